@@ -1,0 +1,81 @@
+cmake_minimum_required(VERSION 3.20)
+project(slabwise VERSION 0.1.0 LANGUAGES C)
+
+set(SLABWISE_CUDA AUTO CACHE STRING "Build the GPU back end: AUTO, ON or OFF")
+set(SLABWISE_NCCL AUTO CACHE STRING "Build the NCCL transport: AUTO, ON or OFF")
+option(SLABWISE_TESTS "Build the unit tests; needs cmocka" OFF)
+option(SLABWISE_WERROR "Treat warnings as errors" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+include(cmake/Dependencies.cmake)
+include(cmake/Layers.cmake)
+
+add_compile_definitions(_GNU_SOURCE SLABWISE_VERSION="${PROJECT_VERSION}")
+
+# No silent fusing of multiplies and adds: a formula must round alike wherever it is inlined.
+add_compile_options(
+  "$<$<COMPILE_LANGUAGE:C>:-ffp-contract=off;-fno-math-errno>"
+  "$<$<COMPILE_LANGUAGE:C>:-Wall;-Wextra;-Wshadow;-Wstrict-prototypes;-Wmissing-prototypes;-Wvla>"
+  "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall,-Wextra>")
+if(SLABWISE_WERROR)
+  add_compile_options(
+    "$<$<COMPILE_LANGUAGE:C>:-Werror>" "$<$<COMPILE_LANGUAGE:CUDA>:--Werror=all-warnings>")
+endif()
+
+add_layer(base src/base
+  SOURCES cells.c host.c log.c option.c options.c options_print.c path.c quantity.c sizes.c
+          spelling.c statistics.c status.c text.c)
+target_link_libraries(base PUBLIC m)
+
+add_layer(device src/device ON base
+  SOURCES check.c counter.c cpu.c device.c timeline.c)
+target_link_libraries(device PRIVATE Threads::Threads)
+if(HAVE_CUDA)
+  target_sources(device PRIVATE src/device/cuda.c)
+  target_link_libraries(device PRIVATE CUDA::cudart_static ${CMAKE_DL_LIBS})
+else()
+  target_sources(device PRIVATE src/device/cuda_absent.c)
+endif()
+
+add_layer(kernels kernels ON device
+  SOURCES direct.c kernels.c math/exact_sum.c cpu/bodies.c cpu/cpu.c cpu/direct.c)
+include(cmake/Kernels.cmake)
+
+add_layer(comm src/comm ON kernels
+  SOURCES binding.c comm.c exchange.c placement.c probe.c relay.c transport_mpi.c
+          transport_staged.c world.c)
+target_link_libraries(comm PRIVATE MPI::MPI_C)
+if(HAVE_NCCL)
+  target_sources(comm PRIVATE src/comm/transport_nccl.c)
+  target_compile_definitions(comm PRIVATE SLABWISE_NCCL)
+  target_link_libraries(comm PRIVATE nccl CUDA::cudart_static)
+endif()
+
+add_layer(io src/io ON comm
+  SOURCES bodies.c body_file.c gadget.c gadget_part.c h5.c json.c replace.c snapshot.c
+          text_bodies.c text_columns.c trace.c units.c)
+target_link_libraries(io PUBLIC jansson xxhash PRIVATE hdf5_parallel MPI::MPI_C)
+
+add_layer(run src/run ON io
+  SOURCES capacity.c folder.c progress.c run.c runtime.c summary.c)
+
+add_layer(nbody src/nbody ON run
+  SOURCES collision.c diagnostics.c direct.c models.c ring.c schedule.c settings.c system.c
+          time_step.c workload.c)
+
+add_layer(cli src/cli ON nbody
+  SOURCES bench.c bench_nbody.c inspect.c nbody.c textbook.c)
+
+add_executable(slabwise src/cli/main.c)
+target_link_libraries(slabwise PRIVATE cli)
+
+if(SLABWISE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

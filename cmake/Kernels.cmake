@@ -1,0 +1,41 @@
+# The kernels that are compiled several times: for each precision, and on the CPU for each
+# instruction set. The program picks among those at run time, so no flag names the build host.
+target_link_libraries(kernels PRIVATE OpenMP::OpenMP_C)
+
+function(add_kernel_variant name)
+  cmake_parse_arguments(variant "" "" "SOURCES;DEFINE;FLAGS;USE" ${ARGN})
+  list(TRANSFORM variant_SOURCES PREPEND kernels/)
+  add_library(${name} OBJECT ${variant_SOURCES})
+  target_include_directories(${name} PRIVATE ${PROJECT_BINARY_DIR}/layers/kernels)
+  target_compile_definitions(${name} PRIVATE ${variant_DEFINE})
+  target_compile_options(${name} PRIVATE ${variant_FLAGS})
+  target_link_libraries(${name} PRIVATE device ${variant_USE})
+  target_sources(kernels PRIVATE $<TARGET_OBJECTS:${name}>)
+endfunction()
+
+function(add_vector_variant name bits bytes)
+  add_kernel_variant(${name}_${bits} SOURCES cpu/pairs.c cpu/peak.c
+    DEFINE REAL_BITS=${bits} VECTOR_BYTES=${bytes} FLAGS ${ARGN} USE OpenMP::OpenMP_C)
+endfunction()
+
+foreach(bits 32 64)
+  add_kernel_variant(textbook_${bits} SOURCES cpu/textbook.c DEFINE REAL_BITS=${bits} FLAGS -O3)
+  add_vector_variant(plain ${bits} 16)
+  if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+    add_vector_variant(avx2 ${bits} 32 -mavx2 -mfma)
+    add_vector_variant(avx512 ${bits} 64 -mavx512f -mfma)
+  endif()
+  if(HAVE_CUDA)
+    add_kernel_variant(cuda_pairs_${bits} SOURCES cuda/pairs.cu
+      DEFINE REAL_BITS=${bits} FLAGS -fmad=false)
+    add_kernel_variant(cuda_baseline_${bits} SOURCES cuda/baseline.cu
+      DEFINE REAL_BITS=${bits} FLAGS -ftz=true)
+  endif()
+endforeach()
+
+if(HAVE_CUDA)
+  add_kernel_variant(cuda_light SOURCES cuda/bodies.cu cuda/direct.cu FLAGS -fmad=false)
+  target_sources(kernels PRIVATE kernels/cuda/table.c)
+  target_compile_definitions(kernels PRIVATE SLABWISE_CUDA)
+  target_link_libraries(kernels PRIVATE CUDA::cudart_static)
+endif()

@@ -1,0 +1,33 @@
+/* Kernels that move bodies and measure them. Vectors are stored as x, y, z for each body. */
+#pragma once
+
+#include "kernels/math/exact_sum.h"
+
+/* v += a kick, then x += v drift. */
+typedef struct {
+    int64_t count;
+    double kick;
+    double drift;
+    const double *acceleration;
+    double *velocity;
+    double *position;
+} Leapfrog;
+
+enum {
+    INVARIANT_KINETIC,
+    INVARIANT_POTENTIAL,
+    INVARIANT_MOMENTUM,                                  /* three of these */
+    INVARIANT_ANGULAR_MOMENTUM = INVARIANT_MOMENTUM + 3, /* and of these */
+    INVARIANT_COUNT = INVARIANT_ANGULAR_MOMENTUM + 3
+};
+
+/* Sums each tile in a fixed order, and adds the tiles' sums exactly. */
+typedef struct {
+    int64_t count;
+    int64_t tile;
+    const double *position;
+    const double *velocity;
+    const double *mass;
+    const double *potential; /* per unit mass */
+    ExactSum *sums;          /* INVARIANT_COUNT of them, added to */
+} Invariants;

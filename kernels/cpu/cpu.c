@@ -1,0 +1,30 @@
+#include "kernels/cpu/cpu.h"
+
+Kernels cpu_kernels(Simd simd)
+{
+    static const struct {
+        const char *name;
+        void (*add[PRECISIONS])(Kernels *kernels);
+    } SETS[] = {
+        {"plain", {cpu_add_plain_single, cpu_add_plain_double}},
+#ifdef __x86_64__
+        {"AVX2", {cpu_add_avx2_single, cpu_add_avx2_double}},
+        {"AVX-512", {cpu_add_avx512_single, cpu_add_avx512_double}},
+#endif
+    };
+    Kernels kernels = {.name = SETS[simd].name};
+    cpu_add_body_kernels(&kernels);
+    cpu_add_direct_kernels(&kernels);
+    cpu_add_textbook_single(&kernels);
+    cpu_add_textbook_double(&kernels);
+    SETS[simd].add[PRECISION_SINGLE](&kernels);
+    SETS[simd].add[PRECISION_DOUBLE](&kernels);
+    return kernels;
+}
+
+Status cpu_launch(Stream *stream, const char *name, HostTask *task, const void *arguments,
+                  size_t bytes, const Access *accesses, int access_count)
+{
+    TRY(stream_declare(stream, name, accesses, access_count));
+    return stream_submit(stream, task, arguments, bytes);
+}

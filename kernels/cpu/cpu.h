@@ -1,0 +1,33 @@
+/* The CPU's kernels, which the check back end runs too. */
+#pragma once
+
+#include "kernels/kernels.h"
+
+Kernels cpu_kernels(Simd simd);
+
+/* Each of these fills in its own part of a table. */
+void cpu_add_body_kernels(Kernels *kernels);
+void cpu_add_direct_kernels(Kernels *kernels);
+void cpu_add_textbook_single(Kernels *kernels);
+void cpu_add_textbook_double(Kernels *kernels);
+void cpu_add_plain_single(Kernels *kernels);
+void cpu_add_plain_double(Kernels *kernels);
+void cpu_add_avx2_single(Kernels *kernels);
+void cpu_add_avx2_double(Kernels *kernels);
+void cpu_add_avx512_single(Kernels *kernels);
+void cpu_add_avx512_double(Kernels *kernels);
+
+/* Declares what a kernel touches, then queues it. */
+Status cpu_launch(Stream *stream, const char *name, HostTask *task, const void *arguments,
+                  size_t bytes, const Access *accesses, int access_count);
+
+#define CPU_LAUNCH(stream, name, task, arguments, accesses)                                        \
+    cpu_launch(stream, name, task, arguments, sizeof *(arguments), accesses, COUNT_OF(accesses))
+
+/* Threads for a light loop over `count` elements: waking them has to be worth it. */
+static inline int cpu_threads_for(int64_t count, int threads)
+{
+    return (int)size_min(threads, 1 + count / 8192);
+}
+
+#define BYTES_OF(type, count) ((int64_t)sizeof(type) * (count))

@@ -1,0 +1,108 @@
+/* Direct gravity's light kernels. The pairs are in pairs.c. */
+#include "kernels/math/direct.h"
+#include "kernels/cpu/cpu.h"
+#include "kernels/math/frame.h"
+
+static void run_frame_sample(const void *arguments, int threads)
+{
+    (void)threads;
+    for (int i = 0; i < FRAME_SAMPLE_WORDS; i++) {
+        frame_sample_at(arguments, i);
+    }
+}
+
+static Status frame_sample(Stream *stream, const FrameSample *pick)
+{
+    Access accesses[] = {READS(pick->position, BYTES_OF(double, 3 * pick->slab.count)),
+                         WRITES(pick->sample, BYTES_OF(int64_t, FRAME_SAMPLE_WORDS))};
+    return CPU_LAUNCH(stream, "frame sample", run_frame_sample, pick, accesses);
+}
+
+static void run_frame_fit(const void *arguments, int threads)
+{
+    (void)threads;
+    FrameScratch scratch = {0};
+    for (int i = 0; i < FRAME_SAMPLE_WORDS; i++) {
+        frame_centre_at(arguments, &scratch, i);
+    }
+    for (int member = 0; member < FRAME_SAMPLE; member++) {
+        frame_distance_at(arguments, &scratch, member);
+    }
+    for (int member = 0; member < FRAME_SAMPLE; member++) {
+        frame_finish_at(arguments, &scratch, member);
+    }
+}
+
+static Status frame_fit(Stream *stream, const FrameFit *fit)
+{
+    Access accesses[] = {READS(fit->sample, BYTES_OF(int64_t, FRAME_SAMPLE_WORDS)),
+                         WRITES(fit->frame, sizeof(Frame))};
+    return CPU_LAUNCH(stream, "frame fit", run_frame_fit, fit, accesses);
+}
+
+static void run_pack(const void *arguments, int threads)
+{
+    const DirectPack *pack = arguments;
+#pragma omp parallel for num_threads(cpu_threads_for(pack->count, threads))
+    for (int64_t slot = 0; slot < pack->run.tiles.count * pack->layout.tile; slot++) {
+        direct_pack_at(pack, slot);
+    }
+}
+
+static Status pack_bodies(Stream *stream, const DirectPack *pack)
+{
+    Access accesses[] = {
+        READS(pack->position, BYTES_OF(double, 3 * pack->count)),
+        READS(pack->mass, BYTES_OF(double, pack->count)),
+        READS(pack->frame, sizeof(Frame)),
+        WRITES(pack->run.bodies, pack->run.tiles.count * direct_body_bytes(&pack->layout)),
+    };
+    return CPU_LAUNCH(stream, "pack", run_pack, pack, accesses);
+}
+
+static void run_add(const void *arguments, int threads)
+{
+    const DirectAdd *add = arguments;
+#pragma omp parallel for num_threads(cpu_threads_for(add->count, threads))
+    for (int64_t i = 0; i < add->count; i++) {
+        direct_add_at(add, i);
+    }
+}
+
+static Status add_sums(Stream *stream, const DirectAdd *add)
+{
+    int64_t bytes = BYTES_OF(int64_t, add->count);
+    Access accesses[] = {READS(add->terms, bytes), WRITES(add->sums, bytes)};
+    return CPU_LAUNCH(stream, "add sums", run_add, add, accesses);
+}
+
+static void run_unpack(const void *arguments, int threads)
+{
+    const DirectUnpack *unpack = arguments;
+#pragma omp parallel for num_threads(cpu_threads_for(unpack->count, threads))
+    for (int64_t body = 0; body < unpack->count; body++) {
+        direct_unpack_at(unpack, body);
+    }
+}
+
+static Status unpack_sums(Stream *stream, const DirectUnpack *unpack)
+{
+    const DirectLayout *layout = &unpack->layout;
+    int64_t bytes = BYTES_OF(double, unpack->count);
+    Access accesses[] = {
+        READS(unpack->frame, sizeof(Frame)),
+        READS(unpack->sums, size_divide_up(unpack->count, layout->tile) * direct_sum_bytes(layout)),
+        WRITES(unpack->acceleration, 3 * bytes),
+        WRITES(unpack->potential, layout->components == 4 ? bytes : 0),
+    };
+    return CPU_LAUNCH(stream, "unpack", run_unpack, unpack, accesses);
+}
+
+void cpu_add_direct_kernels(Kernels *kernels)
+{
+    kernels->frame_sample = frame_sample;
+    kernels->frame_fit = frame_fit;
+    kernels->direct_pack = pack_bodies;
+    kernels->direct_add = add_sums;
+    kernels->direct_unpack = unpack_sums;
+}

@@ -1,0 +1,42 @@
+#include "kernels/cuda/launch.cuh"
+
+#include "kernels/math/bodies.h"
+
+static Status leapfrog(Stream *stream, const Leapfrog *step)
+{
+    return launch_each<Leapfrog, leapfrog_at>(stream, "leapfrog", step, 3 * step->count);
+}
+
+/* One warp for each tile: lanes stride through it, then combine by a fixed tree. Memory bounds
+ * the speed. */
+static __global__ void invariants_kernel(const __grid_constant__ Invariants bodies)
+{
+    int64_t first = blockIdx.x * bodies.tile;
+    int64_t end = first + bodies.tile < bodies.count ? first + bodies.tile : bodies.count;
+    double sums[INVARIANT_COUNT] = {};
+    for (int64_t body = first + threadIdx.x; body < end; body += WARP) {
+        invariants_add(&bodies, body, sums);
+    }
+
+    for (int k = 0; k < INVARIANT_COUNT; k++) {
+        for (int distance = WARP / 2; distance > 0; distance /= 2) {
+            sums[k] += __shfl_down_sync(ALL_LANES, sums[k], distance);
+        }
+        ExactTerm term = exact_term(sums[k]);
+        for (int digit = 0; threadIdx.x == 0 && digit < term.count; digit++) {
+            add_atomically(&bodies.sums[k].words[term.first + digit], term.digits[digit]);
+        }
+    }
+}
+
+static Status invariants(Stream *stream, const Invariants *bodies)
+{
+    auto tiles = static_cast<unsigned>(size_divide_up(bodies->count, bodies->tile));
+    return launch(stream, "invariants", invariants_kernel, tiles, WARP, *bodies);
+}
+
+void cuda_add_body_kernels(Kernels *kernels)
+{
+    kernels->leapfrog = leapfrog;
+    kernels->invariants = invariants;
+}

@@ -1,0 +1,57 @@
+/* What every CUDA file starts from: the C interface, and launches that are checked. */
+#pragma once
+
+#include <cuda_runtime.h>
+
+extern "C" {
+#include "device/cuda_status.h"
+#include "kernels/cuda/table.h"
+}
+
+constexpr int WARP = 32;
+constexpr unsigned ALL_LANES = 0xffffffffU;
+
+/* A grid of no blocks does nothing. */
+template <typename Arguments>
+static Status launch(Stream *stream, const char *name, void (*kernel)(Arguments), dim3 blocks,
+                     unsigned threads, const Arguments &arguments)
+{
+    if (blocks.x == 0 || blocks.y == 0) {
+        return OK;
+    }
+    void *pointers[] = {const_cast<Arguments *>(&arguments)};
+    return cuda_status(cudaLaunchKernel(kernel, blocks, threads, pointers, 0,
+                                        static_cast<cudaStream_t>(stream->handle)),
+                       name);
+}
+
+template <typename Arguments>
+struct Elements {
+    Arguments arguments;
+    int64_t count;
+};
+
+/* One thread for each element. Memory bounds the speed, or the launch itself. */
+template <typename Arguments, void (*formula)(const Arguments *, int64_t)>
+static __global__ void each_kernel(const __grid_constant__ Elements<Arguments> elements)
+{
+    int64_t i = static_cast<int64_t>(blockIdx.x) * blockDim.x + threadIdx.x;
+    if (i < elements.count) {
+        formula(&elements.arguments, i);
+    }
+}
+
+template <typename Arguments, void (*formula)(const Arguments *, int64_t)>
+static Status launch_each(Stream *stream, const char *name, const Arguments *arguments,
+                          int64_t count)
+{
+    constexpr int THREADS = 256;
+    return launch(stream, name, each_kernel<Arguments, formula>,
+                  static_cast<unsigned>(size_divide_up(count, THREADS)), THREADS,
+                  Elements<Arguments>{*arguments, count});
+}
+
+static __device__ __forceinline__ void add_atomically(int64_t *sum, int64_t term)
+{
+    atomicAdd(reinterpret_cast<unsigned long long *>(sum), static_cast<unsigned long long>(term));
+}

@@ -1,0 +1,13 @@
+#include "kernels/cuda/table.h"
+
+Kernels cuda_kernels(void)
+{
+    Kernels kernels = {.name = "CUDA"};
+    cuda_add_body_kernels(&kernels);
+    cuda_add_direct_kernels(&kernels);
+    cuda_add_pairs_single(&kernels);
+    cuda_add_pairs_double(&kernels);
+    cuda_add_baselines_single(&kernels);
+    cuda_add_baselines_double(&kernels);
+    return kernels;
+}

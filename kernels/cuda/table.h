@@ -1,0 +1,14 @@
+/* The GPU's kernels. */
+#pragma once
+
+#include "kernels/kernels.h"
+
+Kernels cuda_kernels(void);
+
+/* Each of these fills in its own part of a table. */
+void cuda_add_body_kernels(Kernels *kernels);
+void cuda_add_direct_kernels(Kernels *kernels);
+void cuda_add_pairs_single(Kernels *kernels);
+void cuda_add_pairs_double(Kernels *kernels);
+void cuda_add_baselines_single(Kernels *kernels);
+void cuda_add_baselines_double(Kernels *kernels);

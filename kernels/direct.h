@@ -1,0 +1,115 @@
+/* Kernels of direct gravity: every pair once, summed in fixed point.
+ *
+ * Bodies are packed into tiles, in a frame that is centred on the system and scaled by powers of
+ * two. A tile of bodies is four arrays of `tile` reals: x, y, z, mass. A tile of sums is
+ * `components` times `limbs` arrays of `tile` integers. The last tile is filled up with distant,
+ * massless bodies. */
+#pragma once
+
+#include "device/device.h"
+#include "kernels/math/fixed_point.h"
+#include "kernels/precision.h"
+
+enum { FRAME_SAMPLE = 31 };
+
+typedef struct {
+    double origin[3];
+    double inverse_length;    /* a power of two */
+    double softening_squared; /* in the frame's unit of length */
+} Frame;
+
+/* Writes the bits of the coordinates of those sample bodies that are in this slab, and zeros for
+ * the others, so that an integer sum over the ranks gives the whole sample. */
+typedef struct {
+    Range slab;
+    int64_t bodies; /* on all ranks */
+    const double *position;
+    int64_t *sample; /* 3 * FRAME_SAMPLE */
+} FrameSample;
+
+/* The sample's median becomes the origin, and its median distance from there the length. */
+typedef struct {
+    int64_t bodies;
+    double softening;
+    Precision precision;
+    const int64_t *sample;
+    Frame *frame;
+} FrameFit;
+
+enum { SUM_ACCELERATION, SUM_POTENTIAL, SUM_KINDS };
+
+typedef struct {
+    Precision precision;
+    int64_t tile;   /* from direct_tile */
+    int components; /* 3 of acceleration; 4 with the potential */
+    FixedPoint fixed[SUM_KINDS];
+} DirectLayout;
+
+typedef struct {
+    Range tiles; /* by their global numbers */
+    void *bodies;
+    int64_t *sums;
+} TileRun;
+
+typedef struct {
+    DirectLayout layout;
+    int64_t count;
+    double mass_scale; /* a power of two */
+    const double *position;
+    const double *mass;
+    const Frame *frame;
+    TileRun run;
+} DirectPack;
+
+/* Adds what each tile of `low` and each tile of `high` do to one another. `low` has the lower tile
+ * numbers, or is the same run, in which case each of its pairs is taken once. */
+typedef struct {
+    DirectLayout layout;
+    const Frame *frame;
+    TileRun low;
+    TileRun high;
+    int64_t *overflow; /* SUM_KINDS reports, each raised to the worst; see overflow_make */
+} DirectPairs;
+
+typedef struct {
+    int64_t count;
+    const int64_t *terms;
+    int64_t *sums;
+} DirectAdd;
+
+typedef struct {
+    DirectLayout layout;
+    int64_t count;
+    double gravity; /* G / mass_scale */
+    const Frame *frame;
+    const int64_t *sums;
+    double *acceleration;
+    double *potential; /* written if the layout has it */
+} DirectUnpack;
+
+enum { CPU_TILE_LEAST = 16, CPU_TILE_MOST = 512 };
+
+/* The bodies in a tile. It depends on the problem and the kind of device, and on nothing else. */
+int64_t direct_tile(DeviceKind kind, Precision precision, int64_t bodies);
+
+FORMULA int direct_limbs(Precision precision)
+{
+    return precision == PRECISION_SINGLE ? 2 : 3;
+}
+
+/* Bytes in one tile of bodies. */
+FORMULA int64_t direct_body_bytes(const DirectLayout *layout)
+{
+    return 4 * layout->tile * (layout->precision == PRECISION_SINGLE ? 4 : 8);
+}
+
+/* Integers in one tile of sums. */
+FORMULA int64_t direct_sum_count(const DirectLayout *layout)
+{
+    return layout->tile * layout->components * direct_limbs(layout->precision);
+}
+
+FORMULA int64_t direct_sum_bytes(const DirectLayout *layout)
+{
+    return direct_sum_count(layout) * (int64_t)sizeof(int64_t);
+}

@@ -1,0 +1,33 @@
+/* The kernels of one back end. Each call queues work on a stream and returns; its arguments are
+ * copied, and the pointers in them are device memory. The families' headers describe them. */
+#pragma once
+
+#include "device/device.h"
+#include "kernels/baseline.h"
+#include "kernels/bodies.h"
+#include "kernels/direct.h"
+
+typedef struct {
+    const char *name; /* of the instruction set */
+
+    Status (*leapfrog)(Stream *stream, const Leapfrog *arguments);
+    Status (*invariants)(Stream *stream, const Invariants *arguments);
+
+    Status (*frame_sample)(Stream *stream, const FrameSample *arguments);
+    Status (*frame_fit)(Stream *stream, const FrameFit *arguments);
+    Status (*direct_pack)(Stream *stream, const DirectPack *arguments);
+    Status (*direct_pairs[PRECISIONS])(Stream *stream, const DirectPairs *arguments);
+    Status (*direct_add)(Stream *stream, const DirectAdd *arguments);
+    Status (*direct_unpack)(Stream *stream, const DirectUnpack *arguments);
+
+    Status (*textbook[PRECISIONS])(Stream *stream, const Textbook *arguments);
+    Status (*peak[PRECISIONS])(Stream *stream, const Peak *arguments, double *flops);
+} Kernels;
+
+typedef enum { SIMD_PLAIN, SIMD_AVX2, SIMD_AVX512 } Simd;
+
+/* The widest that this processor has, or the narrower one that SLABWISE_SIMD names. */
+Status kernels_widest_simd(Simd *simd);
+
+/* `simd` matters on the CPU only. */
+Kernels kernels_for(const Device *device, Simd simd);

@@ -1,0 +1,55 @@
+/* The formulas that move bodies into tiles and sums out of them; see kernels/direct.h. */
+#pragma once
+
+#include "kernels/direct.h"
+
+/* `slot` counts the places in the run's tiles, filled or not. */
+FORMULA void direct_pack_at(const DirectPack *pack, int64_t slot)
+{
+    int64_t tile = pack->layout.tile;
+    int64_t lane = slot % tile;
+    bool single = pack->layout.precision == PRECISION_SINGLE;
+
+    /* Filling has no mass, and lies apart from all else so that no distance is zero. */
+    double values[4] = {(single ? 0x1p50 : 0x1p200) * (double)(lane + 1), 0, 0, 0};
+    if (slot < pack->count) {
+        for (int axis = 0; axis < 3; axis++) {
+            values[axis] = (pack->position[3 * slot + axis] - pack->frame->origin[axis]) *
+                           pack->frame->inverse_length;
+        }
+        values[3] = pack->mass[slot] * pack->mass_scale;
+    }
+
+    for (int k = 0; k < 4; k++) {
+        int64_t at = 4 * (slot - lane) + k * tile + lane;
+        if (single) {
+            ((float *)pack->run.bodies)[at] = (float)values[k];
+        } else {
+            ((double *)pack->run.bodies)[at] = values[k];
+        }
+    }
+}
+
+FORMULA void direct_add_at(const DirectAdd *add, int64_t i)
+{
+    add->sums[i] += add->terms[i];
+}
+
+FORMULA void direct_unpack_at(const DirectUnpack *unpack, int64_t body)
+{
+    const DirectLayout *layout = &unpack->layout;
+    int64_t tile = layout->tile;
+    int limbs = direct_limbs(layout->precision);
+    const int64_t *sums = unpack->sums + body / tile * direct_sum_count(layout) + body % tile;
+    double inverse_length = unpack->frame->inverse_length;
+    double potential_unit = unpack->gravity * inverse_length;
+
+    for (int axis = 0; axis < 3; axis++, sums += limbs * tile) {
+        double value = fixed_point_value(&layout->fixed[SUM_ACCELERATION], sums, limbs, tile);
+        unpack->acceleration[3 * body + axis] = value * potential_unit * inverse_length;
+    }
+    if (layout->components == 4) {
+        double value = fixed_point_value(&layout->fixed[SUM_POTENTIAL], sums, limbs, tile);
+        unpack->potential[body] = -value * potential_unit;
+    }
+}

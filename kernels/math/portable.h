@@ -1,0 +1,36 @@
+/* What lets one formula compile as C for the CPU and as CUDA for the GPU.
+ *
+ * Both compilers are told not to fuse multiplies and adds, so a formula rounds exactly as it is
+ * written, wherever it is inlined. */
+#pragma once
+
+#include <math.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+
+#ifdef __CUDACC__
+#define FORMULA static __host__ __device__ __forceinline__
+#else
+#define FORMULA static inline
+#endif
+
+FORMULA int64_t bits_of_double(double value)
+{
+    int64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return bits;
+}
+
+FORMULA double double_of_bits(int64_t bits)
+{
+    double value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
+/* floor(log2 |value|) for a normal number; -1023 for zero; 1024 for infinity and NaN. */
+FORMULA int exponent_of(double value)
+{
+    return (int)((bits_of_double(value) >> 52) & 0x7ff) - 1023;
+}

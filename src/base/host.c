@@ -1,0 +1,170 @@
+#include "base/host.h"
+
+#include "base/path.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <sched.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <time.h>
+#include <unistd.h>
+
+double host_seconds(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+void host_sleep(double seconds)
+{
+    struct timespec pause = {(time_t)seconds, (long)(fmod(seconds, 1) * 1e9)};
+    nanosleep(&pause, NULL);
+}
+
+/* What follows `key` on the first line of a system file that starts with it. */
+static bool read_value(const char *path, const char *key, Path value)
+{
+    FILE *file = fopen(path, "r");
+    if (!file) {
+        return false;
+    }
+    Path line;
+    bool found = false;
+    while (!found && fgets(line, sizeof line, file)) {
+        found = strncmp(line, key, strlen(key)) == 0;
+    }
+    fclose(file);
+    if (found) {
+        line[strcspn(line, "\n")] = '\0';
+        snprintf(value, sizeof(Path), "%s", line + strlen(key));
+    }
+    return found;
+}
+
+/* The number after `key` in a system file; infinity where there is none, as for "max". */
+static double read_limit(const char *path, const char *key)
+{
+    Path value;
+    if (!read_value(path, key, value)) {
+        return INFINITY;
+    }
+    char *end;
+    double limit = strtod(value, &end);
+    return end == value ? INFINITY : limit;
+}
+
+/* Slurm and containers set the limit on a control group above the process's own. */
+static double control_group_limit(void)
+{
+    double limit = read_limit("/sys/fs/cgroup/memory/memory.limit_in_bytes", "");
+    Path group;
+    if (!read_value("/proc/self/cgroup", "0::", group)) {
+        return limit;
+    }
+    for (char *cut = group + strlen(group); cut; cut = strrchr(group, '/')) {
+        *cut = '\0';
+        char path[sizeof(Path) + 32];
+        snprintf(path, sizeof path, "/sys/fs/cgroup%s/memory.max", group);
+        limit = fmin(limit, read_limit(path, ""));
+    }
+    return limit;
+}
+
+double host_memory_available(void)
+{
+    return fmin(1024 * read_limit("/proc/meminfo", "MemAvailable:"), control_group_limit());
+}
+
+double host_memory_process_limit(void)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_AS, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY) {
+        return INFINITY;
+    }
+    return (double)limit.rlim_cur;
+}
+
+int64_t host_memory_peak(void)
+{
+    struct rusage usage;
+    return getrusage(RUSAGE_SELF, &usage) == 0 ? (int64_t)usage.ru_maxrss * 1024 : 0;
+}
+
+int host_cores_online(void)
+{
+    long cores = sysconf(_SC_NPROCESSORS_ONLN);
+    return cores > 0 ? (int)cores : 1;
+}
+
+void host_processor_name(char *name, size_t bytes)
+{
+    Path value;
+    bool known = read_value("/proc/cpuinfo", "model name", value);
+    snprintf(name, bytes, "%s", known ? value + strspn(value, " \t:") : "CPU");
+}
+
+CoreSet host_cores_allowed(void)
+{
+    cpu_set_t mask;
+    bool known = sched_getaffinity(0, sizeof mask, &mask) == 0;
+    int cores = known ? CPU_SETSIZE : host_cores_online();
+    CoreSet set = {0};
+    for (int core = 0; core < cores; core++) {
+        if (!known || CPU_ISSET(core, &mask)) {
+            core_set_add(&set, core);
+        }
+    }
+    return set;
+}
+
+CoreSet host_cores_near(const char *pci_address)
+{
+    Path path;
+    snprintf(path, sizeof path, "/sys/bus/pci/devices/%s/local_cpulist", pci_address);
+    for (char *c = path; *c; c++) {
+        *c = (char)tolower((unsigned char)*c);
+    }
+
+    CoreSet set = {0};
+    Path list; /* such as "0-15,32-47" */
+    if (read_value(path, "", list)) {
+        for (char *at = list; isdigit((unsigned char)*at); at += *at == ',') {
+            long first = strtol(at, &at, 10);
+            long last = *at == '-' ? strtol(at + 1, &at, 10) : first;
+            for (long core = first; core <= last; core++) {
+                core_set_add(&set, core);
+            }
+        }
+    }
+    return set;
+}
+
+void core_set_add(CoreSet *set, long core)
+{
+    if (core >= 0 && core / 64 < CORE_SET_WORDS) {
+        set->words[core / 64] |= (uint64_t)1 << (core % 64);
+    }
+}
+
+int core_set_count(const CoreSet *set)
+{
+    int count = 0;
+    for (int w = 0; w < CORE_SET_WORDS; w++) {
+        count += __builtin_popcountll(set->words[w]);
+    }
+    return count;
+}
+
+bool core_sets_meet(const CoreSet *a, const CoreSet *b)
+{
+    for (int w = 0; w < CORE_SET_WORDS; w++) {
+        if (a->words[w] & b->words[w]) {
+            return true;
+        }
+    }
+    return false;
+}

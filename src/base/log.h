@@ -1,0 +1,25 @@
+/* Lines for the user, on standard error. Control characters in them are shown as escapes, so that
+ * a file's name or contents cannot steer the terminal. */
+#pragma once
+
+#include "base/status.h"
+
+#include <stdio.h>
+
+typedef struct {
+    bool speaks;    /* true on one rank only */
+    bool quiet;     /* drop notes and progress; keep warnings */
+    bool line_open; /* a progress bar is on the terminal's last line */
+} Log;
+
+PRINTF_LIKE(2) void log_note(Log *log, const char *format, ...);
+PRINTF_LIKE(2) void log_warning(Log *log, const char *format, ...);
+
+/* Prints on the calling rank, whether or not it is the one that speaks. */
+void log_error(Log *log, const char *message);
+
+/* Draws `text` over the terminal's last line; the next line of the log replaces it. */
+void log_overwrite(Log *log, const char *text);
+
+/* Writes the user's text to any stream, with the same escapes. */
+void log_put_text(FILE *stream, const char *text);

@@ -1,0 +1,58 @@
+/* One row of an option table, and the kinds of value that it can have. The tables drive the
+ * command line, run files, `--help`, run.ini and the reference page; see options.h. */
+#pragma once
+
+#include "base/path.h"
+
+#include <stddef.h>
+
+typedef enum {
+    /*                   stored as   when not given */
+    OPTION_FLAG,      /* bool        false */
+    OPTION_CHOICE,    /* int         -1 */
+    OPTION_COUNT,     /* int64_t     -1 */
+    OPTION_REAL,      /* double      NaN */
+    OPTION_POSITIVE,  /* double      NaN */
+    OPTION_PERIOD,    /* double      NaN; `never` is infinity */
+    OPTION_STEPS,     /* int64_t     -1; `never` is 0 */
+    OPTION_LENGTH,    /* Length      a value of NaN */
+    OPTION_REAL_LIST, /* RealList    empty */
+    OPTION_PATH,      /* Path        empty */
+} OptionType;
+
+typedef struct {
+    double value;
+    double parsecs; /* in the unit that was written; 0 if there was none */
+} Length;
+
+enum { REAL_LIST_LIMIT = 1024 };
+
+typedef struct {
+    int count;
+    double values[REAL_LIST_LIMIT];
+} RealList;
+
+typedef struct {
+    const char *name; /* NULL ends a table */
+    OptionType type;
+    size_t offset;           /* of the value in the table's struct */
+    const char *placeholder; /* for the value in help, where there are no choices */
+    const char *help;
+    const char *fallback;       /* the default, as a user would write it */
+    const char *const *choices; /* ends with NULL */
+    const char *rival;          /* an option that this one excludes */
+    int64_t least;              /* of a count */
+    int64_t most;               /* of a count; 0 for no limit */
+    bool of_launch;             /* about the folder or the machine: a comment in run.ini */
+} Option;
+
+/* Each takes the struct that the option's table describes. */
+Status option_parse(const Option *option, const char *text, void *settings);
+void option_clear(const Option *option, void *settings);
+bool option_is_set(const Option *option, const void *settings);
+
+/* Writes a value that is set, in a form that a run file reads back exactly. */
+Status option_write(const Option *option, const void *settings, FILE *out);
+
+/* Such as "FILE" or "auto|gpu|cpu"; empty for a flag. */
+void option_describe_value(const Option *option, const char *between, char *text, size_t bytes);

@@ -1,0 +1,38 @@
+/* Names of files, and the few things that every reader and writer does with them. */
+#pragma once
+
+#include "base/status.h"
+
+#include <stdint.h>
+#include <stdio.h>
+
+typedef char Path[4096];
+
+/* Fails if the result is too long. */
+PRINTF_LIKE(2) Status path_format(Path path, const char *format, ...);
+
+/* `name` as seen from the folder that holds `file`. */
+Status path_beside(const char *file, const char *name, Path path);
+
+/* `name` from the root, whether or not it exists. */
+Status path_absolute(const char *name, Path path);
+
+bool path_exists(const char *path);
+bool path_same_file(const char *a, const char *b);
+
+/* Whether the file can be read and opens with `text`. */
+bool path_starts_with(const char *path, const char *text);
+
+/* Creates the folder and any missing ones above it. */
+Status path_make_folders(const char *path);
+
+/* Opens a regular file of the user's. Close it with fclose(). */
+Status path_open_input(const char *path, FILE **file, int64_t *bytes);
+
+Status path_open_output(const char *path, FILE **file);
+
+/* Closes a file from path_open_output, and reports any write to it that failed. */
+Status path_close_output(const char *path, FILE *file);
+
+/* A failure that names the file, the action and errno. */
+__attribute__((returns_nonnull)) Status path_failure(const char *path, const char *action);

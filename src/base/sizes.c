@@ -1,0 +1,50 @@
+#include "base/sizes.h"
+
+#include "base/quantity.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+Range range_overlap(Range a, Range b)
+{
+    int64_t first = size_max(a.first, b.first);
+    return (Range){first, size_max(0, size_min(range_end(a), range_end(b)) - first)};
+}
+
+Range range_part(Range whole, int64_t parts, int64_t part)
+{
+    int64_t shorter = whole.count / parts;
+    int64_t longer_parts = whole.count % parts;
+    return (Range){whole.first + part * shorter + size_min(part, longer_parts),
+                   shorter + (part < longer_parts)};
+}
+
+Status host_allocate(int64_t count, size_t item_bytes, void *pointer)
+{
+    void *memory = count < 0 ? NULL : calloc((size_t)size_max(count, 1), item_bytes);
+    *(void **)pointer = memory;
+    if (!memory) {
+        return failure("out of host memory while allocating %s",
+                       format_bytes((double)count * (double)item_bytes).text);
+    }
+    return OK;
+}
+
+Status host_reserve(int64_t needed, size_t item_bytes, int64_t *capacity, void *pointer)
+{
+    if (needed <= *capacity) {
+        return OK;
+    }
+    int64_t grown = size_max(needed, 2 * *capacity);
+    void *memory = NULL;
+    TRY(host_allocate(grown, item_bytes, &memory));
+
+    void *old = *(void **)pointer;
+    if (old) {
+        memcpy(memory, old, (size_t)*capacity * item_bytes);
+        free(old);
+    }
+    *(void **)pointer = memory;
+    *capacity = grown;
+    return OK;
+}

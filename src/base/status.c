@@ -1,0 +1,68 @@
+#include "base/status.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+__attribute__((format(printf, 2, 0))) static Status make(ExitCode code, const char *format,
+                                                         va_list arguments)
+{
+    Status status = calloc(1, sizeof *status);
+    if (!status) {
+        fputs("slabwise: error: out of memory\n", stderr);
+        _Exit(EXIT_FAILED);
+    }
+    status->code = code;
+    vsnprintf(status->message, sizeof status->message, format, arguments);
+    return status;
+}
+
+Status failure(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    Status status = make(EXIT_FAILED, format, arguments);
+    va_end(arguments);
+    return status;
+}
+
+Status bad_input(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    Status status = make(EXIT_BAD_INPUT, format, arguments);
+    va_end(arguments);
+    return status;
+}
+
+Status status_at(Status status, const char *format, ...)
+{
+    if (!status) {
+        return OK;
+    }
+    va_list arguments;
+    va_start(arguments, format);
+    Status placed = make(status->code, format, arguments);
+    va_end(arguments);
+
+    size_t used = strlen(placed->message);
+    snprintf(placed->message + used, sizeof placed->message - used, ": %s", status->message);
+    placed->agreed = status->agreed;
+    status_free(status);
+    return placed;
+}
+
+Status status_first(Status earlier, Status later)
+{
+    if (!earlier) {
+        return later;
+    }
+    status_free(later);
+    return earlier;
+}
+
+void status_free(Status status)
+{
+    free(status);
+}

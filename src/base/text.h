@@ -1,0 +1,49 @@
+/* The scanner behind every text format: lines out of a file, however it was saved.
+ *
+ * It takes UTF-8, with or without a byte-order mark, and UTF-16 in either byte order; lines that
+ * end in LF, CRLF or CR; and a last line without an end. Lines come out in UTF-8. */
+#pragma once
+
+#include "base/status.h"
+
+#include <stddef.h>
+#include <stdint.h>
+#include <stdio.h>
+
+enum { TEXT_LINE_LIMIT = 65536 };
+
+typedef enum { TEXT_BINARY, TEXT_BYTES, TEXT_UTF16_LITTLE, TEXT_UTF16_BIG } TextEncoding;
+
+typedef struct {
+    const char *path; /* borrowed */
+    FILE *file;
+    TextEncoding encoding;
+    int64_t bytes;  /* of the file */
+    int64_t start;  /* of the first line */
+    int64_t offset; /* of the next line */
+    int64_t line;   /* the number of the last line read; the caller's to set after a seek */
+    char *buffer;
+} TextReader;
+
+/* Judges a file by its first bytes. */
+TextEncoding text_encoding(const unsigned char *head, size_t bytes);
+
+/* Call text_close afterwards, also if this fails. */
+Status text_open(const char *path, TextReader *reader);
+void text_close(TextReader *reader);
+
+/* The next line, without its end, valid until the next call; NULL after the last. */
+Status text_next(TextReader *reader, char **line);
+
+/* Moves to the first line that starts at or after byte `offset`. */
+Status text_seek(TextReader *reader, int64_t offset);
+
+/* Puts the file and the line before a failed status. */
+Status text_at_line(const TextReader *reader, Status status);
+
+/* Cuts spaces and tabs from both ends, in place. */
+char *text_trim(char *text);
+
+/* Removes the quotes, single or double, from the string that opens `text`, in place; a doubled
+ * quote inside stands for itself. Returns what follows it, or NULL if it is never closed. */
+char *text_unquote(char *text);

@@ -1,0 +1,91 @@
+#include "base/quantity.h"
+#include "cli/command.h"
+#include "io/body_file.h"
+#include "io/json.h"
+#include "io/units.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+typedef struct {
+    bool json;
+} Settings;
+
+static const Option OPTIONS[] = {
+    {"json", OPTION_FLAG, offsetof(Settings, json), .help = "Print the description as JSON."},
+    {0},
+};
+
+static Options options_of(void *settings)
+{
+    return (Options){.groups = {{"Output", OPTIONS, settings}}};
+}
+
+static Status print_json(const BodyFile *file, double mass)
+{
+    const BodyHeader *header = &file->header;
+    json_t *types = json_array();
+    for (int type = 0; type < BODY_TYPES; type++) {
+        json_array_append_new(types, json_integer(header->of_type[type]));
+    }
+    json_t *description = json_pack(
+        "{ss sI so so sf ss so sf sf}", "format", file->format_name, "bodies",
+        (json_int_t)header->count, "mass", json_measure(mass), "types", types, "time", header->time,
+        "units", UNITS_NAMES[header->units], "softening", json_measure(header->softening), "box",
+        header->box, "redshift", header->redshift);
+    Status status = json_write(description, stdout);
+    json_decref(description);
+    return status;
+}
+
+static void print_text(const BodyFile *file, double mass)
+{
+    const BodyHeader *header = &file->header;
+    printf("file       ");
+    log_put_text(stdout, file->path);
+    printf("\nformat     %s\nbodies     %" PRId64 "\n", file->format_name, header->count);
+    for (int type = 0; type < BODY_TYPES; type++) {
+        if (header->of_type[type] > 0) {
+            printf("  type %d   %" PRId64 "\n", type, header->of_type[type]);
+        }
+    }
+    printf("mass       %s\ntime       %s\nunits      %s\n", format_real(mass).text,
+           format_real(header->time).text, UNITS_NAMES[header->units]);
+    if (!isnan(header->softening)) {
+        printf("softening  %s\n", format_real(header->softening).text);
+    }
+    if (header->box != 0 || header->redshift != 0) {
+        printf("box        %g\nredshift   %g\n", header->box, header->redshift);
+    }
+}
+
+static Status describe(World *world, const Settings *settings, const char *path, BodyFile *file)
+{
+    double mass;
+    TRY(body_file_open(world, path, file));
+    TRY(body_file_weigh(world, file, &mass));
+    if (world->rank == 0 && settings->json) {
+        return print_json(file, mass);
+    }
+    if (world->rank == 0) {
+        print_text(file, mass);
+    }
+    return OK;
+}
+
+static Status run(World *world, void *settings, const Options *options, const char *operand)
+{
+    (void)options;
+    if (!operand) {
+        return bad_input("inspect needs a file");
+    }
+    BodyFile file;
+    Status status = describe(world, settings, operand, &file);
+    body_file_close(&file);
+    return status;
+}
+
+const Command INSPECT_COMMAND = {
+    "inspect",        "FILE [OPTIONS]", "Read and check a file of bodies, and say what it holds.",
+    sizeof(Settings), options_of,       run,
+};

@@ -1,0 +1,116 @@
+#include "base/spelling.h"
+#include "cli/command.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static const Command *const COMMANDS[] = {&NBODY_COMMAND, &INSPECT_COMMAND, &BENCH_COMMAND};
+
+static void print_overview(void)
+{
+    puts("slabwise: N-body simulations on many GPUs, with the same bits on any number of them\n\n"
+         "Usage: [mpirun -np RANKS] slabwise COMMAND [OPTIONS]\n");
+    for (int c = 0; c < COUNT_OF(COMMANDS); c++) {
+        printf("  %-9s %s\n", COMMANDS[c]->name, COMMANDS[c]->purpose);
+    }
+    puts("\n  COMMAND --help   the command's options\n"
+         "  --reference      all options, as Markdown\n"
+         "  --version");
+}
+
+static Status print_command(const Command *command, bool as_markdown)
+{
+    void *settings;
+    TRY(host_allocate(1, command->settings_bytes, &settings));
+    Options options = command->options(settings);
+    if (as_markdown) {
+        printf("\n## %s\n\n%s\n\n    slabwise %s %s\n", command->name, command->purpose,
+               command->name, command->usage);
+    } else {
+        printf("%s\n\nUsage: slabwise %s %s\n", command->purpose, command->name, command->usage);
+    }
+    for (int g = 0; g < OPTION_GROUP_LIMIT && options.groups[g].table; g++) {
+        (as_markdown ? options_print_markdown : options_print_help)(&options.groups[g], stdout);
+    }
+    free(settings);
+    return OK;
+}
+
+static Status print_reference(void)
+{
+    puts("# Options\n\nThis page is the output of `slabwise --reference`. [Running](running.md) "
+         "describes run files\nand the forms of values.");
+    for (int c = 0; c < COUNT_OF(COMMANDS); c++) {
+        TRY(print_command(COMMANDS[c], true));
+    }
+    return OK;
+}
+
+static bool asks_for_help(const char *argument)
+{
+    return strcmp(argument, "--help") == 0 || strcmp(argument, "-h") == 0;
+}
+
+static Status run_command(World *world, const Command *command, int argc, char **argv)
+{
+    for (int a = 0; a < argc; a++) {
+        if (asks_for_help(argv[a])) {
+            return world->rank == 0 ? print_command(command, false) : OK;
+        }
+    }
+    void *settings;
+    TRY(host_allocate(1, command->settings_bytes, &settings));
+    Options options = command->options(settings);
+    const char *operand;
+    Status status = world_agree(world, options_parse(&options, argc, argv, &operand));
+    if (!status) {
+        status = command->run(world, settings, &options, operand);
+    }
+    free(settings);
+    return status;
+}
+
+static Status dispatch(World *world, int argc, char **argv)
+{
+    if (argc == 0) {
+        return bad_input("no command; try 'slabwise --help'");
+    }
+    Suggestion suggestion = {.typed = argv[0]};
+    for (int c = 0; c < COUNT_OF(COMMANDS); c++) {
+        if (strcmp(argv[0], COMMANDS[c]->name) == 0) {
+            return run_command(world, COMMANDS[c], argc - 1, argv + 1);
+        }
+        suggestion_offer(&suggestion, COMMANDS[c]->name);
+    }
+
+    bool help = asks_for_help(argv[0]) || strcmp(argv[0], "help") == 0;
+    bool version = strcmp(argv[0], "--version") == 0;
+    if (!help && !version && strcmp(argv[0], "--reference") != 0) {
+        return bad_input("unknown command '%s'; did you mean '%s'?", argv[0], suggestion.nearest);
+    }
+    if (world->rank != 0) {
+        return OK;
+    }
+    if (help) {
+        print_overview();
+    } else if (version) {
+        puts("slabwise " SLABWISE_VERSION);
+    } else {
+        return print_reference();
+    }
+    return OK;
+}
+
+int main(int argc, char **argv)
+{
+    setvbuf(stderr, NULL, _IOLBF, BUFSIZ); /* whole lines, so that launchers do not mix them */
+    World world;
+    Status status = world_start(&argc, &argv, &world);
+    if (!status) {
+        status = dispatch(&world, argc - 1, argv + 1);
+    }
+    if (fflush(stdout) != 0 && !status) {
+        status = path_failure("standard output", "write");
+    }
+    return world_finish(&world, status);
+}

@@ -1,0 +1,33 @@
+#include "cli/command.h"
+#include "nbody/settings.h"
+#include "nbody/workload.h"
+#include "run/run.h"
+
+typedef struct {
+    NbodySettings nbody;
+    RunSettings run;
+} Settings;
+
+static Options options_of(void *memory)
+{
+    Settings *settings = memory;
+    return (Options){{nbody_options(&settings->nbody), run_options(&settings->run),
+                      runtime_options(&settings->run.runtime)},
+                     .takes_run_file = true};
+}
+
+static Status run(World *world, void *memory, const Options *options, const char *operand)
+{
+    (void)operand;
+    Settings *settings = memory;
+    return run_workload(world, &NBODY_WORKLOAD, &settings->nbody, &settings->run, options);
+}
+
+const Command NBODY_COMMAND = {
+    "nbody",
+    "[RUN_FILE | --config RUN_FILE] [OPTIONS]",
+    "Follow bodies under their own gravity.",
+    sizeof(Settings),
+    options_of,
+    run,
+};

@@ -1,0 +1,25 @@
+/* Which GPU and how many cores each rank of a node takes. No communication happens here. */
+#pragma once
+
+#include "device/gpu_list.h"
+
+/* What one rank was given by its launcher. */
+typedef struct {
+    CoreSet cores;
+    GpuList visible;
+    int wanted; /* an index into `visible`, or -1 to have one chosen */
+} Seat;
+
+/* Sets each seat's `wanted`, in rank order: the least used of the GPUs that it sees, and among
+ * those one near its cores. GPUs are told apart by UUID, since ranks may number them differently.
+ */
+void binding_choose_gpus(Seat *seats, int count);
+
+/* How many ranks, itself included, chose the same GPU as `rank`. */
+int binding_sharers(const Seat *seats, int count, int rank);
+
+/* How many GPUs are visible to some rank and chosen by none. */
+int binding_idle_gpus(const Seat *seats, int count);
+
+/* The rank's cores, divided among the ranks that may run on any of them. At least one. */
+int binding_threads(const Seat *seats, int count, int rank);

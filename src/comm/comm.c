@@ -1,0 +1,142 @@
+/* A Comm's life: choosing its transport, waiting on it, and taking it down. */
+#include "base/host.h"
+#include "comm/transport.h"
+#include "device/timeline.h"
+
+#include <math.h>
+#include <sched.h>
+#include <stdlib.h>
+
+static const double START_SECONDS = 300; /* NCCL's set-up is slow on large jobs */
+static const double PROBE_SECONDS = 30;
+
+const char *const TRANSPORT_NAMES[] = {"auto", "nccl", "mpi", "staged", NULL};
+
+static const struct {
+    const Transport *transport;
+    const char *remedy;
+} TRANSPORTS[] = {
+#ifdef SLABWISE_NCCL
+    [TRANSPORT_NCCL] = {&NCCL_TRANSPORT, "NCCL_DEBUG=WARN says more; try NCCL_P2P_DISABLE=1, "
+                                         "NCCL_SOCKET_IFNAME, or --transport staged"},
+#endif
+    [TRANSPORT_MPI] = {&MPI_TRANSPORT, "try --transport staged"},
+    [TRANSPORT_STAGED] = {&STAGED_TRANSPORT, "check that MPI itself works between these nodes"},
+};
+
+static Status choose_transport(Comm *comm, TransportKind asked)
+{
+    bool gpu = comm->placement->kind == DEVICE_GPU;
+    int64_t mpi_will_do = !gpu || world_takes_gpu_memory();
+    TRY(world_reduce(comm->world, &mpi_will_do, 1, REDUCE_MIN));
+    bool has_nccl = TRANSPORTS[TRANSPORT_NCCL].transport != NULL;
+
+    if (asked == TRANSPORT_NCCL && !gpu) {
+        return bad_input("--transport nccl needs GPUs; on the CPU use mpi or staged");
+    }
+    if (asked == TRANSPORT_NCCL && !has_nccl) {
+        return failure("--transport nccl: this build of slabwise has no NCCL");
+    }
+    if (asked == TRANSPORT_MPI && !mpi_will_do) {
+        return failure("--transport mpi: this MPI is not CUDA-aware; use nccl or staged, or turn "
+                       "its support on (conda-forge's Open MPI: OMPI_MCA_opal_cuda_support=true)");
+    }
+    bool nccl_suits = gpu && has_nccl && comm->world->size > 1 && !comm->placement->shared_gpu;
+    comm->kind = asked != TRANSPORT_AUTO ? asked
+                 : nccl_suits            ? TRANSPORT_NCCL
+                 : mpi_will_do           ? TRANSPORT_MPI
+                                         : TRANSPORT_STAGED;
+    return OK;
+}
+
+static Status create_parts(Comm *comm)
+{
+    TRY(stream_create(comm->device, "exchange", PRIORITY_HIGH, &comm->stream));
+    TRY(event_create(comm->device, &comm->reached));
+    return exchange_create(comm, "collective", NULL, 0, &comm->collective);
+}
+
+static Status open_transport(Comm *comm)
+{
+    comm->transport = TRANSPORTS[comm->kind].transport;
+    comm->deadline = host_seconds() + START_SECONDS;
+    TRY(world_agree(comm->world, comm->transport->open(comm)));
+    comm->deadline = host_seconds() + PROBE_SECONDS;
+    TRY(world_agree(comm->world, comm_probe(comm)));
+    comm->deadline = INFINITY;
+    comm->bytes_sent = 0;
+    return OK;
+}
+
+Status comm_create(World *world, const Placement *placement, Device *device, TransportKind kind,
+                   bool overlap, Comm **comm)
+{
+    TRY(ALLOCATE(*comm, 1));
+    **comm = (Comm){.world = world, .placement = placement, .device = device, .overlap = overlap};
+    TRY(world_agree(world, choose_transport(*comm, kind)));
+    TRY(world_agree(world, create_parts(*comm)));
+
+    kind = (*comm)->kind;
+    return status_at(open_transport(*comm), "the %s transport does not work here (%s)",
+                     TRANSPORT_NAMES[kind], TRANSPORTS[kind].remedy);
+}
+
+void comm_cancel(Comm *comm)
+{
+    if (comm && comm->transport) {
+        comm->transport->close(comm);
+        comm->transport = NULL;
+        comm->queue = NULL;
+    }
+}
+
+void comm_destroy(Comm *comm)
+{
+    if (!comm) {
+        return;
+    }
+    comm_cancel(comm);
+    stream_destroy(comm->stream);
+    exchange_destroy(comm->collective);
+    event_destroy(comm->reached);
+    free(comm);
+}
+
+TransportKind comm_transport(const Comm *comm)
+{
+    return comm->kind;
+}
+
+int64_t comm_bytes_sent(const Comm *comm)
+{
+    return comm->bytes_sent;
+}
+
+Status comm_pause(Comm *comm, double since)
+{
+    double now = host_seconds();
+    if (now > comm->deadline) {
+        return failure("rank %d waited for its peers past the deadline", comm->world->rank);
+    }
+    /* CPU kernels need the core that a spinning host would take. */
+    if (comm->device->kind != DEVICE_GPU && now - since > 200e-6) {
+        host_sleep(30e-6);
+    } else {
+        sched_yield();
+    }
+    return comm->transport->check_health ? comm->transport->check_health(comm) : OK;
+}
+
+Status comm_synchronize(Comm *comm, Stream *stream)
+{
+    TRY(event_record(comm->reached, stream));
+    TRY(timeline_collect(comm->device->timeline));
+    for (double since = host_seconds();;) {
+        bool done;
+        TRY(event_poll(comm->reached, 0.01, &done));
+        if (done) {
+            return event_synchronize(comm->reached);
+        }
+        TRY(comm_pause(comm, since));
+    }
+}

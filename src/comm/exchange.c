@@ -1,0 +1,203 @@
+/* The queue of exchanges. All ordering between streams happens here, alike for every transport. */
+#include "base/host.h"
+#include "comm/transport.h"
+#include "device/timeline.h"
+
+#include <stdlib.h>
+
+static const int64_t COLLECTIVE_LIMIT = (int64_t)1 << 30;
+
+typedef enum { IDLE, QUEUED, STARTED, FINISHED } Phase;
+
+struct Exchange {
+    Comm *comm;
+    const char *name;
+    Operation operation;
+    Event *ready; /* on the caller's stream: the buffers may be used */
+    Event *done;  /* on the exchange stream */
+    Phase phase;
+    Exchange *next;
+};
+
+static Status fill_plan(Exchange *exchange, const Transfer *transfers, int count)
+{
+    Operation *plan = &exchange->operation;
+    TRY(ALLOCATE(plan->transfers, count));
+    TRY(ALLOCATE(plan->tags, count));
+    for (const Transfer *transfer = transfers; count > 0; transfer++, count--) {
+        if (transfer->bytes > 0) {
+            for (int t = 0; t < plan->count; t++) {
+                plan->tags[plan->count] += plan->transfers[t].peer == transfer->peer &&
+                                           plan->transfers[t].direction == transfer->direction;
+            }
+            plan->transfers[plan->count++] = *transfer;
+        }
+    }
+    TRY(event_create(exchange->comm->device, &exchange->ready));
+    return event_create(exchange->comm->device, &exchange->done);
+}
+
+Status exchange_create(Comm *comm, const char *name, const Transfer *transfers, int count,
+                       Exchange **exchange)
+{
+    TRY(ALLOCATE(*exchange, 1));
+    **exchange = (Exchange){.comm = comm, .name = name};
+    Status status = fill_plan(*exchange, transfers, count);
+    if (status) {
+        exchange_destroy(*exchange);
+        *exchange = NULL;
+    }
+    return status;
+}
+
+void exchange_destroy(Exchange *exchange)
+{
+    if (!exchange) {
+        return;
+    }
+    /* Only a failure leaves an exchange unfinished, and its buffers are about to go. */
+    if (exchange->phase != IDLE) {
+        comm_cancel(exchange->comm);
+    }
+    event_destroy(exchange->ready);
+    event_destroy(exchange->done);
+    free(exchange->operation.transfers);
+    free(exchange->operation.tags);
+    free(exchange);
+}
+
+/* The check back end sees every transport as work on the exchange stream, as NCCL's is. So it
+ * also finds the races that MPI's waits on the host happen to hide. */
+static Status account(Exchange *exchange)
+{
+    Comm *comm = exchange->comm;
+    const Operation *operation = &exchange->operation;
+    for (int t = 0; t < operation->count; t++) {
+        const Transfer *transfer = &operation->transfers[t];
+        Access access = {transfer->data, transfer->bytes, transfer->direction == RECEIVE};
+        TRY(stream_declare(comm->stream, exchange->name, &access, 1));
+        comm->bytes_sent += transfer->direction == SEND ? transfer->bytes : 0;
+    }
+    if (operation->verb == OPERATION_GATHER) {
+        comm->bytes_sent += operation->bytes / comm->world->size;
+    } else if (operation->verb != OPERATION_BROADCAST || operation->root == comm->world->rank) {
+        comm->bytes_sent += operation->bytes;
+    }
+    return stream_declare(comm->stream, exchange->name, &WRITES(operation->data, operation->bytes),
+                          1);
+}
+
+/* Moves the oldest exchange on, waiting at most `patience` for its data to be ready. */
+static Status advance_oldest(Comm *comm, double patience)
+{
+    Exchange *oldest = comm->queue;
+    if (oldest->phase == QUEUED) {
+        bool ready = !comm->transport->driven_by_host;
+        if (!ready) {
+            TRY(event_poll(oldest->ready, patience, &ready));
+        }
+        if (!ready) {
+            return OK;
+        }
+        TRY(stream_wait(comm->stream, oldest->ready));
+        TRY(span_begin(comm->stream, SPAN_COMMUNICATION, oldest->name));
+        TRY(account(oldest));
+        TRY(comm->transport->start(comm, &oldest->operation));
+        oldest->phase = STARTED;
+    }
+
+    bool done;
+    TRY(comm->transport->advance(comm, &oldest->operation, &done));
+    if (done) {
+        TRY(span_end(comm->stream));
+        TRY(event_record(oldest->done, comm->stream));
+        oldest->phase = FINISHED;
+        comm->queue = oldest->next;
+    }
+    return OK;
+}
+
+Status exchange_begin(Exchange *exchange, Stream *after)
+{
+    Comm *comm = exchange->comm;
+    if (exchange->operation.verb == OPERATION_PLAN && exchange->operation.count == 0) {
+        return OK;
+    }
+    TRY(event_record(exchange->ready, after));
+    Exchange **end = &comm->queue;
+    while (*end) {
+        end = &(*end)->next;
+    }
+    *end = exchange;
+    exchange->next = NULL;
+    exchange->phase = QUEUED;
+
+    /* A transport that the host drives starts in exchange_end, once the kernels are queued. */
+    if (!comm->transport->driven_by_host) {
+        TRY(advance_oldest(comm, 0));
+    }
+    return comm->overlap ? OK : exchange_end(exchange, after);
+}
+
+Status exchange_end(Exchange *exchange, Stream *into)
+{
+    if (exchange->phase == IDLE) {
+        return OK;
+    }
+    /* The span opens when `into` runs out of other work, and closes when it may go on. */
+    Comm *comm = exchange->comm;
+    TRY(span_begin(into, SPAN_EXPOSED, "wait"));
+    for (double since = host_seconds(); exchange->phase != FINISHED;) {
+        Exchange *oldest = comm->queue;
+        Phase before = oldest->phase;
+        TRY(advance_oldest(comm, 0.01));
+        if (oldest->phase == before) {
+            TRY(comm_pause(comm, since));
+        } else {
+            since = host_seconds();
+        }
+    }
+    exchange->phase = IDLE;
+    TRY(stream_wait(into, exchange->done));
+    return span_end(into);
+}
+
+static Status run_collective(Comm *comm, Stream *stream, const char *name, Operation operation)
+{
+    if (operation.bytes > COLLECTIVE_LIMIT) {
+        return failure("%s: more than 1 GiB in one collective", name);
+    }
+    if (comm->world->size == 1 || operation.bytes == 0) {
+        return OK;
+    }
+    Exchange *collective = comm->collective;
+    operation.transfers = collective->operation.transfers;
+    operation.tags = collective->operation.tags;
+    collective->operation = operation;
+    collective->name = name;
+    TRY(exchange_begin(collective, stream));
+    return exchange_end(collective, stream);
+}
+
+Status comm_reduce(Comm *comm, Stream *stream, int64_t *values, int64_t count, Reduction reduction)
+{
+    return run_collective(comm, stream, "all-reduce",
+                          (Operation){.verb = OPERATION_REDUCE,
+                                      .data = values,
+                                      .bytes = count * (int64_t)sizeof *values,
+                                      .reduction = reduction});
+}
+
+Status comm_broadcast(Comm *comm, Stream *stream, void *data, int64_t bytes, int root)
+{
+    return run_collective(
+        comm, stream, "broadcast",
+        (Operation){.verb = OPERATION_BROADCAST, .data = data, .bytes = bytes, .root = root});
+}
+
+Status comm_gather(Comm *comm, Stream *stream, void *data, int64_t bytes)
+{
+    return run_collective(
+        comm, stream, "all-gather",
+        (Operation){.verb = OPERATION_GATHER, .data = data, .bytes = bytes * comm->world->size});
+}

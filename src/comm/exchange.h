@@ -1,0 +1,63 @@
+/* Communication between devices, ordered on streams.
+ *
+ * A Comm owns a high-priority exchange stream and one transport. Exchanges and collectives run on
+ * that stream in the order in which they begin, which must be the same on all ranks that take part.
+ *
+ *     exchange_begin(halo, compute);   what compute has queued so far may be sent
+ *     ...                              queue kernels that need nothing remote
+ *     exchange_end(halo, compute);     what compute queues from here on sees what arrived
+ *
+ * With NCCL neither call waits for the device. MPI knows no streams, so with it the host drives
+ * the transfers inside exchange_end, while the kernels queued before that run. */
+#pragma once
+
+#include "comm/placement.h"
+
+typedef enum { TRANSPORT_AUTO, TRANSPORT_NCCL, TRANSPORT_MPI, TRANSPORT_STAGED } TransportKind;
+
+extern const char *const TRANSPORT_NAMES[];
+
+typedef struct Comm Comm;
+typedef struct Exchange Exchange;
+
+/* Collective. Sends checked data before it returns. Without `overlap`, exchange_begin holds its
+ * stream until the exchange is over. Call comm_destroy afterwards, also if this fails. */
+Status comm_create(World *world, const Placement *placement, Device *device, TransportKind kind,
+                   bool overlap, Comm **comm);
+void comm_destroy(Comm *comm);
+
+/* After a failure, call this before waiting for any stream: it cancels what is under way. */
+void comm_cancel(Comm *comm);
+
+TransportKind comm_transport(const Comm *comm);
+int64_t comm_bytes_sent(const Comm *comm);
+
+/* The host waits for `stream`, and meanwhile watches the transport for a lost peer. */
+Status comm_synchronize(Comm *comm, Stream *stream);
+
+typedef enum { SEND, RECEIVE } Direction;
+
+/* Transfers between two ranks match in the order in which their plans list them. */
+typedef struct {
+    Direction direction;
+    int peer;
+    void *data; /* device memory */
+    int64_t bytes;
+} Transfer;
+
+/* A plan that can be run any number of times. Transfers of no bytes are dropped. `name` must
+ * outlive the device. Not collective. */
+Status exchange_create(Comm *comm, const char *name, const Transfer *transfers, int count,
+                       Exchange **exchange);
+void exchange_destroy(Exchange *exchange);
+
+Status exchange_begin(Exchange *exchange, Stream *after);
+Status exchange_end(Exchange *exchange, Stream *into);
+
+/* Collectives, in place on device memory, between what `stream` has queued and what it queues
+ * next. Each moves at most 1 GiB in all. */
+Status comm_reduce(Comm *comm, Stream *stream, int64_t *values, int64_t count, Reduction reduction);
+Status comm_broadcast(Comm *comm, Stream *stream, void *data, int64_t bytes, int root);
+
+/* `data` has `bytes` for each rank, in rank order; each rank has filled in its own. */
+Status comm_gather(Comm *comm, Stream *stream, void *data, int64_t bytes);

@@ -1,0 +1,63 @@
+/* What a transport provides, and the state that this folder's files share. */
+#pragma once
+
+#include "comm/exchange.h"
+
+typedef enum { OPERATION_PLAN, OPERATION_REDUCE, OPERATION_GATHER, OPERATION_BROADCAST } Verb;
+
+typedef struct {
+    Verb verb;
+
+    Transfer *transfers; /* of a plan */
+    int *tags;           /* how many earlier transfers have the same peer and direction */
+    int count;
+
+    void *data; /* of a collective */
+    int64_t bytes;
+    Reduction reduction;
+    int root;
+} Operation;
+
+/* A transport runs one operation at a time, on the exchange stream or from the host. */
+typedef struct {
+    /* The host must see an operation's data ready before it starts. */
+    bool driven_by_host;
+
+    Status (*open)(Comm *comm); /* collective */
+    void (*close)(Comm *comm);  /* also after a failure */
+    Status (*start)(Comm *comm, const Operation *operation);
+
+    /* Done means that the rest, if there is any, is queued on the exchange stream. */
+    Status (*advance)(Comm *comm, const Operation *operation, bool *done);
+
+    /* Fails if work that is on the stream never will end. May be NULL. */
+    Status (*check_health)(Comm *comm);
+} Transport;
+
+extern const Transport MPI_TRANSPORT;
+extern const Transport STAGED_TRANSPORT;
+extern const Transport NCCL_TRANSPORT; /* in builds with NCCL */
+
+struct Comm {
+    World *world;
+    const Placement *placement;
+    Device *device;
+    Stream *stream;
+    bool overlap;
+
+    TransportKind kind;
+    const Transport *transport; /* NULL once closed */
+    void *state;                /* the transport's */
+
+    Exchange *queue; /* begun and not yet done, oldest first */
+    Exchange *collective;
+    Event *reached;
+    double deadline; /* on host_seconds(), for any wait */
+    int64_t bytes_sent;
+};
+
+/* One pause in a loop that has polled since `since`. Fails past the deadline. */
+Status comm_pause(Comm *comm, double since);
+
+/* Collective: sends known data by a plan and by each collective, and checks what arrives. */
+Status comm_probe(Comm *comm);

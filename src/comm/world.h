@@ -1,0 +1,57 @@
+/* The job's ranks, and what their hosts tell each other outside the streams: set-up, errors and
+ * results. Every function here is collective. */
+#pragma once
+
+#include "base/log.h"
+#include "base/sizes.h"
+
+typedef struct WorldLinks WorldLinks;
+
+typedef struct {
+    int rank;
+    int size;
+    int node_rank;
+    int node_size;
+    int nodes;
+    Log log;
+    WorldLinks *links;
+} World;
+
+typedef enum { REDUCE_SUM, REDUCE_MIN, REDUCE_MAX } Reduction;
+
+Status world_start(int *argc, char ***argv, World *world);
+
+/* Prints the error once, if any rank has one, leaves MPI, and returns the exit code of all.
+ * If some ranks are stuck where they cannot hear of the error, it aborts the job instead. */
+int world_finish(World *world, Status status);
+
+/* Gives every rank the failure of the lowest rank that has one. Call it after any step that may
+ * fail on some ranks only, and before the next collective. */
+Status world_share_failure(World *world, Status status);
+
+static inline Status world_agree(World *world, Status status)
+{
+    bool failed_here = status != OK;
+    status = world_share_failure(world, status);
+    if (failed_here && !status) {
+        __builtin_unreachable(); /* tells static analysers that a failure stays one */
+    }
+    return status;
+}
+
+Status world_barrier(World *world);
+
+/* Sums wrap modulo 2^64. */
+Status world_reduce(World *world, int64_t *values, int count, Reduction reduction);
+Status world_max_real(World *world, double *values, int count);
+
+/* From `root` to all. At most 2 GiB. */
+Status world_broadcast(World *world, void *data, int64_t bytes, int root);
+
+/* Every rank's `bytes`, in rank order: of the whole job, or of this node. Free `*all` afterwards.
+ */
+Status world_gather(World *world, const void *own, int bytes, void *all);
+Status world_gather_node(World *world, const void *own, int bytes, void *all);
+
+/* Whether this MPI takes pointers to GPU memory. Not collective. */
+bool world_takes_gpu_memory(void);

@@ -1,0 +1,44 @@
+/* What a back end provides. Only this folder and its tests include this; device.h describes
+ * each call. */
+#pragma once
+
+#include "device/device.h"
+
+struct Allocation {
+    char *start;
+    int64_t bytes;
+    Allocation *next;
+};
+
+struct Backend {
+    Status (*open)(Device *device, int gpu);
+    Status (*memory_free)(double *bytes);
+    Status (*allocate)(int64_t bytes, bool pinned, void **memory);
+    void (*release)(void *memory, bool pinned);
+
+    Status (*stream_open)(Stream *stream, Priority priority);
+    void (*stream_close)(Stream *stream);
+    Status (*copy)(Stream *stream, void *target, const void *source, int64_t bytes);
+    Status (*zero)(Stream *stream, void *target, int64_t bytes);
+    Status (*wait)(Stream *stream, Event *event);
+
+    Status (*event_open)(Event *event);
+    void (*event_close)(Event *event);
+    Status (*record)(Event *event, Stream *stream);
+    Status (*poll)(Event *event, double patience, bool *done);
+    Status (*synchronize)(Event *event);
+    Status (*seconds)(Event *earlier, Event *later, double *seconds);
+
+    /* These may be NULL. */
+    void (*close)(Device *device);
+    Status (*declare)(Stream *stream, const char *what, const Access *accesses, int count);
+    uint64_t (*range_begin)(const char *name); /* a named range for a profiler */
+    void (*range_end)(uint64_t range);
+};
+
+extern const Backend CPU_BACKEND;
+
+Backend check_backend(void);
+
+/* Fails in a build without CUDA. */
+Status cuda_backend(Backend *backend);

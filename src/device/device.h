@@ -1,0 +1,101 @@
+/* Memory, streams and events, alike on every back end.
+ *
+ * Work put on a stream runs later, in order. Only events order one stream against another, and
+ * only event_synchronize and stream_synchronize order the host against a stream. One thread makes
+ * all of these calls. Every destroy and release takes NULL. */
+#pragma once
+
+#include "base/sizes.h"
+
+typedef enum { DEVICE_AUTO, DEVICE_GPU, DEVICE_CPU, DEVICE_CHECK } DeviceKind;
+
+extern const char *const DEVICE_NAMES[];
+
+typedef struct Backend Backend;
+typedef struct Timeline Timeline;
+typedef struct Allocation Allocation;
+
+typedef struct {
+    Backend *backend;
+    DeviceKind kind;
+    char name[96];
+    int threads; /* that a CPU kernel may use */
+    Timeline *timeline;
+    Allocation *allocations;
+    int64_t allocated_bytes;
+    int64_t peak_bytes;
+    void *record; /* the check back end's */
+} Device;
+
+typedef struct {
+    Device *device;
+    const char *name;
+    void *handle;           /* the back end's */
+    void *record;           /* the check back end's */
+    struct Span *open_span; /* the timeline's */
+} Stream;
+
+typedef struct {
+    Device *device;
+    void *handle;
+    void *record;
+} Event;
+
+/* `kind` is not DEVICE_AUTO. `gpu` indexes the list of gpu_list. */
+Status device_create(DeviceKind kind, int gpu, int threads, Device **device);
+void device_destroy(Device *device);
+
+/* Free bytes of a GPU's own memory; 0 where the device's memory is the host's. */
+Status device_memory_free(Device *device, double *bytes);
+
+/* Memory with no defined contents, stored through `pointer`. Only streams may touch it. */
+Status device_allocate(Device *device, int64_t bytes, void *pointer);
+void device_release(Device *device, void *memory);
+
+/* Host memory that streams copy to and from without blocking the host. */
+Status device_allocate_pinned(Device *device, int64_t bytes, void *pointer);
+void device_release_pinned(Device *device, void *memory);
+
+typedef enum { PRIORITY_NORMAL, PRIORITY_HIGH } Priority;
+
+/* Destroying a stream waits for its work, so do it before releasing what that work uses. */
+Status stream_create(Device *device, const char *name, Priority priority, Stream **stream);
+void stream_destroy(Stream *stream);
+
+/* Between any two of device, pinned and ordinary memory. */
+Status stream_copy(Stream *stream, void *target, const void *source, int64_t bytes);
+Status stream_zero(Stream *stream, void *target, int64_t bytes);
+
+/* Later work on `stream` waits for what `event` marked when this call was made. */
+Status stream_wait(Stream *stream, Event *event);
+Status stream_synchronize(Stream *stream);
+
+Status event_create(Device *device, Event **event);
+void event_destroy(Event *event);
+
+/* Marks all work so far on `stream`. */
+Status event_record(Event *event, Stream *stream);
+
+/* Waits at most `patience` seconds. The check back end does not count this as ordering. */
+Status event_poll(Event *event, double patience, bool *done);
+Status event_synchronize(Event *event);
+
+/* Between two events that are done. */
+Status event_seconds(Event *earlier, Event *later, double *seconds);
+
+typedef struct {
+    const void *start;
+    int64_t bytes;
+    bool writes;
+} Access;
+
+#define READS(start, bytes) ((Access){start, bytes, false})
+#define WRITES(start, bytes) ((Access){start, bytes, true})
+
+/* Tells the check back end what the next piece of work on `stream` touches. */
+Status stream_declare(Stream *stream, const char *what, const Access *accesses, int count);
+
+typedef void HostTask(const void *arguments, int threads);
+
+/* CPU back ends only: runs `task` on the stream's thread, with a copy of the arguments. */
+Status stream_submit(Stream *stream, HostTask *task, const void *arguments, size_t bytes);

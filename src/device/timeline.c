@@ -1,0 +1,181 @@
+#include "device/timeline.h"
+
+#include "base/host.h"
+#include "device/backend.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+/* CUDA gives the time between events as a float, so starts are measured from a recent event. */
+static const double ANCHOR_LIFE_SECONDS = 1;
+
+typedef struct Span {
+    Event *begin;
+    Event *end;
+    const char *name;
+    const char *lane;
+    SpanKind kind;
+    bool closed;
+    uint64_t range;
+    struct Span *next;
+} Span;
+
+struct Timeline {
+    Device *device;
+    Span *pending; /* oldest first */
+    Span **pending_end;
+    Span *spare;
+    double seconds[SPAN_KINDS];
+
+    Event *anchor; /* NULL unless tracing */
+    double anchor_time;
+    double host_origin;
+    TracedSpan *traced;
+    int64_t count;
+    int64_t capacity;
+    bool cut_short;
+};
+
+Status timeline_create(Device *device, Timeline **timeline)
+{
+    TRY(ALLOCATE(*timeline, 1));
+    (*timeline)->device = device;
+    (*timeline)->pending_end = &(*timeline)->pending;
+    return OK;
+}
+
+void timeline_destroy(Timeline *timeline)
+{
+    if (!timeline) {
+        return;
+    }
+    *timeline->pending_end = timeline->spare;
+    for (Span *span = timeline->pending, *next; span; span = next) {
+        next = span->next;
+        event_destroy(span->begin);
+        event_destroy(span->end);
+        free(span);
+    }
+    event_destroy(timeline->anchor);
+    free(timeline->traced);
+    free(timeline);
+}
+
+Status span_begin(Stream *stream, SpanKind kind, const char *name)
+{
+    Device *device = stream->device;
+    Timeline *timeline = device->timeline;
+    Span *span = timeline->spare;
+    if (span) {
+        timeline->spare = span->next;
+    } else {
+        TRY(ALLOCATE(span, 1));
+    }
+    *span = (Span){span->begin, span->end, name, stream->name, kind, false, 0, NULL};
+    *timeline->pending_end = span;
+    timeline->pending_end = &span->next;
+    stream->open_span = span;
+
+    if (!span->begin) {
+        TRY(event_create(device, &span->begin));
+        TRY(event_create(device, &span->end));
+    }
+    if (device->backend->range_begin) {
+        span->range = device->backend->range_begin(name);
+    }
+    return event_record(span->begin, stream);
+}
+
+Status span_end(Stream *stream)
+{
+    Span *span = stream->open_span;
+    stream->open_span = NULL;
+    span->closed = true;
+    if (stream->device->backend->range_end) {
+        stream->device->backend->range_end(span->range);
+    }
+    return event_record(span->end, stream);
+}
+
+static Status keep(Timeline *timeline, const Span *span, double start, double seconds)
+{
+    if (timeline->count == TRACE_LIMIT) {
+        timeline->cut_short = true;
+        return OK;
+    }
+    TRY(RESERVE(timeline->traced, timeline->capacity, timeline->count + 1));
+    TracedSpan *traced = &timeline->traced[timeline->count++];
+    *traced = (TracedSpan){.kind = span->kind, .start = start, .seconds = seconds};
+    snprintf(traced->name, sizeof traced->name, "%s", span->name);
+    snprintf(traced->lane, sizeof traced->lane, "%s", span->lane);
+    return OK;
+}
+
+static Status account(Timeline *timeline, Span *span)
+{
+    double seconds;
+    TRY(event_seconds(span->begin, span->end, &seconds));
+    timeline->seconds[span->kind] += seconds;
+    if (!timeline->anchor) {
+        return OK;
+    }
+
+    double after_anchor;
+    TRY(event_seconds(timeline->anchor, span->begin, &after_anchor));
+    double start = timeline->anchor_time + after_anchor;
+    if (after_anchor > ANCHOR_LIFE_SECONDS) {
+        Event *old = timeline->anchor;
+        timeline->anchor = span->begin;
+        timeline->anchor_time = start;
+        span->begin = old;
+    }
+    return keep(timeline, span, start, seconds);
+}
+
+Status timeline_collect(Timeline *timeline)
+{
+    while (timeline->pending && timeline->pending->closed) {
+        Span *span = timeline->pending;
+        bool done;
+        TRY(event_poll(span->end, 0, &done));
+        if (!done) {
+            break;
+        }
+        TRY(account(timeline, span));
+        timeline->pending = span->next;
+        if (!timeline->pending) {
+            timeline->pending_end = &timeline->pending;
+        }
+        span->next = timeline->spare;
+        timeline->spare = span;
+    }
+    return OK;
+}
+
+Status timeline_add_host(Timeline *timeline, SpanKind kind, const char *name, double start)
+{
+    double seconds = host_seconds() - start;
+    timeline->seconds[kind] += seconds;
+    Span span = {.name = name, .lane = "host", .kind = kind};
+    return timeline->anchor ? keep(timeline, &span, start - timeline->host_origin, seconds) : OK;
+}
+
+double timeline_seconds(const Timeline *timeline, SpanKind kind)
+{
+    return timeline->seconds[kind];
+}
+
+Status timeline_start_trace(Timeline *timeline, Stream *stream)
+{
+    TRY(timeline_collect(timeline));
+    TRY(event_create(timeline->device, &timeline->anchor));
+    TRY(event_record(timeline->anchor, stream));
+    TRY(event_synchronize(timeline->anchor));
+    timeline->host_origin = host_seconds();
+    return OK;
+}
+
+Trace timeline_trace(const Timeline *timeline)
+{
+    return (Trace){timeline->traced, timeline->count, timeline->cut_short};
+}

@@ -1,0 +1,51 @@
+/* Where the time went, measured on the streams themselves by pairs of events.
+ *
+ * Spans are read back only once they are over, so measuring never makes the host wait. Each is
+ * also an NVTX range on a GPU. Names must outlive the device. */
+#pragma once
+
+#include "device/device.h"
+
+typedef enum {
+    SPAN_COMPUTE,
+    SPAN_COMMUNICATION,
+    SPAN_EXPOSED, /* a stream stands still, waiting for an exchange */
+    SPAN_IO,
+    SPAN_KINDS
+} SpanKind;
+
+enum { TRACE_LIMIT = 200000 }; /* spans kept on each rank */
+
+typedef struct {
+    char name[32];
+    char lane[16]; /* the stream, or "host" */
+    SpanKind kind;
+    double start; /* seconds since timeline_start_trace */
+    double seconds;
+} TracedSpan;
+
+typedef struct {
+    const TracedSpan *spans;
+    int64_t count;
+    bool cut_short;
+} Trace;
+
+Status timeline_create(Device *device, Timeline **timeline);
+void timeline_destroy(Timeline *timeline);
+
+/* Brackets work put on `stream`. A stream has one span open at a time. */
+Status span_begin(Stream *stream, SpanKind kind, const char *name);
+Status span_end(Stream *stream);
+
+/* Adds what the host did from `start`, a reading of host_seconds(), until now. */
+Status timeline_add_host(Timeline *timeline, SpanKind kind, const char *name, double start);
+
+/* Accounts for the spans that are over. Best called where the host would wait anyway. */
+Status timeline_collect(Timeline *timeline);
+
+/* Of the spans collected so far. */
+double timeline_seconds(const Timeline *timeline, SpanKind kind);
+
+/* From now on, keep each span besides the totals. `stream` must be idle. */
+Status timeline_start_trace(Timeline *timeline, Stream *stream);
+Trace timeline_trace(const Timeline *timeline);

@@ -1,0 +1,53 @@
+/* Bodies on the host, as readers fill them and writers take them.
+ *
+ * A body's global index is its place in the input. Types come in runs, lowest first. */
+#pragma once
+
+#include "base/sizes.h"
+
+enum { BODY_TYPES = 6, DEFAULT_BODY_TYPE = 1 };
+
+/* What is true of the whole set. */
+typedef struct {
+    int64_t count;
+    int64_t of_type[BODY_TYPES];
+    double time;
+    int units;        /* a UnitsKind */
+    double gravity;   /* NaN for the units' own */
+    double softening; /* NaN if none is stated */
+    double box;       /* 0 for open boundaries */
+    double redshift;
+} BodyHeader;
+
+/* No bodies, in N-body units, with nothing else stated. */
+BodyHeader body_header_blank(void);
+
+Range body_header_type_range(const BodyHeader *header, int type);
+
+/* A run of bodies. Vectors are x, y, z for each body. */
+typedef struct {
+    Range range;
+    double *position;
+    double *velocity;
+    double *acceleration;
+    double *potential;
+    double *mass;
+    uint64_t *id;
+    bool lacks_ids; /* some were missing or negative */
+} Bodies;
+
+enum { BODY_HOST_BYTES = 12 * 8 };
+
+/* Call bodies_free afterwards, also if this fails. */
+Status bodies_allocate(Range range, Bodies *bodies);
+void bodies_free(Bodies *bodies);
+
+/* Refuses NaN, infinity and negative mass. `i` counts from the start of the run. */
+Status bodies_check_one(const Bodies *bodies, int64_t i);
+
+/* Numbers the bodies from 1, by their global index. */
+void bodies_number(Bodies *bodies);
+
+/* This run's part of the checksum of positions, velocities, masses and ids. Parts add up modulo
+ * 2^64, however the bodies are cut. */
+uint64_t bodies_checksum(const Bodies *bodies);

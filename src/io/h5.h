@@ -1,0 +1,51 @@
+/* A thin layer over HDF5, for this folder only.
+ *
+ * An H5File keeps the first error and carries on. In a parallel file every rank must make the same
+ * calls, so a rank that returned early would leave the others waiting. */
+#pragma once
+
+#include "comm/world.h"
+
+#include <hdf5.h>
+
+typedef struct {
+    hid_t id;
+    World *world; /* NULL if this rank reads it alone */
+    Status status;
+} H5File;
+
+/* Collective, and so is every later call on the file. Afterwards all ranks have it, or none. */
+Status h5_create(World *world, const char *path, H5File *file);
+
+Status h5_open(const char *path, H5File *file);
+
+/* Returns the first error. Errors in reading are the input's; in writing, the disk's. */
+Status h5_close(H5File *file);
+
+bool h5_has(const H5File *file, const char *name);
+void h5_create_group(H5File *file, const char *name);
+
+/* A count of 0 writes a scalar. */
+void h5_write_attribute(H5File *file, const char *group, const char *name, hid_t type, int count,
+                        const void *values);
+void h5_write_text(H5File *file, const char *group, const char *name, const char *text);
+
+/* The attribute must have exactly `count` values. */
+void h5_read_attribute(H5File *file, const char *group, const char *name, hid_t type, int count,
+                       void *values);
+void h5_read_text(H5File *file, const char *group, const char *name, char *text, size_t bytes);
+
+/* A dataset of `rows` by `columns`, or of one dimension if `columns` is 1. */
+typedef struct {
+    char name[48];
+    int64_t rows;
+    int columns;
+    hid_t type; /* in memory */
+} H5Table;
+
+/* Creates the dataset, and writes this rank's rows, which may be none. */
+void h5_write_table(H5File *file, const H5Table *table, hid_t stored_type, Range rows,
+                    const void *data);
+
+/* Checks the dataset's shape, and reads these rows, which may be none. */
+void h5_read_table(H5File *file, const H5Table *table, Range rows, void *data);

@@ -1,0 +1,229 @@
+#include "io/snapshot.h"
+
+#include "base/option.h"
+#include "io/body_file.h"
+#include "io/h5.h"
+#include "io/replace.h"
+#include "io/units.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { FORMAT_VERSION = 1 };
+
+static const double GIGAYEAR_SECONDS = 3.15576e16;
+
+/* The datasets of each type's group. The first STATE_DATASETS are always there. */
+static const struct {
+    const char *name;
+    size_t offset; /* of the array in Bodies */
+    int columns;
+    bool narrows; /* in a single-precision snapshot */
+} DATASETS[] = {
+    {"ParticleIDs", offsetof(Bodies, id), 1, false},
+    {"Masses", offsetof(Bodies, mass), 1, false},
+    {"Coordinates", offsetof(Bodies, position), 3, true},
+    {"Velocities", offsetof(Bodies, velocity), 3, true},
+    {"Acceleration", offsetof(Bodies, acceleration), 3, true},
+    {"Potential", offsetof(Bodies, potential), 1, true},
+};
+
+enum { ID_DATASET = 0, STATE_DATASETS = 4, VALUE_BYTES = 8 };
+
+/* Where a run of bodies meets one dataset. */
+typedef struct {
+    H5Table table;
+    Range rows;
+    void *data;
+} Piece;
+
+static Piece piece_of(const BodyHeader *header, const Bodies *bodies, int type, int dataset)
+{
+    Range all = body_header_type_range(header, type);
+    Range here = range_overlap(all, bodies->range);
+    Piece piece = {
+        .table = {.rows = all.count,
+                  .columns = DATASETS[dataset].columns,
+                  .type = dataset == ID_DATASET ? H5T_NATIVE_UINT64 : H5T_NATIVE_DOUBLE},
+        .rows = {here.first - all.first, here.count},
+    };
+    snprintf(piece.table.name, sizeof piece.table.name, "/PartType%d/%s", type,
+             DATASETS[dataset].name);
+    memcpy(&piece.data, (const char *)bodies + DATASETS[dataset].offset, sizeof piece.data);
+    if (here.count > 0) {
+        piece.data = (char *)piece.data +
+                     (here.first - bodies->range.first) * piece.table.columns * VALUE_BYTES;
+    }
+    return piece;
+}
+
+static int dataset_count(SnapshotStyle style)
+{
+    return style.with_forces ? COUNT_OF(DATASETS) : STATE_DATASETS;
+}
+
+double snapshot_bytes(int64_t bodies, SnapshotStyle style)
+{
+    int each = 0;
+    for (int d = 0; d < dataset_count(style); d++) {
+        each += DATASETS[d].columns * (style.single && DATASETS[d].narrows ? 4 : VALUE_BYTES);
+    }
+    return 8192 + (double)bodies * each;
+}
+
+static void write_real(H5File *file, const char *group, const char *name, double value)
+{
+    h5_write_attribute(file, group, name, H5T_NATIVE_DOUBLE, 0, &value);
+}
+
+static void write_header(H5File *file, const BodyHeader *header)
+{
+    const uint64_t zeros[BODY_TYPES] = {0};
+    const int one = 1;
+    h5_create_group(file, "Header");
+    h5_write_attribute(file, "Header", "NumPart_ThisFile", H5T_NATIVE_UINT64, BODY_TYPES,
+                       header->of_type);
+    h5_write_attribute(file, "Header", "NumPart_Total", H5T_NATIVE_UINT64, BODY_TYPES,
+                       header->of_type);
+    h5_write_attribute(file, "Header", "NumPart_Total_HighWord", H5T_NATIVE_UINT64, BODY_TYPES,
+                       zeros);
+    h5_write_attribute(file, "Header", "MassTable", H5T_NATIVE_DOUBLE, BODY_TYPES, zeros);
+    h5_write_attribute(file, "Header", "NumFilesPerSnapshot", H5T_NATIVE_INT, 0, &one);
+    write_real(file, "Header", "Time", header->time);
+    write_real(file, "Header", "Redshift", header->redshift);
+    write_real(file, "Header", "BoxSize", header->box);
+
+    const Units *units = &UNITS[header->units];
+    if (units->length_cm > 0) {
+        double time_seconds = units->length_cm / units->velocity_cm_per_s;
+        write_real(file, "Header", "Time_GYR", header->time * time_seconds / GIGAYEAR_SECONDS);
+        h5_create_group(file, "Units");
+        write_real(file, "Units", "UnitLength_in_cm", units->length_cm);
+        write_real(file, "Units", "UnitMass_in_g", units->mass_g);
+        write_real(file, "Units", "UnitVelocity_in_cm_per_s", units->velocity_cm_per_s);
+    }
+
+    const int version = FORMAT_VERSION;
+    h5_create_group(file, "Slabwise");
+    h5_write_attribute(file, "Slabwise", "FormatVersion", H5T_NATIVE_INT, 0, &version);
+    h5_write_text(file, "Slabwise", "Units", UNITS_NAMES[header->units]);
+    write_real(file, "Slabwise", "G", header->gravity);
+    write_real(file, "Slabwise", "Softening", header->softening);
+}
+
+static Status write_file(World *world, const char *path, const BodyHeader *header,
+                         const Bodies *bodies, SnapshotStyle style)
+{
+    H5File file;
+    TRY(h5_create(world, path, &file));
+    write_header(&file, header);
+    for (int type = 0; type < BODY_TYPES; type++) {
+        if (header->of_type[type] == 0) {
+            continue;
+        }
+        char group[32];
+        snprintf(group, sizeof group, "PartType%d", type);
+        h5_create_group(&file, group);
+        for (int d = 0; d < dataset_count(style); d++) {
+            Piece piece = piece_of(header, bodies, type, d);
+            hid_t stored =
+                style.single && DATASETS[d].narrows ? H5T_NATIVE_FLOAT : piece.table.type;
+            h5_write_table(&file, &piece.table, stored, piece.rows, piece.data);
+        }
+    }
+    return h5_close(&file);
+}
+
+Status snapshot_write(World *world, const char *path, const BodyHeader *header,
+                      const Bodies *bodies, SnapshotStyle style)
+{
+    Path draft;
+    TRY(replace_draft_path(path, draft));
+    bool leads = world->rank == 0;
+    TRY(world_agree(world,
+                    leads ? replace_check_room(path, snapshot_bytes(header->count, style)) : OK));
+    Status status = status_at(write_file(world, draft, header, bodies, style), "%s", path);
+    return world_agree(world, leads ? replace_finish(path, status) : status);
+}
+
+static bool recognise(const unsigned char *head, size_t bytes)
+{
+    return bytes >= 8 && memcmp(head, "\x89HDF\r\n\x1a\n", 8) == 0;
+}
+
+static Status check_header(BodyHeader *header, const char *units)
+{
+    static const Option UNITS_OPTION = {.type = OPTION_CHOICE, .choices = UNITS_NAMES};
+    TRY(status_at(option_parse(&UNITS_OPTION, units, &header->units), "Slabwise/Units"));
+    if (!isfinite(header->time) || !(header->gravity > 0 && isfinite(header->gravity)) ||
+        !(header->softening >= 0 && isfinite(header->softening))) {
+        return bad_input("its Time, G or Softening is out of range");
+    }
+    for (int type = 0; type < BODY_TYPES; type++) {
+        if (header->of_type[type] < 0 || header->of_type[type] > INT64_MAX / 64) {
+            return bad_input("its NumPart_ThisFile is out of range");
+        }
+        header->count += header->of_type[type];
+    }
+    return OK;
+}
+
+static Status read_header(H5File *file, BodyHeader *header)
+{
+    if (!h5_has(file, "Slabwise")) {
+        return bad_input("is HDF5 but not a slabwise snapshot; other codes' HDF5 is not read");
+    }
+    int version = 0;
+    h5_read_attribute(file, "Slabwise", "FormatVersion", H5T_NATIVE_INT, 1, &version);
+    if (version > FORMAT_VERSION) {
+        return bad_input("has format version %d, from a newer slabwise; this one reads up to %d",
+                         version, FORMAT_VERSION);
+    }
+    char units[32] = "";
+    h5_read_text(file, "Slabwise", "Units", units, sizeof units);
+    h5_read_attribute(file, "Slabwise", "G", H5T_NATIVE_DOUBLE, 1, &header->gravity);
+    h5_read_attribute(file, "Slabwise", "Softening", H5T_NATIVE_DOUBLE, 1, &header->softening);
+    h5_read_attribute(file, "Header", "Time", H5T_NATIVE_DOUBLE, 1, &header->time);
+    h5_read_attribute(file, "Header", "NumPart_ThisFile", H5T_NATIVE_INT64, BODY_TYPES,
+                      header->of_type);
+    return check_header(header, units);
+}
+
+/* With no bodies to fill, this checks the shapes of the datasets. */
+static void read_datasets(H5File *file, const BodyHeader *header, Bodies *bodies)
+{
+    for (int type = 0; type < BODY_TYPES; type++) {
+        for (int d = 0; header->of_type[type] > 0 && d < STATE_DATASETS; d++) {
+            Piece piece = piece_of(header, bodies, type, d);
+            h5_read_table(file, &piece.table, piece.rows, piece.data);
+        }
+    }
+}
+
+static Status open_snapshot(World *world, BodyFile *snapshot)
+{
+    (void)world;
+    snapshot->format_name = "slabwise-snapshot";
+    H5File file;
+    TRY(status_at(h5_open(snapshot->path, &file), "%s", snapshot->path));
+    Status status = read_header(&file, &snapshot->header);
+    if (!status) {
+        read_datasets(&file, &snapshot->header, &(Bodies){0});
+    }
+    return status_at(status_first(h5_close(&file), status), "%s", snapshot->path);
+}
+
+static Status read_snapshot(const BodyFile *snapshot, Bodies *bodies)
+{
+    H5File file;
+    TRY(status_at(h5_open(snapshot->path, &file), "%s", snapshot->path));
+    read_datasets(&file, &snapshot->header, bodies);
+    return status_at(h5_close(&file), "%s", snapshot->path);
+}
+
+static void close_snapshot(BodyFile *snapshot)
+{
+    (void)snapshot; /* it is open only while it is read */
+}
+
+const BodyFormat SNAPSHOT_FORMAT = {recognise, open_snapshot, read_snapshot, close_snapshot};

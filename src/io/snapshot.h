@@ -1,0 +1,19 @@
+/* Snapshots, in GADGET's HDF5 layout; docs/formats.md describes it. They are read back through
+ * body_file.h. */
+#pragma once
+
+#include "comm/world.h"
+#include "io/bodies.h"
+
+typedef struct {
+    bool single;      /* vectors and potentials as float32 */
+    bool with_forces; /* Acceleration and Potential too */
+} SnapshotStyle;
+
+/* About the size of the file. */
+double snapshot_bytes(int64_t bodies, SnapshotStyle style);
+
+/* Collective. The ranks' runs of bodies together are the header's. The file appears under its
+ * name only when it is complete. */
+Status snapshot_write(World *world, const char *path, const BodyHeader *header,
+                      const Bodies *bodies, SnapshotStyle style);

@@ -1,0 +1,203 @@
+#include "io/text_columns.h"
+
+#include "base/cells.h"
+#include "base/spelling.h"
+
+#include <errno.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { PLAIN_COLUMNS = 7 };
+
+static const char *const FIELD_NAMES[FIELDS][2] = {
+    {"m", "mass"}, {"x", "x"},    {"y", "y"},    {"z", "z"},
+    {"vx", "v_x"}, {"vy", "v_y"}, {"vz", "v_z"}, {"id", "id"},
+};
+
+/* A line above the rows that could be their header. */
+typedef struct {
+    int64_t line;
+    Columns columns;
+    int named;    /* how many fields it names */
+    int repeated; /* a field that it names twice, or -1 */
+} Heading;
+
+/* A unit may follow a name, as in "x [kpc]"; set apart by a space, it is no column. */
+static Heading read_heading(Cells *cells, int64_t line)
+{
+    Heading heading = {.line = line, .repeated = -1};
+    Columns *columns = &heading.columns;
+    memset(columns->of, -1, sizeof columns->of);
+    for (int c = 0; c < cells->count; c++) {
+        char *name = cells->text[c];
+        if (*name && strchr("[(", *name)) {
+            continue;
+        }
+        name[strcspn(name, "[(")] = '\0';
+        name = text_trim(name);
+        for (int f = 0; f < FIELDS; f++) {
+            if (spelling_same(name, FIELD_NAMES[f][0]) || spelling_same(name, FIELD_NAMES[f][1])) {
+                heading.repeated = columns->of[f] >= 0 ? f : heading.repeated;
+                columns->of[f] = columns->count;
+                heading.named++;
+            }
+        }
+        columns->count++;
+    }
+    columns->unused = columns->count - heading.named;
+    return heading;
+}
+
+static bool names_fields(const Heading *heading)
+{
+    return heading->named >= 3;
+}
+
+static Status check_heading(const Heading *heading)
+{
+    if (heading->repeated >= 0) {
+        return bad_input("the header names column '%s' twice", FIELD_NAMES[heading->repeated][1]);
+    }
+    for (int f = 0; f < FIELD_ID; f++) {
+        if (heading->columns.of[f] < 0) {
+            return bad_input("the header has no column '%s'; it needs m (or mass), x, y, z, vx, "
+                             "vy and vz",
+                             FIELD_NAMES[f][0]);
+        }
+    }
+    return OK;
+}
+
+static Status plain_columns(int count, Columns *columns)
+{
+    if (count != PLAIN_COLUMNS && count != PLAIN_COLUMNS + 1) {
+        return bad_input("%d column%s; without a header, a row is 'm x y z vx vy vz', or that "
+                         "after an id",
+                         count, count == 1 ? "" : "s");
+    }
+    int ids = count - PLAIN_COLUMNS;
+    *columns = (Columns){.count = count};
+    for (int f = 0; f < FIELD_ID; f++) {
+        columns->of[f] = ids + f;
+    }
+    columns->of[FIELD_ID] = ids - 1;
+    return OK;
+}
+
+/* A row with a slip in it is still a row, and must not pass for a title. */
+static bool is_row(const Cells *cells)
+{
+    int numbers = 0;
+    for (int c = 0; c < cells->count; c++) {
+        numbers += cells_is_number(cells, c);
+    }
+    return numbers >= PLAIN_COLUMNS || 3 * numbers > 2 * cells->count ||
+           (numbers > 0 && cells->count >= PLAIN_COLUMNS && cells_is_number(cells, 0) &&
+            2 * numbers >= cells->count);
+}
+
+/* `title` is the last line above that is not a comment. With as many cells as a row it is a
+ * header, even if its names are strange. */
+static Status settle(const TextReader *reader, const Heading *header, const Heading *title,
+                     int count, Columns *columns)
+{
+    if (!header->line && title->line && title->columns.count == count) {
+        header = title;
+    }
+    if (!header->line) {
+        return text_at_line(reader, plain_columns(count, columns));
+    }
+    *columns = header->columns;
+    TextReader at_header = *reader;
+    at_header.line = header->line;
+    return text_at_line(&at_header, check_heading(header));
+}
+
+Status text_columns_find(TextReader *reader, Columns *columns)
+{
+    Heading header = {0};
+    Heading title = {0};
+    bool header_is_comment = false;
+    for (;;) {
+        int64_t offset = reader->offset;
+        char *line;
+        TRY(text_next(reader, &line));
+        if (!line) {
+            return bad_input("%s: holds no bodies: no line is a row of numbers", reader->path);
+        }
+        bool comment = cells_line_is_blank(line);
+        Cells cells;
+        Status status = cells_split(comment ? line + strspn(line, " \t#%!/") : line, &cells);
+        if (status && comment) {
+            status_free(status);
+            continue;
+        }
+        TRY(text_at_line(reader, status));
+
+        if (!comment && is_row(&cells)) {
+            TRY(settle(reader, &header, &title, cells.count, columns));
+            reader->line--;
+            return text_seek(reader, offset);
+        }
+        Heading heading = read_heading(&cells, reader->line);
+        /* A comment counts only if it is more names than prose. */
+        if (names_fields(&heading) && (!comment || heading.named > heading.columns.unused)) {
+            header = heading;
+            header_is_comment = comment;
+        } else if (!comment && header.line && !header_is_comment && cells_is_number(&cells, 0)) {
+            return text_at_line(reader, bad_input("is not a row of numbers"));
+        } else if (!comment) {
+            title = heading;
+        }
+    }
+}
+
+/* Ids may exceed a double's 53 bits, but NumPy and spreadsheets also write them as reals. */
+static Status read_id(Cells *cells, int column, Bodies *bodies, int64_t i)
+{
+    const char *text = cells->text[column];
+    double value;
+    TRY(cells_number(cells, column, &value));
+    if (!text[strspn(text, "0123456789")]) {
+        errno = 0;
+        bodies->id[i] = strtoull(text, NULL, 10);
+        if (errno == 0) {
+            return OK;
+        }
+    }
+    if (value != floor(value) || fabs(value) > 0x1p53) {
+        return bad_input("column %d: the id '%.60s' is not a whole number of at most 64 bits",
+                         column + 1, text);
+    }
+    bodies->lacks_ids |= value < 0;
+    bodies->id[i] = (uint64_t)fabs(value);
+    return OK;
+}
+
+Status text_columns_read(const Columns *columns, char *line, Bodies *bodies, int64_t i)
+{
+    Cells cells;
+    TRY(cells_split(line, &cells));
+    int needed = 0;
+    for (int f = 0; f < FIELDS; f++) {
+        needed = columns->of[f] >= needed ? columns->of[f] + 1 : needed;
+    }
+    /* Empty cells at the end are lost in splitting, and do no harm in columns that are unused. */
+    if (cells.count < needed || cells.count > columns->count) {
+        return bad_input("%d column%s, where the table has %d", cells.count,
+                         cells.count == 1 ? "" : "s", columns->count);
+    }
+
+    TRY(cells_number(&cells, columns->of[FIELD_MASS], &bodies->mass[i]));
+    for (int axis = 0; axis < 3; axis++) {
+        TRY(cells_number(&cells, columns->of[FIELD_X + axis], &bodies->position[3 * i + axis]));
+        TRY(cells_number(&cells, columns->of[FIELD_VX + axis], &bodies->velocity[3 * i + axis]));
+    }
+    if (columns->of[FIELD_ID] >= 0) {
+        TRY(read_id(&cells, columns->of[FIELD_ID], bodies, i));
+    } else {
+        bodies->lacks_ids = true;
+    }
+    return bodies_check_one(bodies, i);
+}

@@ -1,0 +1,86 @@
+#include "io/trace.h"
+
+#include "comm/world_mpi.h"
+#include "io/replace.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { LANE_LIMIT = 16 };
+
+static const char OPENING[] = "{\"otherData\":{\"program\":\"slabwise\"},\"traceEvents\":[\n";
+
+static const char *const KIND_NAMES[SPAN_KINDS] = {"compute", "communication", "exposed", "io"};
+
+/* Span and stream names are the program's own, and need no escaping. */
+static void write_rank(FILE *out, int rank, const TracedSpan *spans, int64_t count)
+{
+    fprintf(out, "%s{\"ph\":\"M\",\"name\":\"process_name\",\"pid\":%d,", rank ? ",\n" : "", rank);
+    fprintf(out, "\"args\":{\"name\":\"rank %d\"}}", rank);
+
+    const char *lanes[LANE_LIMIT] = {0};
+    for (const TracedSpan *span = spans; span < spans + count; span++) {
+        int lane = 0;
+        while (lane < LANE_LIMIT - 1 && lanes[lane] && strcmp(lanes[lane], span->lane) != 0) {
+            lane++;
+        }
+        if (!lanes[lane]) {
+            lanes[lane] = span->lane;
+            fprintf(out,
+                    ",\n{\"ph\":\"M\",\"name\":\"thread_name\",\"pid\":%d,\"tid\":%d,"
+                    "\"args\":{\"name\":\"%s\"}}",
+                    rank, lane, span->lane);
+        }
+        fprintf(out,
+                ",\n{\"ph\":\"X\",\"name\":\"%s\",\"cat\":\"%s\",\"pid\":%d,\"tid\":%d,"
+                "\"ts\":%.3f,\"dur\":%.3f}",
+                span->name, KIND_NAMES[span->kind], rank, lane, 1e6 * span->start,
+                1e6 * span->seconds);
+    }
+}
+
+static Status write_all(World *world, FILE *out, Trace own, TracedSpan *buffer)
+{
+    fputs(OPENING, out);
+    write_rank(out, 0, own.spans, own.count);
+    for (int rank = 1; rank < world->size; rank++) {
+        MPI_Status received;
+        int bytes;
+        TRY_MPI(MPI_Recv(buffer, TRACE_LIMIT * (int)sizeof *buffer, MPI_BYTE, rank, 0,
+                         world->links->all, &received));
+        TRY_MPI(MPI_Get_count(&received, MPI_BYTE, &bytes));
+        write_rank(out, rank, buffer, bytes / (int)sizeof *buffer);
+    }
+    fputs("\n]}\n", out);
+    return OK;
+}
+
+static Status prepare(const char *path, TracedSpan **buffer, FILE **out)
+{
+    Path draft;
+    TRY(ALLOCATE(*buffer, TRACE_LIMIT));
+    TRY(replace_draft_path(path, draft));
+    return path_open_output(draft, out);
+}
+
+Status trace_write(World *world, const char *path, Trace own)
+{
+    TracedSpan *buffer = NULL;
+    FILE *out = NULL;
+    Status status = world_agree(world, world->rank == 0 ? prepare(path, &buffer, &out) : OK);
+    if (out) {
+        status = status ? status : write_all(world, out, own, buffer);
+        status = replace_finish(path, status_first(status, path_close_output(path, out)));
+    } else if (!status) {
+        status = mpi_status(MPI_Ssend(own.spans, (int)own.count * (int)sizeof *own.spans, MPI_BYTE,
+                                      0, 0, world->links->all),
+                            "MPI_Ssend");
+    }
+    free(buffer);
+    return world_agree(world, status);
+}
+
+bool trace_is_ours(const char *path)
+{
+    return path_starts_with(path, OPENING);
+}

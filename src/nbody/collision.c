@@ -1,0 +1,117 @@
+#include "nbody/collision.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+typedef struct {
+    int64_t index; /* -1 for none */
+    uint64_t id;
+    double position[3];
+    double distance;
+} Suspect;
+
+static Suspect suspect_at(const Bodies *bodies, int64_t i, double distance)
+{
+    const double *x = &bodies->position[3 * i];
+    return (Suspect){bodies->range.first + i, bodies->id[i], {x[0], x[1], x[2]}, distance};
+}
+
+/* The nearest of all ranks' suspects; among equals, the first. */
+static Status nearest_of_all(World *world, Suspect *suspect)
+{
+    Suspect *all = NULL;
+    Status status = world_gather(world, suspect, sizeof *suspect, &all);
+    suspect->index = -1;
+    for (int rank = 0; !status && rank < world->size; rank++) {
+        if (all[rank].index >= 0 &&
+            (suspect->index < 0 || all[rank].distance < suspect->distance)) {
+            *suspect = all[rank];
+        }
+    }
+    free(all);
+    return status;
+}
+
+static Status find_pair(World *world, const Bodies *bodies, int64_t culprit, Suspect pair[2])
+{
+    pair[0] = pair[1] = (Suspect){.index = -1, .distance = INFINITY};
+    if (range_holds(bodies->range, culprit)) {
+        pair[0] = suspect_at(bodies, culprit - bodies->range.first, 0);
+    }
+    TRY(nearest_of_all(world, &pair[0]));
+
+    const double *at = pair[0].position;
+    for (int64_t i = 0; i < bodies->range.count; i++) {
+        const double *x = &bodies->position[3 * i];
+        double distance = hypot(hypot(x[0] - at[0], x[1] - at[1]), x[2] - at[2]);
+        if (bodies->range.first + i != culprit && distance < pair[1].distance) {
+            pair[1] = suspect_at(bodies, i, distance);
+        }
+    }
+    return nearest_of_all(world, &pair[1]);
+}
+
+/* The pair's forces fail with any third body that is too far for the arithmetic, so the farthest
+ * body is worth a look before the nearest two are blamed. */
+static Status check_extent(World *world, const Bodies *bodies, Gravity gravity,
+                           const Suspect pair[2])
+{
+    double range = gravity.precision == PRECISION_SINGLE ? 1e15 : 1e100;
+    double size = fmax(pair[1].distance, gravity.softening);
+    Status status = pair[0].index < 0 || pair[1].index < 0
+                        ? failure("the bodies are too far apart to compute with")
+                        : OK;
+    for (int64_t i = 0; !status && size > 0 && i < 3 * bodies->range.count; i++) {
+        if (fabs(bodies->position[i] - pair[0].position[i % 3]) > range * size) {
+            status = failure("body %" PRId64 " is %.3g from body %" PRId64 ", which is %.3g from "
+                             "body %" PRId64 ": too wide a range for %s precision",
+                             bodies->range.first + i / 3 + 1,
+                             fabs(bodies->position[i] - pair[0].position[i % 3]), pair[0].index + 1,
+                             pair[1].distance, pair[1].index + 1,
+                             gravity.precision == PRECISION_SINGLE ? "single" : "double");
+        }
+    }
+    return world_agree(world, status);
+}
+
+static Status blame(const Suspect pair[2], Gravity gravity)
+{
+    const Suspect *first = &pair[pair[1].index < pair[0].index];
+    const Suspect *second = &pair[pair[1].index > pair[0].index];
+    char names[160];
+    snprintf(names, sizeof names,
+             "bodies %" PRId64 " and %" PRId64 " (ids %" PRIu64 " and %" PRIu64 ")",
+             first->index + 1, second->index + 1, first->id, second->id);
+    const char *remedy = gravity.softening > 0 ? "give a larger --softening" : "give a --softening";
+
+    const double *x = first->position;
+    if (pair[1].distance == 0) {
+        return failure("%s are at the same point (%g, %g, %g); %s", names, x[0], x[1], x[2],
+                       remedy);
+    }
+    return failure("%s are only %.3g apart, too close to compute with; %s%s", names,
+                   pair[1].distance, remedy,
+                   gravity.precision == PRECISION_SINGLE ? ", or --precision double" : "");
+}
+
+static Status explain(World *world, const Bodies *bodies, Gravity gravity, int64_t culprit)
+{
+    Status status = OK;
+    for (int64_t i = 0; !status && i < bodies->range.count; i++) {
+        status = status_at(bodies_check_one(bodies, i), "the state is no longer finite");
+    }
+    TRY(world_agree(world, status));
+
+    Suspect pair[2];
+    TRY(find_pair(world, bodies, culprit, pair));
+    TRY(check_extent(world, bodies, gravity, pair));
+    return blame(pair, gravity);
+}
+
+Status collision_explain(World *world, const Bodies *bodies, Gravity gravity, int64_t culprit,
+                         ExitCode code)
+{
+    Status status = explain(world, bodies, gravity, culprit);
+    status->code = code;
+    return status;
+}

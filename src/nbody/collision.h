@@ -1,0 +1,9 @@
+/* Says in the user's terms why forces could not be evaluated. */
+#pragma once
+
+#include "io/bodies.h"
+#include "nbody/direct.h"
+
+/* Collective; always fails. `bodies` are this rank's, and `culprit` is from direct_evaluate. */
+Status collision_explain(World *world, const Bodies *bodies, Gravity gravity, int64_t culprit,
+                         ExitCode code);

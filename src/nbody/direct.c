@@ -1,0 +1,318 @@
+/* An evaluation is a row of stages, each with one exchange and the kernels that run beside it:
+ *
+ *     stage        0             1         2           ...   last
+ *     arrives      visits 0, 1             visit 2
+ *     computed     own pairs     visit 0   visit 1           the other own pairs
+ *     goes home                            sums of 0         sums of the last visit
+ */
+#include "nbody/direct.h"
+
+#include "nbody/ring.h"
+
+#include <stdlib.h>
+
+/* Bits of the sums below 1.0, which in the frame is about the acceleration at the system's median
+ * radius. They leave a body a million radii out all of its digits. A close pair makes the sums
+ * give some up, but never those that the bulk of the system needs. */
+static const int FRACTION_BITS[PRECISIONS] = {64, 100};
+static const int LEAST_FRACTION_BITS[PRECISIONS] = {30, 58};
+
+enum { GUEST_BUFFERS = 2, LAYOUTS = 2 }; /* a layout without the potential, and one with it */
+
+struct Direct {
+    Runtime *runtime;
+    Slabs slabs;
+    Gravity gravity;
+    double mass_scale;
+    int limb_bits;
+    int visits;
+    Exchange **stages[LAYOUTS];
+
+    TileRun own;
+    TileRun guests[GUEST_BUFFERS];
+    int64_t *returned; /* sums that came home */
+    int64_t *sample;
+    Frame *frame;
+    int64_t *overflow;
+    int64_t *overflow_on_host;
+};
+
+static DirectLayout layout_of(Slabs slabs, Precision precision, bool with_potential)
+{
+    return (DirectLayout){
+        .precision = precision, .tile = slabs.tile, .components = 3 + with_potential};
+}
+
+double direct_bytes(Slabs slabs, Precision precision)
+{
+    DirectLayout layout = layout_of(slabs, precision, true);
+    double guests = (double)ring_most_guests(slabs);
+    double tiles = (double)slabs_tiles(slabs, 0).count + GUEST_BUFFERS * guests;
+    return tiles * (double)direct_body_bytes(&layout) +
+           (tiles + guests) * (double)direct_sum_bytes(&layout);
+}
+
+static Status allocate_run(Device *device, const DirectLayout *layout, Range tiles, TileRun *run)
+{
+    run->tiles = tiles;
+    TRY(device_allocate(device, tiles.count * direct_body_bytes(layout), &run->bodies));
+    return device_allocate(device, tiles.count * direct_sum_bytes(layout), &run->sums);
+}
+
+static Status allocate_buffers(Direct *direct)
+{
+    Device *device = direct->runtime->device;
+    DirectLayout layout = layout_of(direct->slabs, direct->gravity.precision, true);
+    Range own = slabs_tiles(direct->slabs, direct->runtime->world->rank);
+    Range guests = {0, ring_most_guests(direct->slabs)};
+
+    TRY(allocate_run(device, &layout, own, &direct->own));
+    for (int buffer = 0; buffer < GUEST_BUFFERS; buffer++) {
+        TRY(allocate_run(device, &layout, guests, &direct->guests[buffer]));
+    }
+    TRY(device_allocate(device, guests.count * direct_sum_bytes(&layout), &direct->returned));
+    TRY(device_allocate(device, sizeof(int64_t[3 * FRAME_SAMPLE]), &direct->sample));
+    TRY(device_allocate(device, sizeof(Frame), &direct->frame));
+    TRY(device_allocate(device, sizeof(int64_t[SUM_KINDS]), &direct->overflow));
+    return device_allocate_pinned(device, sizeof(int64_t[SUM_KINDS]), &direct->overflow_on_host);
+}
+
+static Visit visit_of(const Direct *direct, int number)
+{
+    return ring_visit(direct->slabs, direct->runtime->world->rank, number);
+}
+
+static TileRun own_run(const Direct *direct, const DirectLayout *layout, Range tiles)
+{
+    int64_t skipped = tiles.first - direct->own.tiles.first;
+    return (TileRun){tiles, (char *)direct->own.bodies + skipped * direct_body_bytes(layout),
+                     direct->own.sums + skipped * direct_sum_count(layout)};
+}
+
+static TileRun guest_run(const Direct *direct, int number)
+{
+    TileRun run = direct->guests[number % GUEST_BUFFERS];
+    run.tiles = visit_of(direct, number).guests;
+    return run;
+}
+
+static Status plan_stage(Direct *direct, const DirectLayout *layout, int stage, Exchange **exchange)
+{
+    Transfer transfers[2 * GUEST_BUFFERS];
+    int count = 0;
+    for (int number = 0; number < direct->visits; number++) {
+        Visit visit = visit_of(direct, number);
+        TileRun guests = guest_run(direct, number);
+        if (stage == (number < GUEST_BUFFERS ? 0 : number)) {
+            int64_t bytes = direct_body_bytes(layout);
+            void *away = own_run(direct, layout, visit.away).bodies;
+            transfers[count++] = (Transfer){SEND, visit.to, away, visit.away.count * bytes};
+            transfers[count++] =
+                (Transfer){RECEIVE, visit.from, guests.bodies, visit.guests.count * bytes};
+        }
+        if (stage == number + 2) {
+            int64_t bytes = direct_sum_bytes(layout);
+            transfers[count++] =
+                (Transfer){SEND, visit.from, guests.sums, visit.guests.count * bytes};
+            transfers[count++] =
+                (Transfer){RECEIVE, visit.to, direct->returned, visit.away.count * bytes};
+        }
+    }
+    return exchange_create(direct->runtime->comm, "ring", transfers, count, exchange);
+}
+
+static int stage_count(const Direct *direct)
+{
+    return direct->visits + 2;
+}
+
+Status direct_create(Runtime *runtime, Slabs slabs, Gravity gravity, double total_mass,
+                     Direct **created)
+{
+    TRY(ALLOCATE(*created, 1));
+    Direct *direct = *created;
+    *direct = (Direct){
+        .runtime = runtime,
+        .slabs = slabs,
+        .gravity = gravity,
+        .mass_scale = ldexp(1, isnormal(total_mass) ? -exponent_of(total_mass) : 0),
+        /* Each sum gets one term from every tile, and must stay below 2^63. */
+        .limb_bits = (int)size_min(56, 61 - exponent_of((double)slabs_tile_count(slabs))),
+        .visits = ring_visits(slabs.ranks),
+    };
+    TRY(allocate_buffers(direct));
+    for (int with_potential = 0; with_potential < LAYOUTS; with_potential++) {
+        DirectLayout layout = layout_of(slabs, gravity.precision, with_potential);
+        TRY(host_allocate(stage_count(direct), sizeof(Exchange *),
+                          &direct->stages[with_potential]));
+        for (int stage = 0; stage < stage_count(direct); stage++) {
+            TRY(plan_stage(direct, &layout, stage, &direct->stages[with_potential][stage]));
+        }
+    }
+    return OK;
+}
+
+void direct_destroy(Direct *direct)
+{
+    if (!direct) {
+        return;
+    }
+    for (int layout = 0; layout < LAYOUTS; layout++) {
+        for (int stage = 0; direct->stages[layout] && stage < stage_count(direct); stage++) {
+            exchange_destroy(direct->stages[layout][stage]);
+        }
+        free(direct->stages[layout]);
+    }
+    Device *device = direct->runtime->device;
+    void *buffers[] = {
+        direct->own.bodies,     direct->own.sums,         direct->guests[0].bodies,
+        direct->guests[0].sums, direct->guests[1].bodies, direct->guests[1].sums,
+        direct->returned,       direct->sample,           direct->frame,
+        direct->overflow,
+    };
+    for (int b = 0; b < COUNT_OF(buffers); b++) {
+        device_release(device, buffers[b]);
+    }
+    device_release_pinned(device, direct->overflow_on_host);
+    free(direct);
+}
+
+static Range own_bodies(const Direct *direct)
+{
+    return slabs_elements(direct->slabs, direct->runtime->world->rank);
+}
+
+static Status pack(Direct *direct, const DirectLayout *layout, const DeviceBodies *bodies)
+{
+    Runtime *runtime = direct->runtime;
+    Stream *compute = runtime->compute;
+    FrameSample sample = {own_bodies(direct), direct->slabs.elements, bodies->position,
+                          direct->sample};
+    FrameFit fit = {direct->slabs.elements, direct->gravity.softening, layout->precision,
+                    direct->sample, direct->frame};
+    DirectPack tiles = {*layout,
+                        own_bodies(direct).count,
+                        direct->mass_scale,
+                        bodies->position,
+                        bodies->mass,
+                        direct->frame,
+                        direct->own};
+
+    TRY_COMPUTE(compute, "sample", runtime->kernels.frame_sample(compute, &sample));
+    TRY(comm_reduce(runtime->comm, compute, direct->sample, (int64_t)3 * FRAME_SAMPLE, REDUCE_SUM));
+    TRY(span_begin(compute, SPAN_COMPUTE, "pack"));
+    TRY(runtime->kernels.frame_fit(compute, &fit));
+    TRY(runtime->kernels.direct_pack(compute, &tiles));
+    TRY(stream_zero(compute, direct->own.sums, direct->own.tiles.count * direct_sum_bytes(layout)));
+    TRY(stream_zero(compute, direct->overflow, sizeof(int64_t[SUM_KINDS])));
+    return span_end(compute);
+}
+
+static Status meet(Direct *direct, const DirectLayout *layout, TileRun a, TileRun b)
+{
+    bool a_is_lower = a.tiles.first <= b.tiles.first;
+    DirectPairs pairs = {*layout, direct->frame, a_is_lower ? a : b, a_is_lower ? b : a,
+                         direct->overflow};
+    Runtime *runtime = direct->runtime;
+    return runtime->kernels.direct_pairs[layout->precision](runtime->compute, &pairs);
+}
+
+static Status compute_stage(Direct *direct, const DirectLayout *layout, int stage)
+{
+    Stream *compute = direct->runtime->compute;
+    if (direct->visits == 0) {
+        if (stage == 0) {
+            TRY_COMPUTE(compute, "own pairs", meet(direct, layout, direct->own, direct->own));
+        }
+        return OK;
+    }
+
+    TileRun early = own_run(direct, layout, range_part(direct->own.tiles, 2, 0));
+    TileRun late = own_run(direct, layout, range_part(direct->own.tiles, 2, 1));
+    if (stage == 0) {
+        TRY(span_begin(compute, SPAN_COMPUTE, "own pairs"));
+        TRY(meet(direct, layout, early, early));
+        TRY(meet(direct, layout, early, late));
+    } else if (stage <= direct->visits) {
+        TileRun guests = guest_run(direct, stage - 1);
+        TileRun hosts = own_run(direct, layout, visit_of(direct, stage - 1).hosts);
+        TRY(span_begin(compute, SPAN_COMPUTE, "guest pairs"));
+        TRY(stream_zero(compute, guests.sums, guests.tiles.count * direct_sum_bytes(layout)));
+        TRY(meet(direct, layout, hosts, guests));
+    } else {
+        TRY(span_begin(compute, SPAN_COMPUTE, "own pairs"));
+        TRY(meet(direct, layout, late, late));
+    }
+    return span_end(compute);
+}
+
+static Status run_ring(Direct *direct, const DirectLayout *layout)
+{
+    Runtime *runtime = direct->runtime;
+    Stream *compute = runtime->compute;
+    for (int stage = 0; stage < stage_count(direct); stage++) {
+        Exchange *exchange = direct->stages[layout->components - 3][stage];
+        TRY(exchange_begin(exchange, compute));
+        TRY(compute_stage(direct, layout, stage));
+        TRY(exchange_end(exchange, compute));
+        if (stage >= 2) {
+            TileRun home = own_run(direct, layout, visit_of(direct, stage - 2).away);
+            DirectAdd add = {home.tiles.count * direct_sum_count(layout), direct->returned,
+                             home.sums};
+            TRY_COMPUTE(compute, "add sums", runtime->kernels.direct_add(compute, &add));
+        }
+    }
+    return OK;
+}
+
+/* Leaves the worst overflow of any rank on the host. */
+static Status attempt(Direct *direct, const DirectLayout *layout, const DeviceBodies *bodies)
+{
+    Runtime *runtime = direct->runtime;
+    Stream *compute = runtime->compute;
+    DirectUnpack unpack = {
+        *layout,          own_bodies(direct).count, direct->gravity.constant / direct->mass_scale,
+        direct->frame,    direct->own.sums,         bodies->acceleration,
+        bodies->potential};
+
+    TRY(pack(direct, layout, bodies));
+    TRY(run_ring(direct, layout));
+    TRY_COMPUTE(compute, "unpack", runtime->kernels.direct_unpack(compute, &unpack));
+    TRY(comm_reduce(runtime->comm, compute, direct->overflow, SUM_KINDS, REDUCE_MAX));
+    TRY(stream_copy(compute, direct->overflow_on_host, direct->overflow,
+                    sizeof(int64_t[SUM_KINDS])));
+    return runtime_synchronize(runtime);
+}
+
+Status direct_evaluate(Direct *direct, const DeviceBodies *bodies, bool with_potential,
+                       int64_t *culprit)
+{
+    Precision precision = direct->gravity.precision;
+    int limbs = direct_limbs(precision);
+    DirectLayout layout = layout_of(direct->slabs, precision, with_potential);
+    for (int kind = 0; kind < SUM_KINDS; kind++) {
+        layout.fixed[kind] = fixed_point_make(limbs, direct->limb_bits, FRACTION_BITS[precision]);
+    }
+
+    /* Terms do not depend on the scale, so a second attempt always fits. The potential has a scale
+     * of its own, so that asking for it never changes an acceleration. */
+    *culprit = -1;
+    for (bool again = true; again && *culprit < 0;) {
+        TRY(attempt(direct, &layout, bodies));
+        again = false;
+        for (int kind = 0; kind < SUM_KINDS && *culprit < 0; kind++) {
+            int64_t overflow = direct->overflow_on_host[kind];
+            if (!overflow) {
+                continue;
+            }
+            int fraction_bits = limbs * direct->limb_bits - overflow_exponent(overflow) - 1;
+            if (fraction_bits < LEAST_FRACTION_BITS[precision]) {
+                *culprit = overflow_element(overflow);
+            } else {
+                layout.fixed[kind] = fixed_point_make(limbs, direct->limb_bits, fraction_bits);
+                again = true;
+            }
+        }
+    }
+    return OK;
+}

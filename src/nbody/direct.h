@@ -1,0 +1,37 @@
+/* Direct gravity on slabs. The forces are a function of the positions and masses alone: nothing is
+ * carried from one evaluation to the next, and the number of ranks does not change a bit. */
+#pragma once
+
+#include "comm/slabs.h"
+#include "run/runtime.h"
+
+typedef struct {
+    Precision precision;
+    double constant;  /* G */
+    double softening; /* Plummer length */
+} Gravity;
+
+/* This rank's slab, on the device. */
+typedef struct {
+    double *position;
+    double *velocity;
+    double *acceleration;
+    double *potential;
+    double *mass;
+} DeviceBodies;
+
+typedef struct Direct Direct;
+
+/* What direct_create allocates on the fullest rank's device. */
+double direct_bytes(Slabs slabs, Precision precision);
+
+/* Call direct_destroy afterwards, also if this fails, once the streams are idle. */
+Status direct_create(Runtime *runtime, Slabs slabs, Gravity gravity, double total_mass,
+                     Direct **direct);
+void direct_destroy(Direct *direct);
+
+/* Collective. Sets the accelerations, and the potentials if asked, and waits until that is done.
+ * `culprit` is -1, or else the same on all ranks: the global index of a body whose force is not
+ * finite, or so large that no scale holds it together with the others. */
+Status direct_evaluate(Direct *direct, const DeviceBodies *bodies, bool with_potential,
+                       int64_t *culprit);

@@ -1,0 +1,157 @@
+#include "nbody/settings.h"
+
+#include "io/units.h"
+#include "nbody/models.h"
+
+#include <inttypes.h>
+
+enum { DEFAULT_MODEL_BODIES = 8192, DEFAULT_SEED = 1 };
+
+#define SETTING(member) .offset = offsetof(NbodySettings, member)
+#define CHOICES(...)                                                                               \
+    .choices = (const char *const[])                                                               \
+    {                                                                                              \
+        __VA_ARGS__, NULL                                                                          \
+    }
+
+static const Option OPTIONS[] = {
+    {"input", OPTION_PATH, SETTING(input), .placeholder = "FILE", .rival = "model",
+     .help = "Bodies from a text table, a GADGET binary file or set of files, or a snapshot."},
+    {"model", OPTION_CHOICE, SETTING(model), .choices = MODEL_NAMES, .rival = "input",
+     .help = "Bodies from a built-in model, in place of --input."},
+    {"n", OPTION_COUNT, SETTING(n), .placeholder = "N", .least = 1, .most = INT64_MAX / 2,
+     .help = "The model's total number of bodies; 8192 by default."},
+    {"seed", OPTION_COUNT, SETTING(seed), .placeholder = "N",
+     .help = "The model's random seed; 1 by default."},
+    {"gravity", OPTION_CHOICE, SETTING(gravity), CHOICES("auto", "direct"), .fallback = "auto",
+     .help = "How forces are found. direct sums every pair, with open boundaries."},
+    {"integrator", OPTION_CHOICE, SETTING(integrator), CHOICES("leapfrog"), .fallback = "leapfrog",
+     .help = "Kick, drift, kick, with one fixed step."},
+    {"precision", OPTION_CHOICE, SETTING(precision), CHOICES("auto", "single", "double"),
+     .fallback = "auto",
+     .help = "Of pair forces. auto is single with softening, and double without. Positions and "
+             "velocities are always double."},
+    {"units", OPTION_CHOICE, SETTING(units), .choices = UNITS_NAMES,
+     .help = "What the input's numbers mean; nothing is converted. By default a snapshot's own, "
+             "gadget for GADGET files, else nbody."},
+    {"G", OPTION_POSITIVE, SETTING(constant), .placeholder = "G",
+     .help = "The gravitational constant, in place of the units' own."},
+    {"softening", OPTION_LENGTH, SETTING(softening), .placeholder = "LENGTH",
+     .help = "The Plummer length; in physical units it may end in pc, kpc or Mpc. By default the "
+             "snapshot's or the model's, else 0. Steps on over 1,000 bodies need one."},
+    {"dt", OPTION_POSITIVE, SETTING(dt), .placeholder = "T",
+     .help = "The step. By default it is chosen from the initial state, and printed."},
+    {"t-end", OPTION_REAL, SETTING(t_end), .placeholder = "T", .rival = "steps",
+     .help = "When to stop, on the input's clock."},
+    {"steps", OPTION_COUNT, SETTING(steps), .placeholder = "N", .rival = "t-end",
+     .help = "How many steps to take, in place of --t-end. 0 evaluates the input."},
+    {"snapshot-every", OPTION_PERIOD, SETTING(snapshot_every), .placeholder = "T",
+     .help = "Snapshots this far apart, besides the first and the last state. never writes none "
+             "at all."},
+    {"snapshot-at", OPTION_REAL_LIST, SETTING(snapshot_at), .placeholder = "T,...",
+     .help = "Snapshots at these times too."},
+    {"snapshot-precision", OPTION_CHOICE, SETTING(snapshot_precision), CHOICES("double", "single"),
+     .fallback = "double", .help = "Of the vectors and potentials in snapshots."},
+    {"diagnostics-every", OPTION_STEPS, SETTING(diagnostics_every), .placeholder = "Nsteps",
+     .fallback = "10steps",
+     .help = "Rows of diagnostics.csv, besides the first and the last, or never. Other steps skip "
+             "the potential."},
+    {"save-forces", OPTION_FLAG, SETTING(save_forces),
+     .help = "Snapshots also hold Acceleration and Potential."},
+    {0},
+};
+
+OptionGroup nbody_options(NbodySettings *settings)
+{
+    return (OptionGroup){"The problem", OPTIONS, settings};
+}
+
+Status nbody_settings_check(Log *log, NbodySettings *settings)
+{
+    if (!*settings->input && settings->model < 0) {
+        return bad_input("there are no bodies: give --input FILE, --model NAME, or a run file");
+    }
+    if (isnan(settings->t_end) && settings->steps < 0) {
+        return bad_input("the run has no end: give --t-end T or --steps N");
+    }
+    if (isinf(settings->snapshot_every) && settings->snapshot_at.count > 0) {
+        log_warning(log, "--snapshot-every never writes no snapshots, so --snapshot-at is ignored");
+        settings->snapshot_at.count = 0;
+    }
+    if (settings->model >= 0) {
+        settings->n = settings->n < 0 ? DEFAULT_MODEL_BODIES : settings->n;
+        settings->seed = settings->seed < 0 ? DEFAULT_SEED : settings->seed;
+    } else if (settings->n >= 0 || settings->seed >= 0) {
+        log_warning(log, "--n and --seed are for models, and are ignored with --input");
+        settings->n = settings->seed = -1;
+    }
+    return OK;
+}
+
+static Status resolve_softening(NbodySettings *settings, const BodyHeader *header)
+{
+    Length *softening = &settings->softening;
+    if (isnan(softening->value)) {
+        *softening = (Length){isnan(header->softening) ? 0 : header->softening, 0};
+    }
+    if (softening->parsecs > 0) {
+        double unit = UNITS[settings->units].length_parsecs;
+        if (unit == 0) {
+            return bad_input("--softening has a physical unit, but the run is in N-body units; "
+                             "leave it out, or give --units");
+        }
+        *softening = (Length){softening->value * softening->parsecs / unit, 0};
+    }
+    return isfinite(softening->value) ? OK : bad_input("--softening is too large");
+}
+
+static Status resolve_boundaries(Log *log, NbodySettings *settings, BodyHeader *header)
+{
+    if (header->box > 0 || header->redshift > 0) {
+        if (settings->gravity == GRAVITY_AUTO && settings->steps != 0) {
+            return bad_input(
+                "%s: is periodic or cosmological (box %g, redshift %g), which slabwise "
+                "does not simulate; --gravity direct runs it as an isolated system",
+                settings->input, header->box, header->redshift);
+        }
+        log_warning(log, "%s: ignoring its box (%g) and redshift (%g); the system is isolated",
+                    settings->input, header->box, header->redshift);
+    }
+    header->box = header->redshift = 0;
+    settings->gravity = GRAVITY_DIRECT;
+    return OK;
+}
+
+Status nbody_settings_resolve(Log *log, NbodySettings *settings, BodyHeader *header,
+                              Gravity *gravity)
+{
+    if (settings->units < 0) {
+        settings->units = header->units;
+    }
+    /* G stays unset where it is the units' own, so that --units can override a run.ini. */
+    double usual = UNITS[settings->units].gravity;
+    if (isnan(settings->constant) && settings->units == header->units && header->gravity != usual) {
+        settings->constant = header->gravity;
+    }
+    TRY(resolve_softening(settings, header));
+    TRY(resolve_boundaries(log, settings, header));
+    if (settings->precision == CHOICE_AUTO) {
+        settings->precision = settings->softening.value > 0 ? CHOICE_SINGLE : CHOICE_DOUBLE;
+    }
+    if (settings->t_end < header->time) {
+        return bad_input("--t-end %g is before the input's time, %g", settings->t_end,
+                         header->time);
+    }
+    if (header->of_type[0] > 0) {
+        log_warning(log, "%" PRId64 " gas particles are treated as collisionless",
+                    header->of_type[0]);
+    }
+
+    *gravity = (Gravity){settings->precision == CHOICE_SINGLE ? PRECISION_SINGLE : PRECISION_DOUBLE,
+                         isnan(settings->constant) ? usual : settings->constant,
+                         settings->softening.value};
+    header->units = settings->units;
+    header->gravity = gravity->constant;
+    header->softening = gravity->softening;
+    return OK;
+}

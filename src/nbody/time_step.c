@@ -1,0 +1,83 @@
+#include "nbody/time_step.h"
+
+#include "base/quantity.h"
+
+#include <stdlib.h>
+
+typedef struct {
+    double position[3];
+    double velocity[3];
+    double mass;
+} Body;
+
+static double distance(const double a[3], const double b[3])
+{
+    return hypot(hypot(a[0] - b[0], a[1] - b[1]), a[2] - b[2]);
+}
+
+/* Steps for each unit of time: 100 for each free fall or passage of the pair. */
+static double pair_rate(const Body *a, const Body *b, Gravity gravity)
+{
+    double mass = a->mass + b->mass;
+    double apart = hypot(distance(a->position, b->position), gravity.softening);
+    double falling = sqrt(gravity.constant * mass / apart) / apart;
+    double passing = mass > 0 ? distance(a->velocity, b->velocity) / apart : 0;
+    return 100 * fmax(falling, passing);
+}
+
+static Status rate_of_few(System *system, double *rate)
+{
+    const Bodies *own = &system->host;
+    int64_t count = system->slabs.elements;
+    Body *all;
+    TRY(ALLOCATE(all, count));
+    for (int64_t i = 0; i < own->range.count; i++) {
+        Body *body = &all[own->range.first + i];
+        memcpy(body->position, &own->position[3 * i], sizeof body->position);
+        memcpy(body->velocity, &own->velocity[3 * i], sizeof body->velocity);
+        body->mass = own->mass[i];
+    }
+    /* Each body is zero on all ranks but one, so adding their bits gathers them. */
+    Status status = world_reduce(system->runtime->world, (int64_t *)all,
+                                 (int)count * (int)(sizeof *all / sizeof(int64_t)), REDUCE_SUM);
+    for (int64_t i = own->range.first; i < range_end(own->range); i++) {
+        for (int64_t j = 0; j < i; j++) {
+            *rate = fmax(*rate, pair_rate(&all[i], &all[j], system->gravity));
+        }
+    }
+    free(all);
+    return status;
+}
+
+/* Ten steps to fall through a softening length, and two to cross it at the speed that the depth of
+ * the potential allows. The second holds for systems that start cold. */
+static double rate_of_many(const System *system)
+{
+    const Bodies *own = &system->host;
+    double softening = system->gravity.softening;
+    double rate = 0;
+    for (int64_t i = 0; i < own->range.count; i++) {
+        double acceleration = distance(&own->acceleration[3 * i], (const double[3]){0});
+        rate = fmax(rate, 10 * sqrt(acceleration / softening));
+        rate = fmax(rate, 2 * sqrt(-own->potential[i]) / softening);
+    }
+    return rate;
+}
+
+Status time_step_choose(System *system, double *dt)
+{
+    TRY(system_download(system, true));
+    double rate = 0;
+    if (system->slabs.elements <= FEW_BODIES) {
+        TRY(rate_of_few(system, &rate));
+    } else {
+        rate = rate_of_many(system);
+    }
+    TRY(world_max_real(system->runtime->world, &rate, 1));
+
+    double longest = isnormal(rate) ? 1 / rate : 1; /* without forces any step is exact */
+    double decade = pow(10, floor(log10(longest)));
+    double digit = longest / decade;
+    *dt = round_to_digits(decade * (digit >= 5 ? 5 : digit >= 2 ? 2 : 1), 1);
+    return OK;
+}

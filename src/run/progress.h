@@ -1,0 +1,16 @@
+/* Progress on standard error: a bar on a terminal, and in a log plain lines that grow rarer. */
+#pragma once
+
+#include "run/workload.h"
+
+typedef struct {
+    Log *log;
+    bool on_terminal;
+    double started;
+    double due; /* seconds after the start */
+} Progress;
+
+Progress progress_start(Log *log);
+
+/* Cheap enough to call after every step. */
+void progress_show(Progress *progress, const Position *position);

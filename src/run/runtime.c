@@ -1,0 +1,119 @@
+#include "run/runtime.h"
+
+#include "base/host.h"
+
+#include <stdlib.h>
+
+/* Beyond this many ranks, only the summary lists them all. */
+enum { RANKS_INTRODUCED = 16 };
+
+#define SETTING(member) .offset = offsetof(RuntimeSettings, member), .of_launch = true
+
+static const Option OPTIONS[] = {
+    {"device", OPTION_CHOICE, SETTING(device), .choices = DEVICE_NAMES, .fallback = "auto",
+     .help = "Where to compute. auto takes the CPU only if the process is given no GPU. check is "
+             "the CPU with a test that events order all accesses."},
+    {"gpu-ids", OPTION_REAL_LIST, SETTING(gpu_ids), .placeholder = "I,J,...",
+     .help = "The GPUs for a node's ranks, in turn. By default each takes a free one near its "
+             "cores."},
+    {"transport", OPTION_CHOICE, SETTING(transport), .choices = TRANSPORT_NAMES, .fallback = "auto",
+     .help = "How devices exchange data. auto takes nccl if several ranks have a GPU each, else "
+             "mpi if MPI can reach the device's memory, else staged."},
+    {"overlap", OPTION_CHOICE, SETTING(overlap),
+     .choices = (const char *const[]){"on", "off", NULL}, .fallback = "on",
+     .help = "Whether kernels run while data travels. off is for comparison."},
+    {"threads", OPTION_COUNT, SETTING(threads), .placeholder = "N", .least = 1,
+     .most = THREAD_LIMIT,
+     .help = "CPU threads for each rank. By default OMP_NUM_THREADS, or the rank's share of the "
+             "cores."},
+    {0},
+};
+
+OptionGroup runtime_options(RuntimeSettings *settings)
+{
+    return (OptionGroup){"Devices", OPTIONS, settings};
+}
+
+static Status open_device(Runtime *runtime)
+{
+    const Placement *placement = &runtime->placement;
+    TRY(device_create(placement->kind, placement->gpu, placement->threads, &runtime->device));
+    runtime->kernels = kernels_for(runtime->device, placement->simd);
+    return stream_create(runtime->device, "compute", PRIORITY_NORMAL, &runtime->compute);
+}
+
+Status runtime_open(World *world, RuntimeSettings *settings, Runtime *runtime)
+{
+    *runtime = (Runtime){.world = world};
+    TRY(placement_settle(world, settings->device, &settings->gpu_ids, settings->threads,
+                         &runtime->placement));
+    TRY(world_agree(world, open_device(runtime)));
+    TRY(comm_create(world, &runtime->placement, runtime->device, settings->transport,
+                    settings->overlap == OVERLAP_ON, &runtime->comm));
+
+    settings->device = (int)runtime->placement.kind;
+    settings->transport = (int)comm_transport(runtime->comm);
+    settings->threads = runtime->placement.threads;
+    return OK;
+}
+
+void runtime_close(Runtime *runtime)
+{
+    comm_destroy(runtime->comm);
+    stream_destroy(runtime->compute);
+    device_destroy(runtime->device);
+    *runtime = (Runtime){0};
+}
+
+Status runtime_drain(Runtime *runtime, Status status)
+{
+    if (status) {
+        comm_cancel(runtime->comm);
+    }
+    return runtime->compute ? status_first(status, stream_synchronize(runtime->compute)) : status;
+}
+
+Status runtime_synchronize(Runtime *runtime)
+{
+    return comm_synchronize(runtime->comm, runtime->compute);
+}
+
+Status runtime_report(Runtime *runtime, RankReport **reports)
+{
+    const Placement *placement = &runtime->placement;
+    RankReport own = {
+        .gpu = placement->gpu,
+        .threads = placement->threads,
+        .gpu_sharers = placement->gpu_sharers,
+        .device_peak_bytes = runtime->device->peak_bytes,
+        .host_peak_bytes = host_memory_peak(),
+        .bytes_sent = comm_bytes_sent(runtime->comm),
+    };
+    snprintf(own.host, sizeof own.host, "%s", placement->host);
+    snprintf(own.device, sizeof own.device, "%s", runtime->device->name);
+    return world_gather(runtime->world, &own, sizeof own, reports);
+}
+
+Status runtime_introduce(Runtime *runtime)
+{
+    World *world = runtime->world;
+    RankReport *reports = NULL;
+    Status status = runtime_report(runtime, &reports);
+    for (int rank = 0; !status && rank < size_min(world->size, RANKS_INTRODUCED); rank++) {
+        const RankReport *report = &reports[rank];
+        if (report->gpu >= 0) {
+            log_note(&world->log, "rank %d: %s, GPU %d (%s)", rank, report->host, report->gpu,
+                     report->device);
+        } else {
+            log_note(&world->log, "rank %d: %s, %d thread%s (%s, %s)", rank, report->host,
+                     report->threads, report->threads > 1 ? "s" : "", report->device,
+                     runtime->kernels.name);
+        }
+    }
+    if (world->size > 1) {
+        log_note(&world->log, "%d ranks on %d node%s, transport %s", world->size, world->nodes,
+                 world->nodes > 1 ? "s" : "", TRANSPORT_NAMES[comm_transport(runtime->comm)]);
+    }
+    free(reports);
+    return status;
+}

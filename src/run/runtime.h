@@ -1,0 +1,66 @@
+/* What every workload and benchmark computes with: this rank's device, its compute stream, its
+ * kernels, and the link to the other ranks' devices. */
+#pragma once
+
+#include "base/options.h"
+#include "comm/exchange.h"
+#include "device/timeline.h"
+#include "kernels/kernels.h"
+
+typedef struct {
+    int device;
+    RealList gpu_ids;
+    int transport;
+    int overlap;
+    int64_t threads;
+} RuntimeSettings;
+
+enum { OVERLAP_ON, OVERLAP_OFF };
+
+OptionGroup runtime_options(RuntimeSettings *settings);
+
+typedef struct {
+    World *world;
+    Placement placement;
+    Device *device;
+    Stream *compute;
+    Comm *comm;
+    Kernels kernels;
+} Runtime;
+
+/* Collective. Replaces `auto` and other defaults in the settings by what it chose. The runtime must
+ * not move. Call runtime_close afterwards, also if this fails. */
+Status runtime_open(World *world, RuntimeSettings *settings, Runtime *runtime);
+void runtime_close(Runtime *runtime);
+
+/* Call before releasing memory that streams may still use. After a failure it first cancels
+ * communication, which may be waiting for a rank that is gone. Passes `status` through. */
+Status runtime_drain(Runtime *runtime, Status status);
+
+/* Waits for the compute stream. */
+Status runtime_synchronize(Runtime *runtime);
+
+/* Collective. Logs which rank has which device. */
+Status runtime_introduce(Runtime *runtime);
+
+typedef struct {
+    char host[64];
+    char device[96];
+    int gpu;
+    int threads;
+    int gpu_sharers;
+    int64_t device_peak_bytes;
+    int64_t host_peak_bytes;
+    int64_t bytes_sent;
+} RankReport;
+
+/* Collective. One report for each rank; free them afterwards. */
+Status runtime_report(Runtime *runtime, RankReport **reports);
+
+/* Queues a call on a stream as a span of computing. */
+#define TRY_COMPUTE(stream, name, call)                                                            \
+    do {                                                                                           \
+        TRY(span_begin(stream, SPAN_COMPUTE, name));                                               \
+        TRY(call);                                                                                 \
+        TRY(span_end(stream));                                                                     \
+    } while (0)

@@ -1,0 +1,28 @@
+/* summary.json: the members that all workloads share. docs/running.md describes them. */
+#pragma once
+
+#include "base/statistics.h"
+#include "run/run.h"
+
+/* What the step loop measures on the host's clock. */
+typedef struct {
+    double started;
+    double setup;
+    int64_t steps;
+    Sample step_seconds;
+} Timing;
+
+void timing_add_step(Timing *timing, double seconds);
+
+/* What is known without asking the other ranks. */
+Status summary_begin(const Runtime *runtime, const char *command, const char *status,
+                     json_t *summary);
+
+/* Collective. Times, memory and traffic, and the checksum from each rank's part of it. */
+Status summary_add_measures(Runtime *runtime, const Timing *timing, uint64_t checksum,
+                            json_t *summary);
+
+/* Into the folder and, with --json, to standard output. */
+Status summary_write(const RunSettings *settings, const json_t *summary);
+
+void summary_log(Log *log, const json_t *summary);

@@ -1,0 +1,54 @@
+/* What a workload provides. run.c does the rest, once for all of them:
+ *
+ *     create, then verify (a dry run) or start; write; then step and write until done; report.
+ *
+ * All calls but `needs`, `position` and `destroy` are collective. */
+#pragma once
+
+#include "comm/slabs.h"
+#include "io/json.h"
+#include "run/runtime.h"
+
+/* What a problem takes on a given number of ranks. */
+typedef struct {
+    Slabs slabs;
+    const char *elements; /* what the slabs are of, such as "bodies" */
+    double device_bytes;  /* on the fullest rank */
+    double host_bytes;
+    double output_bytes; /* in all */
+} Needs;
+
+typedef struct {
+    int64_t step;
+    int64_t steps;
+    char remark[64]; /* for the progress line */
+} Position;
+
+typedef struct {
+    const char *command;
+
+    /* Opens the input and checks the settings, without allocating the problem. It writes its
+     * choices into the settings, which outlive it. `destroy` follows even if this fails. */
+    Status (*create)(World *world, DeviceKind device, void *settings, void **self);
+    void (*destroy)(void *self);
+
+    Needs (*needs)(const void *self, int ranks);
+
+    /* Reads the whole input without keeping it. */
+    Status (*verify)(void *self);
+
+    /* Loads the problem onto the device. Nothing has been written yet. */
+    Status (*start)(void *self, Runtime *runtime);
+
+    Status (*step)(void *self);
+    Position (*position)(const void *self);
+
+    /* Writes all output that is due before the next step. */
+    Status (*write)(void *self, const char *folder);
+
+    /* Adds its own members to the summary, and a line of results for people. */
+    Status (*report)(void *self, json_t *summary, uint64_t *checksum, char *line, size_t bytes);
+
+    /* The input file, so that --overwrite spares it; empty if there is none. */
+    const char *(*input)(const void *self);
+} Workload;
