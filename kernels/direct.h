@@ -51,6 +51,7 @@ typedef struct {
     int64_t *sums;
 } TileRun;
 
+/* Fills the run's bodies, and zeroes its sums. */
 typedef struct {
     DirectLayout layout;
     int64_t count;

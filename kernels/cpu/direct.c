@@ -56,6 +56,7 @@ static Status pack_bodies(Stream *stream, const DirectPack *pack)
         READS(pack->mass, BYTES_OF(double, pack->count)),
         READS(pack->frame, sizeof(Frame)),
         WRITES(pack->run.bodies, pack->run.tiles.count * direct_body_bytes(&pack->layout)),
+        WRITES(pack->run.sums, pack->run.tiles.count * direct_sum_bytes(&pack->layout)),
     };
     return CPU_LAUNCH(stream, "pack", run_pack, pack, accesses);
 }

@@ -113,7 +113,10 @@ __device__ __forceinline__ void meet(const Body (&held)[HELD], const Body &visit
         for (int axis = 0; axis < 3; axis++) {
             squared = fma(apart[axis][h], apart[axis][h], squared);
         }
-        inverse[h] = MEETING == ITSELF && h == skipped ? Inverse{0, 0} : invert(squared);
+        inverse[h] = invert(squared);
+        if (MEETING == ITSELF && h == skipped) {
+            inverse[h] = {0, 0};
+        }
     }
 
 #pragma unroll

@@ -28,6 +28,10 @@ FORMULA void direct_pack_at(const DirectPack *pack, int64_t slot)
             ((double *)pack->run.bodies)[at] = values[k];
         }
     }
+    int64_t sum_count = direct_sum_count(&pack->layout);
+    for (int64_t at = lane; at < sum_count; at += tile) {
+        pack->run.sums[slot / tile * sum_count + at] = 0;
+    }
 }
 
 FORMULA void direct_add_at(const DirectAdd *add, int64_t i)

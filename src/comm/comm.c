@@ -41,11 +41,15 @@ static Status choose_transport(Comm *comm, TransportKind asked)
         return failure("--transport mpi: this MPI is not CUDA-aware; use nccl or staged, or turn "
                        "its support on (conda-forge's Open MPI: OMPI_MCA_opal_cuda_support=true)");
     }
-    bool nccl_suits = gpu && has_nccl && comm->world->size > 1 && !comm->placement->shared_gpu;
-    comm->kind = asked != TRANSPORT_AUTO ? asked
-                 : nccl_suits            ? TRANSPORT_NCCL
-                 : mpi_will_do           ? TRANSPORT_MPI
-                                         : TRANSPORT_STAGED;
+    if (asked != TRANSPORT_AUTO) {
+        comm->kind = asked;
+    } else if (comm->placement->shared_gpu) {
+        comm->kind = TRANSPORT_STAGED; /* the others make the ranks take more turns on the GPU */
+    } else if (gpu && has_nccl && comm->world->size > 1) {
+        comm->kind = TRANSPORT_NCCL;
+    } else {
+        comm->kind = mpi_will_do ? TRANSPORT_MPI : TRANSPORT_STAGED;
+    }
     return OK;
 }
 
@@ -129,6 +133,7 @@ Status comm_pause(Comm *comm, double since)
 
 Status comm_synchronize(Comm *comm, Stream *stream)
 {
+    TRY(span_settle(stream));
     TRY(event_record(comm->reached, stream));
     TRY(timeline_collect(comm->device->timeline));
     for (double since = host_seconds();;) {

@@ -61,10 +61,9 @@ void timeline_destroy(Timeline *timeline)
     free(timeline);
 }
 
-Status span_begin(Stream *stream, SpanKind kind, const char *name)
+static Status open_span(Stream *stream, SpanKind kind, const char *name)
 {
-    Device *device = stream->device;
-    Timeline *timeline = device->timeline;
+    Timeline *timeline = stream->device->timeline;
     Span *span = timeline->spare;
     if (span) {
         timeline->spare = span->next;
@@ -77,24 +76,42 @@ Status span_begin(Stream *stream, SpanKind kind, const char *name)
     stream->open_span = span;
 
     if (!span->begin) {
-        TRY(event_create(device, &span->begin));
-        TRY(event_create(device, &span->end));
-    }
-    if (device->backend->range_begin) {
-        span->range = device->backend->range_begin(name);
+        TRY(event_create(stream->device, &span->begin));
+        TRY(event_create(stream->device, &span->end));
     }
     return event_record(span->begin, stream);
 }
 
-Status span_end(Stream *stream)
+Status span_settle(Stream *stream)
 {
     Span *span = stream->open_span;
+    if (!span) {
+        return OK;
+    }
     stream->open_span = NULL;
     span->closed = true;
-    if (stream->device->backend->range_end) {
-        stream->device->backend->range_end(span->range);
-    }
     return event_record(span->end, stream);
+}
+
+Status span_begin(Stream *stream, SpanKind kind, const char *name)
+{
+    if (!stream->open_span || stream->open_span->kind != kind) {
+        TRY(span_settle(stream));
+        TRY(open_span(stream, kind, name));
+    }
+    const Backend *backend = stream->device->backend;
+    stream->open_span->range = backend->range_begin ? backend->range_begin(name) : 0;
+    return OK;
+}
+
+Status span_end(Stream *stream)
+{
+    const Device *device = stream->device;
+    if (device->backend->range_end) {
+        device->backend->range_end(stream->open_span->range);
+    }
+    bool may_go_on = stream->open_span->kind == SPAN_COMPUTE && !device->timeline->anchor;
+    return may_go_on ? OK : span_settle(stream);
 }
 
 static Status keep(Timeline *timeline, const Span *span, double start, double seconds)

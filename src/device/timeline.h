@@ -33,9 +33,16 @@ typedef struct {
 Status timeline_create(Device *device, Timeline **timeline);
 void timeline_destroy(Timeline *timeline);
 
-/* Brackets work put on `stream`. A stream has one span open at a time. */
+/* Brackets work put on `stream`. A stream has one span open at a time.
+ *
+ * An event costs as much as a small kernel. So unless there is a trace to write, spans of
+ * computing that follow each other are measured as one, which lasts until a span of another kind
+ * begins or span_settle is called. */
 Status span_begin(Stream *stream, SpanKind kind, const char *name);
 Status span_end(Stream *stream);
+
+/* Call this before the host waits for `stream`. */
+Status span_settle(Stream *stream);
 
 /* Adds what the host did from `start`, a reading of host_seconds(), until now. */
 Status timeline_add_host(Timeline *timeline, SpanKind kind, const char *name, double start);

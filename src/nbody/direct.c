@@ -141,6 +141,7 @@ Status direct_create(Runtime *runtime, Slabs slabs, Gravity gravity, double tota
         .visits = ring_visits(slabs.ranks),
     };
     TRY(allocate_buffers(direct));
+    TRY(stream_zero(runtime->compute, direct->overflow, sizeof(int64_t[SUM_KINDS])));
     for (int with_potential = 0; with_potential < LAYOUTS; with_potential++) {
         DirectLayout layout = layout_of(slabs, gravity.precision, with_potential);
         TRY(host_allocate(stage_count(direct), sizeof(Exchange *),
@@ -203,8 +204,6 @@ static Status pack(Direct *direct, const DirectLayout *layout, const DeviceBodie
     TRY(span_begin(compute, SPAN_COMPUTE, "pack"));
     TRY(runtime->kernels.frame_fit(compute, &fit));
     TRY(runtime->kernels.direct_pack(compute, &tiles));
-    TRY(stream_zero(compute, direct->own.sums, direct->own.tiles.count * direct_sum_bytes(layout)));
-    TRY(stream_zero(compute, direct->overflow, sizeof(int64_t[SUM_KINDS])));
     return span_end(compute);
 }
 
@@ -265,7 +264,7 @@ static Status run_ring(Direct *direct, const DirectLayout *layout)
     return OK;
 }
 
-/* Leaves the worst overflow of any rank on the host. */
+/* Leaves the worst overflow of any rank on the host, and none on the device. */
 static Status attempt(Direct *direct, const DirectLayout *layout, const DeviceBodies *bodies)
 {
     Runtime *runtime = direct->runtime;
@@ -279,9 +278,11 @@ static Status attempt(Direct *direct, const DirectLayout *layout, const DeviceBo
     TRY(run_ring(direct, layout));
     TRY_COMPUTE(compute, "unpack", runtime->kernels.direct_unpack(compute, &unpack));
     TRY(comm_reduce(runtime->comm, compute, direct->overflow, SUM_KINDS, REDUCE_MAX));
-    TRY(stream_copy(compute, direct->overflow_on_host, direct->overflow,
-                    sizeof(int64_t[SUM_KINDS])));
-    return runtime_synchronize(runtime);
+    int64_t *overflow = direct->overflow_on_host;
+    TRY(stream_copy(compute, overflow, direct->overflow, sizeof(int64_t[SUM_KINDS])));
+    TRY(runtime_synchronize(runtime));
+    bool reported = overflow[SUM_ACCELERATION] || overflow[SUM_POTENTIAL];
+    return reported ? stream_zero(compute, direct->overflow, sizeof(int64_t[SUM_KINDS])) : OK;
 }
 
 Status direct_evaluate(Direct *direct, const DeviceBodies *bodies, bool with_potential,

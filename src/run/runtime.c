@@ -17,8 +17,8 @@ static const Option OPTIONS[] = {
      .help = "The GPUs for a node's ranks, in turn. By default each takes a free one near its "
              "cores."},
     {"transport", OPTION_CHOICE, SETTING(transport), .choices = TRANSPORT_NAMES, .fallback = "auto",
-     .help = "How devices exchange data. auto takes nccl if several ranks have a GPU each, else "
-             "mpi if MPI can reach the device's memory, else staged."},
+     .help = "How devices exchange data. auto takes nccl if several ranks have a GPU each, staged "
+             "if they share one or MPI cannot reach its memory, and else mpi."},
     {"overlap", OPTION_CHOICE, SETTING(overlap),
      .choices = (const char *const[]){"on", "off", NULL}, .fallback = "on",
      .help = "Whether kernels run while data travels. off is for comparison."},

@@ -1,0 +1,33 @@
+# shellcheck shell=bash
+# Builds the program into build/. Sourced after dependencies.sh.
+
+: "${root:?}"
+
+# The GPUs that a rank started from here would see.
+gpu_count() {
+    local present=0 listed
+    ! has nvidia-smi || present=$(nvidia-smi -L 2>/dev/null | grep -c '^GPU ' || true)
+    if [[ -v CUDA_VISIBLE_DEVICES ]]; then
+        IFS=, read -ra listed <<<"${CUDA_VISIBLE_DEVICES%%-1*}"
+        ((${#listed[@]} >= present)) || present=${#listed[@]}
+    fi
+    echo "$present"
+}
+
+# build [CMAKE_OPTION...]: shows the log only if it fails
+build() {
+    local log=$root/build/build.log
+    require compiler cmake make mpi hdf5 jansson xxhash
+    has nvcc || export PATH=$PATH:${CUDA_HOME:-/usr/local/cuda}/bin
+    if ! has nvcc && (($(gpu_count) > 0)); then
+        say "This machine has a GPU but no nvcc, so the build is for the CPU only. Install the CUDA" \
+            "toolkit (11.8 or later) and NCCL, remove build/, and try again."
+    fi
+
+    [[ -x $root/build/slabwise ]] || say "Building; the first time takes a minute or two."
+    mkdir -p "$root/build"
+    if ! { cmake -S "$root" -B "$root/build" "$@" && cmake --build "$root/build" -j "$(nproc)"; } &>"$log"; then
+        cat "$log" >&2
+        exit 1
+    fi
+}

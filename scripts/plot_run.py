@@ -1,0 +1,147 @@
+"""Draws a run's bodies in projection and its energy error, into DIR/plots/."""
+
+import argparse
+import math
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+import h5py
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import LogNorm
+from matplotlib.figure import Figure
+from numpy.typing import NDArray
+
+Array = NDArray[np.float64]
+
+PANELS = 8
+ROWS_AT_ONCE = 1 << 22
+SAMPLE = 100_000
+FEW_BODIES = 500
+UNIT_NAMES = {  # of length and of time
+    "gadget": ("kpc", "0.978 Gyr"),
+    "gadget-mpc": ("Mpc", "978 Gyr"),
+    "solar": ("au", "yr"),
+    "si": ("m", "s"),
+}
+
+
+class Snapshot:
+    """One snapshot's header, and its positions read a bounded piece at a time."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        with h5py.File(path) as file:
+            self.time = float(file["Header"].attrs["Time"])
+            self.count = int(file["Header"].attrs["NumPart_Total"].sum())
+            self.units = str(file["Slabwise"].attrs["Units"].decode())
+            self.types = [name for name in file if name.startswith("PartType")]
+
+    def positions(self, types: list[str], stride: int = 1) -> Iterator[Array]:
+        with h5py.File(self.path) as file:
+            for name in types:
+                rows = file[name]["Coordinates"]
+                for first in range(0, len(rows), ROWS_AT_ONCE):
+                    yield rows[first : first + ROWS_AT_ONCE : stride].astype(np.float64)
+
+
+def label(name: str, units: str, which: int) -> str:
+    return f"{name} [{UNIT_NAMES[units][which]}]" if units in UNIT_NAMES else name
+
+
+def field_of_view(snapshots: list[Snapshot], types: list[str]) -> tuple[Array, float]:
+    """A centre and a half-width that hold most bodies at all times, whatever the outliers."""
+    stride = max(1, snapshots[0].count // SAMPLE)
+    sample = np.concatenate([part for s in snapshots for part in s.positions(types, stride)])
+    tail = 0 if snapshots[0].count <= FEW_BODIES else 2
+    low, high = np.percentile(sample, [tail, 100 - tail], axis=0)
+    return (low + high) / 2, 0.6 * float((high - low).max()) or 1.0
+
+
+def draw_projection(
+    panel: Axes, snapshot: Snapshot, types: list[str], up: int, view: tuple[Array, float]
+) -> None:
+    centre, reach = view
+    limits = [(centre[axis] - reach, centre[axis] + reach) for axis in (0, up)]
+    if snapshot.count <= FEW_BODIES:
+        for part in snapshot.positions(types):
+            panel.scatter(part[:, 0], part[:, up], s=12, color="gold")
+    else:
+        bins = int(np.clip(1.5 * math.sqrt(snapshot.count), 100, 600))
+        counts = np.zeros((bins, bins))
+        for part in snapshot.positions(types):
+            counts += np.histogram2d(part[:, 0], part[:, up], bins, limits)[0]
+        panel.imshow(
+            np.ma.masked_equal(counts.T, 0),
+            origin="lower",
+            extent=(*limits[0], *limits[1]),
+            cmap="inferno",
+            norm=LogNorm(0.2, max(2.0, counts.max())),
+        )
+    panel.set(xlim=limits[0], ylim=limits[1], aspect="equal", facecolor="black")
+
+
+def plot_bodies(snapshots: list[Snapshot], types: list[str]) -> Figure:
+    """Face on and edge on, one column for each time."""
+    view = field_of_view(snapshots, types)
+    figure = Figure(figsize=(2.8 * len(snapshots) + 0.6, 6), layout="constrained")
+    panels = figure.subplots(2, len(snapshots), sharex=True, sharey="row", squeeze=False)
+    units = snapshots[0].units
+    for column, snapshot in enumerate(snapshots):
+        for up in (1, 2):
+            draw_projection(panels[up - 1, column], snapshot, types, up, view)
+        panels[0, column].set_title(f"t = {snapshot.time:.6g}")
+        panels[1, column].set_xlabel(label("x", units, 0))
+    panels[0, 0].set_ylabel(label("y", units, 0))
+    panels[1, 0].set_ylabel(label("z", units, 0))
+    return figure
+
+
+def plot_energy(path: Path, units: str) -> Figure:
+    rows = np.genfromtxt(path, delimiter=",", names=True, ndmin=1, invalid_raise=False)
+    figure = Figure(figsize=(7, 6), layout="constrained")
+    energies, errors = figure.subplots(2, sharex=True)
+    marker = "." if len(rows) < 30 else ""
+    for name in ("kinetic", "potential", "energy"):
+        energies.plot(rows["time"], rows[name], label=name, marker=marker)
+    energies.set_ylabel("energy")
+    energies.legend()
+    errors.plot(rows["time"], rows["energy_error"], color="black", marker=marker)
+    errors.set(xlabel=label("time", units, 1), ylabel="relative energy error")
+    errors.ticklabel_format(axis="y", style="sci", scilimits=(-2, 2))
+    return figure
+
+
+def figures(folder: Path) -> Iterator[tuple[str, Figure]]:
+    paths = sorted(folder.glob("snapshot_*.hdf5"), key=lambda path: (len(path.name), path.name))
+    chosen = np.linspace(0, len(paths) - 1, min(PANELS, len(paths))).round().astype(int)
+    snapshots = [Snapshot(paths[index]) for index in chosen]
+    if snapshots:
+        types = snapshots[0].types
+        yield "bodies.png", plot_bodies(snapshots, types)
+        for name in types if len(types) > 1 else []:
+            yield f"bodies_type{name[-1]}.png", plot_bodies(snapshots, [name])
+    units = snapshots[0].units if snapshots else "nbody"
+    yield "energy.png", plot_energy(folder / "diagnostics.csv", units)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="scripts/plot", description=__doc__)
+    parser.add_argument("dir", metavar="DIR", type=Path, help="the run's folder")
+    folder = parser.parse_args().dir
+    if not (folder / "diagnostics.csv").is_file():
+        parser.error(f"{folder} holds no run: it has no diagnostics.csv")
+    try:
+        (folder / "plots").mkdir(exist_ok=True)
+        for name, figure in figures(folder):
+            figure.savefig(folder / "plots" / name, dpi=110)
+            print(folder / "plots" / name)
+    except (OSError, KeyError, ValueError, IndexError) as error:
+        print(f"scripts/plot: error: cannot plot {folder}: {error}", file=sys.stderr)
+        return 1
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

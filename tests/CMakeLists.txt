@@ -1,0 +1,19 @@
+# Unit tests. Whole runs are tested by pytest, which also launches the tests that need several ranks.
+import_library(cmocka cmocka.h REQUIRED)
+
+function(add_test_program path)
+  get_filename_component(name ${path} NAME)
+  add_executable(${name} ${path}.c)
+  target_include_directories(${name} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+  target_link_libraries(${name} PRIVATE nbody cmocka)
+endfunction()
+
+foreach(path base/test_numbers comm/test_binding device/test_check kernels/test_sums
+             nbody/test_ring)
+  add_test_program(${path})
+  get_filename_component(name ${path} NAME)
+  add_test(NAME ${path} COMMAND ${name})
+endforeach()
+
+add_test_program(comm/test_exchange)
+add_test_program(nbody/test_waits)

@@ -1,0 +1,86 @@
+#include "base/quantity.h"
+#include "base/sizes.h"
+#include "base/statistics.h"
+#include "nbody/random.h"
+#include "unit.h"
+
+#include <math.h>
+
+TEST(counts_take_every_documented_form)
+{
+    const struct {
+        const char *text;
+        int64_t value;
+    } GOOD[] = {{"0", 0},
+                {"1e6", 1000000},
+                {"512^3", 134217728},
+                {"64k", 65536},
+                {"2M", 2097152},
+                {"1.5k", 1536},
+                {"9007199254740993", 9007199254740993}};
+    const char *const BAD[] = {"", "-1", "1.5", "1e30", "nan", "0x10", "12 bodies", "2^", "1kk"};
+    int64_t value;
+    for (int i = 0; i < COUNT_OF(GOOD); i++) {
+        assert_true(parse_count(GOOD[i].text, &value));
+        assert_int_equal(value, GOOD[i].value);
+    }
+    for (int i = 0; i < COUNT_OF(BAD); i++) {
+        assert_false(parse_count(BAD[i], &value));
+    }
+}
+
+TEST(reals_take_fortran_exponents_and_nothing_after)
+{
+    double value;
+    assert_true(parse_real("1.5D-02", &value) && value == 0.015);
+    assert_true(parse_real("+.45", &value) && value == 0.45);
+    assert_false(parse_real("1.5d", &value));
+    assert_false(parse_real("1.5.2", &value));
+}
+
+TEST(formatted_reals_read_back_exactly)
+{
+    Random random = {.seed = 1};
+    for (int i = 0; i < 10000; i++) {
+        double value = ldexp(random_uniform(&random) - 0.5, i % 600 - 300);
+        assert_true(strtod(format_real(value).text, NULL) == value);
+    }
+    assert_string_equal(format_real(0.1).text, "0.1");
+}
+
+TEST(parts_of_a_range_tile_it_evenly)
+{
+    for (int64_t count = 0; count < 40; count++) {
+        for (int parts = 1; parts < 12; parts++) {
+            int64_t next = 7;
+            for (int part = 0; part < parts; part++) {
+                Range range = range_part((Range){7, count}, parts, part);
+                assert_int_equal(range.first, next);
+                assert_in_range(range.count, count / parts, count / parts + 1);
+                next += range.count;
+            }
+            assert_int_equal(next, 7 + count);
+        }
+    }
+}
+
+TEST(a_sample_finds_the_median_of_a_long_series)
+{
+    static Sample sample;
+    for (int i = 0; i <= 100000; i++) {
+        sample_add(&sample, i);
+    }
+    assert_true(fabs(sample_quantile(&sample, 0.5) - 50000) < 50);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(counts_take_every_documented_form),
+        cmocka_unit_test(reals_take_fortran_exponents_and_nothing_after),
+        cmocka_unit_test(formatted_reals_read_back_exactly),
+        cmocka_unit_test(parts_of_a_range_tile_it_evenly),
+        cmocka_unit_test(a_sample_finds_the_median_of_a_long_series),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,85 @@
+#include "comm/binding.h"
+#include "unit.h"
+
+/* A node of two sockets with eight cores each. GPUs a and b are on the first, c and d on the
+ * second. */
+static CoreSet cores(int first, int count)
+{
+    CoreSet set = {0};
+    for (int core = first; core < first + count; core++) {
+        core_set_add(&set, core);
+    }
+    return set;
+}
+
+static Seat seat(CoreSet allowed, const char *visible)
+{
+    Seat made = {.cores = allowed, .wanted = -1};
+    for (; *visible; visible++) {
+        made.visible.gpus[made.visible.count++] =
+            (Gpu){{(unsigned char)*visible}, cores(*visible < 'c' ? 0 : 8, 8)};
+    }
+    return made;
+}
+
+static void assert_chosen(Seat *seats, const char *expected)
+{
+    int count = (int)strlen(expected);
+    binding_choose_gpus(seats, count);
+    for (int r = 0; r < count; r++) {
+        assert_int_equal(seats[r].visible.gpus[seats[r].wanted].uuid[0], expected[r]);
+    }
+}
+
+TEST(ranks_take_a_gpu_on_their_own_socket)
+{
+    Seat seats[] = {seat(cores(0, 8), "abcd"), seat(cores(8, 8), "abcd"), seat(cores(0, 8), "abcd"),
+                    seat(cores(8, 8), "abcd")};
+    assert_chosen(seats, "acbd");
+    assert_int_equal(binding_idle_gpus(seats, 4), 0);
+    assert_int_equal(binding_threads(seats, 4, 0), 4);
+}
+
+TEST(a_free_gpu_far_away_beats_sharing_a_near_one)
+{
+    Seat seats[] = {seat(cores(0, 1), "ac"), seat(cores(1, 1), "ac")};
+    assert_chosen(seats, "ac");
+}
+
+TEST(gpus_are_known_by_uuid_not_by_index)
+{
+    Seat reordered[] = {seat(cores(0, 16), "ab"), seat(cores(0, 16), "ba")};
+    assert_chosen(reordered, "ab");
+
+    Seat one_each[] = {seat(cores(0, 1), "a"), seat(cores(1, 1), "b"), seat(cores(2, 1), "a")};
+    assert_chosen(one_each, "aba");
+    assert_int_equal(binding_sharers(one_each, 3, 0), 2);
+    assert_int_equal(binding_sharers(one_each, 3, 1), 1);
+}
+
+TEST(a_wanted_gpu_is_kept_and_the_idle_ones_are_counted)
+{
+    Seat seats[] = {seat(cores(0, 16), "abcd"), seat(cores(0, 16), "abcd")};
+    seats[0].wanted = seats[1].wanted = 3;
+    assert_chosen(seats, "dd");
+    assert_int_equal(binding_idle_gpus(seats, 2), 3);
+}
+
+TEST(crowded_ranks_still_get_a_thread)
+{
+    Seat seats[] = {seat(cores(0, 1), ""), seat(cores(0, 1), ""), seat(cores(8, 8), "")};
+    assert_int_equal(binding_threads(seats, 3, 0), 1);
+    assert_int_equal(binding_threads(seats, 3, 2), 8);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(ranks_take_a_gpu_on_their_own_socket),
+        cmocka_unit_test(a_free_gpu_far_away_beats_sharing_a_near_one),
+        cmocka_unit_test(gpus_are_known_by_uuid_not_by_index),
+        cmocka_unit_test(a_wanted_gpu_is_kept_and_the_idle_ones_are_counted),
+        cmocka_unit_test(crowded_ranks_still_get_a_thread),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

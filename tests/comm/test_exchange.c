@@ -1,0 +1,135 @@
+/* Plans and collectives on the transport and device that the command line names. */
+#include "ranks.h"
+
+#include <stdlib.h>
+
+enum { MOST_RANKS = 8, PARTS = 2, PART_WORDS = 450001 };
+
+typedef struct {
+    Runtime *runtime;
+    int64_t *out;
+    int64_t *in;
+    int64_t *host;
+    Exchange *plan;
+} Fixture;
+
+/* Every rank sends to every rank, itself included: nothing, a few words, or several chunks. */
+static int64_t length_of(int from, int to, int part)
+{
+    const int64_t lengths[] = {PART_WORDS, 0, 3, 131072, 262145};
+    return lengths[(from + 2 * to + 3 * part) % COUNT_OF(lengths)];
+}
+
+static int64_t place_of(int peer, int part)
+{
+    return (int64_t)(peer * PARTS + part) * PART_WORDS;
+}
+
+static int64_t word_of(int from, int64_t place, int round)
+{
+    return (place * MOST_RANKS + from) * 4 + round + 1;
+}
+
+static Status make_plan(Fixture *fixture)
+{
+    const World *world = fixture->runtime->world;
+    Transfer transfers[2 * PARTS * MOST_RANKS];
+    int count = 0;
+    for (int peer = 0; peer < world->size; peer++) {
+        for (int part = 0; part < PARTS; part++) {
+            transfers[count++] = (Transfer){SEND, peer, fixture->out + place_of(peer, part),
+                                            8 * length_of(world->rank, peer, part)};
+            transfers[count++] = (Transfer){RECEIVE, peer, fixture->in + place_of(peer, part),
+                                            8 * length_of(peer, world->rank, part)};
+        }
+    }
+    return exchange_create(fixture->runtime->comm, "test", transfers, count, &fixture->plan);
+}
+
+static Status plan_delivers_exactly_what_it_lists(Fixture *fixture, int round)
+{
+    Runtime *runtime = fixture->runtime;
+    int rank = runtime->world->rank;
+    int64_t words = place_of(runtime->world->size, 0);
+    for (int64_t i = 0; i < words; i++) {
+        fixture->host[i] = word_of(rank, i, round);
+    }
+    TRY(stream_copy(runtime->compute, fixture->out, fixture->host, 8 * words));
+    TRY(stream_zero(runtime->compute, fixture->in, 8 * words));
+    TRY(exchange_begin(fixture->plan, runtime->compute));
+    TRY(exchange_end(fixture->plan, runtime->compute));
+    TRY(stream_copy(runtime->compute, fixture->host, fixture->in, 8 * words));
+    TRY(runtime_synchronize(runtime));
+
+    for (int64_t i = 0; i < words; i++) {
+        int from = (int)(i / PART_WORDS / PARTS);
+        int part = (int)(i / PART_WORDS % PARTS);
+        int64_t within = i % PART_WORDS;
+        bool sent = within < length_of(from, rank, part);
+        if (fixture->host[i] != (sent ? word_of(from, place_of(rank, part) + within, round) : 0)) {
+            return failure("word %d of part %d from rank %d is wrong", (int)within, part, from);
+        }
+    }
+    return OK;
+}
+
+static Status collectives_give_their_closed_forms(Fixture *fixture)
+{
+    Runtime *runtime = fixture->runtime;
+    Stream *stream = runtime->compute;
+    int64_t size = runtime->world->size;
+    int64_t *host = fixture->host;
+    int64_t big = (int64_t)1 << 55;
+    for (int64_t i = 0; i < 4 + size; i++) {
+        host[i] = (runtime->world->rank - 1) * big + 1;
+    }
+    TRY(stream_copy(stream, fixture->in, host, 8 * (4 + size)));
+    TRY(comm_reduce(runtime->comm, stream, fixture->in, 1, REDUCE_SUM));
+    TRY(comm_reduce(runtime->comm, stream, fixture->in + 1, 1, REDUCE_MIN));
+    TRY(comm_reduce(runtime->comm, stream, fixture->in + 2, 1, REDUCE_MAX));
+    TRY(comm_broadcast(runtime->comm, stream, fixture->in + 3, 8, (int)size / 2));
+    TRY(comm_gather(runtime->comm, stream, fixture->in + 4, 8));
+    TRY(stream_copy(stream, host, fixture->in, 8 * (4 + size)));
+    TRY(runtime_synchronize(runtime));
+
+    bool right = host[0] == size * (size - 3) / 2 * big + size && host[1] == 1 - big &&
+                 host[2] == (size - 2) * big + 1 && host[3] == (size / 2 - 1) * big + 1;
+    for (int64_t rank = 0; rank < size; rank++) {
+        right &= host[4 + rank] == (rank - 1) * big + 1;
+    }
+    return right ? OK : failure("a collective gave a wrong result");
+}
+
+static Status run_all(Fixture *fixture)
+{
+    Device *device = fixture->runtime->device;
+    int64_t words = place_of(fixture->runtime->world->size, 0);
+    TRY(ALLOCATE(fixture->host, words));
+    TRY(device_allocate(device, 8 * words, &fixture->out));
+    TRY(device_allocate(device, 8 * words, &fixture->in));
+    TRY(make_plan(fixture));
+    for (int round = 0; round < 2; round++) {
+        TRY(plan_delivers_exactly_what_it_lists(fixture, round));
+        TRY(collectives_give_their_closed_forms(fixture));
+    }
+    return OK;
+}
+
+static Status test(Runtime *runtime)
+{
+    if (runtime->world->size > MOST_RANKS) {
+        return bad_input("this test takes at most %d ranks", MOST_RANKS);
+    }
+    Fixture fixture = {.runtime = runtime};
+    Status status = runtime_drain(runtime, run_all(&fixture));
+    exchange_destroy(fixture.plan);
+    device_release(runtime->device, fixture.out);
+    device_release(runtime->device, fixture.in);
+    free(fixture.host);
+    return status;
+}
+
+int main(int argc, char **argv)
+{
+    return test_on_ranks(argc, argv, test);
+}

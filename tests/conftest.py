@@ -1,0 +1,38 @@
+import functools
+import os
+from pathlib import Path
+
+import pytest
+
+pytest.register_assert_rewrite("harness")
+
+from harness import Run, gpu_refusal  # noqa: E402
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("gpu") and gpu_refusal():
+        pytest.skip("needs a GPU")
+
+
+@pytest.fixture(scope="session", params=["cpu", pytest.param("gpu", marks=pytest.mark.gpu)])
+def device(request):
+    return request.param
+
+
+@pytest.fixture
+def run(tmp_path):
+    """Runs `slabwise nbody` on the CPU; keywords are its options."""
+    return functools.partial(Run, tmp_path, device="cpu")
+
+
+@pytest.fixture
+def run_on_device(tmp_path, device):
+    """The same, once on the CPU and once on the GPU."""
+    return functools.partial(Run, tmp_path, device=device)
+
+
+@pytest.fixture(scope="session")
+def real_files():
+    if "SLABWISE_TEST_DATA" not in os.environ:
+        pytest.skip("SLABWISE_TEST_DATA is not set")
+    return Path(os.environ["SLABWISE_TEST_DATA"]).resolve() / "bodies"

@@ -1,0 +1,139 @@
+"""Launches the program as users do, and reads what it wrote."""
+
+import functools
+import json
+import os
+import subprocess
+import tempfile
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+PROGRAM = Path(os.environ.get("SLABWISE_PROGRAM", ROOT / "build" / "slabwise"))
+
+
+@functools.cache
+def mpi_environment():
+    """What Open MPI needs to run more ranks than cores, as any user, on one machine."""
+    version = subprocess.run(["mpirun", "--version"], capture_output=True, text=True).stdout
+    return {
+        "OMPI_ALLOW_RUN_AS_ROOT": "1",
+        "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+        "OMPI_MCA_rmaps_base_oversubscribe": "1",
+        "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
+        "OMPI_MCA_hwloc_base_binding_policy": "none",
+        "PRTE_MCA_hwloc_default_binding_policy": "none",
+        "OMPI_MCA_mpi_yield_when_idle": "1",
+        "OMPI_MCA_odls_base_sigkill_timeout": "0",
+        "OMPI_MCA_pml": "ob1",
+        "OMPI_MCA_btl": "self,vader" if ") 4." in version else "self,sm,smcuda",
+        "NCCL_SOCKET_IFNAME": "lo",
+    }
+
+
+def execute(command, env=None, timeout=300, cwd=None):
+    with subprocess.Popen(
+        [str(word) for word in command],
+        env={**mpi_environment(), **os.environ, **(env or {})},
+        cwd=cwd,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+        errors="replace",
+    ) as process:
+        try:
+            out, err = process.communicate(timeout=timeout)
+        except subprocess.TimeoutExpired:
+            process.terminate()  # unlike a kill, this lets mpirun end its ranks
+            pytest.fail(f"no end after {timeout} s: {command}\n{process.communicate()[1]}")
+    return subprocess.CompletedProcess(command, process.returncode, out, err)
+
+
+def launch(*arguments, ranks=1, program=PROGRAM, **how):
+    launcher = ["mpirun", "-np", ranks] if ranks > 1 else []
+    return execute([*launcher, program, *arguments], **how)
+
+
+def succeed(*arguments, **how):
+    result = launch(*arguments, **how)
+    assert result.returncode == 0, result.stderr
+    return result
+
+
+def refusal(*arguments, code=2, **how):
+    """The one error line of a command that must fail, promptly and with this exit code."""
+    result = launch(*arguments, timeout=60, **how)
+    errors = [line for line in result.stderr.splitlines() if line.startswith("slabwise: error:")]
+    assert (result.returncode, len(errors)) == (code, 1), result.stderr
+    return errors[0]
+
+
+def inspect(path, ranks=1):
+    return json.loads(succeed("inspect", path, "--json", ranks=ranks).stdout)
+
+
+def flags(options):
+    words = []
+    for name, value in options.items():
+        words += ["--" + name.replace("_", "-")] + ([] if value is True else [value])
+    return words
+
+
+@functools.cache
+def gpu_refusal(transport="auto"):
+    """Why the GPU or this transport is absent; None if it is there, or should be."""
+    options = {"model": "cube", "steps": 0, "dry_run": True, "transport": transport}
+    result = launch("nbody", "--device", "gpu", *flags(options))
+    absent = ("--device gpu:", "has no NCCL", "not CUDA-aware")
+    return result.stderr.strip() if any(words in result.stderr for words in absent) else None
+
+
+def need_transport(device, transport):
+    if device == "gpu" and gpu_refusal(transport):
+        pytest.skip(gpu_refusal(transport))
+    if device != "gpu" and transport == "nccl":
+        pytest.skip("NCCL needs a GPU")
+
+
+def read_snapshot(path):
+    """Every dataset, with the types joined in order, and the header's attributes."""
+    with h5py.File(path) as file:
+        groups = [file[name] for name in sorted(file) if name.startswith("PartType")]
+        datasets = {name: np.concatenate([g[name][:] for g in groups]) for name in groups[0]}
+        return datasets | dict(file["Header"].attrs)
+
+
+class Run:
+    """A finished `slabwise nbody`."""
+
+    def __init__(self, parent, *arguments, ranks=1, env=None, **options):
+        self.dir = Path(tempfile.mkdtemp(dir=parent))
+        result = succeed(
+            "nbody", *arguments, *flags(options), "--dir", self.dir, ranks=ranks, env=env
+        )
+        self.stdout, self.stderr = result.stdout, result.stderr
+        self.summary = json.loads((self.dir / "summary.json").read_text())
+        self.paths = sorted(self.dir.glob("snapshot_*.hdf5"))
+
+    def snapshot(self, index):
+        return read_snapshot(self.paths[index])
+
+    def times(self):
+        return [read_snapshot(path)["Time"] for path in self.paths]
+
+    def diagnostics(self):
+        return np.genfromtxt(self.dir / "diagnostics.csv", delimiter=",", names=True, ndmin=1)
+
+    def output(self):
+        """The bytes of all results."""
+        return [path.read_bytes() for path in [*self.paths, self.dir / "diagnostics.csv"]]
+
+
+def write_table(path, mass, position, velocity=None):
+    velocity = np.zeros_like(position) if velocity is None else velocity
+    np.savetxt(path, np.column_stack([mass, position, velocity]), fmt="%.17g")
+    return path

@@ -1,0 +1,135 @@
+import struct
+
+import numpy as np
+import pytest
+
+from harness import inspect, refusal
+from reference import cluster
+
+TYPES = np.repeat([0, 1, 4], [20, 50, 30])
+MASS, POSITION, VELOCITY = (a.astype("f4").astype("f8") for a in cluster(100, seed=8))
+MASS[TYPES == 1] = 0.125
+IDS = np.arange(100) * 3 + 4_000_000_000
+
+
+def gadget_bytes(chosen=slice(None), order="<", real="f4", id="u4", labelled=False, files=1, box=0):
+    """A file with type 1's mass in the table, junk for totals, and a block of gas energies."""
+    types = TYPES[chosen]
+    header = struct.pack(
+        order + "6I6d2d2i6I2id",
+        *np.bincount(types, minlength=6),
+        *[0, 0.125, 0, 0, 0, 0],
+        *[1.5, 0, 0, 0],
+        *[123456789] * 6,
+        *[0, files, box],
+    )
+    blocks = {
+        "HEAD": header.ljust(256, b"\0"),
+        "POS ": POSITION[chosen].astype(order + real).tobytes(),
+        "VEL ": VELOCITY[chosen].astype(order + real).tobytes(),
+        "ID  ": IDS[chosen].astype(order + id).tobytes(),
+        "MASS": MASS[chosen][types != 1].astype(order + real).tobytes(),
+        "U   ": bytes(4 * (types == 0).sum()),
+    }
+    names = ["HEAD", "U   ", "MASS", "POS ", "ID  ", "VEL "] if labelled else blocks
+
+    def record(data):
+        return struct.pack(order + "I", len(data)) + data + struct.pack(order + "I", len(data))
+
+    def label(name):
+        return record(name.encode() + struct.pack(order + "I", len(blocks[name]) + 8)) * labelled
+
+    return b"".join(label(name) + record(blocks[name]) for name in names if blocks[name])
+
+
+def assert_holds_the_bodies(result):
+    bodies = result.snapshot(0)
+    assert bodies["NumPart_Total"].tolist() == [20, 50, 0, 0, 30, 0]
+    assert bodies["Time"] == 1.5
+    expected = {"Masses": MASS, "Coordinates": POSITION, "Velocities": VELOCITY, "ParticleIDs": IDS}
+    for name, values in expected.items():
+        assert (bodies[name] == values).all()
+    assert result.stderr.count("20 gas particles are treated as collisionless") == 1
+
+
+@pytest.mark.parametrize("labelled", [False, True])
+@pytest.mark.parametrize("order", "<>")
+@pytest.mark.parametrize(("real", "id"), [("f4", "u8"), ("f8", "u4")])
+def test_every_layout_gives_the_same_bodies(run, tmp_path, labelled, order, real, id):
+    (tmp_path / "ic").write_bytes(gadget_bytes(order=order, real=real, id=id, labelled=labelled))
+    assert_holds_the_bodies(run(input=tmp_path / "ic", steps=0, ranks=3))
+
+
+def write_set(folder, files):
+    """The first file lacks two types and has no mass block; the second has no bodies."""
+    for index, chosen in enumerate(
+        [np.r_[20:30], np.r_[0:0], np.r_[0:7, 30:75], np.r_[7:20, 75:100]]
+    ):
+        (folder / f"ic.{index}").write_bytes(gadget_bytes(chosen, files=files))
+
+
+@pytest.mark.parametrize(("name", "files", "ranks"), [("ic", 4, 1), ("ic.0", 4, 5), ("ic", 0, 2)])
+def test_a_set_is_read_by_its_stem_or_its_first_file(run, tmp_path, name, files, ranks):
+    write_set(tmp_path, files)
+    assert_holds_the_bodies(run(input=tmp_path / name, steps=0, ranks=ranks))
+
+
+def test_part_of_a_set_is_refused(tmp_path):
+    write_set(tmp_path, files=4)
+    assert "is one of a set of 4 files" in refusal("inspect", tmp_path / "ic.2")
+    (tmp_path / "ic.3").unlink()
+    assert "ic.3: cannot read: No such file" in refusal("inspect", tmp_path / "ic", ranks=3)
+
+
+@pytest.mark.parametrize("labelled", [False, True])
+@pytest.mark.parametrize("kept", [10, 264, 280, 1000, 1472, 2900, -90, -1])
+def test_a_truncated_file_is_refused(tmp_path, labelled, kept):
+    (tmp_path / "ic").write_bytes(gadget_bytes(labelled=labelled)[:kept])
+    assert "ic: is truncated" in refusal("inspect", tmp_path / "ic")
+
+
+@pytest.mark.parametrize(
+    ("offset", "value", "message"),
+    [
+        (8, struct.pack("<I", 2**31), "the header's counts call for"),
+        (1468, struct.pack("<I", 7), "byte 264: the record of its positions is damaged"),
+        (268 + 12 * 41, struct.pack("<f", np.nan), "body 42: x is NaN"),
+        (36, struct.pack("<d", -1), "body 21: the mass is negative"),
+    ],
+)
+def test_damage_is_named(tmp_path, offset, value, message):
+    data = bytearray(gadget_bytes())
+    data[offset : offset + len(value)] = value
+    (tmp_path / "ic").write_bytes(data)
+    assert message in refusal("inspect", tmp_path / "ic", ranks=3)
+
+
+def test_the_header_of_gadget_4_is_refused_by_name(tmp_path):
+    marker = struct.pack("<I", 192)
+    (tmp_path / "ic").write_bytes(marker + bytes(192) + marker + bytes(500))
+    assert "GADGET-4" in refusal("inspect", tmp_path / "ic")
+
+
+def test_a_periodic_box_runs_only_when_asked_to_be_isolated(run, tmp_path):
+    (tmp_path / "ic").write_bytes(gadget_bytes(box=50))
+    error = refusal("nbody", "--input", tmp_path / "ic", "--steps", 1, cwd=tmp_path)
+    assert "periodic or cosmological (box 50" in error
+    result = run(input=tmp_path / "ic", steps=1, gravity="direct")
+    assert "ignoring its box" in result.stderr
+    assert result.snapshot(0)["BoxSize"] == 0
+
+
+@pytest.mark.parametrize("ranks", [1, 3])
+@pytest.mark.parametrize(
+    ("name", "types", "mass"),
+    [
+        ("galaxy_littleendian.dat", [0, 40000, 20000, 0, 0, 0], 46.50394228519872),
+        ("lcdm_gas_littleendian.dat", [32768, 32768, 0, 0, 0, 0], 1040812.3723516522),
+        ("gassphere_bigendian.dat", [1472, 0, 0, 0, 0, 0], 1.0000000186),
+        ("test_g2_snap", [4039, 4096, 0, 0, 57, 0], 200.01083938401),
+    ],
+)
+def test_real_files_have_their_known_contents(real_files, name, types, mass, ranks):
+    found = inspect(real_files / name, ranks)
+    assert (found["types"], found["bodies"], found["units"]) == (types, sum(types), "gadget")
+    assert found["mass"] == pytest.approx(mass, rel=1e-10)

@@ -1,0 +1,110 @@
+"""One clear message and the documented exit code, on any number of ranks, with nothing written."""
+
+import re
+
+import numpy as np
+import pytest
+
+from harness import flags, refusal, write_table
+from reference import cluster
+
+on_any_ranks = pytest.mark.parametrize("ranks", [1, 5])
+
+
+@pytest.fixture
+def refused(tmp_path, device):
+    def attempt(ranks=1, code=2, env=None, **options):
+        words = flags({"device": device, "steps": 1} | options)
+        error = refusal("nbody", *words, ranks=ranks, code=code, env=env, cwd=tmp_path)
+        assert not (tmp_path / "runs").exists()
+        return error
+
+    return attempt
+
+
+@on_any_ranks
+def test_a_missing_or_truncated_file(refused, tmp_path, ranks):
+    assert "absent.dat: cannot read: No such file" in refused(ranks, input="absent.dat")
+    (tmp_path / "short.dat").write_bytes(b"\0\1\0\0" + bytes(100))
+    assert "short.dat: is truncated" in refused(ranks, input="short.dat")
+
+
+@on_any_ranks
+def test_a_nan_that_only_one_rank_reads(refused, tmp_path, ranks):
+    mass, position, _ = cluster(500, seed=9)
+    position[480, 2] = np.nan
+    path = write_table(tmp_path / "nan.txt", mass, position)
+    assert "nan.txt: line 481: body 481: z is NaN" in refused(ranks, input=path)
+
+
+@on_any_ranks
+@pytest.mark.parametrize("precision", ["single", "double"])
+def test_coincident_bodies_without_softening(refused, tmp_path, ranks, precision):
+    mass, position, _ = cluster(500, seed=9)
+    position[444] = position[17]
+    error = refused(ranks, input=write_table(tmp_path / "in", mass, position), precision=precision)
+    assert "bodies 18 and 445 (ids 18 and 445) are at the same point" in error
+    assert "--softening" in error
+
+
+def test_bodies_that_single_precision_cannot_tell_apart(refused, tmp_path):
+    mass, position, _ = cluster(500, seed=9)
+    position[444] = position[17] + [1e-12, 0, 0]
+    error = refused(2, input=write_table(tmp_path / "in", mass, position), precision="single")
+    assert "bodies 18 and 445 (ids 18 and 445) are only 1e-12 apart" in error
+    assert "--precision double" in error
+
+
+@on_any_ranks
+def test_a_misspelt_option(refused, ranks):
+    assert "'--sofetning'; did you mean '--softening'?" in refused(ranks, model="cube", sofetning=1)
+
+
+@on_any_ranks
+def test_a_problem_too_large_for_memory(refused, ranks):
+    error = refused(ranks, code=1, model="plummer", n="1e12")
+    found = re.search(r"need [\d.]+ TiB of \w+ memory on each rank.* take (\d+) ranks", error)
+    assert found
+    assert 500 < int(found[1]) < 1e7
+
+
+@on_any_ranks
+def test_no_gpu(tmp_path, ranks):
+    words = flags({"model": "cube", "steps": 1, "device": "gpu"})
+    env = {"CUDA_VISIBLE_DEVICES": ""}
+    error = refusal("nbody", *words, ranks=ranks, code=1, env=env, cwd=tmp_path)
+    assert "--device gpu: " in error
+    assert "--device cpu runs without one" in error
+
+
+def test_auto_with_no_gpu_takes_the_cpu_and_says_so(run):
+    result = run(
+        model="cube", n=9, steps=0, device="auto", env={"CUDA_VISIBLE_DEVICES": ""}, ranks=2
+    )
+    assert result.summary["device"] == "cpu"
+    assert result.stderr.count("Running on the CPU") == 1
+
+
+def test_many_unsoftened_bodies_get_a_suggestion_on_their_own_scale(refused, tmp_path):
+    mass, position, _ = cluster(1001, seed=9)
+    error = refused(2, input=write_table(tmp_path / "in", mass, 1000 * position + 1e7))
+    assert 30 < float(re.search(r"try --softening (\S+)", error)[1]) < 200
+
+
+def test_a_collision_in_mid_run_fails_and_keeps_the_output(tmp_path, device):
+    position = np.array([[-1.0, 0, 0], [1, 0, 0]])
+    path = write_table(tmp_path / "in", [0, 0], position, -position)
+    words = flags(
+        {"input": path, "dt": 0.25, "steps": 9, "device": device, "dir": tmp_path / "out"}
+    )
+    assert "step 4: bodies 1 and 2" in refusal("nbody", *words, ranks=3, code=1)
+    assert '"status": "failed"' in (tmp_path / "out" / "summary.json").read_text()
+    assert (tmp_path / "out" / "snapshot_0000.hdf5").exists()
+
+
+def test_a_state_that_overflows_fails(tmp_path, device):
+    path = write_table(tmp_path / "in", [1, 1], np.eye(3)[:2], [[1e150, 0, 0], [0, 0, 0]])
+    words = flags(
+        {"input": path, "dt": 1e200, "steps": 9, "device": device, "dir": tmp_path / "out"}
+    )
+    assert "no longer finite: body 1" in refusal("nbody", *words, ranks=2, code=1)

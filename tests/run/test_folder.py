@@ -1,0 +1,146 @@
+"""The run's folder, its summary, and dry runs."""
+
+import json
+import os
+import pty
+import subprocess
+
+import pytest
+
+from harness import PROGRAM, execute, flags, mpi_environment, refusal, succeed
+
+SMALL = flags({"model": "plummer", "n": 50, "steps": 2, "device": "cpu"})
+
+
+def names_in(folder):
+    return sorted(path.name for path in folder.iterdir())
+
+
+def test_each_run_takes_the_next_free_folder(tmp_path):
+    for ranks in (1, 2):
+        succeed("nbody", *SMALL, cwd=tmp_path, ranks=ranks)
+    assert names_in(tmp_path / "runs") == ["nbody-001", "nbody-002"]
+    assert names_in(tmp_path / "runs" / "nbody-002") == [
+        "diagnostics.csv",
+        "run.ini",
+        "snapshot_0000.hdf5",
+        "snapshot_0001.hdf5",
+        "summary.json",
+    ]
+
+
+def test_overwrite_removes_only_what_slabwise_wrote(run):
+    folder = run(model="plummer", n=50, dt=0.1, steps=4, snapshot_every=0.1).dir
+    mine = ["notes.txt", "snapshot_0003.hdf5.bak", "snapshot_003.hdf5"]
+    for name in mine:
+        (folder / name).write_text("mine")
+    before = names_in(folder)
+    assert "already holds a run" in refusal("nbody", *SMALL, "--dir", folder, ranks=2)
+    again = ["--dir", folder, "--overwrite"]
+    assert "would remove the input" in refusal(
+        "nbody", "--input", folder / "snapshot_0004.hdf5", "--steps", 1, *again
+    )
+    refusal("nbody", "--input", folder / "notes.txt", "--steps", 1, *again)
+    assert names_in(folder) == before
+
+    succeed("nbody", *SMALL, *again, ranks=2)
+    assert set(before) - set(names_in(folder)) == {f"snapshot_000{n}.hdf5" for n in (2, 3, 4)}
+
+
+@pytest.mark.parametrize("name", ["run.ini", "snapshot_0000.hdf5"])
+def test_a_users_file_of_the_same_name_is_never_replaced(tmp_path, name):
+    (tmp_path / name).write_text("mine")
+    assert "not from a run of slabwise" in refusal(
+        "nbody", *SMALL, "--dir", tmp_path, "--overwrite"
+    )
+    assert (tmp_path / name).read_text() == "mine"
+
+
+def test_a_trace_replaces_only_a_trace(tmp_path):
+    (tmp_path / "mine.json").write_text("{}")
+    assert "is not a trace" in refusal(
+        "nbody", *SMALL, "--trace", "mine.json", "--overwrite", cwd=tmp_path
+    )
+    succeed("nbody", *SMALL, "--trace", "trace.json", cwd=tmp_path)
+    assert "--overwrite" in refusal("nbody", *SMALL, "--trace", "trace.json", cwd=tmp_path)
+    succeed("nbody", *SMALL, "--trace", "trace.json", "--overwrite", cwd=tmp_path)
+
+
+def test_a_folder_may_have_any_name(tmp_path):
+    folder = tmp_path / "a b:c; #\"d' %s é"
+    succeed("nbody", *SMALL, "--dir", folder, ranks=2)
+    assert (folder / "snapshot_0001.hdf5").exists()
+
+
+def test_a_folder_that_cannot_be_made_is_refused(tmp_path):
+    (tmp_path / "file").touch()
+    assert "is not a folder" in refusal(
+        "nbody", *SMALL, "--dir", tmp_path / "file" / "run", ranks=2
+    )
+
+
+def test_a_full_disk_is_an_error_and_leaves_no_broken_snapshot(tmp_path):
+    if execute(["mount", "-t", "tmpfs", "-o", "size=200k", "tmpfs", tmp_path]).returncode:
+        pytest.skip("cannot mount a small file system")
+    try:
+        words = flags({"model": "cube", "n": 2000, "steps": 1, "device": "cpu", "dir": tmp_path})
+        assert "No space left" in refusal("nbody", *words, ranks=3, code=1)
+        assert [name for name in names_in(tmp_path) if "snap" in name] == ["snapshot_0000.hdf5"]
+    finally:
+        execute(["umount", tmp_path])
+
+
+def test_the_summary_is_whole_and_quiet_means_quiet(run_on_device, device):
+    result = run_on_device(model="cube", n=600, dt=0.01, steps=5, json=True, quiet=True, ranks=2)
+    summary = result.summary
+    assert json.loads(result.stdout) == summary
+    assert all(line.startswith("slabwise: warning:") for line in result.stderr.splitlines())
+    expected = {"command": "nbody", "status": "done", "ranks": 2, "nodes": 1, "device": device}
+    assert summary.items() >= (expected | {"bodies": 600, "steps": 5, "time": 0.05}).items()
+    assert (summary["gpu_hours"] > 0) == (device == "gpu")
+    assert summary["shared_gpu"] == ("share one GPU" in result.stderr)
+    seconds = summary["seconds"]
+    for part in ("setup", "compute", "communication", "exposed", "io", "per_step"):
+        assert 0 < seconds[part] < seconds["total"]
+    for rank in summary["per_rank"]:
+        assert rank["bytes_sent"] > 6 * 280 * (16 + 48)  # six times its bodies, and as many sums
+        assert (rank["gpu"] is None) == (device == "cpu")
+
+
+def test_a_dry_run_plans_for_gpus_that_are_not_here_and_writes_nothing(tmp_path):
+    options = {"model": "plummer", "n": "1e8", "t_end": 1, "snapshot_every": 0.25, "dry_run": True}
+    words = flags(options | {"ranks": 12, "device": "gpu"})
+    plan = json.loads(succeed("nbody", *words, "--json", cwd=tmp_path).stdout)
+    assert (len(plan["slabs"]), sum(plan["slabs"])) == (12, 10**8)
+    assert plan["output_bytes"] == pytest.approx(5 * 64e8, rel=1e-3)
+    text = succeed("nbody", *words, cwd=tmp_path).stdout
+    assert "rank 11: " in text
+    assert "2.2 GiB on the GPU" in text
+    assert not names_in(tmp_path)
+
+
+def test_a_dry_run_foresees_the_memory_of_the_real_one(run_on_device, device, tmp_path):
+    problem = {"model": "cube", "n": 20000, "steps": 0}
+    words = flags(problem | {"device": device, "dry_run": True, "json": True})
+    plan = json.loads(succeed("nbody", *words, ranks=3, cwd=tmp_path).stdout)
+    used = run_on_device(**problem, ranks=3).summary["per_rank"][0]["peak_memory"]
+    assert plan["device_bytes"] == pytest.approx(used, rel=0.01)
+
+
+def test_a_dry_run_reads_the_whole_input(tmp_path):
+    (tmp_path / "in").write_text("1 2 3 4 5 6 7\n" * 99 + "1 2 3 4 5 6 nan\n")
+    assert "body 100" in refusal("nbody", "--input", "in", "--steps", 0, "--dry-run", cwd=tmp_path)
+
+
+@pytest.mark.parametrize("launcher", [[], ["mpirun", "-np", "2"]])
+def test_a_terminal_gets_a_bar(tmp_path, launcher):
+    reader, terminal = pty.openpty()
+    command = [*launcher, PROGRAM, "nbody", *map(str, SMALL)]
+    env = mpi_environment() | dict(os.environ)
+    subprocess.run(command, stderr=terminal, env=env, cwd=tmp_path, check=True, timeout=60)
+    shown = b""
+    while b"Done" not in shown:
+        shown += os.read(reader, 65536)
+    os.close(reader)
+    os.close(terminal)
+    assert b"[########        ] 1/2" in shown

@@ -1,0 +1,93 @@
+import json
+import os
+import shutil
+import sys
+from pathlib import Path
+
+import matplotlib.image
+import pytest
+
+from harness import ROOT, execute
+
+THIS_PYTHON = {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
+
+
+@pytest.mark.parametrize(
+    ("problem", "pictures"),
+    [
+        ({"model": "merger", "n": 900}, ["bodies", "bodies_type1", "bodies_type2", "energy"]),
+        ({"model": "cube", "n": 1}, ["bodies", "energy"]),
+        ({"model": "cube", "n": 9, "snapshot_every": "never"}, ["energy"]),
+    ],
+)
+def test_plot_draws_what_the_run_has(run, problem, pictures):
+    folder = run(**problem, steps=12).dir
+    result = execute([ROOT / "scripts" / "plot", folder], env=THIS_PYTHON)
+    assert result.returncode == 0, result.stderr
+    assert sorted(path.stem for path in (folder / "plots").iterdir()) == pictures
+    for path in (folder / "plots").iterdir():
+        assert matplotlib.image.imread(path)[..., :3].std() > 0.05
+
+
+def test_plot_refuses_a_folder_without_a_run(tmp_path):
+    result = execute([ROOT / "scripts" / "plot", tmp_path], env=THIS_PYTHON)
+    assert result.returncode == 2
+    assert "holds no run" in result.stderr
+
+
+def test_run_launches_two_ranks_without_a_gpu(tmp_path):
+    words = ["nbody", "--model", "cube", "--n", 50, "--steps", 1, "--json", "--dir", "a b"]
+    result = execute(
+        [ROOT / "scripts" / "run", *words], env={"CUDA_VISIBLE_DEVICES": ""}, cwd=tmp_path
+    )
+    assert json.loads(result.stdout)["ranks"] == 2
+    assert (tmp_path / "a b" / "summary.json").exists()
+
+
+def require(tmp_path, user, tools):
+    """Asks for MPI and HDF5 on a machine that has only these tools, which log their calls."""
+    folder = tmp_path / "bin"
+    folder.mkdir()
+    for name in ("dirname", "env", "readlink"):
+        (folder / name).symlink_to(shutil.which(name))
+    scripts = dict.fromkeys(tools, f'echo "${{0##*/}} $*" >>"{tmp_path}/log"') | {
+        "id": f"echo {user}"
+    }
+    for name, script in scripts.items():
+        (folder / name).write_text(f"#!/bin/sh\n{script}\n")
+        (folder / name).chmod(0o755)
+    (tmp_path / "log").touch()
+    result = execute(
+        [
+            shutil.which("bash"),
+            "-euc",
+            '. "$0"; require mpi hdf5',
+            ROOT / "scripts/lib/dependencies.sh",
+        ],
+        env={"PATH": str(folder), "root": str(tmp_path), "HDF5_ROOT": ""},
+    )
+    assert result.returncode == 1  # nothing really gets installed
+    return (tmp_path / "log").read_text(), result.stderr
+
+
+def test_root_installs_with_apt(tmp_path):
+    log, _ = require(tmp_path, 0, ["apt-get", "micromamba"])
+    assert "openmpi-bin libopenmpi-dev libhdf5-" in log
+    assert "micromamba" not in log
+
+
+def test_other_users_install_from_conda_forge(tmp_path):
+    log, _ = require(tmp_path, 1000, ["apt-get", "micromamba"])
+    assert "-c conda-forge openmpi=5 hdf5=1.14.*=mpi_openmpi*" in log
+    assert "apt-get" not in log
+
+
+def test_with_neither_it_lists_what_is_missing(tmp_path):
+    _, said = require(tmp_path, 1000, [])
+    assert "mpi (apt: openmpi-bin" in said
+
+
+def test_no_second_mpi_is_installed_beside_a_loaded_one(tmp_path):
+    log, said = require(tmp_path, 0, ["apt-get", "micromamba", "mpicc", "mpirun"])
+    assert not log
+    assert "load its module, or set HDF5_ROOT" in said
