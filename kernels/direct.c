@@ -14,8 +14,8 @@ int64_t direct_tile(DeviceKind kind, Precision precision, int64_t bodies)
     if (bodies < 4096) {
         return 32;
     }
-    if (precision == PRECISION_SINGLE) {
-        return bodies < 14336 ? 128 : bodies < 196608 ? 256 : 512;
+    if (bodies < 14336) {
+        return 128;
     }
-    return bodies < 49152 ? 128 : 256;
+    return precision == PRECISION_SINGLE && bodies >= 131072 ? 512 : 256;
 }

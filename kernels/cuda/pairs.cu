@@ -146,7 +146,7 @@ __device__ __forceinline__ void run_tile_pair(const Job &job, const Tile &low, c
                                               Body *ring)
 {
     constexpr int TILE = HELD * WARP;
-    constexpr int TURNS_UNROLLED = MEETING == ITSELF ? 1 : 2;
+    constexpr int TURNS_UNROLLED = MEETING == ITSELF ? 1 : COMPONENTS == 3 ? 4 : 2;
     int lane = static_cast<int>(threadIdx.x);
     auto softening_squared = static_cast<Real>(job.frame->softening_squared);
 
@@ -217,7 +217,7 @@ __device__ __forceinline__ Tile tile_of(const TileRun &run, int64_t index)
 constexpr int resident_blocks(int held, int components)
 {
     int registers = held * (4 + components) * REAL_BITS / 32;
-    return registers <= 56 ? 16 : registers <= 112 ? 12 : 8;
+    return registers <= 56 ? 16 : registers <= (REAL_BITS == 32 ? 112 : 64) ? 12 : 8;
 }
 
 template <int HELD, int COMPONENTS>

@@ -68,8 +68,10 @@ static Status open_transport(Comm *comm)
     comm->deadline = host_seconds() + PROBE_SECONDS;
     TRY(world_agree(comm->world, comm_probe(comm)));
     comm->deadline = INFINITY;
+
+    /* The probe is not the run's traffic. */
     comm->bytes_sent = 0;
-    return OK;
+    return timeline_reset(comm->device->timeline);
 }
 
 Status comm_create(World *world, const Placement *placement, Device *device, TransportKind kind,

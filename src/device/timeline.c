@@ -5,6 +5,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* CUDA gives the time between events as a float, so starts are measured from a recent event. */
 static const double ANCHOR_LIFE_SECONDS = 1;
@@ -177,6 +178,13 @@ Status timeline_add_host(Timeline *timeline, SpanKind kind, const char *name, do
     return timeline->anchor ? keep(timeline, &span, start - timeline->host_origin, seconds) : OK;
 }
 
+Status timeline_reset(Timeline *timeline)
+{
+    TRY(timeline_collect(timeline));
+    memset(timeline->seconds, 0, sizeof timeline->seconds);
+    return OK;
+}
+
 double timeline_seconds(const Timeline *timeline, SpanKind kind)
 {
     return timeline->seconds[kind];
@@ -184,7 +192,6 @@ double timeline_seconds(const Timeline *timeline, SpanKind kind)
 
 Status timeline_start_trace(Timeline *timeline, Stream *stream)
 {
-    TRY(timeline_collect(timeline));
     TRY(event_create(timeline->device, &timeline->anchor));
     TRY(event_record(timeline->anchor, stream));
     TRY(event_synchronize(timeline->anchor));

@@ -50,6 +50,9 @@ Status timeline_add_host(Timeline *timeline, SpanKind kind, const char *name, do
 /* Accounts for the spans that are over. Best called where the host would wait anyway. */
 Status timeline_collect(Timeline *timeline);
 
+/* Forgets all spans so far, which must be over. */
+Status timeline_reset(Timeline *timeline);
+
 /* Of the spans collected so far. */
 double timeline_seconds(const Timeline *timeline, SpanKind kind);
 

@@ -49,7 +49,7 @@ static Status rate_of_few(System *system, double *rate)
     return status;
 }
 
-/* Ten steps to fall through a softening length, and two to cross it at the speed that the depth of
+/* Ten steps to fall through a softening length, and four to cross it at the speed that the depth of
  * the potential allows. The second holds for systems that start cold. */
 static double rate_of_many(const System *system)
 {
@@ -59,7 +59,7 @@ static double rate_of_many(const System *system)
     for (int64_t i = 0; i < own->range.count; i++) {
         double acceleration = distance(&own->acceleration[3 * i], (const double[3]){0});
         rate = fmax(rate, 10 * sqrt(acceleration / softening));
-        rate = fmax(rate, 2 * sqrt(-own->potential[i]) / softening);
+        rate = fmax(rate, 4 * sqrt(-own->potential[i]) / softening);
     }
     return rate;
 }

@@ -91,7 +91,7 @@ def test_a_truncated_file_is_refused(tmp_path, labelled, kept):
 @pytest.mark.parametrize(
     ("offset", "value", "message"),
     [
-        (8, struct.pack("<I", 2**31), "the header's counts call for"),
+        (8, struct.pack("<I", 51), "the header's counts call for"),
         (1468, struct.pack("<I", 7), "byte 264: the record of its positions is damaged"),
         (268 + 12 * 41, struct.pack("<f", np.nan), "body 42: x is NaN"),
         (36, struct.pack("<d", -1), "body 21: the mass is negative"),

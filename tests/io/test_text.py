@@ -17,7 +17,8 @@ FORMS = {
     "utf-16": NAMED.replace(" ", "\t").replace("\n", "\r\n").encode("utf-16"),
     "utf-16-big-unmarked": CSV.encode("utf-16-be"),
     "title-and-blanks": f"Run 7 of März\n\n# note\n{CSV},,,,,,\n\n# end".encode(),
-    "commented-header": b"# x y z vx vy vz mass\n0.25 -2 3 0.015 0 6 1.5\n7 8 -0.45 1 2 3 2.5 # b\n",
+    "commented-header": b"# x y z vx vy vz mass\n"
+    b"0.25 -2 3 0.015 0 6 1.5\n7 8 -0.45 1 2 3 2.5 # b\n",
     "prose-comment": f"# we drew x, y and z at random for the test\n{PLAIN}".encode(),
     "semicolons": NAMED.replace(" ", ";").replace(".", ",").replace("\n", ";\n").encode(),
     "tabs-and-decimal-commas": NAMED.replace(" ", "\t").replace(".", ",").encode(),
@@ -88,7 +89,7 @@ def test_ranks_share_a_long_file_and_errors_keep_their_line(run, tmp_path, encod
         (CSV + "1,2,,4,5,6,7\n", "line 4: column 3 is empty"),
         (PLAIN + "1,500 2.5 3 4 5 6 7\n", "mixes decimal points and commas"),
         ("0.5 1 2 3 4 5 6 7\n", "the id '0.5' is not a whole number"),
-        (PLAIN + "1 2 3 4 5 6 \033[2J\n", r"'\x1b[2J' is not a number"),
+        (PLAIN * 20 + "1 2 3 4 5 6 \033[2J\n", r"'\x1b[2J' is not a number"),
         (PLAIN + "1" * 70000, "longer than the limit"),
     ],
     ids=lambda value: repr(value[-24:]),

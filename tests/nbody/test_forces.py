@@ -83,11 +83,11 @@ def test_a_pair_too_close_for_the_scale_makes_all_ranks_rescale(
 
 
 @both_precisions
-@pytest.mark.parametrize("count", [4500, 15000, 50000, pytest.param(200000, marks=pytest.mark.gpu)])
+@pytest.mark.parametrize("count", [4500, 15000, 33000, pytest.param(200000, marks=pytest.mark.gpu)])
 def test_every_tile_size_is_right_with_mixed_and_uniform_masses(
     run_on_device, device, tmp_path, count, precision
 ):
-    if device == "cpu" and count > 50000:
+    if device == "cpu" and count > 33000:
         pytest.skip("larger tiles exist on the GPU only")
     mass, position, _ = cluster(count, seed=3)
     mass[: count // 3], mass[count // 3 : 2 * count // 3] = 1 / count, 0.3 / count

@@ -1,0 +1,30 @@
+/* Lets clang-tidy read CUDA files as plain C++: it cannot parse the toolkit's device headers. */
+#pragma once
+
+#include <algorithm>
+#include <cuda_runtime.h>
+#include <device_launch_parameters.h>
+
+#undef __launch_bounds__
+#define __launch_bounds__(...)
+#undef __shared__
+#define __shared__ static
+#define asm(...) ((void)(estimate = squared))
+
+using std::max;
+using std::min;
+
+void __syncthreads();
+void __syncwarp();
+bool __all_sync(unsigned lanes, bool value);
+float rsqrtf(float value);
+double rsqrt(double value);
+
+template <typename T>
+T __shfl_sync(unsigned lanes, T value, int lane);
+template <typename T>
+T __shfl_down_sync(unsigned lanes, T value, int distance);
+template <typename T, typename U>
+T atomicAdd(T *sum, U term);
+template <typename T, typename U>
+T atomicMax(T *most, U value);
