@@ -19,15 +19,16 @@ Range range_part(Range whole, int64_t parts, int64_t part)
                    shorter + (part < longer_parts)};
 }
 
+Status host_exhausted(double bytes)
+{
+    return failure("out of host memory while allocating %s", format_bytes(bytes).text);
+}
+
 Status host_allocate(int64_t count, size_t item_bytes, void *pointer)
 {
     void *memory = count < 0 ? NULL : calloc((size_t)size_max(count, 1), item_bytes);
     *(void **)pointer = memory;
-    if (!memory) {
-        return failure("out of host memory while allocating %s",
-                       format_bytes((double)count * (double)item_bytes).text);
-    }
-    return OK;
+    return memory ? OK : host_exhausted((double)count * (double)item_bytes);
 }
 
 Status host_reserve(int64_t needed, size_t item_bytes, int64_t *capacity, void *pointer)
@@ -36,14 +37,12 @@ Status host_reserve(int64_t needed, size_t item_bytes, int64_t *capacity, void *
         return OK;
     }
     int64_t grown = size_max(needed, 2 * *capacity);
-    void *memory = NULL;
-    TRY(host_allocate(grown, item_bytes, &memory));
-
-    void *old = *(void **)pointer;
-    if (old) {
-        memcpy(memory, old, (size_t)*capacity * item_bytes);
-        free(old);
+    bool bytes_fit = (size_t)grown <= SIZE_MAX / item_bytes;
+    char *memory = bytes_fit ? realloc(*(void **)pointer, (size_t)grown * item_bytes) : NULL;
+    if (!memory) {
+        return host_exhausted((double)grown * (double)item_bytes);
     }
+    memset(memory + (size_t)*capacity * item_bytes, 0, (size_t)(grown - *capacity) * item_bytes);
     *(void **)pointer = memory;
     *capacity = grown;
     return OK;

@@ -50,6 +50,9 @@ Status host_allocate(int64_t count, size_t item_bytes, void *pointer);
 /* Makes `*pointer` hold at least `needed` items, keeping its contents. New items are zero. */
 Status host_reserve(int64_t needed, size_t item_bytes, int64_t *capacity, void *pointer);
 
+/* The failure of an allocation. */
+__attribute__((returns_nonnull)) Status host_exhausted(double bytes);
+
 #define ALLOCATE(pointer, count) host_allocate(count, sizeof *(pointer), &(pointer))
 #define RESERVE(pointer, capacity, needed)                                                         \
     host_reserve(needed, sizeof *(pointer), &(capacity), &(pointer))

@@ -68,7 +68,7 @@ Status bench_peak(Runtime *runtime, Precision precision, double *flops_per_secon
     PeakJob job = {
         runtime, precision, {runtime->device->kind == DEVICE_GPU ? 500 : 20000, NULL}, 0};
     TRY(device_allocate(runtime->device, sizeof(double), &job.arguments.sink));
-    Measurement time;
+    Measurement time = {0};
     Status status = runtime_drain(runtime, bench_time(runtime, run_peak, &job, 0.1, 3, &time));
     device_release(runtime->device, job.arguments.sink);
     TRY(status);

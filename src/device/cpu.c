@@ -1,7 +1,6 @@
 /* The CPU back end. Each stream is a thread with a queue, so that the calling thread is free to
  * drive MPI while kernels run, as it is with a GPU. */
 #include "base/host.h"
-#include "base/quantity.h"
 #include "device/backend.h"
 #include "device/counter.h"
 
@@ -225,10 +224,7 @@ static Status allocate(int64_t bytes, bool pinned, void **memory)
     (void)pinned;
     enum { CACHE_LINE = 64 };
     *memory = aligned_alloc(CACHE_LINE, (size_t)size_divide_up(bytes, CACHE_LINE) * CACHE_LINE);
-    if (!*memory) {
-        return failure("out of host memory while allocating %s", format_bytes((double)bytes).text);
-    }
-    return OK;
+    return *memory ? OK : host_exhausted((double)bytes);
 }
 
 static void release(void *memory, bool pinned)

@@ -27,7 +27,7 @@ double direct_bytes(Slabs slabs, Precision precision);
 
 /* Call direct_destroy afterwards, also if this fails, once the streams are idle. */
 Status direct_create(Runtime *runtime, Slabs slabs, Gravity gravity, double total_mass,
-                     Direct **direct);
+                     Direct **created);
 void direct_destroy(Direct *direct);
 
 /* Collective. Sets the accelerations, and the potentials if asked, and waits until that is done.

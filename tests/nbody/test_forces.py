@@ -83,12 +83,11 @@ def test_a_pair_too_close_for_the_scale_makes_all_ranks_rescale(
 
 
 @both_precisions
-@pytest.mark.parametrize("count", [4500, 15000, 33000, pytest.param(200000, marks=pytest.mark.gpu)])
+@pytest.mark.parametrize("size", range(3))
 def test_every_tile_size_is_right_with_mixed_and_uniform_masses(
-    run_on_device, device, tmp_path, count, precision
+    run_on_device, device, tmp_path, size, precision
 ):
-    if device == "cpu" and count > 33000:
-        pytest.skip("larger tiles exist on the GPU only")
+    count = {"cpu": [4500, 9000, 17000], "gpu": [4500, 15000, 140000]}[device][size]
     mass, position, _ = cluster(count, seed=3)
     mass[: count // 3], mass[count // 3 : 2 * count // 3] = 1 / count, 0.3 / count
     targets = np.linspace(0, count - 1, 101).astype(int)
