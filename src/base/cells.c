@@ -1,6 +1,7 @@
 #include "base/cells.h"
 
 #include "base/quantity.h"
+#include "base/sizes.h"
 #include "base/text.h"
 
 #include <ctype.h>
@@ -8,10 +9,26 @@
 
 static const char SPACES[] = " \t";
 
+/* A spreadsheet's error values look like comments, but stand where a number should. */
+static bool opens_comment(const char *text)
+{
+    static const char *const ERRORS[] = {"#DIV/0!", "#N/A",  "#NAME?",  "#NULL!",
+                                         "#NUM!",   "#REF!", "#VALUE!", "#SPILL!"};
+    if (*text != '#') {
+        return false;
+    }
+    for (int e = 0; e < COUNT_OF(ERRORS); e++) {
+        if (strncmp(text, ERRORS[e], strlen(ERRORS[e])) == 0) {
+            return false;
+        }
+    }
+    return true;
+}
+
 bool cells_line_is_blank(const char *line)
 {
     line += strspn(line, " \t\f,;\"");
-    return !*line || strchr("#%!", *line) || strncmp(line, "//", 2) == 0;
+    return !*line || opens_comment(line) || strchr("%!", *line) || strncmp(line, "//", 2) == 0;
 }
 
 /* Commas separate unless the line is cut by spaces into words that are not lists: "1,5 2,25". */
@@ -23,7 +40,7 @@ static const char *find_separators(const char *line)
     bool listed = false;
     int commas_in_word = 0;
     line += strspn(line, SPACES);
-    for (const char *c = line; *c && (quoted || *c != '#'); c++) {
+    for (const char *c = line; *c && (quoted || !opens_comment(c)); c++) {
         quoted ^= *c == '"';
         if (quoted) {
             continue;
@@ -48,7 +65,6 @@ static const char *find_separators(const char *line)
 Status cells_split(char *line, Cells *cells)
 {
     const char *separators = find_separators(line);
-    const char *ends = separators == SPACES ? " \t#" : *separators == ',' ? ",#" : ";#";
     cells->count = 0;
     cells->has_point = cells->has_comma = false;
 
@@ -58,7 +74,10 @@ Status cells_split(char *line, Cells *cells)
         if (!rest) {
             return bad_input("a quote is never closed");
         }
-        char *end = rest + strcspn(rest, ends);
+        char *end = rest;
+        while (*end && !strchr(separators, *end) && !opens_comment(end)) {
+            end++;
+        }
         if (rest != cell && rest + strspn(rest, SPACES) < end) {
             return bad_input("text follows a closing quote");
         }

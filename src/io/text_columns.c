@@ -93,8 +93,7 @@ static bool is_row(const Cells *cells)
         numbers += cells_is_number(cells, c);
     }
     return numbers >= PLAIN_COLUMNS || 3 * numbers > 2 * cells->count ||
-           (numbers > 0 && cells->count >= PLAIN_COLUMNS && cells_is_number(cells, 0) &&
-            2 * numbers >= cells->count);
+           (cells->count >= PLAIN_COLUMNS && 2 * numbers >= cells->count);
 }
 
 /* `title` is the last line above that is not a comment. With as many cells as a row it is a

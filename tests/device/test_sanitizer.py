@@ -2,20 +2,38 @@ import shutil
 
 import pytest
 
-from harness import PROGRAM, flags, succeed
+from harness import PROGRAM, flags, launch, mpi_environment, need_transport
+
+pytestmark = [
+    pytest.mark.gpu,
+    pytest.mark.skipif(not shutil.which("compute-sanitizer"), reason="needs compute-sanitizer"),
+]
 
 
-@pytest.mark.gpu
-@pytest.mark.skipif(not shutil.which("compute-sanitizer"), reason="needs compute-sanitizer")
+def assert_clean(tmp_path, checks, ranks, env=None, **problem):
+    words = flags(problem | {"model": "merger", "dt": 0.01, "t_end": 0.025, "dir": tmp_path})
+    command = [*checks, "--error-exitcode", 9, PROGRAM, "nbody", "--device", "gpu", *words]
+    result = launch(*command, ranks=ranks, env=env, program="compute-sanitizer")
+    assert result.returncode == 0, result.stdout + result.stderr
+    assert result.stdout.count(" 0 errors") + result.stdout.count("(0 errors") == ranks
+
+
 @pytest.mark.parametrize("tool", ["memcheck", "racecheck", "initcheck", "synccheck"])
 @pytest.mark.parametrize(
-    ("bodies", "precision", "ranks"),
-    [(333, "double", 4), (4200, "single", 3), (14400, "single", 1)],
+    ("n", "precision", "ranks"), [(333, "double", 4), (4200, "single", 3), (14400, "single", 1)]
 )
-def test_compute_sanitizer_finds_nothing(tmp_path, tool, bodies, precision, ranks):
-    problem = {"model": "merger", "n": bodies, "precision": precision, "dt": 0.01, "t_end": 0.025}
-    words = flags(problem | {"device": "gpu", "transport": "staged", "dir": tmp_path})
-    checks = ["--leak-check", "full"] if tool == "memcheck" else []
-    sanitizer = ["--tool", tool, *checks, "--error-exitcode", 9, PROGRAM]
-    result = succeed(*sanitizer, "nbody", *words, ranks=ranks, program="compute-sanitizer")
-    assert result.stdout.count("0 errors") == ranks
+def test_compute_sanitizer_finds_nothing(tmp_path, tool, n, precision, ranks):
+    # Open MPI makes CUDA calls that it expects to fail, so its CUDA support is off here.
+    shared_memory = mpi_environment()["OMPI_MCA_btl"].removesuffix(",smcuda")
+    env = {"OMPI_MCA_accelerator": "null", "OMPI_MCA_btl": shared_memory}
+    checks = ["--tool", tool] + (["--leak-check", "full"] if tool == "memcheck" else [])
+    assert_clean(tmp_path, checks, ranks, env, n=n, precision=precision, transport="staged")
+
+
+@pytest.mark.parametrize(
+    ("transport", "n", "precision"), [("mpi", 131072, "single"), ("nccl", 14400, "double")]
+)
+def test_memcheck_finds_nothing_on_the_other_transports(tmp_path, transport, n, precision):
+    need_transport("gpu", transport)
+    checks = ["--report-api-errors", "no"]  # the libraries' own, as above
+    assert_clean(tmp_path, checks, 2, n=n, precision=precision, transport=transport)

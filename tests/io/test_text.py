@@ -86,6 +86,8 @@ def test_ranks_share_a_long_file_and_errors_keep_their_line(run, tmp_path, encod
         ("x y z vx vy vz w\n" + PLAIN, "line 1: the header has no column 'm'"),
         ("a b c d e f g\n" + PLAIN, "line 1: the header has no column 'm'"),
         ("m x y z vx vy x\n" + PLAIN, "names column 'x' twice"),
+        (CSV + "#DIV/0!,2,3,4,5,6,7\n", "line 4: column 1: '#DIV/0!' is not a number"),
+        ("#N/A #N/A #N/A 4 5 6 7\n" + PLAIN, "line 1: column 1: '#N/A' is not a number"),
         (CSV + "1,2,,4,5,6,7\n", "line 4: column 3 is empty"),
         (PLAIN + "1,500 2.5 3 4 5 6 7\n", "mixes decimal points and commas"),
         ("0.5 1 2 3 4 5 6 7\n", "the id '0.5' is not a whole number"),
