@@ -13,6 +13,10 @@ use_conda_prefix() {
     [[ -d $conda_prefix/conda-meta ]] || return 0
     export PATH=$conda_prefix/bin:$PATH
     export CMAKE_PREFIX_PATH=$conda_prefix${CMAKE_PREFIX_PATH:+:$CMAKE_PREFIX_PATH}
+    # CMake finds conda's linker and archiver by the prefix of the compiler's full name.
+    local tools
+    tools=$conda_prefix/bin/$(uname -m)-conda-linux-gnu
+    [[ ! -x $tools-gcc ]] || export CC=${CC:-$tools-gcc} CXX=${CXX:-$tools-g++}
     if [[ -x $conda_prefix/bin/mpicc ]]; then
         export OMPI_CC=${OMPI_CC:-${CC:-cc}}
         export OMPI_MCA_opal_cuda_support=${OMPI_MCA_opal_cuda_support:-true}
