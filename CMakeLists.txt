@@ -66,8 +66,8 @@ add_layer(run src/run ON io
   SOURCES capacity.c folder.c progress.c run.c runtime.c summary.c)
 
 add_layer(nbody src/nbody ON run
-  SOURCES collision.c diagnostics.c direct.c models.c ring.c schedule.c settings.c system.c
-          time_step.c workload.c)
+  SOURCES collision.c diagnostics.c direct.c models.c ring.c schedule.c settings.c sum_scale.c
+          system.c time_step.c workload.c)
 
 add_layer(cli src/cli ON nbody
   SOURCES bench.c bench_nbody.c inspect.c nbody.c textbook.c)

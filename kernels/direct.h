@@ -78,14 +78,24 @@ typedef struct {
     int64_t *sums;
 } DirectAdd;
 
+/* What shows whether the scales suited. Ranks combine theirs by the maximum of each integer. */
+typedef struct {
+    int64_t overflow[SUM_KINDS];
+    int64_t
+        sample_sizes[FRAME_SAMPLE]; /* bits of the sample's accelerations' sizes, in the frame */
+} DirectReport;
+
+/* Turns the sums into forces, and fills in the report's sizes: zero for bodies of other slabs. */
 typedef struct {
     DirectLayout layout;
-    int64_t count;
+    Range slab;
+    int64_t bodies; /* on all ranks */
     double gravity; /* G / mass_scale */
     const Frame *frame;
     const int64_t *sums;
     double *acceleration;
     double *potential; /* written if the layout has it */
+    DirectReport *report;
 } DirectUnpack;
 
 enum { CPU_TILE_LEAST = 16, CPU_TILE_MOST = 512 };

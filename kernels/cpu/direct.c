@@ -80,21 +80,23 @@ static Status add_sums(Stream *stream, const DirectAdd *add)
 static void run_unpack(const void *arguments, int threads)
 {
     const DirectUnpack *unpack = arguments;
-#pragma omp parallel for num_threads(cpu_threads_for(unpack->count, threads))
-    for (int64_t body = 0; body < unpack->count; body++) {
-        direct_unpack_at(unpack, body);
+#pragma omp parallel for num_threads(cpu_threads_for(unpack->slab.count, threads))
+    for (int64_t i = 0; i < unpack->slab.count + FRAME_SAMPLE; i++) {
+        direct_unpack_at(unpack, i);
     }
 }
 
 static Status unpack_sums(Stream *stream, const DirectUnpack *unpack)
 {
     const DirectLayout *layout = &unpack->layout;
-    int64_t bytes = BYTES_OF(double, unpack->count);
+    int64_t bytes = BYTES_OF(double, unpack->slab.count);
     Access accesses[] = {
         READS(unpack->frame, sizeof(Frame)),
-        READS(unpack->sums, size_divide_up(unpack->count, layout->tile) * direct_sum_bytes(layout)),
+        READS(unpack->sums,
+              size_divide_up(unpack->slab.count, layout->tile) * direct_sum_bytes(layout)),
         WRITES(unpack->acceleration, 3 * bytes),
         WRITES(unpack->potential, layout->components == 4 ? bytes : 0),
+        WRITES(unpack->report->sample_sizes, BYTES_OF(int64_t, FRAME_SAMPLE)),
     };
     return CPU_LAUNCH(stream, "unpack", run_unpack, unpack, accesses);
 }

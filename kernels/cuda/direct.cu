@@ -44,7 +44,8 @@ static Status add_sums(Stream *stream, const DirectAdd *add)
 
 static Status unpack_sums(Stream *stream, const DirectUnpack *unpack)
 {
-    return launch_each<DirectUnpack, direct_unpack_at>(stream, "unpack", unpack, unpack->count);
+    return launch_each<DirectUnpack, direct_unpack_at>(stream, "unpack", unpack,
+                                                       unpack->slab.count + FRAME_SAMPLE);
 }
 
 void cuda_add_direct_kernels(Kernels *kernels)

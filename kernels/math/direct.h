@@ -1,7 +1,7 @@
 /* The formulas that move bodies into tiles and sums out of them; see kernels/direct.h. */
 #pragma once
 
-#include "kernels/direct.h"
+#include "kernels/math/frame.h"
 
 /* `slot` counts the places in the run's tiles, filled or not. */
 FORMULA void direct_pack_at(const DirectPack *pack, int64_t slot)
@@ -39,21 +39,38 @@ FORMULA void direct_add_at(const DirectAdd *add, int64_t i)
     add->sums[i] += add->terms[i];
 }
 
-FORMULA void direct_unpack_at(const DirectUnpack *unpack, int64_t body)
+/* One component of a body's sums, in the frame. */
+FORMULA double direct_sum_value(const DirectUnpack *unpack, int64_t body, int component)
 {
     const DirectLayout *layout = &unpack->layout;
     int64_t tile = layout->tile;
     int limbs = direct_limbs(layout->precision);
     const int64_t *sums = unpack->sums + body / tile * direct_sum_count(layout) + body % tile;
+    return fixed_point_value(&layout->fixed[component < 3 ? SUM_ACCELERATION : SUM_POTENTIAL],
+                             sums + component * limbs * tile, limbs, tile);
+}
+
+/* `i` counts the slab's bodies, and then the FRAME_SAMPLE members of the sample. */
+FORMULA void direct_unpack_at(const DirectUnpack *unpack, int64_t i)
+{
+    int64_t member = i - unpack->slab.count;
+    if (member >= 0) {
+        int64_t body = frame_sample_body(unpack->slab, unpack->bodies, member);
+        double size = 0;
+        for (int axis = 0; body >= 0 && axis < 3; axis++) {
+            size = fmax(size, fabs(direct_sum_value(unpack, body, axis)));
+        }
+        unpack->report->sample_sizes[member] = bits_of_double(size);
+        return;
+    }
+
     double inverse_length = unpack->frame->inverse_length;
     double potential_unit = unpack->gravity * inverse_length;
-
-    for (int axis = 0; axis < 3; axis++, sums += limbs * tile) {
-        double value = fixed_point_value(&layout->fixed[SUM_ACCELERATION], sums, limbs, tile);
-        unpack->acceleration[3 * body + axis] = value * potential_unit * inverse_length;
+    for (int axis = 0; axis < 3; axis++) {
+        unpack->acceleration[3 * i + axis] =
+            direct_sum_value(unpack, i, axis) * potential_unit * inverse_length;
     }
-    if (layout->components == 4) {
-        double value = fixed_point_value(&layout->fixed[SUM_POTENTIAL], sums, limbs, tile);
-        unpack->potential[body] = -value * potential_unit;
+    if (unpack->layout.components == 4) {
+        unpack->potential[i] = -direct_sum_value(unpack, i, 3) * potential_unit;
     }
 }

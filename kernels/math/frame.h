@@ -13,14 +13,19 @@ FORMULA int frame_sample_size(int64_t bodies)
     return bodies < FRAME_SAMPLE ? (int)bodies : FRAME_SAMPLE;
 }
 
+/* Where in the slab this member of the sample is; -1 if it is elsewhere. */
+FORMULA int64_t frame_sample_body(Range slab, int64_t bodies, int64_t member)
+{
+    int64_t size = frame_sample_size(bodies);
+    int64_t body = (2 * member + 1) * bodies / (2 * size) - slab.first;
+    return member < size && body >= 0 && body < slab.count ? body : -1;
+}
+
 /* `i` is below FRAME_SAMPLE_WORDS. The sample is all its x, then all its y, then all its z. */
 FORMULA void frame_sample_at(const FrameSample *pick, int64_t i)
 {
-    int64_t size = frame_sample_size(pick->bodies);
-    int64_t member = i % FRAME_SAMPLE;
-    int64_t body = (2 * member + 1) * pick->bodies / (2 * size) - pick->slab.first;
-    bool here = member < size && body >= 0 && body < pick->slab.count;
-    pick->sample[i] = here ? bits_of_double(pick->position[3 * body + i / FRAME_SAMPLE]) : 0;
+    int64_t body = frame_sample_body(pick->slab, pick->bodies, i % FRAME_SAMPLE);
+    pick->sample[i] = body < 0 ? 0 : bits_of_double(pick->position[3 * body + i / FRAME_SAMPLE]);
 }
 
 /* Orders doubles by their bits, so that exactly one is the median even among NaNs. */

@@ -94,7 +94,7 @@ static Status blame(const Suspect pair[2], Gravity gravity)
                    gravity.precision == PRECISION_SINGLE ? ", or --precision double" : "");
 }
 
-static Status explain(World *world, const Bodies *bodies, Gravity gravity, int64_t culprit)
+static Status explain(World *world, const Bodies *bodies, Gravity gravity, DirectOutcome outcome)
 {
     Status status = OK;
     for (int64_t i = 0; !status && i < bodies->range.count; i++) {
@@ -102,16 +102,20 @@ static Status explain(World *world, const Bodies *bodies, Gravity gravity, int64
     }
     TRY(world_agree(world, status));
 
+    if (outcome.verdict == SCALE_TOO_FAINT) {
+        return failure("most bodies' forces are too weak to compute beside the total mass%s",
+                       gravity.precision == PRECISION_SINGLE ? "; use --precision double" : "");
+    }
     Suspect pair[2];
-    TRY(find_pair(world, bodies, culprit, pair));
+    TRY(find_pair(world, bodies, outcome.culprit, pair));
     TRY(check_extent(world, bodies, gravity, pair));
     return blame(pair, gravity);
 }
 
-Status collision_explain(World *world, const Bodies *bodies, Gravity gravity, int64_t culprit,
+Status collision_explain(World *world, const Bodies *bodies, Gravity gravity, DirectOutcome outcome,
                          ExitCode code)
 {
-    Status status = explain(world, bodies, gravity, culprit);
+    Status status = explain(world, bodies, gravity, outcome);
     status->code = code;
     return status;
 }

@@ -4,6 +4,6 @@
 #include "io/bodies.h"
 #include "nbody/direct.h"
 
-/* Collective; always fails. `bodies` are this rank's, and `culprit` is from direct_evaluate. */
-Status collision_explain(World *world, const Bodies *bodies, Gravity gravity, int64_t culprit,
+/* Collective; always fails. `bodies` are this rank's. */
+Status collision_explain(World *world, const Bodies *bodies, Gravity gravity, DirectOutcome outcome,
                          ExitCode code);

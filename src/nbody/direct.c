@@ -11,12 +11,6 @@
 
 #include <stdlib.h>
 
-/* Bits of the sums below 1.0, which in the frame is about the acceleration at the system's median
- * radius. They leave a body a million radii out all of its digits. A close pair makes the sums
- * give some up, but never those that the bulk of the system needs. */
-static const int FRACTION_BITS[PRECISIONS] = {64, 100};
-static const int LEAST_FRACTION_BITS[PRECISIONS] = {30, 58};
-
 enum { GUEST_BUFFERS = 2, LAYOUTS = 2 }; /* a layout without the potential, and one with it */
 
 struct Direct {
@@ -24,7 +18,6 @@ struct Direct {
     Slabs slabs;
     Gravity gravity;
     double mass_scale;
-    int limb_bits;
     int visits;
     Exchange **stages[LAYOUTS];
 
@@ -33,8 +26,8 @@ struct Direct {
     int64_t *returned; /* sums that came home */
     int64_t *sample;
     Frame *frame;
-    int64_t *overflow;
-    int64_t *overflow_on_host;
+    DirectReport *report;
+    DirectReport *report_on_host;
 };
 
 static DirectLayout layout_of(Slabs slabs, Precision precision, bool with_potential)
@@ -73,8 +66,8 @@ static Status allocate_buffers(Direct *direct)
     TRY(device_allocate(device, guests.count * direct_sum_bytes(&layout), &direct->returned));
     TRY(device_allocate(device, sizeof(int64_t[3 * FRAME_SAMPLE]), &direct->sample));
     TRY(device_allocate(device, sizeof(Frame), &direct->frame));
-    TRY(device_allocate(device, sizeof(int64_t[SUM_KINDS]), &direct->overflow));
-    return device_allocate_pinned(device, sizeof(int64_t[SUM_KINDS]), &direct->overflow_on_host);
+    TRY(device_allocate(device, sizeof(DirectReport), &direct->report));
+    return device_allocate_pinned(device, sizeof(DirectReport), &direct->report_on_host);
 }
 
 static Visit visit_of(const Direct *direct, int number)
@@ -136,12 +129,10 @@ Status direct_create(Runtime *runtime, Slabs slabs, Gravity gravity, double tota
         .slabs = slabs,
         .gravity = gravity,
         .mass_scale = ldexp(1, isnormal(total_mass) ? -exponent_of(total_mass) : 0),
-        /* Each sum gets one term from every tile, and must stay below 2^63. */
-        .limb_bits = (int)size_min(56, 61 - exponent_of((double)slabs_tile_count(slabs))),
         .visits = ring_visits(slabs.ranks),
     };
     TRY(allocate_buffers(direct));
-    TRY(stream_zero(runtime->compute, direct->overflow, sizeof(int64_t[SUM_KINDS])));
+    TRY(stream_zero(runtime->compute, direct->report, sizeof(DirectReport)));
     for (int with_potential = 0; with_potential < LAYOUTS; with_potential++) {
         DirectLayout layout = layout_of(slabs, gravity.precision, with_potential);
         TRY(host_allocate(stage_count(direct), sizeof(Exchange *),
@@ -169,12 +160,12 @@ void direct_destroy(Direct *direct)
         direct->own.bodies,     direct->own.sums,         direct->guests[0].bodies,
         direct->guests[0].sums, direct->guests[1].bodies, direct->guests[1].sums,
         direct->returned,       direct->sample,           direct->frame,
-        direct->overflow,
+        direct->report,
     };
     for (int b = 0; b < COUNT_OF(buffers); b++) {
         device_release(device, buffers[b]);
     }
-    device_release_pinned(device, direct->overflow_on_host);
+    device_release_pinned(device, direct->report_on_host);
     free(direct);
 }
 
@@ -211,7 +202,7 @@ static Status meet(Direct *direct, const DirectLayout *layout, TileRun a, TileRu
 {
     bool a_is_lower = a.tiles.first <= b.tiles.first;
     DirectPairs pairs = {*layout, direct->frame, a_is_lower ? a : b, a_is_lower ? b : a,
-                         direct->overflow};
+                         direct->report->overflow};
     Runtime *runtime = direct->runtime;
     return runtime->kernels.direct_pairs[layout->precision](runtime->compute, &pairs);
 }
@@ -264,56 +255,48 @@ static Status run_ring(Direct *direct, const DirectLayout *layout)
     return OK;
 }
 
-/* Leaves the worst overflow of any rank on the host, and none on the device. */
+/* Leaves all ranks' report on the host, and no overflow on the device. */
 static Status attempt(Direct *direct, const DirectLayout *layout, const DeviceBodies *bodies)
 {
     Runtime *runtime = direct->runtime;
     Stream *compute = runtime->compute;
     DirectUnpack unpack = {
-        *layout,          own_bodies(direct).count, direct->gravity.constant / direct->mass_scale,
-        direct->frame,    direct->own.sums,         bodies->acceleration,
-        bodies->potential};
+        .layout = *layout,
+        .slab = own_bodies(direct),
+        .bodies = direct->slabs.elements,
+        .gravity = direct->gravity.constant / direct->mass_scale,
+        .frame = direct->frame,
+        .sums = direct->own.sums,
+        .acceleration = bodies->acceleration,
+        .potential = bodies->potential,
+        .report = direct->report,
+    };
 
     TRY(pack(direct, layout, bodies));
     TRY(run_ring(direct, layout));
     TRY_COMPUTE(compute, "unpack", runtime->kernels.direct_unpack(compute, &unpack));
-    TRY(comm_reduce(runtime->comm, compute, direct->overflow, SUM_KINDS, REDUCE_MAX));
-    int64_t *overflow = direct->overflow_on_host;
-    TRY(stream_copy(compute, overflow, direct->overflow, sizeof(int64_t[SUM_KINDS])));
+    TRY(comm_reduce(runtime->comm, compute, (int64_t *)direct->report,
+                    sizeof(DirectReport) / sizeof(int64_t), REDUCE_MAX));
+    TRY(stream_copy(compute, direct->report_on_host, direct->report, sizeof(DirectReport)));
     TRY(runtime_synchronize(runtime));
-    bool reported = overflow[SUM_ACCELERATION] || overflow[SUM_POTENTIAL];
-    return reported ? stream_zero(compute, direct->overflow, sizeof(int64_t[SUM_KINDS])) : OK;
+
+    const int64_t *overflow = direct->report_on_host->overflow;
+    bool overflowed = overflow[SUM_ACCELERATION] || overflow[SUM_POTENTIAL];
+    return overflowed ? stream_zero(compute, direct->report, sizeof(DirectReport)) : OK;
 }
 
 Status direct_evaluate(Direct *direct, const DeviceBodies *bodies, bool with_potential,
-                       int64_t *culprit)
+                       DirectOutcome *outcome)
 {
+    Slabs slabs = direct->slabs;
     Precision precision = direct->gravity.precision;
-    int limbs = direct_limbs(precision);
-    DirectLayout layout = layout_of(direct->slabs, precision, with_potential);
-    for (int kind = 0; kind < SUM_KINDS; kind++) {
-        layout.fixed[kind] = fixed_point_make(limbs, direct->limb_bits, FRACTION_BITS[precision]);
-    }
-
-    /* Terms do not depend on the scale, so a second attempt always fits. The potential has a scale
-     * of its own, so that asking for it never changes an acceleration. */
-    *culprit = -1;
-    for (bool again = true; again && *culprit < 0;) {
+    DirectLayout layout = layout_of(slabs, precision, with_potential);
+    SumScale scale = sum_scale_start(precision, slabs.elements, slabs_tile_count(slabs));
+    do {
+        sum_scale_apply(&scale, &layout);
         TRY(attempt(direct, &layout, bodies));
-        again = false;
-        for (int kind = 0; kind < SUM_KINDS && *culprit < 0; kind++) {
-            int64_t overflow = direct->overflow_on_host[kind];
-            if (!overflow) {
-                continue;
-            }
-            int fraction_bits = limbs * direct->limb_bits - overflow_exponent(overflow) - 1;
-            if (fraction_bits < LEAST_FRACTION_BITS[precision]) {
-                *culprit = overflow_element(overflow);
-            } else {
-                layout.fixed[kind] = fixed_point_make(limbs, direct->limb_bits, fraction_bits);
-                again = true;
-            }
-        }
-    }
+        outcome->verdict = sum_scale_judge(&scale, direct->report_on_host);
+    } while (outcome->verdict == SCALE_CHANGED);
+    outcome->culprit = scale.culprit;
     return OK;
 }

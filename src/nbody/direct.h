@@ -3,6 +3,7 @@
 #pragma once
 
 #include "comm/slabs.h"
+#include "nbody/sum_scale.h"
 #include "run/runtime.h"
 
 typedef struct {
@@ -30,8 +31,12 @@ Status direct_create(Runtime *runtime, Slabs slabs, Gravity gravity, double tota
                      Direct **created);
 void direct_destroy(Direct *direct);
 
-/* Collective. Sets the accelerations, and the potentials if asked, and waits until that is done.
- * `culprit` is -1, or else the same on all ranks: the global index of a body whose force is not
- * finite, or so large that no scale holds it together with the others. */
+/* The same on all ranks. The forces are good only if the verdict is SCALE_FITS. */
+typedef struct {
+    ScaleVerdict verdict;
+    int64_t culprit; /* a global index, for SCALE_TOO_CLOSE */
+} DirectOutcome;
+
+/* Collective. Sets the accelerations, and the potentials if asked, and waits until that is done. */
 Status direct_evaluate(Direct *direct, const DeviceBodies *bodies, bool with_potential,
-                       int64_t *culprit);
+                       DirectOutcome *outcome);

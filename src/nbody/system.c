@@ -77,16 +77,16 @@ static Status copy_to_host(System *system, bool with_potential)
 
 static Status evaluate(System *system, bool with_potential, ExitCode if_impossible)
 {
-    int64_t culprit;
-    TRY(direct_evaluate(system->direct, &system->device, with_potential, &culprit));
+    DirectOutcome outcome;
+    TRY(direct_evaluate(system->direct, &system->device, with_potential, &outcome));
     system->has_potential = with_potential;
-    if (culprit < 0) {
+    if (outcome.verdict == SCALE_FITS) {
         return OK;
     }
     World *world = system->runtime->world;
     TRY(copy_to_host(system, false));
     return world_agree(
-        world, collision_explain(world, &system->host, system->gravity, culprit, if_impossible));
+        world, collision_explain(world, &system->host, system->gravity, outcome, if_impossible));
 }
 
 static Status need_potential(System *system)

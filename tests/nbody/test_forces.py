@@ -65,6 +65,22 @@ def test_median_error_is_under_the_limit(run_on_device, tmp_path, case, precisio
         assert errors[24] < 10 * LIMIT[precision]
 
 
+@both_precisions
+@pytest.mark.parametrize(
+    ("heavy", "distance"), [(1e14, 1e7), (1e18, 1.5e8), (1e18, 1e10), (1e18, 30)]
+)
+def test_a_distant_body_with_nearly_all_the_mass_costs_no_accuracy(
+    run_on_device, tmp_path, precision, heavy, distance
+):
+    mass, position, _ = cluster(1500, seed=1)
+    mass[1000], position[1000] = heavy, [0.6 * distance, 0, 0.8 * distance]
+    acceleration, potential = errors_of(
+        run_on_device, tmp_path, mass, position, 0.03, precision=precision, ranks=2
+    )
+    assert np.median(acceleration) < LIMIT[precision]
+    assert potential.max() < 10 * LIMIT[precision]  # its own is half of the energy
+
+
 @pytest.mark.parametrize(("precision", "distance"), [("single", 1e-9), ("double", 1e-13)])
 def test_a_pair_too_close_for_the_scale_makes_all_ranks_rescale(
     run_on_device, tmp_path, precision, distance

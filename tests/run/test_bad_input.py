@@ -55,6 +55,13 @@ def test_bodies_that_single_precision_cannot_tell_apart(refused, tmp_path):
     assert "--precision double" in error
 
 
+def test_forces_too_weak_for_single_precision(refused, tmp_path):
+    mass, position, _ = cluster(500, seed=9)
+    mass[0], position[0] = 1e26, [1e13, 0, 0]
+    error = refused(2, input=write_table(tmp_path / "in", mass, position), softening=0.1)
+    assert "too weak to compute beside the total mass; use --precision double" in error
+
+
 @on_any_ranks
 def test_a_misspelt_option(refused, ranks):
     assert "'--sofetning'; did you mean '--softening'?" in refused(ranks, model="cube", sofetning=1)
