@@ -25,6 +25,12 @@ static bool opens_comment(const char *text)
     return true;
 }
 
+/* After a row, but not in a name such as "Planet #9". */
+static bool ends_row(const char *text)
+{
+    return opens_comment(text) && !isdigit((unsigned char)text[1]);
+}
+
 bool cells_line_is_blank(const char *line)
 {
     line += strspn(line, " \t\f,;\"");
@@ -40,7 +46,7 @@ static const char *find_separators(const char *line)
     bool listed = false;
     int commas_in_word = 0;
     line += strspn(line, SPACES);
-    for (const char *c = line; *c && (quoted || !opens_comment(c)); c++) {
+    for (const char *c = line; *c && (quoted || !ends_row(c)); c++) {
         quoted ^= *c == '"';
         if (quoted) {
             continue;
@@ -75,7 +81,7 @@ Status cells_split(char *line, Cells *cells)
             return bad_input("a quote is never closed");
         }
         char *end = rest;
-        while (*end && !strchr(separators, *end) && !opens_comment(end)) {
+        while (*end && !strchr(separators, *end) && !ends_row(end)) {
             end++;
         }
         if (rest != cell && rest + strspn(rest, SPACES) < end) {

@@ -6,6 +6,7 @@
 #include "io/body_file.h"
 #include "io/text_columns.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 enum { BLOCK_BYTES = 1 << 18 };
@@ -80,6 +81,13 @@ static Status open_table(World *world, BodyFile *file)
     file->format_name = "text";
     file->header.count = table->before[table->blocks].rows;
     file->header.of_type[DEFAULT_BODY_TYPE] = file->header.count;
+    if (table->columns.doubtful_line) {
+        log_warning(&world->log,
+                    "%s: reading the columns as '%sm x y z vx vy vz'; if line %" PRId64
+                    " is a header, give it those names",
+                    file->path, table->columns.of[FIELD_ID] < 0 ? "" : "id ",
+                    table->columns.doubtful_line);
+    }
     if (table->columns.unused > 0) {
         log_warning(&world->log, "%s: ignoring %d column%s besides m, x, y, z, vx, vy, vz and id",
                     file->path, table->columns.unused, table->columns.unused > 1 ? "s" : "");

@@ -23,18 +23,23 @@ typedef struct {
     int repeated; /* a field that it names twice, or -1 */
 } Heading;
 
-/* A unit may follow a name, as in "x [kpc]"; set apart by a space, it is no column. */
+/* A unit may follow a name, as in "x [kpc]"; set apart by a space, it is no column. Nor is a
+ * leading label, as in "columns: m x y z". */
 static Heading read_heading(Cells *cells, int64_t line)
 {
     Heading heading = {.line = line, .repeated = -1};
     Columns *columns = &heading.columns;
     memset(columns->of, -1, sizeof columns->of);
+    bool in_unit = false;
     for (int c = 0; c < cells->count; c++) {
         char *name = cells->text[c];
-        if (*name && strchr("[(", *name)) {
+        char *unit = name + strcspn(name, "[(");
+        bool only_unit = in_unit || (*unit && unit == name);
+        in_unit = (in_unit || *unit) && !strpbrk(name, "])");
+        if (only_unit || (c == 0 && *name && name[strlen(name) - 1] == ':')) {
             continue;
         }
-        name[strcspn(name, "[(")] = '\0';
+        *unit = '\0';
         name = text_trim(name);
         for (int f = 0; f < FIELDS; f++) {
             if (spelling_same(name, FIELD_NAMES[f][0]) || spelling_same(name, FIELD_NAMES[f][1])) {
@@ -85,27 +90,54 @@ static Status plain_columns(int count, Columns *columns)
     return OK;
 }
 
+/* What stands above the first row. */
+typedef struct {
+    Heading header;
+    bool header_is_comment;
+    Heading title;   /* the last other line that is no comment */
+    Heading comment; /* the last other line that is one */
+} Preamble;
+
 /* A row with a slip in it is still a row, and must not pass for a title. */
-static bool is_row(const Cells *cells)
+static bool is_row(const Preamble *preamble, const Cells *cells)
 {
     int numbers = 0;
     for (int c = 0; c < cells->count; c++) {
         numbers += cells_is_number(cells, c);
     }
-    return numbers >= PLAIN_COLUMNS || 3 * numbers > 2 * cells->count ||
-           (cells->count >= PLAIN_COLUMNS && 2 * numbers >= cells->count);
+    if (preamble->header.line && !preamble->header_is_comment) {
+        return numbers > 0;
+    }
+    return 3 * numbers > 2 * cells->count || (cells->count >= PLAIN_COLUMNS && numbers >= 3);
 }
 
-/* `title` is the last line above that is not a comment. With as many cells as a row it is a
- * header, even if its names are strange. */
-static Status settle(const TextReader *reader, const Heading *header, const Heading *title,
-                     int count, Columns *columns)
+static void note_line(Preamble *preamble, Heading heading, bool comment)
 {
-    if (!header->line && title->line && title->columns.count == count) {
-        header = title;
+    /* A comment counts only if it is more names than prose. Below a header may stand its units. */
+    bool settled = preamble->header.line && !preamble->header_is_comment;
+    if (!settled && names_fields(&heading) &&
+        (!comment || heading.named > heading.columns.unused)) {
+        preamble->header = heading;
+        preamble->header_is_comment = comment;
+    } else if (heading.columns.count > 0) {
+        *(comment ? &preamble->comment : &preamble->title) = heading;
+    }
+}
+
+/* A title with as many cells as a row is a header, even if its names are strange. A comment with
+ * as many may be one, or may be prose. */
+static Status settle(const TextReader *reader, const Preamble *preamble, int count,
+                     Columns *columns)
+{
+    const Heading *header = &preamble->header;
+    if (!header->line && preamble->title.columns.count == count) {
+        header = &preamble->title;
     }
     if (!header->line) {
-        return text_at_line(reader, plain_columns(count, columns));
+        TRY(text_at_line(reader, plain_columns(count, columns)));
+        columns->doubtful_line =
+            preamble->comment.columns.count == count ? preamble->comment.line : 0;
+        return OK;
     }
     *columns = header->columns;
     TextReader at_header = *reader;
@@ -115,9 +147,7 @@ static Status settle(const TextReader *reader, const Heading *header, const Head
 
 Status text_columns_find(TextReader *reader, Columns *columns)
 {
-    Heading header = {0};
-    Heading title = {0};
-    bool header_is_comment = false;
+    Preamble preamble = {0};
     for (;;) {
         int64_t offset = reader->offset;
         char *line;
@@ -134,21 +164,12 @@ Status text_columns_find(TextReader *reader, Columns *columns)
         }
         TRY(text_at_line(reader, status));
 
-        if (!comment && is_row(&cells)) {
-            TRY(settle(reader, &header, &title, cells.count, columns));
+        if (!comment && is_row(&preamble, &cells)) {
+            TRY(settle(reader, &preamble, cells.count, columns));
             reader->line--;
             return text_seek(reader, offset);
         }
-        Heading heading = read_heading(&cells, reader->line);
-        /* A comment counts only if it is more names than prose. */
-        if (names_fields(&heading) && (!comment || heading.named > heading.columns.unused)) {
-            header = heading;
-            header_is_comment = comment;
-        } else if (!comment && header.line && !header_is_comment && cells_is_number(&cells, 0)) {
-            return text_at_line(reader, bad_input("is not a row of numbers"));
-        } else if (!comment) {
-            title = heading;
-        }
+        note_line(&preamble, read_heading(&cells, reader->line), comment);
     }
 }
 

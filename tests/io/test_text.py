@@ -20,13 +20,16 @@ FORMS = {
     "commented-header": b"# x y z vx vy vz mass\n"
     b"0.25 -2 3 0.015 0 6 1.5\n7 8 -0.45 1 2 3 2.5 # b\n",
     "prose-comment": f"# we drew x, y and z at random for the test\n{PLAIN}".encode(),
+    "labelled-comment": f"# columns: {NAMED}".encode(),
+    "row-of-units": NAMED.replace("vz\n", "vz\nkg m m m m/s m/s m/s\n").encode(),
+    "spaced-units": NAMED.replace("vx", "vx (au / yr)").encode(),
     "semicolons": NAMED.replace(" ", ";").replace(".", ",").replace("\n", ";\n").encode(),
     "tabs-and-decimal-commas": NAMED.replace(" ", "\t").replace(".", ",").encode(),
     "comma-and-space": NAMED.replace(" ", ", ").encode(),
     "quoted": "".join(f'"{line}"\n'.replace(",", '","') for line in CSV.split()).encode(),
     "spellings": b"1.5 .25 -2. +3 1.5D-02 0e0 6\n25e-1 7 8 -.45 1 2 3\n",
     "units-and-extras": b"name,VZ,Mass [Msun],X (pc),Y,Z,vx,vy\n"
-    b"a b,6,1.5,0.25,-2,3,0.015,0\nc,3,2.5,7,8,-0.45,1,2\n",
+    b"Planet #9,6,1.5,0.25,-2,3,0.015,0\nc,3,2.5,7,8,-0.45,1,2\n",
 }
 
 
@@ -40,6 +43,12 @@ def test_every_form_gives_the_same_bodies(run, tmp_path, form):
     bodies = run(input=tmp_path / "bodies", steps=0).snapshot(0)
     assert table_of(bodies).tolist() == ROWS
     assert bodies["ParticleIDs"].tolist() == [1, 2]
+
+
+def test_a_comment_that_may_be_a_header_gets_a_warning(run, tmp_path):
+    (tmp_path / "bodies").write_text("# x0 y0 z0 vx0 vy0 vz0 m0\n\n" + PLAIN)
+    said = run(input=tmp_path / "bodies", steps=0).stderr
+    assert "reading the columns as 'm x y z vx vy vz'; if line 1 is a header" in said
 
 
 @pytest.mark.parametrize(
@@ -88,6 +97,8 @@ def test_ranks_share_a_long_file_and_errors_keep_their_line(run, tmp_path, encod
         ("m x y z vx vy x\n" + PLAIN, "names column 'x' twice"),
         (CSV + "#DIV/0!,2,3,4,5,6,7\n", "line 4: column 1: '#DIV/0!' is not a number"),
         ("#N/A #N/A #N/A 4 5 6 7\n" + PLAIN, "line 1: column 1: '#N/A' is not a number"),
+        ("name,kind,m,x,y,z,vx,vy,vz\nSun,star,1,0,0,0,,0,0\n", "line 2: column 7 is empty"),
+        ("m x y z vx vy vz\nNA 0 0 0 NA NA NA\n" + PLAIN, "line 2: column 1: 'NA'"),
         (CSV + "1,2,,4,5,6,7\n", "line 4: column 3 is empty"),
         (PLAIN + "1,500 2.5 3 4 5 6 7\n", "mixes decimal points and commas"),
         ("0.5 1 2 3 4 5 6 7\n", "the id '0.5' is not a whole number"),
