@@ -60,13 +60,15 @@ static Status create_parts(Comm *comm)
     return exchange_create(comm, "collective", NULL, 0, &comm->collective);
 }
 
+/* A rank that fails here does not wait to agree: the others may be stuck until their deadline, and
+ * would then report that instead of the cause. */
 static Status open_transport(Comm *comm)
 {
     comm->transport = TRANSPORTS[comm->kind].transport;
     comm->deadline = host_seconds() + START_SECONDS;
-    TRY(world_agree(comm->world, comm->transport->open(comm)));
+    TRY(comm->transport->open(comm));
     comm->deadline = host_seconds() + PROBE_SECONDS;
-    TRY(world_agree(comm->world, comm_probe(comm)));
+    TRY(comm_probe(comm));
     comm->deadline = INFINITY;
 
     /* The probe is not the run's traffic. */

@@ -117,6 +117,8 @@ Status placement_settle(World *world, DeviceKind asked, const RealList *gpu_ids,
     TRY(choose_kind(world, asked, &seat, &placement->kind));
     if (placement->kind == DEVICE_GPU) {
         TRY(world_agree(world, want_gpu(world, gpu_ids, &seat)));
+    } else if (gpu_ids->count > 0) {
+        log_warning(&world->log, "--gpu-ids is ignored on the CPU");
     }
 
     Seat *seats = NULL;

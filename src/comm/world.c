@@ -32,8 +32,11 @@ MPI_Op mpi_operation(Reduction reduction)
 
 bool world_takes_gpu_memory(void)
 {
-#if defined(MPIX_CUDA_AWARE_SUPPORT) || defined(MPIX_GPU_SUPPORT_CUDA)
+#if defined(MPIX_CUDA_AWARE_SUPPORT)
     return MPIX_Query_cuda_support() == 1;
+#elif defined(MPIX_GPU_SUPPORT_CUDA) /* MPICH, whose MPIX_Query_cuda_support may abort */
+    int supported = 0;
+    return MPIX_GPU_query_support(MPIX_GPU_SUPPORT_CUDA, &supported) == MPI_SUCCESS && supported;
 #else
     const char *cray = getenv("MPICH_GPU_SUPPORT_ENABLED");
     return cray && strcmp(cray, "1") == 0;
@@ -43,6 +46,10 @@ bool world_takes_gpu_memory(void)
 Status world_start(int *argc, char ***argv, World *world)
 {
     *world = (World){.size = 1, .log = {.speaks = true}};
+    /* Open MPI's locked file pointers, which HDF5 never uses, overflow a buffer on long paths. */
+    if (setenv("OMPI_MCA_sharedfp", "^lockedfile", 0) != 0) {
+        return failure("cannot change the environment");
+    }
     int threading;
     TRY_MPI(MPI_Init_thread(argc, argv, MPI_THREAD_FUNNELED, &threading));
     TRY_MPI(MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN));

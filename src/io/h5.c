@@ -1,9 +1,11 @@
 #include "io/h5.h"
 
+#include "base/path.h"
 #include "comm/world_mpi.h"
 
 #include <inttypes.h>
 #include <string.h>
+#include <unistd.h>
 
 /* MPI-IO counts bytes in `int`; this keeps each call under 1 GiB. */
 static const int64_t ROWS_PER_CALL = 1 << 25;
@@ -43,15 +45,17 @@ static hid_t timeless(H5File *file, hid_t class)
 
 Status h5_create(World *world, const char *path, H5File *file)
 {
-    *file = (H5File){.world = world};
+    *file = (H5File){.world = world, .path = path};
     H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
     hid_t creation = timeless(file, H5P_FILE_CREATE);
     hid_t access = checked(file, H5Pcreate(H5P_FILE_ACCESS), "the file");
     checked(file, H5Pset_fapl_mpio(access, world->links->all, MPI_INFO_NULL), "the file");
-    checked(file, H5Pset_coll_metadata_write(access, true), "the file");
     file->id = checked(file, H5Fcreate(path, H5F_ACC_TRUNC, creation, access), "the file");
     H5Pclose(access);
     H5Pclose(creation);
+    if (strchr(path, ':')) {
+        file->status = status_at(file->status, "some MPI libraries take no ':' in a path");
+    }
     return world_agree(world, file->status);
 }
 
@@ -60,7 +64,7 @@ Status h5_open(const char *path, H5File *file)
     *file = (H5File){0};
     H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
     hid_t access = checked(file, H5Pcreate(H5P_FILE_ACCESS), "the file");
-#if H5_VERSION_GE(1, 10, 7)
+#if H5_VERSION_GE(1, 12, 1) || (H5_VERSION_GE(1, 10, 7) && !H5_VERSION_GE(1, 12, 0))
     /* Parallel file systems often have no locks, and a reader needs none. */
     checked(file, H5Pset_file_locking(access, false, true), "the file");
 #endif
@@ -72,6 +76,12 @@ Status h5_open(const char *path, H5File *file)
 Status h5_close(H5File *file)
 {
     if (file->world) {
+        /* Closing writes too, and HDF5 does not survive a failed close: give the room back. */
+        file->status = world_agree(file->world, file->status);
+        if (file->status && truncate(file->path, 0) != 0) {
+            refuse(file, path_failure(file->path, "empty"));
+        }
+        refuse(file, world_barrier(file->world));
         checked(file, H5Fflush(file->id, H5F_SCOPE_GLOBAL), "the file");
     }
     checked(file, H5Fclose(file->id), "the file");
@@ -135,41 +145,47 @@ void h5_read_attribute(H5File *file, const char *group, const char *name, hid_t 
     H5Aclose(attribute);
 }
 
+/* Tools that edit a file, h5py among them, write text of variable length. */
 void h5_read_text(H5File *file, const char *group, const char *name, char *text, size_t bytes)
 {
-    hid_t type = text_type(file, bytes);
-    h5_read_attribute(file, group, name, type, 1, text);
-    H5Tclose(type);
+    hid_t attribute =
+        checked(file, H5Aopen_by_name(file->id, group, name, H5P_DEFAULT, H5P_DEFAULT), name);
+    hid_t stored = checked(file, H5Aget_type(attribute), name);
+    if (H5Tis_variable_str(stored) > 0) {
+        char *found = NULL;
+        h5_read_attribute(file, group, name, stored, 1, &found);
+        snprintf(text, bytes, "%s", found ? found : "");
+        H5free_memory(found);
+    } else {
+        hid_t type = text_type(file, bytes);
+        h5_read_attribute(file, group, name, type, 1, text);
+        H5Tclose(type);
+    }
+    H5Tclose(stored);
+    H5Aclose(attribute);
 }
 
-/* Moves one piece. `rows` are the dataset's; `skipped` of `data` come before them. */
-static void move_rows(H5File *file, const H5Table *table, hid_t dataset, Range rows,
-                      int64_t skipped, char *data)
+/* Each rank moves its own run of rows, independently: a collective write that fails on one rank
+ * leaves the others waiting, and large contiguous runs gain nothing from being gathered. */
+static void move_rows(H5File *file, const H5Table *table, hid_t dataset, Range rows, char *data)
 {
-    int dimensions = table->columns > 1 ? 2 : 1;
-    hsize_t start[2] = {(hsize_t)rows.first, 0};
-    hsize_t extent[2] = {(hsize_t)rows.count, (hsize_t)table->columns};
-    hid_t in_memory = checked(file, H5Screate_simple(dimensions, extent, NULL), table->name);
-    hid_t in_file = checked(file, H5Dget_space(dataset), table->name);
-    hid_t how = checked(file, H5Pcreate(H5P_DATASET_XFER), table->name);
-    if (rows.count > 0) {
+    for (int64_t done = 0; done < rows.count && !file->status; done += ROWS_PER_CALL) {
+        hsize_t start[2] = {(hsize_t)(rows.first + done), 0};
+        hsize_t extent[2] = {(hsize_t)size_min(ROWS_PER_CALL, rows.count - done),
+                             (hsize_t)table->columns};
+        char *piece = data + done * table->columns * (int64_t)H5Tget_size(table->type);
+        hid_t in_memory =
+            checked(file, H5Screate_simple(table->columns > 1 ? 2 : 1, extent, NULL), table->name);
+        hid_t in_file = checked(file, H5Dget_space(dataset), table->name);
         checked(file, H5Sselect_hyperslab(in_file, H5S_SELECT_SET, start, NULL, extent, NULL),
                 table->name);
-        data += skipped * table->columns * (int64_t)H5Tget_size(table->type);
-    } else {
-        checked(file, H5Sselect_none(in_file), table->name);
-        checked(file, H5Sselect_none(in_memory), table->name);
+        checked(file,
+                file->world ? H5Dwrite(dataset, table->type, in_memory, in_file, H5P_DEFAULT, piece)
+                            : H5Dread(dataset, table->type, in_memory, in_file, H5P_DEFAULT, piece),
+                table->name);
+        H5Sclose(in_file);
+        H5Sclose(in_memory);
     }
-
-    if (file->world) {
-        checked(file, H5Pset_dxpl_mpio(how, H5FD_MPIO_COLLECTIVE), table->name);
-        checked(file, H5Dwrite(dataset, table->type, in_memory, in_file, how, data), table->name);
-    } else {
-        checked(file, H5Dread(dataset, table->type, in_memory, in_file, how, data), table->name);
-    }
-    H5Pclose(how);
-    H5Sclose(in_file);
-    H5Sclose(in_memory);
 }
 
 void h5_write_table(H5File *file, const H5Table *table, hid_t stored_type, Range rows,
@@ -184,12 +200,7 @@ void h5_write_table(H5File *file, const H5Table *table, hid_t stored_type, Range
         H5Dcreate2(file->id, table->name, stored_type, space, H5P_DEFAULT, creation, H5P_DEFAULT),
         table->name);
 
-    int64_t most = rows.count;
-    refuse(file, world_reduce(file->world, &most, 1, REDUCE_MAX));
-    for (int64_t done = 0; done < most; done += ROWS_PER_CALL) {
-        Range piece = range_overlap(rows, (Range){rows.first + done, ROWS_PER_CALL});
-        move_rows(file, table, dataset, piece, done, (char *)data);
-    }
+    move_rows(file, table, dataset, rows, (char *)data);
     checked(file, H5Dclose(dataset), table->name);
     H5Pclose(creation);
     H5Sclose(space);
@@ -206,8 +217,8 @@ void h5_read_table(H5File *file, const H5Table *table, Range rows, void *data)
         refuse(file, bad_input("%s does not have the %" PRId64 " by %d values that the header "
                                "calls for",
                                table->name, table->rows, table->columns));
-    } else if (rows.count > 0) {
-        move_rows(file, table, dataset, rows, 0, data);
+    } else {
+        move_rows(file, table, dataset, rows, data);
     }
     H5Sclose(space);
     H5Dclose(dataset);

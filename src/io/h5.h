@@ -10,7 +10,8 @@
 
 typedef struct {
     hid_t id;
-    World *world; /* NULL if this rank reads it alone */
+    World *world;     /* NULL if this rank reads it alone */
+    const char *path; /* borrowed, of a file being written */
     Status status;
 } H5File;
 

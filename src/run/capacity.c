@@ -83,10 +83,10 @@ static Status print_json(const Needs *needs, DeviceKind device)
         json_array_append_new(counts, json_integer(slabs_elements(slabs, rank).count));
     }
     json_t *plan =
-        json_pack("{ss si sI sI so sf sf sf}", "device", DEVICE_NAMES[device], "ranks", slabs.ranks,
+        json_pack("{ss si sI sI so sf sf so}", "device", DEVICE_NAMES[device], "ranks", slabs.ranks,
                   needs->elements, (json_int_t)slabs.elements, "tile", (json_int_t)slabs.tile,
                   "slabs", counts, "device_bytes", needs->device_bytes, "host_bytes",
-                  needs->host_bytes, "output_bytes", needs->output_bytes);
+                  needs->host_bytes, "output_bytes", json_measure(needs->output_bytes));
     Status status = json_write(plan, stdout);
     json_decref(plan);
     return status;
@@ -119,6 +119,7 @@ Status capacity_print(const Needs *needs, DeviceKind device, bool as_json)
         printf("%s on the GPU, ", format_bytes(needs->device_bytes).text);
     }
     printf("%s on the host\n", format_bytes(host_need(needs, on_gpu)).text);
-    printf("output: %s\n", format_bytes(needs->output_bytes).text);
+    printf("output: %s\n", isnan(needs->output_bytes) ? "unknown until the step is chosen"
+                                                      : format_bytes(needs->output_bytes).text);
     return OK;
 }

@@ -93,6 +93,10 @@ static Status check_writable(const char *name)
         char *slash = strrchr(path, '/');
         slash[slash == path] = '\0';
     }
+    struct stat info;
+    if (!path_exists(name) && stat(path, &info) == 0 && !S_ISDIR(info.st_mode)) {
+        return bad_input("%s: cannot be created: %s is not a folder", name, path);
+    }
     return access(path, W_OK) == 0 ? OK : path_failure(name, "write");
 }
 
@@ -100,7 +104,14 @@ static Status check_trace(const RunSettings *settings)
 {
     const char *trace = settings->trace;
     const char *slash = strrchr(trace, '/');
-    if (is_output_name(slash ? slash + 1 : trace)) {
+    const char *name = slash ? slash + 1 : trace;
+    size_t length = strlen(trace);
+    bool leads_to_dir = strncmp(trace, settings->dir, length) == 0 &&
+                        (!settings->dir[length] || settings->dir[length] == '/');
+    if (!name[strspn(name, ".")] || leads_to_dir) {
+        return bad_input("--trace %s: names a folder, not a file", trace);
+    }
+    if (is_output_name(name)) {
         return bad_input("--trace %s: that name is taken by the run's own output", trace);
     }
     if (path_exists(trace) && !trace_is_ours(trace)) {
@@ -162,17 +173,17 @@ static Status write_run_file(const void *options, FILE *out)
 
 static Status claim(const char *command, RunSettings *settings, const Options *options)
 {
+    Path path;
+    if (*settings->trace) {
+        TRY(path_beside(settings->trace, ".", path));
+        TRY(path_make_folders(path));
+    }
     if (*settings->dir) {
         Request request = {settings, ""};
         TRY(for_each_output(&request, settings->overwrite ? remove_output : check_output));
         TRY(path_make_folders(settings->dir));
     } else {
         TRY(make_next_free(command, settings->dir));
-    }
-    Path path;
-    if (*settings->trace) {
-        TRY(path_beside(settings->trace, ".", path));
-        TRY(path_make_folders(path));
     }
     TRY(path_format(path, "%s/" RUN_FILE_NAME, settings->dir));
     return replace_text(path, write_run_file, options);

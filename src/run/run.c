@@ -38,7 +38,7 @@ typedef struct {
     RunSettings *settings;
     Runtime runtime;
     Timing timing;
-    bool owns_folder;
+    bool owes_summary;
 } Run;
 
 static Status dry_run(World *world, Run *run, void *workload_settings)
@@ -80,7 +80,7 @@ static Status set_up(World *world, Run *run, void *workload_settings, const Opti
     }
     TRY(workload->start(run->self, runtime));
     TRY(folder_claim(world, workload->command, settings, options));
-    run->owns_folder = true;
+    run->owes_summary = true;
     log_note(&world->log, "Writing to %s", settings->dir);
     return OK;
 }
@@ -122,15 +122,13 @@ static Status finish(World *world, Run *run, json_t *summary)
     TRY(run->workload->report(run->self, summary, &checksum, results, sizeof results));
     TRY(runtime_synchronize(&run->runtime));
     TRY(timeline_collect(run->runtime.device->timeline));
-    if (*run->settings->trace) {
-        TRY(write_trace(world, run));
-    }
     TRY(summary_add_measures(&run->runtime, &run->timing, checksum, summary));
     TRY(world_agree(world, world->rank == 0 ? summary_write(run->settings, summary) : OK));
+    run->owes_summary = false;
 
     log_note(&world->log, "%s", results);
     summary_log(&world->log, summary);
-    return OK;
+    return *run->settings->trace ? write_trace(world, run) : OK;
 }
 
 /* Not collective: the other ranks may be anywhere. */
@@ -169,7 +167,7 @@ Status run_workload(World *world, const Workload *workload, void *workload_setti
     Run run = {.workload = workload, .settings = settings};
     Status status = settings->dry_run ? dry_run(world, &run, workload_settings)
                                       : real_run(world, &run, workload_settings, options);
-    if (status && run.owns_folder && world->rank == 0) {
+    if (status && run.owes_summary && world->rank == 0) {
         record_failure(&run, status);
     }
     status = runtime_drain(&run.runtime, status);

@@ -15,7 +15,7 @@ typedef struct {
     const char *elements; /* what the slabs are of, such as "bodies" */
     double device_bytes;  /* on the fullest rank */
     double host_bytes;
-    double output_bytes; /* in all */
+    double output_bytes; /* in all; NaN if only the run can tell */
 } Needs;
 
 typedef struct {

@@ -78,6 +78,13 @@ def test_other_units_replace_the_snapshots_own_constant(run):
         assert file["Slabwise"].attrs["G"] == pytest.approx(6.6743e-11, rel=1e-15)
 
 
+def test_units_edited_with_h5py_are_read(tmp_path):
+    path = shutil.copyfile(VERSION_1, tmp_path / "snapshot")
+    with h5py.File(path, "r+") as file:
+        file["Slabwise"].attrs["Units"] = "si"
+    assert inspect(path)["units"] == "si"
+
+
 def set_attribute(group, name, value):
     return lambda file: file[group].attrs.create(name, value)
 

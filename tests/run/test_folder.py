@@ -66,8 +66,15 @@ def test_a_trace_replaces_only_a_trace(tmp_path):
     succeed("nbody", *SMALL, "--trace", "trace.json", "--overwrite", cwd=tmp_path)
 
 
+@pytest.mark.parametrize("trace", ["out", "new/", "file/trace.json", "out/summary.json"])
+def test_an_impossible_trace_is_refused_before_the_run(tmp_path, trace):
+    (tmp_path / "file").touch()
+    assert trace in refusal("nbody", *SMALL, "--dir", "out/run", "--trace", trace, cwd=tmp_path)
+    assert names_in(tmp_path) == ["file"]
+
+
 def test_a_folder_may_have_any_name(tmp_path):
-    folder = tmp_path / "a b:c; #\"d' %s é"
+    folder = tmp_path / "a b:c; #\"d' %s é" / ("long" * 60)
     succeed("nbody", *SMALL, "--dir", folder, ranks=2)
     assert (folder / "snapshot_0001.hdf5").exists()
 
@@ -79,12 +86,25 @@ def test_a_folder_that_cannot_be_made_is_refused(tmp_path):
     )
 
 
-def test_a_full_disk_is_an_error_and_leaves_no_broken_snapshot(tmp_path):
+@pytest.mark.parametrize(("can_reserve", "ranks"), [(True, 3), (False, 1), (False, 3)])
+def test_a_full_disk_is_an_error_and_leaves_no_broken_snapshot(
+    tmp_path, tmp_path_factory, can_reserve, ranks
+):
+    env = {}
+    if not can_reserve:  # as on NFS 3, where it is the write itself that fails
+        shim = tmp_path_factory.mktemp("shim") / "shim.c"
+        shim.write_text("#include <errno.h>\nint fallocate() { errno = EOPNOTSUPP; return -1; }\n")
+        env["LD_PRELOAD"] = str(shim.with_suffix(".so"))
+        execute(
+            [os.environ.get("CC", "cc"), "-shared", "-fPIC", shim, "-o", env["LD_PRELOAD"]]
+        ).check_returncode()
     if execute(["mount", "-t", "tmpfs", "-o", "size=200k", "tmpfs", tmp_path]).returncode:
         pytest.skip("cannot mount a small file system")
     try:
         words = flags({"model": "cube", "n": 2000, "steps": 1, "device": "cpu", "dir": tmp_path})
-        assert "No space left" in refusal("nbody", *words, ranks=3, code=1)
+        error = refusal("nbody", *words, ranks=ranks, code=1, env=env)
+        assert "snapshot_0001.hdf5: cannot write" in error
+        assert ("PartType1" in error) != can_reserve
         assert [name for name in names_in(tmp_path) if "snap" in name] == ["snapshot_0000.hdf5"]
     finally:
         execute(["umount", tmp_path])
