@@ -2,6 +2,7 @@
 
 import argparse
 import math
+import re
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -134,6 +135,9 @@ def main() -> int:
         parser.error(f"{folder} holds no run: it has no diagnostics.csv")
     try:
         (folder / "plots").mkdir(exist_ok=True)
+        for stale in (folder / "plots").glob("bodies*.png"):
+            if re.fullmatch(r"bodies(_type\d)?\.png", stale.name):
+                stale.unlink()
         for name, figure in figures(folder):
             figure.savefig(folder / "plots" / name, dpi=110)
             print(folder / "plots" / name)

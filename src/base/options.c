@@ -20,6 +20,7 @@ typedef struct {
     int64_t count;
     int64_t capacity;
     bool takes_run_file;
+    bool saw_key;
     const char *run_file;
 } Parser;
 
@@ -118,6 +119,7 @@ static Status read_run_line(Parser *parser, char *line)
         return bad_input("expected 'key = value', not '%.60s'", line);
     }
     *equals = '\0';
+    parser->saw_key = true;
 
     Entry *entry;
     char *value;
@@ -142,7 +144,8 @@ static Status read_run_file(Parser *parser)
         }
     }
     text_close(&reader);
-    return status;
+    /* Without one key, it is more likely the data than a run file. */
+    return parser->saw_key ? status : status_at(status, "not a run file (data goes after --input)");
 }
 
 static Status set_operand(const char *argument, const char **operand)

@@ -49,8 +49,9 @@ double schedule_snapshot_count(const NbodySettings *settings, double duration)
     if (isinf(settings->snapshot_every)) {
         return 0;
     }
-    double intervals = ceil(duration / settings->snapshot_every - 1e-9);
-    return 1 + (duration == 0 ? 0 : fmax(intervals, 1) + settings->snapshot_at.count);
+    double every = settings->snapshot_every;
+    double intervals = isnan(every) ? 1 : ceil(duration / every * (1 - 1e-12));
+    return 1 + (duration == 0 ? 0 : intervals + settings->snapshot_at.count);
 }
 
 Status schedule_make(Log *log, const NbodySettings *settings, double start, Schedule *schedule)

@@ -49,8 +49,8 @@ static Status rate_of_few(System *system, double *rate)
     return status;
 }
 
-/* Ten steps to fall through a softening length, and four to cross it at the speed that the depth of
- * the potential allows. The second holds for systems that start cold. */
+/* Ten steps to fall through a softening length, and two to cross it at the speed that the depth of
+ * the potential allows. */
 static double rate_of_many(const System *system)
 {
     const Bodies *own = &system->host;
@@ -59,7 +59,7 @@ static double rate_of_many(const System *system)
     for (int64_t i = 0; i < own->range.count; i++) {
         double acceleration = distance(&own->acceleration[3 * i], (const double[3]){0});
         rate = fmax(rate, 10 * sqrt(acceleration / softening));
-        rate = fmax(rate, 4 * sqrt(-own->potential[i]) / softening);
+        rate = fmax(rate, 2 * sqrt(-own->potential[i]) / softening);
     }
     return rate;
 }
@@ -71,7 +71,10 @@ Status time_step_choose(System *system, double *dt)
     if (system->slabs.elements <= FEW_BODIES) {
         TRY(rate_of_few(system, &rate));
     } else {
-        rate = rate_of_many(system);
+        double totals[INVARIANT_COUNT];
+        TRY(system_measure(system, totals));
+        bool will_collapse = 4 * totals[INVARIANT_KINETIC] < -totals[INVARIANT_POTENTIAL];
+        rate = rate_of_many(system) * (will_collapse ? 4 : 1);
     }
     TRY(world_max_real(system->runtime->world, &rate, 1));
 

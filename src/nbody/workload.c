@@ -150,8 +150,9 @@ static Status start(void *self, Runtime *runtime)
     NbodySettings *settings = nbody->settings;
     Log *log = &nbody->world->log;
     TRY(load(nbody, runtime));
-    log_note(log, "%" PRId64 " bodies, %s units; direct gravity in %s precision, softening %g",
-             nbody->header.count, UNITS_NAMES[settings->units],
+    log_note(log, "%" PRId64 " bod%s, %s units; direct gravity in %s precision, softening %g",
+             nbody->header.count, nbody->header.count == 1 ? "y" : "ies",
+             UNITS_NAMES[settings->units],
              nbody->gravity.precision == PRECISION_SINGLE ? "single" : "double",
              nbody->gravity.softening);
     if (!isnan(settings->dt)) {

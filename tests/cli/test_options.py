@@ -91,6 +91,10 @@ def test_bad_usage_is_explained(tmp_path, words, message):
     assert message in refusal(*words.split(), cwd=tmp_path)
 
 
+def test_bodies_given_as_a_run_file_point_to_input():
+    assert "data goes after --input" in refusal("nbody", ROOT / "inputs" / "figure-eight.txt")
+
+
 @pytest.mark.gpu
 def test_gpu_ids_choose_the_gpu(run, tmp_path):
     problem = {"model": "cube", "n": 99, "steps": 0, "device": "gpu"}

@@ -33,16 +33,12 @@ def traced(run, tmp_path, **options):
     return result, [[span for span in spans if span["pid"] == rank] for rank in range(2)]
 
 
-def microseconds_together(spans):
-    transfers = [s for s in spans if s["name"] == "ring"]
+def transfers_ending_during_kernels(spans):
+    """A transfer's span opens when its data is ready; only its end shows that the data moved."""
+    ends = [s["ts"] + s["dur"] for s in spans if s["name"] == "ring"]
     kernels = [s for s in spans if s["name"].endswith("pairs")]
-    assert transfers
-    assert kernels
-    return sum(
-        max(0, min(a["ts"] + a["dur"], b["ts"] + b["dur"]) - max(a["ts"], b["ts"]))
-        for a in transfers
-        for b in kernels
-    )
+    assert ends
+    return sum(k["ts"] + 1 < end < k["ts"] + k["dur"] - 1 for end in ends for k in kernels)
 
 
 @pytest.mark.parametrize("overlap", ["on", "off"])
@@ -51,10 +47,10 @@ def test_transfers_run_during_kernels_only_with_overlap(
     run_on_device, device, tmp_path, transport, overlap
 ):
     need_transport(device, transport)
-    bodies = 20000 if device == "cpu" else 100000
+    bodies = 20000 if device == "cpu" else 400000
     result, ranks = traced(run_on_device, tmp_path, n=bodies, transport=transport, overlap=overlap)
     for spans in ranks:
-        assert (microseconds_together(spans) > 5) == (overlap == "on")
+        assert (transfers_ending_during_kernels(spans) > 0) == (overlap == "on")
 
     for kind in ("compute", "communication", "exposed"):
         slowest = max(sum(s["dur"] for s in spans if s["cat"] == kind) for spans in ranks)

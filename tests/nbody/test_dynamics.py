@@ -146,7 +146,7 @@ def test_a_merger_of_very_few_bodies_has_unit_mass(run, count):
 def test_the_default_step_is_printed_and_keeps_the_energy(run, problem):
     result = run(**problem)
     assert "Chose --dt" in result.stderr
-    assert result.summary["max_energy_error"] < 5e-3
+    assert result.summary["max_energy_error"] < 3e-3
     assert result.summary["steps"] < 5000
 
 
