@@ -38,6 +38,7 @@ is_present() {
     compiler) has "${CC:-cc}" && has_header stdio.h && has "${CXX:-c++}" ;;
     mpi) has mpicc && has mpirun ;;
     hdf5) has h5pcc || [[ -n ${HDF5_ROOT:-} ]] ;;
+    clang-tidy) has clang-tidy && compgen -G "$(dirname "$(readlink -f "$(command -v clang-tidy)")")/../lib/clang/*/include/omp.h" >/dev/null ;;
     jansson | xxhash | cmocka) has_header "$1.h" ;;
     python) has python3 && python3 -c 'import ensurepip, sys; sys.exit(sys.version_info < (3, 10))' 2>/dev/null ;;
     *) has "$1" ;;
@@ -50,6 +51,7 @@ apt_packages() {
     mpi) echo openmpi-bin libopenmpi-dev ;;
     hdf5) if [[ $(readlink -f /usr/bin/mpicc) == *mpich* ]]; then echo libhdf5-mpich-dev; else echo libhdf5-openmpi-dev; fi ;;
     jansson | xxhash | cmocka) echo "lib$1-dev" ;;
+    clang-tidy) echo clang-tidy libomp-dev ;;
     python) echo python3 python3-venv ;;
     *) echo "$1" ;;
     esac
@@ -60,7 +62,7 @@ conda_packages() {
     compiler) echo c-compiler cxx-compiler ;;
     mpi) echo 'openmpi=5' ;;
     hdf5) echo 'hdf5=1.14.*=mpi_openmpi*' ;;
-    clang-format | clang-tidy) echo 'clang-tools=14' ;;
+    clang-format | clang-tidy) echo 'clang-tools=14' 'llvm-openmp=14' ;;
     python) echo 'python=3.12' pip ;;
     *) echo "$1" ;;
     esac

@@ -5,11 +5,27 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
+
+/* For a format's own records, which HDF5 writes last and cannot do without. */
+enum { SPARE_BYTES = 1 << 16 };
 
 Status replace_draft_path(const char *path, Path draft)
 {
     return path_format(draft, "%s" DRAFT_SUFFIX, path);
+}
+
+/* Not posix_fallocate: where the file system cannot reserve, that would write every block. */
+static int claim(int descriptor, double bytes)
+{
+    if (fallocate(descriptor, 0, 0, (off_t)bytes) == 0) {
+        return 0;
+    }
+    int error = errno;
+    struct statvfs disk;
+    bool known = fstatvfs(descriptor, &disk) == 0 && disk.f_blocks > 0;
+    return known && (double)disk.f_bavail * (double)disk.f_frsize < bytes ? ENOSPC : error;
 }
 
 Status replace_check_room(const char *path, double bytes)
@@ -20,8 +36,7 @@ Status replace_check_room(const char *path, double bytes)
     if (descriptor < 0) {
         return path_failure(path, "write");
     }
-    /* Not posix_fallocate: where the file system cannot reserve, it would write every block. */
-    int error = fallocate(descriptor, 0, 0, (off_t)bytes) == 0 ? 0 : errno;
+    int error = claim(descriptor, bytes + SPARE_BYTES);
     close(descriptor);
     unlink(draft);
     if (error == ENOSPC || error == EDQUOT || error == EFBIG) {

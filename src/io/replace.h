@@ -7,8 +7,8 @@
 
 Status replace_draft_path(const char *path, Path draft);
 
-/* Claims `bytes` for the draft and gives them back. Where the file system can
- * tell, a full disk is so found before MPI-IO, which may take it for success. */
+/* Claims `bytes` for the draft and gives them back, or else asks how much is free. MPI-IO and HDF5
+ * cope badly with a disk that fills under them. */
 Status replace_check_room(const char *path, double bytes);
 
 /* Gives the draft its name if `written` is OK, and otherwise removes it. */

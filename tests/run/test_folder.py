@@ -86,25 +86,32 @@ def test_a_folder_that_cannot_be_made_is_refused(tmp_path):
     )
 
 
-@pytest.mark.parametrize(("can_reserve", "ranks"), [(True, 3), (False, 1), (False, 3)])
+@pytest.mark.parametrize(
+    ("unsupported", "ranks", "cause"),
+    [
+        ([], 3, "No space left"),
+        (["fallocate"], 3, "No space left"),  # as on NFS 3
+        (["fallocate", "fstatvfs"], 1, "/PartType1"),  # as with a quota there: the write fails
+        (["fallocate", "fstatvfs"], 3, "/PartType1"),
+    ],
+)
 def test_a_full_disk_is_an_error_and_leaves_no_broken_snapshot(
-    tmp_path, tmp_path_factory, can_reserve, ranks
+    tmp_path, tmp_path_factory, unsupported, ranks, cause
 ):
-    env = {}
-    if not can_reserve:  # as on NFS 3, where it is the write itself that fails
-        shim = tmp_path_factory.mktemp("shim") / "shim.c"
-        shim.write_text("#include <errno.h>\nint fallocate() { errno = EOPNOTSUPP; return -1; }\n")
-        env["LD_PRELOAD"] = str(shim.with_suffix(".so"))
-        execute(
-            [os.environ.get("CC", "cc"), "-shared", "-fPIC", shim, "-o", env["LD_PRELOAD"]]
-        ).check_returncode()
-    if execute(["mount", "-t", "tmpfs", "-o", "size=200k", "tmpfs", tmp_path]).returncode:
+    shim = tmp_path_factory.mktemp("shim") / "shim.c"
+    stubs = "".join(f"int {call}() {{ errno = EOPNOTSUPP; return -1; }}\n" for call in unsupported)
+    shim.write_text("#include <errno.h>\n" + stubs)
+    env = {"LD_PRELOAD": str(shim.with_suffix(".so"))}
+    execute(
+        [os.environ.get("CC", "cc"), "-shared", "-fPIC", shim, "-o", env["LD_PRELOAD"]]
+    ).check_returncode()
+    if execute(["mount", "-t", "tmpfs", "-o", "size=240k", "tmpfs", tmp_path]).returncode:
         pytest.skip("cannot mount a small file system")
     try:
         words = flags({"model": "cube", "n": 2000, "steps": 1, "device": "cpu", "dir": tmp_path})
         error = refusal("nbody", *words, ranks=ranks, code=1, env=env)
         assert "snapshot_0001.hdf5: cannot write" in error
-        assert ("PartType1" in error) != can_reserve
+        assert cause in error
         assert [name for name in names_in(tmp_path) if "snap" in name] == ["snapshot_0000.hdf5"]
     finally:
         execute(["umount", tmp_path])
