@@ -54,11 +54,11 @@ __device__ __forceinline__ Inverse invert(Real squared)
 #else
     /* The estimate has 20 good bits. With e = 1 - x y^2, x^(-3/2) = y^3 (1 + 3e/2 + 15e^2/8 ...) */
     asm("rsqrt.approx.ftz.f64 %0, %1;" : "=d"(estimate) : "d"(squared));
-    Real twice = estimate * estimate;
-    Real error = fma(-squared, twice, 1.0);
-    Real thrice = twice * estimate;
+    Real square = estimate * estimate;
+    Real error = fma(-squared, square, 1.0);
+    Real cube = square * estimate;
     return {fma(estimate * error, fma(error, 0.375, 0.5), estimate),
-            fma(thrice * error, fma(error, 1.875, 1.5), thrice)};
+            fma(cube * error, fma(error, 1.875, 1.5), cube)};
 #endif
 }
 
