@@ -15,10 +15,8 @@ ROOT = Path(__file__).resolve().parent.parent
 PROGRAM = Path(os.environ.get("SLABWISE_PROGRAM", ROOT / "build" / "slabwise"))
 
 
-@functools.cache
 def mpi_environment():
     """What Open MPI needs to run more ranks than cores, as any user, on one machine."""
-    version = subprocess.run(["mpirun", "--version"], capture_output=True, text=True).stdout
     return {
         "OMPI_ALLOW_RUN_AS_ROOT": "1",
         "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
@@ -29,7 +27,7 @@ def mpi_environment():
         "OMPI_MCA_mpi_yield_when_idle": "1",
         "OMPI_MCA_odls_base_sigkill_timeout": "0",
         "OMPI_MCA_pml": "ob1",
-        "OMPI_MCA_btl": "self,vader" if ") 4." in version else "self,sm,smcuda",
+        "OMPI_MCA_btl": "^tcp,openib,uct,ofi,usnic",  # leaves whatever shared memory there is
         "NCCL_SOCKET_IFNAME": "lo",
     }
 

@@ -24,7 +24,7 @@ def assert_clean(tmp_path, checks, ranks, env=None, **problem):
 )
 def test_compute_sanitizer_finds_nothing(tmp_path, tool, n, precision, ranks):
     # Open MPI makes CUDA calls that it expects to fail, so its CUDA support is off here.
-    shared_memory = mpi_environment()["OMPI_MCA_btl"].removesuffix(",smcuda")
+    shared_memory = mpi_environment()["OMPI_MCA_btl"] + ",smcuda"
     env = {"OMPI_MCA_accelerator": "null", "OMPI_MCA_btl": shared_memory}
     checks = ["--tool", tool] + (["--leak-check", "full"] if tool == "memcheck" else [])
     assert_clean(tmp_path, checks, ranks, env, n=n, precision=precision, transport="staged")
