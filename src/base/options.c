@@ -143,9 +143,10 @@ static Status read_run_file(Parser *parser)
             status = text_at_line(&reader, read_run_line(parser, line));
         }
     }
+    /* A file that opens but has not one key is more likely the data than a run file. */
+    bool looks_like_data = reader.file && !parser->saw_key;
     text_close(&reader);
-    /* Without one key, it is more likely the data than a run file. */
-    return parser->saw_key ? status : status_at(status, "not a run file (data goes after --input)");
+    return looks_like_data ? status_at(status, "not a run file (data goes after --input)") : status;
 }
 
 static Status set_operand(const char *argument, const char **operand)

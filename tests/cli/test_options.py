@@ -95,6 +95,11 @@ def test_bodies_given_as_a_run_file_point_to_input():
     assert "data goes after --input" in refusal("nbody", ROOT / "inputs" / "figure-eight.txt")
 
 
+def test_a_missing_run_file_is_only_called_missing(tmp_path):
+    error = refusal("nbody", "typo.ini", cwd=tmp_path)
+    assert error.startswith("slabwise: error: typo.ini: cannot read: No such file")
+
+
 @pytest.mark.gpu
 def test_gpu_ids_choose_the_gpu(run, tmp_path):
     problem = {"model": "cube", "n": 99, "steps": 0, "device": "gpu"}
