@@ -16,7 +16,8 @@ typedef struct {
 /* True for a comment (`#`, `%`, `!` or `//`) and for a line of nothing but separators. */
 bool cells_line_is_blank(const char *line);
 
-/* Splits in place. A `#` outside quotes ends the line. */
+/* Splits in place. A `#` outside quotes ends the line, unless it opens a spreadsheet's error
+ * value or a digit follows it. */
 Status cells_split(char *line, Cells *cells);
 
 bool cells_is_number(const Cells *cells, int index);

@@ -98,6 +98,12 @@ typedef struct {
     Heading comment; /* the last other line that is one */
 } Preamble;
 
+/* A header that is no comment is final: nothing below it replaces it. */
+static bool has_plain_header(const Preamble *preamble)
+{
+    return preamble->header.line && !preamble->header_is_comment;
+}
+
 /* A row with a slip in it is still a row, and must not pass for a title. */
 static bool is_row(const Preamble *preamble, const Cells *cells)
 {
@@ -105,7 +111,7 @@ static bool is_row(const Preamble *preamble, const Cells *cells)
     for (int c = 0; c < cells->count; c++) {
         numbers += cells_is_number(cells, c);
     }
-    if (preamble->header.line && !preamble->header_is_comment) {
+    if (has_plain_header(preamble)) {
         return numbers > 0;
     }
     return 3 * numbers > 2 * cells->count || (cells->count >= PLAIN_COLUMNS && numbers >= 3);
@@ -114,8 +120,7 @@ static bool is_row(const Preamble *preamble, const Cells *cells)
 static void note_line(Preamble *preamble, Heading heading, bool comment)
 {
     /* A comment counts only if it is more names than prose. Below a header may stand its units. */
-    bool settled = preamble->header.line && !preamble->header_is_comment;
-    if (!settled && names_fields(&heading) &&
+    if (!has_plain_header(preamble) && names_fields(&heading) &&
         (!comment || heading.named > heading.columns.unused)) {
         preamble->header = heading;
         preamble->header_is_comment = comment;

@@ -35,5 +35,6 @@ double schedule_time(const Schedule *schedule, int64_t step);
 /* Moves `next` on. */
 void schedule_pass(Schedule *schedule);
 
-/* At most this many snapshots in a run that lasts `duration`; NaN if that is, and matters. */
+/* At most this many snapshots in a run that lasts `duration`. An unknown (NaN) duration gives NaN
+ * if the snapshots are regular. */
 double schedule_snapshot_count(const NbodySettings *settings, double duration);
