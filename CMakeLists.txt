@@ -29,13 +29,12 @@ if(SLABWISE_WERROR)
 endif()
 
 add_layer(base src/base
-  SOURCES cells.c host.c log.c option.c options.c options_print.c path.c quantity.c sizes.c
-          spelling.c statistics.c status.c text.c)
-target_link_libraries(base PUBLIC m)
+  SOURCES alarm.c cells.c host.c log.c option.c option_parse.c options.c options_print.c path.c quantity.c
+          run_file.c shell.c signals.c sizes.c spelling.c statistics.c status.c text.c)
+target_link_libraries(base PUBLIC m rt Threads::Threads)
 
 add_layer(device src/device ON base
   SOURCES check.c counter.c cpu.c device.c timeline.c)
-target_link_libraries(device PRIVATE Threads::Threads)
 if(HAVE_CUDA)
   target_sources(device PRIVATE src/device/cuda.c)
   target_link_libraries(device PRIVATE CUDA::cudart_static ${CMAKE_DL_LIBS})
@@ -48,8 +47,8 @@ add_layer(kernels kernels ON device
 include(cmake/Kernels.cmake)
 
 add_layer(comm src/comm ON kernels
-  SOURCES binding.c comm.c exchange.c placement.c probe.c relay.c transport_mpi.c
-          transport_staged.c world.c)
+  SOURCES binding.c collectives.c comm.c exchange.c placement.c probe.c relay.c roll_call.c
+          transport_mpi.c transport_staged.c watch.c world.c)
 target_link_libraries(comm PRIVATE MPI::MPI_C)
 if(HAVE_NCCL)
   target_sources(comm PRIVATE src/comm/transport_nccl.c)

@@ -100,6 +100,12 @@ int host_cores_online(void)
     return cores > 0 ? (int)cores : 1;
 }
 
+HostName host_name(void)
+{
+    HostName name = {0};
+    return gethostname(name.text, sizeof name.text - 1) == 0 ? name : (HostName){"unknown"};
+}
+
 void host_processor_name(char *name, size_t bytes)
 {
     Path value;

@@ -33,6 +33,12 @@ CoreSet host_cores_near(const char *pci_address);
 
 int host_cores_online(void);
 
+typedef struct {
+    char text[64];
+} HostName;
+
+HostName host_name(void);
+
 void host_processor_name(char *name, size_t bytes);
 
 int core_set_count(const CoreSet *set);

@@ -3,6 +3,7 @@
 #include <stdarg.h>
 
 static const char CLEAR_LINE[] = "\r\033[K";
+static const char WARNING[] = "slabwise: warning: ";
 
 void log_put_text(FILE *stream, const char *text)
 {
@@ -47,14 +48,19 @@ void log_warning(Log *log, const char *format, ...)
     if (log->speaks) {
         va_list arguments;
         va_start(arguments, format);
-        put_formatted(log, "slabwise: warning: ", format, arguments);
+        put_formatted(log, WARNING, format, arguments);
         va_end(arguments);
     }
 }
 
-void log_error(Log *log, const char *message)
+void log_error(Log *log, const Error *error)
 {
-    put_line(log, "slabwise: error: ", message);
+    put_line(log, error->code == EXIT_STOPPED ? "slabwise: " : "slabwise: error: ", error->message);
+}
+
+void log_own_warning(Log *log, const char *message)
+{
+    put_line(log, WARNING, message);
 }
 
 void log_overwrite(Log *log, const char *text)

@@ -15,8 +15,9 @@ typedef struct {
 PRINTF_LIKE(2) void log_note(Log *log, const char *format, ...);
 PRINTF_LIKE(2) void log_warning(Log *log, const char *format, ...);
 
-/* Prints on the calling rank, whether or not it is the one that speaks. */
-void log_error(Log *log, const char *message);
+/* These two print on the calling rank, whether or not it is the one that speaks. */
+void log_error(Log *log, const Error *error);
+void log_own_warning(Log *log, const char *message);
 
 /* Draws `text` over the terminal's last line; the next line of the log replaces it. */
 void log_overwrite(Log *log, const char *text);

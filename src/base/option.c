@@ -1,155 +1,12 @@
 #include "base/option.h"
 
 #include "base/quantity.h"
-#include "base/sizes.h"
-#include "base/spelling.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
-static const struct {
-    const char *name;
-    double parsecs;
-} LENGTH_UNITS[] = {{"", 0}, {"pc", 1}, {"kpc", 1e3}, {"Mpc", 1e6}};
-
-static Status parse_flag(const char *text, bool *value)
-{
-    static const char *const WORDS[] = {"false", "true", "no", "yes", "off", "on", "0", "1"};
-    for (int w = 0; w < COUNT_OF(WORDS); w++) {
-        if (spelling_same(text, WORDS[w])) {
-            *value = w % 2;
-            return OK;
-        }
-    }
-    return bad_input("'%s' is neither true nor false", text);
-}
-
-static Status parse_choice(const Option *option, const char *text, int *value)
-{
-    for (int c = 0; option->choices[c]; c++) {
-        if (spelling_same(text, option->choices[c])) {
-            *value = c;
-            return OK;
-        }
-    }
-    char choices[256];
-    option_describe_value(option, ", ", choices, sizeof choices);
-    return bad_input("'%s' is not one of: %s", text, choices);
-}
-
-static Status parse_bounded_count(const Option *option, const char *text, int64_t *value)
-{
-    if (!parse_count(text, value)) {
-        return bad_input("'%s' is not a count such as 1000, 1e6, 512^3 or 64k", text);
-    }
-    if (*value < option->least) {
-        return bad_input("'%s' is too small; the least is %" PRId64, text, option->least);
-    }
-    if (option->most && *value > option->most) {
-        return bad_input("'%s' is too large; the most is %" PRId64, text, option->most);
-    }
-    return OK;
-}
-
-static Status parse_finite(const char *text, bool positive, double *value)
-{
-    if (!parse_real(text, value) || !isfinite(*value)) {
-        return bad_input("'%s' is not a finite number%s", text,
-                         strchr(text, ',') ? "; use a decimal point" : "");
-    }
-    return positive && *value <= 0 ? bad_input("'%s' is not above zero", text) : OK;
-}
-
-static Status parse_steps(const char *text, int64_t *value)
-{
-    *value = 0;
-    if (spelling_same(text, "never")) {
-        return OK;
-    }
-    const char *unit = strcasestr(text, "step");
-    if (unit && (spelling_same(unit, "steps") || spelling_same(unit, "step"))) {
-        ShortText count;
-        snprintf(count.text, sizeof count.text, "%.*s", (int)(unit - text), text);
-        if (parse_count(count.text, value) && *value > 0) {
-            return OK;
-        }
-    }
-    return bad_input("'%s' is not a number of steps with its unit, such as 10steps, or never",
-                     text);
-}
-
-static Status parse_length(const char *text, Length *length)
-{
-    const char *unit;
-    if (parse_leading_real(text, &length->value, &unit) && isfinite(length->value) &&
-        length->value >= 0) {
-        for (int u = 0; u < COUNT_OF(LENGTH_UNITS); u++) {
-            /* Letter case is free, except that "mpc" could be a milliparsec. */
-            if (spelling_same(unit, LENGTH_UNITS[u].name) && *unit != 'm') {
-                length->parsecs = LENGTH_UNITS[u].parsecs;
-                return OK;
-            }
-        }
-    }
-    return bad_input("'%s' is not a length: a number from 0 up, alone or with pc, kpc or Mpc",
-                     text);
-}
-
-static Status parse_list(const char *text, RealList *list)
-{
-    list->count = 0;
-    for (const char *rest = text; *rest; rest += strspn(rest, ", \t")) {
-        if (list->count == REAL_LIST_LIMIT) {
-            return bad_input("more than %d values", REAL_LIST_LIMIT);
-        }
-        double *value = &list->values[list->count++];
-        if (!parse_leading_real(rest, value, &rest) || !isfinite(*value) ||
-            (*rest && *rest != ',' && rest[-1] != ' ')) {
-            return bad_input("'%s' is not a list of numbers such as 1,2", text);
-        }
-    }
-    return OK;
-}
-
-static Status parse_path(const char *text, Path path)
-{
-    if (strpbrk(text, "\r\n")) {
-        return bad_input("'%s': a path cannot hold a line break", text);
-    }
-    return path_format(path, "%s", text);
-}
-
-Status option_parse(const Option *option, const char *text, void *settings)
-{
-    void *value = (char *)settings + option->offset;
-    if (!*text) {
-        return bad_input("needs a value");
-    }
-    switch (option->type) {
-    case OPTION_FLAG:
-        return parse_flag(text, value);
-    case OPTION_CHOICE:
-        return parse_choice(option, text, value);
-    case OPTION_COUNT:
-        return parse_bounded_count(option, text, value);
-    case OPTION_PERIOD:
-        *(double *)value = INFINITY;
-        return spelling_same(text, "never") ? OK : parse_finite(text, true, value);
-    case OPTION_REAL:
-    case OPTION_POSITIVE:
-        return parse_finite(text, option->type == OPTION_POSITIVE, value);
-    case OPTION_STEPS:
-        return parse_steps(text, value);
-    case OPTION_LENGTH:
-        return parse_length(text, value);
-    case OPTION_REAL_LIST:
-        return parse_list(text, value);
-    case OPTION_PATH:
-        break;
-    }
-    return parse_path(text, value);
-}
+const LengthUnit LENGTH_UNITS[LENGTH_UNIT_COUNT] = {{"", 0}, {"pc", 1}, {"kpc", 1e3}, {"Mpc", 1e6}};
 
 void option_clear(const Option *option, void *settings)
 {
@@ -168,7 +25,11 @@ void option_clear(const Option *option, void *settings)
     case OPTION_REAL:
     case OPTION_POSITIVE:
     case OPTION_PERIOD:
+    case OPTION_DURATION:
         *(double *)value = NAN;
+        break;
+    case OPTION_INTERVAL:
+        *(Interval *)value = (Interval){NAN, 0};
         break;
     case OPTION_LENGTH:
         *(Length *)value = (Length){NAN, 0};
@@ -196,7 +57,10 @@ bool option_is_set(const Option *option, const void *settings)
     case OPTION_REAL:
     case OPTION_POSITIVE:
     case OPTION_PERIOD:
+    case OPTION_DURATION:
         return !isnan(*(const double *)value);
+    case OPTION_INTERVAL:
+        return !isnan(((const Interval *)value)->seconds);
     case OPTION_LENGTH:
         return !isnan(((const Length *)value)->value);
     case OPTION_REAL_LIST:
@@ -207,9 +71,18 @@ bool option_is_set(const Option *option, const void *settings)
     return *(const char *)value != '\0';
 }
 
+static void write_interval(Interval interval, FILE *out)
+{
+    if (interval.steps > 0) {
+        fprintf(out, "%" PRId64 "steps", interval.steps);
+    } else {
+        fputs(isinf(interval.seconds) ? "never" : format_duration(interval.seconds).text, out);
+    }
+}
+
 static void write_length(const Length *length, FILE *out)
 {
-    for (int u = 0; u < COUNT_OF(LENGTH_UNITS); u++) {
+    for (int u = 0; u < LENGTH_UNIT_COUNT; u++) {
         if (LENGTH_UNITS[u].parsecs == length->parsecs) {
             fprintf(out, "%s%s", format_real(length->value).text, LENGTH_UNITS[u].name);
         }
@@ -249,11 +122,13 @@ Status option_write(const Option *option, const void *settings, FILE *out)
         fprintf(out, "%" PRId64, *count);
         break;
     case OPTION_STEPS:
-        if (*count) {
-            fprintf(out, "%" PRId64 "steps", *count);
-        } else {
-            fputs("never", out);
-        }
+        write_interval((Interval){INFINITY, *count}, out);
+        break;
+    case OPTION_DURATION:
+        write_interval((Interval){*real, 0}, out);
+        break;
+    case OPTION_INTERVAL:
+        write_interval(*(const Interval *)value, out);
         break;
     case OPTION_REAL:
     case OPTION_POSITIVE:
@@ -272,6 +147,18 @@ Status option_write(const Option *option, const void *settings, FILE *out)
         return write_path(value, out);
     }
     return OK;
+}
+
+Status option_format(const Option *option, const void *settings, char **text)
+{
+    size_t bytes;
+    *text = NULL;
+    FILE *out = open_memstream(text, &bytes);
+    if (!out) {
+        return path_failure(option->name, "be formatted");
+    }
+    Status status = option_is_set(option, settings) ? option_write(option, settings, out) : OK;
+    return status_first(status, path_close_output(option->name, out));
 }
 
 void option_describe_value(const Option *option, const char *between, char *text, size_t bytes)

@@ -15,6 +15,8 @@ typedef enum {
     OPTION_POSITIVE,  /* double      NaN */
     OPTION_PERIOD,    /* double      NaN; `never` is infinity */
     OPTION_STEPS,     /* int64_t     -1; `never` is 0 */
+    OPTION_DURATION,  /* double      NaN; in seconds; `never` is infinity */
+    OPTION_INTERVAL,  /* Interval    seconds of NaN */
     OPTION_LENGTH,    /* Length      a value of NaN */
     OPTION_REAL_LIST, /* RealList    empty */
     OPTION_PATH,      /* Path        empty */
@@ -25,12 +27,30 @@ typedef struct {
     double parsecs; /* in the unit that was written; 0 if there was none */
 } Length;
 
+typedef struct {
+    const char *name;
+    double parsecs;
+} LengthUnit;
+
+enum { LENGTH_UNIT_COUNT = 4 };
+
+extern const LengthUnit LENGTH_UNITS[LENGTH_UNIT_COUNT];
+
+/* A duration, a number of steps, or neither: `never`. */
+typedef struct {
+    double seconds; /* infinity if it is not a duration */
+    int64_t steps;  /* 0 if it is not in steps */
+} Interval;
+
 enum { REAL_LIST_LIMIT = 1024 };
 
 typedef struct {
     int count;
     double values[REAL_LIST_LIMIT];
 } RealList;
+
+/* What a resumed run may do with an option. Those that shape the result are fixed. */
+typedef enum { MAY_CHANGE, FIXED, FIXED_ONCE_SET } OnResume;
 
 typedef struct {
     const char *name; /* NULL ends a table */
@@ -44,6 +64,7 @@ typedef struct {
     int64_t least;              /* of a count */
     int64_t most;               /* of a count; 0 for no limit */
     bool of_launch;             /* about the folder or the machine: a comment in run.ini */
+    OnResume on_resume;
 } Option;
 
 /* Each takes the struct that the option's table describes. */
@@ -53,6 +74,9 @@ bool option_is_set(const Option *option, const void *settings);
 
 /* Writes a value that is set, in a form that a run file reads back exactly. */
 Status option_write(const Option *option, const void *settings, FILE *out);
+
+/* The same as a string, empty if it is not set. Free it afterwards, also if this fails. */
+Status option_format(const Option *option, const void *settings, char **text);
 
 /* Such as "FILE" or "auto|gpu|cpu"; empty for a flag. */
 void option_describe_value(const Option *option, const char *between, char *text, size_t bytes);

@@ -1,10 +1,8 @@
 #include "base/options.h"
 
-#include "base/sizes.h"
+#include "base/run_file.h"
 #include "base/spelling.h"
-#include "base/text.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 typedef enum { FROM_DEFAULT, FROM_RUN_FILE, FROM_COMMAND_LINE } Origin;
@@ -16,31 +14,32 @@ typedef struct {
 } Entry;
 
 typedef struct {
-    Entry *entries;
-    int64_t count;
-    int64_t capacity;
+    Entry entries[OPTION_LIMIT];
+    int count;
     bool takes_run_file;
     bool saw_key;
     const char *run_file;
 } Parser;
 
-static Status set_defaults(Parser *parser, const OptionGroup *group)
+bool options_at(const Options *options, int index, Setting *setting)
 {
-    for (const Option *option = group->table; option && option->name; option++) {
-        TRY(RESERVE(parser->entries, parser->capacity, parser->count + 1));
-        parser->entries[parser->count++] = (Entry){option, group->settings, FROM_DEFAULT};
-        option_clear(option, group->settings);
-        if (option->fallback) {
-            TRY(option_parse(option, option->fallback, group->settings));
+    int at = 0;
+    for (const OptionGroup *group = options->groups; group < options->groups + OPTION_GROUP_LIMIT;
+         group++) {
+        for (const Option *option = group->table; option && option->name; option++, at++) {
+            if (at == index && at < OPTION_LIMIT) {
+                *setting = (Setting){option, group->settings, options->given[at]};
+                return true;
+            }
         }
     }
-    return OK;
+    return false;
 }
 
-static Status find(const Parser *parser, const char *name, Origin origin, Entry **found)
+static Status find(Parser *parser, const char *name, Origin origin, Entry **found)
 {
     Suggestion suggestion = {.typed = name};
-    for (int64_t e = 0; e < parser->count; e++) {
+    for (int e = 0; e < parser->count; e++) {
         if (spelling_same(name, parser->entries[e].option->name)) {
             *found = &parser->entries[e];
             return OK;
@@ -86,45 +85,12 @@ static Status assign(Parser *parser, Entry *entry, const char *text, Origin orig
     return status_at(option_parse(&target, text, settings), "%s%s", dashes, option->name);
 }
 
-/* Strips the quotes, or else the comment, from what follows the `=`. */
-static Status clean_value(char *text, char **value)
+static Status read_key(void *context, const char *key, const char *value)
 {
-    *value = text = text_trim(text);
-    if (*text == '"' || *text == '\'') {
-        char *rest = text_unquote(text);
-        if (!rest) {
-            return bad_input("a quote is never closed");
-        }
-        rest = text_trim(rest);
-        return *rest && !strchr("#;", *rest) ? bad_input("text follows a closing quote") : OK;
-    }
-    for (char *c = text; *c; c++) {
-        if (strchr("#;", *c) && (c == text || c[-1] == ' ' || c[-1] == '\t')) {
-            *c = '\0';
-            break;
-        }
-    }
-    text_trim(text);
-    return OK;
-}
-
-static Status read_run_line(Parser *parser, char *line)
-{
-    line = text_trim(line);
-    if (!*line || strchr("#;", *line) || (*line == '[' && strchr(line, ']'))) {
-        return OK;
-    }
-    char *equals = strpbrk(line, "=:");
-    if (!equals) {
-        return bad_input("expected 'key = value', not '%.60s'", line);
-    }
-    *equals = '\0';
+    Parser *parser = context;
     parser->saw_key = true;
-
     Entry *entry;
-    char *value;
-    TRY(find(parser, text_trim(line), FROM_RUN_FILE, &entry));
-    TRY(clean_value(equals + 1, &value));
+    TRY(find(parser, key, FROM_RUN_FILE, &entry));
     Path path;
     if (entry->option->type == OPTION_PATH && *value) {
         TRY(path_beside(parser->run_file, value, path));
@@ -133,17 +99,12 @@ static Status read_run_line(Parser *parser, char *line)
     return assign(parser, entry, value, FROM_RUN_FILE);
 }
 
+/* A file that opens but has not one key is more likely the data than a run file. */
 static Status read_run_file(Parser *parser)
 {
     TextReader reader;
     Status status = text_open(parser->run_file, &reader);
-    for (char *line = ""; !status && line;) {
-        status = text_next(&reader, &line);
-        if (!status && line) {
-            status = text_at_line(&reader, read_run_line(parser, line));
-        }
-    }
-    /* A file that opens but has not one key is more likely the data than a run file. */
+    status = status ? status : run_file_read(&reader, read_key, parser);
     bool looks_like_data = reader.file && !parser->saw_key;
     text_close(&reader);
     return looks_like_data ? status_at(status, "not a run file (data goes after --input)") : status;
@@ -188,8 +149,13 @@ static Status read_option(Parser *parser, int argc, char **argv, int *at)
 static Status parse(Parser *parser, const Options *options, int argc, char **argv,
                     const char **operand)
 {
-    for (int g = 0; g < OPTION_GROUP_LIMIT; g++) {
-        TRY(set_defaults(parser, &options->groups[g]));
+    for (Setting setting; options_at(options, parser->count, &setting);) {
+        const Option *option = setting.option;
+        parser->entries[parser->count++] = (Entry){option, setting.settings, FROM_DEFAULT};
+        option_clear(option, setting.settings);
+        if (option->fallback) {
+            TRY(option_parse(option, option->fallback, setting.settings));
+        }
     }
     for (int at = 0; at < argc;) {
         if (argv[at][0] == '-') {
@@ -204,11 +170,24 @@ static Status parse(Parser *parser, const Options *options, int argc, char **arg
     return parser->run_file ? read_run_file(parser) : OK;
 }
 
-Status options_parse(const Options *options, int argc, char **argv, const char **operand)
+Status options_parse(Options *options, int argc, char **argv, const char **operand)
 {
     Parser parser = {.takes_run_file = options->takes_run_file};
     *operand = NULL;
-    Status status = parse(&parser, options, argc, argv, operand);
-    free(parser.entries);
-    return status;
+    TRY(parse(&parser, options, argc, argv, operand));
+    for (int e = 0; e < parser.count; e++) {
+        options->given[e] = parser.entries[e].origin != FROM_DEFAULT;
+    }
+    return OK;
+}
+
+Status options_inherit(const Options *options, TextReader *run_file)
+{
+    Parser parser = {.run_file = run_file->path};
+    for (Setting setting; options_at(options, parser.count, &setting);) {
+        bool settled = setting.given || setting.option->of_launch;
+        parser.entries[parser.count++] =
+            (Entry){setting.option, setting.settings, settled ? FROM_COMMAND_LINE : FROM_DEFAULT};
+    }
+    return run_file_read(run_file, read_key, &parser);
 }

@@ -2,8 +2,9 @@
 #pragma once
 
 #include "base/option.h"
+#include "base/text.h"
 
-enum { OPTION_GROUP_LIMIT = 4 };
+enum { OPTION_GROUP_LIMIT = 4, OPTION_LIMIT = 128 };
 
 typedef struct {
     const char *title;
@@ -14,11 +15,25 @@ typedef struct {
 typedef struct {
     OptionGroup groups[OPTION_GROUP_LIMIT]; /* the unused ones are zero */
     bool takes_run_file;                    /* as `--config FILE`, or as the operand */
+    bool given[OPTION_LIMIT];               /* by the user, as options_parse found */
 } Options;
+
+/* One option of a command. */
+typedef struct {
+    const Option *option;
+    void *settings;
+    bool given;
+} Setting;
+
+/* Counts through all groups; false past the last option. */
+bool options_at(const Options *options, int index, Setting *setting);
 
 /* `operand` receives the one argument that is not an option, or NULL. A command that takes a run
  * file has no other operand. */
-Status options_parse(const Options *options, int argc, char **argv, const char **operand);
+Status options_parse(Options *options, int argc, char **argv, const char **operand);
+
+/* Takes what the user did not give from a further run file, but for the options of the launch. */
+Status options_inherit(const Options *options, TextReader *run_file);
 
 /* Writes the current values as a run file. */
 Status options_write(const Options *options, FILE *out);

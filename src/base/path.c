@@ -1,6 +1,7 @@
 #include "base/path.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdarg.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -35,6 +36,12 @@ Status path_absolute(const char *name, Path path)
         return path_failure(".", "find the current folder");
     }
     return path_format(path, "%s/%s", here, name);
+}
+
+const char *path_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
 }
 
 bool path_exists(const char *path)
@@ -106,6 +113,19 @@ Status path_close_output(const char *path, FILE *file)
     bool failed = ferror(file);
     failed |= fclose(file) != 0;
     return failed ? path_failure(path, "write") : OK;
+}
+
+Status path_sync(const char *path)
+{
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0) {
+        return path_failure(path, "open");
+    }
+    /* Some file systems cannot sync a folder, or drop pages; neither is a fault of the data. */
+    Status status = fsync(descriptor) == 0 || errno == EINVAL ? OK : path_failure(path, "write");
+    (void)posix_fadvise(descriptor, 0, 0, POSIX_FADV_DONTNEED);
+    close(descriptor);
+    return status;
 }
 
 Status path_failure(const char *path, const char *action)

@@ -17,6 +17,9 @@ Status path_beside(const char *file, const char *name, Path path);
 /* `name` from the root, whether or not it exists. */
 Status path_absolute(const char *name, Path path);
 
+/* What follows the last slash. */
+const char *path_name(const char *path);
+
 bool path_exists(const char *path);
 bool path_same_file(const char *a, const char *b);
 
@@ -33,6 +36,10 @@ Status path_open_output(const char *path, FILE **file);
 
 /* Closes a file from path_open_output, and reports any write to it that failed. */
 Status path_close_output(const char *path, FILE *file);
+
+/* Waits until what was written to the file, or the names in the folder, are on the disk. The file's
+ * pages then leave this node's cache, so that a read sees what the disk holds. */
+Status path_sync(const char *path);
 
 /* A failure that names the file, the action and errno. */
 __attribute__((returns_nonnull)) Status path_failure(const char *path, const char *action);

@@ -64,6 +64,69 @@ bool parse_count(const char *text, int64_t *value)
     return true;
 }
 
+/* Reads digits, and then `end`. */
+static bool parse_clock_field(const char **text, char end, double *value)
+{
+    size_t digits = strspn(*text, "0123456789");
+    if (digits == 0 || (*text)[digits] != end) {
+        return false;
+    }
+    *value = strtod(*text, NULL);
+    *text += digits + 1;
+    return true;
+}
+
+/* All three fields are needed: Slurm reads 10:00 as minutes, and people as hours. */
+static bool parse_clock(const char *text, double *seconds)
+{
+    double days = 0;
+    double hours;
+    double minutes;
+    parse_clock_field(&text, '-', &days);
+    if (!parse_clock_field(&text, ':', &hours) || !parse_clock_field(&text, ':', &minutes) ||
+        !parse_clock_field(&text, '\0', seconds) || minutes >= 60 || *seconds >= 60) {
+        return false;
+    }
+    *seconds += 60 * (minutes + 60 * (hours + 24 * days));
+    return true;
+}
+
+static double time_unit_seconds(const char *name, size_t length)
+{
+    static const struct {
+        const char *name;
+        double seconds;
+    } UNITS[] = {{"ms", 1e-3}, {"s", 1},    {"sec", 1},   {"m", 60},
+                 {"min", 60},  {"h", 3600}, {"d", 86400}, {NULL, NAN}};
+    int u = 0;
+    while (UNITS[u].name &&
+           (strlen(UNITS[u].name) != length || strncasecmp(name, UNITS[u].name, length) != 0)) {
+        u++;
+    }
+    return UNITS[u].seconds;
+}
+
+/* Not parse_leading_real, to which 1d12 is a number. */
+bool parse_duration(const char *text, double *seconds)
+{
+    if (strchr(text, ':')) {
+        return parse_clock(text, seconds) && isfinite(*seconds);
+    }
+    *seconds = 0;
+    do {
+        char *unit;
+        double number = strtod(text, &unit);
+        if (unit == text || strspn(text, "0123456789.eE+-") < (size_t)(unit - text) || number < 0) {
+            return false;
+        }
+        unit += strspn(unit, " ");
+        size_t length = strcspn(unit, "0123456789. ");
+        *seconds += number * time_unit_seconds(unit, length);
+        text = unit + length + strspn(unit + length, " ");
+    } while (*text);
+    return isfinite(*seconds);
+}
+
 ShortText format_real(double value)
 {
     ShortText out;
@@ -73,6 +136,17 @@ ShortText format_real(double value)
             break;
         }
     }
+    return out;
+}
+
+ShortText format_duration(double seconds)
+{
+    double unit = fmod(seconds, 3600) == 0 ? 3600 : fmod(seconds, 60) == 0 ? 60 : 1;
+    ShortText out;
+    snprintf(out.text, sizeof out.text, "%.30s%c", format_real(seconds / unit).text,
+             unit == 3600 ? 'h'
+             : unit == 60 ? 'm'
+                          : 's');
     return out;
 }
 

@@ -13,12 +13,18 @@ bool parse_leading_real(const char *text, double *value, const char **rest);
 /* A whole number, not negative: `1000`, `1e6`, `512^3`, or `64k`, `2M`, `1G` in powers of 1,024. */
 bool parse_count(const char *text, int64_t *value);
 
+/* Seconds, from numbers with units (`90s`, `15m`, `1.5h`, `1d12h`) or Slurm's `[D-]HH:MM:SS`. */
+bool parse_duration(const char *text, double *seconds);
+
 typedef struct {
     char text[40];
 } ShortText;
 
 /* The fewest digits that read back as the same double. */
 ShortText format_real(double value);
+
+/* Such as `30m`, which parse_duration reads back exactly. */
+ShortText format_duration(double seconds);
 
 /* Such as `1.5 GiB`. */
 ShortText format_bytes(double bytes);

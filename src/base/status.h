@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-typedef enum { EXIT_DONE = 0, EXIT_FAILED = 1, EXIT_BAD_INPUT = 2 } ExitCode;
+typedef enum { EXIT_DONE = 0, EXIT_FAILED = 1, EXIT_BAD_INPUT = 2, EXIT_STOPPED = 75 } ExitCode;
 
 enum { MESSAGE_BYTES = 6144 };
 

@@ -74,6 +74,16 @@ Status text_open(const char *path, TextReader *reader)
     return move_to(reader, reader->start);
 }
 
+Status text_open_string(const char *name, const char *string, TextReader *reader)
+{
+    *reader = (TextReader){.path = name, .encoding = TEXT_BYTES, .bytes = (int64_t)strlen(string)};
+    reader->file = fmemopen((void *)string, strlen(string), "r");
+    if (!reader->file) {
+        return path_failure(name, "read");
+    }
+    return ALLOCATE(reader->buffer, TEXT_LINE_LIMIT + LONGEST_CHARACTER);
+}
+
 void text_close(TextReader *reader)
 {
     if (reader->file) {

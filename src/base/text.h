@@ -30,6 +30,9 @@ TextEncoding text_encoding(const unsigned char *head, size_t bytes);
 
 /* Call text_close afterwards, also if this fails. */
 Status text_open(const char *path, TextReader *reader);
+
+/* The same for a string in UTF-8, which must not be empty. Messages call it `name`. */
+Status text_open_string(const char *name, const char *string, TextReader *reader);
 void text_close(TextReader *reader);
 
 /* The next line, without its end, valid until the next call; NULL after the last. */

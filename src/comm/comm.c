@@ -1,6 +1,7 @@
 /* A Comm's life: choosing its transport, waiting on it, and taking it down. */
 #include "base/host.h"
 #include "comm/transport.h"
+#include "comm/watch.h"
 #include "device/timeline.h"
 
 #include <math.h>
@@ -65,11 +66,13 @@ static Status create_parts(Comm *comm)
 static Status open_transport(Comm *comm)
 {
     comm->transport = TRANSPORTS[comm->kind].transport;
-    comm->deadline = host_seconds() + START_SECONDS;
+    comm->limit = START_SECONDS;
+    comm->opening = true;
     TRY(comm->transport->open(comm));
-    comm->deadline = host_seconds() + PROBE_SECONDS;
+    comm->opening = false;
+    comm->limit = PROBE_SECONDS;
     TRY(comm_probe(comm));
-    comm->deadline = INFINITY;
+    comm->limit = INFINITY;
 
     /* The probe is not the run's traffic. */
     comm->bytes_sent = 0;
@@ -120,11 +123,33 @@ int64_t comm_bytes_sent(const Comm *comm)
     return comm->bytes_sent;
 }
 
+static Status keep_watch(Comm *comm, double since)
+{
+    Timeline *timeline = comm->device->timeline;
+    TRY(timeline_collect(timeline));
+    Headway headway = timeline_headway(timeline);
+    if (headway.passed != comm->passed) {
+        comm->passed = headway.passed;
+        comm->passed_at = host_seconds();
+    }
+
+    char exchange[64];
+    Wait wait = {"the transport's set-up", fmax(since, comm->passed_at),
+                 fmin(comm->limit, watch_limit(comm->world))};
+    if (headway.exchange) {
+        snprintf(exchange, sizeof exchange, "the exchange '%s'", headway.exchange);
+        wait.what = exchange;
+    } else if (!comm->opening) {
+        wait = (Wait){"its own device", wait.since, INFINITY};
+    }
+    return watch_check(comm->world, &wait);
+}
+
 Status comm_pause(Comm *comm, double since)
 {
     double now = host_seconds();
-    if (now > comm->deadline) {
-        return failure("rank %d waited for its peers past the deadline", comm->world->rank);
+    if (now - since >= WATCH_BRIEF_SECONDS) {
+        TRY(keep_watch(comm, since));
     }
     /* CPU kernels need the core that a spinning host would take. */
     if (comm->device->kind != DEVICE_GPU && now - since > 200e-6) {

@@ -4,7 +4,6 @@
 #include "comm/binding.h"
 
 #include <stdlib.h>
-#include <unistd.h>
 
 DeviceKind placement_foresee(DeviceKind asked)
 {
@@ -109,9 +108,7 @@ Status placement_settle(World *world, DeviceKind asked, const RealList *gpu_ids,
                         Placement *placement)
 {
     *placement = (Placement){.gpu = -1};
-    if (gethostname(placement->host, sizeof placement->host - 1) != 0) {
-        snprintf(placement->host, sizeof placement->host, "unknown");
-    }
+    snprintf(placement->host, sizeof placement->host, "%s", host_name().text);
 
     Seat seat = {.cores = host_cores_allowed(), .wanted = -1};
     TRY(choose_kind(world, asked, &seat, &placement->kind));

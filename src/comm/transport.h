@@ -44,6 +44,7 @@ struct Comm {
     Device *device;
     Stream *stream;
     bool overlap;
+    bool opening;
 
     TransportKind kind;
     const Transport *transport; /* NULL once closed */
@@ -52,11 +53,14 @@ struct Comm {
     Exchange *queue; /* begun and not yet done, oldest first */
     Exchange *collective;
     Event *reached;
-    double deadline; /* on host_seconds(), for any wait */
+    double limit;     /* of a wait during set-up, if the watch's own is longer */
+    int64_t passed;   /* the device's headway, */
+    double passed_at; /* and when it was first seen */
     int64_t bytes_sent;
 };
 
-/* One pause in a loop that has polled since `since`. Fails past the deadline. */
+/* One pause in a loop that has polled since `since`. Fails if other ranks hold it up for
+ * too long. The time that the device spends on its own work does not count. */
 Status comm_pause(Comm *comm, double since);
 
 /* Collective: sends known data by a plan and by each collective, and checks what arrives. */

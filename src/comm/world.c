@@ -1,9 +1,11 @@
 #include "comm/world.h"
 
 #include "base/host.h"
+#include "comm/watch.h"
 #include "comm/world_mpi.h"
 
 #include <limits.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -45,21 +47,25 @@ bool world_takes_gpu_memory(void)
 
 Status world_start(int *argc, char ***argv, World *world)
 {
-    *world = (World){.size = 1, .log = {.speaks = true}};
+    *world = (World){.size = 1, .started = host_seconds(), .log = {.speaks = true}};
     /* Open MPI's locked file pointers, which HDF5 never uses, overflow a buffer on long paths. */
     if (setenv("OMPI_MCA_sharedfp", "^lockedfile", 0) != 0) {
         return failure("cannot change the environment");
     }
-    int threading;
-    TRY_MPI(MPI_Init_thread(argc, argv, MPI_THREAD_FUNNELED, &threading));
+    const char *writer = getenv("SLABWISE_WRITER");
+    int asked = writer && strcmp(writer, "inline") == 0 ? MPI_THREAD_FUNNELED : MPI_THREAD_MULTIPLE;
+    int given;
+    TRY_MPI(MPI_Init_thread(argc, argv, asked, &given));
+    world->takes_threads = asked == MPI_THREAD_MULTIPLE && given == asked;
     TRY_MPI(MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN));
     TRY_MPI(MPI_Comm_rank(MPI_COMM_WORLD, &world->rank));
     TRY_MPI(MPI_Comm_size(MPI_COMM_WORLD, &world->size));
     world->log.speaks = world->rank == 0;
 
-    WorldLinks links;
+    WorldLinks links = {.watch.limit = INFINITY};
     TRY_MPI(MPI_Comm_dup(MPI_COMM_WORLD, &links.all));
     TRY_MPI(MPI_Comm_dup(MPI_COMM_WORLD, &links.farewell));
+    TRY_MPI(MPI_Comm_dup(MPI_COMM_WORLD, &links.watch.roll));
     TRY_MPI(MPI_Comm_split_type(links.all, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &links.node));
     TRY_MPI(MPI_Comm_rank(links.node, &world->node_rank));
     TRY_MPI(MPI_Comm_size(links.node, &world->node_size));
@@ -68,7 +74,30 @@ Status world_start(int *argc, char ***argv, World *world)
 
     TRY(ALLOCATE(world->links, 1));
     *world->links = links;
+    HostName host = host_name();
+    return world_gather(world, &host, sizeof host, &world->links->watch.hosts);
+}
+
+Status world_open_second(const World *world, World *second)
+{
+    WorldLinks links = {.node = MPI_COMM_NULL,
+                        .farewell = MPI_COMM_NULL,
+                        .watch = {.roll = MPI_COMM_NULL, .limit = INFINITY}};
+    *second = *world;
+    second->log.speaks = false;
+    second->links = NULL;
+    TRY_MPI(MPI_Comm_dup(world->links->all, &links.all));
+    TRY(ALLOCATE(second->links, 1));
+    *second->links = links;
     return OK;
+}
+
+void world_close_second(World *second)
+{
+    if (second->links) {
+        MPI_Comm_free(&second->links->all);
+        free(second->links);
+    }
 }
 
 /* Some ranks will never arrive. Of those that failed, the lowest prints; the abort ends the rest.
@@ -87,100 +116,59 @@ static void abort_job(World *world, Status status)
         host_sleep(1e-3);
     }
     status = status_at(status, "rank %d", world->rank);
-    log_error(&world->log, status->message);
+    log_error(&world->log, status);
     MPI_Abort(MPI_COMM_WORLD, (int)status->code);
     _Exit((int)status->code);
+}
+
+/* The verdict is the lowest rank that has an error, and its exit code. */
+static void meet_or_abort(World *world, Status status, int verdict[2])
+{
+    if (status && world->links->watch.gave_up) {
+        abort_job(world, status);
+    }
+    MPI_Request request;
+    Wait wait = {"the other ranks at the end", host_seconds(), watch_limit(world)};
+    Status broken = mpi_status(MPI_Iallreduce(MPI_IN_PLACE, verdict, 1, MPI_2INT, MPI_MINLOC,
+                                              world->links->farewell, &request),
+                               "MPI_Iallreduce");
+    while (!broken) {
+        int arrived;
+        broken = mpi_status(MPI_Test(&request, &arrived, MPI_STATUS_IGNORE), "MPI_Test");
+        if (!broken && arrived) {
+            return;
+        }
+        if (status && !status->agreed && host_seconds() > wait.since + FAREWELL_SECONDS) {
+            break;
+        }
+        broken = broken ? broken : watch_pause(world, &wait);
+    }
+    abort_job(world, status_first(status, broken));
 }
 
 int world_finish(World *world, Status status)
 {
     if (!world->links) { /* MPI did not start */
-        log_error(&world->log, status->message);
+        log_error(&world->log, status);
         status_free(status);
         return EXIT_FAILED;
     }
 
     int verdict[2] = {status ? world->rank : INT_MAX, status ? (int)status->code : EXIT_DONE};
-    MPI_Request request;
-    int arrived = 0;
-    bool broken = MPI_Iallreduce(MPI_IN_PLACE, verdict, 1, MPI_2INT, MPI_MINLOC,
-                                 world->links->farewell, &request) != MPI_SUCCESS;
-    for (double start = host_seconds(); !arrived; host_sleep(1e-4)) {
-        if (broken || MPI_Test(&request, &arrived, MPI_STATUS_IGNORE) != MPI_SUCCESS) {
-            abort_job(world, status ? status : failure("MPI failed while the job ended"));
-        }
-        if (!arrived && status && !status->agreed && host_seconds() > start + FAREWELL_SECONDS) {
-            abort_job(world, status);
-        }
-    }
+    meet_or_abort(world, status, verdict);
     if (status && verdict[0] == world->rank) {
-        log_error(&world->log, status->message);
+        log_error(&world->log, status);
     }
     status_free(status);
 
     /* A launcher kills the job when one rank exits with an error: let the message out first. */
+    Alarm alarm;
+    Wait wait = {"the other ranks to leave MPI", host_seconds(), watch_limit(world)};
+    status_free(watch_set_alarm(world, &wait, &alarm));
     MPI_Barrier(world->links->farewell);
     MPI_Finalize();
+    alarm_clear(&alarm);
+    free(world->links->watch.hosts);
     free(world->links);
     return verdict[1];
-}
-
-Status world_share_failure(World *world, Status status)
-{
-    if (status && status->agreed) {
-        return status;
-    }
-    int64_t lowest = status ? world->rank : world->size;
-    Status broken = world_reduce(world, &lowest, 1, REDUCE_MIN);
-    if (broken || lowest == world->size) {
-        return status_first(status, broken);
-    }
-    if (!status) {
-        status = failure("another rank failed");
-    }
-    status->agreed = true;
-    return status_first(status, world_broadcast(world, status, sizeof *status, (int)lowest));
-}
-
-Status world_barrier(World *world)
-{
-    TRY_MPI(MPI_Barrier(world->links->all));
-    return OK;
-}
-
-Status world_reduce(World *world, int64_t *values, int count, Reduction reduction)
-{
-    MPI_Datatype type = reduction == REDUCE_SUM ? MPI_UINT64_T : MPI_INT64_T;
-    TRY_MPI(MPI_Allreduce(MPI_IN_PLACE, values, count, type, mpi_operation(reduction),
-                          world->links->all));
-    return OK;
-}
-
-Status world_max_real(World *world, double *values, int count)
-{
-    TRY_MPI(MPI_Allreduce(MPI_IN_PLACE, values, count, MPI_DOUBLE, MPI_MAX, world->links->all));
-    return OK;
-}
-
-Status world_broadcast(World *world, void *data, int64_t bytes, int root)
-{
-    TRY_MPI(MPI_Bcast(data, (int)bytes, MPI_BYTE, root, world->links->all));
-    return OK;
-}
-
-static Status gather(MPI_Comm among, int ranks, const void *own, int bytes, void **all)
-{
-    TRY(host_allocate(ranks, (size_t)bytes, all));
-    TRY_MPI(MPI_Allgather(own, bytes, MPI_BYTE, *all, bytes, MPI_BYTE, among));
-    return OK;
-}
-
-Status world_gather(World *world, const void *own, int bytes, void *all)
-{
-    return gather(world->links->all, world->size, own, bytes, all);
-}
-
-Status world_gather_node(World *world, const void *own, int bytes, void *all)
-{
-    return gather(world->links->node, world->node_size, own, bytes, all);
 }

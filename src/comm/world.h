@@ -1,5 +1,5 @@
 /* The job's ranks, and what their hosts tell each other outside the streams: set-up, errors and
- * results. Every function here is collective. */
+ * results. Every function here is collective, and waits no longer than watch.h allows. */
 #pragma once
 
 #include "base/log.h"
@@ -13,6 +13,8 @@ typedef struct {
     int node_rank;
     int node_size;
     int nodes;
+    double started;     /* on host_seconds() */
+    bool takes_threads; /* a second thread may call MPI */
     Log log;
     WorldLinks *links;
 } World;
@@ -20,6 +22,11 @@ typedef struct {
 typedef enum { REDUCE_SUM, REDUCE_MIN, REDUCE_MAX } Reduction;
 
 Status world_start(int *argc, char ***argv, World *world);
+
+/* The same ranks, for another thread. Its waits have no limit: the thread that waits for it keeps
+ * watch. It knows nothing of nodes. Close it afterwards, also if this fails. */
+Status world_open_second(const World *world, World *second);
+void world_close_second(World *second);
 
 /* Prints the error once, if any rank has one, leaves MPI, and returns the exit code of all.
  * If some ranks are stuck where they cannot hear of the error, it aborts the job instead. */

@@ -11,7 +11,7 @@ struct Allocation {
 };
 
 struct Backend {
-    Status (*open)(Device *device, int gpu);
+    Status (*open)(Device *device);
     Status (*memory_free)(double *bytes);
     Status (*allocate)(int64_t bytes, bool pinned, void **memory);
     void (*release)(void *memory, bool pinned);
@@ -31,6 +31,7 @@ struct Backend {
 
     /* These may be NULL. */
     void (*close)(Device *device);
+    Status (*attach)(Device *device);
     Status (*declare)(Stream *stream, const char *what, const Access *accesses, int count);
     uint64_t (*range_begin)(const char *name); /* a named range for a profiler */
     void (*range_end)(uint64_t range);

@@ -136,10 +136,10 @@ static Status synchronize(Event *event)
     return fault;
 }
 
-static Status open_check(Device *device, int gpu)
+static Status open_check(Device *device)
 {
     TRY(host_allocate(1, sizeof(Record), &device->record));
-    return CPU_BACKEND.open(device, gpu);
+    return CPU_BACKEND.open(device);
 }
 
 static void close_check(Device *device)

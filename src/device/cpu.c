@@ -206,9 +206,8 @@ static Status seconds_between(Event *earlier, Event *later, double *seconds)
     return OK;
 }
 
-static Status open_cpu(Device *device, int gpu)
+static Status open_cpu(Device *device)
 {
-    (void)gpu;
     host_processor_name(device->name, sizeof device->name);
     return OK;
 }

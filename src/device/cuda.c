@@ -51,11 +51,17 @@ Status gpu_list(GpuList *list, const char **why_none)
     return OK;
 }
 
-static Status open_gpu(Device *device, int gpu)
+static Status attach(Device *device)
+{
+    TRY_CUDA(cudaSetDevice(device->gpu));
+    return OK;
+}
+
+static Status open_gpu(Device *device)
 {
     struct cudaDeviceProp properties;
-    TRY_CUDA(cudaSetDevice(gpu));
-    TRY_CUDA(cudaGetDeviceProperties(&properties, gpu));
+    TRY(attach(device));
+    TRY_CUDA(cudaGetDeviceProperties(&properties, device->gpu));
     snprintf(device->name, sizeof device->name, "%.*s", (int)sizeof device->name - 1,
              properties.name);
     return OK;
@@ -185,6 +191,7 @@ Status cuda_backend(Backend *backend)
 {
     *backend = (Backend){
         .open = open_gpu,
+        .attach = attach,
         .memory_free = memory_free,
         .allocate = allocate,
         .release = release,

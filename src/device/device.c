@@ -7,7 +7,7 @@
 
 const char *const DEVICE_NAMES[] = {"auto", "gpu", "cpu", "check", NULL};
 
-static Status open_device(Device *device, int gpu)
+static Status open_device(Device *device)
 {
     TRY(ALLOCATE(device->backend, 1));
     if (device->kind == DEVICE_GPU) {
@@ -15,15 +15,15 @@ static Status open_device(Device *device, int gpu)
     } else {
         *device->backend = device->kind == DEVICE_CHECK ? check_backend() : CPU_BACKEND;
     }
-    TRY(device->backend->open(device, gpu));
+    TRY(device->backend->open(device));
     return timeline_create(device, &device->timeline);
 }
 
 Status device_create(DeviceKind kind, int gpu, int threads, Device **device)
 {
     TRY(ALLOCATE(*device, 1));
-    **device = (Device){.kind = kind, .threads = threads};
-    Status status = open_device(*device, gpu);
+    **device = (Device){.kind = kind, .gpu = gpu, .threads = threads};
+    Status status = open_device(*device);
     if (status) {
         device_destroy(*device);
         *device = NULL;
@@ -42,6 +42,11 @@ void device_destroy(Device *device)
     }
     free(device->backend);
     free(device);
+}
+
+Status device_attach_thread(Device *device)
+{
+    return device->backend->attach ? device->backend->attach(device) : OK;
 }
 
 Status device_memory_free(Device *device, double *bytes)

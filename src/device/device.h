@@ -2,7 +2,7 @@
  *
  * Work put on a stream runs later, in order. Only events order one stream against another, and
  * only event_synchronize and stream_synchronize order the host against a stream. One thread makes
- * all of these calls. Every destroy and release takes NULL. */
+ * all of these calls, but for the two that say otherwise. Every destroy and release takes NULL. */
 #pragma once
 
 #include "base/sizes.h"
@@ -18,6 +18,7 @@ typedef struct Allocation Allocation;
 typedef struct {
     Backend *backend;
     DeviceKind kind;
+    int gpu;
     char name[96];
     int threads; /* that a CPU kernel may use */
     Timeline *timeline;
@@ -44,6 +45,10 @@ typedef struct {
 /* `kind` is not DEVICE_AUTO. `gpu` indexes the list of gpu_list. */
 Status device_create(DeviceKind kind, int gpu, int threads, Device **device);
 void device_destroy(Device *device);
+
+/* Makes the device current on another thread. A CUDA-aware MPI needs that of each thread that
+ * calls it, since any call may advance any transfer. */
+Status device_attach_thread(Device *device);
 
 /* Free bytes of a GPU's own memory; 0 where the device's memory is the host's. */
 Status device_memory_free(Device *device, double *bytes);
@@ -76,7 +81,8 @@ void event_destroy(Event *event);
 /* Marks all work so far on `stream`. */
 Status event_record(Event *event, Stream *stream);
 
-/* Waits at most `patience` seconds. The check back end does not count this as ordering. */
+/* Waits at most `patience` seconds. The check back end does not count this as ordering.
+ * An attached thread may call it while no other records the event. */
 Status event_poll(Event *event, double patience, bool *done);
 Status event_synchronize(Event *event);
 

@@ -27,6 +27,7 @@ struct Timeline {
     Span **pending_end;
     Span *spare;
     double seconds[SPAN_KINDS];
+    int64_t passed;
 
     Event *anchor; /* NULL unless tracing */
     double anchor_time;
@@ -160,6 +161,7 @@ Status timeline_collect(Timeline *timeline)
             break;
         }
         TRY(account(timeline, span));
+        timeline->passed++;
         timeline->pending = span->next;
         if (!timeline->pending) {
             timeline->pending_end = &timeline->pending;
@@ -170,11 +172,26 @@ Status timeline_collect(Timeline *timeline)
     return OK;
 }
 
-Status timeline_add_host(Timeline *timeline, SpanKind kind, const char *name, double start)
+Headway timeline_headway(const Timeline *timeline)
 {
-    double seconds = host_seconds() - start;
+    Headway headway = {timeline->passed, NULL};
+    const Span *span = timeline->pending;
+    if (span && span->kind == SPAN_EXPOSED) {
+        headway.exchange = span->name;
+        span = span->next;
+    }
+    if (span && span->kind == SPAN_COMMUNICATION) {
+        headway.exchange = span->name;
+    }
+    return headway;
+}
+
+Status timeline_add_host(Timeline *timeline, SpanKind kind, const char *name, const char *thread,
+                         double start, double end)
+{
+    double seconds = end - start;
     timeline->seconds[kind] += seconds;
-    Span span = {.name = name, .lane = "host", .kind = kind};
+    Span span = {.name = name, .lane = thread, .kind = kind};
     return timeline->anchor ? keep(timeline, &span, start - timeline->host_origin, seconds) : OK;
 }
 

@@ -11,6 +11,7 @@ typedef enum {
     SPAN_COMMUNICATION,
     SPAN_EXPOSED, /* a stream stands still, waiting for an exchange */
     SPAN_IO,
+    SPAN_IO_EXPOSED, /* the steps stand still, waiting for a file to be written */
     SPAN_KINDS
 } SpanKind;
 
@@ -18,7 +19,7 @@ enum { TRACE_LIMIT = 200000 }; /* spans kept on each rank */
 
 typedef struct {
     char name[32];
-    char lane[16]; /* the stream, or "host" */
+    char lane[16]; /* the stream, or the thread of the host */
     SpanKind kind;
     double start; /* seconds since timeline_start_trace */
     double seconds;
@@ -44,11 +45,20 @@ Status span_end(Stream *stream);
 /* Call this before the host waits for `stream`. */
 Status span_settle(Stream *stream);
 
-/* Adds what the host did from `start`, a reading of host_seconds(), until now. */
-Status timeline_add_host(Timeline *timeline, SpanKind kind, const char *name, double start);
+/* Adds what a thread of the host did between two readings of host_seconds(). */
+Status timeline_add_host(Timeline *timeline, SpanKind kind, const char *name, const char *thread,
+                         double start, double end);
 
 /* Accounts for the spans that are over. Best called where the host would wait anyway. */
 Status timeline_collect(Timeline *timeline);
+
+/* What the device is at, as of the last timeline_collect. */
+typedef struct {
+    int64_t passed;       /* spans that are over */
+    const char *exchange; /* that holds it up; NULL if it is at its own work */
+} Headway;
+
+Headway timeline_headway(const Timeline *timeline);
 
 /* Forgets all spans so far, which must be over. */
 Status timeline_reset(Timeline *timeline);

@@ -10,7 +10,8 @@ enum { LANE_LIMIT = 16 };
 
 static const char OPENING[] = "{\"otherData\":{\"program\":\"slabwise\"},\"traceEvents\":[\n";
 
-static const char *const KIND_NAMES[SPAN_KINDS] = {"compute", "communication", "exposed", "io"};
+static const char *const KIND_NAMES[SPAN_KINDS] = {"compute", "communication", "exposed", "io",
+                                                   "io_exposed"};
 
 /* Span and stream names are the program's own, and need no escaping. */
 static void write_rank(FILE *out, int rank, const TracedSpan *spans, int64_t count)
@@ -39,17 +40,17 @@ static void write_rank(FILE *out, int rank, const TracedSpan *spans, int64_t cou
     }
 }
 
-static Status write_all(World *world, FILE *out, Trace own, TracedSpan *buffer)
+static Status write_all(World *world, FILE *out, Trace own, const int64_t *counts,
+                        TracedSpan *buffer)
 {
     fputs(OPENING, out);
     write_rank(out, 0, own.spans, own.count);
     for (int rank = 1; rank < world->size; rank++) {
-        MPI_Status received;
-        int bytes;
-        TRY_MPI(MPI_Recv(buffer, TRACE_LIMIT * (int)sizeof *buffer, MPI_BYTE, rank, 0,
-                         world->links->all, &received));
-        TRY_MPI(MPI_Get_count(&received, MPI_BYTE, &bytes));
-        write_rank(out, rank, buffer, bytes / (int)sizeof *buffer);
+        MPI_Request request;
+        TRY_MPI(MPI_Irecv(buffer, TRACE_LIMIT * (int)sizeof *buffer, MPI_BYTE, rank, 0,
+                          world->links->all, &request));
+        TRY(world_await(world, &request, "another rank's trace"));
+        write_rank(out, rank, buffer, counts[rank]);
     }
     fputs("\n]}\n", out);
     return OK;
@@ -63,19 +64,28 @@ static Status prepare(const char *path, TracedSpan **buffer, FILE **out)
     return path_open_output(draft, out);
 }
 
+static Status send_own(World *world, Trace own)
+{
+    MPI_Request request;
+    TRY_MPI(MPI_Issend(own.spans, (int)own.count * (int)sizeof *own.spans, MPI_BYTE, 0, 0,
+                       world->links->all, &request));
+    return world_await(world, &request, "rank 0 to take the trace");
+}
+
 Status trace_write(World *world, const char *path, Trace own)
 {
     TracedSpan *buffer = NULL;
     FILE *out = NULL;
+    int64_t *counts;
+    TRY(world_gather(world, &own.count, sizeof own.count, &counts));
     Status status = world_agree(world, world->rank == 0 ? prepare(path, &buffer, &out) : OK);
     if (out) {
-        status = status ? status : write_all(world, out, own, buffer);
+        status = status ? status : write_all(world, out, own, counts, buffer);
         status = replace_finish(path, status_first(status, path_close_output(path, out)));
     } else if (!status) {
-        status = mpi_status(MPI_Ssend(own.spans, (int)own.count * (int)sizeof *own.spans, MPI_BYTE,
-                                      0, 0, world->links->all),
-                            "MPI_Ssend");
+        status = send_own(world, own);
     }
+    free(counts);
     free(buffer);
     return world_agree(world, status);
 }

@@ -140,7 +140,8 @@ static Status load(Nbody *nbody, Runtime *runtime)
     }
     double start = host_seconds();
     TRY(body_file_read(nbody->world, &nbody->file, &system->host));
-    TRY(timeline_add_host(runtime->device->timeline, SPAN_IO, "read", start));
+    TRY(timeline_add_host(runtime->device->timeline, SPAN_IO, "read", "host", start,
+                          host_seconds()));
     return status_at(system_start(system), "%s", nbody->file.path);
 }
 
@@ -207,7 +208,8 @@ static Status write_snapshot(Nbody *nbody)
     TRY(folder_snapshot_path(nbody->folder, nbody->snapshots++, path));
     TRY(snapshot_write(nbody->world, path, &header, &nbody->system.host,
                        style_of(nbody->settings)));
-    return timeline_add_host(nbody->system.runtime->device->timeline, SPAN_IO, "snapshot", start);
+    return timeline_add_host(nbody->system.runtime->device->timeline, SPAN_IO, "snapshot", "host",
+                             start, host_seconds());
 }
 
 /* A shorter step at the end counts as one. */

@@ -1,6 +1,7 @@
 #include "run/runtime.h"
 
 #include "base/host.h"
+#include "comm/watch.h"
 
 #include <stdlib.h>
 
@@ -26,6 +27,9 @@ static const Option OPTIONS[] = {
      .most = THREAD_LIMIT,
      .help = "CPU threads for each rank. By default OMP_NUM_THREADS, or the rank's share of the "
              "cores."},
+    {"timeout", OPTION_DURATION, SETTING(timeout), .placeholder = "DURATION",
+     .help = "The longest wait for another rank, or never. By default ten minutes, or ten times "
+             "the slowest step if that is longer."},
     {0},
 };
 
@@ -45,6 +49,7 @@ static Status open_device(Runtime *runtime)
 Status runtime_open(World *world, RuntimeSettings *settings, Runtime *runtime)
 {
     *runtime = (Runtime){.world = world};
+    watch_set_timeout(world, settings->timeout);
     TRY(placement_settle(world, settings->device, &settings->gpu_ids, settings->threads,
                          &runtime->placement));
     TRY(world_agree(world, open_device(runtime)));

@@ -13,6 +13,7 @@ typedef struct {
     int transport;
     int overlap;
     int64_t threads;
+    double timeout;
 } RuntimeSettings;
 
 enum { OVERLAP_ON, OVERLAP_OFF };

@@ -1,0 +1,9 @@
+/* Signals that ask a run to stop. The handler only notes them; ranks agree between steps. */
+#pragma once
+
+#include "base/status.h"
+
+/* From now on SIGUSR1, SIGTERM or SIGINT is noted. A second SIGINT still ends the process. */
+Status signal_catch(int number);
+
+bool signal_arrived(int number);

@@ -1,0 +1,33 @@
+/* Keeps any wait for another rank from lasting for ever.
+ *
+ * Waits are loops that poll, and call watch_check as they go round. One that lasts too long calls
+ * the roll: every rank that is itself in such a loop answers with what it waits for, and the error
+ * names those that do not. No function here is collective. */
+#pragma once
+
+#include "base/alarm.h"
+#include "comm/world.h"
+
+/* A shorter wait need not be checked. */
+#define WATCH_BRIEF_SECONDS 0.01
+
+typedef struct {
+    const char *what; /* such as "the exchange 'ring'" */
+    double since;     /* on host_seconds() */
+    double limit;     /* seconds; infinity if no other rank has a part in it */
+} Wait;
+
+/* The value of --timeout; NaN for ten minutes, or ten times the slowest step if that is longer.
+ * Until this is called, and on one rank, there is no limit. */
+void watch_set_timeout(World *world, double seconds);
+void watch_add_step(World *world, double seconds);
+double watch_limit(const World *world);
+
+/* Fails past the wait's limit. From then on every wait fails at once. */
+Status watch_check(World *world, const Wait *wait);
+
+/* The same, and a pause that grows with the wait. */
+Status watch_pause(World *world, const Wait *wait);
+
+/* For a wait that cannot poll: past its limit the process ends, unless the alarm is cleared. */
+Status watch_set_alarm(World *world, const Wait *wait, Alarm *alarm);
