@@ -57,16 +57,18 @@ if(HAVE_NCCL)
 endif()
 
 add_layer(io src/io ON comm
-  SOURCES bodies.c body_file.c gadget.c gadget_part.c h5.c json.c replace.c snapshot.c
+  SOURCES bodies.c body_checkpoint.c body_file.c checkpoint.c file_checksum.c gadget.c
+          gadget_part.c h5.c h5_output.c h5_table.c json.c replace.c seal.c snapshot.c
           text_bodies.c text_columns.c trace.c units.c)
 target_link_libraries(io PUBLIC jansson xxhash PRIVATE hdf5_parallel MPI::MPI_C)
 
 add_layer(run src/run ON io
-  SOURCES capacity.c folder.c progress.c run.c runtime.c summary.c)
+  SOURCES capacity.c claim.c folder.c go_on.c lock.c physics.c progress.c record.c resume.c run.c
+          runtime.c series.c settings.c summary.c vote.c writer.c)
 
 add_layer(nbody src/nbody ON run
-  SOURCES collision.c diagnostics.c direct.c models.c ring.c schedule.c settings.c sum_scale.c
-          system.c time_step.c workload.c)
+  SOURCES collision.c diagnostics.c direct.c models.c output.c ring.c schedule.c settings.c
+          sum_scale.c system.c time_step.c workload.c)
 
 add_layer(cli src/cli ON nbody
   SOURCES bench.c bench_nbody.c inspect.c nbody.c textbook.c)

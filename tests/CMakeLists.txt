@@ -17,3 +17,7 @@ endforeach()
 
 add_test_program(comm/test_exchange)
 add_test_program(nbody/test_waits)
+add_test_program(run/test_writer_waits)
+
+add_library(faulty_disk MODULE faulty_disk.c)
+target_link_libraries(faulty_disk PRIVATE ${CMAKE_DL_LIBS})

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("harness")
+pytest.register_assert_rewrite("harness", "jobs")
 
 from harness import Run, gpu_refusal  # noqa: E402
 

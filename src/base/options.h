@@ -35,8 +35,8 @@ Status options_parse(Options *options, int argc, char **argv, const char **opera
 /* Takes what the user did not give from a further run file, but for the options of the launch. */
 Status options_inherit(const Options *options, TextReader *run_file);
 
-/* Writes the current values as a run file. */
-Status options_write(const Options *options, FILE *out);
+/* Writes the current values as a run file; those of the launch as comments, or not at all. */
+Status options_write(const Options *options, bool with_launch, FILE *out);
 
 void options_print_help(const OptionGroup *group, FILE *out);
 void options_print_markdown(const OptionGroup *group, FILE *out);

@@ -5,13 +5,15 @@
 
 enum { HELP_INDENT = 6, HELP_WIDTH = 80 };
 
-Status options_write(const Options *options, FILE *out)
+Status options_write(const Options *options, bool with_launch, FILE *out)
 {
     for (int g = 0; g < OPTION_GROUP_LIMIT && options->groups[g].table; g++) {
         const OptionGroup *group = &options->groups[g];
-        fprintf(out, "\n# %s\n", group->title);
+        if (with_launch) {
+            fprintf(out, "\n# %s\n", group->title);
+        }
         for (const Option *option = group->table; option->name; option++) {
-            if (option_is_set(option, group->settings)) {
+            if (option_is_set(option, group->settings) && (with_launch || !option->of_launch)) {
                 fprintf(out, "%s%s = ", option->of_launch ? "# " : "", option->name);
                 TRY(option_write(option, group->settings, out));
                 fputc('\n', out);

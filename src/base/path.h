@@ -21,6 +21,7 @@ Status path_absolute(const char *name, Path path);
 const char *path_name(const char *path);
 
 bool path_exists(const char *path);
+bool path_is_readable_file(const char *path);
 bool path_same_file(const char *a, const char *b);
 
 /* Whether the file can be read and opens with `text`. */

@@ -1,6 +1,7 @@
 #include "base/quantity.h"
 #include "cli/command.h"
 #include "io/body_file.h"
+#include "io/checkpoint.h"
 #include "io/json.h"
 #include "io/units.h"
 
@@ -21,7 +22,17 @@ static Options options_of(void *settings)
     return (Options){.groups = {{"Output", OPTIONS, settings}}};
 }
 
-static Status print_json(const BodyFile *file, double mass)
+typedef struct {
+    double mass;
+    int64_t step; /* of a checkpoint; else -1 */
+} Findings;
+
+static const Field CHECKPOINT_FIELDS[] = {
+    {"Step", VALUE_INTEGER, 1, offsetof(Findings, step)},
+    {0},
+};
+
+static Status print_json(const BodyFile *file, Findings found)
 {
     const BodyHeader *header = &file->header;
     json_t *types = json_array();
@@ -30,15 +41,18 @@ static Status print_json(const BodyFile *file, double mass)
     }
     json_t *description = json_pack(
         "{ss sI so so sf ss so sf sf}", "format", file->format_name, "bodies",
-        (json_int_t)header->count, "mass", json_measure(mass), "types", types, "time", header->time,
-        "units", UNITS_NAMES[header->units], "softening", json_measure(header->softening), "box",
-        header->box, "redshift", header->redshift);
+        (json_int_t)header->count, "mass", json_measure(found.mass), "types", types, "time",
+        header->time, "units", UNITS_NAMES[header->units], "softening",
+        json_measure(header->softening), "box", header->box, "redshift", header->redshift);
+    if (found.step >= 0) {
+        json_object_set_new(description, "step", json_integer(found.step));
+    }
     Status status = json_write(description, stdout);
     json_decref(description);
     return status;
 }
 
-static void print_text(const BodyFile *file, double mass)
+static void print_text(const BodyFile *file, Findings found)
 {
     const BodyHeader *header = &file->header;
     printf("file       ");
@@ -49,7 +63,7 @@ static void print_text(const BodyFile *file, double mass)
             printf("  type %d   %" PRId64 "\n", type, header->of_type[type]);
         }
     }
-    printf("mass       %s\ntime       %s\nunits      %s\n", format_real(mass).text,
+    printf("mass       %s\ntime       %s\nunits      %s\n", format_real(found.mass).text,
            format_real(header->time).text, UNITS_NAMES[header->units]);
     if (!isnan(header->softening)) {
         printf("softening  %s\n", format_real(header->softening).text);
@@ -57,18 +71,25 @@ static void print_text(const BodyFile *file, double mass)
     if (header->box != 0 || header->redshift != 0) {
         printf("box        %g\nredshift   %g\n", header->box, header->redshift);
     }
+    if (found.step >= 0) {
+        printf("step       %" PRId64 "\nverified   the seal, and each dataset's checksum\n",
+               found.step);
+    }
 }
 
 static Status describe(World *world, const Settings *settings, const char *path, BodyFile *file)
 {
-    double mass;
+    Findings found = {.step = -1};
     TRY(body_file_open(world, path, file));
-    TRY(body_file_weigh(world, file, &mass));
+    TRY(body_file_weigh(world, file, &found.mass));
+    if (file->format == &CHECKPOINT_FORMAT) {
+        TRY(checkpoint_read_fields(file->state, CHECKPOINT_FIELDS, &found));
+    }
     if (world->rank == 0 && settings->json) {
-        return print_json(file, mass);
+        return print_json(file, found);
     }
     if (world->rank == 0) {
-        print_text(file, mass);
+        print_text(file, found);
     }
     return OK;
 }
@@ -86,6 +107,10 @@ static Status run(World *world, void *settings, const Options *options, const ch
 }
 
 const Command INSPECT_COMMAND = {
-    "inspect",        "FILE [OPTIONS]", "Read and check a file of bodies, and say what it holds.",
-    sizeof(Settings), options_of,       run,
+    "inspect",
+    "FILE [OPTIONS]",
+    "Read and check a file of bodies or a checkpoint, and say what it holds.",
+    sizeof(Settings),
+    options_of,
+    run,
 };

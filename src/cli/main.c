@@ -1,6 +1,8 @@
+#include "base/signals.h"
 #include "base/spelling.h"
 #include "cli/command.h"
 
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -105,7 +107,8 @@ int main(int argc, char **argv)
 {
     setvbuf(stderr, NULL, _IOLBF, BUFSIZ); /* whole lines, so that launchers do not mix them */
     World world;
-    Status status = world_start(&argc, &argv, &world);
+    Status status = signal_catch(SIGUSR1); /* a request to stop may come while MPI starts */
+    status = status_first(status, world_start(&argc, &argv, &world));
     if (!status) {
         status = dispatch(&world, argc - 1, argv + 1);
     }

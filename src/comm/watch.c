@@ -82,13 +82,20 @@ Status watch_check(World *world, const Wait *wait)
     }
     double now = host_seconds();
     double waited = now - wait->since;
-    if (watch->roll == MPI_COMM_NULL || now < watch->next_check) {
+    if (watch->roll == MPI_COMM_NULL) { /* a second World, which calls no roll */
+        watch->gave_up = waited > wait->limit;
+        return OK;
+    }
+    if (now < watch->next_check) {
         return OK;
     }
     watch->next_check = now + WATCH_BRIEF_SECONDS;
     TRY(roll_answer(world, wait));
 
-    if (waited > wait->limit + delay(world) && now > watch->hold_until) {
+    if (now < watch->hold_until) {
+        return OK;
+    }
+    if (waited > wait->limit + delay(world)) {
         return give_up(world, wait, waited);
     }
     if (signal_arrived(SIGTERM) && !watch->warned && is_at_an_end(world) && isfinite(wait->limit) &&
@@ -108,6 +115,12 @@ Status watch_pause(World *world, const Wait *wait)
         host_sleep(fmin(fmax(30e-6, waited / 50), 1e-3));
     }
     return waited < WATCH_BRIEF_SECONDS ? OK : watch_check(world, wait);
+}
+
+void watch_announce_abort(World *world)
+{
+    Roll roll;
+    status_free(roll_call(world, &(Wait){"the job to end", host_seconds(), 0}, 0, true, &roll));
 }
 
 Status watch_set_alarm(World *world, const Wait *wait, Alarm *alarm)

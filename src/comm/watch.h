@@ -29,5 +29,8 @@ Status watch_check(World *world, const Wait *wait);
 /* The same, and a pause that grows with the wait. */
 Status watch_pause(World *world, const Wait *wait);
 
+/* Tells the ranks that wait that this one is about to end the job, and say why. */
+void watch_announce_abort(World *world);
+
 /* For a wait that cannot poll: past its limit the process ends, unless the alarm is cleared. */
 Status watch_set_alarm(World *world, const Wait *wait, Alarm *alarm);

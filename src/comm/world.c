@@ -74,6 +74,7 @@ Status world_start(int *argc, char ***argv, World *world)
 
     TRY(ALLOCATE(world->links, 1));
     *world->links = links;
+    world->links->first = world->links;
     HostName host = host_name();
     return world_gather(world, &host, sizeof host, &world->links->watch.hosts);
 }
@@ -82,6 +83,7 @@ Status world_open_second(const World *world, World *second)
 {
     WorldLinks links = {.node = MPI_COMM_NULL,
                         .farewell = MPI_COMM_NULL,
+                        .first = world->links,
                         .watch = {.roll = MPI_COMM_NULL, .limit = INFINITY}};
     *second = *world;
     second->log.speaks = false;
@@ -100,6 +102,11 @@ void world_close_second(World *second)
     }
 }
 
+void world_forgo_finalize(World *world)
+{
+    world->links->first->forgoes_finalize = true;
+}
+
 /* Some ranks will never arrive. Of those that failed, the lowest prints; the abort ends the rest.
  */
 static void abort_job(World *world, Status status)
@@ -110,6 +117,7 @@ static void abort_job(World *world, Status status)
         MPI_Isend(NULL, 0, MPI_BYTE, higher, 0, farewell, &notice);
         MPI_Request_free(&notice);
     }
+    watch_announce_abort(world);
     int lower_failed = 0;
     for (double start = host_seconds(); host_seconds() < start + (lower_failed ? 10 : 1);) {
         MPI_Iprobe(MPI_ANY_SOURCE, 0, farewell, &lower_failed, MPI_STATUS_IGNORE);
@@ -166,6 +174,9 @@ int world_finish(World *world, Status status)
     Wait wait = {"the other ranks to leave MPI", host_seconds(), watch_limit(world)};
     status_free(watch_set_alarm(world, &wait, &alarm));
     MPI_Barrier(world->links->farewell);
+    if (world->links->forgoes_finalize) {
+        _Exit(verdict[1]);
+    }
     MPI_Finalize();
     alarm_clear(&alarm);
     free(world->links->watch.hosts);

@@ -28,6 +28,9 @@ Status world_start(int *argc, char ***argv, World *world);
 Status world_open_second(const World *world, World *second);
 void world_close_second(World *second);
 
+/* After a failure that a library would not survive MPI's end. Every rank must call it. */
+void world_forgo_finalize(World *world);
+
 /* Prints the error once, if any rank has one, leaves MPI, and returns the exit code of all.
  * If some ranks are stuck where they cannot hear of the error, it aborts the job instead. */
 int world_finish(World *world, Status status);

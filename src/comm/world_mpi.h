@@ -32,6 +32,8 @@ struct WorldLinks {
     MPI_Comm node;
     MPI_Comm farewell; /* world_finish's own, so that it matches no collective left hanging */
     Watch watch;
+    WorldLinks *first; /* of the World that the job started with */
+    bool forgoes_finalize;
 };
 
 Status mpi_status(int error, const char *call);

@@ -1,5 +1,6 @@
 #include "io/bodies.h"
 
+#include "base/option.h"
 #include "io/units.h"
 
 #include <inttypes.h>
@@ -11,6 +12,23 @@
 BodyHeader body_header_blank(void)
 {
     return (BodyHeader){.units = UNITS_NBODY, .gravity = NAN, .softening = NAN};
+}
+
+Status body_header_complete(BodyHeader *header, const char *units)
+{
+    static const Option UNITS_OPTION = {.type = OPTION_CHOICE, .choices = UNITS_NAMES};
+    TRY(status_at(option_parse(&UNITS_OPTION, units, &header->units), "Slabwise/Units"));
+    if (!isfinite(header->time) || !(header->gravity > 0 && isfinite(header->gravity)) ||
+        !(header->softening >= 0 && isfinite(header->softening))) {
+        return bad_input("its Time, G or Softening is out of range");
+    }
+    for (int type = 0; type < BODY_TYPES; type++) {
+        if (header->of_type[type] < 0 || header->of_type[type] > INT64_MAX / 64) {
+            return bad_input("its number of bodies of type %d is out of range", type);
+        }
+        header->count += header->of_type[type];
+    }
+    return OK;
 }
 
 Range body_header_type_range(const BodyHeader *header, int type)
@@ -65,6 +83,18 @@ Status bodies_check_one(const Bodies *bodies, int64_t i)
     }
     if (bodies->mass[i] < 0) {
         return bad_input("body %" PRId64 ": the mass is negative (%g)", number, bodies->mass[i]);
+    }
+    return OK;
+}
+
+Status bodies_check_state(const Bodies *bodies)
+{
+    for (int64_t i = 0; i < bodies->range.count; i++) {
+        Status status = bodies_check_one(bodies, i);
+        if (status) {
+            status->code = EXIT_FAILED;
+            return status_at(status, "the state is no longer finite");
+        }
     }
     return OK;
 }

@@ -22,6 +22,9 @@ typedef struct {
 /* No bodies, in N-body units, with nothing else stated. */
 BodyHeader body_header_blank(void);
 
+/* For slabwise's own files: checks what was read, and sets the count and the named units. */
+Status body_header_complete(BodyHeader *header, const char *units);
+
 Range body_header_type_range(const BodyHeader *header, int type);
 
 /* A run of bodies. Vectors are x, y, z for each body. */
@@ -44,6 +47,9 @@ void bodies_free(Bodies *bodies);
 
 /* Refuses NaN, infinity and negative mass. `i` counts from the start of the run. */
 Status bodies_check_one(const Bodies *bodies, int64_t i);
+
+/* The same for all bodies of a run under way, where it is a failure and not bad input. */
+Status bodies_check_state(const Bodies *bodies);
 
 /* Numbers the bodies from 1, by their global index. */
 void bodies_number(Bodies *bodies);

@@ -5,7 +5,8 @@
 
 enum { HEAD_BYTES = 512, PIECE_BODIES = 1 << 20, RADIUS_SAMPLE = 31 };
 
-static const BodyFormat *const FORMATS[] = {&SNAPSHOT_FORMAT, &GADGET_FORMAT, &TEXT_FORMAT};
+static const BodyFormat *const FORMATS[] = {&SNAPSHOT_FORMAT, &CHECKPOINT_FORMAT, &GADGET_FORMAT,
+                                            &TEXT_FORMAT};
 
 /* A set of files may be named by its stem. */
 static Status find_first_file(const char *path, Path first)
@@ -33,7 +34,7 @@ static Status recognise(const char *path, BodyFile *file)
         }
     }
     return bad_input("%s: unknown format; slabwise reads text, GADGET binary 1 and 2, and its own "
-                     "HDF5 snapshots",
+                     "snapshots and checkpoints",
                      file->path);
 }
 

@@ -30,6 +30,7 @@ struct BodyFormat {
 };
 
 extern const BodyFormat SNAPSHOT_FORMAT;
+extern const BodyFormat CHECKPOINT_FORMAT; /* its state is the Checkpoint */
 extern const BodyFormat GADGET_FORMAT;
 extern const BodyFormat TEXT_FORMAT;
 

@@ -1,14 +1,15 @@
 #include "io/h5.h"
 
 #include "base/path.h"
+#include "comm/watch.h"
 #include "comm/world_mpi.h"
 
-#include <inttypes.h>
+#include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-/* MPI-IO counts bytes in `int`; this keeps each call under 1 GiB. */
-static const int64_t ROWS_PER_CALL = 1 << 25;
+static const double AFTER_FAILURE_SECONDS = 3;
 
 static herr_t keep_innermost(unsigned depth, const H5E_error2_t *error, void *text)
 {
@@ -18,39 +19,57 @@ static herr_t keep_innermost(unsigned depth, const H5E_error2_t *error, void *te
     return 0;
 }
 
-/* Passes an HDF5 call's result through, and keeps the error if it is the first. */
-static hid_t checked(H5File *file, hid_t result, const char *what)
+hid_t h5_checked(H5File *file, hid_t result, const char *what)
 {
     if (result < 0 && !file->status) {
+        int error = errno; /* MPI-IO does not pass on why a write failed */
         char cause[256] = "no cause given";
         H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, keep_innermost, cause);
-        file->status = file->world ? failure("cannot write %s: %s", what, cause)
-                                   : bad_input("cannot read %s: %s", what, cause);
+        if (file->mode == H5_WRITING && (error == ENOSPC || error == EDQUOT || error == EFBIG)) {
+            snprintf(cause, sizeof cause, "%s", strerror(error));
+        } else if (strcmp(cause, "file write failed") == 0) {
+            snprintf(cause, sizeof cause, "only a part was written; the disk may be full");
+        }
+        file->status = file->mode == H5_READING
+                           ? bad_input("cannot read %s: %s", what, cause)
+                           : failure("cannot %s %s: %s",
+                                     file->mode == H5_WRITING ? "write" : "read back", what, cause);
     }
     return result;
 }
 
-static void refuse(H5File *file, Status status)
+void h5_refuse(H5File *file, Status status)
 {
     file->status = status_first(file->status, status);
 }
 
-/* Without the times of creation, equal contents make equal files. */
-static hid_t timeless(H5File *file, hid_t class)
+void h5_compare(H5File *file, const char *what, const void *found, const void *written,
+                size_t bytes)
 {
-    hid_t list = checked(file, H5Pcreate(class), "its properties");
-    checked(file, H5Pset_obj_track_times(list, false), "its properties");
+    if (memcmp(found, written, bytes) != 0) {
+        h5_refuse(file, failure("cannot write %s: it reads back changed; the disk may be full or "
+                                "failing",
+                                what));
+    }
+}
+
+/* Without the times of creation, equal contents make equal files. */
+hid_t h5_timeless_properties(H5File *file, hid_t kind)
+{
+    hid_t list = h5_checked(file, H5Pcreate(kind), "its properties");
+    h5_checked(file, H5Pset_obj_track_times(list, false), "its properties");
     return list;
 }
 
-Status h5_create(World *world, const char *path, H5File *file)
+Status h5_create(World *world, const char *path, int64_t user_block_bytes, H5File *file)
 {
-    *file = (H5File){.world = world, .path = path};
+    *file = (H5File){.mode = H5_WRITING, .world = world, .path = path};
     H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
-    hid_t creation = timeless(file, H5P_FILE_CREATE);
-    hid_t access = checked(file, H5Pcreate(H5P_FILE_ACCESS), "the file");
-    checked(file, H5Pset_fapl_mpio(access, world->links->all, MPI_INFO_NULL), "the file");
-    file->id = checked(file, H5Fcreate(path, H5F_ACC_TRUNC, creation, access), "the file");
+    hid_t creation = h5_timeless_properties(file, H5P_FILE_CREATE);
+    h5_checked(file, H5Pset_userblock(creation, (hsize_t)user_block_bytes), "the file");
+    hid_t access = h5_checked(file, H5Pcreate(H5P_FILE_ACCESS), "the file");
+    h5_checked(file, H5Pset_fapl_mpio(access, world->links->all, MPI_INFO_NULL), "the file");
+    file->id = h5_checked(file, H5Fcreate(path, H5F_ACC_TRUNC, creation, access), "the file");
     H5Pclose(access);
     H5Pclose(creation);
     if (strchr(path, ':')) {
@@ -59,33 +78,67 @@ Status h5_create(World *world, const char *path, H5File *file)
     return world_agree(world, file->status);
 }
 
-Status h5_open(const char *path, H5File *file)
+static Status open_as(H5Mode mode, const char *path, H5File *file)
 {
-    *file = (H5File){0};
+    *file = (H5File){.mode = mode};
     H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
-    hid_t access = checked(file, H5Pcreate(H5P_FILE_ACCESS), "the file");
+    hid_t access = h5_checked(file, H5Pcreate(H5P_FILE_ACCESS), "the file");
 #if H5_VERSION_GE(1, 12, 1) || (H5_VERSION_GE(1, 10, 7) && !H5_VERSION_GE(1, 12, 0))
     /* Parallel file systems often have no locks, and a reader needs none. */
-    checked(file, H5Pset_file_locking(access, false, true), "the file");
+    h5_checked(file, H5Pset_file_locking(access, false, true), "the file");
 #endif
-    file->id = checked(file, H5Fopen(path, H5F_ACC_RDONLY, access), "it as HDF5");
+    file->id = h5_checked(file, H5Fopen(path, H5F_ACC_RDONLY, access), "it as HDF5");
     H5Pclose(access);
+    return file->status;
+}
+
+Status h5_open(const char *path, H5File *file)
+{
+    return open_as(H5_READING, path, file);
+}
+
+Status h5_open_to_check(const char *path, H5File *file)
+{
+    return open_as(H5_CHECKING, path, file);
+}
+
+/* A rank that fails in one of HDF5's collective calls may leave the others in it for ever. */
+static void agree_after(H5File *file, herr_t result)
+{
+    if (h5_checked(file, result, "the file") < 0) {
+        watch_set_timeout(file->world, AFTER_FAILURE_SECONDS);
+    }
+    file->status = world_agree(file->world, file->status);
+}
+
+/* Closing writes too, and HDF5 does not survive a failed close, whether now or when MPI ends. So a
+ * file that has failed stays open, and only gives its room back. */
+static Status close_written(H5File *file)
+{
+    World *world = file->world;
+    file->status = world_agree(world, file->status);
+    if (!file->status) {
+        agree_after(file, H5Fflush(file->id, H5F_SCOPE_GLOBAL));
+    }
+    if (!file->status) {
+        agree_after(file, H5Fclose(file->id));
+    }
+    if (file->status) {
+        world_forgo_finalize(world);
+        if (world->rank == 0 && truncate(file->path, 0) != 0) {
+            h5_refuse(file, path_failure(file->path, "empty"));
+        }
+    }
     return file->status;
 }
 
 Status h5_close(H5File *file)
 {
-    if (file->world) {
-        /* Closing writes too, and HDF5 does not survive a failed close: give the room back. */
-        file->status = world_agree(file->world, file->status);
-        if (file->status && truncate(file->path, 0) != 0) {
-            refuse(file, path_failure(file->path, "empty"));
-        }
-        refuse(file, world_barrier(file->world));
-        checked(file, H5Fflush(file->id, H5F_SCOPE_GLOBAL), "the file");
+    if (file->mode == H5_WRITING) {
+        return close_written(file);
     }
-    checked(file, H5Fclose(file->id), "the file");
-    return file->world ? world_agree(file->world, file->status) : file->status;
+    h5_checked(file, H5Fclose(file->id), "the file");
+    return file->status;
 }
 
 bool h5_has(const H5File *file, const char *name)
@@ -95,31 +148,51 @@ bool h5_has(const H5File *file, const char *name)
 
 void h5_create_group(H5File *file, const char *name)
 {
-    hid_t creation = timeless(file, H5P_GROUP_CREATE);
+    if (file->mode == H5_CHECKING) {
+        return;
+    }
+    hid_t creation = h5_timeless_properties(file, H5P_GROUP_CREATE);
     hid_t group =
-        checked(file, H5Gcreate2(file->id, name, H5P_DEFAULT, creation, H5P_DEFAULT), name);
-    checked(file, H5Gclose(group), name);
+        h5_checked(file, H5Gcreate2(file->id, name, H5P_DEFAULT, creation, H5P_DEFAULT), name);
+    h5_checked(file, H5Gclose(group), name);
     H5Pclose(creation);
+}
+
+static void check_attribute(H5File *file, const char *group, const char *name, hid_t type,
+                            int count, const void *values)
+{
+    char *found = NULL;
+    size_t bytes = (size_t)count * H5Tget_size(type);
+    h5_refuse(file, ALLOCATE(found, (int64_t)bytes));
+    if (found) {
+        h5_read_attribute(file, group, name, type, count, found);
+        h5_compare(file, name, found, values, bytes);
+    }
+    free(found);
 }
 
 void h5_write_attribute(H5File *file, const char *group, const char *name, hid_t type, int count,
                         const void *values)
 {
+    if (file->mode == H5_CHECKING) {
+        check_attribute(file, group, name, type, count ? count : 1, values);
+        return;
+    }
     hsize_t length = (hsize_t)count;
     hid_t space = count ? H5Screate_simple(1, &length, NULL) : H5Screate(H5S_SCALAR);
-    hid_t attribute = checked(file,
-                              H5Acreate_by_name(file->id, group, name, type, space, H5P_DEFAULT,
-                                                H5P_DEFAULT, H5P_DEFAULT),
-                              name);
-    checked(file, H5Awrite(attribute, type, values), name);
-    checked(file, H5Aclose(attribute), name);
+    hid_t attribute = h5_checked(file,
+                                 H5Acreate_by_name(file->id, group, name, type, space, H5P_DEFAULT,
+                                                   H5P_DEFAULT, H5P_DEFAULT),
+                                 name);
+    h5_checked(file, H5Awrite(attribute, type, values), name);
+    h5_checked(file, H5Aclose(attribute), name);
     H5Sclose(space);
 }
 
 static hid_t text_type(H5File *file, size_t bytes)
 {
-    hid_t type = checked(file, H5Tcopy(H5T_C_S1), "text");
-    checked(file, H5Tset_size(type, bytes), "text");
+    hid_t type = h5_checked(file, H5Tcopy(H5T_C_S1), "text");
+    h5_checked(file, H5Tset_size(type, bytes), "text");
     return type;
 }
 
@@ -134,12 +207,12 @@ void h5_read_attribute(H5File *file, const char *group, const char *name, hid_t 
                        void *values)
 {
     hid_t attribute =
-        checked(file, H5Aopen_by_name(file->id, group, name, H5P_DEFAULT, H5P_DEFAULT), name);
-    hid_t space = checked(file, H5Aget_space(attribute), name);
+        h5_checked(file, H5Aopen_by_name(file->id, group, name, H5P_DEFAULT, H5P_DEFAULT), name);
+    hid_t space = h5_checked(file, H5Aget_space(attribute), name);
     if (H5Sget_simple_extent_npoints(space) == count) {
-        checked(file, H5Aread(attribute, type, values), name);
+        h5_checked(file, H5Aread(attribute, type, values), name);
     } else {
-        refuse(file, bad_input("%s/%s should have %d value(s)", group, name, count));
+        h5_refuse(file, bad_input("%s/%s should have %d value(s)", group, name, count));
     }
     H5Sclose(space);
     H5Aclose(attribute);
@@ -149,8 +222,8 @@ void h5_read_attribute(H5File *file, const char *group, const char *name, hid_t 
 void h5_read_text(H5File *file, const char *group, const char *name, char *text, size_t bytes)
 {
     hid_t attribute =
-        checked(file, H5Aopen_by_name(file->id, group, name, H5P_DEFAULT, H5P_DEFAULT), name);
-    hid_t stored = checked(file, H5Aget_type(attribute), name);
+        h5_checked(file, H5Aopen_by_name(file->id, group, name, H5P_DEFAULT, H5P_DEFAULT), name);
+    hid_t stored = h5_checked(file, H5Aget_type(attribute), name);
     if (H5Tis_variable_str(stored) > 0) {
         char *found = NULL;
         h5_read_attribute(file, group, name, stored, 1, &found);
@@ -163,63 +236,4 @@ void h5_read_text(H5File *file, const char *group, const char *name, char *text,
     }
     H5Tclose(stored);
     H5Aclose(attribute);
-}
-
-/* Each rank moves its own run of rows, independently: a collective write that fails on one rank
- * leaves the others waiting, and large contiguous runs gain nothing from being gathered. */
-static void move_rows(H5File *file, const H5Table *table, hid_t dataset, Range rows, char *data)
-{
-    for (int64_t done = 0; done < rows.count && !file->status; done += ROWS_PER_CALL) {
-        hsize_t start[2] = {(hsize_t)(rows.first + done), 0};
-        hsize_t extent[2] = {(hsize_t)size_min(ROWS_PER_CALL, rows.count - done),
-                             (hsize_t)table->columns};
-        char *piece = data + done * table->columns * (int64_t)H5Tget_size(table->type);
-        hid_t in_memory =
-            checked(file, H5Screate_simple(table->columns > 1 ? 2 : 1, extent, NULL), table->name);
-        hid_t in_file = checked(file, H5Dget_space(dataset), table->name);
-        checked(file, H5Sselect_hyperslab(in_file, H5S_SELECT_SET, start, NULL, extent, NULL),
-                table->name);
-        checked(file,
-                file->world ? H5Dwrite(dataset, table->type, in_memory, in_file, H5P_DEFAULT, piece)
-                            : H5Dread(dataset, table->type, in_memory, in_file, H5P_DEFAULT, piece),
-                table->name);
-        H5Sclose(in_file);
-        H5Sclose(in_memory);
-    }
-}
-
-void h5_write_table(H5File *file, const H5Table *table, hid_t stored_type, Range rows,
-                    const void *data)
-{
-    hsize_t extent[2] = {(hsize_t)table->rows, (hsize_t)table->columns};
-    hid_t space = H5Screate_simple(table->columns > 1 ? 2 : 1, extent, NULL);
-    hid_t creation = timeless(file, H5P_DATASET_CREATE);
-    checked(file, H5Pset_fill_time(creation, H5D_FILL_TIME_NEVER), table->name);
-    hid_t dataset = checked(
-        file,
-        H5Dcreate2(file->id, table->name, stored_type, space, H5P_DEFAULT, creation, H5P_DEFAULT),
-        table->name);
-
-    move_rows(file, table, dataset, rows, (char *)data);
-    checked(file, H5Dclose(dataset), table->name);
-    H5Pclose(creation);
-    H5Sclose(space);
-}
-
-void h5_read_table(H5File *file, const H5Table *table, Range rows, void *data)
-{
-    hid_t dataset = checked(file, H5Dopen2(file->id, table->name, H5P_DEFAULT), table->name);
-    hid_t space = checked(file, H5Dget_space(dataset), table->name);
-    hsize_t extent[H5S_MAX_RANK] = {0, 1};
-    int dimensions = H5Sget_simple_extent_dims(space, extent, NULL);
-    if (dimensions != (table->columns > 1 ? 2 : 1) || extent[0] != (hsize_t)table->rows ||
-        extent[1] != (hsize_t)table->columns) {
-        refuse(file, bad_input("%s does not have the %" PRId64 " by %d values that the header "
-                               "calls for",
-                               table->name, table->rows, table->columns));
-    } else {
-        move_rows(file, table, dataset, rows, data);
-    }
-    H5Sclose(space);
-    H5Dclose(dataset);
 }

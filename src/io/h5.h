@@ -8,20 +8,33 @@
 
 #include <hdf5.h>
 
+typedef enum { H5_READING, H5_WRITING, H5_CHECKING } H5Mode;
+
 typedef struct {
     hid_t id;
-    World *world;     /* NULL if this rank reads it alone */
-    const char *path; /* borrowed, of a file being written */
+    H5Mode mode;
+    World *world;     /* of a file being written */
+    const char *path; /* the same; borrowed */
     Status status;
 } H5File;
 
 /* Collective, and so is every later call on the file. Afterwards all ranks have it, or none. */
-Status h5_create(World *world, const char *path, H5File *file);
+Status h5_create(World *world, const char *path, int64_t user_block_bytes, H5File *file);
 
 Status h5_open(const char *path, H5File *file);
 
+/* Opens a file that was just written. On it, the calls that write compare instead. */
+Status h5_open_to_check(const char *path, H5File *file);
+
 /* Returns the first error. Errors in reading are the input's; in writing, the disk's. */
 Status h5_close(H5File *file);
+
+/* For h5_table.c: passes a call's result through, and keeps the error if it is the first. */
+hid_t h5_checked(H5File *file, hid_t result, const char *what);
+void h5_refuse(H5File *file, Status status);
+void h5_compare(H5File *file, const char *what, const void *found, const void *written,
+                size_t bytes);
+hid_t h5_timeless_properties(H5File *file, hid_t kind);
 
 bool h5_has(const H5File *file, const char *name);
 void h5_create_group(H5File *file, const char *name);
@@ -47,6 +60,9 @@ typedef struct {
 /* Creates the dataset, and writes this rank's rows, which may be none. */
 void h5_write_table(H5File *file, const H5Table *table, hid_t stored_type, Range rows,
                     const void *data);
+
+/* Describes a dataset at the root, of 8-byte numbers. False past the last. */
+bool h5_table_at(H5File *file, int index, H5Table *table);
 
 /* Checks the dataset's shape, and reads these rows, which may be none. */
 void h5_read_table(H5File *file, const H5Table *table, Range rows, void *data);

@@ -1,18 +1,24 @@
-/* Files that appear whole or not at all: written as a draft beside their name, then renamed. */
+/* Files that appear whole or not at all, even across a power cut: written as a draft beside their
+ * name, synced, and renamed. */
 #pragma once
 
 #include "base/path.h"
 
-#define DRAFT_SUFFIX ".part"
-
 Status replace_draft_path(const char *path, Path draft);
 
-/* Claims `bytes` for the draft and gives them back, or else asks how much is free. MPI-IO and HDF5
- * cope badly with a disk that fills under them. */
-Status replace_check_room(const char *path, double bytes);
+/* The same, told from other drafts of the file by a token. */
+Status replace_own_draft_path(const char *path, uint64_t token, Path draft);
 
-/* Gives the draft its name if `written` is OK, and otherwise removes it. */
-Status replace_finish(const char *path, Status written);
+/* Whether this, after a file's name, makes a draft of it, or a file that MPI keeps beside one. */
+bool replace_marks_draft(const char *suffix);
+
+/* Creates the draft, empty but with room on the disk for `bytes`. Where the file system cannot
+ * reserve room, it asks how much is free. MPI-IO and HDF5 cope badly with a disk that fills. */
+Status replace_reserve(const char *draft, double bytes);
+
+/* Gives the draft its name if `written` is OK, and otherwise removes it. A file that had the name
+ * becomes `previous`, unless that is NULL. */
+Status replace_finish(const char *draft, const char *path, const char *previous, Status written);
 
 /* A whole text file by way of its draft. */
 Status replace_text(const char *path, Status (*write)(const void *content, FILE *out),

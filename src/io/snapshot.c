@@ -1,12 +1,9 @@
 #include "io/snapshot.h"
 
-#include "base/option.h"
 #include "io/body_file.h"
-#include "io/h5.h"
-#include "io/replace.h"
+#include "io/h5_output.h"
 #include "io/units.h"
 
-#include <math.h>
 #include <string.h>
 
 enum { FORMAT_VERSION = 1 };
@@ -111,39 +108,33 @@ static void write_header(H5File *file, const BodyHeader *header)
     write_real(file, "Slabwise", "Softening", header->softening);
 }
 
-static Status write_file(World *world, const char *path, const BodyHeader *header,
-                         const Bodies *bodies, SnapshotStyle style)
+static void fill(H5File *file, const void *contents)
 {
-    H5File file;
-    TRY(h5_create(world, path, &file));
-    write_header(&file, header);
+    const Snapshot *snapshot = contents;
+    const BodyHeader *header = &snapshot->header;
+    SnapshotStyle style = snapshot->style;
+    write_header(file, header);
     for (int type = 0; type < BODY_TYPES; type++) {
         if (header->of_type[type] == 0) {
             continue;
         }
         char group[32];
         snprintf(group, sizeof group, "PartType%d", type);
-        h5_create_group(&file, group);
+        h5_create_group(file, group);
         for (int d = 0; d < dataset_count(style); d++) {
-            Piece piece = piece_of(header, bodies, type, d);
+            Piece piece = piece_of(header, &snapshot->bodies, type, d);
             hid_t stored =
                 style.single && DATASETS[d].narrows ? H5T_NATIVE_FLOAT : piece.table.type;
-            h5_write_table(&file, &piece.table, stored, piece.rows, piece.data);
+            h5_write_table(file, &piece.table, stored, piece.rows, piece.data);
         }
     }
-    return h5_close(&file);
 }
 
-Status snapshot_write(World *world, const char *path, const BodyHeader *header,
-                      const Bodies *bodies, SnapshotStyle style)
+Status snapshot_write(World *world, const char *path, const Snapshot *snapshot)
 {
-    Path draft;
-    TRY(replace_draft_path(path, draft));
-    bool leads = world->rank == 0;
-    TRY(world_agree(world,
-                    leads ? replace_check_room(path, snapshot_bytes(header->count, style)) : OK));
-    Status status = status_at(write_file(world, draft, header, bodies, style), "%s", path);
-    return world_agree(world, leads ? replace_finish(path, status) : status);
+    TRY(world_agree(world, bodies_check_state(&snapshot->bodies)));
+    double bytes = snapshot_bytes(snapshot->header.count, snapshot->style);
+    return h5_output(world, &(H5Output){path, NULL, bytes, false, fill, snapshot});
 }
 
 static bool recognise(const unsigned char *head, size_t bytes)
@@ -151,25 +142,11 @@ static bool recognise(const unsigned char *head, size_t bytes)
     return bytes >= 8 && memcmp(head, "\x89HDF\r\n\x1a\n", 8) == 0;
 }
 
-static Status check_header(BodyHeader *header, const char *units)
-{
-    static const Option UNITS_OPTION = {.type = OPTION_CHOICE, .choices = UNITS_NAMES};
-    TRY(status_at(option_parse(&UNITS_OPTION, units, &header->units), "Slabwise/Units"));
-    if (!isfinite(header->time) || !(header->gravity > 0 && isfinite(header->gravity)) ||
-        !(header->softening >= 0 && isfinite(header->softening))) {
-        return bad_input("its Time, G or Softening is out of range");
-    }
-    for (int type = 0; type < BODY_TYPES; type++) {
-        if (header->of_type[type] < 0 || header->of_type[type] > INT64_MAX / 64) {
-            return bad_input("its NumPart_ThisFile is out of range");
-        }
-        header->count += header->of_type[type];
-    }
-    return OK;
-}
-
 static Status read_header(H5File *file, BodyHeader *header)
 {
+    if (h5_has(file, "Slabwise") && !h5_has(file, "Header")) {
+        return bad_input("is a checkpoint without its seal, so it cannot be verified");
+    }
     if (!h5_has(file, "Slabwise")) {
         return bad_input("is HDF5 but not a slabwise snapshot; other codes' HDF5 is not read");
     }
@@ -186,7 +163,7 @@ static Status read_header(H5File *file, BodyHeader *header)
     h5_read_attribute(file, "Header", "Time", H5T_NATIVE_DOUBLE, 1, &header->time);
     h5_read_attribute(file, "Header", "NumPart_ThisFile", H5T_NATIVE_INT64, BODY_TYPES,
                       header->of_type);
-    return check_header(header, units);
+    return body_header_complete(header, units);
 }
 
 /* With no bodies to fill, this checks the shapes of the datasets. */

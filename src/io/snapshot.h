@@ -13,7 +13,11 @@ typedef struct {
 /* About the size of the file. */
 double snapshot_bytes(int64_t bodies, SnapshotStyle style);
 
-/* Collective. The ranks' runs of bodies together are the header's. The file appears under its
- * name only when it is complete. */
-Status snapshot_write(World *world, const char *path, const BodyHeader *header,
-                      const Bodies *bodies, SnapshotStyle style);
+typedef struct {
+    BodyHeader header;
+    Bodies bodies; /* all ranks' runs together are the header's */
+    SnapshotStyle style;
+} Snapshot;
+
+/* Collective. The file appears under its name only when it is complete. */
+Status snapshot_write(World *world, const char *path, const Snapshot *snapshot);

@@ -56,9 +56,8 @@ static Status write_all(World *world, FILE *out, Trace own, const int64_t *count
     return OK;
 }
 
-static Status prepare(const char *path, TracedSpan **buffer, FILE **out)
+static Status prepare(const char *path, Path draft, TracedSpan **buffer, FILE **out)
 {
-    Path draft;
     TRY(ALLOCATE(*buffer, TRACE_LIMIT));
     TRY(replace_draft_path(path, draft));
     return path_open_output(draft, out);
@@ -76,12 +75,14 @@ Status trace_write(World *world, const char *path, Trace own)
 {
     TracedSpan *buffer = NULL;
     FILE *out = NULL;
+    Path draft;
     int64_t *counts;
     TRY(world_gather(world, &own.count, sizeof own.count, &counts));
-    Status status = world_agree(world, world->rank == 0 ? prepare(path, &buffer, &out) : OK);
+    Status status = world_agree(world, world->rank == 0 ? prepare(path, draft, &buffer, &out) : OK);
     if (out) {
         status = status ? status : write_all(world, out, own, counts, buffer);
-        status = replace_finish(path, status_first(status, path_close_output(path, out)));
+        status =
+            replace_finish(draft, path, NULL, status_first(status, path_close_output(path, out)));
     } else if (!status) {
         status = send_own(world, own);
     }

@@ -96,12 +96,7 @@ static Status blame(const Suspect pair[2], Gravity gravity)
 
 static Status explain(World *world, const Bodies *bodies, Gravity gravity, DirectOutcome outcome)
 {
-    Status status = OK;
-    for (int64_t i = 0; !status && i < bodies->range.count; i++) {
-        status = status_at(bodies_check_one(bodies, i), "the state is no longer finite");
-    }
-    TRY(world_agree(world, status));
-
+    TRY(world_agree(world, bodies_check_state(bodies)));
     if (outcome.verdict == SCALE_TOO_FAINT) {
         return failure("most bodies' forces are too weak to compute beside the total mass%s",
                        gravity.precision == PRECISION_SINGLE ? "; use --precision double" : "");

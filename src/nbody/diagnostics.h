@@ -2,24 +2,32 @@
 #pragma once
 
 #include "nbody/system.h"
+#include "run/series.h"
 
 typedef struct {
-    Path path;
-    FILE *file; /* on rank 0 */
-    int64_t rows;
+    int64_t step; /* of the latest row; -1 before the first */
     double initial[INVARIANT_COUNT];
     double latest[INVARIANT_COUNT];
     double worst_error;
+} Measures;
+
+/* Start it zeroed. */
+typedef struct {
+    Series series; /* on rank 0 */
+    Measures measures;
 } Diagnostics;
 
-/* Collective. Measures the system and adds a row. Start with a zeroed Diagnostics. Warns, once,
- * when the energy error passes 1%. */
-Status diagnostics_record(Diagnostics *diagnostics, System *system, const char *folder,
-                          int64_t step, double time, double dt);
+/* Collective. Goes on after the row that `measures` end with. */
+Status diagnostics_open(World *world, const char *folder, const Measures *measures,
+                        Diagnostics *diagnostics);
+
+/* Collective. Measures the system and adds a row. Warns, once, when the energy error passes 1%. */
+Status diagnostics_record(Diagnostics *diagnostics, System *system, int64_t step, double time,
+                          double dt);
 void diagnostics_close(Diagnostics *diagnostics);
 
 /* |E - E0| / |E0| of the latest row. Where E0 is nearly zero, it is relative to K0 + |W0|. */
-double diagnostics_energy_error(const Diagnostics *diagnostics);
+double diagnostics_energy_error(const Measures *measures);
 
 /* Adds `energy_error`, `max_energy_error`, `initial` and `final`. */
-Status diagnostics_report(const Diagnostics *diagnostics, json_t *summary);
+Status diagnostics_report(const Measures *measures, json_t *summary);

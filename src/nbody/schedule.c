@@ -14,6 +14,11 @@ static double slack(const Schedule *schedule, double time)
     return 1e-9 * schedule->dt + 4 * DBL_EPSILON * fmax(fabs(time), fabs(schedule->start));
 }
 
+bool schedule_is_before(const Schedule *schedule, double earlier, double later)
+{
+    return earlier < later - slack(schedule, later);
+}
+
 /* Three times 0.1 is the 0.3 that a user would type. */
 static double tidy(double time)
 {
@@ -40,7 +45,7 @@ static Moment locate(const Schedule *schedule, double time)
 static void aim_at(Schedule *schedule, double time)
 {
     double end = schedule->end.time;
-    bool before_end = !schedule->never && time < end - slack(schedule, end);
+    bool before_end = !schedule->never && schedule_is_before(schedule, time, end);
     schedule->next = before_end ? locate(schedule, time) : schedule->end;
 }
 

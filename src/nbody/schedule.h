@@ -12,6 +12,12 @@ typedef struct {
     double ahead; /* of that step; exactly 0 if it falls on it */
 } Moment;
 
+/* A shorter step at the end counts as one. */
+static inline int64_t moment_steps(Moment moment)
+{
+    return moment.step + (moment.ahead > 0);
+}
+
 typedef struct {
     double start;
     double dt;
@@ -31,6 +37,9 @@ Status schedule_make(Log *log, const NbodySettings *settings, double start, Sche
 
 /* The time of a whole step. */
 double schedule_time(const Schedule *schedule, int64_t step);
+
+/* By more than rounding. */
+bool schedule_is_before(const Schedule *schedule, double earlier, double later);
 
 /* Moves `next` on. */
 void schedule_pass(Schedule *schedule);

@@ -8,6 +8,7 @@
 enum { DEFAULT_MODEL_BODIES = 8192, DEFAULT_SEED = 1 };
 
 #define SETTING(member) .offset = offsetof(NbodySettings, member)
+#define PHYSICS(member) SETTING(member), .on_resume = FIXED
 #define CHOICES(...)                                                                               \
     .choices = (const char *const[])                                                               \
     {                                                                                              \
@@ -15,31 +16,32 @@ enum { DEFAULT_MODEL_BODIES = 8192, DEFAULT_SEED = 1 };
     }
 
 static const Option OPTIONS[] = {
-    {"input", OPTION_PATH, SETTING(input), .placeholder = "FILE", .rival = "model",
-     .help = "Bodies from a text table, a GADGET binary file or set of files, or a snapshot."},
-    {"model", OPTION_CHOICE, SETTING(model), .choices = MODEL_NAMES, .rival = "input",
+    {"input", OPTION_PATH, PHYSICS(input), .placeholder = "FILE", .rival = "model",
+     .help = "Bodies from a text table, a GADGET binary file or set of files, a snapshot or a "
+             "checkpoint."},
+    {"model", OPTION_CHOICE, PHYSICS(model), .choices = MODEL_NAMES, .rival = "input",
      .help = "Bodies from a built-in model, in place of --input."},
-    {"n", OPTION_COUNT, SETTING(n), .placeholder = "N", .least = 1, .most = INT64_MAX / 2,
+    {"n", OPTION_COUNT, PHYSICS(n), .placeholder = "N", .least = 1, .most = INT64_MAX / 2,
      .help = "The model's total number of bodies; 8192 by default."},
-    {"seed", OPTION_COUNT, SETTING(seed), .placeholder = "N",
+    {"seed", OPTION_COUNT, PHYSICS(seed), .placeholder = "N",
      .help = "The model's random seed; 1 by default."},
-    {"gravity", OPTION_CHOICE, SETTING(gravity), CHOICES("auto", "direct"), .fallback = "auto",
+    {"gravity", OPTION_CHOICE, PHYSICS(gravity), CHOICES("auto", "direct"), .fallback = "auto",
      .help = "How forces are found. direct sums every pair, with open boundaries."},
-    {"integrator", OPTION_CHOICE, SETTING(integrator), CHOICES("leapfrog"), .fallback = "leapfrog",
+    {"integrator", OPTION_CHOICE, PHYSICS(integrator), CHOICES("leapfrog"), .fallback = "leapfrog",
      .help = "Kick, drift, kick, with one fixed step."},
-    {"precision", OPTION_CHOICE, SETTING(precision), CHOICES("auto", "single", "double"),
+    {"precision", OPTION_CHOICE, PHYSICS(precision), CHOICES("auto", "single", "double"),
      .fallback = "auto",
      .help = "Of pair forces. auto is single with softening, and double without. Positions and "
              "velocities are always double."},
-    {"units", OPTION_CHOICE, SETTING(units), .choices = UNITS_NAMES,
+    {"units", OPTION_CHOICE, PHYSICS(units), .choices = UNITS_NAMES,
      .help = "What the input's numbers mean; nothing is converted. By default a snapshot's own, "
              "gadget for GADGET files, else nbody."},
-    {"G", OPTION_POSITIVE, SETTING(constant), .placeholder = "G",
+    {"G", OPTION_POSITIVE, PHYSICS(constant), .placeholder = "G",
      .help = "The gravitational constant, in place of the units' own."},
-    {"softening", OPTION_LENGTH, SETTING(softening), .placeholder = "LENGTH",
+    {"softening", OPTION_LENGTH, PHYSICS(softening), .placeholder = "LENGTH",
      .help = "The Plummer length; in physical units it may end in pc, kpc or Mpc. By default the "
              "snapshot's or the model's, else 0. Steps on over 1,000 bodies need one."},
-    {"dt", OPTION_POSITIVE, SETTING(dt), .placeholder = "T",
+    {"dt", OPTION_POSITIVE, SETTING(dt), .on_resume = FIXED_ONCE_SET, .placeholder = "T",
      .help = "The step. By default it is chosen from the initial state, and printed."},
     {"t-end", OPTION_REAL, SETTING(t_end), .placeholder = "T", .rival = "steps",
      .help = "When to stop, on the input's clock."},
@@ -64,6 +66,11 @@ static const Option OPTIONS[] = {
 OptionGroup nbody_options(NbodySettings *settings)
 {
     return (OptionGroup){"The problem", OPTIONS, settings};
+}
+
+SnapshotStyle nbody_snapshot_style(const NbodySettings *settings)
+{
+    return (SnapshotStyle){settings->snapshot_precision == SNAPSHOT_SINGLE, settings->save_forces};
 }
 
 Status nbody_settings_check(Log *log, NbodySettings *settings)

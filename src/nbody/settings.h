@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/options.h"
-#include "io/bodies.h"
+#include "io/snapshot.h"
 #include "nbody/direct.h"
 
 enum { GRAVITY_AUTO, GRAVITY_DIRECT };
@@ -34,6 +34,8 @@ typedef struct {
 } NbodySettings;
 
 OptionGroup nbody_options(NbodySettings *settings);
+
+SnapshotStyle nbody_snapshot_style(const NbodySettings *settings);
 
 /* What can be checked before the input is opened. Fills in a model's defaults. */
 Status nbody_settings_check(Log *log, NbodySettings *settings);

@@ -89,7 +89,7 @@ static Status evaluate(System *system, bool with_potential, ExitCode if_impossib
         world, collision_explain(world, &system->host, system->gravity, outcome, if_impossible));
 }
 
-static Status need_potential(System *system)
+Status system_need_potential(System *system)
 {
     return system->has_potential ? OK : evaluate(system, true, EXIT_FAILED);
 }
@@ -130,7 +130,7 @@ Status system_step(System *system, double dt, bool with_potential)
 
 Status system_measure(System *system, double invariants[INVARIANT_COUNT])
 {
-    TRY(need_potential(system));
+    TRY(system_need_potential(system));
     Runtime *runtime = system->runtime;
     Stream *compute = runtime->compute;
     const DeviceBodies *bodies = &system->device;
@@ -153,9 +153,26 @@ Status system_measure(System *system, double invariants[INVARIANT_COUNT])
 Status system_download(System *system, bool with_potential)
 {
     if (with_potential) {
-        TRY(need_potential(system));
+        TRY(system_need_potential(system));
     }
     return copy_to_host(system, with_potential);
+}
+
+Bodies system_view(const System *system)
+{
+    Bodies view = system->host;
+    view.position = system->device.position;
+    view.velocity = system->device.velocity;
+    view.acceleration = system->device.acceleration;
+    view.potential = system->device.potential;
+    return view;
+}
+
+Status system_checksum(System *system, uint64_t *checksum)
+{
+    TRY(copy_to_host(system, false));
+    *checksum = bodies_checksum(&system->host);
+    return world_agree(system->runtime->world, bodies_check_state(&system->host));
 }
 
 static Status move_copy(System *system, char *copy, bool to_device)

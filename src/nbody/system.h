@@ -38,6 +38,15 @@ Status system_measure(System *system, double invariants[INVARIANT_COUNT]);
 /* Brings positions, velocities and accelerations to `host`, and the potentials if asked. */
 Status system_download(System *system, bool with_potential);
 
+/* Evaluates the potentials, unless the last step did. */
+Status system_need_potential(System *system);
+
+/* The slab, with its masses and ids on the host and all else on the device. Not collective. */
+Bodies system_view(const System *system);
+
+/* This rank's part of bodies_checksum. */
+Status system_checksum(System *system, uint64_t *checksum);
+
 /* Calls `visit` with the system a step of `dt` ahead, then puts it back, bit for bit. The copy is
  * kept on the host, so this needs no device memory. */
 Status system_look_ahead(System *system, double dt, Status (*visit)(void *context), void *context);

@@ -2,14 +2,11 @@
 
 #include "base/host.h"
 #include "base/quantity.h"
-#include "io/body_file.h"
-#include "io/snapshot.h"
+#include "io/body_checkpoint.h"
 #include "io/units.h"
-#include "nbody/diagnostics.h"
 #include "nbody/models.h"
-#include "nbody/schedule.h"
+#include "nbody/output.h"
 #include "nbody/time_step.h"
-#include "run/folder.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -18,34 +15,37 @@ typedef struct {
     World *world;
     DeviceKind device;
     NbodySettings *settings;
-    BodyFile file; /* unused with a model */
-    BodyHeader header;
+    BodyFile file; /* the input or the checkpoint; unused for a new model */
+    bool is_resumed;
+    BodyHeader header; /* its time is that of step 0 */
     Gravity gravity;
 
     System system;
-    Schedule schedule;
-    Diagnostics diagnostics;
+    Output output;
     int64_t step;
-    int64_t snapshots;
-    uint64_t checksum;
-
-    const char *folder; /* and what is being written to it */
-    Moment moment;
 } Nbody;
+
+/* With the bodies, this is the whole state: the forces depend on the positions alone. */
+static const Field FIELDS[] = {
+    {"Step", VALUE_INTEGER, 1, offsetof(Nbody, step)},
+    {"StartTime", VALUE_REAL, 1, offsetof(Nbody, header.time)},
+    {"Snapshots", VALUE_INTEGER, 1, offsetof(Nbody, output.written.snapshots)},
+    {"LastSnapshotTime", VALUE_REAL, 1, offsetof(Nbody, output.written.last_snapshot)},
+    {"LastRowStep", VALUE_INTEGER, 1, offsetof(Nbody, output.written.measures.step)},
+    {"FirstRow", VALUE_REAL, INVARIANT_COUNT, offsetof(Nbody, output.written.measures.initial)},
+    {"LastRow", VALUE_REAL, INVARIANT_COUNT, offsetof(Nbody, output.written.measures.latest)},
+    {"MaxEnergyError", VALUE_REAL, 1, offsetof(Nbody, output.written.measures.worst_error)},
+    {0},
+};
 
 static bool from_model(const Nbody *nbody)
 {
-    return nbody->settings->model >= 0;
+    return nbody->settings->model >= 0 && !nbody->is_resumed;
 }
 
 static Model model_of(const NbodySettings *settings)
 {
     return (Model){settings->model, settings->n, settings->seed};
-}
-
-static SnapshotStyle style_of(const NbodySettings *settings)
-{
-    return (SnapshotStyle){settings->snapshot_precision == SNAPSHOT_SINGLE, settings->save_forces};
 }
 
 static bool takes_steps(const Nbody *nbody)
@@ -69,36 +69,76 @@ static Status check_softening(Nbody *nbody)
                      round_to_digits(radius * model_softening(nbody->header.count), 1));
 }
 
-static Status create(World *world, DeviceKind device, void *settings, void **self)
+static Status begin(World *world, DeviceKind device, NbodySettings *settings, void **self)
 {
     TRY(host_allocate(1, sizeof(Nbody), self));
     Nbody *nbody = *self;
     nbody->world = world;
     nbody->device = device;
     nbody->settings = settings;
+    nbody->output = (Output){.settings = settings,
+                             .header = &nbody->header,
+                             .system = &nbody->system,
+                             .written = {.last_snapshot = -INFINITY, .measures.step = -1}};
+    return nbody_settings_check(&world->log, settings);
+}
 
-    TRY(nbody_settings_check(&world->log, settings));
+/* The header is the input's, or the checkpoint's. */
+static Status settle(Nbody *nbody)
+{
+    Log *log = &nbody->world->log;
+    TRY(nbody_settings_resolve(log, nbody->settings, &nbody->header, &nbody->gravity));
+    TRY(check_softening(nbody));
+    if (isnan(nbody->settings->dt)) {
+        return OK;
+    }
+    return schedule_make(log, nbody->settings, nbody->header.time, &nbody->output.schedule);
+}
+
+static Status create(World *world, DeviceKind device, void *settings, void **self)
+{
+    TRY(begin(world, device, settings, self));
+    Nbody *nbody = *self;
     if (from_model(nbody)) {
         nbody->header = model_header(model_of(settings));
     } else {
         TRY(body_file_open(world, nbody->settings->input, &nbody->file));
         nbody->header = nbody->file.header;
     }
-    TRY(nbody_settings_resolve(&world->log, settings, &nbody->header, &nbody->gravity));
-    TRY(check_softening(nbody));
-    if (isnan(nbody->settings->dt)) {
-        return OK;
-    }
-    return schedule_make(&world->log, settings, nbody->header.time, &nbody->schedule);
+    return settle(nbody);
+}
+
+static Status load(World *world, DeviceKind device, void *settings, Checkpoint *checkpoint,
+                   void **self)
+{
+    TRY(begin(world, device, settings, self));
+    Nbody *nbody = *self;
+    nbody->is_resumed = true;
+    TRY(body_checkpoint_view(checkpoint, &nbody->file));
+    nbody->header = nbody->file.header;
+    TRY(checkpoint_read_fields(checkpoint, FIELDS, nbody));
+    return settle(nbody);
+}
+
+static Status save(void *self, CheckpointContents *contents)
+{
+    Nbody *nbody = self;
+    BodyHeader now = nbody->header;
+    now.time = schedule_time(&nbody->output.schedule, nbody->step);
+    Bodies bodies = system_view(&nbody->system);
+    TRY(body_checkpoint_add(contents, &now, &bodies));
+    return checkpoint_add_fields(contents, FIELDS, nbody);
 }
 
 static void destroy(void *self)
 {
     Nbody *nbody = self;
     if (nbody) {
-        diagnostics_close(&nbody->diagnostics);
+        diagnostics_close(&nbody->output.diagnostics);
         system_destroy(&nbody->system);
-        body_file_close(&nbody->file);
+        if (!nbody->is_resumed) {
+            body_file_close(&nbody->file);
+        }
         free(nbody);
     }
 }
@@ -112,14 +152,29 @@ static Needs needs(const void *self, int ranks)
                       : settings->steps >= 0 ? (double)settings->steps * settings->dt
                                              : settings->t_end - nbody->header.time;
     needs.output_bytes = schedule_snapshot_count(settings, duration) *
-                         snapshot_bytes(nbody->header.count, style_of(settings));
+                         snapshot_bytes(nbody->header.count, nbody_snapshot_style(settings));
+    needs.checkpoint_bytes =
+        CHECKPOINT_OWN_BYTES + (double)nbody->header.count * BODY_CHECKPOINT_BYTES;
+
+    int values_out = settings->save_forces ? 10 : 6;
+    needs.host_bytes +=
+        (double)slabs_elements(needs.slabs, 0).count * WRITER_SLOTS * values_out * VALUE_BYTES;
     return needs;
+}
+
+/* Not in `load`, so that a changed step is refused as that, and not for the end that it moves. */
+static Status catch_up(Nbody *nbody)
+{
+    bool has_schedule = !isnan(nbody->settings->dt);
+    return world_agree(nbody->world,
+                       has_schedule ? output_catch_up(&nbody->output, nbody->step) : OK);
 }
 
 static Status verify(void *self)
 {
     Nbody *nbody = self;
     double mass;
+    TRY(catch_up(nbody));
     return from_model(nbody) ? OK : body_file_weigh(nbody->world, &nbody->file, &mass);
 }
 
@@ -128,7 +183,7 @@ static const char *input(const void *self)
     return ((const Nbody *)self)->file.path;
 }
 
-static Status load(Nbody *nbody, Runtime *runtime)
+static Status upload(Nbody *nbody, Runtime *runtime)
 {
     System *system = &nbody->system;
     TRY(world_agree(nbody->world,
@@ -150,7 +205,8 @@ static Status start(void *self, Runtime *runtime)
     Nbody *nbody = self;
     NbodySettings *settings = nbody->settings;
     Log *log = &nbody->world->log;
-    TRY(load(nbody, runtime));
+    TRY(catch_up(nbody));
+    TRY(upload(nbody, runtime));
     log_note(log, "%" PRId64 " bod%s, %s units; direct gravity in %s precision, softening %g",
              nbody->header.count, nbody->header.count == 1 ? "y" : "ies",
              UNITS_NAMES[settings->units],
@@ -167,24 +223,18 @@ static Status start(void *self, Runtime *runtime)
         settings->dt = with_step.dt;
         log_note(log, "Chose --dt %g from the initial state", settings->dt);
     }
-    return world_agree(nbody->world,
-                       schedule_make(log, &with_step, nbody->header.time, &nbody->schedule));
-}
-
-static bool is_regular_row(const Nbody *nbody, int64_t step)
-{
-    int64_t every = nbody->settings->diagnostics_every;
-    return step == 0 || (every > 0 && step % every == 0);
+    TRY(world_agree(nbody->world,
+                    schedule_make(log, &with_step, nbody->header.time, &nbody->output.schedule)));
+    return output_catch_up(&nbody->output, nbody->step);
 }
 
 static Status step(void *self)
 {
     Nbody *nbody = self;
-    const Schedule *schedule = &nbody->schedule;
     int64_t next = nbody->step + 1;
-    bool with_potential = is_regular_row(nbody, next) || next == schedule->end.step;
-    TRY(status_at(system_step(&nbody->system, schedule->dt, with_potential), "step %" PRId64,
-                  next));
+    TRY(status_at(system_step(&nbody->system, nbody->output.schedule.dt,
+                              output_needs_potential(&nbody->output, next)),
+                  "step %" PRId64, next));
     nbody->step = next;
     return OK;
 }
@@ -192,92 +242,44 @@ static Status step(void *self)
 static Position position(const void *self)
 {
     const Nbody *nbody = self;
-    Position position = {.step = nbody->step, .steps = nbody->schedule.end.step};
+    const Output *output = &nbody->output;
+    Position position = {nbody->step, output->schedule.end.step, output->written.snapshots, ""};
     snprintf(position.remark, sizeof position.remark, "t = %.4g, dE/E = %.1e",
-             nbody->schedule.start + (double)nbody->step * nbody->schedule.dt,
-             diagnostics_energy_error(&nbody->diagnostics));
+             output->schedule.start + (double)nbody->step * output->schedule.dt,
+             diagnostics_energy_error(&output->diagnostics.measures));
     return position;
 }
 
-static Status write_snapshot(Nbody *nbody)
-{
-    Path path;
-    BodyHeader header = nbody->header;
-    header.time = nbody->moment.time;
-    double start = host_seconds();
-    TRY(folder_snapshot_path(nbody->folder, nbody->snapshots++, path));
-    TRY(snapshot_write(nbody->world, path, &header, &nbody->system.host,
-                       style_of(nbody->settings)));
-    return timeline_add_host(nbody->system.runtime->device->timeline, SPAN_IO, "snapshot", "host",
-                             start, host_seconds());
-}
-
-/* A shorter step at the end counts as one. */
-static int64_t steps_to(Moment moment)
-{
-    return moment.step + (moment.ahead > 0);
-}
-
-static bool is_end(const Nbody *nbody, Moment moment)
-{
-    return moment.time == nbody->schedule.end.time;
-}
-
-/* The system is at nbody->moment. */
-static Status write_moment(void *self)
+static Status write_output(void *self, const Outlet *outlet)
 {
     Nbody *nbody = self;
-    Moment moment = nbody->moment;
-    bool wanted = !nbody->schedule.never;
-    TRY(system_download(&nbody->system, wanted && nbody->settings->save_forces));
-    if (is_end(nbody, moment)) {
-        nbody->checksum = bodies_checksum(&nbody->system.host);
-        if (moment.ahead > 0 || !is_regular_row(nbody, moment.step)) {
-            TRY(diagnostics_record(&nbody->diagnostics, &nbody->system, nbody->folder,
-                                   steps_to(moment), moment.time, nbody->schedule.dt));
-        }
-    }
-    return wanted ? write_snapshot(nbody) : OK;
-}
-
-static Status write_output(void *self, const char *folder)
-{
-    Nbody *nbody = self;
-    Schedule *schedule = &nbody->schedule;
-    nbody->folder = folder;
-    if (is_regular_row(nbody, nbody->step)) {
-        TRY(diagnostics_record(&nbody->diagnostics, &nbody->system, folder, nbody->step,
-                               schedule_time(schedule, nbody->step), schedule->dt));
-    }
-    while (schedule->next.step == nbody->step) {
-        Moment moment = nbody->moment = schedule->next;
-        TRY(moment.ahead > 0 ? system_look_ahead(&nbody->system, moment.ahead, write_moment, nbody)
-                             : write_moment(nbody));
-        if (is_end(nbody, moment)) {
-            break;
-        }
-        schedule_pass(schedule);
-    }
-    return OK;
+    return output_write(&nbody->output, outlet, nbody->step);
 }
 
 static Status report(void *self, json_t *summary, uint64_t *checksum, char *line, size_t bytes)
 {
-    const Nbody *nbody = self;
-    Moment end = nbody->schedule.end;
-    *checksum = nbody->checksum;
+    Nbody *nbody = self;
+    const Output *output = &nbody->output;
+    const Measures *measures = &output->diagnostics.measures;
+    Moment now = output->schedule.end;
+    *checksum = output->checksum;
+    if (!output->reached_end) {
+        now = (Moment){schedule_time(&output->schedule, nbody->step), nbody->step, 0};
+        TRY(system_checksum(&nbody->system, checksum));
+    }
     snprintf(
         line, bytes, "Reached t = %g in %" PRId64 " steps; energy error %.2g; snapshots: %" PRId64,
-        end.time, steps_to(end), diagnostics_energy_error(&nbody->diagnostics), nbody->snapshots);
+        now.time, moment_steps(now), diagnostics_energy_error(measures), output->written.snapshots);
     TRY(json_merge(summary, json_pack("{sI so sI sf}", "bodies", (json_int_t)nbody->header.count,
                                       "mass", json_measure(nbody->system.total_mass), "steps",
-                                      (json_int_t)steps_to(end), "time", end.time)));
-    return diagnostics_report(&nbody->diagnostics, summary);
+                                      (json_int_t)moment_steps(now), "time", now.time)));
+    return diagnostics_report(measures, summary);
 }
 
 const Workload NBODY_WORKLOAD = {
     .command = "nbody",
     .create = create,
+    .load = load,
     .destroy = destroy,
     .needs = needs,
     .verify = verify,
@@ -285,6 +287,7 @@ const Workload NBODY_WORKLOAD = {
     .step = step,
     .position = position,
     .write = write_output,
+    .save = save,
     .report = report,
     .input = input,
 };

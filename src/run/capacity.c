@@ -83,10 +83,11 @@ static Status print_json(const Needs *needs, DeviceKind device)
         json_array_append_new(counts, json_integer(slabs_elements(slabs, rank).count));
     }
     json_t *plan =
-        json_pack("{ss si sI sI so sf sf so}", "device", DEVICE_NAMES[device], "ranks", slabs.ranks,
-                  needs->elements, (json_int_t)slabs.elements, "tile", (json_int_t)slabs.tile,
-                  "slabs", counts, "device_bytes", needs->device_bytes, "host_bytes",
-                  needs->host_bytes, "output_bytes", json_measure(needs->output_bytes));
+        json_pack("{ss si sI sI so sf sf so sf}", "device", DEVICE_NAMES[device], "ranks",
+                  slabs.ranks, needs->elements, (json_int_t)slabs.elements, "tile",
+                  (json_int_t)slabs.tile, "slabs", counts, "device_bytes", needs->device_bytes,
+                  "host_bytes", needs->host_bytes, "output_bytes",
+                  json_measure(needs->output_bytes), "checkpoint_bytes", needs->checkpoint_bytes);
     Status status = json_write(plan, stdout);
     json_decref(plan);
     return status;
@@ -121,5 +122,7 @@ Status capacity_print(const Needs *needs, DeviceKind device, bool as_json)
     printf("%s on the host\n", format_bytes(host_need(needs, on_gpu)).text);
     printf("output: %s\n", isnan(needs->output_bytes) ? "unknown until the step is chosen"
                                                       : format_bytes(needs->output_bytes).text);
+    printf("checkpoints: %s each; two are kept, and a third while it is written\n",
+           format_bytes(needs->checkpoint_bytes).text);
     return OK;
 }

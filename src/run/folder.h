@@ -1,19 +1,45 @@
 /* A run's folder. It holds a run if it has any file with a name that slabwise writes; the run is
- * slabwise's own, and may be overwritten, if its run.ini says so. */
+ * slabwise's own, and may be overwritten or resumed, if its run.ini says so. */
 #pragma once
 
-#include "run/run.h"
+#include "base/path.h"
 
 #define RUN_FILE_NAME "run.ini"
 #define SUMMARY_NAME "summary.json"
 #define DIAGNOSTICS_NAME "diagnostics.csv"
+#define CHECKPOINT_NAME "checkpoint.hdf5"
+#define PREVIOUS_CHECKPOINT_NAME "checkpoint.prev.hdf5"
+#define SET_ASIDE_NAME "set-aside"
+
+#define RUN_FILE_OPENING "# Written by slabwise"
 
 Status folder_snapshot_path(const char *folder, int64_t number, Path path);
 
-/* Collective. Refuses a folder or a trace file that the run may not write to. Changes nothing. */
-Status folder_check(World *world, const RunSettings *settings, const char *input);
+bool folder_is_ours(const char *folder);
 
-/* Collective. Creates or empties the folder, picking settings->dir if it is not set, and writes
- * run.ini. */
-Status folder_claim(World *world, const char *command, RunSettings *settings,
-                    const Options *options);
+typedef enum {
+    FILE_FOREIGN,
+    FILE_DRAFT,
+    FILE_RUN_FILE,
+    FILE_SUMMARY,
+    FILE_DIAGNOSTICS,
+    FILE_CHECKPOINT,
+    FILE_PREVIOUS_CHECKPOINT,
+    FILE_SNAPSHOT,
+} FileKind;
+
+typedef struct {
+    FileKind kind;
+    int64_t number; /* of a snapshot */
+    const char *path;
+} FolderFile;
+
+/* What a file of this name would be; the path is left out. */
+FolderFile folder_classify(const char *name);
+
+/* Visits all but the foreign files, of a folder that need not exist. */
+Status folder_visit(const char *folder, Status (*visit)(void *context, FolderFile file),
+                    void *context);
+
+/* Moves a file that is in a resumed run's way into a folder of such files. It replaces none. */
+Status folder_set_aside(const char *folder, const char *name);

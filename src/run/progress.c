@@ -35,10 +35,11 @@ static bool reaches_terminal(void)
            (strstr(target, "/dev/pts/") == target || strstr(target, "/dev/tty") == target);
 }
 
-Progress progress_start(Log *log)
+Progress progress_start(Log *log, int64_t first_step)
 {
     bool on_terminal = reaches_terminal();
-    return (Progress){log, on_terminal, host_seconds(), on_terminal ? 0 : FIRST_LINE_SECONDS};
+    return (Progress){log, on_terminal, first_step, host_seconds(),
+                      on_terminal ? 0 : FIRST_LINE_SECONDS};
 }
 
 void progress_show(Progress *progress, const Position *position)
@@ -48,9 +49,11 @@ void progress_show(Progress *progress, const Position *position)
         return;
     }
     double share = (double)position->step / (double)position->steps;
+    double pace = elapsed / (double)(position->step - progress->first_step);
     char text[160];
     snprintf(text, sizeof text, "%" PRId64 "/%" PRId64 ", %s left, %s", position->step,
-             position->steps, format_seconds(ceil(elapsed / share - elapsed)).text,
+             position->steps,
+             format_seconds(ceil(pace * (double)(position->steps - position->step))).text,
              position->remark);
 
     if (progress->on_terminal) {

@@ -6,11 +6,12 @@
 typedef struct {
     Log *log;
     bool on_terminal;
+    int64_t first_step;
     double started;
     double due; /* seconds after the start */
 } Progress;
 
-Progress progress_start(Log *log);
+Progress progress_start(Log *log, int64_t first_step);
 
 /* Cheap enough to call after every step. */
 void progress_show(Progress *progress, const Position *position);

@@ -1,48 +1,55 @@
 #include "run/run.h"
 
 #include "base/host.h"
+#include "comm/watch.h"
 #include "io/trace.h"
 #include "run/capacity.h"
-#include "run/folder.h"
+#include "run/claim.h"
+#include "run/go_on.h"
 #include "run/progress.h"
 #include "run/summary.h"
 
-#define SETTING(member) .offset = offsetof(RunSettings, member), .of_launch = true
-
-static const Option OPTIONS[] = {
-    {"dir", OPTION_PATH, SETTING(dir), .placeholder = "DIR",
-     .help = "The run's folder; by default the next free runs/COMMAND-NNN. One that holds a run "
-             "is refused without --overwrite."},
-    {"overwrite", OPTION_FLAG, SETTING(overwrite),
-     .help = "Replace an earlier run. Only files that slabwise wrote are removed."},
-    {"trace", OPTION_PATH, SETTING(trace), .placeholder = "FILE",
-     .help = "Write a timeline of every rank and stream, as Chrome trace JSON."},
-    {"dry-run", OPTION_FLAG, SETTING(dry_run),
-     .help = "Check the input; print the slabs, the memory for each rank and the size of the "
-             "output. Nothing is written."},
-    {"ranks", OPTION_COUNT, SETTING(ranks), .placeholder = "N", .least = 1, .most = 1 << 24,
-     .help = "With --dry-run: plan for this many ranks. With --device gpu it needs no GPU."},
-    {"json", OPTION_FLAG, SETTING(json), .help = "Print the summary as JSON on standard output."},
-    {"quiet", OPTION_FLAG, SETTING(quiet), .help = "Show no progress; only warnings and errors."},
-    {0},
-};
-
-OptionGroup run_options(RunSettings *settings)
-{
-    return (OptionGroup){"The run", OPTIONS, settings};
-}
+#include <inttypes.h>
 
 typedef struct {
+    World *world;
     const Workload *workload;
+    void *workload_settings;
     void *self;
     RunSettings *settings;
+    const Options *options;
+
     Runtime runtime;
+    Resume resume;
+    Claim claim;
+    Record record;
+    Outlet outlet;
+    Voter voter;
     Timing timing;
+    int64_t saved_step; /* of a checkpoint that is as this launch would write it; else -1 */
     bool owes_summary;
 } Run;
 
-static Status dry_run(World *world, Run *run, void *workload_settings)
+/* Creates the workload, or loads it. */
+static Status open_problem(Run *run, DeviceKind device)
 {
+    World *world = run->world;
+    const Workload *workload = run->workload;
+    const char *folder = run->settings->dir;
+    if (run->settings->resume) {
+        TRY(resume_open(world, workload->command, folder, run->options, &run->resume));
+    }
+    Checkpoint *checkpoint = run->resume.checkpoint;
+    void *settings = run->workload_settings;
+    TRY(world_agree(world, checkpoint
+                               ? workload->load(world, device, settings, checkpoint, &run->self)
+                               : workload->create(world, device, settings, &run->self)));
+    return resume_check(world, folder, run->options, &run->resume);
+}
+
+static Status dry_run(Run *run)
+{
+    World *world = run->world;
     const Workload *workload = run->workload;
     RunSettings *settings = run->settings;
     bool here = settings->ranks < 0;
@@ -50,60 +57,136 @@ static Status dry_run(World *world, Run *run, void *workload_settings)
         TRY(runtime_open(world, &settings->runtime, &run->runtime));
     }
     DeviceKind device = placement_foresee(settings->runtime.device);
-    TRY(world_agree(world, workload->create(world, device, workload_settings, &run->self)));
+    TRY(open_problem(run, device));
     if (here) {
         TRY(capacity_check(&run->runtime, workload->needs, run->self));
     }
     TRY(workload->verify(run->self));
-    TRY(folder_check(world, settings, workload->input(run->self)));
+    TRY(claim_check(&run->claim, workload->input(run->self)));
 
     Needs needs = workload->needs(run->self, here ? world->size : (int)settings->ranks);
     return world->rank == 0 ? capacity_print(&needs, device, settings->json) : OK;
 }
 
-/* The folder is touched last, so that bad input leaves nothing behind and removes nothing. */
-static Status set_up(World *world, Run *run, void *workload_settings, const Options *options)
+static Status start_problem(Run *run)
 {
-    const Workload *workload = run->workload;
-    RunSettings *settings = run->settings;
     Runtime *runtime = &run->runtime;
-    TRY(runtime_open(world, &settings->runtime, runtime));
-    TRY(world_agree(
-        world, workload->create(world, runtime->placement.kind, workload_settings, &run->self)));
-    TRY(capacity_check(runtime, workload->needs, run->self));
-    TRY(folder_check(world, settings, workload->input(run->self)));
     TRY(runtime_introduce(runtime));
-
-    if (*settings->trace) {
-        TRY(world_barrier(world)); /* so that all ranks' clocks start together */
+    if (*run->settings->trace) {
+        TRY(world_barrier(run->world)); /* so that all ranks' clocks start together */
         TRY(timeline_start_trace(runtime->device->timeline, runtime->compute));
     }
-    TRY(workload->start(run->self, runtime));
-    TRY(folder_claim(world, workload->command, settings, options));
+    double began = host_seconds();
+    TRY(run->workload->start(run->self, runtime));
+    run->voter.first_lap = host_seconds() - began;
+    watch_add_step(run->world, run->voter.first_lap);
+
+    Inputs inputs = run->resume.record.inputs;
+    if (!run->resume.checkpoint) {
+        TRY(physics_sum_inputs(run->world, run->options, &inputs));
+    }
+    return world_agree(run->world,
+                       record_make(run->workload->command, run->options, inputs, &run->record));
+}
+
+static Status take_folder(Run *run)
+{
+    World *world = run->world;
+    RunSettings *settings = run->settings;
+    const Resume *resume = &run->resume;
+    Position position = run->workload->position(run->self);
+    Needs needs = run->workload->needs(run->self, world->size);
+    TRY(claim_take(&run->claim, run->workload->command, run->options, position.snapshots));
     run->owes_summary = true;
+    run->timing.earlier_gpu_hours = resume->gpu_hours;
+    run->voter.checkpoint_bytes = needs.checkpoint_bytes;
+    if (needs.output_bytes != 0 || run_keeps_checkpoints(settings)) {
+        TRY(claim_check_shared(&run->claim));
+    }
+
+    if (resume->checkpoint) {
+        log_note(&world->log, "Going on from step %" PRId64 ", in %s", position.step,
+                 checkpoint_path(resume->checkpoint));
+        run->saved_step = resume->replanned || resume->fell_back ? -1 : position.step;
+    }
     log_note(&world->log, "Writing to %s", settings->dir);
     return OK;
 }
 
-static Status take_steps(World *world, Run *run)
+/* The folder is taken last, so that bad input leaves nothing behind and removes nothing. */
+static Status set_up(Run *run)
 {
-    const Workload *workload = run->workload;
-    TRY(workload->write(run->self, run->settings->dir));
-    Position position = workload->position(run->self);
-    Progress progress = progress_start(&world->log);
-    while (position.step < position.steps) {
-        double start = host_seconds();
-        TRY(workload->step(run->self));
-        timing_add_step(&run->timing, host_seconds() - start);
-        TRY(workload->write(run->self, run->settings->dir));
-        position = workload->position(run->self);
-        progress_show(&progress, &position);
+    Runtime *runtime = &run->runtime;
+    TRY(vote_catch_signals());
+    TRY(claim_lock(&run->claim));
+    TRY(runtime_open(run->world, &run->settings->runtime, runtime));
+    TRY(timing_count_gpus(&run->timing, runtime));
+    TRY(open_problem(run, runtime->placement.kind));
+    TRY(capacity_check(runtime, run->workload->needs, run->self));
+    TRY(claim_check(&run->claim, run->workload->input(run->self)));
+    TRY(start_problem(run));
+    TRY(take_folder(run));
+
+    resume_close(&run->resume); /* from here on, only the writer calls HDF5 */
+    run->outlet.folder = run->settings->dir;
+    return writer_create(runtime, &run->outlet.writer);
+}
+
+static Status save(Run *run, int64_t step)
+{
+    if (step == run->saved_step) {
+        return OK;
     }
+    run->saved_step = step;
+
+    /* HDF5 wants the same value from every rank. */
+    run->record.gpu_hours = timing_gpu_hours(&run->timing, host_seconds() - run->timing.started);
+    TRY(world_max_real(run->world, &run->record.gpu_hours, 1));
+    return record_save(&run->record, run->workload, run->self, &run->outlet);
+}
+
+static Status take_step(Run *run)
+{
+    double start = host_seconds();
+    TRY(run->workload->step(run->self));
+    double seconds = host_seconds() - start;
+    timing_add_step(&run->timing, seconds);
+    watch_add_step(run->world, seconds);
+
+    TRY(run->workload->write(run->self, &run->outlet));
+    vote_add_lap(&run->voter, host_seconds() - start);
     return OK;
 }
 
-static Status write_trace(World *world, Run *run)
+static Status take_steps(Run *run, StopReason *stop)
 {
+    const Workload *workload = run->workload;
+    TRY(workload->write(run->self, &run->outlet));
+    Position position = workload->position(run->self);
+    Progress progress = progress_start(&run->world->log, position.step);
+    Verdict verdict = {GO_ON, false};
+    vote_start(&run->voter, run->world, run->settings, run->outlet.writer);
+
+    while (position.step < position.steps) {
+        TRY(vote_hold(&run->voter, position.step, &verdict));
+        if (verdict.stop) {
+            break;
+        }
+        TRY(verdict.checkpoint ? save(run, position.step) : OK);
+        TRY(take_step(run));
+        position = workload->position(run->self);
+        progress_show(&progress, &position);
+    }
+    *stop = verdict.stop;
+    if (verdict.stop || run_keeps_checkpoints(run->settings)) {
+        TRY(save(run, position.step));
+    }
+    return writer_finish(run->outlet.writer);
+}
+
+static Status write_trace(Run *run)
+{
+    World *world = run->world;
     Trace trace = timeline_trace(run->runtime.device->timeline);
     int64_t cut_short = trace.cut_short;
     TRY(world_reduce(world, &cut_short, 1, REDUCE_MAX));
@@ -114,12 +197,18 @@ static Status write_trace(World *world, Run *run)
     return trace_write(world, run->settings->trace, trace);
 }
 
-static Status finish(World *world, Run *run, json_t *summary)
+static Status finish(Run *run, StopReason stop, json_t *summary)
 {
+    World *world = run->world;
+    const Workload *workload = run->workload;
     uint64_t checksum;
     char results[256];
-    TRY(summary_begin(&run->runtime, run->workload->command, "done", summary));
-    TRY(run->workload->report(run->self, summary, &checksum, results, sizeof results));
+    TRY(summary_begin(&run->runtime, workload->command, stop ? "stopped" : "done", summary));
+    if (stop) {
+        TRY(json_merge(summary, json_pack("{ss}", "stopped_by", STOP_NAMES[stop])));
+        TRY(world_agree(world, world->rank == 0 ? vote_withdraw_stop_file(run->settings) : OK));
+    }
+    TRY(workload->report(run->self, summary, &checksum, results, sizeof results));
     TRY(runtime_synchronize(&run->runtime));
     TRY(timeline_collect(run->runtime.device->timeline));
     TRY(summary_add_measures(&run->runtime, &run->timing, checksum, summary));
@@ -127,36 +216,65 @@ static Status finish(World *world, Run *run, json_t *summary)
     run->owes_summary = false;
 
     log_note(&world->log, "%s", results);
-    summary_log(&world->log, summary);
-    return *run->settings->trace ? write_trace(world, run) : OK;
+    TRY(*run->settings->trace ? write_trace(run) : OK);
+    if (!stop) {
+        summary_log(&world->log, summary);
+        return OK;
+    }
+    if (stop == STOP_WALL_LIMIT && run->timing.steps == 0) {
+        log_warning(&world->log,
+                    "--wall-limit left no time for a step; the next launch needs more");
+    }
+    return go_on_status(world, workload->command, run->options, run->settings->dir, stop,
+                        workload->position(run->self));
+}
+
+static Status real_run(Run *run)
+{
+    StopReason stop;
+    run->timing.started = host_seconds();
+    TRY(set_up(run));
+    run->timing.setup = host_seconds() - run->timing.started;
+    TRY(take_steps(run, &stop));
+
+    json_t *summary = json_object();
+    Status status = finish(run, stop, summary);
+    json_decref(summary);
+    return status;
 }
 
 /* Not collective: the other ranks may be anywhere. */
 static void record_failure(Run *run, const Error *error)
 {
     json_t *summary = json_object();
+    double hours = timing_gpu_hours(&run->timing, host_seconds() - run->timing.started);
     Status status = summary_begin(&run->runtime, run->workload->command, "failed", summary);
     if (!status) {
-        status = json_merge(summary, json_pack("{so}", "error", json_text(error->message)));
+        status = json_merge(
+            summary, json_pack("{so sf}", "error", json_text(error->message), "gpu_hours", hours));
     }
     status_free(status ? status : summary_write(run->settings, summary));
     json_decref(summary);
 }
 
-static Status real_run(World *world, Run *run, void *workload_settings, const Options *options)
+static Status take_down(Run *run, Status status)
 {
-    if (run->settings->ranks >= 0) {
-        return bad_input("--ranks goes with --dry-run; a run has as many ranks as mpirun or srun "
-                         "starts");
+    /* A checkpoint that is under way is from before the failure, and good. */
+    Writer *writer = run->outlet.writer;
+    status = writer ? status_first(status, writer_finish(writer)) : status;
+    if (status && run->owes_summary && run->world->rank == 0) {
+        record_failure(run, status);
     }
-    run->timing.started = host_seconds();
-    TRY(set_up(world, run, workload_settings, options));
-    run->timing.setup = host_seconds() - run->timing.started;
-    TRY(take_steps(world, run));
-
-    json_t *summary = json_object();
-    Status status = finish(world, run, summary);
-    json_decref(summary);
+    if (writer && writer_is_busy(writer)) {
+        return status; /* it is stuck, and keeps its memory and the lock until the job is aborted */
+    }
+    status = runtime_drain(&run->runtime, status);
+    writer_destroy(writer);
+    run->workload->destroy(run->self);
+    resume_close(&run->resume);
+    record_free(&run->record);
+    runtime_close(&run->runtime);
+    lock_release(&run->claim.lock);
     return status;
 }
 
@@ -164,14 +282,13 @@ Status run_workload(World *world, const Workload *workload, void *workload_setti
                     RunSettings *settings, const Options *options)
 {
     world->log.quiet = settings->quiet;
-    Run run = {.workload = workload, .settings = settings};
-    Status status = settings->dry_run ? dry_run(world, &run, workload_settings)
-                                      : real_run(world, &run, workload_settings, options);
-    if (status && run.owes_summary && world->rank == 0) {
-        record_failure(&run, status);
-    }
-    status = runtime_drain(&run.runtime, status);
-    workload->destroy(run.self);
-    runtime_close(&run.runtime);
-    return status;
+    TRY(run_settings_check(settings));
+    Run run = {.world = world,
+               .workload = workload,
+               .workload_settings = workload_settings,
+               .settings = settings,
+               .options = options,
+               .saved_step = -1};
+    run.claim = (Claim){.world = world, .settings = settings, .resume = &run.resume};
+    return take_down(&run, settings->dry_run ? dry_run(&run) : real_run(&run));
 }

@@ -10,6 +10,22 @@
 
 enum { WARM_UP_STEPS = 2 };
 
+Status timing_count_gpus(Timing *timing, Runtime *runtime)
+{
+    RankReport *reports = NULL;
+    Status status = runtime_report(runtime, &reports);
+    for (int rank = 0; !status && rank < runtime->world->size; rank++) {
+        timing->gpus += reports[rank].gpu >= 0 ? 1.0 / reports[rank].gpu_sharers : 0;
+    }
+    free(reports);
+    return status;
+}
+
+double timing_gpu_hours(const Timing *timing, double seconds)
+{
+    return timing->earlier_gpu_hours + timing->gpus * seconds / 3600;
+}
+
 void timing_add_step(Timing *timing, double seconds)
 {
     /* Warm-up steps count only in a run that has no others. */
@@ -40,19 +56,17 @@ static json_t *describe_rank(int rank, const RankReport *report)
                      (json_int_t)report->bytes_sent);
 }
 
-static Status add_ranks(Runtime *runtime, double total_seconds, json_t *summary)
+static Status add_ranks(Runtime *runtime, double gpu_hours, json_t *summary)
 {
     RankReport *reports = NULL;
     Status status = runtime_report(runtime, &reports);
     if (!status) {
         json_t *ranks = json_array();
-        double gpus = 0;
         for (int rank = 0; rank < runtime->world->size; rank++) {
             json_array_append_new(ranks, describe_rank(rank, &reports[rank]));
-            gpus += reports[rank].gpu >= 0 ? 1.0 / reports[rank].gpu_sharers : 0;
         }
-        status = json_merge(summary, json_pack("{sf so}", "gpu_hours", gpus * total_seconds / 3600,
-                                               "per_rank", ranks));
+        status =
+            json_merge(summary, json_pack("{sf so}", "gpu_hours", gpu_hours, "per_rank", ranks));
     }
     free(reports);
     return status;
@@ -61,8 +75,8 @@ static Status add_ranks(Runtime *runtime, double total_seconds, json_t *summary)
 Status summary_add_measures(Runtime *runtime, const Timing *timing, uint64_t checksum,
                             json_t *summary)
 {
-    static const char *const NAMES[] = {"total",   "setup", "compute", "communication",
-                                        "exposed", "io",    "per_step"};
+    static const char *const NAMES[] = {"total",   "setup", "compute",    "communication",
+                                        "exposed", "io",    "io_exposed", "per_step"};
     const Timeline *timeline = runtime->device->timeline;
     double seconds[] = {
         host_seconds() - timing->started,
@@ -71,6 +85,7 @@ Status summary_add_measures(Runtime *runtime, const Timing *timing, uint64_t che
         timeline_seconds(timeline, SPAN_COMMUNICATION),
         timeline_seconds(timeline, SPAN_EXPOSED),
         timeline_seconds(timeline, SPAN_IO),
+        timeline_seconds(timeline, SPAN_IO_EXPOSED),
         sample_quantile(&timing->step_seconds, 0.5),
     };
     TRY(world_max_real(runtime->world, seconds, COUNT_OF(seconds)));
@@ -83,7 +98,7 @@ Status summary_add_measures(Runtime *runtime, const Timing *timing, uint64_t che
     char hexadecimal[17];
     snprintf(hexadecimal, sizeof hexadecimal, "%016" PRIx64, checksum);
     TRY(json_merge(summary, json_pack("{ss so}", "checksum", hexadecimal, "seconds", times)));
-    return add_ranks(runtime, seconds[0], summary);
+    return add_ranks(runtime, timing_gpu_hours(timing, seconds[0]), summary);
 }
 
 Status summary_write(const RunSettings *settings, const json_t *summary)
@@ -92,6 +107,17 @@ Status summary_write(const RunSettings *settings, const json_t *summary)
     TRY(path_format(path, "%s/" SUMMARY_NAME, settings->dir));
     TRY(replace_text(path, json_write, summary));
     return settings->json ? json_write(summary, stdout) : OK;
+}
+
+double summary_read_gpu_hours(const char *folder)
+{
+    Path path;
+    Status status = path_format(path, "%s/" SUMMARY_NAME, folder);
+    json_t *summary = status || !path_is_readable_file(path) ? NULL : json_load_file(path, 0, NULL);
+    double hours = json_number_value(json_object_get(summary, "gpu_hours"));
+    json_decref(summary);
+    status_free(status);
+    return hours;
 }
 
 static ShortText seconds_of(const json_t *summary, const char *name)

@@ -2,17 +2,25 @@
 #pragma once
 
 #include "base/statistics.h"
-#include "run/run.h"
+#include "io/json.h"
+#include "run/settings.h"
 
 /* What the step loop measures on the host's clock. */
 typedef struct {
     double started;
     double setup;
+    double gpus;              /* in use */
+    double earlier_gpu_hours; /* of the run's earlier launches */
     int64_t steps;
     Sample step_seconds;
 } Timing;
 
+/* Collective. */
+Status timing_count_gpus(Timing *timing, Runtime *runtime);
 void timing_add_step(Timing *timing, double seconds);
+
+/* Over all launches, if this one lasts `seconds`. */
+double timing_gpu_hours(const Timing *timing, double seconds);
 
 /* What is known without asking the other ranks. */
 Status summary_begin(const Runtime *runtime, const char *command, const char *status,
@@ -24,5 +32,8 @@ Status summary_add_measures(Runtime *runtime, const Timing *timing, uint64_t che
 
 /* Into the folder and, with --json, to standard output. */
 Status summary_write(const RunSettings *settings, const json_t *summary);
+
+/* Of the summary in a folder; 0 if there is none to read. */
+double summary_read_gpu_hours(const char *folder);
 
 void summary_log(Log *log, const json_t *summary);

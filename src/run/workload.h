@@ -1,13 +1,15 @@
 /* What a workload provides. run.c does the rest, once for all of them:
  *
- *     create, then verify (a dry run) or start; write; then step and write until done; report.
+ *     create or load; then verify (a dry run) or start; write; then step and write until done or
+ *     stopped, and save now and then; report.
  *
  * All calls but `needs`, `position` and `destroy` are collective. */
 #pragma once
 
 #include "comm/slabs.h"
+#include "io/checkpoint.h"
 #include "io/json.h"
-#include "run/runtime.h"
+#include "run/writer.h"
 
 /* What a problem takes on a given number of ranks. */
 typedef struct {
@@ -15,14 +17,22 @@ typedef struct {
     const char *elements; /* what the slabs are of, such as "bodies" */
     double device_bytes;  /* on the fullest rank */
     double host_bytes;
-    double output_bytes; /* in all; NaN if only the run can tell */
+    double output_bytes;     /* in all; NaN if only the run can tell */
+    double checkpoint_bytes; /* of one */
 } Needs;
 
 typedef struct {
     int64_t step;
     int64_t steps;
-    char remark[64]; /* for the progress line */
+    int64_t snapshots; /* written so far */
+    char remark[64];   /* for the progress line */
 } Position;
+
+/* Where output goes. */
+typedef struct {
+    const char *folder;
+    Writer *writer;
+} Outlet;
 
 typedef struct {
     const char *command;
@@ -30,6 +40,11 @@ typedef struct {
     /* Opens the input and checks the settings, without allocating the problem. It writes its
      * choices into the settings, which outlive it. `destroy` follows even if this fails. */
     Status (*create)(World *world, DeviceKind device, void *settings, void **self);
+
+    /* The same from a checkpoint, without the input. The checkpoint is open until `start` is over.
+     * The run then checks that no option marked as fixed has changed. */
+    Status (*load)(World *world, DeviceKind device, void *settings, Checkpoint *checkpoint,
+                   void **self);
     void (*destroy)(void *self);
 
     Needs (*needs)(const void *self, int ranks);
@@ -37,14 +52,18 @@ typedef struct {
     /* Reads the whole input without keeping it. */
     Status (*verify)(void *self);
 
-    /* Loads the problem onto the device. Nothing has been written yet. */
+    /* Puts the problem onto the device. Nothing has been written yet. */
     Status (*start)(void *self, Runtime *runtime);
 
     Status (*step)(void *self);
     Position (*position)(const void *self);
 
-    /* Writes all output that is due before the next step. */
-    Status (*write)(void *self, const char *folder);
+    /* Writes, or hands to the writer, all output that is due before the next step. After `load` it
+     * repeats none. */
+    Status (*write)(void *self, const Outlet *outlet);
+
+    /* Lists all that `load` needs, with an integer "Step". It follows `write`. */
+    Status (*save)(void *self, CheckpointContents *contents);
 
     /* Adds its own members to the summary, and a line of results for people. */
     Status (*report)(void *self, json_t *summary, uint64_t *checksum, char *line, size_t bytes);

@@ -73,12 +73,47 @@ TEST(a_sample_finds_the_median_of_a_long_series)
     assert_true(fabs(sample_quantile(&sample, 0.5) - 50000) < 50);
 }
 
+TEST(durations_need_a_unit_or_the_whole_clock)
+{
+    const struct {
+        const char *text;
+        double seconds;
+    } GOOD[] = {{"90s", 90},       {"15m", 900},          {"2h", 7200},          {"1.5 H", 5400},
+                {"1d12h", 129600}, {"1h 30min", 5400},    {"250ms", 0.25},       {"1e3s", 1000},
+                {"00:10:00", 600}, {"100:00:01", 360001}, {"2-03:04:05", 183845}};
+    const char *const BAD[] = {"",        "90",     "10:00", "1-12",  "-5s",
+                               "1h30",    "s",      "infs",  "0x10s", "0:60:00",
+                               "1:2:3:4", "1e999s", "5 us",  "1h-5m", "1,5h"};
+    double seconds;
+    for (int i = 0; i < COUNT_OF(GOOD); i++) {
+        assert_true(parse_duration(GOOD[i].text, &seconds));
+        assert_true(seconds == GOOD[i].seconds);
+    }
+    for (int i = 0; i < COUNT_OF(BAD); i++) {
+        assert_false(parse_duration(BAD[i], &seconds));
+    }
+}
+
+TEST(formatted_durations_read_back_exactly)
+{
+    Random random = {5, 0, 0};
+    for (int i = 0; i < 3000; i++) {
+        double seconds = pow(10, 12 * random_uniform(&random) - 6);
+        seconds = i % 2 ? seconds : 60 * ceil(seconds);
+        double back;
+        assert_true(parse_duration(format_duration(seconds).text, &back));
+        assert_true(back == seconds);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(counts_take_every_documented_form),
         cmocka_unit_test(reals_take_fortran_exponents_and_nothing_after),
         cmocka_unit_test(formatted_reals_read_back_exactly),
+        cmocka_unit_test(durations_need_a_unit_or_the_whole_clock),
+        cmocka_unit_test(formatted_durations_read_back_exactly),
         cmocka_unit_test(parts_of_a_range_tile_it_evenly),
         cmocka_unit_test(a_sample_finds_the_median_of_a_long_series),
     };

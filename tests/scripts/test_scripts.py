@@ -7,7 +7,7 @@ from pathlib import Path
 import matplotlib.image
 import pytest
 
-from harness import ROOT, execute
+from harness import PROGRAM, ROOT, execute, flags
 
 THIS_PYTHON = {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
 
@@ -91,3 +91,11 @@ def test_no_second_mpi_is_installed_beside_a_loaded_one(tmp_path):
     log, said = require(tmp_path, 0, ["apt-get", "micromamba", "mpicc", "mpirun"])
     assert not log
     assert "load its module, or set HDF5_ROOT" in said
+
+
+def test_a_short_soak_loses_nothing(tmp_path, device):
+    options = {"kills": 15, "device": device, "program": PROGRAM, "dir": tmp_path}
+    result = execute([sys.executable, ROOT / "scripts" / "soak", *flags(options)], timeout=600)
+    assert result.returncode == 0, result.stderr
+    assert "those of the unbroken run" in result.stdout
+    assert "15 kills: 0 while" not in result.stdout

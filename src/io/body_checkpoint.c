@@ -1,0 +1,93 @@
+#include "io/body_checkpoint.h"
+
+#include "io/seal.h"
+#include "io/units.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+    BodyHeader header;
+    char *units;
+} Record;
+
+static const Field FIELDS[] = {
+    {"BodiesOfType", VALUE_INTEGER, BODY_TYPES, offsetof(Record, header.of_type)},
+    {"Time", VALUE_REAL, 1, offsetof(Record, header.time)},
+    {"Units", VALUE_TEXT, 1, offsetof(Record, units)},
+    {"G", VALUE_REAL, 1, offsetof(Record, header.gravity)},
+    {"Softening", VALUE_REAL, 1, offsetof(Record, header.softening)},
+    {0},
+};
+
+typedef struct {
+    Array each[4];
+} Arrays;
+
+static Arrays arrays_of(const BodyHeader *header, const Bodies *bodies)
+{
+    return (Arrays){{
+        {"Coordinates", VALUE_REAL, 3, header->count, bodies->range, bodies->position, true},
+        {"Velocities", VALUE_REAL, 3, header->count, bodies->range, bodies->velocity, true},
+        {"Masses", VALUE_REAL, 1, header->count, bodies->range, bodies->mass, false},
+        {"ParticleIDs", VALUE_UNSIGNED, 1, header->count, bodies->range, bodies->id, false},
+    }};
+}
+
+Status body_checkpoint_add(CheckpointContents *contents, const BodyHeader *header,
+                           const Bodies *bodies)
+{
+    Arrays arrays = arrays_of(header, bodies);
+    for (int a = 0; a < COUNT_OF(arrays.each); a++) {
+        TRY(checkpoint_add_array(contents, arrays.each[a]));
+    }
+    Record record = {*header, (char *)UNITS_NAMES[header->units]};
+    return checkpoint_add_fields(contents, FIELDS, &record);
+}
+
+static Status read_checkpoint(const BodyFile *file, Bodies *bodies)
+{
+    Arrays arrays = arrays_of(&file->header, bodies);
+    for (int a = 0; a < COUNT_OF(arrays.each); a++) {
+        TRY(checkpoint_read_array(file->state, arrays.each[a]));
+    }
+    return OK;
+}
+
+Status body_checkpoint_view(Checkpoint *checkpoint, BodyFile *file)
+{
+    *file = (BodyFile){
+        .format_name = "slabwise-checkpoint", .format = &CHECKPOINT_FORMAT, .state = checkpoint};
+    TRY(path_format(file->path, "%s", checkpoint_path(checkpoint)));
+
+    Record record = {body_header_blank(), NULL};
+    Status status = checkpoint_read_fields(checkpoint, FIELDS, &record);
+    if (!status) {
+        status = status_at(body_header_complete(&record.header, record.units), "%s", file->path);
+    }
+    free(record.units);
+    file->header = record.header;
+    return status ? status : read_checkpoint(file, &(Bodies){0}); /* checks the shapes */
+}
+
+static bool recognise(const unsigned char *head, size_t bytes)
+{
+    return bytes >= strlen(SEAL_OPENING) && memcmp(head, SEAL_OPENING, strlen(SEAL_OPENING)) == 0;
+}
+
+static Status open_checkpoint(World *world, BodyFile *file)
+{
+    bool intact;
+    Checkpoint *checkpoint = NULL;
+    Status status = checkpoint_open(world, file->path, &checkpoint, &intact);
+    file->state = checkpoint;
+    return status ? status : body_checkpoint_view(checkpoint, file);
+}
+
+static void close_checkpoint(BodyFile *file)
+{
+    checkpoint_close(file->state);
+}
+
+const BodyFormat CHECKPOINT_FORMAT = {recognise, open_checkpoint, read_checkpoint,
+                                      close_checkpoint};

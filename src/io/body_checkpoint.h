@@ -1,0 +1,15 @@
+/* Bodies in a checkpoint. Through body_file.h, such a checkpoint is also valid input. */
+#pragma once
+
+#include "io/body_file.h"
+#include "io/checkpoint.h"
+
+/* What the bodies take of the file. */
+enum { BODY_CHECKPOINT_BYTES = 8 * VALUE_BYTES };
+
+/* The positions and velocities are on the device, and the masses and ids on the host. */
+Status body_checkpoint_add(CheckpointContents *contents, const BodyHeader *header,
+                           const Bodies *bodies);
+
+/* An open checkpoint as a file of bodies. It stays the caller's: do not close the file. */
+Status body_checkpoint_view(Checkpoint *checkpoint, BodyFile *file);

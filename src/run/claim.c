@@ -1,0 +1,235 @@
+#include "run/claim.h"
+
+#include "base/host.h"
+#include "io/replace.h"
+#include "io/trace.h"
+#include "run/folder.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* How long another node may go on believing that a new folder does not exist. */
+static const double VISIBLE_SECONDS = 1.5;
+
+Status claim_lock(Claim *claim)
+{
+    World *world = claim->world;
+    const char *folder = claim->settings->dir;
+    struct stat info;
+    bool locks = world->rank == 0 && stat(folder, &info) == 0 && S_ISDIR(info.st_mode);
+    return world_agree(world, locks ? lock_take(&world->log, folder, &claim->lock) : OK);
+}
+
+typedef struct {
+    const Claim *claim;
+    const char *input;
+    bool may_hold_run;
+} Check;
+
+static Status check_file(void *context, FolderFile file)
+{
+    const Check *check = context;
+    const RunSettings *settings = check->claim->settings;
+    bool goes_on = check->claim->resume->checkpoint != NULL;
+    if (file.kind == FILE_DRAFT && strstr(path_name(file.path), RUN_FILE_NAME)) {
+        return OK; /* all that is left of a launch that was killed as it began */
+    }
+    /* A checkpoint vouches for its folder too, so that it can be copied alone. */
+    if (!folder_is_ours(settings->dir) && (!goes_on || file.kind == FILE_RUN_FILE)) {
+        return bad_input("%s is in the way, and is not from a run of slabwise; choose another "
+                         "--dir",
+                         file.path);
+    }
+    if (!check->may_hold_run) {
+        return bad_input("%s already holds a run; go on with --resume, replace it with "
+                         "--overwrite, or choose another --dir",
+                         settings->dir);
+    }
+    if (!goes_on && path_same_file(file.path, check->input)) {
+        return bad_input("%s would remove the input, %s; choose another --dir",
+                         settings->resume ? "starting again" : "--overwrite", file.path);
+    }
+    return OK;
+}
+
+/* The folders between may not exist yet; the nearest that does must take new files. */
+static Status check_writable(const char *name)
+{
+    Path path;
+    TRY(path_absolute(name, path));
+    while (!path_exists(path)) {
+        char *slash = strrchr(path, '/');
+        slash[slash == path] = '\0';
+    }
+    struct stat info;
+    if (!path_exists(name) && stat(path, &info) == 0 && !S_ISDIR(info.st_mode)) {
+        return bad_input("%s: cannot be created: %s is not a folder", name, path);
+    }
+    return access(path, W_OK) == 0 ? OK : path_failure(name, "write");
+}
+
+static Status check_trace(const RunSettings *settings)
+{
+    const char *trace = settings->trace;
+    const char *name = path_name(trace);
+    size_t length = strlen(trace);
+    bool leads_to_dir = strncmp(trace, settings->dir, length) == 0 &&
+                        (!settings->dir[length] || settings->dir[length] == '/');
+    if (!name[strspn(name, ".")] || leads_to_dir) {
+        return bad_input("--trace %s: names a folder, not a file", trace);
+    }
+    if (folder_classify(name).kind != FILE_FOREIGN) {
+        return bad_input("--trace %s: that name is taken by the run's own output", trace);
+    }
+    if (path_exists(trace) && !trace_is_ours(trace)) {
+        return bad_input("--trace %s: exists, and is not a trace; choose another name", trace);
+    }
+    if (path_exists(trace) && !settings->overwrite && !settings->resume) {
+        return bad_input("--trace %s: exists; replace it with --overwrite", trace);
+    }
+    return check_writable(trace);
+}
+
+static Status check_all(const Claim *claim, const char *input)
+{
+    const RunSettings *settings = claim->settings;
+    if (*settings->dir) {
+        Check check = {claim, input, settings->overwrite || settings->resume};
+        TRY(folder_visit(settings->dir, check_file, &check));
+    }
+    TRY(check_writable(*settings->dir ? settings->dir : "runs"));
+    return *settings->trace ? check_trace(settings) : OK;
+}
+
+Status claim_check(Claim *claim, const char *input)
+{
+    return world_agree(claim->world, claim->world->rank == 0 ? check_all(claim, input) : OK);
+}
+
+static Status remove_file(const char *path)
+{
+    return unlink(path) == 0 ? OK : path_failure(path, "remove");
+}
+
+/* These go first: a launch killed while it empties the folder must leave none to resume from. */
+static Status remove_checkpoint(void *context, FolderFile file)
+{
+    (void)context;
+    bool is_one = file.kind == FILE_CHECKPOINT || file.kind == FILE_PREVIOUS_CHECKPOINT;
+    return is_one ? remove_file(file.path) : OK;
+}
+
+/* run.ini stays until the new one replaces it: it is what marks the folder as ours. */
+static Status remove_output(void *context, FolderFile file)
+{
+    (void)context;
+    return file.kind == FILE_RUN_FILE ? OK : remove_file(file.path);
+}
+
+typedef struct {
+    const Claim *claim;
+    int64_t snapshots;
+    int set_aside;
+} Tidying;
+
+/* Results from after the checkpoint will be written again, the same, unless the plan has changed.
+ * A damaged checkpoint must not take the good one's place as the previous. */
+static Status tidy(void *context, FolderFile file)
+{
+    Tidying *tidying = context;
+    const Resume *resume = tidying->claim->resume;
+    if (file.kind == FILE_DRAFT || file.kind == FILE_SUMMARY) {
+        return remove_file(file.path);
+    }
+    bool is_ahead = (file.kind == FILE_SNAPSHOT && file.number >= tidying->snapshots) ||
+                    (file.kind == FILE_DIAGNOSTICS && !resume->checkpoint);
+    if ((is_ahead && resume->replanned) || (file.kind == FILE_CHECKPOINT && resume->fell_back)) {
+        tidying->set_aside++;
+        return folder_set_aside(tidying->claim->settings->dir, path_name(file.path));
+    }
+    return OK;
+}
+
+static Status make_room(Claim *claim, int64_t snapshots)
+{
+    const char *folder = claim->settings->dir;
+    if (claim->settings->overwrite) {
+        TRY(folder_visit(folder, remove_checkpoint, NULL));
+        return folder_visit(folder, remove_output, NULL);
+    }
+    Tidying tidying = {claim, snapshots, 0};
+    TRY(folder_visit(folder, tidy, &tidying));
+    if (tidying.set_aside > 0) {
+        log_warning(&claim->world->log,
+                    "moved %d file%s that this launch would not repeat to %s/%s", tidying.set_aside,
+                    tidying.set_aside > 1 ? "s" : "", folder, SET_ASIDE_NAME);
+    }
+    return OK;
+}
+
+/* mkdir either creates the folder or fails, so jobs that start together get different ones. */
+static Status make_next_free(const char *command, Path folder)
+{
+    TRY(path_make_folders("runs"));
+    for (int number = 1;; number++) {
+        TRY(path_format(folder, "runs/%s-%03d", command, number));
+        if (mkdir(folder, 0777) == 0) {
+            return OK;
+        }
+        if (errno != EEXIST) {
+            return path_failure(folder, "create the folder");
+        }
+    }
+}
+
+static Status write_run_file(const void *options, FILE *out)
+{
+    fprintf(out, "%s %s: every option as used.\n", RUN_FILE_OPENING, SLABWISE_VERSION);
+    fputs("# Give this file to the same command to repeat the run.\n", out);
+    return options_write(options, true, out);
+}
+
+static Status take(Claim *claim, const char *command, const Options *options, int64_t snapshots)
+{
+    RunSettings *settings = claim->settings;
+    Path path;
+    if (!claim->lock.held) {
+        TRY(*settings->dir ? path_make_folders(settings->dir)
+                           : make_next_free(command, settings->dir));
+        TRY(lock_take(&claim->world->log, settings->dir, &claim->lock));
+
+        /* Another launch may have made the folder since this one looked. */
+        TRY(folder_visit(settings->dir, check_file, &(Check){claim, "", settings->overwrite}));
+    }
+    if (*settings->trace) {
+        TRY(path_beside(settings->trace, ".", path));
+        TRY(path_make_folders(path));
+    }
+    TRY(make_room(claim, snapshots));
+    TRY(path_format(path, "%s/" RUN_FILE_NAME, settings->dir));
+    return replace_text(path, write_run_file, options);
+}
+
+Status claim_take(Claim *claim, const char *command, const Options *options, int64_t snapshots)
+{
+    World *world = claim->world;
+    TRY(world_agree(world, world->rank == 0 ? take(claim, command, options, snapshots) : OK));
+    return world_broadcast(world, claim->settings->dir, sizeof claim->settings->dir, 0);
+}
+
+Status claim_check_shared(Claim *claim)
+{
+    const char *folder = claim->settings->dir;
+    double until = host_seconds() + VISIBLE_SECONDS;
+    while (!folder_is_ours(folder) && host_seconds() < until) {
+        host_sleep(0.1);
+    }
+    Status status = OK;
+    if (!folder_is_ours(folder) || access(folder, W_OK) != 0) {
+        status = failure("%s: rank %d on %s cannot write to it; all nodes must share the folder",
+                         folder, claim->world->rank, host_name().text);
+    }
+    return world_agree(claim->world, status);
+}

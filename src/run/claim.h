@@ -1,0 +1,27 @@
+/* How a launch comes by its folder: lock, check, and only when the input has proved good, take. */
+#pragma once
+
+#include "run/lock.h"
+#include "run/resume.h"
+
+typedef struct {
+    World *world;
+    RunSettings *settings;
+    const Resume *resume;
+    Lock lock; /* rank 0's */
+} Claim;
+
+/* All of these are collective. */
+
+/* Locks the folder if it exists already, so that what is read from it stays true. */
+Status claim_lock(Claim *claim);
+
+/* Refuses a folder or a trace file that the run may not write to. Changes nothing. */
+Status claim_check(Claim *claim, const char *input);
+
+/* Creates the folder, picking settings->dir if it is not set, or empties it, or tidies it for a run
+ * that goes on with so many snapshots written. Then it writes run.ini. */
+Status claim_take(Claim *claim, const char *command, const Options *options, int64_t snapshots);
+
+/* Refuses a folder that only some nodes see. */
+Status claim_check_shared(Claim *claim);

@@ -1,0 +1,156 @@
+#include "run/physics.h"
+
+#include "base/run_file.h"
+#include "base/spelling.h"
+#include "io/file_checksum.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static const char REMEDY[] = "a resumed run keeps its physics. To branch off, give the checkpoint "
+                             "as --input, with another --dir";
+
+static bool is_input(const Option *option)
+{
+    return option->type == OPTION_PATH && option->on_resume != MAY_CHANGE;
+}
+
+static const char *path_of(const Setting *setting)
+{
+    return (const char *)setting->settings + setting->option->offset;
+}
+
+/* 0 if there is no such file. */
+static Status sum_file(World *world, const char *path, uint64_t *sum)
+{
+    int64_t exists = *path && path_is_readable_file(path);
+    FileChecksum checksum = {0};
+    TRY(world_reduce(world, &exists, 1, REDUCE_MIN));
+    TRY(exists ? file_checksum(world, path, 0, &checksum) : OK);
+    *sum = checksum.sum;
+    return OK;
+}
+
+Status physics_sum_inputs(World *world, const Options *options, Inputs *inputs)
+{
+    *inputs = (Inputs){0};
+    Setting setting;
+    for (int index = 0, input = 0; input < INPUT_LIMIT && options_at(options, index, &setting);
+         index++) {
+        if (is_input(setting.option)) {
+            TRY(sum_file(world, path_of(&setting), &inputs->checksums[input++]));
+        }
+    }
+    return OK;
+}
+
+typedef struct {
+    const Options *options;
+    const char *run_file;
+    char *values[OPTION_LIMIT]; /* in one spelling; NULL where the run file has none */
+} Earlier;
+
+static Status keep_value(Earlier *earlier, int index, const Option *option, const char *text)
+{
+    RealList scratch; /* the largest kind of value */
+    Option alone = *option;
+    alone.offset = 0;
+    free(earlier->values[index]);
+    earlier->values[index] = NULL;
+    if (option->type == OPTION_PATH) {
+        TRY(host_allocate(1, sizeof(Path), &earlier->values[index]));
+        return path_beside(earlier->run_file, text, earlier->values[index]);
+    }
+    TRY(status_at(option_parse(&alone, text, &scratch), "%s", option->name));
+    return option_format(&alone, &scratch, &earlier->values[index]);
+}
+
+static Status keep_key(void *context, const char *key, const char *value)
+{
+    Earlier *earlier = context;
+    Setting setting;
+    for (int index = 0; options_at(earlier->options, index, &setting); index++) {
+        if (spelling_same(key, setting.option->name)) {
+            return keep_value(earlier, index, setting.option, value);
+        }
+    }
+    return bad_input("the key '%s' is from a newer slabwise", key);
+}
+
+static Status refuse(const Option *option, const char *now, const char *then)
+{
+    return bad_input("--resume: %s is %s, but the run has %s; %s", option->name,
+                     *now ? now : "not set", then ? then : "none", REMEDY);
+}
+
+static Status check_value(const Setting *setting, const char *then, bool *changed)
+{
+    const Option *option = setting->option;
+    char *now;
+    Status status = option_format(option, setting->settings, &now);
+    if (!status && strcmp(now, then ? then : "") != 0) {
+        /* An option that an earlier version lacked has its default, and is no change. */
+        bool is_new =
+            !then && (option->on_resume == FIXED_ONCE_SET || (!setting->given && option->fallback));
+        *changed = true;
+        status = option->on_resume == MAY_CHANGE || is_new ? OK : refuse(option, now, then);
+    }
+    free(now);
+    return status;
+}
+
+/* The contents decide where they can. An input that only the folder names is not read again. */
+static Status check_input(World *world, const Setting *setting, const char *then, uint64_t checksum)
+{
+    const char *now = path_of(setting);
+    if (!*now || !then) {
+        return *now || then ? refuse(setting->option, now, then) : OK;
+    }
+    Path whole;
+    TRY(path_absolute(now, whole));
+    int64_t same_place = strcmp(whole, then) == 0 || path_same_file(now, then);
+    TRY(world_reduce(world, &same_place, 1, REDUCE_MAX));
+
+    uint64_t found = 0;
+    if (checksum && (setting->given || !same_place)) {
+        TRY(sum_file(world, now, &found));
+    }
+    if (found && found != checksum) {
+        return bad_input(
+            "--resume: %s %s is not the file that the run began with; to go on without "
+            "it, give only --resume and --dir",
+            setting->option->name, now);
+    }
+    bool only_moved =
+        strcmp(path_name(now), path_name(then)) == 0 && !(path_exists(now) && path_exists(then));
+    return found || same_place || only_moved ? OK : refuse(setting->option, now, then);
+}
+
+static Status check_all(World *world, const Earlier *earlier, const Inputs *inputs, bool *changed)
+{
+    Setting setting;
+    for (int index = 0, input = 0; options_at(earlier->options, index, &setting); index++) {
+        const char *then = earlier->values[index];
+        Status status = OK;
+        if (is_input(setting.option)) {
+            uint64_t checksum = input < INPUT_LIMIT ? inputs->checksums[input++] : 0;
+            status = check_input(world, &setting, then, checksum);
+        } else if (!setting.option->of_launch) {
+            status = check_value(&setting, then, changed);
+        }
+        TRY(world_agree(world, status));
+    }
+    return OK;
+}
+
+Status physics_check(World *world, const Options *options, TextReader *reader, const Inputs *inputs,
+                     bool *changed)
+{
+    Earlier earlier = {options, reader->path, {0}};
+    Status status = world_agree(world, run_file_read(reader, keep_key, &earlier));
+    status = status ? status : check_all(world, &earlier, inputs, changed);
+    for (int index = 0; index < OPTION_LIMIT; index++) {
+        free(earlier.values[index]);
+    }
+    return status;
+}

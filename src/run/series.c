@@ -1,0 +1,101 @@
+#include "run/series.h"
+
+#include "base/quantity.h"
+#include "run/folder.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static int count_commas(const char *text)
+{
+    int commas = 0;
+    for (; *text; text++) {
+        commas += *text == ',';
+    }
+    return commas;
+}
+
+/* The bytes up to the end of that step's row; 0 if the file is no longer as it was written. */
+static int64_t find_row(FILE *file, const char *header, int64_t step)
+{
+    char *line = NULL;
+    size_t capacity = 0;
+    int64_t bytes = 0;
+    bool found = false;
+    for (ssize_t length; !found && (length = getline(&line, &capacity, file)) > 0;) {
+        bool whole = line[length - 1] == '\n';
+        line[length - 1] = '\0';
+        if (!whole || (bytes == 0 && strcmp(line, header) != 0)) {
+            break;
+        }
+        char *rest;
+        found = strtoll(line, &rest, 10) == step && rest > line && *rest == ',' &&
+                count_commas(line) == count_commas(header);
+        bytes += length;
+    }
+    free(line);
+    return found ? bytes : 0;
+}
+
+static Status cut_back(Log *log, const char *folder, const char *header, int64_t last_step,
+                       const char *path, bool *continues)
+{
+    FILE *file = fopen(path, "r");
+    int64_t bytes = file ? find_row(file, header, last_step) : 0;
+    if (file) {
+        fclose(file);
+    }
+    *continues = bytes > 0;
+    if (*continues) {
+        return truncate(path, bytes) == 0 ? OK : path_failure(path, "write");
+    }
+    bool exists = path_exists(path);
+    log_warning(log, "%s %s; a new one starts after step %" PRId64, path,
+                exists ? "is not as the run left it, and goes to " SET_ASIDE_NAME "/"
+                       : "is missing",
+                last_step);
+    return exists ? folder_set_aside(folder, DIAGNOSTICS_NAME) : OK;
+}
+
+static Status flush(Series *series)
+{
+    return fflush(series->file) == 0 ? OK : path_failure(series->path, "write");
+}
+
+Status series_open(Log *log, const char *folder, const char *header, int64_t last_step,
+                   Series *series)
+{
+    bool continues = false;
+    TRY(path_format(series->path, "%s/" DIAGNOSTICS_NAME, folder));
+    if (last_step >= 0) {
+        TRY(cut_back(log, folder, header, last_step, series->path, &continues));
+    }
+    series->file = fopen(series->path, continues ? "a" : "w");
+    if (!series->file) {
+        return path_failure(series->path, "write");
+    }
+    if (!continues) {
+        fprintf(series->file, "%s\n", header);
+    }
+    return flush(series);
+}
+
+void series_close(Series *series)
+{
+    if (series->file) {
+        fclose(series->file); /* each row was flushed, and checked */
+    }
+    series->file = NULL;
+}
+
+Status series_add(Series *series, int64_t step, const double *values, int count)
+{
+    fprintf(series->file, "%" PRId64, step);
+    for (int k = 0; k < count; k++) {
+        fprintf(series->file, ",%s", format_real(values[k]).text);
+    }
+    fputc('\n', series->file);
+    return flush(series);
+}

@@ -1,0 +1,20 @@
+/* diagnostics.csv, of any workload: a table whose first column counts steps, and which a resumed
+ * run continues. For one rank only. */
+#pragma once
+
+#include "base/log.h"
+#include "base/path.h"
+
+/* Start it zeroed. */
+typedef struct {
+    Path path;
+    FILE *file;
+} Series;
+
+/* Keeps the rows up to that of `last_step`, and drops those that a launch added after its last
+ * checkpoint. A negative step starts afresh. `header` is without its line end. */
+Status series_open(Log *log, const char *folder, const char *header, int64_t last_step,
+                   Series *series);
+void series_close(Series *series);
+
+Status series_add(Series *series, int64_t step, const double *values, int count);

@@ -1,0 +1,57 @@
+#include "run/settings.h"
+
+#include <math.h>
+
+#define SETTING(member) .offset = offsetof(RunSettings, member), .of_launch = true
+
+static const Option OPTIONS[] = {
+    {"dir", OPTION_PATH, SETTING(dir), .placeholder = "DIR",
+     .help = "The run's folder; by default the next free runs/COMMAND-NNN. One that holds a run "
+             "is refused without --resume or --overwrite."},
+    {"resume", OPTION_FLAG, SETTING(resume),
+     .help = "Go on from the checkpoint in --dir, or start if it has none. Options that are left "
+             "out are the run's own. A later end extends it; changed physics is refused."},
+    {"overwrite", OPTION_FLAG, SETTING(overwrite),
+     .help = "Replace an earlier run. Only files that slabwise wrote are removed."},
+    {"checkpoint-every", OPTION_INTERVAL, offsetof(RunSettings, checkpoint_every),
+     .placeholder = "INTERVAL", .fallback = "30m",
+     .help = "A duration, a number of steps such as 100steps, or never. Unless it is never, there "
+             "is also a checkpoint at the end."},
+    {"wall-limit", OPTION_DURATION, SETTING(wall_limit), .placeholder = "DURATION",
+     .help = "Write a checkpoint and exit 75 before this much time is over."},
+    {"trace", OPTION_PATH, SETTING(trace), .placeholder = "FILE",
+     .help = "Write a timeline of every rank and stream, as Chrome trace JSON."},
+    {"dry-run", OPTION_FLAG, SETTING(dry_run),
+     .help = "Check the input; print the slabs, the memory for each rank and the size of the "
+             "output. Nothing is written."},
+    {"ranks", OPTION_COUNT, SETTING(ranks), .placeholder = "N", .least = 1, .most = 1 << 24,
+     .help = "With --dry-run: plan for this many ranks. With --device gpu it needs no GPU."},
+    {"json", OPTION_FLAG, SETTING(json), .help = "Print the summary as JSON on standard output."},
+    {"quiet", OPTION_FLAG, SETTING(quiet), .help = "Show no progress; only warnings and errors."},
+    {0},
+};
+
+OptionGroup run_options(RunSettings *settings)
+{
+    return (OptionGroup){"The run", OPTIONS, settings};
+}
+
+Status run_settings_check(const RunSettings *settings)
+{
+    if (settings->ranks >= 0 && !settings->dry_run) {
+        return bad_input("--ranks goes with --dry-run; a run has as many ranks as mpirun or srun "
+                         "starts");
+    }
+    if (settings->resume && !*settings->dir) {
+        return bad_input("--resume needs --dir, the folder of the run");
+    }
+    if (settings->resume && settings->overwrite) {
+        return bad_input("give --resume or --overwrite, not both");
+    }
+    return OK;
+}
+
+bool run_keeps_checkpoints(const RunSettings *settings)
+{
+    return settings->checkpoint_every.steps > 0 || isfinite(settings->checkpoint_every.seconds);
+}

@@ -1,0 +1,25 @@
+/* The options that every run has. */
+#pragma once
+
+#include "run/runtime.h"
+
+typedef struct {
+    RuntimeSettings runtime;
+    Path dir;
+    bool resume;
+    bool overwrite;
+    Interval checkpoint_every;
+    double wall_limit;
+    Path trace;
+    bool dry_run;
+    int64_t ranks;
+    bool json;
+    bool quiet;
+} RunSettings;
+
+OptionGroup run_options(RunSettings *settings);
+
+Status run_settings_check(const RunSettings *settings);
+
+/* Whether checkpoints are written without a request to stop. */
+bool run_keeps_checkpoints(const RunSettings *settings);

@@ -1,0 +1,112 @@
+#include "run/vote.h"
+
+#include "base/host.h"
+#include "base/signals.h"
+
+#include <errno.h>
+#include <math.h>
+#include <signal.h>
+#include <unistd.h>
+
+/* A vote is a reduction on the hosts, so short steps have one only this often. */
+static const double VOTE_SECONDS = 0.005;
+static const double MOST_STEPS_SKIPPED = 64;
+
+/* To spare a parallel file system's servers. */
+static const double LOOK_SECONDS = 0.25;
+
+const char *const STOP_NAMES[STOP_REASONS] = {"",        "wall-limit", "stop-file",
+                                              "SIGUSR1", "SIGINT",     "SIGTERM"};
+
+static const int SIGNALS[STOP_REASONS] = {
+    [STOP_SIGUSR1] = SIGUSR1, [STOP_SIGINT] = SIGINT, [STOP_SIGTERM] = SIGTERM};
+
+Status vote_catch_signals(void)
+{
+    for (StopReason reason = STOP_SIGUSR1; reason < STOP_REASONS; reason++) {
+        TRY(signal_catch(SIGNALS[reason]));
+    }
+    return OK;
+}
+
+void vote_start(Voter *voter, World *world, const RunSettings *settings, Writer *writer)
+{
+    voter->world = world;
+    voter->settings = settings;
+    voter->writer = writer;
+    voter->last_checkpoint = host_seconds();
+}
+
+void vote_add_lap(Voter *voter, double seconds)
+{
+    voter->last_lap = seconds;
+    voter->slowest_lap = fmax(voter->slowest_lap, seconds);
+}
+
+static Status stop_file_path(const RunSettings *settings, Path path)
+{
+    return path_format(path, "%s/stop", settings->dir);
+}
+
+/* A step that ends in a snapshot may take twice as long as any so far, and so may the disk. The
+ * rest is for the launcher, at both ends of the job. */
+static bool out_of_time(const Voter *voter, double now)
+{
+    double limit = voter->settings->wall_limit;
+    if (!isfinite(limit)) {
+        return false;
+    }
+    double lap = voter->slowest_lap > 0 ? voter->slowest_lap : voter->first_lap;
+    double write = writer_forecast(voter->writer, voter->checkpoint_bytes);
+    double launcher = fmin(limit / 4, 3) + fmin(limit / 100, 30);
+    return now - voter->world->started + 2 * (lap + write) + launcher > limit;
+}
+
+static Status own_reason(Voter *voter, double now, int64_t *stop)
+{
+    *stop = out_of_time(voter, now) ? STOP_WALL_LIMIT : GO_ON;
+    if (voter->world->rank == 0 && now >= voter->next_look) {
+        Path path;
+        TRY(stop_file_path(voter->settings, path));
+        *stop = path_exists(path) ? STOP_FILE : *stop;
+        voter->next_look = now + LOOK_SECONDS;
+    }
+    for (StopReason reason = STOP_SIGUSR1; reason < STOP_REASONS; reason++) {
+        *stop = signal_arrived(SIGNALS[reason]) ? reason : *stop;
+    }
+    return OK;
+}
+
+Status vote_hold(Voter *voter, int64_t step, Verdict *verdict)
+{
+    Interval every = voter->settings->checkpoint_every;
+    bool has_stepped = voter->last_lap > 0;
+    *verdict = (Verdict){GO_ON, has_stepped && every.steps > 0 && step % every.steps == 0};
+    if (voter->steps_to_skip-- > 0) {
+        return OK;
+    }
+
+    enum { STOP, CHECKPOINT, WRITER_FAILED, LAP_NANOSECONDS, QUESTIONS };
+    double now = host_seconds();
+    int64_t votes[QUESTIONS] = {
+        [CHECKPOINT] = has_stepped && now - voter->last_checkpoint >= every.seconds,
+        [WRITER_FAILED] = writer_has_failed(voter->writer),
+        [LAP_NANOSECONDS] = (int64_t)(1e9 * voter->last_lap),
+    };
+    TRY(own_reason(voter, now, &votes[STOP]));
+    TRY(world_reduce(voter->world, votes, QUESTIONS, REDUCE_MAX));
+
+    double lap = 1e-9 * (double)votes[LAP_NANOSECONDS];
+    voter->steps_to_skip = lap > 0 ? (int64_t)fmin(VOTE_SECONDS / lap, MOST_STEPS_SKIPPED) : 0;
+    voter->last_checkpoint = votes[CHECKPOINT] ? now : voter->last_checkpoint;
+    verdict->stop = (StopReason)votes[STOP];
+    verdict->checkpoint |= votes[CHECKPOINT] != 0;
+    return votes[WRITER_FAILED] ? writer_finish(voter->writer) : OK;
+}
+
+Status vote_withdraw_stop_file(const RunSettings *settings)
+{
+    Path path;
+    TRY(stop_file_path(settings, path));
+    return remove(path) == 0 || errno == ENOENT ? OK : path_failure(path, "remove");
+}

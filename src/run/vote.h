@@ -1,0 +1,51 @@
+/* Between steps the ranks agree whether to write a checkpoint, and whether to stop. */
+#pragma once
+
+#include "run/settings.h"
+#include "run/writer.h"
+
+typedef enum {
+    GO_ON,
+    STOP_WALL_LIMIT,
+    STOP_FILE,
+    STOP_SIGUSR1,
+    STOP_SIGINT,
+    STOP_SIGTERM,
+    STOP_REASONS
+} StopReason;
+
+/* As in summary.json. */
+extern const char *const STOP_NAMES[STOP_REASONS];
+
+typedef struct {
+    World *world;
+    const RunSettings *settings;
+    Writer *writer;
+    double checkpoint_bytes;
+
+    double first_lap;   /* a guess, until one is timed */
+    double slowest_lap; /* a step and its output */
+    double last_lap;
+    double last_checkpoint; /* these two are on host_seconds() */
+    double next_look;       /* for the stop file */
+    int64_t steps_to_skip;
+} Voter;
+
+typedef struct {
+    StopReason stop;
+    bool checkpoint;
+} Verdict;
+
+/* From now on the signals that ask for a stop are caught. */
+Status vote_catch_signals(void);
+
+/* Keeps `checkpoint_bytes` and `first_lap`, which the caller sets. */
+void vote_start(Voter *voter, World *world, const RunSettings *settings, Writer *writer);
+
+void vote_add_lap(Voter *voter, double seconds);
+
+/* Collective, before each step. `step` steps are done. It also returns a failure of the writer. */
+Status vote_hold(Voter *voter, int64_t step, Verdict *verdict);
+
+/* Removes the stop file, once the run has obeyed it. */
+Status vote_withdraw_stop_file(const RunSettings *settings);

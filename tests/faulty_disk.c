@@ -1,0 +1,89 @@
+/* Preloaded, this makes a file system misbehave as real ones do. The environment says how:
+ *
+ *     FAULT_MISSING  calls that are not supported: fallocate, fstatvfs, flock
+ *     FAULT_FILE     part of the name of the files that the next two concern
+ *     FAULT_WRITES   "full N": writes fail after a process has made N; "lost N": they seem to work
+ *     FAULT_GATE     fsync does not return while this file exists
+ */
+#include <dlfcn.h>
+#include <errno.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/types.h>
+#include <time.h>
+
+/* Declared here, since the system's headers name the parameters otherwise. */
+int fallocate(int descriptor, int mode, off_t start, off_t bytes);
+int fstatvfs(int descriptor, void *disk);
+int flock(int descriptor, int operation);
+int fsync(int descriptor);
+ssize_t pwrite(int descriptor, const void *data, size_t bytes, off_t start);
+ssize_t readlink(const char *path, char *target, size_t bytes);
+int access(const char *path, int mode);
+
+#define REAL(call) ((__typeof__(&(call)))dlsym(RTLD_NEXT, #call))
+
+static bool is_missing(const char *call)
+{
+    const char *missing = getenv("FAULT_MISSING");
+    errno = missing && strstr(missing, call) ? EOPNOTSUPP : 0;
+    return errno != 0;
+}
+
+int fallocate(int descriptor, int mode, off_t start, off_t bytes)
+{
+    return is_missing("fallocate") ? -1 : REAL(fallocate)(descriptor, mode, start, bytes);
+}
+
+int fstatvfs(int descriptor, void *disk)
+{
+    return is_missing("fstatvfs") ? -1 : REAL(fstatvfs)(descriptor, disk);
+}
+
+int flock(int descriptor, int operation)
+{
+    return is_missing("flock") ? -1 : REAL(flock)(descriptor, operation);
+}
+
+static bool is_concerned(int descriptor)
+{
+    const char *part = getenv("FAULT_FILE");
+    char link[64];
+    char path[4096] = "";
+    snprintf(link, sizeof link, "/proc/self/fd/%d", descriptor);
+    return part && readlink(link, path, sizeof path - 1) > 0 && *path == '/' &&
+           strstr(strrchr(path, '/'), part);
+}
+
+int fsync(int descriptor)
+{
+    const char *gate = getenv("FAULT_GATE");
+    while (gate && is_concerned(descriptor) && access(gate, 0) == 0) {
+        nanosleep(&(struct timespec){0, 5000000}, NULL);
+    }
+    return REAL(fsync)(descriptor);
+}
+
+/* Leaves the result of a write that goes wrong in `bytes`. */
+static bool goes_wrong(int descriptor, ssize_t *bytes)
+{
+    static atomic_long made;
+    const char *how = getenv("FAULT_WRITES");
+    if (!how || !is_concerned(descriptor) || made++ < strtol(how + strlen("full"), NULL, 10)) {
+        return false;
+    }
+    if (*how == 'f') {
+        errno = ENOSPC;
+        *bytes = -1;
+    }
+    return true;
+}
+
+ssize_t pwrite(int descriptor, const void *data, size_t bytes, off_t start)
+{
+    ssize_t result = (ssize_t)bytes;
+    return goes_wrong(descriptor, &result) ? result : REAL(pwrite)(descriptor, data, bytes, start);
+}

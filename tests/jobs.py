@@ -1,0 +1,132 @@
+"""Runs that are still going, and the mishaps that tests arrange for them."""
+
+import contextlib
+import json
+import os
+import signal
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+import pytest
+
+from harness import PROGRAM, execute, flags, mpi_environment
+
+ENDLESS = {"model": "merger", "n": 1500, "dt": 0.01, "steps": 10**6, "device": "cpu"}
+
+
+def wait_until(condition, what, seconds=90):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        if time.monotonic() > deadline:
+            pytest.fail(f"waited {seconds} s for {what}")
+        time.sleep(0.01)
+
+
+def descendants(parent):
+    found = []
+    for stat in Path("/proc").glob("[0-9]*/stat"):
+        with contextlib.suppress(OSError):
+            if int(stat.read_text().rpartition(")")[2].split()[1]) == parent:
+                found.append(int(stat.parent.name))
+    return found + [further for child in found for further in descendants(child)]
+
+
+class Job:
+    """`slabwise nbody` in the background, once it has taken its folder. Use it in a `with`."""
+
+    def __init__(self, folder, ranks=1, env=None, launcher=None, **options):
+        self.dir, self.ranks = folder, ranks
+        launcher = launcher or [*(["mpirun", "-np", ranks] if ranks > 1 else []), PROGRAM]
+        self.log = tempfile.NamedTemporaryFile()  # noqa: SIM115
+        self.process = subprocess.Popen(
+            [str(word) for word in [*launcher, "nbody", *flags(options), "--dir", folder]],
+            env={**mpi_environment(), **os.environ, **(env or {})},
+            stdin=subprocess.DEVNULL,
+            stdout=self.log,
+            stderr=self.log,
+            start_new_session=True,
+        )
+
+    def __enter__(self):
+        self.wait_for(lambda: "Writing to" in self.said(), "the start")
+        return self
+
+    def __exit__(self, *error):
+        if self.process.poll() is None:
+            for process in [*descendants(self.process.pid), self.process.pid]:
+                with contextlib.suppress(ProcessLookupError):
+                    os.kill(process, signal.SIGKILL)
+        self.process.wait()
+
+    def said(self):
+        return Path(self.log.name).read_text(errors="replace")
+
+    def lines(self, start):
+        return [line for line in self.said().splitlines() if line.startswith(start)]
+
+    def wait_for(self, condition, what):
+        wait_until(lambda: condition() or self.process.poll() is not None, what)
+        assert condition(), self.said()
+
+    def wait_for_step(self, step):
+        self.wait_for(lambda: max(row_steps(self.dir), default=-1) >= step, f"step {step}")
+
+    def signal(self, rank, number):
+        if self.ranks == 1:
+            return self.process.send_signal(number)
+        for process in descendants(self.process.pid):
+            if f"\0PMIX_RANK={rank}\0".encode() in Path(f"/proc/{process}/environ").read_bytes():
+                return os.kill(process, number)
+        pytest.fail(f"no rank {rank}")
+
+    def end(self):
+        wait_until(lambda: self.process.poll() is not None, "the end")
+        return self.process.returncode
+
+    def expect_stop(self, reason):
+        """Returns the step at which it stopped."""
+        assert self.end() == 75, self.said()
+        summary = read_summary(self.dir)
+        assert (summary["status"], summary["stopped_by"]) == ("stopped", reason)
+        assert (len(self.lines("slabwise: stopped")), self.lines("slabwise: error")) == (1, [])
+        return summary["steps"]
+
+
+def row_steps(folder):
+    path = folder / "diagnostics.csv"
+    rows = path.read_text().split("\n")[1:-1] if path.exists() else []
+    return [int(row.partition(",")[0]) for row in rows]
+
+
+def read_summary(folder):
+    return json.loads((folder / "summary.json").read_text())
+
+
+def results(folder):
+    """All that must not depend on how a run was broken up."""
+    keys = ("checksum", "steps", "time", "initial", "final", "max_energy_error", "status")
+    paths = [*folder.glob("snapshot_*"), folder / "diagnostics.csv"]
+    summary = read_summary(folder)
+    return {path.name: path.read_bytes() for path in paths} | {key: summary[key] for key in keys}
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def faulty_disk(**faults):
+    """The environment for tests/faulty_disk.c."""
+    preload = {"LD_PRELOAD": str(PROGRAM.parent / "tests" / "libfaulty_disk.so")}
+    return preload | {f"FAULT_{name.upper()}": str(value) for name, value in faults.items()}
+
+
+@contextlib.contextmanager
+def small_disk(folder, options):
+    if execute(["mount", "-t", "tmpfs", "-o", options, "tmpfs", folder]).returncode:
+        pytest.skip("cannot mount a small file system")
+    try:
+        yield
+    finally:
+        execute(["umount", folder])

@@ -1,0 +1,72 @@
+"""A rank that stalls or dies ends the job, and is named."""
+
+import signal
+import socket
+
+import pytest
+
+from harness import need_transport, succeed
+from jobs import ENDLESS, Job, faulty_disk, read_summary
+
+
+@pytest.mark.parametrize(
+    ("transport", "stalled"), [("mpi", 1), ("staged", 0), ("staged", 2), ("nccl", 1)]
+)
+def test_a_stalled_rank_is_named(tmp_path, device, transport, stalled):
+    need_transport(device, transport)
+    launch = {"device": device, "transport": transport, "timeout": "5s"}
+    with Job(tmp_path, 3, **ENDLESS | launch, checkpoint_every="20steps") as job:
+        job.wait_for((tmp_path / "checkpoint.prev.hdf5").exists, "two checkpoints")
+        job.signal(stalled, signal.SIGSTOP)
+        assert job.end() == 1
+    [error] = job.lines("slabwise: error")
+    assert error.startswith(f"slabwise: error: rank {2 if stalled == 0 else 0}: ")
+    assert " s for the " in error
+    assert f"no answer from rank {stalled} on {socket.gethostname()};" in error
+    if stalled != 0:
+        assert read_summary(tmp_path)["status"] == "failed"
+    with Job(tmp_path, resume=True, device=device) as job:
+        assert job.lines("Going on from step")
+
+
+@pytest.mark.parametrize("dead", [0, 1])
+def test_a_dead_rank_is_named_before_the_launcher_kills_the_rest(tmp_path, dead):
+    usual_grace = {"OMPI_MCA_odls_base_sigkill_timeout": "1"}
+    with Job(tmp_path, 3, env=usual_grace, **ENDLESS) as job:
+        job.wait_for_step(10)
+        job.signal(dead, signal.SIGKILL)
+        assert job.end() not in (0, 75)
+    [warning] = job.lines("slabwise: ")
+    assert " for the " in warning
+    assert f"no answer from rank {dead} on " in warning
+
+
+@pytest.mark.parametrize("writer", ["thread", "inline"])
+def test_a_write_that_never_ends_ends_the_job(tmp_path, writer):
+    (tmp_path / "gate").touch()
+    env = faulty_disk(file="checkpoint", gate=tmp_path / "gate") | {"SLABWISE_WRITER": writer}
+    with Job(
+        tmp_path / "run", 2, env=env, **ENDLESS, checkpoint_every="5steps", timeout="3s"
+    ) as job:
+        assert job.end() == 1
+    assert "for the checkpoint to be written" in job.lines("slabwise: error")[0]
+
+
+def test_a_step_longer_than_the_timeout_is_no_wait_for_another_rank(tmp_path):
+    """The ranks have equal work, so they wait for their own kernels, and hardly for each other."""
+    words = ["--model", "cube", "--n", 98304, "--precision", "double", "--steps", 0, "--json"]
+    result = succeed(
+        "nbody",
+        *words,
+        "--device",
+        "cpu",
+        "--threads",
+        1,
+        "--timeout",
+        "3s",
+        "--dir",
+        tmp_path,
+        ranks=2,
+        env={"SLABWISE_SIMD": "plain"},
+    )
+    assert read_summary(tmp_path)["seconds"]["compute"] > 3, result.stderr
