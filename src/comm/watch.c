@@ -82,11 +82,7 @@ Status watch_check(World *world, const Wait *wait)
     }
     double now = host_seconds();
     double waited = now - wait->since;
-    if (watch->roll == MPI_COMM_NULL) { /* a second World, which calls no roll */
-        watch->gave_up = waited > wait->limit;
-        return OK;
-    }
-    if (now < watch->next_check) {
+    if (watch->roll == MPI_COMM_NULL || now < watch->next_check) {
         return OK;
     }
     watch->next_check = now + WATCH_BRIEF_SECONDS;

@@ -111,13 +111,12 @@ Status checkpoint_write(World *world, const char *path, const char *previous,
                         const CheckpointContents *contents)
 {
     Summed summed = {.contents = contents};
-    H5Output output = {path, previous, CHECKPOINT_OWN_BYTES, true, fill, &summed};
+    H5Output output = {path, previous, true, fill, &summed};
     Status status = OK;
     for (int a = 0; a < contents->array_count; a++) {
         const Array *array = &contents->arrays[a];
         status = status ? status : check_finite(array);
         summed.checksums[a] = hash_rows(array->rows, array->columns, array->data);
-        output.bytes += (double)array->total * array->columns * VALUE_BYTES;
     }
     TRY(world_agree(world, status));
     TRY(world_reduce(world, (int64_t *)summed.checksums, ARRAY_LIMIT, REDUCE_SUM));

@@ -1,5 +1,5 @@
-/* Checkpoints, of any workload: named values, which all ranks share, and arrays in global order,
- * of which each rank has a run of rows. docs/checkpoints.md describes the file. */
+/* Checkpoints, of any workload: named values, of which rank 0's are kept, and arrays in global
+ * order, of which each rank has a run of rows. docs/checkpoints.md describes the file. */
 #pragma once
 
 #include "comm/world.h"

@@ -1,15 +1,10 @@
 #include "io/h5.h"
 
-#include "base/path.h"
-#include "comm/watch.h"
 #include "comm/world_mpi.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
-
-static const double AFTER_FAILURE_SECONDS = 3;
 
 static herr_t keep_innermost(unsigned depth, const H5E_error2_t *error, void *text)
 {
@@ -23,17 +18,18 @@ hid_t h5_checked(H5File *file, hid_t result, const char *what)
 {
     if (result < 0 && !file->status) {
         int error = errno; /* MPI-IO does not pass on why a write failed */
+        bool writes = file->mode == H5_LAYING_OUT || file->mode == H5_WRITING;
         char cause[256] = "no cause given";
         H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, keep_innermost, cause);
-        if (file->mode == H5_WRITING && (error == ENOSPC || error == EDQUOT || error == EFBIG)) {
+        if (writes && (error == ENOSPC || error == EDQUOT || error == EFBIG)) {
             snprintf(cause, sizeof cause, "%s", strerror(error));
         } else if (strcmp(cause, "file write failed") == 0) {
             snprintf(cause, sizeof cause, "only a part was written; the disk may be full");
         }
-        file->status = file->mode == H5_READING
-                           ? bad_input("cannot read %s: %s", what, cause)
-                           : failure("cannot %s %s: %s",
-                                     file->mode == H5_WRITING ? "write" : "read back", what, cause);
+        file->status =
+            file->mode == H5_READING
+                ? bad_input("cannot read %s: %s", what, cause)
+                : failure("cannot %s %s: %s", writes ? "write" : "read back", what, cause);
     }
     return result;
 }
@@ -61,32 +57,45 @@ hid_t h5_timeless_properties(H5File *file, hid_t kind)
     return list;
 }
 
-Status h5_create(World *world, const char *path, int64_t user_block_bytes, H5File *file)
+static hid_t begin(H5Mode mode, H5File *file)
 {
-    *file = (H5File){.mode = H5_WRITING, .world = world, .path = path};
+    *file = (H5File){.mode = mode};
     H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
+    errno = 0;
+    hid_t access = h5_checked(file, H5Pcreate(H5P_FILE_ACCESS), "the file");
+#if H5_VERSION_GE(1, 12, 1) || (H5_VERSION_GE(1, 10, 7) && !H5_VERSION_GE(1, 12, 0))
+    /* Parallel file systems often have no locks, and neither a reader nor a draft needs one. */
+    h5_checked(file, H5Pset_file_locking(access, false, true), "the file");
+#endif
+    return access;
+}
+
+Status h5_create(const char *path, int64_t user_block_bytes, H5File *file)
+{
+    hid_t access = begin(H5_LAYING_OUT, file);
     hid_t creation = h5_timeless_properties(file, H5P_FILE_CREATE);
     h5_checked(file, H5Pset_userblock(creation, (hsize_t)user_block_bytes), "the file");
-    hid_t access = h5_checked(file, H5Pcreate(H5P_FILE_ACCESS), "the file");
-    h5_checked(file, H5Pset_fapl_mpio(access, world->links->all, MPI_INFO_NULL), "the file");
     file->id = h5_checked(file, H5Fcreate(path, H5F_ACC_TRUNC, creation, access), "the file");
-    H5Pclose(access);
     H5Pclose(creation);
+    H5Pclose(access);
+    return file->status;
+}
+
+Status h5_open_to_write(World *world, const char *path, H5File *file)
+{
+    hid_t access = begin(H5_WRITING, file);
+    h5_checked(file, H5Pset_fapl_mpio(access, world->links->all, MPI_INFO_NULL), "the file");
+    file->id = h5_checked(file, H5Fopen(path, H5F_ACC_RDWR, access), "the file");
+    H5Pclose(access);
     if (strchr(path, ':')) {
         file->status = status_at(file->status, "some MPI libraries take no ':' in a path");
     }
     return world_agree(world, file->status);
 }
 
-static Status open_as(H5Mode mode, const char *path, H5File *file)
+Status h5_open_to_check(H5Mode mode, const char *path, H5File *file)
 {
-    *file = (H5File){.mode = mode};
-    H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
-    hid_t access = h5_checked(file, H5Pcreate(H5P_FILE_ACCESS), "the file");
-#if H5_VERSION_GE(1, 12, 1) || (H5_VERSION_GE(1, 10, 7) && !H5_VERSION_GE(1, 12, 0))
-    /* Parallel file systems often have no locks, and a reader needs none. */
-    h5_checked(file, H5Pset_file_locking(access, false, true), "the file");
-#endif
+    hid_t access = begin(mode, file);
     file->id = h5_checked(file, H5Fopen(path, H5F_ACC_RDONLY, access), "it as HDF5");
     H5Pclose(access);
     return file->status;
@@ -94,49 +103,11 @@ static Status open_as(H5Mode mode, const char *path, H5File *file)
 
 Status h5_open(const char *path, H5File *file)
 {
-    return open_as(H5_READING, path, file);
-}
-
-Status h5_open_to_check(const char *path, H5File *file)
-{
-    return open_as(H5_CHECKING, path, file);
-}
-
-/* A rank that fails in one of HDF5's collective calls may leave the others in it for ever. */
-static void agree_after(H5File *file, herr_t result)
-{
-    if (h5_checked(file, result, "the file") < 0) {
-        watch_set_timeout(file->world, AFTER_FAILURE_SECONDS);
-    }
-    file->status = world_agree(file->world, file->status);
-}
-
-/* Closing writes too, and HDF5 does not survive a failed close, whether now or when MPI ends. So a
- * file that has failed stays open, and only gives its room back. */
-static Status close_written(H5File *file)
-{
-    World *world = file->world;
-    file->status = world_agree(world, file->status);
-    if (!file->status) {
-        agree_after(file, H5Fflush(file->id, H5F_SCOPE_GLOBAL));
-    }
-    if (!file->status) {
-        agree_after(file, H5Fclose(file->id));
-    }
-    if (file->status) {
-        world_forgo_finalize(world);
-        if (world->rank == 0 && truncate(file->path, 0) != 0) {
-            h5_refuse(file, path_failure(file->path, "empty"));
-        }
-    }
-    return file->status;
+    return h5_open_to_check(H5_READING, path, file);
 }
 
 Status h5_close(H5File *file)
 {
-    if (file->mode == H5_WRITING) {
-        return close_written(file);
-    }
     h5_checked(file, H5Fclose(file->id), "the file");
     return file->status;
 }
@@ -148,7 +119,7 @@ bool h5_has(const H5File *file, const char *name)
 
 void h5_create_group(H5File *file, const char *name)
 {
-    if (file->mode == H5_CHECKING) {
+    if (file->mode != H5_LAYING_OUT) {
         return;
     }
     hid_t creation = h5_timeless_properties(file, H5P_GROUP_CREATE);
@@ -174,8 +145,10 @@ static void check_attribute(H5File *file, const char *group, const char *name, h
 void h5_write_attribute(H5File *file, const char *group, const char *name, hid_t type, int count,
                         const void *values)
 {
-    if (file->mode == H5_CHECKING) {
+    if (file->mode == H5_CHECKING_LAYOUT) {
         check_attribute(file, group, name, type, count ? count : 1, values);
+    }
+    if (file->mode != H5_LAYING_OUT) {
         return;
     }
     hsize_t length = (hsize_t)count;

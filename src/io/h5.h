@@ -8,23 +8,29 @@
 
 #include <hdf5.h>
 
-typedef enum { H5_READING, H5_WRITING, H5_CHECKING } H5Mode;
+/* A file is written in several passes over the same calls; see h5_output.h. */
+typedef enum {
+    H5_READING,
+    H5_LAYING_OUT,      /* creates groups, attributes, and datasets without their values */
+    H5_CHECKING_LAYOUT, /* compares the attributes, and the datasets' shapes */
+    H5_WRITING,         /* writes the datasets' values */
+    H5_CHECKING,        /* compares those */
+} H5Mode;
 
 typedef struct {
     hid_t id;
     H5Mode mode;
-    World *world;     /* of a file being written */
-    const char *path; /* the same; borrowed */
     Status status;
 } H5File;
 
-/* Collective, and so is every later call on the file. Afterwards all ranks have it, or none. */
-Status h5_create(World *world, const char *path, int64_t user_block_bytes, H5File *file);
-
 Status h5_open(const char *path, H5File *file);
+Status h5_create(const char *path, int64_t user_block_bytes, H5File *file);
 
-/* Opens a file that was just written. On it, the calls that write compare instead. */
-Status h5_open_to_check(const char *path, H5File *file);
+/* Collective, and so is every later call on the file. Afterwards all ranks have it, or none. */
+Status h5_open_to_write(World *world, const char *path, H5File *file);
+
+/* In either of the modes that check. */
+Status h5_open_to_check(H5Mode mode, const char *path, H5File *file);
 
 /* Returns the first error. Errors in reading are the input's; in writing, the disk's. */
 Status h5_close(H5File *file);
@@ -57,7 +63,7 @@ typedef struct {
     hid_t type; /* in memory */
 } H5Table;
 
-/* Creates the dataset, and writes this rank's rows, which may be none. */
+/* This rank's rows may be none. */
 void h5_write_table(H5File *file, const H5Table *table, hid_t stored_type, Range rows,
                     const void *data);
 

@@ -1,5 +1,8 @@
-/* How every HDF5 file is written. A full disk can look like success through MPI-IO, so the room is
- * reserved first, and the draft is synced and read back before it gets its name. */
+/* How every HDF5 file is written.
+ *
+ * One rank lays the draft out, alone, because ranks that write HDF5's own records together hang if
+ * one of them fails. It reserves the room. All ranks then write their rows. A full disk can look
+ * like success through MPI-IO, so the draft is synced and read back before it gets its name. */
 #pragma once
 
 #include "io/h5.h"
@@ -7,10 +10,9 @@
 typedef struct {
     const char *path;
     const char *previous; /* for the file that has the name now; NULL to replace it */
-    double bytes;         /* roughly */
     bool sealed;          /* see seal.h */
 
-    /* Makes the h5_write calls. It is called twice: to write, and to check. */
+    /* Makes the h5_write calls. It is called once for each pass. */
     void (*fill)(H5File *file, const void *contents);
     const void *contents;
 } H5Output;

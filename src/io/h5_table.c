@@ -58,26 +58,36 @@ static void check_table(H5File *file, const H5Table *table, hid_t stored_type, R
     free(found);
 }
 
-void h5_write_table(H5File *file, const H5Table *table, hid_t stored_type, Range rows,
-                    const void *data)
+static void create_table(H5File *file, const H5Table *table, hid_t stored_type)
 {
-    if (file->mode == H5_CHECKING) {
-        check_table(file, table, stored_type, rows, data);
-        return;
-    }
     hsize_t extent[2] = {(hsize_t)table->rows, (hsize_t)table->columns};
     hid_t space = H5Screate_simple(table->columns > 1 ? 2 : 1, extent, NULL);
     hid_t creation = h5_timeless_properties(file, H5P_DATASET_CREATE);
     h5_checked(file, H5Pset_fill_time(creation, H5D_FILL_TIME_NEVER), table->name);
+    h5_checked(file, H5Pset_alloc_time(creation, H5D_ALLOC_TIME_EARLY), table->name);
     hid_t dataset = h5_checked(
         file,
         H5Dcreate2(file->id, table->name, stored_type, space, H5P_DEFAULT, creation, H5P_DEFAULT),
         table->name);
-
-    move_rows(file, table, dataset, rows, (char *)data);
     h5_checked(file, H5Dclose(dataset), table->name);
     H5Pclose(creation);
     H5Sclose(space);
+}
+
+void h5_write_table(H5File *file, const H5Table *table, hid_t stored_type, Range rows,
+                    const void *data)
+{
+    if (file->mode == H5_LAYING_OUT) {
+        create_table(file, table, stored_type);
+    } else if (file->mode == H5_CHECKING_LAYOUT) {
+        h5_read_table(file, table, (Range){0}, NULL);
+    } else if (file->mode == H5_CHECKING) {
+        check_table(file, table, stored_type, rows, data);
+    } else {
+        hid_t dataset = h5_checked(file, H5Dopen2(file->id, table->name, H5P_DEFAULT), table->name);
+        move_rows(file, table, dataset, rows, (char *)data);
+        h5_checked(file, H5Dclose(dataset), table->name);
+    }
 }
 
 void h5_read_table(H5File *file, const H5Table *table, Range rows, void *data)

@@ -14,9 +14,6 @@
 
 enum { TOKEN_DIGITS = 12 };
 
-/* For a format's own records, which HDF5 writes last and cannot do without. */
-enum { SPARE_BYTES = 1 << 16 };
-
 Status replace_draft_path(const char *path, Path draft)
 {
     return path_format(draft, "%s" DRAFT_SUFFIX, path);
@@ -39,7 +36,7 @@ bool replace_marks_draft(const char *suffix)
 /* Not posix_fallocate: where the file system cannot reserve, that would write every block. */
 static int claim(int descriptor, double bytes)
 {
-    if (fallocate(descriptor, FALLOC_FL_KEEP_SIZE, 0, (off_t)bytes) == 0) {
+    if (fallocate(descriptor, 0, 0, (off_t)bytes) == 0) {
         return 0;
     }
     int error = errno;
@@ -48,14 +45,15 @@ static int claim(int descriptor, double bytes)
     return known && (double)disk.f_bavail * (double)disk.f_frsize < bytes ? ENOSPC : error;
 }
 
-/* The size stays 0, because HDF5 would truncate a longer file, and so give the room back. */
-Status replace_reserve(const char *draft, double bytes)
+Status replace_reserve(const char *draft)
 {
-    int descriptor = open(draft, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    struct stat info;
+    int descriptor = stat(draft, &info) == 0 ? open(draft, O_WRONLY | O_CLOEXEC) : -1;
     if (descriptor < 0) {
         return failure("cannot write: %s", strerror(errno));
     }
-    int error = claim(descriptor, bytes + SPARE_BYTES);
+    double bytes = (double)info.st_size;
+    int error = claim(descriptor, bytes);
     close(descriptor);
     if (error == ENOSPC || error == EDQUOT || error == EFBIG) {
         return failure("cannot write %s: %s", format_bytes(bytes).text, strerror(error));
@@ -63,19 +61,9 @@ Status replace_reserve(const char *draft, double bytes)
     return OK;
 }
 
-/* Truncating a file to its own size frees what was reserved beyond it. */
-static Status settle(const char *draft)
-{
-    struct stat info;
-    if (stat(draft, &info) != 0 || truncate(draft, info.st_size) != 0) {
-        return path_failure(draft, "write");
-    }
-    return path_sync(draft);
-}
-
 static Status give_name(const char *draft, const char *path, const char *previous)
 {
-    TRY(settle(draft));
+    TRY(path_sync(draft));
     if (previous && rename(path, previous) != 0 && errno != ENOENT) {
         return path_failure(previous, "write");
     }
@@ -91,6 +79,8 @@ Status replace_finish(const char *draft, const char *path, const char *previous,
 {
     Status status = written ? written : give_name(draft, path, previous);
     if (status) {
+        /* A file that is still open keeps its room when it is only unlinked. */
+        status = status_first(status, truncate(draft, 0) == 0 ? OK : path_failure(draft, "empty"));
         unlink(draft);
     }
     return status;

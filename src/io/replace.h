@@ -12,9 +12,9 @@ Status replace_own_draft_path(const char *path, uint64_t token, Path draft);
 /* Whether this, after a file's name, makes a draft of it, or a file that MPI keeps beside one. */
 bool replace_marks_draft(const char *suffix);
 
-/* Creates the draft, empty but with room on the disk for `bytes`. Where the file system cannot
- * reserve room, it asks how much is free. MPI-IO and HDF5 cope badly with a disk that fills. */
-Status replace_reserve(const char *draft, double bytes);
+/* Takes room on the disk for the holes in a draft. Where the file system cannot, it asks how much
+ * is free. */
+Status replace_reserve(const char *draft);
 
 /* Gives the draft its name if `written` is OK, and otherwise removes it. A file that had the name
  * becomes `previous`, unless that is NULL. */

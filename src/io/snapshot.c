@@ -133,8 +133,7 @@ static void fill(H5File *file, const void *contents)
 Status snapshot_write(World *world, const char *path, const Snapshot *snapshot)
 {
     TRY(world_agree(world, bodies_check_state(&snapshot->bodies)));
-    double bytes = snapshot_bytes(snapshot->header.count, snapshot->style);
-    return h5_output(world, &(H5Output){path, NULL, bytes, false, fill, snapshot});
+    return h5_output(world, &(H5Output){path, NULL, false, fill, snapshot});
 }
 
 static bool recognise(const unsigned char *head, size_t bytes)

@@ -138,10 +138,7 @@ static Status save(Run *run, int64_t step)
         return OK;
     }
     run->saved_step = step;
-
-    /* HDF5 wants the same value from every rank. */
     run->record.gpu_hours = timing_gpu_hours(&run->timing, host_seconds() - run->timing.started);
-    TRY(world_max_real(run->world, &run->record.gpu_hours, 1));
     return record_save(&run->record, run->workload, run->self, &run->outlet);
 }
 

@@ -83,19 +83,20 @@ def test_a_disk_that_fills_is_an_error_and_the_last_checkpoint_resumes(
 
 
 def test_room_is_reserved_while_the_file_is_written(tmp_path):
-    """Writes are lost, so only the reservation can take up the disk."""
+    """The rows' writes, which follow the layout's, are lost: only a reservation takes up room."""
     (tmp_path / "gate").touch()
     disk = tmp_path / "disk"
     disk.mkdir()
-    env = faulty_disk(file="snapshot", gate=tmp_path / "gate", writes="lost 0")
-    with small_disk(disk, "size=2m"), Job(disk, env=env, **CUBE, steps=0, device="cpu") as job:
+    env = faulty_disk(file="checkpoint", gate=tmp_path / "gate", writes="lost 6")
+    options = CUBE | {"steps": 0, "device": "cpu", "snapshot_every": "never"}
+    with small_disk(disk, "size=2m"), Job(disk, env=env, **options) as job:
         job.wait_for(lambda: shutil.disk_usage(disk).used > 2000 * 64, "the reservation")
         (tmp_path / "gate").unlink()
         assert job.end() == 1
 
 
 @pytest.mark.parametrize("ranks", [1, 3])
-@pytest.mark.parametrize("writes", ["lost 0", "lost 2", "lost 4", "full 0", "full 2", "full 4"])
+@pytest.mark.parametrize("writes", ["lost 0", "lost 2", "lost 7", "lost 9", "full 0", "full 9"])
 def test_writes_that_fail_or_only_seem_to_work_never_replace_a_checkpoint(run, writes, ranks):
     folder = run(**CUBE, steps=4, checkpoint_every="2steps", snapshot_every="never").dir
     before = {path: path.read_bytes() for path in folder.glob("*.hdf5*")}
@@ -105,15 +106,25 @@ def test_writes_that_fail_or_only_seem_to_work_never_replace_a_checkpoint(run, w
     assert {path: path.read_bytes() for path in folder.glob("*.hdf5*")} == before
 
 
-def test_one_rank_that_cannot_write_hdf5s_records_does_not_hang_the_others(tmp_path):
-    """Its first four writes are the datasets."""
-    words = ["nbody", *flags(CUBE), "--steps", 1, "--device", "cpu", "--dir", tmp_path]
-    faults = faulty_disk(file="checkpoint", writes="full 4")
-    faulty = ["env", *(f"{name}={value}" for name, value in faults.items()), PROGRAM, *words]
-    result = execute(["mpirun", "-np", 2, PROGRAM, *words, ":", "-np", 1, *faulty], timeout=60)
-    [said] = [line for line in result.stderr.splitlines() if line.startswith("slabwise:")]
-    assert (result.returncode, "error: rank 2: " in said) == (1, True)
-    assert "checkpoint.hdf5: cannot write the file: No space left" in said
+@pytest.mark.parametrize("rank", [0, 1])
+def test_one_rank_whose_writes_fail_from_any_point_on_hangs_no_other(tmp_path, rank):
+    """Only HDF5's last write, as the ranks close the file, leaves it to the timeout."""
+    words = [PROGRAM, "nbody", *flags(CUBE | {"steps": 0, "device": "cpu", "timeout": "5s"})]
+    timeouts = 0
+    for good_writes in range(100):
+        faults = faulty_disk(file="checkpoint", writes=f"full {good_writes}")
+        ranks = [["-np", 1, *words, "--dir", tmp_path / str(good_writes)] for _ in range(2)]
+        ranks[rank][2:2] = ["env", *(f"{name}={value}" for name, value in faults.items())]
+        result = execute(["mpirun", *ranks[0], ":", *ranks[1]], timeout=60)
+        if result.returncode == 0:
+            break
+        [said] = [line for line in result.stderr.splitlines() if line.startswith("slabwise:")]
+        assert result.returncode == 1
+        assert not list(tmp_path.glob(f"{good_writes}/checkpoint.hdf5"))
+        timeouts += "for the checkpoint to be written" in said
+        assert "for the checkpoint to be written" in said or "No space left" in said
+    assert timeouts <= 1
+    assert 4 <= good_writes < 99
 
 
 def test_a_folder_that_cannot_be_written_is_found_before_the_first_step(tmp_path):
