@@ -88,7 +88,7 @@ static Status write_moment(void *context)
         if (moment_steps(moment) > output->diagnostics.measures.step) {
             TRY(add_row(output, moment_steps(moment), moment.time));
         }
-        TRY(system_checksum(output->system, &output->checksum));
+        TRY(moment.ahead > 0 ? system_checksum(output->system, &output->checksum) : OK);
         output->reached_end = true;
     }
     bool is_new = schedule_is_before(schedule, output->written.last_snapshot, moment.time);

@@ -20,7 +20,7 @@ typedef struct {
     Written written;
     Diagnostics diagnostics;
     bool reached_end;
-    uint64_t checksum; /* this rank's part, of the state at the end */
+    uint64_t checksum; /* this rank's part, of an end between two steps */
 
     const Outlet *outlet; /* NULL until the first output_write */
 } Output;

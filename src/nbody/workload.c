@@ -265,8 +265,8 @@ static Status report(void *self, json_t *summary, uint64_t *checksum, char *line
     *checksum = output->checksum;
     if (!output->reached_end) {
         now = (Moment){schedule_time(&output->schedule, nbody->step), nbody->step, 0};
-        TRY(system_checksum(&nbody->system, checksum));
     }
+    TRY(now.ahead > 0 ? OK : system_checksum(&nbody->system, checksum));
     snprintf(
         line, bytes, "Reached t = %g in %" PRId64 " steps; energy error %.2g; snapshots: %" PRId64,
         now.time, moment_steps(now), diagnostics_energy_error(measures), output->written.snapshots);

@@ -175,10 +175,7 @@ static Status take_steps(Run *run, StopReason *stop)
         progress_show(&progress, &position);
     }
     *stop = verdict.stop;
-    if (verdict.stop || run_keeps_checkpoints(run->settings)) {
-        TRY(save(run, position.step));
-    }
-    return writer_finish(run->outlet.writer);
+    return verdict.stop || run_keeps_checkpoints(run->settings) ? save(run, position.step) : OK;
 }
 
 static Status write_trace(Run *run)
@@ -203,9 +200,10 @@ static Status finish(Run *run, StopReason stop, json_t *summary)
     TRY(summary_begin(&run->runtime, workload->command, stop ? "stopped" : "done", summary));
     if (stop) {
         TRY(json_merge(summary, json_pack("{ss}", "stopped_by", STOP_NAMES[stop])));
-        TRY(world_agree(world, world->rank == 0 ? vote_withdraw_stop_file(run->settings) : OK));
     }
     TRY(workload->report(run->self, summary, &checksum, results, sizeof results));
+    TRY(writer_finish(run->outlet.writer));
+    TRY(world_agree(world, stop && world->rank == 0 ? vote_withdraw_stop_file(run->settings) : OK));
     TRY(runtime_synchronize(&run->runtime));
     TRY(timeline_collect(run->runtime.device->timeline));
     TRY(summary_add_measures(&run->runtime, &run->timing, checksum, summary));

@@ -18,9 +18,13 @@ static const double FIRST_BYTES_PER_SECOND = 50e6;
 static const double LEAST_BYTES_PER_SECOND = 10e6;
 
 typedef struct {
+    char *memory;
+    int64_t bytes;
+} Pinned;
+
+typedef struct {
     WriteJob job; /* a task of NULL ends the thread */
-    char *pinned;
-    int64_t pinned_bytes;
+    Pinned pinned;
     Event *copied;
 
     Status status; /* these three are the thread's until the job is completed */
@@ -132,7 +136,7 @@ void writer_destroy(Writer *writer)
     event_destroy(writer->ready);
     for (Slot *slot = writer->slots; slot < writer->slots + WRITER_SLOTS; slot++) {
         event_destroy(slot->copied);
-        device_release_pinned(writer->runtime->device, slot->pinned);
+        device_release_pinned(writer->runtime->device, slot->pinned.memory);
         free(slot->job.arguments);
         status_free(slot->status);
     }
@@ -176,11 +180,19 @@ static Status reserve(Writer *writer, Slot *slot, const WriteJob *job)
     for (int c = 0; c < job->cargo_count; c++) {
         bytes += job->cargo[c].bytes;
     }
-    if (!slot->pinned || bytes > slot->pinned_bytes) {
-        device_release_pinned(writer->runtime->device, slot->pinned);
-        slot->pinned = NULL;
-        TRY(device_allocate_pinned(writer->runtime->device, bytes, &slot->pinned));
-        slot->pinned_bytes = bytes;
+    /* Pinning is slow, so jobs that do not overlap hand one buffer on. */
+    for (int s = 0; s < WRITER_SLOTS && !writer_is_busy(writer); s++) {
+        Pinned other = writer->slots[s].pinned;
+        if (other.bytes > slot->pinned.bytes) {
+            writer->slots[s].pinned = slot->pinned;
+            slot->pinned = other;
+        }
+    }
+    if (!slot->pinned.memory || bytes > slot->pinned.bytes) {
+        device_release_pinned(writer->runtime->device, slot->pinned.memory);
+        slot->pinned = (Pinned){0};
+        TRY(device_allocate_pinned(writer->runtime->device, bytes, &slot->pinned.memory));
+        slot->pinned.bytes = bytes;
     }
     return OK;
 }
@@ -194,7 +206,7 @@ static Status fetch(Writer *writer, Slot *slot, const WriteJob *job)
     TRY(event_record(writer->ready, compute));
     TRY(stream_wait(writer->stream, writer->ready));
     TRY(span_begin(writer->stream, SPAN_IO_EXPOSED, "copy out"));
-    char *copy = slot->pinned;
+    char *copy = slot->pinned.memory;
     for (const Cargo *cargo = job->cargo; cargo < job->cargo + job->cargo_count; cargo++) {
         void *source;
         memcpy(&source, cargo->pointer, sizeof source);

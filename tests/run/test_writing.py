@@ -152,7 +152,13 @@ def test_a_state_that_overflows_ends_the_run_and_replaces_no_checkpoint(tmp_path
     """Each step of 1e157 adds 1e307 to x, so the eighteenth passes the largest double."""
     position = np.arange(bodies)[:, None] * [0.0, 1, 0]
     table = write_table(tmp_path / "in", np.zeros(bodies), position, 0 * position + [1e150, 0, 0])
-    options = {"input": table, "dt": 1e157, "steps": 30, "checkpoint_every": "1steps"}
+    options = {
+        "input": table,
+        "softening": 1,
+        "dt": 1e157,
+        "steps": 30,
+        "checkpoint_every": "1steps",
+    }
     words = flags(options | {"diagnostics_every": "never", "device": device, "dir": tmp_path / "r"})
     assert "no longer finite" in refusal("nbody", *words, code=1, ranks=2)
     assert inspect(tmp_path / "r" / "checkpoint.hdf5")["step"] == 17
