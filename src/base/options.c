@@ -89,8 +89,11 @@ static Status read_key(void *context, const char *key, const char *value)
 {
     Parser *parser = context;
     parser->saw_key = true;
-    Entry *entry;
-    TRY(find(parser, key, FROM_RUN_FILE, &entry));
+    Entry *entry = NULL;
+    Status unknown = find(parser, key, FROM_RUN_FILE, &entry);
+    if (!entry) {
+        return unknown;
+    }
     Path path;
     if (entry->option->type == OPTION_PATH && *value) {
         TRY(path_beside(parser->run_file, value, path));

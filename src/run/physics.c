@@ -143,11 +143,11 @@ static Status check_all(World *world, const Earlier *earlier, const Inputs *inpu
     return OK;
 }
 
-Status physics_check(World *world, const Options *options, TextReader *reader, const Inputs *inputs,
-                     bool *changed)
+Status physics_check(World *world, const Options *options, TextReader *run_file,
+                     const Inputs *inputs, bool *changed)
 {
-    Earlier earlier = {options, reader->path, {0}};
-    Status status = world_agree(world, run_file_read(reader, keep_key, &earlier));
+    Earlier earlier = {options, run_file->path, {0}};
+    Status status = world_agree(world, run_file_read(run_file, keep_key, &earlier));
     status = status ? status : check_all(world, &earlier, inputs, changed);
     for (int index = 0; index < OPTION_LIMIT; index++) {
         free(earlier.values[index]);

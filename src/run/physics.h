@@ -14,7 +14,7 @@ typedef struct {
 /* Collective. */
 Status physics_sum_inputs(World *world, const Options *options, Inputs *inputs);
 
-/* Collective. Refuses a fixed option that is not as in `earlier`, a run file, and sets `changed` if
+/* Collective. Refuses a fixed option that is not as in an earlier run file, and sets `changed` if
  * any other of the run's own options differs. An input may have moved, or be gone. */
-Status physics_check(World *world, const Options *options, TextReader *earlier,
+Status physics_check(World *world, const Options *options, TextReader *run_file,
                      const Inputs *inputs, bool *changed);

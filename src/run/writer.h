@@ -32,7 +32,7 @@ typedef struct {
 } WriteJob;
 
 /* Collective. Call writer_destroy afterwards, also if this fails, unless the writer is busy. */
-Status writer_create(Runtime *runtime, Writer **writer);
+Status writer_create(Runtime *runtime, Writer **created);
 void writer_destroy(Writer *writer);
 
 /* Collective. The cargo is taken as the compute stream's work so far leaves it, and later work
