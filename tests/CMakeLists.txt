@@ -16,6 +16,7 @@ foreach(path base/test_numbers comm/test_binding device/test_check kernels/test_
 endforeach()
 
 add_test_program(comm/test_exchange)
+add_test_program(comm/test_watch)
 add_test_program(nbody/test_waits)
 add_test_program(run/test_writer_waits)
 

@@ -5,7 +5,7 @@ import socket
 
 import pytest
 
-from harness import need_transport, succeed
+from harness import PROGRAM, need_transport, refusal
 from jobs import ENDLESS, Job, faulty_disk, read_summary
 
 
@@ -52,21 +52,9 @@ def test_a_write_that_never_ends_ends_the_job(tmp_path, writer):
     assert "for the checkpoint to be written" in job.lines("slabwise: error")[0]
 
 
-def test_a_step_longer_than_the_timeout_is_no_wait_for_another_rank(tmp_path):
-    """The ranks have equal work, so they wait for their own kernels, and hardly for each other."""
-    words = ["--model", "cube", "--n", 98304, "--precision", "double", "--steps", 0, "--json"]
-    result = succeed(
-        "nbody",
-        *words,
-        "--device",
-        "cpu",
-        "--threads",
-        1,
-        "--timeout",
-        "3s",
-        "--dir",
-        tmp_path,
-        ranks=2,
-        env={"SLABWISE_SIMD": "plain"},
-    )
-    assert read_summary(tmp_path)["seconds"]["compute"] > 3, result.stderr
+def test_a_ranks_own_work_is_no_wait_but_a_device_that_hangs_is_named():
+    program = PROGRAM.parent / "tests" / "test_watch"
+    error = refusal("--device", "cpu", "--timeout", "2s", program=program, ranks=2, code=1)
+    assert "rank 0: alone: waited " in error
+    assert f"'all-reduce'; rank 1 on {socket.gethostname()} has waited " in error
+    assert "for its own device" in error
