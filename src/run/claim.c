@@ -38,9 +38,8 @@ static Status check_file(void *context, FolderFile file)
     }
     /* A checkpoint vouches for its folder too, so that it can be copied alone. */
     if (!folder_is_ours(settings->dir) && (!goes_on || file.kind == FILE_RUN_FILE)) {
-        return bad_input("%s is in the way, and is not from a run of slabwise; choose another "
-                         "--dir",
-                         file.path);
+        return bad_input("%s is in the way, and is not from a run of slabwise; %s", file.path,
+                         goes_on ? "move it away to go on" : "choose another --dir");
     }
     if (!check->may_hold_run) {
         return bad_input("%s already holds a run; go on with --resume, replace it with "

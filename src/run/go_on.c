@@ -10,9 +10,10 @@
 static void put_launcher(const World *world, FILE *out)
 {
     bool by_mpirun = getenv("OMPI_COMM_WORLD_SIZE") || getenv("HYDI_CONTROL_FD");
-    if (world->size > 1) {
-        fprintf(out, "%s %d ", getenv("SLURM_STEP_ID") && !by_mpirun ? "srun -n" : "mpirun -np",
-                world->size);
+    if (world->size > 1 && getenv("SLURM_STEP_ID") && !by_mpirun) {
+        fprintf(out, "srun%s -n %d ", getenv("PMIX_RANK") ? " --mpi=pmix" : "", world->size);
+    } else if (world->size > 1) {
+        fprintf(out, "mpirun -np %d ", world->size);
     }
     shell_put_word(out, program_invocation_name);
 }
