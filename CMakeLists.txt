@@ -63,8 +63,8 @@ add_layer(io src/io ON comm
 target_link_libraries(io PUBLIC jansson xxhash PRIVATE hdf5_parallel MPI::MPI_C)
 
 add_layer(run src/run ON io
-  SOURCES capacity.c claim.c folder.c go_on.c lock.c physics.c progress.c record.c resume.c run.c
-          runtime.c series.c settings.c summary.c vote.c writer.c)
+  SOURCES capacity.c claim.c folder.c go_on.c launch.c lock.c physics.c progress.c record.c
+          resume.c run.c runtime.c series.c settings.c summary.c vote.c writer.c)
 
 add_layer(nbody src/nbody ON run
   SOURCES collision.c diagnostics.c direct.c models.c output.c ring.c schedule.c settings.c

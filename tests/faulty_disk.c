@@ -1,6 +1,6 @@
 /* Preloaded, this makes a file system misbehave as real ones do. The environment says how:
  *
- *     FAULT_MISSING  calls that are not supported: fallocate, fstatvfs, flock
+ *     FAULT_MISSING  calls that are not supported: fallocate, statvfs, flock
  *     FAULT_FILE     part of the name of the files that the next two concern
  *     FAULT_WRITES   "full N": writes fail after a process has made N; "lost N": they seem to work
  *     FAULT_GATE     fsync does not return while this file exists
@@ -17,7 +17,7 @@
 
 /* Declared here, since the system's headers name the parameters otherwise. */
 int fallocate(int descriptor, int mode, off_t start, off_t bytes);
-int fstatvfs(int descriptor, void *disk);
+int statvfs(const char *path, void *disk);
 int flock(int descriptor, int operation);
 int fsync(int descriptor);
 ssize_t pwrite(int descriptor, const void *data, size_t bytes, off_t start);
@@ -38,9 +38,9 @@ int fallocate(int descriptor, int mode, off_t start, off_t bytes)
     return is_missing("fallocate") ? -1 : REAL(fallocate)(descriptor, mode, start, bytes);
 }
 
-int fstatvfs(int descriptor, void *disk)
+int statvfs(const char *path, void *disk)
 {
-    return is_missing("fstatvfs") ? -1 : REAL(fstatvfs)(descriptor, disk);
+    return is_missing("statvfs") ? -1 : REAL(statvfs)(path, disk);
 }
 
 int flock(int descriptor, int operation)

@@ -34,10 +34,10 @@ def descendants(parent):
 
 
 class Job:
-    """`slabwise nbody` in the background, once it has taken its folder. Use it in a `with`."""
+    """`slabwise nbody` in the background, once it has said its cue. Use it in a `with`."""
 
-    def __init__(self, folder, ranks=1, env=None, launcher=None, **options):
-        self.dir, self.ranks = folder, ranks
+    def __init__(self, folder, ranks=1, env=None, launcher=None, cue="Writing to", **options):
+        self.dir, self.ranks, self.cue = folder, ranks, cue
         launcher = launcher or [*(["mpirun", "-np", ranks] if ranks > 1 else []), PROGRAM]
         self.log = tempfile.NamedTemporaryFile()  # noqa: SIM115
         self.process = subprocess.Popen(
@@ -50,7 +50,7 @@ class Job:
         )
 
     def __enter__(self):
-        self.wait_for(lambda: "Writing to" in self.said(), "the start")
+        self.wait_for(lambda: self.cue in self.said(), "the start")
         return self
 
     def __exit__(self, *error):

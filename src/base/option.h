@@ -49,8 +49,13 @@ typedef struct {
     double values[REAL_LIST_LIMIT];
 } RealList;
 
-/* What a resumed run may do with an option. Those that shape the result are fixed. */
-typedef enum { MAY_CHANGE, FIXED, FIXED_ONCE_SET } OnResume;
+/* What a resumed run may do with an option. */
+typedef enum {
+    MAY_CHANGE, /* it decides which results are written */
+    INCIDENTAL, /* it has no bearing on them */
+    FIXED,      /* it shapes them */
+    FIXED_ONCE_SET,
+} OnResume;
 
 typedef struct {
     const char *name; /* NULL ends a table */

@@ -2,9 +2,11 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <math.h>
 #include <stdarg.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 Status path_format(Path path, const char *format, ...)
@@ -61,6 +63,13 @@ bool path_same_file(const char *a, const char *b)
     struct stat second;
     return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
            first.st_ino == second.st_ino;
+}
+
+double path_free_bytes(const char *path)
+{
+    struct statvfs disk;
+    bool known = statvfs(path, &disk) == 0 && disk.f_blocks > 0;
+    return known ? (double)disk.f_bavail * (double)disk.f_frsize : INFINITY;
 }
 
 bool path_starts_with(const char *path, const char *text)

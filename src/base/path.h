@@ -24,6 +24,9 @@ bool path_exists(const char *path);
 bool path_is_readable_file(const char *path);
 bool path_same_file(const char *a, const char *b);
 
+/* On the disk that holds `path`; infinity if it does not say. */
+double path_free_bytes(const char *path);
+
 /* Whether the file can be read and opens with `text`. */
 bool path_starts_with(const char *path, const char *text);
 

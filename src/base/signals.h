@@ -3,7 +3,8 @@
 
 #include "base/status.h"
 
-/* From now on SIGUSR1, SIGTERM or SIGINT is noted. A second SIGINT still ends the process. */
+/* From now on this signal, of a number below 32, is only noted. A second SIGINT still ends the
+ * process. */
 Status signal_catch(int number);
 
 bool signal_arrived(int number);

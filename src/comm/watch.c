@@ -13,6 +13,9 @@ static const double DEFAULT_TIMEOUT_SECONDS = 600;
 static const double SLOWEST_STEPS = 10;
 static const double ROLL_SECONDS = 2;
 
+/* Such a gap between checks means that the job was suspended, as Slurm may do. Waits start anew. */
+static const double SUSPENDED_SECONDS = 1;
+
 /* When a rank dies, mpirun sends the others SIGTERM, and SIGKILL a quarter of a second later. */
 static const double HURRIED_ROLL_SECONDS = 0.08;
 
@@ -81,11 +84,14 @@ Status watch_check(World *world, const Wait *wait)
         return failure("gave up waiting for %s", wait->what);
     }
     double now = host_seconds();
-    double waited = now - wait->since;
-    if (watch->roll == MPI_COMM_NULL || now < watch->next_check) {
+    if (watch->roll == MPI_COMM_NULL || now < watch->last_check + WATCH_BRIEF_SECONDS) {
         return OK;
     }
-    watch->next_check = now + WATCH_BRIEF_SECONDS;
+    if (now - fmax(watch->last_check, wait->since) > SUSPENDED_SECONDS) {
+        watch->thawed = now;
+    }
+    watch->last_check = now;
+    double waited = now - fmax(wait->since, watch->thawed);
     TRY(roll_answer(world, wait));
 
     if (now < watch->hold_until) {
@@ -94,7 +100,7 @@ Status watch_check(World *world, const Wait *wait)
     if (waited > wait->limit + delay(world)) {
         return give_up(world, wait, waited);
     }
-    if (signal_arrived(SIGTERM) && !watch->warned && is_at_an_end(world) && isfinite(wait->limit) &&
+    if (signal_arrived(SIGTERM) && !watch->warned && is_at_an_end(world) && world->size > 1 &&
         waited > 2 * HURRIED_ROLL_SECONDS && now > watch->next_roll) {
         watch->next_roll = now + ROLL_SECONDS;
         return warn_of_absentees(world, wait);

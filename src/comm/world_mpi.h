@@ -19,7 +19,8 @@ typedef struct {
     HostName *hosts;
     double limit;
     bool follows_steps;
-    double next_check;
+    double last_check;
+    double thawed; /* the process went on after it had been suspended */
     double next_roll;
     double hold_until; /* another rank is ending the job */
     bool warned;

@@ -4,7 +4,6 @@
 #include "io/units.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 typedef struct {
     BodyHeader header;
@@ -70,16 +69,11 @@ Status body_checkpoint_view(Checkpoint *checkpoint, BodyFile *file)
     return status ? status : read_checkpoint(file, &(Bodies){0}); /* checks the shapes */
 }
 
-static bool recognise(const unsigned char *head, size_t bytes)
-{
-    return bytes >= strlen(SEAL_OPENING) && memcmp(head, SEAL_OPENING, strlen(SEAL_OPENING)) == 0;
-}
-
 static Status open_checkpoint(World *world, BodyFile *file)
 {
-    bool intact;
+    bool damaged;
     Checkpoint *checkpoint = NULL;
-    Status status = checkpoint_open(world, file->path, &checkpoint, &intact);
+    Status status = checkpoint_open(world, file->path, &checkpoint, &damaged);
     file->state = checkpoint;
     return status ? status : body_checkpoint_view(checkpoint, file);
 }
@@ -89,5 +83,5 @@ static void close_checkpoint(BodyFile *file)
     checkpoint_close(file->state);
 }
 
-const BodyFormat CHECKPOINT_FORMAT = {recognise, open_checkpoint, read_checkpoint,
+const BodyFormat CHECKPOINT_FORMAT = {seal_recognise, open_checkpoint, read_checkpoint,
                                       close_checkpoint};

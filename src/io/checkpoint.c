@@ -190,15 +190,18 @@ static Status check_arrays(World *world, Checkpoint *checkpoint)
     }
 }
 
-Status checkpoint_open(World *world, const char *path, Checkpoint **checkpoint, bool *intact)
+Status checkpoint_open(World *world, const char *path, Checkpoint **checkpoint, bool *damaged)
 {
-    *intact = false;
+    *damaged = false;
     TRY(ALLOCATE(*checkpoint, 1));
     TRY(path_format((*checkpoint)->path, "%s", path));
-    TRY(seal_check(world, path));
-    *intact = true;
-    TRY(world_agree(world, open_file(*checkpoint)));
-    return check_arrays(world, *checkpoint);
+    Status status = seal_check(world, path);
+    if (!status) {
+        TRY(world_agree(world, open_file(*checkpoint)));
+        status = check_arrays(world, *checkpoint);
+    }
+    *damaged = status && status->code == EXIT_BAD_INPUT;
+    return status;
 }
 
 void checkpoint_close(Checkpoint *checkpoint)

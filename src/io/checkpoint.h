@@ -53,8 +53,9 @@ Status checkpoint_write(World *world, const char *path, const char *previous,
 typedef struct Checkpoint Checkpoint;
 
 /* Collective. Reads the whole file, and checks its seal, its version and each array's checksum.
- * `intact` tells whether the seal held. Call checkpoint_close afterwards, also if this fails. */
-Status checkpoint_open(World *world, const char *path, Checkpoint **checkpoint, bool *intact);
+ * `damaged` tells a bad file from one that cannot be read, or is too new. Call checkpoint_close
+ * afterwards, also if this fails. */
+Status checkpoint_open(World *world, const char *path, Checkpoint **checkpoint, bool *damaged);
 void checkpoint_close(Checkpoint *checkpoint);
 
 const char *checkpoint_path(const Checkpoint *checkpoint);

@@ -1,5 +1,6 @@
 #include "io/file_checksum.h"
 
+#include "base/host.h"
 #include "base/path.h"
 
 #include <stdlib.h>
@@ -36,6 +37,9 @@ Status file_checksum(World *world, const char *path, int64_t skip, FileChecksum 
     if (file) {
         fclose(file);
     }
-    TRY(world_agree(world, status));
+    if (status) {
+        status->code = EXIT_FAILED; /* it says nothing of the file's contents */
+    }
+    TRY(world_agree(world, status_at(status, "on %s", host_name().text)));
     return world_reduce(world, (int64_t *)&checksum->sum, 1, REDUCE_SUM);
 }

@@ -7,7 +7,6 @@
 #include <inttypes.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <sys/statvfs.h>
 #include <unistd.h>
 
 #define DRAFT_SUFFIX ".part"
@@ -33,18 +32,6 @@ bool replace_marks_draft(const char *suffix)
     return !*rest || (*rest == '.' && strspn(rest + 1, "0123456789abcdef") >= TOKEN_DIGITS);
 }
 
-/* Not posix_fallocate: where the file system cannot reserve, that would write every block. */
-static int claim(int descriptor, double bytes)
-{
-    if (fallocate(descriptor, 0, 0, (off_t)bytes) == 0) {
-        return 0;
-    }
-    int error = errno;
-    struct statvfs disk;
-    bool known = fstatvfs(descriptor, &disk) == 0 && disk.f_blocks > 0;
-    return known && (double)disk.f_bavail * (double)disk.f_frsize < bytes ? ENOSPC : error;
-}
-
 Status replace_reserve(const char *draft)
 {
     struct stat info;
@@ -53,8 +40,13 @@ Status replace_reserve(const char *draft)
         return failure("cannot write: %s", strerror(errno));
     }
     double bytes = (double)info.st_size;
-    int error = claim(descriptor, bytes);
+
+    /* Not posix_fallocate: where the file system cannot reserve, that would write every block. */
+    int error = fallocate(descriptor, 0, 0, info.st_size) == 0 ? 0 : errno;
     close(descriptor);
+    if (error && path_free_bytes(draft) < bytes) {
+        error = ENOSPC;
+    }
     if (error == ENOSPC || error == EDQUOT || error == EFBIG) {
         return failure("cannot write %s: %s", format_bytes(bytes).text, strerror(error));
     }

@@ -7,7 +7,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define BEFORE_SIZE SEAL_OPENING "bytes "
+#define OPENING "slabwise checkpoint\n"
+#define BEFORE_SIZE OPENING "bytes "
+#define BEFORE_SUM "\nchecksum "
 
 typedef struct {
     char text[SEAL_BYTES + 1];
@@ -16,9 +18,15 @@ typedef struct {
 static Seal seal_of(FileChecksum checksum)
 {
     Seal seal = {0};
-    snprintf(seal.text, sizeof seal.text, BEFORE_SIZE "%" PRId64 "\nchecksum %016" PRIx64 "\n",
+    snprintf(seal.text, sizeof seal.text, BEFORE_SIZE "%" PRId64 BEFORE_SUM "%016" PRIx64 "\n",
              checksum.bytes, checksum.sum);
     return seal;
+}
+
+bool seal_recognise(const unsigned char *head, size_t bytes)
+{
+    bool has_sum = memmem(head, bytes, BEFORE_SUM, strlen(BEFORE_SUM)) && !head[bytes - 1];
+    return has_sum || (bytes >= strlen(OPENING) && memcmp(head, OPENING, strlen(OPENING)) == 0);
 }
 
 static Status compare(const char *path, FileChecksum checksum)

@@ -7,8 +7,9 @@
 
 enum { SEAL_BYTES = 512 };
 
-#define SEAL_OPENING "slabwise checkpoint\n"
+/* Whether a file opens with a seal, or with what is left of one. */
+bool seal_recognise(const unsigned char *head, size_t bytes);
 
-/* Both are collective. */
+/* Both are collective. A seal that is broken is bad input. */
 Status seal_write(World *world, const char *path);
 Status seal_check(World *world, const char *path);

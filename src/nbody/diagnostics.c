@@ -22,11 +22,11 @@ double diagnostics_energy_error(const Measures *measures)
     return scale > 0 ? change / scale : 0;
 }
 
-Status diagnostics_open(World *world, const char *folder, const Measures *measures,
+Status diagnostics_open(World *world, const Outlet *outlet, const Measures *measures,
                         Diagnostics *diagnostics)
 {
     diagnostics->measures = *measures;
-    return world_agree(world, world->rank == 0 ? series_open(&world->log, folder, COLUMNS,
+    return world_agree(world, world->rank == 0 ? series_open(&world->log, outlet, COLUMNS,
                                                              measures->step, &diagnostics->series)
                                                : OK);
 }

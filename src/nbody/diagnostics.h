@@ -18,7 +18,7 @@ typedef struct {
 } Diagnostics;
 
 /* Collective. Goes on after the row that `measures` end with. */
-Status diagnostics_open(World *world, const char *folder, const Measures *measures,
+Status diagnostics_open(World *world, const Outlet *outlet, const Measures *measures,
                         Diagnostics *diagnostics);
 
 /* Collective. Measures the system and adds a row. Warns, once, when the energy error passes 1%. */

@@ -99,8 +99,8 @@ Status output_write(Output *output, const Outlet *outlet, int64_t step)
 {
     Schedule *schedule = &output->schedule;
     if (!output->outlet) {
-        TRY(diagnostics_open(output->system->runtime->world, outlet->folder,
-                             &output->written.measures, &output->diagnostics));
+        TRY(diagnostics_open(output->system->runtime->world, outlet, &output->written.measures,
+                             &output->diagnostics));
     }
     output->outlet = outlet;
     if (is_regular_row(output, step) && step > output->written.measures.step) {

@@ -18,6 +18,7 @@ typedef struct {
     BodyFile file; /* the input or the checkpoint; unused for a new model */
     bool is_resumed;
     BodyHeader header; /* its time is that of step 0 */
+    double ignored[2]; /* the input's box and redshift, so that each launch warns of them */
     Gravity gravity;
 
     System system;
@@ -29,6 +30,7 @@ typedef struct {
 static const Field FIELDS[] = {
     {"Step", VALUE_INTEGER, 1, offsetof(Nbody, step)},
     {"StartTime", VALUE_REAL, 1, offsetof(Nbody, header.time)},
+    {"IgnoredBoxAndRedshift", VALUE_REAL, 2, offsetof(Nbody, ignored)},
     {"Snapshots", VALUE_INTEGER, 1, offsetof(Nbody, output.written.snapshots)},
     {"LastSnapshotTime", VALUE_REAL, 1, offsetof(Nbody, output.written.last_snapshot)},
     {"LastRowStep", VALUE_INTEGER, 1, offsetof(Nbody, output.written.measures.step)},
@@ -87,6 +89,8 @@ static Status begin(World *world, DeviceKind device, NbodySettings *settings, vo
 static Status settle(Nbody *nbody)
 {
     Log *log = &nbody->world->log;
+    nbody->ignored[0] = nbody->header.box;
+    nbody->ignored[1] = nbody->header.redshift;
     TRY(nbody_settings_resolve(log, nbody->settings, &nbody->header, &nbody->gravity));
     TRY(check_softening(nbody));
     if (isnan(nbody->settings->dt)) {
@@ -117,6 +121,8 @@ static Status load(World *world, DeviceKind device, void *settings, Checkpoint *
     TRY(body_checkpoint_view(checkpoint, &nbody->file));
     nbody->header = nbody->file.header;
     TRY(checkpoint_read_fields(checkpoint, FIELDS, nbody));
+    nbody->header.box = nbody->ignored[0];
+    nbody->header.redshift = nbody->ignored[1];
     return settle(nbody);
 }
 

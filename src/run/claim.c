@@ -1,11 +1,13 @@
 #include "run/claim.h"
 
 #include "base/host.h"
+#include "base/quantity.h"
 #include "io/replace.h"
 #include "io/trace.h"
 #include "run/folder.h"
 
 #include <errno.h>
+#include <math.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -139,11 +141,12 @@ static Status tidy(void *context, FolderFile file)
 {
     Tidying *tidying = context;
     const Resume *resume = tidying->claim->resume;
-    if (file.kind == FILE_DRAFT || file.kind == FILE_SUMMARY) {
+    if (file.kind == FILE_DRAFT || (file.kind == FILE_SUMMARY && resume->has_run_file)) {
         return remove_file(file.path);
     }
     bool is_ahead = (file.kind == FILE_SNAPSHOT && file.number >= tidying->snapshots) ||
-                    (file.kind == FILE_DIAGNOSTICS && !resume->checkpoint);
+                    (file.kind == FILE_DIAGNOSTICS && !resume->checkpoint) ||
+                    file.kind == FILE_SUMMARY;
     if ((is_ahead && resume->replanned) || (file.kind == FILE_CHECKPOINT && resume->fell_back)) {
         tidying->set_aside++;
         return folder_set_aside(tidying->claim->settings->dir, path_name(file.path));
@@ -183,20 +186,27 @@ static Status make_next_free(const char *command, Path folder)
     }
 }
 
-static Status write_run_file(const void *options, FILE *out)
+typedef struct {
+    const Options *options;
+    const Record *record;
+} RunFile;
+
+static Status write_run_file(const void *contents, FILE *out)
 {
+    const RunFile *file = contents;
     fprintf(out, "%s %s: every option as used.\n", RUN_FILE_OPENING, SLABWISE_VERSION);
     fputs("# Give this file to the same command to repeat the run.\n", out);
-    return options_write(options, true, out);
+    physics_note_inputs(&file->record->inputs, out);
+    return options_write(file->options, true, out);
 }
 
-static Status take(Claim *claim, const char *command, const Options *options, int64_t snapshots)
+static Status take(Claim *claim, const Record *record, const Options *options, int64_t snapshots)
 {
     RunSettings *settings = claim->settings;
     Path path;
     if (!claim->lock.held) {
         TRY(*settings->dir ? path_make_folders(settings->dir)
-                           : make_next_free(command, settings->dir));
+                           : make_next_free(record->command, settings->dir));
         TRY(lock_take(&claim->world->log, settings->dir, &claim->lock));
 
         /* Another launch may have made the folder since this one looked. */
@@ -208,14 +218,27 @@ static Status take(Claim *claim, const char *command, const Options *options, in
     }
     TRY(make_room(claim, snapshots));
     TRY(path_format(path, "%s/" RUN_FILE_NAME, settings->dir));
-    return replace_text(path, write_run_file, options);
+    double start = host_seconds();
+    TRY(replace_text(path, write_run_file, &(RunFile){options, record}));
+    claim->run_file_seconds = host_seconds() - start;
+    return OK;
 }
 
-Status claim_take(Claim *claim, const char *command, const Options *options, int64_t snapshots)
+Status claim_take(Claim *claim, const Record *record, const Options *options, int64_t snapshots)
 {
     World *world = claim->world;
-    TRY(world_agree(world, world->rank == 0 ? take(claim, command, options, snapshots) : OK));
+    TRY(world_agree(world, world->rank == 0 ? take(claim, record, options, snapshots) : OK));
     return world_broadcast(world, claim->settings->dir, sizeof claim->settings->dir, 0);
+}
+
+void claim_check_room(Claim *claim, double checkpoint_bytes)
+{
+    double room = claim->world->rank == 0 ? path_free_bytes(claim->settings->dir) : INFINITY;
+    if (room < checkpoint_bytes) {
+        log_warning(&claim->world->log, "%s: a checkpoint needs %s, and only %s is free",
+                    claim->settings->dir, format_bytes(checkpoint_bytes).text,
+                    format_bytes(room).text);
+    }
 }
 
 Status claim_check_shared(Claim *claim)

@@ -83,16 +83,22 @@ Status folder_visit(const char *folder, Status (*visit)(void *context, FolderFil
     return status;
 }
 
+Status folder_aside_path(const char *folder, const char *name, Path path)
+{
+    TRY(path_format(path, "%s/" SET_ASIDE_NAME, folder));
+    TRY(path_make_folders(path));
+    TRY(path_format(path, "%s/" SET_ASIDE_NAME "/%s", folder, name));
+    for (int copy = 1; path_exists(path); copy++) {
+        TRY(path_format(path, "%s/" SET_ASIDE_NAME "/%s.%d", folder, name, copy));
+    }
+    return OK;
+}
+
 Status folder_set_aside(const char *folder, const char *name)
 {
     Path from;
     Path to;
     TRY(path_format(from, "%s/%s", folder, name));
-    TRY(path_format(to, "%s/" SET_ASIDE_NAME, folder));
-    TRY(path_make_folders(to));
-    TRY(path_format(to, "%s/" SET_ASIDE_NAME "/%s", folder, name));
-    for (int copy = 1; path_exists(to); copy++) {
-        TRY(path_format(to, "%s/" SET_ASIDE_NAME "/%s.%d", folder, name, copy));
-    }
+    TRY(folder_aside_path(folder, name, to));
     return rename(from, to) == 0 ? OK : path_failure(from, "be set aside");
 }

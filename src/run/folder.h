@@ -41,5 +41,8 @@ FolderFile folder_classify(const char *name);
 Status folder_visit(const char *folder, Status (*visit)(void *context, FolderFile file),
                     void *context);
 
-/* Moves a file that is in a resumed run's way into a folder of such files. It replaces none. */
+/* A free name for a file that is set aside. Creates the folder of such files. */
+Status folder_aside_path(const char *folder, const char *name, Path path);
+
+/* Moves a file that is in a resumed run's way there. */
 Status folder_set_aside(const char *folder, const char *name);

@@ -9,6 +9,11 @@
 
 static void put_launcher(const World *world, FILE *out)
 {
+    const char *script = getenv("SLABWISE_LAUNCHER");
+    if (script) {
+        shell_put_word(out, script);
+        return;
+    }
     bool by_mpirun = getenv("OMPI_COMM_WORLD_SIZE") || getenv("HYDI_CONTROL_FD");
     if (world->size > 1 && getenv("SLURM_STEP_ID") && !by_mpirun) {
         fprintf(out, "srun%s -n %d ", getenv("PMIX_RANK") ? " --mpi=pmix" : "", world->size);

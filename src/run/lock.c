@@ -11,13 +11,11 @@
 
 static const double PATIENCE_SECONDS = 5;
 
-/* The last holder removes the file as it leaves, and a lock on a file without a name keeps nobody
- * out. */
-static bool still_has_its_name(const Lock *lock)
+static bool still_has_name(int descriptor, const char *path)
 {
     struct stat opened;
     struct stat named;
-    return fstat(lock->descriptor, &opened) == 0 && stat(lock->path, &named) == 0 &&
+    return fstat(descriptor, &opened) == 0 && stat(path, &named) == 0 &&
            opened.st_ino == named.st_ino;
 }
 
@@ -28,7 +26,8 @@ static Status attempt(Log *log, const char *folder, Lock *lock, char *holder, si
         return path_failure(folder, "write");
     }
     if (flock(lock->descriptor, LOCK_EX | LOCK_NB) == 0) {
-        lock->held = still_has_its_name(lock);
+        /* The last holder removes the file as it leaves, and a lock on that keeps nobody out. */
+        lock->held = still_has_name(lock->descriptor, lock->path);
     } else if (errno != EWOULDBLOCK && errno != EACCES && errno != EINTR) {
         log_warning(log, "%s: cannot be locked (%s); make sure that no other run uses it", folder,
                     strerror(errno));
@@ -46,6 +45,7 @@ static Status attempt(Log *log, const char *folder, Lock *lock, char *holder, si
 Status lock_take(Log *log, const char *folder, Lock *lock)
 {
     TRY(path_format(lock->path, "%s/.slabwise.lock", folder));
+    TRY(path_format(lock->folder, "%s", folder));
     char holder[128] = "";
     for (double until = host_seconds() + PATIENCE_SECONDS; host_seconds() < until;
          host_sleep(0.05)) {
@@ -54,7 +54,8 @@ Status lock_take(Log *log, const char *folder, Lock *lock)
             /* Only for the message below, so a full disk need not end the run here. */
             (void)dprintf(lock->descriptor, "process %ld on %s\n", (long)getpid(),
                           host_name().text);
-            return OK;
+            lock->folder_descriptor = open(folder, O_RDONLY | O_CLOEXEC);
+            return lock->folder_descriptor >= 0 ? OK : path_failure(folder, "read the folder");
         }
     }
     return bad_input("%s is in use by a run that is still going (%s); wait for it to end, stop it, "
@@ -65,8 +66,20 @@ Status lock_take(Log *log, const char *folder, Lock *lock)
 void lock_release(Lock *lock)
 {
     if (lock->held) {
-        unlink(lock->path);
+        if (still_has_name(lock->descriptor, lock->path)) {
+            unlink(lock->path);
+        }
         close(lock->descriptor);
+        close(lock->folder_descriptor);
     }
     lock->held = false;
+}
+
+Status lock_check(const Lock *lock)
+{
+    if (lock->held && !still_has_name(lock->folder_descriptor, lock->folder)) {
+        return failure("%s: was moved or removed while the run was going; nothing more is written",
+                       lock->folder);
+    }
+    return OK;
 }

@@ -9,6 +9,8 @@
 typedef struct {
     Path path;
     int descriptor;
+    Path folder;
+    int folder_descriptor;
     bool held;
 } Lock;
 
@@ -16,3 +18,7 @@ typedef struct {
  * warns and goes on. */
 Status lock_take(Log *log, const char *folder, Lock *lock);
 void lock_release(Lock *lock);
+
+/* Fails if the folder's name no longer leads to the one that was locked: another run may have it
+ * now. A lock that is not held passes. */
+Status lock_check(const Lock *lock);

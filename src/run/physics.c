@@ -4,15 +4,18 @@
 #include "base/spelling.h"
 #include "io/file_checksum.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
 static const char REMEDY[] = "a resumed run keeps its physics. To branch off, give the checkpoint "
                              "as --input, with another --dir";
 
+static const char NOTE[] = "# Checksum of input ";
+
 static bool is_input(const Option *option)
 {
-    return option->type == OPTION_PATH && option->on_resume != MAY_CHANGE;
+    return option->type == OPTION_PATH && option->on_resume == FIXED;
 }
 
 static const char *path_of(const Setting *setting)
@@ -42,6 +45,30 @@ Status physics_sum_inputs(World *world, const Options *options, Inputs *inputs)
         }
     }
     return OK;
+}
+
+void physics_note_inputs(const Inputs *inputs, FILE *out)
+{
+    for (int input = 0; input < INPUT_LIMIT; input++) {
+        if (inputs->checksums[input]) {
+            fprintf(out, "%s%d: %016" PRIx64 "\n", NOTE, input + 1, inputs->checksums[input]);
+        }
+    }
+}
+
+Status physics_find_inputs(const char *run_file, Inputs *inputs)
+{
+    TextReader reader;
+    Status status = text_open(run_file, &reader);
+    for (char *line = ""; !status && line; status = text_next(&reader, &line)) {
+        char *rest = "";
+        long input = strstr(line, NOTE) == line ? strtol(line + strlen(NOTE), &rest, 10) : 0;
+        if (input >= 1 && input <= INPUT_LIMIT && *rest == ':') {
+            inputs->checksums[input - 1] = strtoull(rest + 1, NULL, 16);
+        }
+    }
+    text_close(&reader);
+    return status;
 }
 
 typedef struct {
@@ -79,8 +106,12 @@ static Status keep_key(void *context, const char *key, const char *value)
 
 static Status refuse(const Option *option, const char *now, const char *then)
 {
+    if (!then) {
+        return bad_input("--resume: %s is %s, but the run began without that option; leave it out",
+                         option->name, now);
+    }
     return bad_input("--resume: %s is %s, but the run has %s; %s", option->name,
-                     *now ? now : "not set", then ? then : "none", REMEDY);
+                     *now ? now : "not set", then, REMEDY);
 }
 
 static Status check_value(const Setting *setting, const char *then, bool *changed)
@@ -99,8 +130,9 @@ static Status check_value(const Setting *setting, const char *then, bool *change
     return status;
 }
 
-/* The contents decide where they can. An input that only the folder names is not read again. */
-static Status check_input(World *world, const Setting *setting, const char *then, uint64_t checksum)
+/* The contents decide where they can. An input that is neither needed nor named is not read. */
+static Status check_input(World *world, const Setting *setting, const char *then, uint64_t checksum,
+                          bool is_read)
 {
     const char *now = path_of(setting);
     if (!*now || !then) {
@@ -112,21 +144,22 @@ static Status check_input(World *world, const Setting *setting, const char *then
     TRY(world_reduce(world, &same_place, 1, REDUCE_MAX));
 
     uint64_t found = 0;
-    if (checksum && (setting->given || !same_place)) {
+    if (checksum && (is_read || setting->given || !same_place)) {
         TRY(sum_file(world, now, &found));
     }
     if (found && found != checksum) {
-        return bad_input(
-            "--resume: %s %s is not the file that the run began with; to go on without "
-            "it, give only --resume and --dir",
-            setting->option->name, now);
+        return bad_input("--resume: %s %s is not the file that the run began with; %s",
+                         setting->option->name, now,
+                         is_read ? "start a new run with --overwrite, or in another --dir"
+                                 : "to go on without it, give only --resume and --dir");
     }
     bool only_moved =
         strcmp(path_name(now), path_name(then)) == 0 && !(path_exists(now) && path_exists(then));
     return found || same_place || only_moved ? OK : refuse(setting->option, now, then);
 }
 
-static Status check_all(World *world, const Earlier *earlier, const Inputs *inputs, bool *changed)
+static Status check_all(World *world, const Earlier *earlier, const Inputs *inputs, InputUse use,
+                        bool *changed)
 {
     Setting setting;
     for (int index = 0, input = 0; options_at(earlier->options, index, &setting); index++) {
@@ -134,8 +167,11 @@ static Status check_all(World *world, const Earlier *earlier, const Inputs *inpu
         Status status = OK;
         if (is_input(setting.option)) {
             uint64_t checksum = input < INPUT_LIMIT ? inputs->checksums[input++] : 0;
-            status = check_input(world, &setting, then, checksum);
-        } else if (!setting.option->of_launch) {
+            *changed |= use == INPUTS_READ_AGAIN && *path_of(&setting) && !checksum;
+            status = use == INPUTS_CHECKED_ALREADY
+                         ? OK
+                         : check_input(world, &setting, then, checksum, use == INPUTS_READ_AGAIN);
+        } else if (!setting.option->of_launch && setting.option->on_resume != INCIDENTAL) {
             status = check_value(&setting, then, changed);
         }
         TRY(world_agree(world, status));
@@ -144,11 +180,11 @@ static Status check_all(World *world, const Earlier *earlier, const Inputs *inpu
 }
 
 Status physics_check(World *world, const Options *options, TextReader *run_file,
-                     const Inputs *inputs, bool *changed)
+                     const Inputs *inputs, InputUse use, bool *changed)
 {
     Earlier earlier = {options, run_file->path, {0}};
     Status status = world_agree(world, run_file_read(run_file, keep_key, &earlier));
-    status = status ? status : check_all(world, &earlier, inputs, changed);
+    status = status ? status : check_all(world, &earlier, inputs, use, changed);
     for (int index = 0; index < OPTION_LIMIT; index++) {
         free(earlier.values[index]);
     }

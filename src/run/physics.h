@@ -14,7 +14,14 @@ typedef struct {
 /* Collective. */
 Status physics_sum_inputs(World *world, const Options *options, Inputs *inputs);
 
+/* As a comment of run.ini, for a run that has to start again; and back, from such a file. */
+void physics_note_inputs(const Inputs *inputs, FILE *out);
+Status physics_find_inputs(const char *run_file, Inputs *inputs);
+
+/* What a launch does with the input files. */
+typedef enum { INPUTS_CHECKED_ALREADY, INPUTS_NOT_NEEDED, INPUTS_READ_AGAIN } InputUse;
+
 /* Collective. Refuses a fixed option that is not as in an earlier run file, and sets `changed` if
- * any other of the run's own options differs. An input may have moved, or be gone. */
+ * the results may differ for another reason. An input may have moved, or be gone. */
 Status physics_check(World *world, const Options *options, TextReader *run_file,
-                     const Inputs *inputs, bool *changed);
+                     const Inputs *inputs, InputUse use, bool *changed);

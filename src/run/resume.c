@@ -32,9 +32,9 @@ static Status look(World *world, const char *folder, Findings *found)
 /* Leaves what is wrong with a damaged file in `damage`, and returns any other failure. */
 static Status try_checkpoint(World *world, const char *path, Resume *resume, Status *damage)
 {
-    bool intact;
-    Status status = checkpoint_open(world, path, &resume->checkpoint, &intact);
-    if (!status || intact || !status->agreed) {
+    bool damaged;
+    Status status = checkpoint_open(world, path, &resume->checkpoint, &damaged);
+    if (!damaged) {
         return status;
     }
     checkpoint_close(resume->checkpoint);
@@ -121,9 +121,13 @@ Status resume_open(World *world, const char *command, const char *folder, const 
     } else if (found.has_run_file) {
         log_warning(&world->log, "%s has no checkpoint, so the run starts again from its beginning",
                     folder);
+        Path run_file;
+        TRY(path_format(run_file, "%s/" RUN_FILE_NAME, folder));
+        TRY(world_agree(world, physics_find_inputs(run_file, &resume->record.inputs)));
     } else {
         return OK;
     }
+    resume->replanned = !found.has_run_file; /* nothing says whose the other files are */
     resume->gpu_hours = fmax(found.gpu_hours, resume->record.gpu_hours);
     return world_agree(world, inherit(folder, options, resume));
 }
@@ -142,7 +146,11 @@ static Status check_against(World *world, const char *folder, const Options *opt
     TextReader reader;
     Status status = world_agree(world, open_settings(folder, resume, source, path, &reader));
     if (!status) {
-        status = physics_check(world, options, &reader, &resume->record.inputs, &resume->replanned);
+        InputUse use = !resume->checkpoint         ? INPUTS_READ_AGAIN
+                       : source == FROM_CHECKPOINT ? INPUTS_NOT_NEEDED
+                                                   : INPUTS_CHECKED_ALREADY;
+        status =
+            physics_check(world, options, &reader, &resume->record.inputs, use, &resume->replanned);
     }
     text_close(&reader);
     return status;

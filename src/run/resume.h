@@ -7,10 +7,10 @@
 /* Start it zeroed, which also describes a run without --resume. */
 typedef struct {
     Checkpoint *checkpoint; /* NULL if the run starts from its beginning */
-    Record record;          /* the checkpoint's */
+    Record record;          /* the checkpoint's; without one, only the inputs */
     bool has_run_file;
     bool fell_back; /* the checkpoint is not the newest */
-    bool replanned; /* the end, the output or another option that may change has changed */
+    bool replanned; /* results from after the checkpoint may not come again */
     double gpu_hours;
 } Resume;
 

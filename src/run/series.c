@@ -39,14 +39,38 @@ static int64_t find_row(FILE *file, const char *header, int64_t step)
     return found ? bytes : 0;
 }
 
-static Status cut_back(Log *log, const char *folder, const char *header, int64_t last_step,
+/* Unless the rest is a single row: that of an end, which every extension drops. */
+static Status keep_rest(FILE *file, const char *folder, const char *header)
+{
+    off_t start = ftello(file);
+    int rows = 0;
+    for (int c; rows < 2 && (c = getc(file)) != EOF;) {
+        rows += c == '\n';
+    }
+    if (rows < 2 || fseeko(file, start, SEEK_SET) != 0) {
+        return OK;
+    }
+    Path path;
+    FILE *out;
+    TRY(folder_aside_path(folder, DIAGNOSTICS_NAME, path));
+    TRY(path_open_output(path, &out));
+    fprintf(out, "%s\n", header);
+    for (int c; (c = getc(file)) != EOF;) {
+        putc(c, out);
+    }
+    return path_close_output(path, out);
+}
+
+static Status cut_back(Log *log, const Outlet *outlet, const char *header, int64_t last_step,
                        const char *path, bool *continues)
 {
     FILE *file = fopen(path, "r");
     int64_t bytes = file ? find_row(file, header, last_step) : 0;
+    Status status = bytes > 0 && outlet->replanned ? keep_rest(file, outlet->folder, header) : OK;
     if (file) {
         fclose(file);
     }
+    TRY(status);
     *continues = bytes > 0;
     if (*continues) {
         return truncate(path, bytes) == 0 ? OK : path_failure(path, "write");
@@ -56,7 +80,7 @@ static Status cut_back(Log *log, const char *folder, const char *header, int64_t
                 exists ? "is not as the run left it, and goes to " SET_ASIDE_NAME "/"
                        : "is missing",
                 last_step);
-    return exists ? folder_set_aside(folder, DIAGNOSTICS_NAME) : OK;
+    return exists ? folder_set_aside(outlet->folder, DIAGNOSTICS_NAME) : OK;
 }
 
 static Status flush(Series *series)
@@ -64,13 +88,13 @@ static Status flush(Series *series)
     return fflush(series->file) == 0 ? OK : path_failure(series->path, "write");
 }
 
-Status series_open(Log *log, const char *folder, const char *header, int64_t last_step,
+Status series_open(Log *log, const Outlet *outlet, const char *header, int64_t last_step,
                    Series *series)
 {
     bool continues = false;
-    TRY(path_format(series->path, "%s/" DIAGNOSTICS_NAME, folder));
+    TRY(path_format(series->path, "%s/" DIAGNOSTICS_NAME, outlet->folder));
     if (last_step >= 0) {
-        TRY(cut_back(log, folder, header, last_step, series->path, &continues));
+        TRY(cut_back(log, outlet, header, last_step, series->path, &continues));
     }
     series->file = fopen(series->path, continues ? "a" : "w");
     if (!series->file) {

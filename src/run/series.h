@@ -2,8 +2,7 @@
  * run continues. For one rank only. */
 #pragma once
 
-#include "base/log.h"
-#include "base/path.h"
+#include "run/workload.h"
 
 /* Start it zeroed. */
 typedef struct {
@@ -12,8 +11,9 @@ typedef struct {
 } Series;
 
 /* Keeps the rows up to that of `last_step`, and drops those that a launch added after its last
- * checkpoint. A negative step starts afresh. `header` is without its line end. */
-Status series_open(Log *log, const char *folder, const char *header, int64_t last_step,
+ * checkpoint; if they may not come again, it sets them aside. A negative step starts afresh.
+ * `header` is without its line end. */
+Status series_open(Log *log, const Outlet *outlet, const char *header, int64_t last_step,
                    Series *series);
 void series_close(Series *series);
 

@@ -14,7 +14,7 @@ static const Option OPTIONS[] = {
     {"overwrite", OPTION_FLAG, SETTING(overwrite),
      .help = "Replace an earlier run. Only files that slabwise wrote are removed."},
     {"checkpoint-every", OPTION_INTERVAL, offsetof(RunSettings, checkpoint_every),
-     .placeholder = "INTERVAL", .fallback = "30m",
+     .placeholder = "INTERVAL", .fallback = "30m", .on_resume = INCIDENTAL,
      .help = "A duration, a number of steps such as 100steps, or never. Unless it is never, there "
              "is also a checkpoint at the end."},
     {"wall-limit", OPTION_DURATION, SETTING(wall_limit), .placeholder = "DURATION",

@@ -26,7 +26,7 @@ Status vote_catch_signals(void)
     for (StopReason reason = STOP_SIGUSR1; reason < STOP_REASONS; reason++) {
         TRY(signal_catch(SIGNALS[reason]));
     }
-    return OK;
+    return signal_catch(SIGPIPE); /* Ctrl-C also ends a `tee` that takes the progress */
 }
 
 void vote_start(Voter *voter, World *world, const RunSettings *settings, Writer *writer)
@@ -57,7 +57,8 @@ static bool out_of_time(const Voter *voter, double now)
         return false;
     }
     double lap = voter->slowest_lap > 0 ? voter->slowest_lap : voter->first_lap;
-    double write = writer_forecast(voter->writer, voter->checkpoint_bytes);
+    double write =
+        fmax(voter->least_write, writer_forecast(voter->writer, voter->checkpoint_bytes));
     double launcher = fmin(limit / 4, 3) + fmin(limit / 100, 30);
     return now - voter->world->started + 2 * (lap + write) + launcher > limit;
 }
@@ -82,9 +83,13 @@ Status vote_hold(Voter *voter, int64_t step, Verdict *verdict)
     Interval every = voter->settings->checkpoint_every;
     bool has_stepped = voter->last_lap > 0;
     *verdict = (Verdict){GO_ON, has_stepped && every.steps > 0 && step % every.steps == 0};
-    if (voter->steps_to_skip-- > 0) {
+
+    /* A step that writes may wait for the disk, however short the last one was. */
+    int64_t jobs = writer_job_count(voter->writer);
+    if (voter->steps_to_skip-- > 0 && jobs == voter->jobs) {
         return OK;
     }
+    voter->jobs = jobs;
 
     enum { STOP, CHECKPOINT, WRITER_FAILED, LAP_NANOSECONDS, QUESTIONS };
     double now = host_seconds();

@@ -22,6 +22,7 @@ typedef struct {
     const RunSettings *settings;
     Writer *writer;
     double checkpoint_bytes;
+    double least_write; /* seconds for a file of any size */
 
     double first_lap;   /* a guess, until one is timed */
     double slowest_lap; /* a step and its output */
@@ -29,6 +30,7 @@ typedef struct {
     double last_checkpoint; /* these two are on host_seconds() */
     double next_look;       /* for the stop file */
     int64_t steps_to_skip;
+    int64_t jobs; /* of the writer, at the last vote */
 } Voter;
 
 typedef struct {
@@ -39,7 +41,7 @@ typedef struct {
 /* From now on the signals that ask for a stop are caught. */
 Status vote_catch_signals(void);
 
-/* Keeps `checkpoint_bytes` and `first_lap`, which the caller sets. */
+/* Keeps `checkpoint_bytes`, `least_write` and `first_lap`, which the caller sets. */
 void vote_start(Voter *voter, World *world, const RunSettings *settings, Writer *writer);
 
 void vote_add_lap(Voter *voter, double seconds);
@@ -47,5 +49,5 @@ void vote_add_lap(Voter *voter, double seconds);
 /* Collective, before each step. `step` steps are done. It also returns a failure of the writer. */
 Status vote_hold(Voter *voter, int64_t step, Verdict *verdict);
 
-/* Removes the stop file, once the run has obeyed it. */
+/* Removes the stop file, once the run has ended. */
 Status vote_withdraw_stop_file(const RunSettings *settings);

@@ -32,6 +32,7 @@ typedef struct {
 typedef struct {
     const char *folder;
     Writer *writer;
+    bool replanned; /* see resume.h */
 } Outlet;
 
 typedef struct {

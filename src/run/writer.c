@@ -34,6 +34,7 @@ typedef struct {
 
 struct Writer {
     Runtime *runtime;
+    const Lock *lock;
     Stream *stream;
     Event *ready;
     Slot slots[WRITER_SLOTS];
@@ -55,7 +56,7 @@ static Status perform(Writer *writer, World *world, Slot *slot)
         status = event_poll(slot->copied, 1, &copied);
     }
     slot->began = host_seconds();
-    TRY(world_agree(world, status));
+    TRY(world_agree(world, status ? status : lock_check(writer->lock)));
     return slot->job.task(world, slot->job.arguments);
 }
 
@@ -94,12 +95,13 @@ static Status create_parts(Writer *writer)
     return OK;
 }
 
-Status writer_create(Runtime *runtime, Writer **created)
+Status writer_create(Runtime *runtime, const Lock *lock, Writer **created)
 {
     TRY(ALLOCATE(*created, 1));
     Writer *writer = *created;
     World *world = runtime->world;
     writer->runtime = runtime;
+    writer->lock = lock;
     counter_start(&writer->submitted);
     counter_start(&writer->completed);
     TRY(world_agree(world, create_parts(writer)));
@@ -262,6 +264,11 @@ Status writer_finish(Writer *writer)
         status = status_first(status, collect_oldest(writer));
     }
     return status;
+}
+
+int64_t writer_job_count(const Writer *writer)
+{
+    return writer->submitted.value;
 }
 
 bool writer_is_busy(const Writer *writer)

@@ -5,6 +5,7 @@
  * takes no second thread, each job is written at once. */
 #pragma once
 
+#include "run/lock.h"
 #include "run/runtime.h"
 
 /* With this many jobs under way, the next waits. A snapshot and a checkpoint often come together.
@@ -31,8 +32,9 @@ typedef struct {
     int cargo_count;
 } WriteJob;
 
-/* Collective. Call writer_destroy afterwards, also if this fails, unless the writer is busy. */
-Status writer_create(Runtime *runtime, Writer **created);
+/* Collective. Each job first checks the lock. Call writer_destroy afterwards, also if this fails,
+ * unless the writer is busy. */
+Status writer_create(Runtime *runtime, const Lock *lock, Writer **created);
 void writer_destroy(Writer *writer);
 
 /* Collective. The cargo is taken as the compute stream's work so far leaves it, and later work
@@ -41,6 +43,9 @@ Status writer_submit(Writer *writer, const WriteJob *job);
 
 /* Collective. Waits for all jobs, and returns the failure if one has not been returned yet. */
 Status writer_finish(Writer *writer);
+
+/* Submitted so far; the same on all ranks. */
+int64_t writer_job_count(const Writer *writer);
 
 bool writer_is_busy(const Writer *writer);
 bool writer_has_failed(const Writer *writer);

@@ -7,7 +7,7 @@ import h5py
 import numpy as np
 import pytest
 
-from harness import ROOT, inspect, refusal, succeed
+from harness import PROGRAM, ROOT, execute, inspect, refusal, succeed
 from jobs import contents, read_summary, results
 
 PROBLEM = {"model": "merger", "n": 700, "dt": 0.01, "snapshot_every": 0.03}
@@ -62,7 +62,7 @@ def test_inspect_notices_a_flipped_bit_anywhere(run):
     size = path.stat().st_size
     for at in [0, 27, 50, 511, 512, size - 1, *random.Random(1).sample(range(size), 12)]:
         flip(path, at)
-        assert "checkpoint.hdf5: " in refusal("inspect", path), at
+        assert "checkpoint.hdf5: is " in refusal("inspect", path), at
         flip(path, at)
 
 
@@ -125,3 +125,14 @@ def test_version_1_still_resumes(tmp_path):
         assert list(file["PartType1/ParticleIDs"]) == [7, 3]
         found = file["PartType1/Coordinates"][:]
     np.testing.assert_allclose(found, [[0, 0.5, 0], [0, -0.5, 0]], atol=1e-6)
+
+
+def test_a_checkpoint_that_one_rank_cannot_read_is_not_taken_for_damaged(run, tmp_path):
+    folder = run(**PROBLEM, steps=12, checkpoint_every="5steps").dir
+    before = contents(folder)
+    words = [PROGRAM, "nbody", "--resume", "--dir", folder.name, "--device", "cpu"]
+    places = [["-np", 1, "--wdir", place, *words] for place in (tmp_path, folder)]
+    result = execute(["mpirun", *places[0], ":", *places[1]], timeout=60)
+    assert result.returncode == 1
+    assert "checkpoint.hdf5: cannot read: No such file" in result.stderr
+    assert contents(folder) == before

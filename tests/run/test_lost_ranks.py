@@ -2,6 +2,7 @@
 
 import signal
 import socket
+import time
 
 import pytest
 
@@ -29,15 +30,17 @@ def test_a_stalled_rank_is_named(tmp_path, device, transport, stalled):
         assert job.lines("Going on from step")
 
 
-@pytest.mark.parametrize("dead", [0, 1])
-def test_a_dead_rank_is_named_before_the_launcher_kills_the_rest(tmp_path, dead):
+@pytest.mark.parametrize(("dead", "bodies"), [(0, 1500), (1, 1500), (1, 10**6)])
+def test_a_dead_rank_is_named_before_the_launcher_kills_the_rest(tmp_path, dead, bodies):
+    """With many bodies, it dies while the others are at their first forces."""
     usual_grace = {"OMPI_MCA_odls_base_sigkill_timeout": "1"}
-    with Job(tmp_path, 3, env=usual_grace, **ENDLESS) as job:
-        job.wait_for_step(10)
+    cue = "Writing to" if bodies == 1500 else "3 ranks on"
+    with Job(tmp_path, 3, env=usual_grace, cue=cue, **ENDLESS | {"n": bodies}) as job:
+        time.sleep(0 if bodies == 1500 else 3)
         job.signal(dead, signal.SIGKILL)
         assert job.end() not in (0, 75)
     [warning] = job.lines("slabwise: ")
-    assert " for the " in warning
+    assert "having waited" in warning
     assert f"no answer from rank {dead} on " in warning
 
 
@@ -58,3 +61,16 @@ def test_a_ranks_own_work_is_no_wait_but_a_device_that_hangs_is_named():
     assert "rank 0: alone: waited " in error
     assert f"'all-reduce'; rank 1 on {socket.gethostname()} has waited " in error
     assert "for its own device" in error
+
+
+def test_a_job_that_is_suspended_for_longer_than_the_timeout_goes_on(tmp_path):
+    with Job(tmp_path, 2, **ENDLESS, timeout="3s") as job:
+        job.signal(1, signal.SIGSTOP)
+        time.sleep(0.2)  # so that rank 0 is suspended in a wait, and wakes first
+        job.signal(0, signal.SIGSTOP)
+        time.sleep(4)
+        job.signal(0, signal.SIGCONT)
+        time.sleep(0.2)
+        job.signal(1, signal.SIGCONT)
+        job.signal(1, signal.SIGUSR1)
+        job.expect_stop("SIGUSR1")

@@ -235,3 +235,44 @@ def test_a_checkpoint_is_input_for_a_branch(run):
     branch = run(input=folder / "checkpoint.hdf5", dt=0.01, steps=4, ranks=3)
     assert branch.times() == [0.04, 0.08]
     assert branch.summary["checksum"] == run(**SMALL, steps=8).summary["checksum"]
+
+
+def test_without_a_checkpoint_a_changed_input_is_refused_too(run, table):
+    folder = run(input=table, dt=0.01, steps=2, checkpoint_every="never").dir
+    before = results(folder)
+    resume(folder, checkpoint_every="never")
+    assert not (folder / "set-aside").exists()
+    table.write_text(table.read_text().replace("1 ", "2 ", 1))
+    assert "not the file that the run began with" in refusal("nbody", "--resume", "--dir", folder)
+    assert results(folder) == before
+
+
+def test_a_model_does_not_become_an_input(run, table):
+    folder = run(**SMALL, steps=1).dir
+    assert "--resume: input is" in refusal("nbody", "--resume", "--dir", folder, "--input", table)
+
+
+def test_files_that_a_copied_checkpoint_finds_in_its_way_are_kept_aside(run, tmp_path):
+    folder = run(**SMALL, steps=9, snapshot_every=0.05, checkpoint_every="4steps").dir
+    shutil.copy(folder / "checkpoint.prev.hdf5", tmp_path / "checkpoint.hdf5")
+    mine = ["diagnostics.csv", "snapshot_0002.hdf5", "summary.json"]
+    for name in mine:
+        (tmp_path / name).write_text("mine")
+    resume(tmp_path)
+    assert [(tmp_path / "set-aside" / name).read_text() for name in mine] == ["mine"] * 3
+
+
+def test_rows_past_a_nearer_end_are_kept_aside(run):
+    folder = run(**SMALL, steps=10).dir
+    resume(folder, steps=40, checkpoint_every="never")
+    resume(folder, steps=20)
+    assert (row_steps(folder), row_steps(folder / "set-aside")) == ([0, 10, 20], [20, 30, 40])
+
+
+def test_each_launch_warns_of_a_box_that_it_ignores(run, real_files):
+    folder = run(input=real_files / "test_g2_snap.0", softening=100, steps=0).dir
+    assert "ignoring its box" in resume(folder, steps=1).stderr
+
+
+def test_a_mistyped_folder_is_named(tmp_path):
+    assert "typo holds no run" in refusal("nbody", "--resume", "--dir", "typo", cwd=tmp_path)

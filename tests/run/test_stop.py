@@ -6,8 +6,8 @@ import time
 
 import pytest
 
-from harness import ROOT, execute, flags, inspect, launch, refusal, succeed
-from jobs import ENDLESS, Job, faulty_disk, read_summary, row_steps
+from harness import PROGRAM, ROOT, execute, flags, inspect, launch, refusal, succeed
+from jobs import ENDLESS, Job, contents, faulty_disk, read_summary, row_steps, wait_until
 
 
 @pytest.mark.parametrize(("ranks", "rank"), [(1, 0), (3, 0), (3, 1)])
@@ -30,6 +30,15 @@ def test_scripts_run_turns_ctrl_c_into_a_checkpoint(tmp_path):
     with Job(tmp_path, launcher=[ROOT / "scripts" / "run"], **ENDLESS) as job:
         os.killpg(job.process.pid, signal.SIGINT)  # as a terminal does
         job.expect_stop("SIGUSR1")
+    assert "scripts/run nbody --resume" in job.lines("slabwise: stopped")[0].replace("'", "")
+
+
+@pytest.mark.parametrize("program", [ROOT / "scripts" / "run", PROGRAM], ids=["script", "alone"])
+def test_ctrl_c_gives_a_checkpoint_though_it_ends_the_reader_of_the_output(tmp_path, program):
+    with Job(tmp_path, launcher=["bash", "-c", '"$@" 2>&1 | cat', "-", program], **ENDLESS) as job:
+        os.killpg(job.process.pid, signal.SIGINT)
+        wait_until((tmp_path / "summary.json").exists, "the summary")
+    assert read_summary(tmp_path)["status"] == "stopped"
 
 
 @pytest.mark.parametrize("ranks", [1, 2])
@@ -67,6 +76,12 @@ def test_the_wall_limit_leaves_time_for_a_slow_write(tmp_path):
     assert read_summary(job.dir)["seconds"]["total"] < 7
 
 
+def test_a_stop_file_does_not_outlast_a_run_that_is_done(tmp_path):
+    (tmp_path / "stop").touch()
+    succeed("nbody", *flags(ENDLESS | {"steps": 0}), "--dir", tmp_path)
+    assert not (tmp_path / "stop").exists()
+
+
 def test_a_wall_limit_with_no_room_for_a_step_says_so(tmp_path):
     result = launch("nbody", *flags(ENDLESS), "--wall-limit", "1ms", "--dir", tmp_path)
     assert result.returncode == 75
@@ -98,3 +113,15 @@ def test_a_launch_killed_before_run_ini_was_whole_does_not_block_either(tmp_path
 def test_a_file_system_without_locks_gets_a_warning(run):
     result = run(model="cube", n=9, steps=1, env=faulty_disk(missing="flock"))
     assert "cannot be locked" in result.stderr
+
+
+def test_a_run_whose_folder_is_moved_leaves_its_successor_alone(tmp_path):
+    with Job(tmp_path / "run", 2, **ENDLESS) as job:
+        job.wait_for((job.dir / "snapshot_0000.hdf5").exists, "the first snapshot")
+        job.dir.rename(tmp_path / "moved")
+        succeed("nbody", "--model", "cube", "--n", 9, "--steps", 1, "--dir", job.dir)
+        before = contents(job.dir)
+        job.signal(0, signal.SIGUSR1)
+        assert job.end() == 1
+    assert "was moved or removed" in job.lines("slabwise: error")[0]
+    assert contents(job.dir) == before

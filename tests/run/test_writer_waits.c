@@ -59,9 +59,10 @@ static Status drop_each(Runtime *runtime, Writer *writer, char *array)
 
 static Status test(Runtime *runtime)
 {
+    const Lock no_lock = {0};
     Writer *writer = NULL;
     char *array = NULL;
-    Status status = writer_create(runtime, &writer);
+    Status status = writer_create(runtime, &no_lock, &writer);
     status = status ? status : device_allocate(runtime->device, BYTES, &array);
     status = runtime_drain(runtime, status ? status : drop_each(runtime, writer, array));
     writer_destroy(writer);

@@ -53,8 +53,8 @@ def test_without_a_second_thread_the_files_are_the_same(run_on_device):
     [
         ("", 3, "KiB"),
         ("fallocate", 3, "KiB"),  # as on NFS 3
-        ("fallocate fstatvfs", 1, "cannot write /"),  # as with a quota there: the write fails
-        ("fallocate fstatvfs", 3, "cannot write /"),
+        ("fallocate statvfs", 1, "cannot write /"),  # as with a quota there: the write fails
+        ("fallocate statvfs", 3, "cannot write /"),
     ],
 )
 @pytest.mark.parametrize("file", ["checkpoint", "snapshot_0002"])
@@ -80,6 +80,12 @@ def test_a_disk_that_fills_is_an_error_and_the_last_checkpoint_resumes(
         (disk / "filler").unlink()
         assert "Going on from step 2," in succeed(*words, "--steps", 8, ranks=2).stderr
         assert results(disk) == results(run(**CUBE, **output, steps=8).dir)
+
+
+def test_a_disk_too_small_for_any_checkpoint_gets_a_warning_at_the_start(tmp_path):
+    options = ENDLESS | {"snapshot_every": "never", "diagnostics_every": "never"}
+    with small_disk(tmp_path, "size=64k"), Job(tmp_path, **options) as job:
+        assert "a checkpoint needs 101.8 KiB, and only" in job.said()
 
 
 def test_room_is_reserved_while_the_file_is_written(tmp_path):

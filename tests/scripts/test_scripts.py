@@ -99,3 +99,15 @@ def test_a_short_soak_loses_nothing(tmp_path, device):
     assert result.returncode == 0, result.stderr
     assert "those of the unbroken run" in result.stdout
     assert "15 kills: 0 while" not in result.stdout
+
+
+def test_the_soak_notices_a_program_that_loses_its_checkpoints(tmp_path):
+    forgetful = tmp_path / "forgetful"
+    forgetful.write_text(
+        f'#!/bin/sh\n[ "$1" = inspect ] || rm -f "{tmp_path}"/*/killed/checkpoint*.hdf5\n'
+        f'exec "{PROGRAM}" "$@"\n'
+    )
+    forgetful.chmod(0o755)
+    options = {"n": 100, "most_ranks": 1, "device": "cpu", "program": forgetful, "dir": tmp_path}
+    result = execute([sys.executable, ROOT / "scripts" / "soak", *flags(options)])
+    assert (result.returncode, "lost too much" in result.stderr) == (1, True)

@@ -1,0 +1,116 @@
+#include "run/launch.h"
+
+#include "base/host.h"
+#include "comm/watch.h"
+#include "run/capacity.h"
+
+#include <inttypes.h>
+
+/* Creates the workload, or loads it. */
+static Status open_problem(Launch *launch, DeviceKind device)
+{
+    World *world = launch->world;
+    const Workload *workload = launch->workload;
+    const char *folder = launch->settings->dir;
+    if (launch->settings->resume) {
+        TRY(resume_open(world, workload->command, folder, launch->options, &launch->resume));
+    }
+    Checkpoint *checkpoint = launch->resume.checkpoint;
+    void *settings = launch->workload_settings;
+    Status status = checkpoint ? workload->load(world, device, settings, checkpoint, &launch->self)
+                               : workload->create(world, device, settings, &launch->self);
+    if (launch->settings->resume && !checkpoint && !launch->resume.has_run_file) {
+        status = status_at(status, "%s holds no run to resume, and none can start", folder);
+    }
+    TRY(world_agree(world, status));
+    return resume_check(world, folder, launch->options, &launch->resume);
+}
+
+Status launch_dry_run(Launch *launch)
+{
+    World *world = launch->world;
+    const Workload *workload = launch->workload;
+    RunSettings *settings = launch->settings;
+    bool here = settings->ranks < 0;
+    if (here) {
+        TRY(runtime_open(world, &settings->runtime, &launch->runtime));
+    }
+    DeviceKind device = placement_foresee(settings->runtime.device);
+    TRY(open_problem(launch, device));
+    if (here) {
+        TRY(capacity_check(&launch->runtime, workload->needs, launch->self));
+    }
+    TRY(workload->verify(launch->self));
+    TRY(claim_check(&launch->claim, workload->input(launch->self)));
+
+    Needs needs = workload->needs(launch->self, here ? world->size : (int)settings->ranks);
+    return world->rank == 0 ? capacity_print(&needs, device, settings->json) : OK;
+}
+
+static Status start_problem(Launch *launch)
+{
+    Runtime *runtime = &launch->runtime;
+    TRY(runtime_introduce(runtime));
+    if (*launch->settings->trace) {
+        TRY(world_barrier(launch->world)); /* so that all ranks' clocks start together */
+        TRY(timeline_start_trace(runtime->device->timeline, runtime->compute));
+    }
+    double began = host_seconds();
+    TRY(launch->workload->start(launch->self, runtime));
+    launch->voter.first_lap = host_seconds() - began;
+    watch_add_step(launch->world, launch->voter.first_lap);
+
+    Inputs inputs = launch->resume.record.inputs;
+    if (!launch->resume.checkpoint) {
+        TRY(physics_sum_inputs(launch->world, launch->options, &inputs));
+    }
+    return world_agree(launch->world, record_make(launch->workload->command, launch->options,
+                                                  inputs, &launch->record));
+}
+
+static Status take_folder(Launch *launch)
+{
+    World *world = launch->world;
+    RunSettings *settings = launch->settings;
+    const Resume *resume = &launch->resume;
+    Position position = launch->workload->position(launch->self);
+    Needs needs = launch->workload->needs(launch->self, world->size);
+    TRY(claim_take(&launch->claim, &launch->record, launch->options, position.snapshots));
+    launch->owes_summary = true;
+    launch->timing.earlier_gpu_hours = resume->gpu_hours;
+    launch->outlet = (Outlet){.folder = settings->dir, .replanned = resume->replanned};
+    launch->voter.checkpoint_bytes = needs.checkpoint_bytes;
+    launch->voter.least_write =
+        3 * launch->claim.run_file_seconds; /* it has thrice as many syncs */
+    if (run_keeps_checkpoints(settings)) {
+        claim_check_room(&launch->claim, needs.checkpoint_bytes);
+    }
+    if (needs.output_bytes != 0 || run_keeps_checkpoints(settings)) {
+        TRY(claim_check_shared(&launch->claim));
+    }
+
+    if (resume->checkpoint) {
+        log_note(&world->log, "Going on from step %" PRId64 ", in %s", position.step,
+                 checkpoint_path(resume->checkpoint));
+        launch->saved_step = resume->replanned || resume->fell_back ? -1 : position.step;
+    }
+    log_note(&world->log, "Writing to %s", settings->dir);
+    return OK;
+}
+
+Status launch_set_up(Launch *launch)
+{
+    Runtime *runtime = &launch->runtime;
+    TRY(vote_catch_signals());
+    TRY(claim_lock(&launch->claim));
+    TRY(runtime_open(launch->world, &launch->settings->runtime, runtime));
+    TRY(timing_count_gpus(&launch->timing, runtime));
+    TRY(open_problem(launch, runtime->placement.kind));
+    TRY(capacity_check(runtime, launch->workload->needs, launch->self));
+    TRY(claim_check(&launch->claim, launch->workload->input(launch->self)));
+    TRY(start_problem(launch));
+    TRY(take_folder(launch));
+
+    resume_close(&launch->resume); /* from here on, only the writer calls HDF5 */
+    return writer_create(runtime, &launch->claim.lock, &launch->outlet.writer);
+}

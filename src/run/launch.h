@@ -1,0 +1,32 @@
+/* One launch of a run: its state, which run.c steps, and how it is set up. */
+#pragma once
+
+#include "run/claim.h"
+#include "run/summary.h"
+#include "run/vote.h"
+
+typedef struct {
+    World *world;
+    const Workload *workload;
+    void *workload_settings;
+    void *self;
+    RunSettings *settings;
+    const Options *options;
+
+    Runtime runtime;
+    Resume resume;
+    Claim claim;
+    Record record;
+    Outlet outlet;
+    Voter voter;
+    Timing timing;
+    int64_t saved_step; /* of a checkpoint that is as this launch would write it; else -1 */
+    bool owes_summary;
+} Launch;
+
+/* Collective. All up to the first output. The folder is taken last, so that bad input leaves
+ * nothing behind and removes nothing. */
+Status launch_set_up(Launch *launch);
+
+/* Collective. The same checks, and the plan on standard output. */
+Status launch_dry_run(Launch *launch);
