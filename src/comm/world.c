@@ -107,8 +107,7 @@ void world_forgo_finalize(World *world)
     world->links->first->forgoes_finalize = true;
 }
 
-/* Some ranks will never arrive. Of those that failed, the lowest prints; the abort ends the rest.
- */
+/* Some ranks will never arrive. The lowest that failed prints, and the abort ends the rest. */
 static void abort_job(World *world, Status status)
 {
     MPI_Comm farewell = world->links->farewell;

@@ -40,7 +40,7 @@ static int64_t find_row(FILE *file, const char *header, int64_t step)
 }
 
 /* Unless the rest is a single row: that of an end, which every extension drops. */
-static Status keep_rest(FILE *file, const char *folder, const char *header)
+static Status keep_rest(Log *log, FILE *file, const char *folder, const char *header)
 {
     off_t start = ftello(file);
     int rows = 0;
@@ -58,6 +58,7 @@ static Status keep_rest(FILE *file, const char *folder, const char *header)
     for (int c; (c = getc(file)) != EOF;) {
         putc(c, out);
     }
+    log_warning(log, "the rows from after the checkpoint go to %s", path);
     return path_close_output(path, out);
 }
 
@@ -66,7 +67,8 @@ static Status cut_back(Log *log, const Outlet *outlet, const char *header, int64
 {
     FILE *file = fopen(path, "r");
     int64_t bytes = file ? find_row(file, header, last_step) : 0;
-    Status status = bytes > 0 && outlet->replanned ? keep_rest(file, outlet->folder, header) : OK;
+    Status status =
+        bytes > 0 && outlet->replanned ? keep_rest(log, file, outlet->folder, header) : OK;
     if (file) {
         fclose(file);
     }

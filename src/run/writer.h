@@ -8,8 +8,7 @@
 #include "run/lock.h"
 #include "run/runtime.h"
 
-/* With this many jobs under way, the next waits. A snapshot and a checkpoint often come together.
- */
+/* With this many jobs under way, the next waits. Snapshots and checkpoints often coincide. */
 enum { WRITER_SLOTS = 2, CARGO_LIMIT = 16 };
 
 typedef struct Writer Writer;
