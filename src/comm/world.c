@@ -124,6 +124,7 @@ static void abort_job(World *world, Status status)
     }
     status = status_at(status, "rank %d", world->rank);
     log_error(&world->log, status);
+    host_sleep(0.3); /* or the abort may reach the launcher before the message does */
     MPI_Abort(MPI_COMM_WORLD, (int)status->code);
     _Exit((int)status->code);
 }

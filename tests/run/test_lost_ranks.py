@@ -20,6 +20,7 @@ def test_a_stalled_rank_is_named(tmp_path, device, transport, stalled):
         job.wait_for((tmp_path / "checkpoint.prev.hdf5").exists, "two checkpoints")
         job.signal(stalled, signal.SIGSTOP)
         assert job.end() == 1
+    assert len(job.lines("slabwise: error")) == 1, job.said()
     [error] = job.lines("slabwise: error")
     assert error.startswith(f"slabwise: error: rank {2 if stalled == 0 else 0}: ")
     assert " s for the " in error
