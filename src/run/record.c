@@ -38,7 +38,7 @@ void record_free(Record *record)
 }
 
 typedef struct {
-    const char *folder;
+    Path folder;
     CheckpointContents contents;
 } Saving;
 
@@ -60,7 +60,8 @@ static Status write_checkpoint(World *world, const void *arguments)
 
 Status record_save(const Record *record, const Workload *workload, void *self, const Outlet *outlet)
 {
-    Saving saving = {.folder = outlet->folder};
+    Saving saving = {0};
+    TRY(path_format(saving.folder, "%s", outlet->folder));
     TRY(checkpoint_add_fields(&saving.contents, FIELDS, record));
     TRY(workload->save(self, &saving.contents));
 

@@ -65,7 +65,9 @@ static void complete(Writer *writer, World *world, Slot *slot)
     slot->began = host_seconds();
     slot->status = writer->failed ? OK : perform(writer, world, slot);
     slot->ended = host_seconds();
-    writer->failed = writer->failed || slot->status;
+    if (slot->status) {
+        writer->failed = true;
+    }
     writer->seconds_per_byte =
         fmax(writer->seconds_per_byte, (slot->ended - slot->began) / slot->job.file_bytes);
     counter_raise(&writer->completed);
@@ -164,7 +166,11 @@ static Status collect_oldest(Writer *writer)
         Description what;
         Wait wait = wait_for(writer, slot, &what);
         while (!counter_await(&writer->completed, writer->collected + 1, WATCH_BRIEF_SECONDS)) {
-            TRY(watch_check(writer->runtime->world, &wait));
+            Status status = watch_check(writer->runtime->world, &wait);
+            if (status) {
+                writer->failed = true; /* a further job would find the runtime and the lock gone */
+                return status;
+            }
         }
         TRY(timeline_add_host(timeline, SPAN_IO_EXPOSED, "wait", "host", wait.since,
                               host_seconds()));
