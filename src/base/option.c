@@ -161,6 +161,15 @@ Status option_format(const Option *option, const void *settings, char **text)
     return status_first(status, path_close_output(option->name, out));
 }
 
+Status option_check(const Option *option, const char *text, char **spelled)
+{
+    RealList scratch; /* the largest kind of value */
+    Option alone = *option;
+    alone.offset = 0;
+    TRY(option_parse(&alone, text, &scratch));
+    return spelled ? option_format(&alone, &scratch, spelled) : OK;
+}
+
 void option_describe_value(const Option *option, const char *between, char *text, size_t bytes)
 {
     snprintf(text, bytes, "%s", option->placeholder ? option->placeholder : "");

@@ -83,5 +83,9 @@ Status option_write(const Option *option, const void *settings, FILE *out);
 /* The same as a string, empty if it is not set. Free it afterwards, also if this fails. */
 Status option_format(const Option *option, const void *settings, char **text);
 
+/* Checks a value without setting it. Unless `spelled` is NULL, that gets it as from option_format.
+ */
+Status option_check(const Option *option, const char *text, char **spelled);
+
 /* Such as "FILE" or "auto|gpu|cpu"; empty for a flag. */
 void option_describe_value(const Option *option, const char *between, char *text, size_t bytes);

@@ -56,7 +56,7 @@ static Status find(Parser *parser, const char *name, Origin origin, Entry **foun
 }
 
 /* The command line is read first, so that a run file's values give way to it. They are still
- * checked, in scratch space. */
+ * checked. */
 static Status assign(Parser *parser, Entry *entry, const char *text, Origin origin)
 {
     const Option *option = entry->option;
@@ -73,16 +73,11 @@ static Status assign(Parser *parser, Entry *entry, const char *text, Origin orig
         return bad_input("%s is given twice", option->name);
     }
 
-    Option target = *option;
-    void *settings = entry->settings;
-    RealList scratch; /* the largest kind of value */
     if (entry->origin > origin || (rival && rival->origin > origin)) {
-        target.offset = 0;
-        settings = &scratch;
-    } else {
-        entry->origin = origin;
+        return status_at(option_check(option, text, NULL), "%s%s", dashes, option->name);
     }
-    return status_at(option_parse(&target, text, settings), "%s%s", dashes, option->name);
+    entry->origin = origin;
+    return status_at(option_parse(option, text, entry->settings), "%s%s", dashes, option->name);
 }
 
 static Status read_key(void *context, const char *key, const char *value)

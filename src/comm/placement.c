@@ -108,7 +108,6 @@ Status placement_settle(World *world, DeviceKind asked, const RealList *gpu_ids,
                         Placement *placement)
 {
     *placement = (Placement){.gpu = -1};
-    snprintf(placement->host, sizeof placement->host, "%s", host_name().text);
 
     Seat seat = {.cores = host_cores_allowed(), .wanted = -1};
     TRY(choose_kind(world, asked, &seat, &placement->kind));

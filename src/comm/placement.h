@@ -15,7 +15,6 @@ typedef struct {
     int gpu_sharers; /* ranks on this rank's GPU */
     bool shared_gpu; /* anywhere in the job */
     int threads;
-    char host[64];
 } Placement;
 
 /* Collective. `gpu_ids` may be empty, and `threads` negative, for the defaults. */

@@ -36,7 +36,7 @@ static Status check_health(Comm *comm)
 static Status pose_as_own_host(const Comm *comm)
 {
     char name[96];
-    snprintf(name, sizeof name, "%s-%d", comm->placement->host, comm->world->rank);
+    snprintf(name, sizeof name, "%s-%d", host_name().text, comm->world->rank);
     return setenv("NCCL_HOSTID", name, 0) == 0 ? OK : path_failure("NCCL_HOSTID", "be set");
 }
 

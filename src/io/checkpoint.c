@@ -70,9 +70,8 @@ static void fill(H5File *file, const void *argument)
 {
     const Summed *summed = argument;
     const CheckpointContents *contents = summed->contents;
-    const int version = FORMAT_VERSION;
     h5_create_group(file, GROUP);
-    h5_write_attribute(file, GROUP, "FormatVersion", H5T_NATIVE_INT, 0, &version);
+    h5_write_version(file, FORMAT_VERSION);
     for (int v = 0; v < contents->value_count; v++) {
         const Field *field = contents->values[v].field;
         const char *bytes = contents->values[v].bytes;
@@ -138,17 +137,11 @@ static Status take_error(Checkpoint *checkpoint)
 
 static Status open_file(Checkpoint *checkpoint)
 {
-    TRY(status_at(h5_open(checkpoint->path, &checkpoint->file), "%s", checkpoint->path));
+    TRY(status_at(h5_open(H5_READING, checkpoint->path, &checkpoint->file), "%s",
+                  checkpoint->path));
     checkpoint->is_open = true;
-    int version = 0;
-    h5_read_attribute(&checkpoint->file, GROUP, "FormatVersion", H5T_NATIVE_INT, 1, &version);
-    TRY(take_error(checkpoint));
-    if (version > FORMAT_VERSION) {
-        return bad_input(
-            "%s: has format version %d, from a newer slabwise; this one reads up to %d",
-            checkpoint->path, version, FORMAT_VERSION);
-    }
-    return OK;
+    TRY(status_at(h5_check_version(&checkpoint->file, FORMAT_VERSION), "%s", checkpoint->path));
+    return take_error(checkpoint);
 }
 
 /* Leaves this rank's part of the checksum, and the stored one. */

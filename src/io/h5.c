@@ -93,17 +93,12 @@ Status h5_open_to_write(World *world, const char *path, H5File *file)
     return world_agree(world, file->status);
 }
 
-Status h5_open_to_check(H5Mode mode, const char *path, H5File *file)
+Status h5_open(H5Mode mode, const char *path, H5File *file)
 {
     hid_t access = begin(mode, file);
     file->id = h5_checked(file, H5Fopen(path, H5F_ACC_RDONLY, access), "it as HDF5");
     H5Pclose(access);
     return file->status;
-}
-
-Status h5_open(const char *path, H5File *file)
-{
-    return h5_open_to_check(H5_READING, path, file);
 }
 
 Status h5_close(H5File *file)
@@ -209,4 +204,20 @@ void h5_read_text(H5File *file, const char *group, const char *name, char *text,
     }
     H5Tclose(stored);
     H5Aclose(attribute);
+}
+
+void h5_write_version(H5File *file, int version)
+{
+    h5_write_attribute(file, "Slabwise", "FormatVersion", H5T_NATIVE_INT, 0, &version);
+}
+
+Status h5_check_version(H5File *file, int newest)
+{
+    int version = 0;
+    h5_read_attribute(file, "Slabwise", "FormatVersion", H5T_NATIVE_INT, 1, &version);
+    if (version > newest) {
+        return bad_input("has format version %d, from a newer slabwise; this one reads up to %d",
+                         version, newest);
+    }
+    return OK;
 }

@@ -23,14 +23,12 @@ typedef struct {
     Status status;
 } H5File;
 
-Status h5_open(const char *path, H5File *file);
+/* In a mode that reads or checks. */
+Status h5_open(H5Mode mode, const char *path, H5File *file);
 Status h5_create(const char *path, int64_t user_block_bytes, H5File *file);
 
 /* Collective, and so is every later call on the file. Afterwards all ranks have it, or none. */
 Status h5_open_to_write(World *world, const char *path, H5File *file);
-
-/* In either of the modes that check. */
-Status h5_open_to_check(H5Mode mode, const char *path, H5File *file);
 
 /* Returns the first error. Errors in reading are the input's; in writing, the disk's. */
 Status h5_close(H5File *file);
@@ -54,6 +52,10 @@ void h5_write_text(H5File *file, const char *group, const char *name, const char
 void h5_read_attribute(H5File *file, const char *group, const char *name, hid_t type, int count,
                        void *values);
 void h5_read_text(H5File *file, const char *group, const char *name, char *text, size_t bytes);
+
+/* Of slabwise's own formats, in the group Slabwise. One above `newest` is refused. */
+void h5_write_version(H5File *file, int version);
+Status h5_check_version(H5File *file, int newest);
 
 /* A dataset of `rows` by `columns`, or of one dimension if `columns` is 1. */
 typedef struct {

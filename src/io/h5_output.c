@@ -18,7 +18,7 @@ static Status name_draft(World *world, const char *path, Path draft)
 static Status read_back(H5Mode mode, const char *draft, const H5Output *output)
 {
     H5File file;
-    TRY(h5_open_to_check(mode, draft, &file));
+    TRY(h5_open(mode, draft, &file));
     output->fill(&file, output->contents);
     return h5_close(&file);
 }

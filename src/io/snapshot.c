@@ -100,9 +100,8 @@ static void write_header(H5File *file, const BodyHeader *header)
         write_real(file, "Units", "UnitVelocity_in_cm_per_s", units->velocity_cm_per_s);
     }
 
-    const int version = FORMAT_VERSION;
     h5_create_group(file, "Slabwise");
-    h5_write_attribute(file, "Slabwise", "FormatVersion", H5T_NATIVE_INT, 0, &version);
+    h5_write_version(file, FORMAT_VERSION);
     h5_write_text(file, "Slabwise", "Units", UNITS_NAMES[header->units]);
     write_real(file, "Slabwise", "G", header->gravity);
     write_real(file, "Slabwise", "Softening", header->softening);
@@ -149,12 +148,7 @@ static Status read_header(H5File *file, BodyHeader *header)
     if (!h5_has(file, "Slabwise")) {
         return bad_input("is HDF5 but not a slabwise snapshot; other codes' HDF5 is not read");
     }
-    int version = 0;
-    h5_read_attribute(file, "Slabwise", "FormatVersion", H5T_NATIVE_INT, 1, &version);
-    if (version > FORMAT_VERSION) {
-        return bad_input("has format version %d, from a newer slabwise; this one reads up to %d",
-                         version, FORMAT_VERSION);
-    }
+    TRY(h5_check_version(file, FORMAT_VERSION));
     char units[32] = "";
     h5_read_text(file, "Slabwise", "Units", units, sizeof units);
     h5_read_attribute(file, "Slabwise", "G", H5T_NATIVE_DOUBLE, 1, &header->gravity);
@@ -181,7 +175,7 @@ static Status open_snapshot(World *world, BodyFile *snapshot)
     (void)world;
     snapshot->format_name = "slabwise-snapshot";
     H5File file;
-    TRY(status_at(h5_open(snapshot->path, &file), "%s", snapshot->path));
+    TRY(status_at(h5_open(H5_READING, snapshot->path, &file), "%s", snapshot->path));
     Status status = read_header(&file, &snapshot->header);
     if (!status) {
         read_datasets(&file, &snapshot->header, &(Bodies){0});
@@ -192,7 +186,7 @@ static Status open_snapshot(World *world, BodyFile *snapshot)
 static Status read_snapshot(const BodyFile *snapshot, Bodies *bodies)
 {
     H5File file;
-    TRY(status_at(h5_open(snapshot->path, &file), "%s", snapshot->path));
+    TRY(status_at(h5_open(H5_READING, snapshot->path, &file), "%s", snapshot->path));
     read_datasets(&file, &snapshot->header, bodies);
     return status_at(h5_close(&file), "%s", snapshot->path);
 }

@@ -229,9 +229,8 @@ static Status start(void *self, Runtime *runtime)
         settings->dt = with_step.dt;
         log_note(log, "Chose --dt %g from the initial state", settings->dt);
     }
-    TRY(world_agree(nbody->world,
-                    schedule_make(log, &with_step, nbody->header.time, &nbody->output.schedule)));
-    return output_catch_up(&nbody->output, nbody->step);
+    return world_agree(nbody->world,
+                       schedule_make(log, &with_step, nbody->header.time, &nbody->output.schedule));
 }
 
 static Status step(void *self)

@@ -28,6 +28,7 @@ typedef struct {
     const Claim *claim;
     const char *input;
     bool may_hold_run;
+    bool is_ours;
 } Check;
 
 static Status check_file(void *context, FolderFile file)
@@ -39,7 +40,7 @@ static Status check_file(void *context, FolderFile file)
         return OK; /* all that is left of a launch that was killed as it began */
     }
     /* A checkpoint vouches for its folder too, so that it can be copied alone. */
-    if (!folder_is_ours(settings->dir) && (!goes_on || file.kind == FILE_RUN_FILE)) {
+    if (!check->is_ours && (!goes_on || file.kind == FILE_RUN_FILE)) {
         return bad_input("%s is in the way, and is not from a run of slabwise; %s", file.path,
                          goes_on ? "move it away to go on" : "choose another --dir");
     }
@@ -53,6 +54,13 @@ static Status check_file(void *context, FolderFile file)
                          settings->resume ? "starting again" : "--overwrite", file.path);
     }
     return OK;
+}
+
+static Status check_files(const Claim *claim, const char *input, bool may_hold_run)
+{
+    const char *folder = claim->settings->dir;
+    Check check = {claim, input, may_hold_run, folder_is_ours(folder)};
+    return folder_visit(folder, check_file, &check);
 }
 
 /* The folders between may not exist yet; the nearest that does must take new files. */
@@ -97,8 +105,7 @@ static Status check_all(const Claim *claim, const char *input)
 {
     const RunSettings *settings = claim->settings;
     if (*settings->dir) {
-        Check check = {claim, input, settings->overwrite || settings->resume};
-        TRY(folder_visit(settings->dir, check_file, &check));
+        TRY(check_files(claim, input, settings->overwrite || settings->resume));
     }
     TRY(check_writable(*settings->dir ? settings->dir : "runs"));
     return *settings->trace ? check_trace(settings) : OK;
@@ -210,7 +217,7 @@ static Status take(Claim *claim, const Record *record, const Options *options, i
         TRY(lock_take(&claim->world->log, settings->dir, &claim->lock));
 
         /* Another launch may have made the folder since this one looked. */
-        TRY(folder_visit(settings->dir, check_file, &(Check){claim, "", settings->overwrite}));
+        TRY(check_files(claim, "", settings->overwrite));
     }
     if (*settings->trace) {
         TRY(path_beside(settings->trace, ".", path));

@@ -79,17 +79,13 @@ typedef struct {
 
 static Status keep_value(Earlier *earlier, int index, const Option *option, const char *text)
 {
-    RealList scratch; /* the largest kind of value */
-    Option alone = *option;
-    alone.offset = 0;
     free(earlier->values[index]);
     earlier->values[index] = NULL;
     if (option->type == OPTION_PATH) {
         TRY(host_allocate(1, sizeof(Path), &earlier->values[index]));
         return path_beside(earlier->run_file, text, earlier->values[index]);
     }
-    TRY(status_at(option_parse(&alone, text, &scratch), "%s", option->name));
-    return option_format(&alone, &scratch, &earlier->values[index]);
+    return status_at(option_check(option, text, &earlier->values[index]), "%s", option->name);
 }
 
 static Status keep_key(void *context, const char *key, const char *value)

@@ -94,7 +94,7 @@ Status runtime_report(Runtime *runtime, RankReport **reports)
         .host_peak_bytes = host_memory_peak(),
         .bytes_sent = comm_bytes_sent(runtime->comm),
     };
-    snprintf(own.host, sizeof own.host, "%s", placement->host);
+    snprintf(own.host, sizeof own.host, "%s", host_name().text);
     snprintf(own.device, sizeof own.device, "%s", runtime->device->name);
     return world_gather(runtime->world, &own, sizeof own, reports);
 }
