@@ -29,9 +29,10 @@ if(SLABWISE_WERROR)
 endif()
 
 add_layer(base src/base
-  SOURCES alarm.c cells.c host.c log.c option.c option_parse.c options.c options_print.c path.c quantity.c
-          run_file.c shell.c signals.c sizes.c spelling.c statistics.c status.c text.c)
-target_link_libraries(base PUBLIC m rt Threads::Threads)
+  SOURCES alarm.c cells.c gzip.c host.c log.c matrix_name.c option.c option_parse.c options.c
+          options_print.c path.c quantity.c run_file.c shell.c signals.c sizes.c spelling.c
+          statistics.c status.c text.c)
+target_link_libraries(base PUBLIC m rt Threads::Threads ZLIB::ZLIB)
 
 add_layer(device src/device ON base
   SOURCES check.c counter.c cpu.c device.c timeline.c)
@@ -43,7 +44,7 @@ else()
 endif()
 
 add_layer(kernels kernels ON device
-  SOURCES direct.c kernels.c math/exact_sum.c cpu/bodies.c cpu/cpu.c cpu/direct.c)
+  SOURCES direct.c kernels.c moduli.c math/exact_sum.c cpu/blas.c cpu/bodies.c cpu/cpu.c cpu/direct.c)
 include(cmake/Kernels.cmake)
 
 add_layer(comm src/comm ON kernels
@@ -57,21 +58,27 @@ if(HAVE_NCCL)
 endif()
 
 add_layer(io src/io ON comm
-  SOURCES bodies.c body_checkpoint.c body_file.c checkpoint.c file_checksum.c gadget.c
-          gadget_part.c h5.c h5_output.c h5_table.c json.c replace.c seal.c snapshot.c
-          text_bodies.c text_columns.c trace.c units.c)
+  SOURCES bodies.c body_checkpoint.c body_file.c checkpoint_read.c checkpoint_write.c csv.c
+          file_checksum.c gadget.c gadget_part.c h5.c h5_matrix.c h5_output.c h5_table.c json.c
+          market.c market_header.c matrix_block.c matrix_file.c matrix_output.c npy.c npy_write.c
+          replace.c seal.c snapshot.c text_bodies.c text_columns.c text_index.c
+          text_matrix_write.c trace.c units.c)
 target_link_libraries(io PUBLIC jansson xxhash PRIVATE hdf5_parallel MPI::MPI_C)
 
 add_layer(run src/run ON io
-  SOURCES capacity.c claim.c folder.c go_on.c launch.c lock.c physics.c progress.c record.c
-          resume.c run.c runtime.c series.c settings.c summary.c vote.c writer.c)
+  SOURCES capacity.c claim.c destination.c folder.c go_on.c launch.c lock.c physics.c progress.c
+          record.c resume.c run.c runtime.c series.c settings.c summary.c vote.c writer.c)
 
 add_layer(nbody src/nbody ON run
   SOURCES collision.c diagnostics.c direct.c models.c output.c ring.c schedule.c settings.c
           sum_scale.c system.c time_step.c workload.c)
 
-add_layer(cli src/cli ON nbody
-  SOURCES bench.c bench_nbody.c inspect.c nbody.c textbook.c)
+add_layer(matrix src/matrix ON run
+  SOURCES blocks.c check.c emulation.c factors.c matmul.c panels.c product.c scales.c settings.c
+          survey.c tiling.c workload.c)
+
+add_layer(cli src/cli ON nbody matrix
+  SOURCES bench.c bench_nbody.c inspect.c inspect_matrix.c matmul.c nbody.c textbook.c)
 
 add_executable(slabwise src/cli/main.c)
 target_link_libraries(slabwise PRIVATE cli)

@@ -2,7 +2,8 @@
 
 # Makes a target of a library that has no CMake package on every system.
 function(import_library name header required)
-  find_path(${name}_INCLUDE_DIR ${header} HINTS ${ARGN} PATH_SUFFIXES include ${required})
+  find_path(${name}_INCLUDE_DIR ${header} HINTS ${ARGN}
+    PATH_SUFFIXES include ${name} include/${name} ${required})
   find_library(${name}_LIBRARY ${name} HINTS ${ARGN} PATH_SUFFIXES lib lib64 ${required})
   if(${name}_INCLUDE_DIR AND ${name}_LIBRARY)
     add_library(${name} UNKNOWN IMPORTED GLOBAL)
@@ -27,6 +28,8 @@ target_link_libraries(hdf5_parallel INTERFACE ${HDF5_LIBRARIES})
 
 import_library(jansson jansson.h REQUIRED)
 import_library(xxhash xxhash.h REQUIRED)
+import_library(openblas openblas_config.h REQUIRED)
+find_package(ZLIB REQUIRED)
 
 set(HAVE_CUDA OFF)
 set(HAVE_NCCL OFF)

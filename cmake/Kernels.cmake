@@ -1,6 +1,6 @@
 # The kernels that are compiled several times: for each precision, and on the CPU for each
 # instruction set. The program picks among those at run time, so no flag names the build host.
-target_link_libraries(kernels PRIVATE OpenMP::OpenMP_C)
+target_link_libraries(kernels PRIVATE OpenMP::OpenMP_C openblas)
 
 function(add_kernel_variant name)
   cmake_parse_arguments(variant "" "" "SOURCES;DEFINE;FLAGS;USE" ${ARGN})
@@ -20,13 +20,15 @@ endfunction()
 
 foreach(bits 32 64)
   add_kernel_variant(textbook_${bits} SOURCES cpu/textbook.c DEFINE REAL_BITS=${bits} FLAGS -O3)
+  add_kernel_variant(matrix_${bits} SOURCES cpu/emulation.c cpu/matrix.c
+    DEFINE REAL_BITS=${bits} USE OpenMP::OpenMP_C)
   add_vector_variant(plain ${bits} 16)
   if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
     add_vector_variant(avx2 ${bits} 32 -mavx2 -mfma)
     add_vector_variant(avx512 ${bits} 64 -mavx512f -mfma)
   endif()
   if(HAVE_CUDA)
-    add_kernel_variant(cuda_pairs_${bits} SOURCES cuda/pairs.cu
+    add_kernel_variant(cuda_${bits} SOURCES cuda/emulation.cu cuda/matrix.cu cuda/pairs.cu
       DEFINE REAL_BITS=${bits} FLAGS -fmad=false)
     add_kernel_variant(cuda_baseline_${bits} SOURCES cuda/baseline.cu
       DEFINE REAL_BITS=${bits} FLAGS -ftz=true)
@@ -35,7 +37,9 @@ endforeach()
 
 if(HAVE_CUDA)
   add_kernel_variant(cuda_light SOURCES cuda/bodies.cu cuda/direct.cu FLAGS -fmad=false)
-  target_sources(kernels PRIVATE kernels/cuda/table.c)
-  target_compile_definitions(kernels PRIVATE SLABWISE_CUDA)
-  target_link_libraries(kernels PRIVATE CUDA::cudart_static)
+  target_sources(kernels PRIVATE
+    kernels/cuda/blas.c kernels/cuda/cublas_library.c kernels/cuda/table.c)
+  target_compile_definitions(kernels PRIVATE
+    SLABWISE_CUDA SLABWISE_CUDA_LIBRARIES="${CUDAToolkit_LIBRARY_DIR}")
+  target_link_libraries(kernels PRIVATE CUDA::cudart_static ${CMAKE_DL_LIBS})
 endif()

@@ -1,9 +1,9 @@
-# add_layer(NAME FOLDER [ON LOWER] SOURCES ...)
+# add_layer(NAME FOLDER [ON LOWER ...] SOURCES ...)
 #
 # A static library whose headers are included as "NAME/header.h". Its include path holds a link to
 # its own folder and nothing else, so a layer cannot include one above it.
 function(add_layer name folder)
-  cmake_parse_arguments(layer "" "ON" "SOURCES" ${ARGN})
+  cmake_parse_arguments(layer "" "" "ON;SOURCES" ${ARGN})
   set(view ${PROJECT_BINARY_DIR}/layers/${name})
   file(MAKE_DIRECTORY ${view})
   file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${folder} ${view}/${name} SYMBOLIC)

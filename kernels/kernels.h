@@ -6,6 +6,8 @@
 #include "kernels/baseline.h"
 #include "kernels/bodies.h"
 #include "kernels/direct.h"
+#include "kernels/emulation.h"
+#include "kernels/matrix.h"
 
 typedef struct {
     const char *name; /* of the instruction set */
@@ -20,6 +22,22 @@ typedef struct {
     Status (*direct_add)(Stream *stream, const DirectAdd *arguments);
     Status (*direct_unpack)(Stream *stream, const DirectUnpack *arguments);
 
+    /* Call blas_close afterwards, also if blas_open fails. These two queue nothing. */
+    Status (*blas_open)(Device *device, Blas *blas);
+    void (*blas_close)(Blas *blas);
+
+    Status (*matrix_random[PRECISIONS])(Stream *stream, const MatrixRandom *arguments);
+    Status (*matrix_pack[PRECISIONS])(Stream *stream, const MatrixPack *arguments);
+    Status (*matrix_checksum[PRECISIONS])(Stream *stream, const MatrixChecksum *arguments);
+    Status (*matrix_fold[PRECISIONS])(Stream *stream, const MatrixFold *arguments);
+    Status (*matrix_multiply)(Stream *stream, const MatrixMultiply *arguments);
+
+    Status (*survey[PRECISIONS])(Stream *stream, const Survey *arguments);
+    Status (*split[PRECISIONS])(Stream *stream, const Split *arguments);
+    Status (*residue_multiply)(Stream *stream, const ResidueMultiply *arguments);
+    Status (*rebuild[PRECISIONS])(Stream *stream, const Rebuild *arguments);
+
+    Status (*matrix_multiply_whole)(Stream *stream, const MatrixMultiply *arguments);
     Status (*textbook[PRECISIONS])(Stream *stream, const Textbook *arguments);
     Status (*peak[PRECISIONS])(Stream *stream, const Peak *arguments, double *flops);
 } Kernels;

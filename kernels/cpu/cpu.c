@@ -15,6 +15,11 @@ Kernels cpu_kernels(Simd simd)
     Kernels kernels = {.name = SETS[simd].name};
     cpu_add_body_kernels(&kernels);
     cpu_add_direct_kernels(&kernels);
+    cpu_add_blas_kernels(&kernels);
+    cpu_add_matrix_single(&kernels);
+    cpu_add_matrix_double(&kernels);
+    cpu_add_emulation_single(&kernels);
+    cpu_add_emulation_double(&kernels);
     cpu_add_textbook_single(&kernels);
     cpu_add_textbook_double(&kernels);
     SETS[simd].add[PRECISION_SINGLE](&kernels);

@@ -8,6 +8,11 @@ Kernels cpu_kernels(Simd simd);
 /* Each of these fills in its own part of a table. */
 void cpu_add_body_kernels(Kernels *kernels);
 void cpu_add_direct_kernels(Kernels *kernels);
+void cpu_add_blas_kernels(Kernels *kernels);
+void cpu_add_matrix_single(Kernels *kernels);
+void cpu_add_matrix_double(Kernels *kernels);
+void cpu_add_emulation_single(Kernels *kernels);
+void cpu_add_emulation_double(Kernels *kernels);
 void cpu_add_textbook_single(Kernels *kernels);
 void cpu_add_textbook_double(Kernels *kernels);
 void cpu_add_plain_single(Kernels *kernels);
@@ -31,3 +36,5 @@ static inline int cpu_threads_for(int64_t count, int threads)
 }
 
 #define BYTES_OF(type, count) ((int64_t)sizeof(type) * (count))
+#define READS_VIEW(view, precision) READS((view).data, view_bytes(view, precision))
+#define WRITES_VIEW(view, precision) WRITES((view).data, view_bytes(view, precision))

@@ -5,6 +5,11 @@ Kernels cuda_kernels(void)
     Kernels kernels = {.name = "CUDA"};
     cuda_add_body_kernels(&kernels);
     cuda_add_direct_kernels(&kernels);
+    cuda_add_blas_kernels(&kernels);
+    cuda_add_matrix_single(&kernels);
+    cuda_add_matrix_double(&kernels);
+    cuda_add_emulation_single(&kernels);
+    cuda_add_emulation_double(&kernels);
     cuda_add_pairs_single(&kernels);
     cuda_add_pairs_double(&kernels);
     cuda_add_baselines_single(&kernels);

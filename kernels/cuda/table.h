@@ -8,6 +8,11 @@ Kernels cuda_kernels(void);
 /* Each of these fills in its own part of a table. */
 void cuda_add_body_kernels(Kernels *kernels);
 void cuda_add_direct_kernels(Kernels *kernels);
+void cuda_add_blas_kernels(Kernels *kernels);
+void cuda_add_matrix_single(Kernels *kernels);
+void cuda_add_matrix_double(Kernels *kernels);
+void cuda_add_emulation_single(Kernels *kernels);
+void cuda_add_emulation_double(Kernels *kernels);
 void cuda_add_pairs_single(Kernels *kernels);
 void cuda_add_pairs_double(Kernels *kernels);
 void cuda_add_baselines_single(Kernels *kernels);

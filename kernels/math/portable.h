@@ -15,6 +15,12 @@
 #define FORMULA static inline
 #endif
 
+#ifdef __CUDA_ARCH__
+#define UNROLLED _Pragma("unroll")
+#else
+#define UNROLLED
+#endif
+
 FORMULA int64_t bits_of_double(double value)
 {
     int64_t bits;
@@ -33,4 +39,10 @@ FORMULA double double_of_bits(int64_t bits)
 FORMULA int exponent_of(double value)
 {
     return (int)((bits_of_double(value) >> 52) & 0x7ff) - 1023;
+}
+
+/* For the exponent of a normal number. */
+FORMULA double power_of_two(int exponent)
+{
+    return double_of_bits((int64_t)(exponent + 1023) << 52);
 }

@@ -17,7 +17,7 @@ gpu_count() {
 # build [CMAKE_OPTION...]: shows the log only if it fails
 build() {
     local log=$root/build/build.log
-    require compiler cmake make mpi hdf5 jansson xxhash
+    require compiler cmake make mpi hdf5 jansson xxhash openblas zlib
     has nvcc || export PATH=$PATH:${CUDA_HOME:-/usr/local/cuda}/bin
     if ! has nvcc && (($(gpu_count) > 0)); then
         say "This machine has a GPU but no nvcc, so the build is for the CPU only. Install the CUDA" \

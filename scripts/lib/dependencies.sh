@@ -39,7 +39,8 @@ is_present() {
     mpi) has mpicc && has mpirun ;;
     hdf5) has h5pcc || [[ -n ${HDF5_ROOT:-} ]] ;;
     clang-tidy) has clang-tidy && compgen -G "$(dirname "$(readlink -f "$(command -v clang-tidy)")")/../lib/clang/*/include/omp.h" >/dev/null ;;
-    jansson | xxhash | cmocka) has_header "$1.h" ;;
+    jansson | xxhash | cmocka | zlib) has_header "$1.h" ;;
+    openblas) has_header openblas_config.h || has_header openblas/openblas_config.h ;;
     python) has python3 && python3 -c 'import ensurepip, sys; sys.exit(sys.version_info < (3, 10))' 2>/dev/null ;;
     *) has "$1" ;;
     esac
@@ -51,6 +52,8 @@ apt_packages() {
     mpi) echo openmpi-bin libopenmpi-dev ;;
     hdf5) if [[ $(readlink -f /usr/bin/mpicc) == *mpich* ]]; then echo libhdf5-mpich-dev; else echo libhdf5-openmpi-dev; fi ;;
     jansson | xxhash | cmocka) echo "lib$1-dev" ;;
+    openblas) echo libopenblas-openmp-dev ;;
+    zlib) echo zlib1g-dev ;;
     clang-tidy) echo clang-tidy libomp-dev ;;
     python) echo python3 python3-venv ;;
     *) echo "$1" ;;

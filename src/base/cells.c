@@ -5,6 +5,7 @@
 #include "base/text.h"
 
 #include <ctype.h>
+#include <inttypes.h>
 #include <string.h>
 
 static const char SPACES[] = " \t";
@@ -68,29 +69,46 @@ static const char *find_separators(const char *line)
     return SPACES;
 }
 
-Status cells_split(char *line, Cells *cells)
+CellWalk cells_walk(char *line)
 {
-    const char *separators = find_separators(line);
+    return (CellWalk){.rest = line, .separators = find_separators(line)};
+}
+
+Status cells_next(CellWalk *walk, char **cell)
+{
+    *cell = NULL;
+    if (!walk->rest) {
+        return OK;
+    }
+    char *start = walk->rest + strspn(walk->rest, SPACES);
+    char *rest = *start == '"' ? text_unquote(start) : start;
+    if (!rest) {
+        return bad_input("a quote is never closed");
+    }
+    char *end = rest;
+    while (*end && !strchr(walk->separators, *end) && !ends_row(end)) {
+        end++;
+    }
+    if (rest != start && rest + strspn(rest, SPACES) < end) {
+        return bad_input("text follows a closing quote");
+    }
+    walk->rest = *end && *end != '#' ? end + 1 : NULL;
+    walk->taken++;
+    *end = '\0';
+    *cell = text_trim(start);
+    return OK;
+}
+
+static Status take_all(CellWalk walk, Cells *cells)
+{
     cells->count = 0;
-    cells->has_point = cells->has_comma = false;
-
-    for (int index = 0; line; index++) {
-        char *cell = line + strspn(line, SPACES);
-        char *rest = *cell == '"' ? text_unquote(cell) : cell;
-        if (!rest) {
-            return bad_input("a quote is never closed");
+    cells->walk = walk;
+    for (int index = 0;; index++) {
+        char *cell;
+        TRY(cells_next(&cells->walk, &cell));
+        if (!cell) {
+            return OK;
         }
-        char *end = rest;
-        while (*end && !strchr(separators, *end) && !ends_row(end)) {
-            end++;
-        }
-        if (rest != cell && rest + strspn(rest, SPACES) < end) {
-            return bad_input("text follows a closing quote");
-        }
-        line = *end && *end != '#' ? end + 1 : NULL;
-        *end = '\0';
-
-        cell = text_trim(cell);
         if (index < CELL_LIMIT) {
             cells->text[index] = cell;
             cells->count = *cell ? index + 1 : cells->count;
@@ -98,10 +116,22 @@ Status cells_split(char *line, Cells *cells)
             return bad_input("more than %d columns", CELL_LIMIT);
         }
     }
-    return OK;
 }
 
-static bool parse_cell(const char *text, double *value)
+Status cells_split(char *line, Cells *cells)
+{
+    return take_all(cells_walk(line), cells);
+}
+
+Status cells_split_single(char *line, Cells *cells)
+{
+    const char *comma = strchr(line, ',');
+    CellWalk walk = cells_walk(line);
+    walk.separators = comma && isdigit((unsigned char)comma[1]) ? "; \t" : walk.separators;
+    return take_all(walk, cells);
+}
+
+bool cells_parse(const char *text, double *value)
 {
     const char *comma = strchr(text, ',');
     if (!comma) {
@@ -118,24 +148,29 @@ static bool parse_cell(const char *text, double *value)
 bool cells_is_number(const Cells *cells, int index)
 {
     double value;
-    return parse_cell(cells->text[index], &value);
+    return cells_parse(cells->text[index], &value);
+}
+
+Status cells_walk_number(CellWalk *walk, const char *cell, double *value)
+{
+    if (!*cell) {
+        return bad_input("column %" PRId64 " is empty", walk->taken);
+    }
+    if (!cells_parse(cell, value)) {
+        return bad_input("column %" PRId64 ": '%.60s' is not a number", walk->taken, cell);
+    }
+    walk->has_point |= strchr(cell, '.') != NULL;
+    walk->has_comma |= strchr(cell, ',') != NULL;
+    if (walk->has_point && walk->has_comma) {
+        return bad_input("column %" PRId64 ": the row mixes decimal points and commas; write "
+                         "numbers without thousands separators",
+                         walk->taken);
+    }
+    return OK;
 }
 
 Status cells_number(Cells *cells, int index, double *value)
 {
-    const char *text = cells->text[index];
-    if (!*text) {
-        return bad_input("column %d is empty", index + 1);
-    }
-    if (!parse_cell(text, value)) {
-        return bad_input("column %d: '%.60s' is not a number", index + 1, text);
-    }
-    cells->has_point |= strchr(text, '.') != NULL;
-    cells->has_comma |= strchr(text, ',') != NULL;
-    if (cells->has_point && cells->has_comma) {
-        return bad_input("column %d: the row mixes decimal points and commas; write numbers "
-                         "without thousands separators",
-                         index + 1);
-    }
-    return OK;
+    cells->walk.taken = index + 1;
+    return cells_walk_number(&cells->walk, cells->text[index], value);
 }

@@ -1,5 +1,6 @@
 #include "base/option.h"
 
+#include "base/matrix_name.h"
 #include "base/quantity.h"
 
 #include <inttypes.h>
@@ -89,11 +90,18 @@ static void write_length(const Length *length, FILE *out)
     }
 }
 
+bool option_is_located(const Option *option, const char *text)
+{
+    return option->type == OPTION_PATH && *text &&
+           !(option->names_matrix && matrix_name_is_recipe(text));
+}
+
 /* Absolute, because a run file's paths count from where it lies. */
-static Status write_path(const char *name, FILE *out)
+static Status write_path(const Option *option, const char *name, FILE *out)
 {
     Path path;
-    TRY(path_absolute(name, path));
+    TRY(option_is_located(option, name) ? path_absolute(name, path)
+                                        : path_format(path, "%s", name));
     fputc('"', out);
     for (const char *c = path; *c; c++) {
         if (*c == '"') {
@@ -144,7 +152,7 @@ Status option_write(const Option *option, const void *settings, FILE *out)
         }
         break;
     case OPTION_PATH:
-        return write_path(value, out);
+        return write_path(option, value, out);
     }
     return OK;
 }

@@ -69,6 +69,8 @@ typedef struct {
     int64_t least;              /* of a count */
     int64_t most;               /* of a count; 0 for no limit */
     bool of_launch;             /* about the folder or the machine: a comment in run.ini */
+    bool is_operand;            /* it may be given without its name, in the table's order */
+    bool names_matrix;          /* a path, as in matrix_name.h */
     OnResume on_resume;
 } Option;
 
@@ -89,3 +91,6 @@ Status option_check(const Option *option, const char *text, char **spelled);
 
 /* Such as "FILE" or "auto|gpu|cpu"; empty for a flag. */
 void option_describe_value(const Option *option, const char *between, char *text, size_t bytes);
+
+/* Whether this value of the option is a path that counts from some folder. */
+bool option_is_located(const Option *option, const char *text);

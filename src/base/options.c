@@ -90,11 +90,16 @@ static Status read_key(void *context, const char *key, const char *value)
         return unknown;
     }
     Path path;
-    if (entry->option->type == OPTION_PATH && *value) {
+    if (option_is_located(entry->option, value)) {
         TRY(path_beside(parser->run_file, value, path));
         value = path;
     }
     return assign(parser, entry, value, FROM_RUN_FILE);
+}
+
+static bool takes_operands(const Parser *parser)
+{
+    return parser->count > 0 && parser->entries[0].option->is_operand;
 }
 
 /* A file that opens but has not one key is more likely the data than a run file. */
@@ -105,7 +110,9 @@ static Status read_run_file(Parser *parser)
     status = status ? status : run_file_read(&reader, read_key, parser);
     bool looks_like_data = reader.file && !parser->saw_key;
     text_close(&reader);
-    return looks_like_data ? status_at(status, "not a run file (data goes after --input)") : status;
+    return looks_like_data && !takes_operands(parser)
+               ? status_at(status, "not a run file (data goes after --input)")
+               : status;
 }
 
 static Status set_operand(const char *argument, const char **operand)
@@ -115,6 +122,16 @@ static Status set_operand(const char *argument, const char **operand)
     }
     *operand = argument;
     return OK;
+}
+
+static Status assign_operand(Parser *parser, const char *argument)
+{
+    for (Entry *entry = parser->entries; entry < parser->entries + parser->count; entry++) {
+        if (entry->option->is_operand && entry->origin == FROM_DEFAULT) {
+            return assign(parser, entry, argument, FROM_COMMAND_LINE);
+        }
+    }
+    return bad_input("unexpected argument '%s'; the output goes after --output", argument);
 }
 
 /* Reads `--name`, `--name=value` or `--name value` at argv[*at], and moves past it. */
@@ -158,6 +175,8 @@ static Status parse(Parser *parser, const Options *options, int argc, char **arg
     for (int at = 0; at < argc;) {
         if (argv[at][0] == '-') {
             TRY(read_option(parser, argc, argv, &at));
+        } else if (takes_operands(parser) && (at > 0 || !path_has_extension(argv[at], ".ini"))) {
+            TRY(assign_operand(parser, argv[at++]));
         } else if (parser->takes_run_file && at > 0) {
             return bad_input("unexpected argument '%s'; a run file comes first, or after --config",
                              argv[at]);

@@ -29,7 +29,8 @@ typedef struct {
 bool options_at(const Options *options, int index, Setting *setting);
 
 /* `operand` receives the one argument that is not an option, or NULL. A command that takes a run
- * file has no other operand. */
+ * file has no other operand, unless its first options are operands; it then knows a run file by
+ * `.ini`. */
 Status options_parse(Options *options, int argc, char **argv, const char **operand);
 
 /* Takes what the user did not give from a further run file, but for the options of the launch. */

@@ -46,6 +46,12 @@ const char *path_name(const char *path)
     return slash ? slash + 1 : path;
 }
 
+bool path_has_extension(const char *path, const char *extension)
+{
+    size_t length = strlen(extension);
+    return strlen(path) >= length && strcasecmp(path + strlen(path) - length, extension) == 0;
+}
+
 bool path_exists(const char *path)
 {
     return access(path, F_OK) == 0;
@@ -115,6 +121,16 @@ Status path_open_input(const char *path, FILE **file, int64_t *bytes)
     }
     *bytes = info.st_size;
     return OK;
+}
+
+Status path_read_head(const char *path, unsigned char *head, size_t *bytes)
+{
+    FILE *file = NULL;
+    int64_t size;
+    TRY(path_open_input(path, &file, &size));
+    *bytes = fread(head, 1, *bytes, file);
+    fclose(file);
+    return *bytes > 0 ? OK : bad_input("%s: the file is empty", path);
 }
 
 Status path_open_output(const char *path, FILE **file)

@@ -20,6 +20,9 @@ Status path_absolute(const char *name, Path path);
 /* What follows the last slash. */
 const char *path_name(const char *path);
 
+/* In any letter case. */
+bool path_has_extension(const char *path, const char *extension);
+
 bool path_exists(const char *path);
 bool path_is_readable_file(const char *path);
 bool path_same_file(const char *a, const char *b);
@@ -35,6 +38,9 @@ Status path_make_folders(const char *path);
 
 /* Opens a regular file of the user's. Close it with fclose(). */
 Status path_open_input(const char *path, FILE **file, int64_t *bytes);
+
+/* Reads up to `*bytes` of such a file, and says how many. An empty one is refused. */
+Status path_read_head(const char *path, unsigned char *head, size_t *bytes);
 
 Status path_open_output(const char *path, FILE **file);
 

@@ -139,6 +139,18 @@ ShortText format_real(double value)
     return out;
 }
 
+ShortText format_single(float value)
+{
+    ShortText out;
+    for (int digits = 6; digits <= 9; digits++) {
+        snprintf(out.text, sizeof out.text, "%.*g", digits, value);
+        if ((float)strtod(out.text, NULL) == value) {
+            break;
+        }
+    }
+    return out;
+}
+
 ShortText format_duration(double seconds)
 {
     double unit = fmod(seconds, 3600) == 0 ? 3600 : fmod(seconds, 60) == 0 ? 60 : 1;

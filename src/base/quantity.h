@@ -23,6 +23,9 @@ typedef struct {
 /* The fewest digits that read back as the same double. */
 ShortText format_real(double value);
 
+/* The same for a float. */
+ShortText format_single(float value);
+
 /* Such as `30m`, which parse_duration reads back exactly. */
 ShortText format_duration(double seconds);
 

@@ -24,6 +24,23 @@ Status host_exhausted(double bytes)
     return failure("out of host memory while allocating %s", format_bytes(bytes).text);
 }
 
+bool window_next_piece(Window whole, int64_t limit, Window *piece)
+{
+    if (whole.rows.count == 0 || whole.columns.count == 0) {
+        return false;
+    }
+    int64_t row = piece->rows.count ? piece->rows.first : whole.rows.first;
+    int64_t column = piece->rows.count ? range_end(piece->columns) : whole.columns.first;
+    if (column == range_end(whole.columns)) {
+        row += piece->rows.count;
+        column = whole.columns.first;
+    }
+    Range rows = {row, size_max(1, limit / whole.columns.count)};
+    *piece = (Window){range_overlap(whole.rows, rows),
+                      range_overlap(whole.columns, (Range){column, limit})};
+    return piece->rows.count > 0;
+}
+
 Status host_allocate(int64_t count, size_t item_bytes, void *pointer)
 {
     void *memory = count < 0 ? NULL : calloc((size_t)size_max(count, 1), item_bytes);

@@ -28,6 +28,11 @@ static inline int64_t size_divide_up(int64_t count, int64_t divisor)
     return (count + divisor - 1) / divisor;
 }
 
+static inline int64_t size_round_up(int64_t count, int64_t unit)
+{
+    return size_divide_up(count, unit) * unit;
+}
+
 static inline int64_t range_end(Range range)
 {
     return range.first + range.count;
@@ -43,6 +48,22 @@ Range range_overlap(Range a, Range b);
 
 /* Part `part` of `whole` cut into `parts` runs that differ by at most one; longer ones first. */
 Range range_part(Range whole, int64_t parts, int64_t part);
+
+/* A rectangle of a matrix. */
+typedef struct {
+    Range rows;
+    Range columns;
+} Window;
+
+static inline Window window_turned(Window window)
+{
+    Window turned = {window.columns, window.rows};
+    return turned;
+}
+
+/* Steps through `whole` by rows, in pieces of at most `limit` entries: whole rows where one fits.
+ * Start `piece` zeroed. False past the last. */
+bool window_next_piece(Window whole, int64_t limit, Window *piece);
 
 /* Zeroed memory for `count` items, which may be none, stored through `pointer`. Use free(). */
 Status host_allocate(int64_t count, size_t item_bytes, void *pointer);

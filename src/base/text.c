@@ -1,8 +1,11 @@
 #include "base/text.h"
 
+#include "base/gzip.h"
 #include "base/path.h"
+#include "base/quantity.h"
 #include "base/sizes.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -52,20 +55,47 @@ TextEncoding text_encoding(const unsigned char *head, size_t bytes)
     return TEXT_BYTES;
 }
 
+static Status check_reads(const TextReader *reader)
+{
+    if (!ferror_unlocked(reader->file)) {
+        return OK;
+    }
+    return errno == EBADMSG
+               ? bad_input("%s: is truncated or damaged: it cannot be unpacked", reader->path)
+               : path_failure(reader->path, "read");
+}
+
+/* Even a short seek forwards goes back, over what stdio has read ahead. */
 static Status move_to(TextReader *reader, int64_t offset)
 {
-    reader->offset = offset;
-    return fseeko(reader->file, offset, SEEK_SET) == 0 ? OK : path_failure(reader->path, "read");
+    if (!reader->is_packed || offset < reader->offset) {
+        reader->offset = offset;
+        return fseeko(reader->file, offset, SEEK_SET) == 0 ? OK
+                                                           : path_failure(reader->path, "read");
+    }
+    char skipped[BUFSIZ];
+    while (reader->offset < offset && !feof(reader->file) && !ferror(reader->file)) {
+        size_t bytes = (size_t)size_min(sizeof skipped, offset - reader->offset);
+        reader->offset += (int64_t)fread(skipped, 1, bytes, reader->file);
+    }
+    return check_reads(reader);
 }
 
 Status text_open(const char *path, TextReader *reader)
 {
-    *reader = (TextReader){.path = path};
+    *reader = (TextReader){.path = path, .line_limit = TEXT_LINE_LIMIT};
     TRY(path_open_input(path, &reader->file, &reader->bytes));
-    TRY(ALLOCATE(reader->buffer, TEXT_LINE_LIMIT + LONGEST_CHARACTER));
-
     unsigned char head[64];
     size_t got = fread(head, 1, sizeof head, reader->file);
+    if (gzip_recognise(head, got)) {
+        fclose(reader->file);
+        TRY(gzip_open(path, &reader->file));
+        reader->is_packed = true;
+        got = fread(head, 1, sizeof head, reader->file);
+    }
+    TRY(check_reads(reader));
+    reader->offset = (int64_t)got;
+
     reader->encoding = text_encoding(head, got);
     if (reader->encoding == TEXT_BINARY) {
         return bad_input("%s: is not a text file", path);
@@ -76,12 +106,12 @@ Status text_open(const char *path, TextReader *reader)
 
 Status text_open_string(const char *name, const char *string, TextReader *reader)
 {
-    *reader = (TextReader){.path = name, .encoding = TEXT_BYTES, .bytes = (int64_t)strlen(string)};
+    *reader = (TextReader){.path = name,
+                           .encoding = TEXT_BYTES,
+                           .line_limit = TEXT_LINE_LIMIT,
+                           .bytes = (int64_t)strlen(string)};
     reader->file = fmemopen((void *)string, strlen(string), "r");
-    if (!reader->file) {
-        return path_failure(name, "read");
-    }
-    return ALLOCATE(reader->buffer, TEXT_LINE_LIMIT + LONGEST_CHARACTER);
+    return reader->file ? OK : path_failure(name, "read");
 }
 
 void text_close(TextReader *reader)
@@ -123,10 +153,15 @@ static bool ends_line(int unit)
 static Status finish_line(TextReader *reader, int unit)
 {
     int64_t offset = reader->offset;
-    if (unit == '\r' && next_unit(reader) != '\n') {
-        return move_to(reader, offset);
+    int next = unit == '\r' ? next_unit(reader) : EOF;
+    if (next != '\n' && next != EOF) {
+        if (unit_bytes(reader) == 2) {
+            return move_to(reader, offset);
+        }
+        reader->offset = offset;
+        ungetc(next, reader->file);
     }
-    return ferror_unlocked(reader->file) ? path_failure(reader->path, "read") : OK;
+    return check_reads(reader);
 }
 
 static int put_utf8(char *out, int code)
@@ -149,12 +184,20 @@ Status text_next(TextReader *reader, char **line)
     }
     reader->line++;
 
-    int length = 0;
+    int64_t length = 0;
+    TRY(RESERVE(reader->buffer, reader->capacity, 1));
     for (; !ends_line(unit); unit = next_unit(reader)) {
-        if (length >= TEXT_LINE_LIMIT || unit == 0) {
-            return bad_input("%s: near byte %" PRId64 ": %s", reader->path, reader->offset,
-                             unit ? "a line is longer than the limit of 64 KiB"
-                                  : "binary data in a text file");
+        if (unit == 0) {
+            return bad_input("%s: near byte %" PRId64 ": binary data in a text file", reader->path,
+                             reader->offset);
+        }
+        if (length >= reader->line_limit) {
+            return bad_input("%s: near byte %" PRId64 ": a line is longer than the limit of %s",
+                             reader->path, reader->offset,
+                             format_bytes((double)reader->line_limit).text);
+        }
+        if (length + LONGEST_CHARACTER >= reader->capacity) {
+            TRY(RESERVE(reader->buffer, reader->capacity, length + LONGEST_CHARACTER + 1));
         }
         if (reader->encoding == TEXT_BYTES) {
             reader->buffer[length++] = (char)unit;
@@ -182,6 +225,11 @@ Status text_seek(TextReader *reader, int64_t offset)
         unit = next_unit(reader);
     }
     return finish_line(reader, unit);
+}
+
+Status text_advance(TextReader *reader, int64_t offset)
+{
+    return reader->offset >= offset ? OK : text_seek(reader, offset);
 }
 
 Status text_at_line(const TextReader *reader, Status status)

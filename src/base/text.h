@@ -1,7 +1,8 @@
 /* The scanner behind every text format: lines out of a file, however it was saved.
  *
  * It takes UTF-8, with or without a byte-order mark, and UTF-16 in either byte order; lines that
- * end in LF, CRLF or CR; and a last line without an end. Lines come out in UTF-8. */
+ * end in LF, CRLF or CR; and a last line without an end. Lines come out in UTF-8. The file
+ * may be gzipped, and is then best read forwards only. */
 #pragma once
 
 #include "base/status.h"
@@ -18,11 +19,14 @@ typedef struct {
     const char *path; /* borrowed */
     FILE *file;
     TextEncoding encoding;
-    int64_t bytes;  /* of the file */
-    int64_t start;  /* of the first line */
-    int64_t offset; /* of the next line */
-    int64_t line;   /* the number of the last line read; the caller's to set after a seek */
+    bool is_packed;
+    int64_t line_limit; /* in bytes; the caller may raise it */
+    int64_t bytes;      /* of the file, packed or not */
+    int64_t start;      /* of the first line */
+    int64_t offset;     /* of the next line */
+    int64_t line;       /* the number of the last line read; the caller's to set after a seek */
     char *buffer;
+    int64_t capacity;
 } TextReader;
 
 /* Judges a file by its first bytes. */
@@ -40,6 +44,9 @@ Status text_next(TextReader *reader, char **line);
 
 /* Moves to the first line that starts at or after byte `offset`. */
 Status text_seek(TextReader *reader, int64_t offset);
+
+/* The same, but it stays where it is if that is at or after `offset`. */
+Status text_advance(TextReader *reader, int64_t offset);
 
 /* Puts the file and the line before a failed status. */
 Status text_at_line(const TextReader *reader, Status status);

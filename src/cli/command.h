@@ -17,5 +17,6 @@ typedef struct {
 } Command;
 
 extern const Command NBODY_COMMAND;
+extern const Command MATMUL_COMMAND;
 extern const Command INSPECT_COMMAND;
 extern const Command BENCH_COMMAND;

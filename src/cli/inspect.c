@@ -1,8 +1,10 @@
 #include "base/quantity.h"
 #include "cli/command.h"
+#include "cli/inspect_matrix.h"
 #include "io/body_file.h"
 #include "io/checkpoint.h"
 #include "io/json.h"
+#include "io/matrix_file.h"
 #include "io/units.h"
 
 #include <inttypes.h>
@@ -100,8 +102,17 @@ static Status run(World *world, void *settings, const Options *options, const ch
     if (!operand) {
         return bad_input("inspect needs a file");
     }
+    bool as_json = ((const Settings *)settings)->json;
+    if (matrix_file_is_marked(operand)) {
+        return inspect_matrix(world, operand, as_json);
+    }
     BodyFile file;
     Status status = describe(world, settings, operand, &file);
+    if (status && status->code == EXIT_BAD_INPUT && file.may_be_matrix) {
+        status_free(status);
+        status = file.format == &CHECKPOINT_FORMAT ? inspect_product(world, file.state, as_json)
+                                                   : inspect_matrix(world, operand, as_json);
+    }
     body_file_close(&file);
     return status;
 }
@@ -109,7 +120,7 @@ static Status run(World *world, void *settings, const Options *options, const ch
 const Command INSPECT_COMMAND = {
     "inspect",
     "FILE [OPTIONS]",
-    "Read and check a file of bodies or a checkpoint, and say what it holds.",
+    "Read and check a file of bodies, a matrix or a checkpoint, and say what it holds.",
     sizeof(Settings),
     options_of,
     run,

@@ -64,6 +64,10 @@ static Status open_gpu(Device *device)
     TRY_CUDA(cudaGetDeviceProperties(&properties, device->gpu));
     snprintf(device->name, sizeof device->name, "%.*s", (int)sizeof device->name - 1,
              properties.name);
+    int ratio;
+    TRY_CUDA(
+        cudaDeviceGetAttribute(&ratio, cudaDevAttrSingleToDoublePrecisionPerfRatio, device->gpu));
+    device->slow_double = ratio >= 8;
     return OK;
 }
 

@@ -20,7 +20,8 @@ typedef struct {
     DeviceKind kind;
     int gpu;
     char name[96];
-    int threads; /* that a CPU kernel may use */
+    bool slow_double; /* a GPU whose FP64 has an eighth of its FP32's rate, or less */
+    int threads;      /* that a CPU kernel may use */
     Timeline *timeline;
     Allocation *allocations;
     int64_t allocated_bytes;

@@ -58,6 +58,10 @@ Status body_checkpoint_view(Checkpoint *checkpoint, BodyFile *file)
     *file = (BodyFile){
         .format_name = "slabwise-checkpoint", .format = &CHECKPOINT_FORMAT, .state = checkpoint};
     TRY(path_format(file->path, "%s", checkpoint_path(checkpoint)));
+    file->may_be_matrix = checkpoint_has_matrices(checkpoint);
+    if (file->may_be_matrix) {
+        return bad_input("%s: is a checkpoint of matrices, and holds no bodies", file->path);
+    }
 
     Record record = {body_header_blank(), NULL};
     Status status = checkpoint_read_fields(checkpoint, FIELDS, &record);

@@ -18,15 +18,9 @@ static Status find_first_file(const char *path, Path first)
 static Status recognise(const char *path, BodyFile *file)
 {
     TRY(find_first_file(path, file->path));
-    FILE *stream;
-    int64_t bytes;
-    TRY(path_open_input(file->path, &stream, &bytes));
     unsigned char head[HEAD_BYTES];
-    size_t got = fread(head, 1, sizeof head, stream);
-    fclose(stream);
-    if (got == 0) {
-        return bad_input("%s: the file is empty", file->path);
-    }
+    size_t got = sizeof head;
+    TRY(path_read_head(file->path, head, &got));
     for (int f = 0; f < COUNT_OF(FORMATS); f++) {
         if (FORMATS[f]->recognise(head, got)) {
             file->format = FORMATS[f];

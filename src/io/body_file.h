@@ -12,6 +12,7 @@ typedef struct {
     Path path; /* of the first file, if there are several */
     const char *format_name;
     BodyHeader header;
+    bool may_be_matrix; /* if it is refused: nothing in it speaks of bodies */
     const BodyFormat *format;
     void *state; /* the format's */
 } BodyFile;

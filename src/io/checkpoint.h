@@ -1,13 +1,23 @@
 /* Checkpoints, of any workload: named values, of which rank 0's are kept, and arrays in global
- * order, of which each rank has a run of rows. docs/checkpoints.md describes the file. */
+ * order, of which each rank has a run of rows, or of a matrix a block. docs/checkpoints.md
+ * describes the file. */
 #pragma once
 
 #include "comm/world.h"
+#include "io/matrix_block.h"
 
 /* Numbers take 8 bytes. Text is a `char *`, which is not empty. */
 typedef enum { VALUE_INTEGER, VALUE_UNSIGNED, VALUE_REAL, VALUE_TEXT } ValueType;
 
-enum { VALUE_BYTES = 8, FIELD_VALUE_LIMIT = 16, FIELD_LIMIT = 32, ARRAY_LIMIT = 16 };
+enum {
+    VALUE_BYTES = 8,
+    FIELD_VALUE_LIMIT = 16,
+    FIELD_LIMIT = 32,
+    ARRAY_LIMIT = 12,
+    MATRIX_LIMIT = 4
+};
+
+#define CHECKPOINT_MATRICES "/Matrices"
 
 /* About what a file takes besides its arrays. */
 enum { CHECKPOINT_OWN_BYTES = 8192 };
@@ -30,6 +40,12 @@ typedef struct {
     bool on_device; /* for the run, which moves it to the host before it is written */
 } Array;
 
+/* Its entries need not be finite. */
+typedef struct {
+    const char *name;
+    MatrixBlock block; /* on the device; the run moves it to the host before it is written */
+} NamedMatrix;
+
 /* What goes into a checkpoint. Start it zeroed. It may be copied. */
 typedef struct {
     struct {
@@ -39,11 +55,14 @@ typedef struct {
     int value_count;
     Array arrays[ARRAY_LIMIT];
     int array_count;
+    NamedMatrix matrices[MATRIX_LIMIT];
+    int matrix_count;
 } CheckpointContents;
 
 /* Numbers are copied. Text, arrays and the table itself must last until the file is written. */
 Status checkpoint_add_fields(CheckpointContents *contents, const Field *fields, const void *record);
 Status checkpoint_add_array(CheckpointContents *contents, Array array);
+Status checkpoint_add_matrix(CheckpointContents *contents, NamedMatrix matrix);
 
 /* Collective. The file that had the name becomes `previous`, once the new one is proved good.
  * An array that is not finite is refused. */
@@ -65,3 +84,8 @@ Status checkpoint_read_fields(Checkpoint *checkpoint, const Field *fields, void 
 
 /* Checks the array's shape, and reads array.rows, which may be none, to the host. */
 Status checkpoint_read_array(Checkpoint *checkpoint, Array array);
+
+/* The same for a block of a matrix. */
+Status checkpoint_read_matrix(Checkpoint *checkpoint, const char *name, MatrixBlock *block);
+
+bool checkpoint_has_matrices(const Checkpoint *checkpoint);

@@ -57,6 +57,11 @@ hid_t h5_timeless_properties(H5File *file, hid_t kind)
     return list;
 }
 
+bool h5_recognise(const unsigned char *head, size_t bytes)
+{
+    return bytes >= 8 && memcmp(head, "\x89HDF\r\n\x1a\n", 8) == 0;
+}
+
 static hid_t begin(H5Mode mode, H5File *file)
 {
     *file = (H5File){.mode = mode};

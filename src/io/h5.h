@@ -23,6 +23,8 @@ typedef struct {
     Status status;
 } H5File;
 
+bool h5_recognise(const unsigned char *head, size_t bytes);
+
 /* In a mode that reads or checks. */
 Status h5_open(H5Mode mode, const char *path, H5File *file);
 Status h5_create(const char *path, int64_t user_block_bytes, H5File *file);
@@ -57,20 +59,32 @@ void h5_read_text(H5File *file, const char *group, const char *name, char *text,
 void h5_write_version(H5File *file, int version);
 Status h5_check_version(H5File *file, int newest);
 
-/* A dataset of `rows` by `columns`, or of one dimension if `columns` is 1. */
+enum { H5_NAME_BYTES = 512 };
+
+/* A dataset of `rows` by `columns`, or of one dimension if `columns` is 1 and it is no matrix. */
 typedef struct {
-    char name[48];
+    char name[H5_NAME_BYTES];
     int64_t rows;
-    int columns;
+    int64_t columns;
     hid_t type; /* in memory */
+    bool is_matrix;
 } H5Table;
+
+/* Refuses a user's name that is too long for a table. */
+Status h5_check_name(const char *name);
 
 /* This rank's rows may be none. */
 void h5_write_table(H5File *file, const H5Table *table, hid_t stored_type, Range rows,
                     const void *data);
 
-/* Describes a dataset at the root, of 8-byte numbers. False past the last. */
-bool h5_table_at(H5File *file, int index, H5Table *table);
+/* Describes a dataset in a group, whose name ends in a slash, to be read as 8-byte numbers. False
+ * past the last. */
+bool h5_table_at(H5File *file, const char *group, int index, H5Table *table);
 
 /* Checks the dataset's shape, and reads these rows, which may be none. */
 void h5_read_table(H5File *file, const H5Table *table, Range rows, void *data);
+
+/* The same two for a window of the dataset, whose rows lie `stride` values apart in memory. */
+void h5_write_window(H5File *file, const H5Table *table, hid_t stored_type, Window window,
+                     int64_t stride, const void *data);
+void h5_read_window(H5File *file, const H5Table *table, Window window, int64_t stride, void *data);

@@ -1,19 +1,7 @@
 #include "io/h5_output.h"
 
-#include "base/host.h"
 #include "io/replace.h"
 #include "io/seal.h"
-
-#include <unistd.h>
-
-/* Each draft has a name of its own. Open MPI takes a semaphore named after the file, which a job
- * that is killed, or another user's, would otherwise leave in the way. */
-static Status name_draft(World *world, const char *path, Path draft)
-{
-    uint64_t token = (uint64_t)getpid() << 24 | ((uint64_t)(host_seconds() * 1e6) & 0xffffff);
-    TRY(world_broadcast(world, &token, sizeof token, 0));
-    return replace_own_draft_path(path, token, draft);
-}
 
 static Status read_back(H5Mode mode, const char *draft, const H5Output *output)
 {
@@ -57,7 +45,7 @@ static Status write_draft(World *world, const char *draft, const H5Output *outpu
 Status h5_output(World *world, const H5Output *output)
 {
     Path draft;
-    TRY(name_draft(world, output->path, draft));
+    TRY(replace_name_draft(world, output->path, draft));
     Status status = status_at(write_draft(world, draft, output), "%s", output->path);
     if (status) {
         status->code = EXIT_FAILED;  /* what is read back is not the user's input */

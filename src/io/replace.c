@@ -1,7 +1,9 @@
 #include "io/replace.h"
 
+#include "base/host.h"
 #include "base/quantity.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -18,8 +20,10 @@ Status replace_draft_path(const char *path, Path draft)
     return path_format(draft, "%s" DRAFT_SUFFIX, path);
 }
 
-Status replace_own_draft_path(const char *path, uint64_t token, Path draft)
+Status replace_name_draft(World *world, const char *path, Path draft)
 {
+    uint64_t token = (uint64_t)getpid() << 24 | ((uint64_t)(host_seconds() * 1e6) & 0xffffff);
+    TRY(world_broadcast(world, &token, sizeof token, 0));
     return path_format(draft, "%s" DRAFT_SUFFIX ".%0*" PRIx64, path, TOKEN_DIGITS, token);
 }
 
@@ -30,6 +34,28 @@ bool replace_marks_draft(const char *suffix)
     }
     const char *rest = suffix + strlen(DRAFT_SUFFIX);
     return !*rest || (*rest == '.' && strspn(rest + 1, "0123456789abcdef") >= TOKEN_DIGITS);
+}
+
+Status replace_remove_drafts(const char *path)
+{
+    Path folder;
+    TRY(path_beside(path, ".", folder));
+    DIR *listing = opendir(folder);
+    if (!listing) {
+        return OK; /* it may take files without showing them */
+    }
+    Status status = OK;
+    size_t length = strlen(path_name(path));
+    for (struct dirent *entry; !status && (entry = readdir(listing));) {
+        const char *name = entry->d_name;
+        if (strncmp(name, path_name(path), length) == 0 &&
+            strlen(name + length) > strlen(DRAFT_SUFFIX) && replace_marks_draft(name + length) &&
+            unlinkat(dirfd(listing), name, 0) != 0) {
+            status = path_failure(name, "remove");
+        }
+    }
+    closedir(listing);
+    return status;
 }
 
 Status replace_reserve(const char *draft)

@@ -3,11 +3,16 @@
 #pragma once
 
 #include "base/path.h"
+#include "comm/world.h"
 
 Status replace_draft_path(const char *path, Path draft);
 
-/* The same, told from other drafts of the file by a token. */
-Status replace_own_draft_path(const char *path, uint64_t token, Path draft);
+/* Collective. The same, but told from other drafts of the file by a token. Open MPI takes a
+ * semaphore named after a file, which a job that is killed would otherwise leave in the way. */
+Status replace_name_draft(World *world, const char *path, Path draft);
+
+/* Removes the drafts of this file that killed launches have left. */
+Status replace_remove_drafts(const char *path);
 
 /* Whether this, after a file's name, makes a draft of it, or a file that MPI keeps beside one. */
 bool replace_marks_draft(const char *suffix);

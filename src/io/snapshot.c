@@ -135,11 +135,6 @@ Status snapshot_write(World *world, const char *path, const Snapshot *snapshot)
     return h5_output(world, &(H5Output){path, NULL, false, fill, snapshot});
 }
 
-static bool recognise(const unsigned char *head, size_t bytes)
-{
-    return bytes >= 8 && memcmp(head, "\x89HDF\r\n\x1a\n", 8) == 0;
-}
-
 static Status read_header(H5File *file, BodyHeader *header)
 {
     if (h5_has(file, "Slabwise") && !h5_has(file, "Header")) {
@@ -176,6 +171,7 @@ static Status open_snapshot(World *world, BodyFile *snapshot)
     snapshot->format_name = "slabwise-snapshot";
     H5File file;
     TRY(status_at(h5_open(H5_READING, snapshot->path, &file), "%s", snapshot->path));
+    snapshot->may_be_matrix = !h5_has(&file, "Header") && !h5_has(&file, "Slabwise");
     Status status = read_header(&file, &snapshot->header);
     if (!status) {
         read_datasets(&file, &snapshot->header, &(Bodies){0});
@@ -196,4 +192,4 @@ static void close_snapshot(BodyFile *snapshot)
     (void)snapshot; /* it is open only while it is read */
 }
 
-const BodyFormat SNAPSHOT_FORMAT = {recognise, open_snapshot, read_snapshot, close_snapshot};
+const BodyFormat SNAPSHOT_FORMAT = {h5_recognise, open_snapshot, read_snapshot, close_snapshot};

@@ -170,7 +170,9 @@ Status text_columns_find(TextReader *reader, Columns *columns)
         TRY(text_at_line(reader, status));
 
         if (!comment && is_row(&preamble, &cells)) {
-            TRY(settle(reader, &preamble, cells.count, columns));
+            Status unsettled = settle(reader, &preamble, cells.count, columns);
+            columns->is_named = preamble.header.line > 0;
+            TRY(unsettled);
             reader->line--;
             return text_seek(reader, offset);
         }

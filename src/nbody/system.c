@@ -15,6 +15,7 @@ Needs system_needs(DeviceKind device, Precision precision, int64_t bodies, int r
     return (Needs){
         .slabs = slabs,
         .elements = "bodies",
+        .grid_columns = 1,
         .device_bytes = own * DEVICE_BODY_BYTES + direct_bytes(slabs, precision),
         .host_bytes = own * (BODY_HOST_BYTES + MOVING_ARRAYS * VECTOR_BYTES),
     };

@@ -99,9 +99,9 @@ static Status settle(Nbody *nbody)
     return schedule_make(log, nbody->settings, nbody->header.time, &nbody->output.schedule);
 }
 
-static Status create(World *world, DeviceKind device, void *settings, void **self)
+static Status create(World *world, Machine machine, void *settings, void **self)
 {
-    TRY(begin(world, device, settings, self));
+    TRY(begin(world, machine.device, settings, self));
     Nbody *nbody = *self;
     if (from_model(nbody)) {
         nbody->header = model_header(model_of(settings));
@@ -112,10 +112,10 @@ static Status create(World *world, DeviceKind device, void *settings, void **sel
     return settle(nbody);
 }
 
-static Status load(World *world, DeviceKind device, void *settings, Checkpoint *checkpoint,
+static Status load(World *world, Machine machine, void *settings, Checkpoint *checkpoint,
                    void **self)
 {
-    TRY(begin(world, device, settings, self));
+    TRY(begin(world, machine.device, settings, self));
     Nbody *nbody = *self;
     nbody->is_resumed = true;
     TRY(body_checkpoint_view(checkpoint, &nbody->file));
@@ -184,9 +184,9 @@ static Status verify(void *self)
     return from_model(nbody) ? OK : body_file_weigh(nbody->world, &nbody->file, &mass);
 }
 
-static const char *input(const void *self)
+static Files files(const void *self)
 {
-    return ((const Nbody *)self)->file.path;
+    return (Files){{((const Nbody *)self)->file.path, ""}, ""};
 }
 
 static Status upload(Nbody *nbody, Runtime *runtime)
@@ -283,6 +283,7 @@ static Status report(void *self, json_t *summary, uint64_t *checksum, char *line
 
 const Workload NBODY_WORKLOAD = {
     .command = "nbody",
+    .saves_its_end = true,
     .create = create,
     .load = load,
     .destroy = destroy,
@@ -294,5 +295,5 @@ const Workload NBODY_WORKLOAD = {
     .write = write_output,
     .save = save,
     .report = report,
-    .input = input,
+    .files = files,
 };

@@ -75,19 +75,29 @@ Status capacity_check(Runtime *runtime, NeedsOf *needs_of, const void *problem)
     return world_agree(runtime->world, check_rank(runtime, needs_of, problem));
 }
 
+static int rank_count(const Needs *needs)
+{
+    return needs->slabs.ranks * needs->grid_columns;
+}
+
+static Range slab_of(const Needs *needs, int rank)
+{
+    return slabs_elements(needs->slabs, rank / needs->grid_columns);
+}
+
 static Status print_json(const Needs *needs, DeviceKind device)
 {
     Slabs slabs = needs->slabs;
     json_t *counts = json_array();
-    for (int rank = 0; rank < slabs.ranks; rank++) {
-        json_array_append_new(counts, json_integer(slabs_elements(slabs, rank).count));
+    for (int rank = 0; rank < rank_count(needs); rank++) {
+        json_array_append_new(counts, json_integer(slab_of(needs, rank).count));
     }
-    json_t *plan =
-        json_pack("{ss si sI sI so sf sf so sf}", "device", DEVICE_NAMES[device], "ranks",
-                  slabs.ranks, needs->elements, (json_int_t)slabs.elements, "tile",
-                  (json_int_t)slabs.tile, "slabs", counts, "device_bytes", needs->device_bytes,
-                  "host_bytes", needs->host_bytes, "output_bytes",
-                  json_measure(needs->output_bytes), "checkpoint_bytes", needs->checkpoint_bytes);
+    json_t *plan = json_pack(
+        "{ss si si sI sI so sf sf so sf}", "device", DEVICE_NAMES[device], "ranks",
+        rank_count(needs), "grid_columns", needs->grid_columns, needs->elements,
+        (json_int_t)slabs.elements, "tile", (json_int_t)slabs.tile, "slabs", counts, "device_bytes",
+        needs->device_bytes, "host_bytes", needs->host_bytes, "output_bytes",
+        json_measure(needs->output_bytes), "checkpoint_bytes", needs->checkpoint_bytes);
     Status status = json_write(plan, stdout);
     json_decref(plan);
     return status;
@@ -99,15 +109,18 @@ Status capacity_print(const Needs *needs, DeviceKind device, bool as_json)
         return print_json(needs, device);
     }
     Slabs slabs = needs->slabs;
+    int ranks = rank_count(needs);
     printf("%" PRId64 " %s in tiles of %" PRId64 ", on %d rank%s, device %s\n", slabs.elements,
-           needs->elements, slabs.tile, slabs.ranks, slabs.ranks > 1 ? "s" : "",
-           DEVICE_NAMES[device]);
-    for (int rank = 0; rank < slabs.ranks; rank++) {
-        if (rank == SLABS_LISTED - 1 && slabs.ranks > SLABS_LISTED) {
+           needs->elements, slabs.tile, ranks, ranks > 1 ? "s" : "", DEVICE_NAMES[device]);
+    if (needs->grid_columns > 1) {
+        printf("each slab's columns are cut among %d ranks\n", needs->grid_columns);
+    }
+    for (int rank = 0; rank < ranks; rank++) {
+        if (rank == SLABS_LISTED - 1 && ranks > SLABS_LISTED) {
             puts("  ...");
-            rank = slabs.ranks - 1;
+            rank = ranks - 1;
         }
-        Range slab = slabs_elements(slabs, rank);
+        Range slab = slab_of(needs, rank);
         printf("  rank %d: %" PRId64 " %s", rank, slab.count, needs->elements);
         if (slab.count > 0) {
             printf(", %" PRId64 " to %" PRId64, slab.first + 1, range_end(slab));

@@ -3,7 +3,7 @@
 #include "base/host.h"
 #include "base/quantity.h"
 #include "io/replace.h"
-#include "io/trace.h"
+#include "run/destination.h"
 #include "run/folder.h"
 
 #include <errno.h>
@@ -26,7 +26,6 @@ Status claim_lock(Claim *claim)
 
 typedef struct {
     const Claim *claim;
-    const char *input;
     bool may_hold_run;
     bool is_ours;
 } Check;
@@ -49,71 +48,34 @@ static Status check_file(void *context, FolderFile file)
                          "--overwrite, or choose another --dir",
                          settings->dir);
     }
-    if (!goes_on && path_same_file(file.path, check->input)) {
+    if (!goes_on && files_has_input(check->claim->files, file.path)) {
         return bad_input("%s would remove the input, %s; choose another --dir",
                          settings->resume ? "starting again" : "--overwrite", file.path);
     }
     return OK;
 }
 
-static Status check_files(const Claim *claim, const char *input, bool may_hold_run)
+static Status check_files(const Claim *claim, bool may_hold_run)
 {
     const char *folder = claim->settings->dir;
-    Check check = {claim, input, may_hold_run, folder_is_ours(folder)};
+    Check check = {claim, may_hold_run, folder_is_ours(folder)};
     return folder_visit(folder, check_file, &check);
 }
 
-/* The folders between may not exist yet; the nearest that does must take new files. */
-static Status check_writable(const char *name)
-{
-    Path path;
-    TRY(path_absolute(name, path));
-    while (!path_exists(path)) {
-        char *slash = strrchr(path, '/');
-        slash[slash == path] = '\0';
-    }
-    struct stat info;
-    if (!path_exists(name) && stat(path, &info) == 0 && !S_ISDIR(info.st_mode)) {
-        return bad_input("%s: cannot be created: %s is not a folder", name, path);
-    }
-    return access(path, W_OK) == 0 ? OK : path_failure(name, "write");
-}
-
-static Status check_trace(const RunSettings *settings)
-{
-    const char *trace = settings->trace;
-    const char *name = path_name(trace);
-    size_t length = strlen(trace);
-    bool leads_to_dir = strncmp(trace, settings->dir, length) == 0 &&
-                        (!settings->dir[length] || settings->dir[length] == '/');
-    if (!name[strspn(name, ".")] || leads_to_dir) {
-        return bad_input("--trace %s: names a folder, not a file", trace);
-    }
-    if (folder_classify(name).kind != FILE_FOREIGN) {
-        return bad_input("--trace %s: that name is taken by the run's own output", trace);
-    }
-    if (path_exists(trace) && !trace_is_ours(trace)) {
-        return bad_input("--trace %s: exists, and is not a trace; choose another name", trace);
-    }
-    if (path_exists(trace) && !settings->overwrite && !settings->resume) {
-        return bad_input("--trace %s: exists; replace it with --overwrite", trace);
-    }
-    return check_writable(trace);
-}
-
-static Status check_all(const Claim *claim, const char *input)
+static Status check_all(const Claim *claim)
 {
     const RunSettings *settings = claim->settings;
     if (*settings->dir) {
-        TRY(check_files(claim, input, settings->overwrite || settings->resume));
+        TRY(check_files(claim, settings->overwrite || settings->resume));
     }
-    TRY(check_writable(*settings->dir ? settings->dir : "runs"));
-    return *settings->trace ? check_trace(settings) : OK;
+    TRY(destination_check_writable(*settings->dir ? settings->dir : "runs"));
+    return destinations_check(settings, claim->resume, claim->files);
 }
 
-Status claim_check(Claim *claim, const char *input)
+Status claim_check(Claim *claim, Files files)
 {
-    return world_agree(claim->world, claim->world->rank == 0 ? check_all(claim, input) : OK);
+    claim->files = files;
+    return world_agree(claim->world, claim->world->rank == 0 ? check_all(claim) : OK);
 }
 
 static Status remove_file(const char *path)
@@ -217,12 +179,9 @@ static Status take(Claim *claim, const Record *record, const Options *options, i
         TRY(lock_take(&claim->world->log, settings->dir, &claim->lock));
 
         /* Another launch may have made the folder since this one looked. */
-        TRY(check_files(claim, "", settings->overwrite));
+        TRY(check_files(claim, settings->overwrite));
     }
-    if (*settings->trace) {
-        TRY(path_beside(settings->trace, ".", path));
-        TRY(path_make_folders(path));
-    }
+    TRY(destinations_prepare(settings, claim->files));
     TRY(make_room(claim, snapshots));
     TRY(path_format(path, "%s/" RUN_FILE_NAME, settings->dir));
     double start = host_seconds();
@@ -238,27 +197,46 @@ Status claim_take(Claim *claim, const Record *record, const Options *options, in
     return world_broadcast(world, claim->settings->dir, sizeof claim->settings->dir, 0);
 }
 
-void claim_check_room(Claim *claim, double checkpoint_bytes)
+static void check_room(Claim *claim, const char *folder, const char *what, double bytes)
 {
-    double room = claim->world->rank == 0 ? path_free_bytes(claim->settings->dir) : INFINITY;
-    if (room < checkpoint_bytes) {
-        log_warning(&claim->world->log, "%s: a checkpoint needs %s, and only %s is free",
-                    claim->settings->dir, format_bytes(checkpoint_bytes).text,
-                    format_bytes(room).text);
+    double room = claim->world->rank == 0 ? path_free_bytes(folder) : INFINITY;
+    if (room < bytes) {
+        log_warning(&claim->world->log, "%s: %s needs %s, and only %s is free", folder, what,
+                    format_bytes(bytes).text, format_bytes(room).text);
     }
 }
 
-Status claim_check_shared(Claim *claim)
+Status claim_check_room(Claim *claim, const Needs *needs)
 {
-    const char *folder = claim->settings->dir;
+    Path folder;
+    TRY(path_beside(claim->files.output, ".", folder));
+    if (*claim->files.output) {
+        check_room(claim, folder, "the output", needs->output_bytes);
+    }
+    if (run_keeps_checkpoints(claim->settings)) {
+        check_room(claim, claim->settings->dir, "a checkpoint", needs->checkpoint_bytes);
+    }
+    return OK;
+}
+
+static Status check_shared(const Claim *claim, const char *folder, bool (*is_there)(const char *))
+{
     double until = host_seconds() + VISIBLE_SECONDS;
-    while (!folder_is_ours(folder) && host_seconds() < until) {
+    while (!is_there(folder) && host_seconds() < until) {
         host_sleep(0.1);
     }
     Status status = OK;
-    if (!folder_is_ours(folder) || access(folder, W_OK) != 0) {
+    if (!is_there(folder) || access(folder, W_OK) != 0) {
         status = failure("%s: rank %d on %s cannot write to it; all nodes must share the folder",
                          folder, claim->world->rank, host_name().text);
     }
     return world_agree(claim->world, status);
+}
+
+Status claim_check_shared(Claim *claim)
+{
+    Path folder;
+    TRY(path_beside(claim->files.output, ".", folder));
+    TRY(check_shared(claim, claim->settings->dir, folder_is_ours));
+    return *claim->files.output ? check_shared(claim, folder, path_exists) : OK;
 }

@@ -6,10 +6,18 @@
 
 #include <inttypes.h>
 
+static int planned_ranks(const Launch *launch)
+{
+    return launch->settings->ranks < 0 ? launch->world->size : (int)launch->settings->ranks;
+}
+
 /* Creates the workload, or loads it. */
 static Status open_problem(Launch *launch, DeviceKind device)
 {
     World *world = launch->world;
+    int64_t slow_double = launch->runtime.device && launch->runtime.device->slow_double;
+    TRY(world_reduce(world, &slow_double, 1, REDUCE_MAX));
+    Machine machine = {device, slow_double, planned_ranks(launch)};
     const Workload *workload = launch->workload;
     const char *folder = launch->settings->dir;
     if (launch->settings->resume) {
@@ -17,8 +25,8 @@ static Status open_problem(Launch *launch, DeviceKind device)
     }
     Checkpoint *checkpoint = launch->resume.checkpoint;
     void *settings = launch->workload_settings;
-    Status status = checkpoint ? workload->load(world, device, settings, checkpoint, &launch->self)
-                               : workload->create(world, device, settings, &launch->self);
+    Status status = checkpoint ? workload->load(world, machine, settings, checkpoint, &launch->self)
+                               : workload->create(world, machine, settings, &launch->self);
     if (launch->settings->resume && !checkpoint && !launch->resume.has_run_file) {
         status = status_at(status, "%s holds no run to resume, and none can start", folder);
     }
@@ -41,9 +49,9 @@ Status launch_dry_run(Launch *launch)
         TRY(capacity_check(&launch->runtime, workload->needs, launch->self));
     }
     TRY(workload->verify(launch->self));
-    TRY(claim_check(&launch->claim, workload->input(launch->self)));
+    TRY(claim_check(&launch->claim, workload->files(launch->self)));
 
-    Needs needs = workload->needs(launch->self, here ? world->size : (int)settings->ranks);
+    Needs needs = workload->needs(launch->self, planned_ranks(launch));
     return world->rank == 0 ? capacity_print(&needs, device, settings->json) : OK;
 }
 
@@ -82,9 +90,7 @@ static Status take_folder(Launch *launch)
     launch->voter.checkpoint_bytes = needs.checkpoint_bytes;
     launch->voter.least_write =
         3 * launch->claim.run_file_seconds; /* it has thrice as many syncs */
-    if (run_keeps_checkpoints(settings)) {
-        claim_check_room(&launch->claim, needs.checkpoint_bytes);
-    }
+    TRY(claim_check_room(&launch->claim, &needs));
     if (needs.output_bytes != 0 || run_keeps_checkpoints(settings)) {
         TRY(claim_check_shared(&launch->claim));
     }
@@ -107,7 +113,7 @@ Status launch_set_up(Launch *launch)
     TRY(timing_count_gpus(&launch->timing, runtime));
     TRY(open_problem(launch, runtime->placement.kind));
     TRY(capacity_check(runtime, launch->workload->needs, launch->self));
-    TRY(claim_check(&launch->claim, launch->workload->input(launch->self)));
+    TRY(claim_check(&launch->claim, launch->workload->files(launch->self)));
     TRY(start_problem(launch));
     TRY(take_folder(launch));
 

@@ -1,5 +1,6 @@
 #include "run/physics.h"
 
+#include "base/matrix_name.h"
 #include "base/run_file.h"
 #include "base/spelling.h"
 #include "io/file_checksum.h"
@@ -8,8 +9,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const char REMEDY[] = "a resumed run keeps its physics. To branch off, give the checkpoint "
-                             "as --input, with another --dir";
+static const char REMEDY[] =
+    "a resumed run keeps its physics, so a change needs a new run, with another --dir";
 
 static const char NOTE[] = "# Checksum of input ";
 
@@ -21,6 +22,17 @@ static bool is_input(const Option *option)
 static const char *path_of(const Setting *setting)
 {
     return (const char *)setting->settings + setting->option->offset;
+}
+
+/* The file that an input names, and the rest: a dataset in it, or a recipe in its place. */
+static const char *split_input(const Option *option, const char *name, Path file)
+{
+    const char *dataset = "";
+    snprintf(file, sizeof(Path), "%s", name);
+    if (option->names_matrix) {
+        matrix_name_split(name, file, &dataset);
+    }
+    return *file ? dataset : name;
 }
 
 /* 0 if there is no such file. */
@@ -41,7 +53,9 @@ Status physics_sum_inputs(World *world, const Options *options, Inputs *inputs)
     for (int index = 0, input = 0; input < INPUT_LIMIT && options_at(options, index, &setting);
          index++) {
         if (is_input(setting.option)) {
-            TRY(sum_file(world, path_of(&setting), &inputs->checksums[input++]));
+            Path file;
+            split_input(setting.option, path_of(&setting), file);
+            TRY(sum_file(world, file, &inputs->checksums[input++]));
         }
     }
     return OK;
@@ -81,9 +95,11 @@ static Status keep_value(Earlier *earlier, int index, const Option *option, cons
 {
     free(earlier->values[index]);
     earlier->values[index] = NULL;
-    if (option->type == OPTION_PATH) {
+    if (is_input(option)) {
         TRY(host_allocate(1, sizeof(Path), &earlier->values[index]));
-        return path_beside(earlier->run_file, text, earlier->values[index]);
+        return option_is_located(option, text)
+                   ? path_beside(earlier->run_file, text, earlier->values[index])
+                   : path_format(earlier->values[index], "%s", text);
     }
     return status_at(option_check(option, text, &earlier->values[index]), "%s", option->name);
 }
@@ -127,13 +143,9 @@ static Status check_value(const Setting *setting, const char *then, bool *change
 }
 
 /* The contents decide where they can. An input that is neither needed nor named is not read. */
-static Status check_input(World *world, const Setting *setting, const char *then, uint64_t checksum,
-                          bool is_read)
+static Status check_file(World *world, const Setting *setting, const char *now, const char *then,
+                         uint64_t checksum, bool is_read)
 {
-    const char *now = path_of(setting);
-    if (!*now || !then) {
-        return *now || then ? refuse(setting->option, now, then) : OK;
-    }
     Path whole;
     TRY(path_absolute(now, whole));
     int64_t same_place = strcmp(whole, then) == 0 || path_same_file(now, then);
@@ -154,6 +166,21 @@ static Status check_input(World *world, const Setting *setting, const char *then
     return found || same_place || only_moved ? OK : refuse(setting->option, now, then);
 }
 
+static Status check_input(World *world, const Setting *setting, const char *then, uint64_t checksum,
+                          bool is_read)
+{
+    const Option *option = setting->option;
+    const char *now = path_of(setting);
+    if (!*now || !then) {
+        return *now || then ? refuse(option, now, then) : OK;
+    }
+    Path files[2];
+    if (strcmp(split_input(option, now, files[0]), split_input(option, then, files[1])) != 0) {
+        return refuse(option, now, then);
+    }
+    return *files[0] ? check_file(world, setting, files[0], files[1], checksum, is_read) : OK;
+}
+
 static Status check_all(World *world, const Earlier *earlier, const Inputs *inputs, InputUse use,
                         bool *changed)
 {
@@ -163,7 +190,8 @@ static Status check_all(World *world, const Earlier *earlier, const Inputs *inpu
         Status status = OK;
         if (is_input(setting.option)) {
             uint64_t checksum = input < INPUT_LIMIT ? inputs->checksums[input++] : 0;
-            *changed |= use == INPUTS_READ_AGAIN && *path_of(&setting) && !checksum;
+            *changed |= use == INPUTS_READ_AGAIN && !checksum &&
+                        option_is_located(setting.option, path_of(&setting));
             status = use == INPUTS_CHECKED_ALREADY
                          ? OK
                          : check_input(world, &setting, then, checksum, use == INPUTS_READ_AGAIN);

@@ -65,7 +65,8 @@ Status record_save(const Record *record, const Workload *workload, void *self, c
     TRY(checkpoint_add_fields(&saving.contents, FIELDS, record));
     TRY(workload->save(self, &saving.contents));
 
-    _Static_assert((int)ARRAY_LIMIT <= (int)CARGO_LIMIT, "every array may be on the device");
+    _Static_assert(ARRAY_LIMIT + MATRIX_LIMIT <= (int)CARGO_LIMIT,
+                   "every array may be on the device");
     WriteJob job = {.name = "checkpoint",
                     .file_bytes = CHECKPOINT_OWN_BYTES,
                     .task = write_checkpoint,
@@ -78,6 +79,11 @@ Status record_save(const Record *record, const Workload *workload, void *self, c
         if (array->on_device) {
             job.cargo[job.cargo_count++] = (Cargo){&array->data, array->rows.count * row_bytes};
         }
+    }
+    for (int m = 0; m < saving.contents.matrix_count; m++) {
+        MatrixBlock *block = &saving.contents.matrices[m].block;
+        job.file_bytes += matrix_whole_size(block);
+        job.cargo[job.cargo_count++] = (Cargo){&block->data, matrix_block_bytes(block)};
     }
     return writer_submit(outlet->writer, &job);
 }

@@ -62,7 +62,7 @@ static Status choose(World *world, const Findings *found, Resume *resume, Status
         return OK;
     }
     return bad_input("no checkpoint is whole, and nothing was changed: %s; %s. Restore one from a "
-                     "copy, give a snapshot as --input, or start again with --overwrite",
+                     "copy, or start again with --overwrite",
                      damage[0]->message,
                      damage[1] ? damage[1]->message : "there is no earlier one");
 }

@@ -51,8 +51,8 @@ static Status take_steps(Launch *launch, StopReason *stop)
         progress_show(&progress, &position);
     }
     *stop = verdict.stop;
-    return verdict.stop || run_keeps_checkpoints(launch->settings) ? save(launch, position.step)
-                                                                   : OK;
+    bool saves_end = workload->saves_its_end && run_keeps_checkpoints(launch->settings);
+    return verdict.stop || saves_end ? save(launch, position.step) : OK;
 }
 
 static Status write_trace(Launch *launch)

@@ -78,6 +78,12 @@ Status runtime_drain(Runtime *runtime, Status status)
     return runtime->compute ? status_first(status, stream_synchronize(runtime->compute)) : status;
 }
 
+Status runtime_allocate_zeroed(Runtime *runtime, int64_t bytes, void *pointer)
+{
+    TRY(device_allocate(runtime->device, bytes, pointer));
+    return stream_zero(runtime->compute, *(void **)pointer, bytes);
+}
+
 Status runtime_synchronize(Runtime *runtime)
 {
     return comm_synchronize(runtime->comm, runtime->compute);

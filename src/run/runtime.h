@@ -38,6 +38,9 @@ void runtime_close(Runtime *runtime);
  * communication, which may be waiting for a rank that is gone. Passes `status` through. */
 Status runtime_drain(Runtime *runtime, Status status);
 
+/* Device memory that the compute stream fills with zeros. */
+Status runtime_allocate_zeroed(Runtime *runtime, int64_t bytes, void *pointer);
+
 /* Waits for the compute stream. */
 Status runtime_synchronize(Runtime *runtime);
 

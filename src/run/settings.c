@@ -12,11 +12,12 @@ static const Option OPTIONS[] = {
      .help = "Go on from the checkpoint in --dir, or start if it has none. Options that are left "
              "out are the run's own. A later end extends it; changed physics is refused."},
     {"overwrite", OPTION_FLAG, SETTING(overwrite),
-     .help = "Replace an earlier run. Only files that slabwise wrote are removed."},
+     .help = "Replace an earlier run, and the --output. In the folder, only files that slabwise "
+             "wrote are removed."},
     {"checkpoint-every", OPTION_INTERVAL, offsetof(RunSettings, checkpoint_every),
      .placeholder = "INTERVAL", .fallback = "30m", .on_resume = INCIDENTAL,
-     .help = "A duration, a number of steps such as 100steps, or never. Unless it is never, there "
-             "is also a checkpoint at the end."},
+     .help = "A duration, a number of steps such as 100steps, or never. Unless it is never, nbody "
+             "also writes a checkpoint at its end."},
     {"wall-limit", OPTION_DURATION, SETTING(wall_limit), .placeholder = "DURATION",
      .help = "Write a checkpoint and exit 75 before this much time is over."},
     {"trace", OPTION_PATH, SETTING(trace), .placeholder = "FILE",

@@ -15,6 +15,7 @@
 typedef struct {
     Slabs slabs;
     const char *elements; /* what the slabs are of, such as "bodies" */
+    int grid_columns;     /* ranks that share each slab */
     double device_bytes;  /* on the fullest rank */
     double host_bytes;
     double output_bytes;     /* in all; NaN if only the run can tell */
@@ -35,16 +36,35 @@ typedef struct {
     bool replanned; /* see resume.h */
 } Outlet;
 
+/* What a workload's own choices may rest on. */
+typedef struct {
+    DeviceKind device;
+    bool slow_double; /* on any rank; see Device */
+    int ranks;        /* of the run, or of the plan */
+} Machine;
+
+/* The files that the user named. One that there is not is empty. */
+typedef struct {
+    const char *inputs[2]; /* no run removes or replaces them */
+    const char *output;
+} Files;
+
+static inline bool files_has_input(Files files, const char *path)
+{
+    return path_same_file(path, files.inputs[0]) || path_same_file(path, files.inputs[1]);
+}
+
 typedef struct {
     const char *command;
+    bool saves_its_end; /* so that a finished run can be extended */
 
     /* Opens the input and checks the settings, without allocating the problem. It writes its
      * choices into the settings, which outlive it. `destroy` follows even if this fails. */
-    Status (*create)(World *world, DeviceKind device, void *settings, void **self);
+    Status (*create)(World *world, Machine machine, void *settings, void **self);
 
     /* The same from a checkpoint, without the input. The checkpoint is open until `start` is over.
      * The run then checks that no option marked as fixed has changed. */
-    Status (*load)(World *world, DeviceKind device, void *settings, Checkpoint *checkpoint,
+    Status (*load)(World *world, Machine machine, void *settings, Checkpoint *checkpoint,
                    void **self);
     void (*destroy)(void *self);
 
@@ -69,6 +89,5 @@ typedef struct {
     /* Adds its own members to the summary, and a line of results for people. */
     Status (*report)(void *self, json_t *summary, uint64_t *checksum, char *line, size_t bytes);
 
-    /* The input file, so that --overwrite spares it; empty if there is none. */
-    const char *(*input)(const void *self);
+    Files (*files)(const void *self);
 } Workload;

@@ -1,0 +1,155 @@
+/* The conversions of the emulated product, compiled once for each precision. */
+#include "kernels/cuda/launch.cuh"
+
+#include "kernels/math/emulation.h"
+
+namespace
+{
+
+constexpr int THREADS = 256;
+constexpr int WARPS = THREADS / WARP;
+
+unsigned count_blocks(int64_t count, int64_t in_each)
+{
+    return static_cast<unsigned>(size_divide_up(count, in_each));
+}
+
+/* Entries that each thread of a survey reads, and how many of those loads are in flight. */
+constexpr int SURVEY_STRETCH = 128;
+constexpr int SURVEY_BATCH = 8;
+
+/* A thread takes a stretch of a column, or a warp a stretch of a row. Memory bounds the speed. */
+template <bool BY_COLUMNS, bool FIRST_PASS>
+__global__ void survey_kernel(const Survey survey)
+{
+    constexpr int TEAM = BY_COLUMNS ? 1 : WARP;
+    const View &view = survey.source;
+    int64_t lines = survey_lines(&survey);
+    int64_t length = BY_COLUMNS ? view.rows : view.columns;
+    int64_t team = (static_cast<int64_t>(blockIdx.x) * THREADS + threadIdx.x) / TEAM;
+    int64_t line = team % lines;
+    int64_t first = team / lines * SURVEY_STRETCH * TEAM;
+    if (first >= length) {
+        return;
+    }
+
+    const Real *values =
+        static_cast<const Real *>(view.data) + line * (BY_COLUMNS ? 1 : view.stride);
+    Gauge gauge = FIRST_PASS ? Gauge{} : survey.gauges[line];
+    int64_t fields[SURVEY_FIELDS] = {};
+    int64_t end = min(length, first + SURVEY_STRETCH * TEAM);
+    for (int64_t at = first + threadIdx.x % TEAM; at < end; at += SURVEY_BATCH * TEAM) {
+        Real batch[SURVEY_BATCH];
+#pragma unroll
+        for (int q = 0; q < SURVEY_BATCH; q++) {
+            int64_t place = at + q * TEAM;
+            batch[q] = place < end ? values[place * (BY_COLUMNS ? view.stride : 1)] : 0;
+        }
+#pragma unroll
+        for (Real value : batch) {
+            survey_entry(fields, value, FIRST_PASS, gauge);
+        }
+    }
+
+#pragma unroll
+    for (int f = 0; f < SURVEY_FIELDS; f++) {
+        for (int distance = TEAM / 2; distance > 0; distance /= 2) {
+            survey_combine(&fields[f], __shfl_xor_sync(ALL_LANES, fields[f], distance), f,
+                           FIRST_PASS);
+        }
+        int64_t *total = &survey.fields[f * lines + line];
+        if (threadIdx.x % TEAM != 0) {
+            continue;
+        }
+        if (FIRST_PASS && f < SURVEY_MAXIMA) {
+            atomicMax(reinterpret_cast<long long *>(total), static_cast<long long>(fields[f]));
+        } else {
+            add_atomically(total, fields[f]);
+        }
+    }
+}
+
+Status survey(Stream *stream, const Survey *survey)
+{
+    const View &view = survey->source;
+    if (survey->by_columns) {
+        return launch(
+            stream, "survey",
+            survey->gauges ? survey_kernel<true, false> : survey_kernel<true, true>,
+            count_blocks(view.columns * size_divide_up(view.rows, SURVEY_STRETCH), THREADS),
+            THREADS, *survey);
+    }
+    return launch(
+        stream, "survey", survey->gauges ? survey_kernel<false, false> : survey_kernel<false, true>,
+        count_blocks(view.rows * size_divide_up(view.columns, SURVEY_STRETCH * WARP), WARPS),
+        THREADS, *survey);
+}
+
+/* A block takes 32 lines of 128 entries through shared memory, which turns columns into rows. Each
+ * warp then writes 128 bytes of a line in each plane. Memory and the integer units, at six
+ * operations for each entry and modulus, bound the speed about alike. */
+constexpr int SPLIT_LINES = 32;
+constexpr int SPLIT_DEPTH = 4 * WARP;
+
+template <bool BY_COLUMNS>
+__global__ void split_kernel(const __grid_constant__ Split split)
+{
+    __shared__ Real staged[SPLIT_LINES][SPLIT_DEPTH + 1];
+    int64_t first_line = static_cast<int64_t>(blockIdx.y) * SPLIT_LINES;
+    int64_t first = static_cast<int64_t>(blockIdx.x) * SPLIT_DEPTH;
+#pragma unroll
+    for (int round = 0; round < SPLIT_LINES * SPLIT_DEPTH / THREADS; round++) {
+        int index = round * THREADS + static_cast<int>(threadIdx.x);
+        int line = BY_COLUMNS ? index % SPLIT_LINES : index / SPLIT_DEPTH;
+        int at = BY_COLUMNS ? index / SPLIT_LINES : index % SPLIT_DEPTH;
+        staged[line][at] = split_load(&split, BY_COLUMNS, first_line + line, first + at);
+    }
+    __syncthreads();
+
+    int at = 4 * static_cast<int>(threadIdx.x % WARP);
+    for (int line = static_cast<int>(threadIdx.x / WARP); line < SPLIT_LINES; line += WARPS) {
+        if (first_line + line < split.lines && first + at < split.span.count) {
+            const Real *own = &staged[line][at];
+            double values[4] = {own[0], own[1], own[2], own[3]};
+            split_store(&split, first_line + line, first + at, values);
+        }
+    }
+}
+
+Status split(Stream *stream, const Split *split)
+{
+    dim3 blocks(count_blocks(split->span.count, SPLIT_DEPTH),
+                count_blocks(split->lines, SPLIT_LINES));
+    return launch(stream, "split", split->by_columns ? split_kernel<true> : split_kernel<false>,
+                  blocks, THREADS, *split);
+}
+
+/* One thread for each entry. Reading its sums bounds the speed. */
+template <int WORDS>
+__global__ void rebuild_kernel(const __grid_constant__ Rebuild rebuild)
+{
+    int64_t index = static_cast<int64_t>(blockIdx.x) * THREADS + threadIdx.x;
+    if (index < rebuild.columns) {
+        rebuild_entry(&rebuild, WORDS, blockIdx.y, index);
+    }
+}
+
+Status rebuild(Stream *stream, const Rebuild *rebuild)
+{
+    static void (*const KERNELS[PRODUCT_WORDS])(Rebuild) = {rebuild_kernel<1>, rebuild_kernel<2>,
+                                                            rebuild_kernel<3>, rebuild_kernel<4>,
+                                                            rebuild_kernel<5>};
+    dim3 blocks(count_blocks(rebuild->columns, THREADS),
+                static_cast<unsigned>(rebuild->target.rows));
+    return launch(stream, "rebuild", KERNELS[rebuild_words(rebuild) - 1], blocks, THREADS,
+                  *rebuild);
+}
+
+} // namespace
+
+void FOR_REAL(cuda_add_emulation)(Kernels *kernels)
+{
+    kernels->survey[REAL_PRECISION] = survey;
+    kernels->split[REAL_PRECISION] = split;
+    kernels->rebuild[REAL_PRECISION] = rebuild;
+}

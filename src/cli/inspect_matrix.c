@@ -1,0 +1,71 @@
+#include "cli/inspect_matrix.h"
+
+#include "io/json.h"
+#include "io/matrix_file.h"
+
+#include <inttypes.h>
+
+/* `step` is a checkpoint's, and else -1. */
+static Status print_json(const MatrixFile *file, int64_t nonzeros, int64_t step)
+{
+    json_t *description = json_pack(
+        "{ss sI sI sI ss sb}", "format", file->format_name, "rows", (json_int_t)file->rows,
+        "columns", (json_int_t)file->columns, "nonzeros", (json_int_t)nonzeros, "precision",
+        file->is_single ? "single" : "double", "vector", file->is_vector);
+    if (*file->dataset) {
+        json_object_set_new(description, "dataset", json_text(file->dataset));
+    }
+    if (step >= 0) {
+        json_object_set_new(description, "step", json_integer(step));
+    }
+    Status status = json_write(description, stdout);
+    json_decref(description);
+    return status;
+}
+
+static Status print_text(const MatrixFile *file, int64_t nonzeros, int64_t step)
+{
+    printf("file       ");
+    log_put_text(stdout, file->path);
+    if (*file->dataset) {
+        printf("\ndataset    ");
+        log_put_text(stdout, file->dataset);
+    }
+    printf("\nformat     %s\nrows       %" PRId64 "\ncolumns    %" PRId64 "%s\nnonzeros   %" PRId64
+           "\nprecision  %s\n",
+           file->format_name, file->rows, file->columns, file->is_vector ? " (a vector)" : "",
+           nonzeros, file->is_single ? "single" : "double");
+    if (step >= 0) {
+        printf("step       %" PRId64 "\nverified   the seal, and each dataset's checksum\n", step);
+    }
+    return OK;
+}
+
+static Status describe(World *world, const char *name, int64_t step, bool as_json)
+{
+    MatrixFile file;
+    int64_t nonzeros = 0;
+    Status status = matrix_file_open(world, name, &file);
+    status = status ? status : matrix_file_count(world, &file, PRECISION_DOUBLE, &nonzeros);
+    file.format_name = step >= 0 ? "slabwise-checkpoint" : file.format_name;
+    if (!status && world->rank == 0) {
+        status = (as_json ? print_json : print_text)(&file, nonzeros, step);
+    }
+    matrix_file_close(&file);
+    return status;
+}
+
+Status inspect_matrix(World *world, const char *name, bool as_json)
+{
+    return describe(world, name, -1, as_json);
+}
+
+Status inspect_product(World *world, Checkpoint *checkpoint, bool as_json)
+{
+    static const Field FIELDS[] = {{"Step", VALUE_INTEGER, 1, 0}, {0}};
+    int64_t step = 0;
+    Path name;
+    TRY(checkpoint_read_fields(checkpoint, FIELDS, &step));
+    TRY(path_format(name, "%s:" CHECKPOINT_MATRICES "/C", checkpoint_path(checkpoint)));
+    return describe(world, name, step, as_json);
+}

@@ -1,0 +1,33 @@
+#include "cli/command.h"
+#include "matrix/settings.h"
+#include "matrix/workload.h"
+#include "run/run.h"
+
+typedef struct {
+    MatmulSettings matmul;
+    RunSettings run;
+} Settings;
+
+static Options options_of(void *memory)
+{
+    Settings *settings = memory;
+    return (Options){{matmul_options(&settings->matmul), run_options(&settings->run),
+                      runtime_options(&settings->run.runtime)},
+                     .takes_run_file = true};
+}
+
+static Status run(World *world, void *memory, const Options *options, const char *operand)
+{
+    (void)operand;
+    Settings *settings = memory;
+    return run_workload(world, &MATMUL_WORKLOAD, &settings->matmul, &settings->run, options);
+}
+
+const Command MATMUL_COMMAND = {
+    "matmul",
+    "A B --output C [--config RUN_FILE] [OPTIONS]",
+    "Multiply two dense matrices.",
+    sizeof(Settings),
+    options_of,
+    run,
+};

@@ -1,0 +1,182 @@
+#include "io/h5_matrix.h"
+
+#include "io/matrix_file.h"
+#include "io/seal.h"
+
+#include <stdlib.h>
+
+H5Table h5_matrix_table(const char *name, const MatrixBlock *block)
+{
+    bool single = block->precision == PRECISION_SINGLE;
+    H5Table table = {.rows = block->rows,
+                     .columns = block->columns,
+                     .type = single ? H5T_NATIVE_FLOAT : H5T_NATIVE_DOUBLE,
+                     .is_matrix = true};
+    snprintf(table.name, sizeof table.name, "%.*s", H5_NAME_BYTES - 1, name);
+    return table;
+}
+
+/* The datasets of a file, by their number of dimensions: one, two, or any other. */
+typedef struct {
+    int count[3];
+    char last[3][H5_NAME_BYTES];
+    char list[H5_NAME_BYTES];
+} Contents;
+
+static herr_t note_dataset(hid_t root, const char *name, const H5L_info_t *link, void *context)
+{
+    Contents *contents = context;
+    hid_t dataset = link->type == H5L_TYPE_HARD ? H5Dopen2(root, name, H5P_DEFAULT) : -1;
+    if (dataset < 0) {
+        return 0;
+    }
+    hid_t space = H5Dget_space(dataset);
+    int dimensions = H5Sget_simple_extent_ndims(space);
+    H5Sclose(space);
+    H5Dclose(dataset);
+
+    int kind = dimensions == 1 || dimensions == 2 ? dimensions : 0;
+    contents->count[kind]++;
+    snprintf(contents->last[kind], H5_NAME_BYTES, "/%s", name);
+    size_t used = strlen(contents->list);
+    snprintf(contents->list + used, H5_NAME_BYTES - used, "%s/%s", used ? ", " : "", name);
+    return 0;
+}
+
+static Contents list_contents(H5File *file)
+{
+    Contents contents = {0};
+    h5_checked(file, H5Lvisit(file->id, H5_INDEX_NAME, H5_ITER_INC, note_dataset, &contents),
+               "its contents");
+    return contents;
+}
+
+Status h5_matrix_check_alone(const char *path, const char *name)
+{
+    H5File file;
+    Status status = h5_open(H5_READING, path, &file);
+    if (status) {
+        status_free(status);
+        return OK;
+    }
+    Contents contents = list_contents(&file);
+    TRY(h5_close(&file));
+    if (*contents.list && strcmp(contents.list, name) != 0) {
+        return bad_input("the file holds %s, which would be lost; slabwise writes a whole file, so "
+                         "choose another",
+                         contents.list);
+    }
+    return OK;
+}
+
+static bool recognise(const unsigned char *head, size_t bytes)
+{
+    return h5_recognise(head, bytes) || seal_recognise(head, bytes);
+}
+
+static Status choose_dataset(H5File *h5, MatrixFile *file)
+{
+    Contents contents = list_contents(h5);
+    int kind = contents.count[2] > 0 ? 2 : 1;
+    if (!*contents.list) {
+        return bad_input("holds no dataset");
+    }
+    if (*file->dataset) {
+        return bad_input("has no dataset %s; it holds %s", file->dataset, contents.list);
+    }
+    if (contents.count[kind] != 1) {
+        return bad_input("holds %s, which is not one matrix; name one, as FILE:/dataset",
+                         contents.list);
+    }
+    return path_format(file->dataset, "%s", contents.last[kind]);
+}
+
+static Status describe_type(hid_t type, MatrixFile *file)
+{
+    H5T_class_t class = H5Tget_class(type);
+    file->is_single = class == H5T_FLOAT && H5Tget_size(type) <= sizeof(float);
+    if (class == H5T_COMPOUND && H5Tget_nmembers(type) == 2 &&
+        H5Tget_member_class(type, 0) == H5T_FLOAT && H5Tget_member_class(type, 1) == H5T_FLOAT) {
+        return matrix_file_complex();
+    }
+    return class == H5T_FLOAT || class == H5T_INTEGER
+               ? OK
+               : bad_input("holds neither floats nor integers");
+}
+
+static Status describe_space(hid_t space, MatrixFile *file)
+{
+    hsize_t extent[H5S_MAX_RANK] = {0, 1};
+    int dimensions = H5Sget_simple_extent_dims(space, extent, NULL);
+    if (dimensions != 1 && dimensions != 2) {
+        return bad_input("has %d dimensions; a matrix has two, and a vector one", dimensions);
+    }
+    file->rows = extent[0] > INT64_MAX ? INT64_MAX : (int64_t)extent[0];
+    file->columns = extent[1] > INT64_MAX ? INT64_MAX : (int64_t)extent[1];
+    file->is_vector = dimensions == 1;
+    return OK;
+}
+
+static Status describe(H5File *h5, MatrixFile *file)
+{
+    hid_t dataset = *file->dataset ? H5Dopen2(h5->id, file->dataset, H5P_DEFAULT) : -1;
+    if (dataset < 0) {
+        TRY(choose_dataset(h5, file));
+        dataset = h5_checked(h5, H5Dopen2(h5->id, file->dataset, H5P_DEFAULT), file->dataset);
+    }
+    hid_t type = h5_checked(h5, H5Dget_type(dataset), file->dataset);
+    hid_t space = h5_checked(h5, H5Dget_space(dataset), file->dataset);
+    Status status = describe_type(type, file);
+    status = status_at(status ? status : describe_space(space, file), "%s", file->dataset);
+    H5Sclose(space);
+    H5Tclose(type);
+    H5Dclose(dataset);
+    return status_first(status, h5_check_name(file->dataset));
+}
+
+static Status open_h5(World *world, MatrixFile *file)
+{
+    unsigned char head[SEAL_BYTES];
+    size_t bytes = sizeof head;
+    TRY(world_agree(world, path_read_head(file->path, head, &bytes)));
+    TRY(seal_recognise(head, bytes) ? seal_check(world, file->path) : OK);
+
+    H5File h5;
+    file->format_name = "hdf5";
+    TRY(status_at(h5_open(H5_READING, file->path, &h5), "%s", file->path));
+    h5_refuse(&h5, describe(&h5, file));
+    return status_at(h5_close(&h5), "%s", file->path);
+}
+
+/* Pieces are large, so that few cut through a compressed chunk. */
+static Status read_window(H5File *h5, const MatrixFile *file, const MatrixScan *scan,
+                          double **values)
+{
+    MatrixBlock whole = {PRECISION_DOUBLE, .rows = file->rows, .columns = file->columns};
+    H5Table table = h5_matrix_table(file->dataset, &whole);
+    table.is_matrix = !file->is_vector;
+    int64_t most = size_min(4 * MATRIX_PIECE, scan->window.rows.count * scan->window.columns.count);
+    TRY(ALLOCATE(*values, most));
+    for (Window piece = {0}; !h5->status && window_next_piece(scan->window, most, &piece);) {
+        int64_t width = piece.columns.count;
+        h5_read_window(h5, &table, piece, width, *values);
+        for (int64_t i = 0; !h5->status && i < piece.rows.count; i++) {
+            TRY(scan->visit(scan->context, (MatrixRun){piece.rows.first + i, piece.columns.first,
+                                                       width, false, *values + i * width}));
+        }
+    }
+    return OK;
+}
+
+static Status scan_h5(World *world, const MatrixFile *file, const MatrixScan *scan)
+{
+    (void)world;
+    H5File h5;
+    double *values = NULL;
+    TRY(status_at(h5_open(H5_READING, file->path, &h5), "%s", file->path));
+    h5_refuse(&h5, read_window(&h5, file, scan, &values));
+    free(values);
+    return status_at(h5_close(&h5), "%s", file->path);
+}
+
+const MatrixFormat H5_MATRIX_FORMAT = {recognise, open_h5, scan_h5, NULL};

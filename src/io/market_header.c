@@ -1,0 +1,98 @@
+#include "io/market_header.h"
+
+#include "base/cells.h"
+#include "base/option.h"
+#include "base/spelling.h"
+#include "io/matrix_file.h"
+
+#include <inttypes.h>
+
+static Status next_word(char **rest, const char *what, const char *const *choices, int *choice)
+{
+    const char *word = strtok_r(NULL, " \t,;\"", rest);
+    Option option = {.type = OPTION_CHOICE, .choices = choices};
+    return word ? status_at(option_parse(&option, word, choice), "the banner's %s", what)
+                : bad_input("the banner lacks its %s", what);
+}
+
+static Status parse_banner(char *line, MarketHeader *header)
+{
+    static const char *const OBJECTS[] = {"matrix", "vector", NULL};
+    static const char *const LAYOUTS[] = {"coordinate", "array", NULL};
+    static const char *const FIELDS[] = {"pattern", "complex",          "real", "double",
+                                         "integer", "unsigned-integer", NULL};
+    static const char *const SYMMETRIES[] = {"general", "symmetric", "skew-symmetric", "hermitian",
+                                             NULL};
+    char *rest;
+    strtok_r(strcasestr(line, "MatrixMarket"), " \t,;\"", &rest);
+    int object = 0;
+    int layout = 0;
+    int field = 0;
+    int symmetry = 0;
+    TRY(next_word(&rest, "object", OBJECTS, &object));
+    TRY(next_word(&rest, "format", LAYOUTS, &layout));
+    TRY(next_word(&rest, "field", FIELDS, &field));
+    if (strcmp(FIELDS[field], "complex") == 0) {
+        return matrix_file_complex();
+    }
+    TRY(next_word(&rest, "symmetry", SYMMETRIES, &symmetry));
+    *header = (MarketHeader){.is_vector = object == 1,
+                             .is_array = layout == 1,
+                             .is_pattern = field == 0,
+                             .symmetry = symmetry > MARKET_SKEW ? MARKET_SYMMETRIC : symmetry};
+    return header->is_array && header->is_pattern ? bad_input("an array cannot be a pattern") : OK;
+}
+
+static Status parse_sizes(char *line, MarketHeader *header)
+{
+    Cells cells;
+    TRY(cells_split(line, &cells));
+    int count = 1 + !header->is_vector + !header->is_array;
+    if (cells.count != count) {
+        return bad_input("the sizes should be %s%s", header->is_vector ? "rows" : "rows, columns",
+                         header->is_array ? "" : ", entries");
+    }
+    int64_t sizes[3] = {0};
+    for (int c = 0; c < count; c++) {
+        double size;
+        TRY(cells_number(&cells, c, &size));
+        if (!(size >= 0 && size <= 0x1p53) || size != floor(size)) {
+            return bad_input("'%.60s' is not a size", cells.text[c]);
+        }
+        sizes[c] = (int64_t)size;
+    }
+    header->rows = sizes[0];
+    header->columns = header->is_vector ? 1 : sizes[1];
+    header->entries = sizes[count - 1];
+    if (header->symmetry != MARKET_GENERAL && header->rows != header->columns) {
+        return bad_input("a symmetric matrix must be square, not %" PRId64 "x%" PRId64,
+                         header->rows, header->columns);
+    }
+    if (header->is_array && size_max(header->rows, header->columns) <= MATRIX_SIDE_LIMIT) {
+        int64_t diagonal = header->symmetry == MARKET_SKEW ? -header->rows : header->rows;
+        header->entries = header->rows * header->columns;
+        header->entries = header->symmetry ? (header->entries + diagonal) / 2 : header->entries;
+    }
+    return OK;
+}
+
+Status market_header_read(TextReader *reader, MarketHeader *header)
+{
+    char *line;
+    do {
+        TRY(text_next(reader, &line));
+    } while (line && !strcasestr(line, "%MatrixMarket") && reader->offset < TEXT_LINE_LIMIT);
+    if (!line || !strcasestr(line, "%MatrixMarket")) {
+        return bad_input("%s: has no %%%%MatrixMarket banner; no other format may be gzipped",
+                         reader->path);
+    }
+    TRY(text_at_line(reader, parse_banner(line, header)));
+
+    do {
+        TRY(text_next(reader, &line));
+    } while (line && cells_line_is_blank(line));
+    if (!line) {
+        return bad_input("%s: is truncated: it ends before its sizes", reader->path);
+    }
+    return text_at_line(reader, parse_sizes(line, header));
+}

@@ -1,0 +1,34 @@
+/* Writes a matrix in the format that its name calls for. The file appears under that name only
+ * when it is complete. */
+#pragma once
+
+#include "base/path.h"
+#include "comm/world.h"
+#include "io/matrix_block.h"
+
+typedef struct MatrixWriter MatrixWriter;
+
+typedef struct {
+    Path path;
+    Path dataset; /* in an HDF5 file */
+    const MatrixWriter *writer;
+    bool is_vector; /* of one dimension, where the format has that */
+    MatrixBlock block;
+} MatrixOutput;
+
+/* Fills in the first three. `name` is as in base/matrix_name.h. */
+Status matrix_output_name(const char *name, MatrixOutput *output);
+
+/* Refuses a file that holds more than a new one would. */
+Status matrix_output_check_replace(const MatrixOutput *output);
+
+/* About the size of the file. */
+double matrix_output_bytes(const MatrixOutput *output);
+
+/* Collective. The block is on the host. */
+Status matrix_output_write(World *world, const MatrixOutput *output);
+
+/* For matrix_output.c. Each is collective, and fills a draft that rank 0 creates. */
+Status npy_write(World *world, const char *draft, const MatrixOutput *output);
+Status csv_write(World *world, const char *draft, const MatrixOutput *output);
+Status market_write(World *world, const char *draft, const MatrixOutput *output);

@@ -1,0 +1,119 @@
+#include "matrix/blocks.h"
+
+#include "base/host.h"
+#include "kernels/math/matrix.h"
+
+#include <stdlib.h>
+
+enum { REDUCED_AT_ONCE = 1 << 18 };
+
+MatrixBlock blocks_describe(const Tiling *tiling, Precision precision, Which which, int rank)
+{
+    Window own = tiling_window(tiling, which, rank);
+    return (MatrixBlock){
+        precision, tiling_rows(tiling, which).elements, tiling_columns(tiling, which).elements,
+        own,       matrix_stride(own.columns.count),    NULL};
+}
+
+Status blocks_create(Runtime *runtime, const Tiling *tiling, Precision precision, Blocks *blocks)
+{
+    *blocks = (Blocks){.runtime = runtime, .precision = precision, .tiling = *tiling};
+    for (Which which = MATRIX_A; which < MATRICES; which++) {
+        MatrixBlock *block = &blocks->of[which];
+        *block = blocks_describe(tiling, precision, which, runtime->world->rank);
+        TRY(runtime_allocate_zeroed(runtime, matrix_block_bytes(block), &block->data));
+    }
+    return OK;
+}
+
+void blocks_destroy(Blocks *blocks)
+{
+    for (Which which = MATRIX_A; blocks->runtime && which < MATRICES; which++) {
+        device_release(blocks->runtime->device, blocks->of[which].data);
+    }
+    *blocks = (Blocks){0};
+}
+
+View blocks_view(const Blocks *blocks, Which which)
+{
+    return matrix_block_view(&blocks->of[which], blocks->of[which].own);
+}
+
+uint64_t blocks_random_key(int64_t seed, Which which)
+{
+    return scramble((uint64_t)seed, which);
+}
+
+Status blocks_fill_random(Blocks *blocks, Which which, int64_t seed)
+{
+    Runtime *runtime = blocks->runtime;
+    Window own = blocks->of[which].own;
+    MatrixRandom random = {blocks_random_key(seed, which), own.rows.first, own.columns.first,
+                           blocks_view(blocks, which)};
+    return runtime->kernels.matrix_random[blocks->precision](runtime->compute, &random);
+}
+
+Status blocks_fill(Blocks *blocks, Which which, Status (*read)(void *context, MatrixBlock *block),
+                   void *context)
+{
+    Runtime *runtime = blocks->runtime;
+    MatrixBlock host = blocks->of[which];
+    int64_t bytes = matrix_block_bytes(&host);
+    host.data = NULL;
+    double start = host_seconds();
+    Status status = world_agree(runtime->world, host_allocate(bytes, 1, &host.data));
+    status = status ? status : world_agree(runtime->world, read(context, &host));
+    if (!status) {
+        status = stream_copy(runtime->compute, blocks->of[which].data, host.data, bytes);
+        status = runtime_drain(runtime, status);
+    }
+    free(host.data);
+    TRY(status);
+    return timeline_add_host(runtime->device->timeline, SPAN_IO, "read", "host", start,
+                             host_seconds());
+}
+
+static Status sum_hashes(const Blocks *blocks, int64_t *sum, uint64_t *checksum)
+{
+    Runtime *runtime = blocks->runtime;
+    Window own = blocks->of[MATRIX_C].own;
+    MatrixChecksum hashes = {own.rows.first, own.columns.first, blocks_view(blocks, MATRIX_C), sum};
+    TRY(runtime->kernels.matrix_checksum[blocks->precision](runtime->compute, &hashes));
+    return stream_copy(runtime->compute, checksum, sum, sizeof *sum);
+}
+
+Status blocks_checksum(const Blocks *blocks, uint64_t *checksum)
+{
+    int64_t *sum = NULL;
+    Status status = runtime_allocate_zeroed(blocks->runtime, sizeof *sum, &sum);
+    status = runtime_drain(blocks->runtime, status ? status : sum_hashes(blocks, sum, checksum));
+    device_release(blocks->runtime->device, sum);
+    return status;
+}
+
+static void copy_lines(int64_t *target, Range in_target, const int64_t *source, Range in_source,
+                       int64_t width)
+{
+    Range both = range_overlap(in_target, in_source);
+    if (both.count > 0) {
+        memcpy(target + (both.first - in_target.first) * width,
+               source + (both.first - in_source.first) * width,
+               (size_t)(both.count * width) * sizeof *target);
+    }
+}
+
+Status blocks_reduce_lines(World *world, LineReduction lines, Reduction reduction)
+{
+    int64_t most = size_min(lines.total, size_divide_up(REDUCED_AT_ONCE, lines.width));
+    int64_t *values = NULL;
+    Status status = world_agree(world, ALLOCATE(values, most * lines.width));
+    for (int64_t first = 0; !status && first < lines.total; first += most) {
+        Range piece = {first, size_min(most, lines.total - first)};
+        memset(values, 0, (size_t)(piece.count * lines.width) * sizeof *values);
+        copy_lines(values, piece, lines.values, lines.own, lines.width);
+        status = world_reduce(world, values, (int)(piece.count * lines.width), reduction);
+        copy_lines(lines.reduced, lines.wanted, values, piece, lines.width);
+    }
+    free(values);
+    return status;
+}

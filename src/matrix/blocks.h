@@ -1,0 +1,47 @@
+/* This rank's blocks of A, B and C, on its device. */
+#pragma once
+
+#include "io/matrix_block.h"
+#include "matrix/tiling.h"
+#include "run/runtime.h"
+
+typedef struct {
+    Runtime *runtime;
+    Precision precision;
+    Tiling tiling;
+    MatrixBlock of[MATRICES];
+} Blocks;
+
+/* A rank's block, without memory. */
+MatrixBlock blocks_describe(const Tiling *tiling, Precision precision, Which which, int rank);
+
+/* All zeros. Call blocks_destroy afterwards, also if this fails. */
+Status blocks_create(Runtime *runtime, const Tiling *tiling, Precision precision, Blocks *blocks);
+void blocks_destroy(Blocks *blocks);
+
+View blocks_view(const Blocks *blocks, Which which);
+
+/* A and B have different entries from one seed. */
+uint64_t blocks_random_key(int64_t seed, Which which);
+Status blocks_fill_random(Blocks *blocks, Which which, int64_t seed);
+
+/* Collective. Has `read` fill a zeroed block on the host, and moves that to the device. */
+Status blocks_fill(Blocks *blocks, Which which, Status (*read)(void *context, MatrixBlock *block),
+                   void *context);
+
+/* This rank's part of the checksum of C. */
+Status blocks_checksum(const Blocks *blocks, uint64_t *checksum);
+
+/* Collective. Each rank has `width` integers for each line in `own`, of `total` lines. They are
+ * reduced, with zeros from the ranks that lack a line, and the lines in `wanted` go to `reduced`,
+ * which may be `values` itself if the two ranges are equal. */
+typedef struct {
+    int64_t total;
+    int64_t width;
+    Range own;
+    const int64_t *values;
+    Range wanted;
+    int64_t *reduced;
+} LineReduction;
+
+Status blocks_reduce_lines(World *world, LineReduction lines, Reduction reduction);
