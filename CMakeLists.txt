@@ -37,7 +37,7 @@ target_link_libraries(base PUBLIC m rt Threads::Threads ZLIB::ZLIB)
 add_layer(device src/device ON base
   SOURCES check.c counter.c cpu.c device.c timeline.c)
 if(HAVE_CUDA)
-  target_sources(device PRIVATE src/device/cuda.c)
+  target_sources(device PRIVATE src/device/cuda.c src/device/cuda_only.c)
   target_link_libraries(device PRIVATE CUDA::cudart_static ${CMAKE_DL_LIBS})
 else()
   target_sources(device PRIVATE src/device/cuda_absent.c)
@@ -78,7 +78,10 @@ add_layer(matrix src/matrix ON run
           survey.c tiling.c workload.c)
 
 add_layer(cli src/cli ON nbody matrix
-  SOURCES bench.c bench_nbody.c inspect.c inspect_matrix.c matmul.c nbody.c textbook.c)
+  SOURCES bench.c inspect.c inspect_matrix.c matmul.c nbody.c
+          bench/judge.c bench/kernels.c bench/matmul.c bench/memory.c bench/nbody.c
+          bench/plain_product.c bench/streams.c bench/table.c bench/textbook.c bench/timing.c
+          bench/vector_add.c bench/words.c)
 
 add_executable(slabwise src/cli/main.c)
 target_link_libraries(slabwise PRIVATE cli)

@@ -16,6 +16,11 @@ endfunction()
 function(add_vector_variant name bits bytes)
   add_kernel_variant(${name}_${bits} SOURCES cpu/pairs.c cpu/peak.c
     DEFINE REAL_BITS=${bits} VECTOR_BYTES=${bytes} FLAGS ${ARGN} USE OpenMP::OpenMP_C)
+  if(bits EQUAL 32)
+    add_kernel_variant(${name}_lessons SOURCES cpu/lessons.c
+      DEFINE REAL_BITS=32 VECTOR_BYTES=${bytes} FLAGS ${ARGN} -fno-tree-vectorize
+      USE OpenMP::OpenMP_C)
+  endif()
 endfunction()
 
 foreach(bits 32 64)
@@ -37,6 +42,7 @@ endforeach()
 
 if(HAVE_CUDA)
   add_kernel_variant(cuda_light SOURCES cuda/bodies.cu cuda/direct.cu FLAGS -fmad=false)
+  add_kernel_variant(cuda_lessons SOURCES cuda/lessons.cu FLAGS -ftz=true)
   target_sources(kernels PRIVATE
     kernels/cuda/blas.c kernels/cuda/cublas_library.c kernels/cuda/table.c)
   target_compile_definitions(kernels PRIVATE

@@ -7,6 +7,7 @@
 #include "kernels/bodies.h"
 #include "kernels/direct.h"
 #include "kernels/emulation.h"
+#include "kernels/lessons.h"
 #include "kernels/matrix.h"
 
 typedef struct {
@@ -40,6 +41,8 @@ typedef struct {
     Status (*matrix_multiply_whole)(Stream *stream, const MatrixMultiply *arguments);
     Status (*textbook[PRECISIONS])(Stream *stream, const Textbook *arguments);
     Status (*peak[PRECISIONS])(Stream *stream, const Peak *arguments, double *flops);
+    CpuLessons cpu_lessons; /* a back end fills in its own of these two */
+    GpuLessons gpu_lessons;
 } Kernels;
 
 typedef enum { SIMD_PLAIN, SIMD_AVX2, SIMD_AVX512 } Simd;

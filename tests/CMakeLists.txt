@@ -8,8 +8,8 @@ function(add_test_program path)
   target_link_libraries(${name} PRIVATE nbody matrix cmocka)
 endfunction()
 
-foreach(path base/test_numbers comm/test_binding device/test_check kernels/test_sums
-             nbody/test_ring)
+foreach(path base/test_numbers comm/test_binding device/test_check kernels/test_residues
+             kernels/test_sums nbody/test_ring)
   add_test_program(${path})
   get_filename_component(name ${path} NAME)
   add_test(NAME ${path} COMMAND ${name})
@@ -17,6 +17,7 @@ endforeach()
 
 add_test_program(comm/test_exchange)
 add_test_program(comm/test_watch)
+add_test_program(matrix/test_freivalds)
 add_test_program(nbody/test_waits)
 add_test_program(run/test_writer_waits)
 

@@ -4,9 +4,10 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("harness", "jobs")
+pytest.register_assert_rewrite("harness", "jobs", "products")
 
 from harness import Run, gpu_refusal  # noqa: E402
+from products import Product  # noqa: E402
 
 
 def pytest_runtest_setup(item):
@@ -29,6 +30,17 @@ def run(tmp_path):
 def run_on_device(tmp_path, device):
     """The same, once on the CPU and once on the GPU."""
     return functools.partial(Run, tmp_path, device=device)
+
+
+@pytest.fixture
+def multiply(tmp_path):
+    """Runs `slabwise matmul` on the CPU."""
+    return functools.partial(Product, tmp_path, device="cpu")
+
+
+@pytest.fixture
+def multiply_on_device(tmp_path, device):
+    return functools.partial(Product, tmp_path, device=device)
 
 
 @pytest.fixture(scope="session")

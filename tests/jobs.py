@@ -34,14 +34,16 @@ def descendants(parent):
 
 
 class Job:
-    """`slabwise nbody` in the background, once it has said its cue. Use it in a `with`."""
+    """A run in the background, once it has said its cue. Use it in a `with`."""
 
-    def __init__(self, folder, ranks=1, env=None, launcher=None, cue="Writing to", **options):
+    def __init__(
+        self, folder, ranks=1, env=None, launcher=None, cue="Writing to", command="nbody", **options
+    ):
         self.dir, self.ranks, self.cue = folder, ranks, cue
         launcher = launcher or [*(["mpirun", "-np", ranks] if ranks > 1 else []), PROGRAM]
         self.log = tempfile.NamedTemporaryFile()  # noqa: SIM115
         self.process = subprocess.Popen(
-            [str(word) for word in [*launcher, "nbody", *flags(options), "--dir", folder]],
+            [str(word) for word in [*launcher, command, *flags(options), "--dir", folder]],
             env={**mpi_environment(), **os.environ, **(env or {})},
             stdin=subprocess.DEVNULL,
             stdout=self.log,

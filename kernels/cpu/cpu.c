@@ -5,11 +5,12 @@ Kernels cpu_kernels(Simd simd)
     static const struct {
         const char *name;
         void (*add[PRECISIONS])(Kernels *kernels);
+        void (*add_lessons)(Kernels *kernels);
     } SETS[] = {
-        {"plain", {cpu_add_plain_single, cpu_add_plain_double}},
+        {"plain", {cpu_add_plain_single, cpu_add_plain_double}, cpu_add_lessons_plain_single},
 #ifdef __x86_64__
-        {"AVX2", {cpu_add_avx2_single, cpu_add_avx2_double}},
-        {"AVX-512", {cpu_add_avx512_single, cpu_add_avx512_double}},
+        {"AVX2", {cpu_add_avx2_single, cpu_add_avx2_double}, cpu_add_lessons_avx2_single},
+        {"AVX-512", {cpu_add_avx512_single, cpu_add_avx512_double}, cpu_add_lessons_avx512_single},
 #endif
     };
     Kernels kernels = {.name = SETS[simd].name};
@@ -24,6 +25,7 @@ Kernels cpu_kernels(Simd simd)
     cpu_add_textbook_double(&kernels);
     SETS[simd].add[PRECISION_SINGLE](&kernels);
     SETS[simd].add[PRECISION_DOUBLE](&kernels);
+    SETS[simd].add_lessons(&kernels);
     return kernels;
 }
 

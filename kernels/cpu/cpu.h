@@ -21,6 +21,9 @@ void cpu_add_avx2_single(Kernels *kernels);
 void cpu_add_avx2_double(Kernels *kernels);
 void cpu_add_avx512_single(Kernels *kernels);
 void cpu_add_avx512_double(Kernels *kernels);
+void cpu_add_lessons_plain_single(Kernels *kernels);
+void cpu_add_lessons_avx2_single(Kernels *kernels);
+void cpu_add_lessons_avx512_single(Kernels *kernels);
 
 /* Declares what a kernel touches, then queues it. */
 Status cpu_launch(Stream *stream, const char *name, HostTask *task, const void *arguments,

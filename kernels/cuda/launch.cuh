@@ -14,13 +14,13 @@ constexpr unsigned ALL_LANES = 0xffffffffU;
 /* A grid of no blocks does nothing. */
 template <typename Arguments>
 static Status launch(Stream *stream, const char *name, void (*kernel)(Arguments), dim3 blocks,
-                     unsigned threads, const Arguments &arguments)
+                     unsigned threads, const Arguments &arguments, size_t shared_bytes = 0)
 {
     if (blocks.x == 0 || blocks.y == 0) {
         return OK;
     }
     void *pointers[] = {const_cast<Arguments *>(&arguments)};
-    return cuda_status(cudaLaunchKernel(kernel, blocks, threads, pointers, 0,
+    return cuda_status(cudaLaunchKernel(kernel, blocks, threads, pointers, shared_bytes,
                                         static_cast<cudaStream_t>(stream->handle)),
                        name);
 }

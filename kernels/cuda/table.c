@@ -10,6 +10,7 @@ Kernels cuda_kernels(void)
     cuda_add_matrix_double(&kernels);
     cuda_add_emulation_single(&kernels);
     cuda_add_emulation_double(&kernels);
+    cuda_add_lessons(&kernels);
     cuda_add_pairs_single(&kernels);
     cuda_add_pairs_double(&kernels);
     cuda_add_baselines_single(&kernels);

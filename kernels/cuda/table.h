@@ -13,6 +13,7 @@ void cuda_add_matrix_single(Kernels *kernels);
 void cuda_add_matrix_double(Kernels *kernels);
 void cuda_add_emulation_single(Kernels *kernels);
 void cuda_add_emulation_double(Kernels *kernels);
+void cuda_add_lessons(Kernels *kernels);
 void cuda_add_pairs_single(Kernels *kernels);
 void cuda_add_pairs_double(Kernels *kernels);
 void cuda_add_baselines_single(Kernels *kernels);

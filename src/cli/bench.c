@@ -1,141 +1,145 @@
-#include "cli/bench.h"
+#include "cli/bench/bench.h"
 
-#include "base/host.h"
+#include "base/spelling.h"
 #include "cli/command.h"
+#include "device/gpu_list.h"
 
 #include <string.h>
 
+typedef struct {
+    RuntimeSettings runtime;
+    int64_t n;
+    bool json;
+} Settings;
+
 static const Option OPTIONS[] = {
-    {"n", OPTION_COUNT, offsetof(BenchSettings, n), .placeholder = "N", .least = 2,
+    {"n", OPTION_COUNT, offsetof(Settings, n), .placeholder = "N", .least = 2,
      .most = INT64_MAX / 2,
-     .help = "The size of the problem. By default it suits the device, and a GPU also gets a small "
-             "one."},
-    {"json", OPTION_FLAG, offsetof(BenchSettings, json), .help = "Print the results as JSON."},
+     .help = "The size of the problem: bodies, a matrix's rows, or an array's elements. By default "
+             "it suits the device."},
+    {"json", OPTION_FLAG, offsetof(Settings, json), .help = "Print the results as JSON."},
     {0},
 };
 
-static const struct {
-    const char *name;
-    Status (*run)(Runtime *runtime, const BenchSettings *settings, json_t *results);
-} BENCHMARKS[] = {
-    {"nbody", bench_nbody},
-};
-
-Status bench_time(Runtime *runtime, Status (*work)(void *context), void *context, double seconds,
-                  int least, Measurement *measurement)
-{
-    double once = -host_seconds();
-    TRY(work(context));
-    once += host_seconds();
-    TRY(world_max_real(runtime->world, &once, 1));
-    int repeats = (int)fmax(least, fmin(seconds / once, SAMPLE_LIMIT));
-
-    double times[SAMPLE_LIMIT];
-    double before = host_seconds();
-    for (int r = 0; r < repeats; r++) {
-        TRY(work(context));
-        double now = host_seconds();
-        times[r] = now - before;
-        before = now;
-    }
-    TRY(world_max_real(runtime->world, times, repeats));
-    statistics_sort(times, repeats);
-    double median = statistics_quantile(times, repeats, 0.5);
-    double width =
-        statistics_quantile(times, repeats, 0.9) - statistics_quantile(times, repeats, 0.1);
-    *measurement = (Measurement){median, width / median, repeats};
-    return OK;
-}
+#define NAMES "nbody|matmul|vector-add|streams|memory|kernels|all"
 
 typedef struct {
-    Runtime *runtime;
-    Precision precision;
-    Peak arguments;
-    double flops;
-} PeakJob;
+    const char *name;
+    Status (*run)(Bench *bench);
+    bool is_collective;
+    bool needs_gpu; /* for some of its rows */
+} Benchmark;
 
-static Status run_peak(void *context)
-{
-    PeakJob *job = context;
-    Runtime *runtime = job->runtime;
-    TRY(runtime->kernels.peak[job->precision](runtime->compute, &job->arguments, &job->flops));
-    TRY(runtime_synchronize(runtime));
-    return world_barrier(runtime->world);
-}
-
-Status bench_peak(Runtime *runtime, Precision precision, double *flops_per_second)
-{
-    PeakJob job = {
-        runtime, precision, {runtime->device->kind == DEVICE_GPU ? 500 : 20000, NULL}, 0};
-    TRY(device_allocate(runtime->device, sizeof(double), &job.arguments.sink));
-    Measurement time = {0};
-    Status status = runtime_drain(runtime, bench_time(runtime, run_peak, &job, 0.1, 3, &time));
-    device_release(runtime->device, job.arguments.sink);
-    TRY(status);
-
-    int64_t flops = (int64_t)job.flops;
-    TRY(world_reduce(runtime->world, &flops, 1, REDUCE_SUM));
-    *flops_per_second = (double)flops / time.median;
-    return OK;
-}
+static const Benchmark BENCHMARKS[] = {
+    {"nbody", bench_nbody, true, false},          {"matmul", bench_matmul, true, true},
+    {"vector-add", bench_vector_add, true, true}, {"streams", bench_streams, false, true},
+    {"memory", bench_memory, false, true},        {"kernels", bench_kernels, false, true},
+};
 
 static Options options_of(void *memory)
 {
-    BenchSettings *settings = memory;
+    Settings *settings = memory;
     return (Options){
         .groups = {{"The benchmark", OPTIONS, settings}, runtime_options(&settings->runtime)}};
 }
 
-static bool selects(const char *operand, int benchmark)
+static const char *why_no_gpu(DeviceKind asked)
 {
-    return operand &&
-           (strcmp(operand, "all") == 0 || strcmp(operand, BENCHMARKS[benchmark].name) == 0);
+    GpuList list;
+    const char *why = "this process is given none";
+    status_free(asked == DEVICE_AUTO ? gpu_list(&list, &why) : OK);
+    return asked == DEVICE_AUTO ? why : "--device asks for the CPU";
 }
 
-static Status run_selected(Runtime *runtime, const BenchSettings *settings, const char *operand,
-                           json_t *results)
+/* Beside a GPU, the CPU is a second device. */
+static Status find_workers(Bench *bench)
 {
+    Runtime *runtime = bench->runtime;
+    Worker own = {runtime->device, runtime->compute, runtime->kernels};
+    if (own.device->kind != DEVICE_GPU) {
+        bench->cpu = own;
+        return OK;
+    }
+    bench->gpu = own;
+    TRY(device_create(DEVICE_CPU, -1, runtime->placement.threads, &bench->cpu.device));
+    bench->cpu.kernels = kernels_for(bench->cpu.device, runtime->placement.simd);
+    return stream_create(bench->cpu.device, "cpu", PRIORITY_NORMAL, &bench->cpu.stream);
+}
+
+static Status run_one(Bench *bench, const Benchmark *benchmark)
+{
+    World *world = bench->runtime->world;
+    if (benchmark->is_collective) {
+        TRY(benchmark->run(bench));
+    } else {
+        TRY(world_agree(world, world->rank == 0 ? benchmark->run(bench) : OK));
+    }
+    if (!bench->prints) {
+        return OK;
+    }
+    if (benchmark->needs_gpu && bench->why_no_gpu) {
+        printf("The GPU's rows are missing: %s.\n", bench->why_no_gpu);
+    }
+    if (!benchmark->is_collective && world->size > 1) {
+        puts("Rank 0 ran this alone.");
+    } else if (bench->runtime->placement.shared_gpu) {
+        puts("Ranks share a GPU: these rates say nothing about scaling.");
+    }
+    return OK;
+}
+
+static Status run_selected(Bench *bench, const char *name, bool as_json)
+{
+    Runtime *runtime = bench->runtime;
     TRY(runtime_introduce(runtime));
-    TRY(json_merge(results,
-                   json_pack("{ss so si si sb}", "device", DEVICE_NAMES[runtime->device->kind],
-                             "processor", json_text(runtime->device->name), "ranks",
-                             runtime->world->size, "threads", runtime->device->threads,
-                             "shared_gpu", runtime->placement.shared_gpu)));
+    TRY(world_agree(runtime->world, find_workers(bench)));
+    TRY(json_merge(bench->results,
+                   json_pack("{ss so so si si sb ss?}", "device",
+                             DEVICE_NAMES[runtime->device->kind], "processor",
+                             json_text(runtime->device->name), "cpu",
+                             json_text(bench->cpu.device->name), "ranks", runtime->world->size,
+                             "threads", runtime->device->threads, "shared_gpu",
+                             runtime->placement.shared_gpu, "why_no_gpu", bench->why_no_gpu)));
     for (int b = 0; b < COUNT_OF(BENCHMARKS); b++) {
-        if (selects(operand, b)) {
-            TRY(BENCHMARKS[b].run(runtime, settings, results));
+        if (strcmp(name, "all") == 0 || spelling_same(name, BENCHMARKS[b].name)) {
+            TRY(run_one(bench, &BENCHMARKS[b]));
         }
     }
-    return settings->json && runtime->world->rank == 0 ? json_write(results, stdout) : OK;
+    return as_json && runtime->world->rank == 0 ? json_write(bench->results, stdout) : OK;
 }
 
 static Status run(World *world, void *memory, const Options *options, const char *operand)
 {
     (void)options;
-    bool known = false;
-    for (int b = 0; b < COUNT_OF(BENCHMARKS); b++) {
-        known |= selects(operand, b);
+    bool known = operand && strcmp(operand, "all") == 0;
+    for (int b = 0; operand && b < COUNT_OF(BENCHMARKS); b++) {
+        known |= spelling_same(operand, BENCHMARKS[b].name);
     }
     if (!known) {
-        return bad_input("bench needs the name of a benchmark: nbody, or all");
+        return bad_input("bench needs the name of a benchmark: " NAMES);
     }
-    BenchSettings *settings = memory;
+    Settings *settings = memory;
+    DeviceKind asked = settings->runtime.device;
     Runtime runtime;
-    json_t *results = json_object();
+    Bench bench = {.runtime = &runtime,
+                   .n = settings->n,
+                   .prints = !settings->json && world->rank == 0,
+                   .results = json_object()};
     Status status = runtime_open(world, &settings->runtime, &runtime);
     if (!status) {
-        status = run_selected(&runtime, settings, operand, results);
+        bench.why_no_gpu = runtime.device->kind == DEVICE_GPU ? NULL : why_no_gpu(asked);
+        status = run_selected(&bench, operand, settings->json);
     }
-    json_decref(results);
+    if (bench.gpu.device) {
+        stream_destroy(bench.cpu.stream);
+        device_destroy(bench.cpu.device);
+    }
+    json_decref(bench.results);
     runtime_close(&runtime);
     return status;
 }
 
 const Command BENCH_COMMAND = {
-    "bench",
-    "nbody|all [OPTIONS]",
-    "Measure speed against a baseline, and check the result.",
-    sizeof(BenchSettings),
-    options_of,
-    run,
+    "bench",          NAMES " [OPTIONS]", "Measure speed against a baseline, and check the result.",
+    sizeof(Settings), options_of,         run,
 };

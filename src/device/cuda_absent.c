@@ -1,6 +1,7 @@
 /* Takes the place of cuda.c in a build without CUDA. */
 #include "device/backend.h"
 #include "device/gpu_list.h"
+#include "device/gpu_only.h"
 
 static const char WHY[] = "this build of slabwise has no CUDA";
 
@@ -15,4 +16,44 @@ Status cuda_backend(Backend *backend)
 {
     (void)backend;
     return failure("%s", WHY);
+}
+
+Status gpu_memory_bandwidth(const Device *device, double *bandwidth)
+{
+    (void)device, (void)bandwidth;
+    return cuda_backend(NULL);
+}
+
+Status gpu_allocate_managed(int64_t bytes, void *pointer)
+{
+    (void)bytes, (void)pointer;
+    return cuda_backend(NULL);
+}
+
+void gpu_release_managed(void *memory)
+{
+    (void)memory;
+}
+
+Status gpu_prefetch(Stream *stream, const void *memory, int64_t bytes, bool to_host)
+{
+    (void)stream, (void)memory, (void)bytes, (void)to_host;
+    return cuda_backend(NULL);
+}
+
+Status graph_create(Stream *stream, Status (*queue)(void *context), void *context, Graph **graph)
+{
+    (void)stream, (void)queue, (void)context, (void)graph;
+    return cuda_backend(NULL);
+}
+
+void graph_destroy(Graph *graph)
+{
+    (void)graph;
+}
+
+Status graph_launch(Graph *graph, Stream *stream)
+{
+    (void)graph, (void)stream;
+    return cuda_backend(NULL);
 }

@@ -7,9 +7,9 @@
 /* The rest is room for rounding to integers, and for rebuild_entry. */
 static const double USABLE_SHARE = 0.5 * (1 - 0x1p-5);
 
-/* Equal entries round alike, so that their errors add up to the bound. Such lines are narrow, and
- * this many more moduli hold them exactly. */
-enum { MODULI_FOR_EXACTNESS = 2 };
+/* Equal entries round alike, so that their errors add up to the bound. A line whose last bit is at
+ * most this far below the last of its mean may be of that kind, and is kept whole. */
+enum { NARROW_BITS = 4 };
 
 /* A quarter of the native bound, whose panels are an eighth of the depth. Native errors grow more
  * slowly than that bound, as the root of the depth, and in a deep product so does this. */
@@ -41,10 +41,15 @@ static Status find_spreads(const Surveyor surveyors[2], Spread spreads[2])
 
 /* The least with which this line's rounding takes at most half of the tolerance, whichever line of
  * the other matrix it meets. */
-static int least_exponent(const Line *line, Spread other, double tolerance)
+static int least_exponent(const Line *line, Spread other, const Blocks *blocks)
 {
+    double tolerance = scales_tolerance(blocks->precision, blocks->tiling.size.depth);
     double step = tolerance * line->mean * (1 - line->variation * other.variation) / other.excess;
-    return step > 0 ? (int)size_min(-line->bottom, -ilogb(step) - line->mean_unit) : -line->bottom;
+    if (!(step > 0)) {
+        return -line->bottom;
+    }
+    int last_bit = ilogb(line->mean * precision_roundoff(blocks->precision)) + line->mean_unit;
+    return line->bottom >= last_bit - NARROW_BITS ? -line->bottom : -ilogb(step) - line->mean_unit;
 }
 
 static double reach_of(const Line *line, int exponent)
@@ -52,27 +57,20 @@ static double reach_of(const Line *line, int exponent)
     return line->is_zero ? 0 : ldexp(line->norm, line->norm_unit + exponent);
 }
 
-typedef struct {
-    double needed[2];
-    double exact[2];
-} Reaches;
-
-static Status find_reaches(const Surveyor surveyors[2], Reaches *reaches)
+static Status find_reaches(const Surveyor surveyors[2], double reach[2])
 {
     const Blocks *blocks = surveyors->blocks;
-    double tolerance = scales_tolerance(blocks->precision, blocks->tiling.size.depth);
     Spread spreads[2];
     TRY(find_spreads(surveyors, spreads));
-    *reaches = (Reaches){{1, 1}, {1, 1}};
     for (int side = 0; side < 2; side++) {
+        reach[side] = 1;
         for (int64_t i = 0; i < surveyors[side].count; i++) {
             const Line *line = &surveyors[side].lines[i];
-            int least = least_exponent(line, spreads[!side], tolerance);
-            reaches->needed[side] = fmax(reaches->needed[side], reach_of(line, least));
-            reaches->exact[side] = fmax(reaches->exact[side], reach_of(line, -line->bottom));
+            int least = (int)size_min(-line->bottom, least_exponent(line, spreads[!side], blocks));
+            reach[side] = fmax(reach[side], reach_of(line, least));
         }
     }
-    return world_max_real(blocks->runtime->world, (double *)reaches, 4);
+    return world_max_real(blocks->runtime->world, reach, 2);
 }
 
 /* 0 if there are too few. */
@@ -102,18 +100,14 @@ static double fill_exponents(const Surveyor *surveyor, double limit, int32_t *ex
 
 Status scales_choose(const Surveyor surveyors[2], int *moduli, int32_t *const exponents[2])
 {
-    Reaches reaches;
-    TRY(find_reaches(surveyors, &reaches));
-    int needed = moduli_for(reaches.needed);
-    int exact = moduli_for(reaches.exact);
-    bool takes_exact = exact > 0 && exact <= needed + MODULI_FOR_EXACTNESS;
-    *moduli = takes_exact ? exact : needed;
+    double reach[2];
+    TRY(find_reaches(surveyors, reach));
+    *moduli = moduli_for(reach);
     if (*moduli == 0) {
         return OK;
     }
 
     /* A takes half of the bits to spare, and B all that A's powers of two leave. */
-    const double *reach = takes_exact ? reaches.exact : reaches.needed;
     double room = USABLE_SHARE * moduli_product(*moduli);
     double limit = reach[0] * sqrt(room / (reach[0] * reach[1]));
     double taken = fill_exponents(&surveyors[0], limit, exponents[0]);

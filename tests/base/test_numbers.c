@@ -106,9 +106,26 @@ TEST(formatted_durations_read_back_exactly)
     }
 }
 
+TEST(a_windows_pieces_cover_each_entry_once_and_in_order)
+{
+    for (int64_t trial = 0; trial < 6 * 9 * 12; trial++) {
+        Window whole = {{3, trial % 6}, {2, trial / 6 % 9}};
+        int64_t limit = 1 + trial / 54;
+        int64_t seen = 0;
+        for (Window piece = {0}; window_next_piece(whole, limit, &piece);) {
+            assert_int_equal((piece.rows.first - 3) * whole.columns.count + piece.columns.first - 2,
+                             seen);
+            assert_in_range(piece.rows.count * piece.columns.count, 1, limit);
+            seen += piece.rows.count * piece.columns.count;
+        }
+        assert_int_equal(seen, whole.rows.count * whole.columns.count);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_windows_pieces_cover_each_entry_once_and_in_order),
         cmocka_unit_test(counts_take_every_documented_form),
         cmocka_unit_test(reals_take_fortran_exponents_and_nothing_after),
         cmocka_unit_test(formatted_reals_read_back_exactly),

@@ -1,5 +1,3 @@
-import json
-
 import pytest
 
 from harness import ROOT, flags, refusal, succeed, write_table
@@ -115,13 +113,3 @@ def test_help_appears_once_on_any_number_of_ranks():
 
 def test_the_reference_page_is_current():
     assert (ROOT / "docs" / "options.md").read_text() == succeed("--reference").stdout
-
-
-def test_the_benchmark_checks_and_reports_each_case(device):
-    words = flags({"n": 3000, "device": device, "json": True, "threads": 1})
-    rows = json.loads(succeed("bench", "nbody", *words, ranks=2).stdout)["nbody"]
-    assert [row["case"].split(",")[0] for row in rows] == ["single", "single", "double"]
-    for row, limit in zip(rows, [1e-6, 1e-6, 1e-13], strict=True):
-        assert row["interactions_per_second"] == pytest.approx(3000**2 / row["seconds_per_step"])
-        assert 0 < row["median_error"] < limit
-        assert 0 < row["baseline_median_error"] < 10 * limit

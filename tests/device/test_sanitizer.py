@@ -10,24 +10,31 @@ pytestmark = [
 ]
 
 
-def assert_clean(tmp_path, checks, ranks, env=None, **problem):
-    words = flags(problem | {"model": "merger", "dt": 0.01, "t_end": 0.025, "dir": tmp_path})
-    command = [*checks, "--error-exitcode", 9, PROGRAM, "nbody", "--device", "gpu", *words]
+NBODY = ["nbody", "--model", "merger", "--dt", 0.01, "--t-end", 0.025]
+TOOLS = pytest.mark.parametrize("tool", ["memcheck", "racecheck", "initcheck", "synccheck"])
+
+# Open MPI makes CUDA calls that it expects to fail, so its CUDA support is off.
+PLAIN_MPI = {
+    "OMPI_MCA_accelerator": "null",
+    "OMPI_MCA_btl": mpi_environment()["OMPI_MCA_btl"] + ",smcuda",
+}
+
+
+def assert_clean(tmp_path, checks, ranks, env=None, problem=NBODY, **options):
+    words = [*problem, *flags(options | {"dir": tmp_path, "device": "gpu"})]
+    command = [*checks, "--error-exitcode", 9, PROGRAM, *words]
     result = launch(*command, ranks=ranks, env=env, program="compute-sanitizer")
     assert result.returncode == 0, result.stdout + result.stderr
     assert result.stdout.count(" 0 errors") + result.stdout.count("(0 errors") == ranks
 
 
-@pytest.mark.parametrize("tool", ["memcheck", "racecheck", "initcheck", "synccheck"])
+@TOOLS
 @pytest.mark.parametrize(
     ("n", "precision", "ranks"), [(333, "double", 4), (4200, "single", 3), (14400, "single", 1)]
 )
 def test_compute_sanitizer_finds_nothing(tmp_path, tool, n, precision, ranks):
-    # Open MPI makes CUDA calls that it expects to fail, so its CUDA support is off here.
-    shared_memory = mpi_environment()["OMPI_MCA_btl"] + ",smcuda"
-    env = {"OMPI_MCA_accelerator": "null", "OMPI_MCA_btl": shared_memory}
     checks = ["--tool", tool] + (["--leak-check", "full"] if tool == "memcheck" else [])
-    assert_clean(tmp_path, checks, ranks, env, n=n, precision=precision, transport="staged")
+    assert_clean(tmp_path, checks, ranks, PLAIN_MPI, n=n, precision=precision, transport="staged")
 
 
 @pytest.mark.parametrize(
@@ -37,3 +44,12 @@ def test_memcheck_finds_nothing_on_the_other_transports(tmp_path, transport, n, 
     need_transport("gpu", transport)
     checks = ["--report-api-errors", "no"]  # the libraries' own, as above
     assert_clean(tmp_path, checks, 2, n=n, precision=precision, transport=transport)
+
+
+@TOOLS
+@pytest.mark.parametrize(("method", "columns"), [("emulated", 1), ("emulated", 2), ("native", 1)])
+def test_compute_sanitizer_finds_nothing_in_a_product(tmp_path, tool, method, columns):
+    problem = ["matmul", "random:45x301", "random:301x70", "--grid-columns", columns]
+    assert_clean(
+        tmp_path, ["--tool", tool], 2, PLAIN_MPI, problem, method=method, transport="staged"
+    )

@@ -1,14 +1,11 @@
 /* bench nbody: whole leapfrog steps on a Plummer sphere, beside the textbook's force kernel. */
-#include "cli/bench.h"
+#include "cli/bench/bench.h"
 
-#include "base/quantity.h"
-#include "cli/textbook.h"
+#include "cli/bench/textbook.h"
 #include "nbody/models.h"
 #include "nbody/random.h"
 #include "nbody/system.h"
 #include "run/capacity.h"
-
-#include <inttypes.h>
 
 /* Of a pair taken once: 3 differences, 3 + 6 multiply-adds, 4 products and a reciprocal root. */
 static const double FLOPS_PER_INTERACTION = 26.0 / 2;
@@ -28,12 +25,15 @@ typedef struct {
 
 typedef struct {
     Runtime *runtime;
+    const Worker *worker;
     Case of;
     System system;
     Bodies all; /* for the baseline and the check */
     Measurement time;
     double bytes_per_body;
-    TextbookResult textbook;
+    TextbookJob textbook; /* on rank 0 */
+    double textbook_rate;
+    double textbook_error;
 } Trial;
 
 static Needs trial_needs(const void *context, int ranks)
@@ -75,6 +75,23 @@ static Status check_forces(Trial *trial, double *error)
     return OK;
 }
 
+static Status run_textbook(void *context)
+{
+    const TextbookJob *job = context;
+    TRY(textbook_queue(job));
+    return stream_synchronize(job->worker->stream);
+}
+
+static Status measure_textbook(Trial *trial)
+{
+    Measurement time;
+    TRY(textbook_create(trial->worker, trial->of.precision, SOFTENING, &trial->all,
+                        &trial->textbook));
+    TRY(bench_time(NULL, run_textbook, &trial->textbook, 0.5, 3, &time));
+    trial->textbook_rate = textbook_rate(&trial->textbook, time.median);
+    return textbook_judge(&trial->textbook, &trial->textbook_error);
+}
+
 static Status measure(Trial *trial, double *error)
 {
     Runtime *runtime = trial->runtime;
@@ -97,38 +114,34 @@ static Status measure(Trial *trial, double *error)
     /* The timed steps skip the potential, so check the kernel that does. */
     TRY(system_step(system, 0, false));
     TRY(check_forces(trial, error));
-    TRY(bench_time(runtime, take_step, system, 1.5, 5, &trial->time));
-    return textbook_measure(runtime, &trial->all, gravity, &trial->textbook);
+    TRY(bench_time(world, take_step, system, 1.5, 5, &trial->time));
+    return world_agree(world, world->rank == 0 ? measure_textbook(trial) : OK);
 }
 
-static Status run_case(Runtime *runtime, Case of, double peak, bool print, json_t *rows)
+static Status run_case(Bench *bench, Case of, double peak, json_t *rows)
 {
-    Trial trial = {.runtime = runtime, .of = of};
+    Runtime *runtime = bench->runtime;
+    Trial trial = {.runtime = runtime, .worker = bench_worker(bench), .of = of};
     double error = 0;
     Status status = runtime_drain(runtime, measure(&trial, &error));
     system_destroy(&trial.system);
+    textbook_destroy(&trial.textbook);
     bodies_free(&trial.all);
     TRY(status);
 
     double rate = (double)of.bodies * (double)of.bodies / trial.time.median;
     int64_t units = runtime->device->kind == DEVICE_GPU ? 1 : runtime->device->threads;
     TRY(world_reduce(runtime->world, &units, 1, REDUCE_SUM));
-    double speedup = rate / (double)units / trial.textbook.rate;
+    double speedup = rate / (double)units / trial.textbook_rate;
     double share = rate * FLOPS_PER_INTERACTION / peak;
-    if (print) {
-        printf("%-22s %8" PRId64 " %9s %5.1f%% %10.3e %4.0f%% %10.3e %6.2f %8.1e %6.0f\n", of.name,
-               of.bodies, format_seconds(trial.time.median).text, 100 * trial.time.spread, rate,
-               100 * share, trial.textbook.rate, speedup, error, trial.bytes_per_body);
-        fflush(stdout);
-    }
     json_array_append_new(
         rows,
         json_pack("{ss sI sf sf si sf sf sf sf sf sf sf}", "case", of.name, "bodies",
                   (json_int_t)of.bodies, "seconds_per_step", trial.time.median, "spread",
                   trial.time.spread, "repeats", trial.time.repeats, "interactions_per_second", rate,
-                  "share_of_peak", share, "baseline_interactions_per_second", trial.textbook.rate,
+                  "share_of_peak", share, "baseline_interactions_per_second", trial.textbook_rate,
                   "speedup", speedup, "median_error", error, "baseline_median_error",
-                  trial.textbook.error, "device_bytes_per_body", trial.bytes_per_body));
+                  trial.textbook_error, "device_bytes_per_body", trial.bytes_per_body));
     return OK;
 }
 
@@ -146,39 +159,43 @@ static void print_legend(const Runtime *runtime, const double peak[PRECISIONS])
         FLOPS_PER_INTERACTION, peak[PRECISION_SINGLE], peak[PRECISION_DOUBLE],
         gpu ? "the textbook shared-memory kernel on one GPU" : "the plain loop at -O3 on one core",
         gpu ? "rank" : "thread");
-    if (runtime->placement.shared_gpu) {
-        puts("Ranks share a GPU: these rates say nothing about scaling.");
-    }
 }
 
-Status bench_nbody(Runtime *runtime, const BenchSettings *settings, json_t *results)
+Status bench_nbody(Bench *bench)
 {
-    bool gpu = runtime->device->kind == DEVICE_GPU;
-    int64_t bodies = settings->n > 0 ? settings->n : gpu ? GPU_BODIES : CPU_BODIES;
+    static const Column COLUMNS[] = {
+        {"case", "direct gravity", AS_TEXT},
+        {"bodies", "bodies", AS_COUNT},
+        {"seconds_per_step", "step", AS_SECONDS},
+        {"spread", "spread", AS_PERCENT},
+        {"interactions_per_second", "rate", AS_POWER_OF_TEN},
+        {"share_of_peak", "peak", AS_PERCENT},
+        {"baseline_interactions_per_second", "baseline", AS_POWER_OF_TEN},
+        {"speedup", "ratio", AS_RATIO},
+        {"median_error", "error", AS_POWER_OF_TEN},
+        {"device_bytes_per_body", "B/body", AS_COUNT},
+        {0}};
+    int64_t bodies = bench_size(bench, GPU_BODIES, CPU_BODIES);
     const Case cases[] = {
         {"single, unequal masses", PRECISION_SINGLE, false, bodies},
         {"single, equal masses", PRECISION_SINGLE, true, bodies},
         {"double, unequal masses", PRECISION_DOUBLE, false, bodies},
         {"single, unequal masses", PRECISION_SINGLE, false, GPU_FEW},
     };
-    int count = COUNT_OF(cases) - (settings->n > 0 || !gpu);
+    int count = COUNT_OF(cases) - (bench->n > 0 || !bench->gpu.device);
 
     double peak[PRECISIONS];
-    TRY(bench_peak(runtime, PRECISION_SINGLE, &peak[PRECISION_SINGLE]));
-    TRY(bench_peak(runtime, PRECISION_DOUBLE, &peak[PRECISION_DOUBLE]));
-    json_t *rows = json_array();
-    TRY(json_merge(results, json_pack("{so}", "nbody", rows)));
-
-    bool print = !settings->json && runtime->world->rank == 0;
-    if (print) {
-        printf("%-22s %8s %9s %6s %10s %5s %10s %6s %8s %6s\n", "direct gravity", "bodies", "step",
-               "spread", "rate", "peak", "baseline", "ratio", "error", "B/body");
+    for (Precision precision = PRECISION_SINGLE; precision < PRECISIONS; precision++) {
+        TRY(bench_peak(bench->runtime->world, bench_worker(bench), precision, &peak[precision]));
     }
+    json_t *rows;
+    TRY(bench_add_rows(bench, "nbody", &rows));
     for (int c = 0; c < count; c++) {
-        TRY(run_case(runtime, cases[c], peak[cases[c].precision], print, rows));
+        TRY(run_case(bench, cases[c], peak[cases[c].precision], rows));
     }
-    if (print) {
-        print_legend(runtime, peak);
+    if (bench->prints) {
+        table_print(COLUMNS, rows, 0);
+        print_legend(bench->runtime, peak);
     }
     return OK;
 }

@@ -1,0 +1,45 @@
+/* The benchmarks. Each checks its result, and prints it beside a baseline from the same run. */
+#pragma once
+
+#include "cli/bench/table.h"
+#include "cli/bench/timing.h"
+
+typedef struct {
+    Runtime *runtime;
+    int64_t n;       /* -1 for the benchmark's own choice */
+    bool prints;     /* this rank prints tables */
+    json_t *results; /* of all benchmarks */
+
+    Worker cpu;
+    Worker gpu;             /* without a device if there is none */
+    const char *why_no_gpu; /* else NULL */
+} Bench;
+
+/* Each adds its rows to the results. These are collective. */
+Status bench_nbody(Bench *bench);
+Status bench_matmul(Bench *bench);
+Status bench_vector_add(Bench *bench);
+
+/* These are about one GPU, and run on rank 0 alone. */
+Status bench_streams(Bench *bench);
+Status bench_memory(Bench *bench);
+Status bench_kernels(Bench *bench);
+
+/* The run's own device. */
+static inline const Worker *bench_worker(const Bench *bench)
+{
+    return bench->gpu.device ? &bench->gpu : &bench->cpu;
+}
+
+/* --n, or the size that suits the device. */
+static inline int64_t bench_size(const Bench *bench, int64_t with_gpu, int64_t without)
+{
+    return bench->n > 0 ? bench->n : bench->gpu.device ? with_gpu : without;
+}
+
+/* A new list of rows among the results, which own it. */
+static inline Status bench_add_rows(Bench *bench, const char *name, json_t **rows)
+{
+    *rows = json_array();
+    return json_merge(bench->results, json_pack("{so}", name, *rows));
+}

@@ -1,0 +1,34 @@
+/* The textbook's gravity as a baseline, and the judge of all forces in the benchmarks. */
+#pragma once
+
+#include "cli/bench/timing.h"
+#include "io/bodies.h"
+
+enum { TEXTBOOK_BODY_BYTES = 7 * sizeof(double) };
+
+/* The median relative error of a sample of these bodies' accelerations, against sums over `all` in
+ * extended precision. */
+double textbook_error(const Bodies *all, double softening, Range range, const double *acceleration);
+
+/* The bodies on one processor, with room for the accelerations of as many as it does quickly. */
+typedef struct {
+    const Worker *worker;
+    Precision precision;
+    Bodies *all;
+    Textbook problem;
+    void *bodies; /* on the device */
+    void *reals;  /* on the host */
+} TextbookJob;
+
+/* Call textbook_destroy afterwards, also if this fails. */
+Status textbook_create(const Worker *worker, Precision precision, double softening, Bodies *all,
+                       TextbookJob *job);
+void textbook_destroy(TextbookJob *job);
+
+Status textbook_queue(const TextbookJob *job);
+
+/* Waits for the accelerations, fails if they are wrong, and wipes them for the next kernel. */
+Status textbook_judge(TextbookJob *job, double *error);
+
+/* Interactions a second. */
+double textbook_rate(const TextbookJob *job, double seconds);

@@ -1,0 +1,66 @@
+#include "cli/bench/timing.h"
+
+#include "base/host.h"
+
+Measurement measurement_of(double *times, int count)
+{
+    statistics_sort(times, count);
+    double median = statistics_quantile(times, count, 0.5);
+    double width = statistics_quantile(times, count, 0.9) - statistics_quantile(times, count, 0.1);
+    return (Measurement){median, median > 0 ? width / median : 0, count};
+}
+
+Status bench_time(World *world, Status (*work)(void *context), void *context, double seconds,
+                  int least, Measurement *measurement)
+{
+    double once = -host_seconds();
+    TRY(work(context));
+    once += host_seconds();
+    TRY(world ? world_max_real(world, &once, 1) : OK);
+    int repeats = (int)fmax(least, fmin(seconds / once, SAMPLE_LIMIT));
+
+    double times[SAMPLE_LIMIT];
+    double before = host_seconds();
+    for (int r = 0; r < repeats; r++) {
+        TRY(work(context));
+        double now = host_seconds();
+        times[r] = now - before;
+        before = now;
+    }
+    TRY(world ? world_max_real(world, times, repeats) : OK);
+    *measurement = measurement_of(times, repeats);
+    return OK;
+}
+
+typedef struct {
+    World *world;
+    const Worker *worker;
+    Precision precision;
+    Peak arguments;
+    double flops;
+} PeakJob;
+
+static Status run_peak(void *context)
+{
+    PeakJob *job = context;
+    const Worker *worker = job->worker;
+    TRY(worker->kernels.peak[job->precision](worker->stream, &job->arguments, &job->flops));
+    TRY(stream_synchronize(worker->stream));
+    return job->world ? world_barrier(job->world) : OK;
+}
+
+Status bench_peak(World *world, const Worker *worker, Precision precision, double *flops_per_second)
+{
+    Device *device = worker->device;
+    PeakJob job = {world, worker, precision, {device->kind == DEVICE_GPU ? 500 : 20000, NULL}, 0};
+    TRY(device_allocate(device, sizeof(double), &job.arguments.sink));
+    Measurement time = {0};
+    Status status = bench_time(world, run_peak, &job, 0.1, 3, &time);
+    device_release(device, job.arguments.sink);
+    TRY(status);
+
+    int64_t flops = (int64_t)job.flops;
+    TRY(world ? world_reduce(world, &flops, 1, REDUCE_SUM) : OK);
+    *flops_per_second = (double)flops / time.median;
+    return OK;
+}

@@ -1,0 +1,64 @@
+#include "cli/bench/words.h"
+
+#include "base/host.h"
+#include "base/quantity.h"
+
+#include <inttypes.h>
+
+enum { PERIOD = 4099 };
+
+Status words_check_room(const Bench *bench, int64_t count, int copies)
+{
+    double bytes = (double)count * copies * sizeof(uint32_t);
+    double room = INFINITY;
+    TRY(bench->gpu.device ? device_memory_free(bench->gpu.device, &room) : OK);
+    room = fmin(room, host_memory_available());
+    return bytes < room ? OK
+                        : failure("not enough memory: %" PRId64 " words need %s, and there is %s",
+                                  count, format_bytes(bytes).text, format_bytes(room).text);
+}
+
+void words_fill(uint32_t *words, int64_t count)
+{
+    for (int64_t i = 0; i < count; i++) {
+        words[i] = (uint32_t)(i % PERIOD);
+    }
+}
+
+Status words_check(const char *name, const uint32_t *words, int64_t count, int rounds)
+{
+    uint32_t expected[PERIOD];
+    for (uint32_t word = 0; word < PERIOD; word++) {
+        expected[word] = stir_word(word, rounds);
+    }
+    for (int64_t i = 0; i < count; i++) {
+        if (words[i] != expected[i % PERIOD]) {
+            return failure("bench: word %" PRId64 " is wrong, in '%s'", i, name);
+        }
+    }
+    return OK;
+}
+
+typedef struct {
+    const Worker *cpu;
+    Stir stir;
+} Job;
+
+static Status run_stir(void *context)
+{
+    const Job *job = context;
+    job->cpu->kernels.cpu_lessons.stir(&job->stir, job->cpu->device->threads);
+    return OK;
+}
+
+Status words_stir_on_cpu(const Bench *bench, Stir stir, json_t *rows)
+{
+    char name[64];
+    int threads = bench->cpu.device->threads;
+    snprintf(name, sizeof name, "CPU, %d thread%s, no copies", threads, threads > 1 ? "s" : "");
+    Measurement time;
+    TRY(bench_time(NULL, run_stir, &(Job){&bench->cpu, stir}, 0.3, 3, &time));
+    TRY(words_check(name, stir.target, stir.count, stir.rounds));
+    table_add_row(rows, name, time);
+    return OK;
+}

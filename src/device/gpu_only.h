@@ -1,0 +1,22 @@
+/* What only a GPU has, and only the benchmarks use. Every release and destroy takes NULL. */
+#pragma once
+
+#include "device/device.h"
+
+/* In bytes a second, from the memory's clock and the width of its bus. */
+Status gpu_memory_bandwidth(const Device *device, double *bandwidth);
+
+/* Memory that moves to whichever processor touches it, a few pages at a time. */
+Status gpu_allocate_managed(int64_t bytes, void *pointer);
+void gpu_release_managed(void *memory);
+
+/* Moves it in bulk, to the stream's GPU or to the host. */
+Status gpu_prefetch(Stream *stream, const void *memory, int64_t bytes, bool to_host);
+
+/* Work that is recorded once, and then launched as a whole. */
+typedef struct Graph Graph;
+
+/* Records what `queue` puts on the stream, without running it. */
+Status graph_create(Stream *stream, Status (*queue)(void *context), void *context, Graph **graph);
+void graph_destroy(Graph *graph);
+Status graph_launch(Graph *graph, Stream *stream);

@@ -1,0 +1,59 @@
+import json
+
+import pytest
+
+from harness import flags, refusal, succeed
+
+
+def rows_of(name, device, n, ranks=1):
+    words = flags({"n": n, "device": device, "json": True, "threads": 1})
+    return json.loads(succeed("bench", name, *words, ranks=ranks).stdout)[name]
+
+
+def test_bench_nbody_checks_and_reports_each_case(device):
+    rows = rows_of("nbody", device, 3000, ranks=2)
+    assert [row["case"].split(",")[0] for row in rows] == ["single", "single", "double"]
+    for row, limit in zip(rows, [1e-6, 1e-6, 1e-13], strict=True):
+        assert row["interactions_per_second"] == pytest.approx(3000**2 / row["seconds_per_step"])
+        assert 0 < row["median_error"] < limit
+        assert 0 < row["baseline_median_error"] < 10 * limit
+
+
+def test_bench_matmul_gives_each_way_its_rate_and_its_error(device):
+    rows = rows_of("matmul", device, 301, ranks=2)
+    assert len(rows) == (11 if device == "gpu" else 6)
+    for row in rows:
+        roundoff = 2**-53 if row["precision"] == "double" else 2**-24
+        assert 0.05 < row["error"] / roundoff < (2**14 if "tf32" in row["case"] else 8)
+        assert row["flops_per_second"] == pytest.approx(2 * 301**3 / row["seconds"])
+
+
+def test_bench_vector_add_times_each_way_over_sizes(device):
+    rows = rows_of("vector-add", device, 5003, ranks=3)
+    assert [row["elements"] for row in rows] == [312, 1250, 5003]
+    for row in rows:
+        times = [value for key, value in row.items() if key.endswith("_seconds")]
+        assert len(times) == (4 if device == "gpu" else 2)
+        assert min(times) > 0
+
+
+@pytest.mark.parametrize(
+    ("name", "n", "on_cpu", "with_gpu"),
+    [("streams", 29, 1, 14), ("memory", 5003, 1, 5), ("kernels", 1501, 3, 22)],
+)
+def test_the_lessons_pass_their_checks_at_awkward_sizes(device, name, n, on_cpu, with_gpu):
+    rows = rows_of(name, device, n, ranks=2)
+    assert len(rows) == (with_gpu if device == "gpu" else on_cpu)
+    assert all(row["seconds"] > 0 for row in rows)
+
+
+@pytest.mark.parametrize("name", ["matmul", "vector-add", "streams", "memory", "kernels"])
+def test_a_benchmark_with_no_gpu_prints_the_cpus_rows_and_says_why(name):
+    lines = succeed("bench", name, "--n", 300, env={"CUDA_VISIBLE_DEVICES": ""}).stdout.splitlines()
+    assert lines[2].startswith("CPU") or lines[2].split()[0] == "300"
+    assert lines[-1].startswith("The GPU's rows are missing: ")
+    assert "CUDA" in lines[-1]
+
+
+def test_bench_memory_takes_at_most_a_gibibyte():
+    assert "at most 1 GiB" in refusal("bench", "memory", "--n", "257M", "--device", "cpu")
