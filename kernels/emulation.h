@@ -22,10 +22,12 @@ enum {
 
 typedef struct {
     uint32_t value;
+    uint32_t negated;
+    float inverse;
     uint32_t reciprocal; /* 2^32 / value, rounded up */
 
     uint32_t powers[INTEGER_WORDS]; /* the residues of 256^0 to 256^11, a byte each */
-    uint32_t offset;                /* the residue of 128 - 2^95 */
+    uint32_t offset;                /* the residue of -2^95 */
 
     uint32_t lift;                  /* a multiple that makes any sum positive */
     uint32_t weight[PRODUCT_WORDS]; /* 1 modulo this, and 0 modulo the others */

@@ -5,7 +5,8 @@
 #include "kernels/math/portable.h"
 #include "kernels/precision.h"
 
-/* Rows of entries, in the kernel's precision. Each row starts on a multiple of 16 bytes. */
+/* Rows of entries, in the kernel's precision. Each row starts on a multiple of 16 bytes, and has
+ * memory up to a multiple of four entries. */
 typedef struct {
     void *data;
     int64_t rows;

@@ -24,7 +24,7 @@ static void fill_powers(Modulus *modulus)
         modulus->powers[byte / 4] |= power << (8 * (byte % 4));
         last = power;
     }
-    modulus->offset = (128 + 128 * (value - last)) % value;
+    modulus->offset = 128 * (value - last) % value;
 }
 
 static void fill_weight(Modulus *modulus, int count)
@@ -53,6 +53,8 @@ Moduli moduli_make(int count)
     for (int t = 0; t < count; t++) {
         Modulus *modulus = &moduli.of[t];
         modulus->value = VALUES[t];
+        modulus->negated = 0 - VALUES[t];
+        modulus->inverse = 1 / (float)VALUES[t];
         modulus->reciprocal = UINT32_MAX / VALUES[t] + 1;
         modulus->lift = (DEPTH_LIMIT * 128 * 128 / VALUES[t] + 1) * VALUES[t];
         fill_powers(modulus);

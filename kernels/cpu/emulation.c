@@ -44,11 +44,15 @@ static Status survey(Stream *stream, const Survey *survey)
 
 static void split_stretch(const Split *split, int64_t line, int64_t first)
 {
+    View view = split->source;
+    int64_t length = split->by_columns ? view.rows : view.columns;
+    int64_t along = split->by_columns ? view.stride : 1;
+    int64_t start = split->by_columns ? comb_column(split->source_comb, line) : line * view.stride;
     for (int64_t at = first; at < size_min(first + RESIDUE_DEPTH_UNIT, split->span.count);
          at += 4) {
         double values[4];
         for (int q = 0; q < 4; q++) {
-            values[q] = split_load(split, split->by_columns, line, at + q);
+            values[q] = at + q < length ? ((const Real *)view.data)[start + (at + q) * along] : 0;
         }
         split_store(split, line, at, values);
     }

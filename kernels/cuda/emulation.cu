@@ -85,33 +85,59 @@ Status survey(Stream *stream, const Survey *survey)
         THREADS, *survey);
 }
 
-/* A block takes 32 lines of 128 entries through shared memory, which turns columns into rows. Each
- * warp then writes 128 bytes of a line in each plane. Memory and the integer units, at six
- * operations for each entry and modulus, bound the speed about alike. */
-constexpr int SPLIT_LINES = 32;
+/* In both of these a warp writes 128 bytes of a line in each plane. The integer units, at five
+ * operations for each entry and modulus, and memory bound the speed about alike. */
 constexpr int SPLIT_DEPTH = 4 * WARP;
+constexpr int SPLIT_COLUMNS = 32;
 
-template <bool BY_COLUMNS>
-__global__ void split_kernel(const __grid_constant__ Split split)
+struct alignas(16) Quad {
+    Real values[4];
+};
+
+/* One warp for each 128 entries of a row. */
+__global__ void split_rows_kernel(const __grid_constant__ Split split)
 {
-    __shared__ Real staged[SPLIT_LINES][SPLIT_DEPTH + 1];
-    int64_t first_line = static_cast<int64_t>(blockIdx.y) * SPLIT_LINES;
-    int64_t first = static_cast<int64_t>(blockIdx.x) * SPLIT_DEPTH;
+    const View &view = split.source;
+    int64_t line = static_cast<int64_t>(blockIdx.y) * WARPS + threadIdx.x / WARP;
+    int64_t at = static_cast<int64_t>(blockIdx.x) * SPLIT_DEPTH + 4 * (threadIdx.x % WARP);
+    if (line >= split.lines || at >= split.span.count) {
+        return;
+    }
+    const Real *row = static_cast<const Real *>(view.data) + line * view.stride;
+    Quad quad = at < view.columns ? *reinterpret_cast<const Quad *>(row + at) : Quad{};
+    double values[4];
 #pragma unroll
-    for (int round = 0; round < SPLIT_LINES * SPLIT_DEPTH / THREADS; round++) {
-        int index = round * THREADS + static_cast<int>(threadIdx.x);
-        int line = BY_COLUMNS ? index % SPLIT_LINES : index / SPLIT_DEPTH;
-        int at = BY_COLUMNS ? index / SPLIT_LINES : index % SPLIT_DEPTH;
-        staged[line][at] = split_load(&split, BY_COLUMNS, first_line + line, first + at);
+    for (int q = 0; q < 4; q++) {
+        values[q] = at + q < view.columns ? quad.values[q] : 0;
+    }
+    split_store(&split, line, at, values);
+}
+
+/* A block takes 128 entries of 32 columns through shared memory, which turns them into rows. */
+__global__ void split_columns_kernel(const __grid_constant__ Split split)
+{
+    __shared__ Real staged[SPLIT_COLUMNS][SPLIT_DEPTH + 1];
+    const View &view = split.source;
+    int64_t first_line = static_cast<int64_t>(blockIdx.y) * SPLIT_COLUMNS;
+    int64_t first = static_cast<int64_t>(blockIdx.x) * SPLIT_DEPTH;
+    unsigned lane = threadIdx.x % WARP;
+    unsigned warp = threadIdx.x / WARP;
+
+    int64_t rows = first_line + lane < split.lines ? view.rows : 0;
+    int64_t column = comb_column(split.source_comb, first_line + lane);
+#pragma unroll
+    for (int round = 0; round < SPLIT_DEPTH / WARPS; round++) {
+        unsigned at = round * WARPS + warp;
+        const auto *values = static_cast<const Real *>(view.data);
+        staged[lane][at] = first + at < rows ? values[(first + at) * view.stride + column] : 0;
     }
     __syncthreads();
 
-    int at = 4 * static_cast<int>(threadIdx.x % WARP);
-    for (int line = static_cast<int>(threadIdx.x / WARP); line < SPLIT_LINES; line += WARPS) {
-        if (first_line + line < split.lines && first + at < split.span.count) {
-            const Real *own = &staged[line][at];
+    for (unsigned line = warp; line < SPLIT_COLUMNS; line += WARPS) {
+        if (first_line + line < split.lines && first + 4 * lane < split.span.count) {
+            const Real *own = &staged[line][4 * lane];
             double values[4] = {own[0], own[1], own[2], own[3]};
-            split_store(&split, first_line + line, first + at, values);
+            split_store(&split, first_line + line, first + 4 * lane, values);
         }
     }
 }
@@ -119,8 +145,8 @@ __global__ void split_kernel(const __grid_constant__ Split split)
 Status split(Stream *stream, const Split *split)
 {
     dim3 blocks(count_blocks(split->span.count, SPLIT_DEPTH),
-                count_blocks(split->lines, SPLIT_LINES));
-    return launch(stream, "split", split->by_columns ? split_kernel<true> : split_kernel<false>,
+                count_blocks(split->lines, split->by_columns ? SPLIT_COLUMNS : WARPS));
+    return launch(stream, "split", split->by_columns ? split_columns_kernel : split_rows_kernel,
                   blocks, THREADS, *split);
 }
 

@@ -98,17 +98,39 @@ FORMULA Integer integer_of(double value, int exponent)
     Magnitude magnitude = magnitude_of(value);
     int shift = magnitude.unit + exponent;
     shift = shift < -63 ? -63 : shift > INTEGER_BITS ? INTEGER_BITS : shift;
-    __uint128_t size = shift < 0 ? ((magnitude.mantissa >> (-shift - 1)) + 1) >> 1
-                                 : (__uint128_t)magnitude.mantissa << shift;
+    uint64_t rounded = ((2 * magnitude.mantissa >> (shift < 0 ? -shift : 0)) + 1) >> 1;
+    __uint128_t size = (__uint128_t)rounded << (shift < 0 ? 0 : shift);
     __uint128_t biased = ((__uint128_t)1 << 95) + (bits_of_double(value) < 0 ? 0 - size : size);
     Integer integer = {{(uint32_t)biased, (uint32_t)(biased >> 32), (uint32_t)(biased >> 64)}};
     return integer;
 }
 
-/* The residues of four integers, as signed bytes, the first of them lowest. */
+/* For a sum below 2^20. Its bits are those of a subnormal float, and a GPU multiplies that at full
+ * speed, rounding to a whole number of the same units. */
+FORMULA uint32_t nearest_quotient(uint32_t sum, const Modulus *modulus)
+{
+#ifdef __CUDA_ARCH__
+    return __float_as_uint(__uint_as_float(sum) * modulus->inverse);
+#else
+    return multiply_high(sum + modulus->value / 2, modulus->reciprocal);
+#endif
+}
+
+/* The lowest byte of each, the first of them lowest. */
+FORMULA uint32_t pack_bytes(const uint32_t words[4])
+{
+#ifdef __CUDA_ARCH__
+    return __byte_perm(__byte_perm(words[0], words[1], 0x40), __byte_perm(words[2], words[3], 0x40),
+                       0x5410);
+#else
+    return (words[0] & 0xff) | (words[1] & 0xff) << 8 | (words[2] & 0xff) << 16 | words[3] << 24;
+#endif
+}
+
+/* The residues of four integers that are nearest to zero, as signed bytes. */
 FORMULA uint32_t residues_of(const Integer integers[4], const Modulus *modulus)
 {
-    uint32_t bytes = 0;
+    uint32_t residues[4];
     UNROLLED
     for (int q = 0; q < 4; q++) {
         uint32_t sum = modulus->offset;
@@ -116,9 +138,9 @@ FORMULA uint32_t residues_of(const Integer integers[4], const Modulus *modulus)
         for (int w = 0; w < INTEGER_WORDS; w++) {
             sum = dot_bytes(integers[q].words[w], modulus->powers[w], sum);
         }
-        bytes |= (sum - modulus->value * multiply_high(sum, modulus->reciprocal)) << (8 * q);
+        residues[q] = sum + modulus->negated * nearest_quotient(sum, modulus);
     }
-    return bytes ^ 0x80808080U; /* takes off the offset's 128 */
+    return pack_bytes(residues);
 }
 
 /* Writes four entries of a line, from `at` on, in every plane. */
@@ -131,19 +153,15 @@ FORMULA void split_store(const Split *split, int64_t line, int64_t at, const dou
         integers[q] = integer_of(values[q], exponent);
     }
     int8_t *target = split->target.data + line * split->target.depth + split->span.first + at;
-    for (int t = 0; t < split->moduli.count; t++) {
+    int64_t plane = residues_plane_bytes(split->target);
+    UNROLLED
+    for (int t = 0; t < MODULI_LIMIT; t++) {
+        if (t == split->moduli.count) {
+            break;
+        }
         *(uint32_t *)target = residues_of(integers, &split->moduli.of[t]);
-        target += residues_plane_bytes(split->target);
+        target += plane;
     }
-}
-
-FORMULA Real split_load(const Split *split, bool by_columns, int64_t line, int64_t at)
-{
-    const View *source = &split->source;
-    int64_t row = by_columns ? at : line;
-    int64_t column = by_columns ? comb_column(split->source_comb, line) : at;
-    bool inside = row < source->rows && column < source->columns;
-    return inside ? ((const Real *)source->data)[row * source->stride + column] : 0;
 }
 
 /* The Real nearest to an integer in two's complement, times 2^exponent. */
@@ -209,7 +227,7 @@ FORMULA void rebuild_entry(const Rebuild *rebuild, int word_count, int64_t row, 
     for (int t = 0; t < MODULI_IN_A_WORD * word_count; t++) {
         const Modulus *modulus = &moduli->of[t];
         uint32_t sum = loaded[t] + modulus->lift;
-        uint32_t residue = sum - modulus->value * multiply_high(sum, modulus->reciprocal - 1);
+        uint32_t residue = sum + modulus->negated * multiply_high(sum, modulus->reciprocal - 1);
         multiple += residue * modulus->fraction;
         UNROLLED
         for (int w = 0; w < word_count; w++) {
