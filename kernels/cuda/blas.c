@@ -12,7 +12,13 @@
 
 /* Calls go round several streams, so that one's last blocks share the card with the next's first.
  */
-enum { LANES = 4, LANE_WORKSPACE = 1 << 12, CHOICES = 32, ALIGNMENT = 16 };
+enum { LANES = 4, LANES_FOR_BYTES = 2 };
+
+/* The library shows its fastest algorithms only when offered much workspace, and most then use next
+ * to none. */
+enum { OFFERED_WORKSPACE = 1 << 25, LANE_WORKSPACE = 1 << 16, CANDIDATES = 8 };
+
+enum { CHOICES = 32, ALIGNMENT = 16 };
 
 typedef struct {
     cudaDataType_t type; /* of the factors. Bytes have b transposed, and give 32-bit integers */
@@ -117,7 +123,8 @@ static Status describe(const Cublas *library, const Call *call, bool as_stored, 
     return describe_view(library, result, call->c, as_stored, &out->c);
 }
 
-static Status ask_library(State *state, const Call *call, cublasLtMatmulAlgo_t *algorithm)
+static Status ask_library(State *state, const Call *call, uint64_t workspace,
+                          cublasLtMatmulAlgo_t *algorithm, bool *found)
 {
     static const cublasLtMatmulPreferenceAttributes_t ALIGNMENTS[] = {
         CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_A_BYTES, CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_B_BYTES,
@@ -126,21 +133,23 @@ static Status ask_library(State *state, const Call *call, cublasLtMatmulAlgo_t *
     cublasLtMatmulPreferenceOpaque_t limits;
     TRY_CUBLAS(library, cublasLtMatmulPreferenceInit_internal, &limits, sizeof limits);
     TRY_CUBLAS(library, cublasLtMatmulPreferenceSetAttribute, &limits,
-               CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES, &(uint64_t){LANE_WORKSPACE},
-               sizeof(uint64_t));
+               CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES, &workspace, sizeof workspace);
     for (int a = 0; a < COUNT_OF(ALIGNMENTS); a++) {
         TRY_CUBLAS(library, cublasLtMatmulPreferenceSetAttribute, &limits, ALIGNMENTS[a],
                    &(uint32_t){ALIGNMENT}, sizeof(uint32_t));
     }
 
     Description of;
-    cublasLtMatmulHeuristicResult_t best;
-    int found = 0;
+    cublasLtMatmulHeuristicResult_t best[CANDIDATES];
+    int count = 0;
     TRY(describe(library, call, false, &of));
     TRY_CUBLAS(library, cublasLtMatmulAlgoGetHeuristic, state->handle, &of.operation, &of.b, &of.a,
-               &of.c, &of.c, &limits, 1, &best, &found);
-    *algorithm = best.algo;
-    return found ? OK : failure("cuBLAS has no algorithm for this product on this GPU");
+               &of.c, &of.c, &limits, CANDIDATES, best, &count);
+    for (int c = 0; c < count && !*found; c++) {
+        *algorithm = best[c].algo;
+        *found = best[c].workspaceSize <= LANE_WORKSPACE;
+    }
+    return OK;
 }
 
 static Status choose(State *state, const Call *call, const Choice **choice)
@@ -152,7 +161,12 @@ static Status choose(State *state, const Call *call, const Choice **choice)
         }
     }
     Choice fresh = {.shape = call->shape};
-    TRY(ask_library(state, call, &fresh.algorithm));
+    bool found = false;
+    TRY(ask_library(state, call, OFFERED_WORKSPACE, &fresh.algorithm, &found));
+    TRY(found ? OK : ask_library(state, call, LANE_WORKSPACE, &fresh.algorithm, &found));
+    if (!found) {
+        return failure("cuBLAS has no algorithm for this product on this GPU");
+    }
     *choice = &state->choices[state->chosen % CHOICES];
     state->choices[state->chosen++ % CHOICES] = fresh;
     return OK;
@@ -183,18 +197,18 @@ static Status queue_call(State *state, int lane, const Call *call)
 }
 
 /* The calls may run in any order, between what `stream` has queued and what it queues next. */
-static Status spread(State *state, Stream *stream, int64_t count,
+static Status spread(State *state, Stream *stream, int lanes, int64_t count,
                      Call (*call_at)(const void *, int64_t), const void *product)
 {
     TRY(event_record(state->event, stream));
-    for (int lane = 0; lane < size_min(LANES, count); lane++) {
+    for (int lane = 0; lane < size_min(lanes, count); lane++) {
         TRY(stream_wait(state->lanes[lane], state->event));
     }
     for (int64_t index = 0; index < count; index++) {
         Call call = call_at(product, index);
-        TRY(queue_call(state, (int)(index % LANES), &call));
+        TRY(queue_call(state, (int)(index % lanes), &call));
     }
-    for (int lane = 0; lane < size_min(LANES, count); lane++) {
+    for (int lane = 0; lane < size_min(lanes, count); lane++) {
         TRY(event_record(state->event, state->lanes[lane]));
         TRY(stream_wait(stream, state->event));
     }
@@ -219,7 +233,8 @@ static Call tile_at(const void *product, int64_t index)
 
 static Status multiply(Stream *stream, const MatrixMultiply *product)
 {
-    return spread(product->blas->state, stream, multiply_tile_count(product), tile_at, product);
+    return spread(product->blas->state, stream, LANES, multiply_tile_count(product), tile_at,
+                  product);
 }
 
 static View plane_of(Residues residues, int64_t plane)
@@ -242,7 +257,8 @@ static Call plane_at(const void *argument, int64_t plane)
 
 static Status multiply_residues(Stream *stream, const ResidueMultiply *product)
 {
-    return spread(product->blas->state, stream, product->moduli, plane_at, product);
+    return spread(product->blas->state, stream, LANES_FOR_BYTES, product->moduli, plane_at,
+                  product);
 }
 
 static Status multiply_whole(Stream *stream, const MatrixMultiply *product)

@@ -171,7 +171,7 @@ Status text_columns_find(TextReader *reader, Columns *columns)
 
         if (!comment && is_row(&preamble, &cells)) {
             Status unsettled = settle(reader, &preamble, cells.count, columns);
-            columns->is_named = preamble.header.line > 0;
+            columns->is_named = preamble.header.named > 3;
             TRY(unsettled);
             reader->line--;
             return text_seek(reader, offset);

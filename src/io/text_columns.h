@@ -9,7 +9,7 @@ typedef enum { FIELD_MASS, FIELD_X, FIELD_VX = FIELD_X + 3, FIELD_ID = FIELD_VX 
 typedef struct {
     int count;
     int of[FIELDS];        /* the column of each field; -1 for no id */
-    bool is_named;         /* a header has some of the names */
+    bool is_named;         /* a header has more of the names than x, y and z */
     int unused;            /* how many columns name no field */
     int64_t doubtful_line; /* of a comment that may be a header with unknown names; else 0 */
 } Columns;

@@ -150,7 +150,7 @@ def test_inspect_counts_what_is_not_zero_without_making_the_matrix_dense(tmp_pat
     "content",
     [
         b"1.5,-2,0\n4,.25,+6",
-        b'\xef\xbb\xbfMatrix 3\r\n"p","q","r",\r\n\r\n"1.5",-2,0,\r\n# note\r\n4,2.5D-01,6,\r\n',
+        b'\xef\xbb\xbfMatrix 3\r\n"x","y","z",\r\n\r\n"1.5",-2,0,\r\n# note\r\n4,2.5D-01,6,\r\n',
         "1,5;-2;0\r4;0,25;6\r".encode("utf-16"),
         b"1.5\t-2  0 # a row\n 4 0.25 6\n",
         b",0,1,2\n0,1.5,-2,0\n1,4,0.25,6\n",

@@ -119,6 +119,7 @@ def test_the_emulated_error_keeps_its_bound_on_any_data(multiply, seed):
 
 
 @METHODS
+@pytest.mark.filterwarnings("ignore:invalid value")
 def test_values_that_are_not_finite_spread_as_in_numpy(multiply_on_device, method):
     a, b = normal(1, 9, 20), normal(2, 20, 7)
     a[2, 3], a[5, 0] = np.nan, np.inf

@@ -179,7 +179,7 @@ def test_memory_is_a_ranks_slabs_and_two_panels(multiply_on_device):
         ).summary
         expected = 8 * size**2 * (3 / ranks + (2 / 8 if ranks > 1 else 0))
         for rank in summary["per_rank"]:
-            assert expected <= rank["peak_memory"] < expected + 2e5
+            assert expected <= rank["peak_memory"] < expected + 5e5
 
 
 @pytest.mark.parametrize("overlap", ["on", "off"])

@@ -4,7 +4,7 @@
 #include "matrix/product.h"
 
 /* A CPU that would take longer multiplies only so many rows as fit in this time. */
-static const double CPU_SECONDS = 15;
+static const double CPU_SECONDS = 25;
 
 enum { WARM_UP_ROWS = 512 };
 

@@ -9,7 +9,7 @@
 enum { GPU_WORDS = 33554467, CPU_WORDS = 1048583 };
 
 /* With this many rounds, an H100's kernel takes about as long as a copy. */
-enum { ROUNDS = 512 };
+enum { ROUNDS = 1024 };
 
 enum { STREAM_LIMIT = 32, LAUNCHES = 1000, LAUNCH_WORDS = 1000 };
 

@@ -6,8 +6,10 @@ enum { COLUMN_LIMIT = 12 };
 
 json_t *table_add_row(json_t *rows, const char *name, Measurement time)
 {
-    json_array_append_new(rows, json_pack("{ss sf sf si}", "case", name, "seconds", time.median,
-                                          "spread", time.spread, "repeats", time.repeats));
+    json_array_append_new(rows,
+                          json_pack("{ss sf so si}", "case", name, "seconds", time.median, "spread",
+                                    json_measure(time.repeats > 1 ? time.spread : NAN), "repeats",
+                                    time.repeats));
     return json_array_get(rows, json_array_size(rows) - 1);
 }
 
