@@ -8,7 +8,7 @@
 #undef __launch_bounds__
 #define __launch_bounds__(...)
 #undef __shared__
-#define __shared__ static
+#define __shared__
 #define asm(...) ((void)(estimate = squared))
 
 using std::max;
@@ -24,6 +24,8 @@ template <typename T>
 T __shfl_sync(unsigned lanes, T value, int lane);
 template <typename T>
 T __shfl_down_sync(unsigned lanes, T value, int distance);
+template <typename T>
+T __shfl_xor_sync(unsigned lanes, T value, int mask);
 template <typename T, typename U>
 T atomicAdd(T *sum, U term);
 template <typename T, typename U>

@@ -152,23 +152,21 @@ static Status ask_library(State *state, const Call *call, uint64_t workspace,
     return OK;
 }
 
-static Status choose(State *state, const Call *call, const Choice **choice)
+static Status choose(State *state, const Call *call, cublasLtMatmulAlgo_t *algorithm)
 {
     for (int64_t c = 0; c < size_min(state->chosen, CHOICES); c++) {
-        *choice = &state->choices[c];
-        if (memcmp(&(*choice)->shape, &call->shape, sizeof call->shape) == 0) {
+        if (memcmp(&state->choices[c].shape, &call->shape, sizeof call->shape) == 0) {
+            *algorithm = state->choices[c].algorithm;
             return OK;
         }
     }
-    Choice fresh = {.shape = call->shape};
     bool found = false;
-    TRY(ask_library(state, call, OFFERED_WORKSPACE, &fresh.algorithm, &found));
-    TRY(found ? OK : ask_library(state, call, LANE_WORKSPACE, &fresh.algorithm, &found));
+    TRY(ask_library(state, call, OFFERED_WORKSPACE, algorithm, &found));
+    TRY(found ? OK : ask_library(state, call, LANE_WORKSPACE, algorithm, &found));
     if (!found) {
         return failure("cuBLAS has no algorithm for this product on this GPU");
     }
-    *choice = &state->choices[state->chosen % CHOICES];
-    state->choices[state->chosen++ % CHOICES] = fresh;
+    state->choices[state->chosen++ % CHOICES] = (Choice){call->shape, *algorithm};
     return OK;
 }
 
@@ -184,14 +182,14 @@ static const void *scalar(cudaDataType_t type, bool is_one)
 
 static Status queue_call(State *state, int lane, const Call *call)
 {
-    const Choice *choice;
+    cublasLtMatmulAlgo_t algorithm = {0};
     Description of;
-    TRY(choose(state, call, &choice));
+    TRY(choose(state, call, &algorithm));
     TRY(describe(&state->library, call, true, &of));
     TRY_CUBLAS(&state->library, cublasLtMatmul, state->handle, &of.operation,
                scalar(call->shape.type, true), call->b.data, &of.b, call->a.data, &of.a,
                scalar(call->shape.type, call->adds), call->c.data, &of.c, call->c.data, &of.c,
-               &choice->algorithm, state->workspace + lane * LANE_WORKSPACE, LANE_WORKSPACE,
+               &algorithm, state->workspace + lane * LANE_WORKSPACE, LANE_WORKSPACE,
                state->lanes[lane]->handle);
     return OK;
 }

@@ -16,7 +16,7 @@ static const Option OPTIONS[] = {
     {"n", OPTION_COUNT, offsetof(Settings, n), .placeholder = "N", .least = 2,
      .most = INT64_MAX / 2,
      .help = "The size of the problem: bodies, a matrix's rows, or an array's elements. By default "
-             "it suits the device."},
+             "it suits the device. With all, it is the size of nbody alone."},
     {"json", OPTION_FLAG, offsetof(Settings, json), .help = "Print the results as JSON."},
     {0},
 };
@@ -88,7 +88,7 @@ static Status run_one(Bench *bench, const Benchmark *benchmark)
     return OK;
 }
 
-static Status run_selected(Bench *bench, const char *name, bool as_json)
+static Status run_selected(Bench *bench, const char *name, const Settings *settings)
 {
     Runtime *runtime = bench->runtime;
     TRY(runtime_introduce(runtime));
@@ -101,11 +101,13 @@ static Status run_selected(Bench *bench, const char *name, bool as_json)
                              "threads", runtime->device->threads, "shared_gpu",
                              runtime->placement.shared_gpu, "why_no_gpu", bench->why_no_gpu)));
     for (int b = 0; b < COUNT_OF(BENCHMARKS); b++) {
-        if (strcmp(name, "all") == 0 || spelling_same(name, BENCHMARKS[b].name)) {
+        bool is_named = spelling_same(name, BENCHMARKS[b].name);
+        bench->n = is_named || BENCHMARKS[b].run == bench_nbody ? settings->n : -1;
+        if (is_named || strcmp(name, "all") == 0) {
             TRY(run_one(bench, &BENCHMARKS[b]));
         }
     }
-    return as_json && runtime->world->rank == 0 ? json_write(bench->results, stdout) : OK;
+    return settings->json && runtime->world->rank == 0 ? json_write(bench->results, stdout) : OK;
 }
 
 static Status run(World *world, void *memory, const Options *options, const char *operand)
@@ -122,13 +124,12 @@ static Status run(World *world, void *memory, const Options *options, const char
     DeviceKind asked = settings->runtime.device;
     Runtime runtime;
     Bench bench = {.runtime = &runtime,
-                   .n = settings->n,
                    .prints = !settings->json && world->rank == 0,
                    .results = json_object()};
     Status status = runtime_open(world, &settings->runtime, &runtime);
     if (!status) {
         bench.why_no_gpu = runtime.device->kind == DEVICE_GPU ? NULL : why_no_gpu(asked);
-        status = run_selected(&bench, operand, settings->json);
+        status = run_selected(&bench, operand, settings);
     }
     if (bench.gpu.device) {
         stream_destroy(bench.cpu.stream);

@@ -28,8 +28,8 @@ typedef struct {
 } Matmul;
 
 /* These are a Workload's. */
-Status matmul_create(World *world, Machine machine, void *settings, void **self);
-Status matmul_load(World *world, Machine machine, void *settings, Checkpoint *checkpoint,
+Status matmul_create(World *world, Machine machine, void *memory, void **self);
+Status matmul_load(World *world, Machine machine, void *memory, Checkpoint *checkpoint,
                    void **self);
 void matmul_destroy(void *self);
 Status matmul_verify(void *self);

@@ -183,9 +183,11 @@ def test_memory_is_a_ranks_slabs_and_two_panels(multiply_on_device):
 
 
 @pytest.mark.parametrize("overlap", ["on", "off"])
-def test_panels_travel_during_products_only_with_overlap(multiply, tmp_path, overlap):
-    options = {"ranks": 2, "threads": 1, "overlap": overlap, "trace": tmp_path / "trace.json"}
-    multiply("random:4000x2000", "random:2000x500", **options)
+def test_panels_travel_during_products_only_with_overlap(device, tmp_path, overlap):
+    options = {"device": device, "threads": 1, "overlap": overlap, "trace": tmp_path / "trace.json"}
+    rows, depth, columns = (4000, 2000, 500) if device == "cpu" else (65536, 16384, 2048)
+    factors = [f"random:{rows}x{depth}", f"random:{depth}x{columns}"]
+    succeed("matmul", *factors, *flags(options), "--dir", tmp_path / "run", ranks=2)
     spans = json.loads(options["trace"].read_text())["traceEvents"]
     products = [s for s in spans if s["name"] == "multiply"]
     hidden = [

@@ -14,7 +14,7 @@ typedef struct {
 } Judge;
 
 /* Free it afterwards, also if this fails. */
-Status judge_create(int64_t n, Precision precision, int64_t seed, Judge **judge);
+Status judge_create(int64_t n, Precision precision, int64_t seed, Judge **created);
 
 /* The largest |C - exact| / (|A| |B|) in a block that `stream` can read. */
 Status judge_error(const Judge *judge, Stream *stream, const MatrixBlock *block, double *error);
