@@ -132,7 +132,7 @@ def main() -> int:
     parser.add_argument("dir", metavar="DIR", type=Path, help="the run's folder")
     folder = parser.parse_args().dir
     if not (folder / "diagnostics.csv").is_file():
-        parser.error(f"{folder} holds no run: it has no diagnostics.csv")
+        parser.error(f"{folder} holds no run of nbody: it has no diagnostics.csv")
     try:
         (folder / "plots").mkdir(exist_ok=True)
         for stale in (folder / "plots").glob("bodies*.png"):

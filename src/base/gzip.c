@@ -11,13 +11,14 @@ bool gzip_recognise(const unsigned char *head, size_t bytes)
     return bytes >= 2 && head[0] == 0x1f && head[1] == 0x8b;
 }
 
-/* zlib takes a file that is cut short for one that is still being written. */
+/* zlib takes a file that is cut short for one that is still being written: it returns what there
+ * is, and may forget the error by the next call. */
 static ssize_t read_some(void *packed, char *data, size_t bytes)
 {
     int got = gzread(packed, data, (unsigned)size_min((int64_t)bytes, 1 << 30));
     int error = Z_OK;
     gzerror(packed, &error);
-    if (got > 0 || error == Z_OK) {
+    if (error == Z_OK) {
         return got;
     }
     errno = error == Z_ERRNO ? errno : EBADMSG;
