@@ -59,9 +59,9 @@ endif()
 
 add_layer(io src/io ON comm
   SOURCES bodies.c body_checkpoint.c body_file.c checkpoint_read.c checkpoint_write.c csv.c
-          file_checksum.c gadget.c gadget_part.c h5.c h5_matrix.c h5_output.c h5_table.c json.c
-          market.c market_header.c matrix_block.c matrix_file.c matrix_output.c npy.c npy_write.c
-          replace.c seal.c snapshot.c text_bodies.c text_columns.c text_index.c
+          csv_heading.c file_checksum.c gadget.c gadget_part.c h5.c h5_matrix.c h5_output.c
+          h5_table.c json.c market.c market_header.c matrix_block.c matrix_file.c matrix_output.c
+          npy.c npy_write.c replace.c seal.c snapshot.c text_bodies.c text_columns.c text_index.c
           text_matrix_write.c trace.c units.c)
 target_link_libraries(io PUBLIC jansson xxhash PRIVATE hdf5_parallel MPI::MPI_C)
 

@@ -95,7 +95,8 @@ typedef struct {
     Comb source_comb;   /* by columns: which of the source's they are */
     Comb exponent_comb; /* and which exponents they have */
     const int32_t *exponents;
-    Range span; /* both ends are multiples of 4 */
+    int64_t first; /* where in the whole depth the planes start */
+    Range span;    /* both ends are multiples of 4 */
     Residues target;
 } Split;
 

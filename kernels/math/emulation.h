@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/emulation.h"
+#include "kernels/math/matrix.h"
 #include "kernels/math/real.h"
 
 /* The four bytes of `a` times those of `b`, added to `sum`. */
@@ -92,13 +93,16 @@ typedef struct {
     uint32_t words[INTEGER_WORDS];
 } Integer;
 
-/* The nearest to value 2^exponent. */
-FORMULA Integer integer_of(double value, int exponent)
+/* One of the two next to value 2^exponent, each as likely as it is near, by 16 random bits. Equal
+ * entries would all round to the nearest alike, and their errors add up. */
+FORMULA Integer integer_of(double value, int exponent, uint16_t chance)
 {
     Magnitude magnitude = magnitude_of(value);
     int shift = magnitude.unit + exponent;
+    uint64_t mantissa = magnitude.mantissa >> (shift < -126 ? 63 : shift < -63 ? -63 - shift : 0);
     shift = shift < -63 ? -63 : shift > INTEGER_BITS ? INTEGER_BITS : shift;
-    uint64_t rounded = ((2 * magnitude.mantissa >> (shift < 0 ? -shift : 0)) + 1) >> 1;
+    int down = shift < 0 ? -shift : 0;
+    uint64_t rounded = (mantissa + ((uint64_t)chance << 47 >> (63 - down))) >> down;
     __uint128_t size = (__uint128_t)rounded << (shift < 0 ? 0 : shift);
     __uint128_t biased = ((__uint128_t)1 << 95) + (bits_of_double(value) < 0 ? 0 - size : size);
     Integer integer = {{(uint32_t)biased, (uint32_t)(biased >> 32), (uint32_t)(biased >> 64)}};
@@ -147,10 +151,12 @@ FORMULA uint32_t residues_of(const Integer integers[4], const Modulus *modulus)
 FORMULA void split_store(const Split *split, int64_t line, int64_t at, const double values[4])
 {
     int exponent = split->exponents[comb_column(split->exponent_comb, line)];
+    uint64_t chances =
+        scramble(split->by_columns, (uint64_t)(split->first + split->span.first + at));
     Integer integers[4];
     UNROLLED
     for (int q = 0; q < 4; q++) {
-        integers[q] = integer_of(values[q], exponent);
+        integers[q] = integer_of(values[q], exponent, (uint16_t)(chances >> (16 * q)));
     }
     int8_t *target = split->target.data + line * split->target.depth + split->span.first + at;
     int64_t plane = residues_plane_bytes(split->target);

@@ -38,6 +38,11 @@ bool cells_line_is_blank(const char *line)
     return !*line || opens_comment(line) || strchr("%!", *line) || strncmp(line, "//", 2) == 0;
 }
 
+bool cells_line_is_hollow(const char *line)
+{
+    return !line[strspn(line, " \t,;\"")] && strpbrk(line, ",;\"");
+}
+
 /* Commas separate unless the line is cut by spaces into words that are not lists: "1,5 2,25". */
 static const char *find_separators(const char *line)
 {

@@ -9,6 +9,9 @@
 /* True for a comment (`#`, `%`, `!` or `//`) and for a line of nothing but separators. */
 bool cells_line_is_blank(const char *line);
 
+/* A blank line that has cells: a row of missing values looks the same. */
+bool cells_line_is_hollow(const char *line);
+
 /* A number, with a decimal point or a decimal comma. */
 bool cells_parse(const char *text, double *value);
 

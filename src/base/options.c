@@ -44,7 +44,9 @@ static Status find(Parser *parser, const char *name, Origin origin, Entry **foun
             *found = &parser->entries[e];
             return OK;
         }
-        suggestion_offer(&suggestion, parser->entries[e].option->name);
+        if (origin == FROM_RUN_FILE || !parser->entries[e].option->is_operand) {
+            suggestion_offer(&suggestion, parser->entries[e].option->name);
+        }
     }
     if (origin == FROM_RUN_FILE) {
         return bad_input("unknown key '%s'; did you mean '%s'?", name, suggestion.nearest);

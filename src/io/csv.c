@@ -1,5 +1,6 @@
 /* Reads a dense matrix from a text table, one row on each line. */
 #include "base/cells.h"
+#include "io/csv_heading.h"
 #include "io/matrix_file.h"
 #include "io/text_index.h"
 
@@ -7,16 +8,16 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-enum { LINE_LIMIT = 1 << 26 };
+enum { LINE_LIMIT = 1 << 26, TELLING_BYTES = 512 };
 
 typedef struct {
     TextIndex index;
-    bool has_labels; /* the first cell of each row names it */
+    CsvHeading heading;
 } Table;
 
 static bool recognise(const unsigned char *head, size_t bytes)
 {
-    return text_encoding(head, bytes) != TEXT_BINARY;
+    return text_encoding(head, (size_t)size_min((int64_t)bytes, TELLING_BYTES)) != TEXT_BINARY;
 }
 
 static Status open_text(const MatrixFile *file, TextReader *reader)
@@ -26,98 +27,11 @@ static Status open_text(const MatrixFile *file, TextReader *reader)
     return OK;
 }
 
-/* One of the first lines of the file. */
-typedef struct {
-    int64_t line;
-    int64_t cells;
-    int64_t numbers; /* or what is meant for one */
-    bool opens_with_number;
-    bool opens_empty;
-    bool counts_from_zero; /* after its first cell */
-} Outline;
-
-static bool looks_numeric(const char *cell)
-{
-    cell += strspn(cell, "+-.(");
-    return isdigit((unsigned char)*cell) || *cell == '#';
-}
-
-static Status outline_line(char *line, Outline *outline)
-{
-    CellWalk walk = cells_walk(line);
-    outline->counts_from_zero = true;
-    for (char *cell = ""; cell;) {
-        TRY(cells_next(&walk, &cell));
-        if (!cell || !*cell) {
-            outline->opens_empty |= cell && walk.taken == 1;
-            continue;
-        }
-        double value;
-        bool is_number = cells_parse(cell, &value);
-        outline->cells = walk.taken;
-        outline->numbers += is_number || looks_numeric(cell);
-        outline->opens_with_number |= is_number && walk.taken == 1;
-        outline->counts_from_zero &= is_number && value == (double)(walk.taken - 2);
-    }
-    return OK;
-}
-
-/* pandas and R leave the corner of a header empty, above the rows' labels. */
-static bool heads_labels(Outline outline)
-{
-    return outline.opens_empty && (outline.numbers == 0 || outline.counts_from_zero);
-}
-
-/* A row with a slip in it is still a row, and must not pass for a title. */
-static bool is_row(Outline above, Outline outline)
-{
-    return heads_labels(above) || (!heads_labels(outline) && (outline.opens_with_number ||
-                                                              2 * outline.numbers > outline.cells));
-}
-
-static Status settle(Log *log, MatrixFile *file, Outline above, Outline first)
-{
-    Table *table = file->state;
-    table->has_labels = heads_labels(above);
-    file->columns = first.cells - table->has_labels;
-    if (table->has_labels) {
-        log_warning(log,
-                    "%s: taking line %" PRId64 " for a header, and the first column for labels",
-                    file->path, above.line);
-    } else if (above.cells == first.cells && above.numbers > 0) {
-        return bad_input("%s: line %" PRId64 ": mixes numbers and words, so it is neither a row "
-                         "nor a header",
-                         file->path, above.line);
-    } else if (above.line > 0) {
-        log_note(log, "%s: skipping the heading, up to line %" PRId64, file->path, above.line);
-    }
-    return OK;
-}
-
-/* Leaves the reader before the first row. */
 static Status find_first_row(Log *log, MatrixFile *file, TextReader *reader)
 {
     TRY(host_allocate(1, sizeof(Table), &file->state));
     TRY(open_text(file, reader));
-    for (Outline above = {0};;) {
-        int64_t offset = reader->offset;
-        char *line;
-        TRY(text_next(reader, &line));
-        if (!line) {
-            return bad_input("%s: holds no matrix: no line is a row of numbers", file->path);
-        }
-        if (cells_line_is_blank(line)) {
-            continue;
-        }
-        Outline outline = {.line = reader->line};
-        TRY(text_at_line(reader, outline_line(line, &outline)));
-        if (is_row(above, outline)) {
-            TRY(settle(log, file, above, outline));
-            reader->line--;
-            return text_seek(reader, offset);
-        }
-        above = outline;
-    }
+    return csv_heading_read(log, reader, &((Table *)file->state)->heading);
 }
 
 static Status open_csv(World *world, MatrixFile *file)
@@ -130,6 +44,11 @@ static Status open_csv(World *world, MatrixFile *file)
     TRY(status);
     file->format_name = "csv";
     file->rows = table->index.rows;
+    file->columns = table->heading.columns;
+    if (table->index.hollow > 0) {
+        log_warning(&world->log, "%s: skipping %" PRId64 " line(s) whose cells are all empty",
+                    file->path, table->index.hollow);
+    }
     return OK;
 }
 
@@ -137,12 +56,24 @@ typedef struct {
     const MatrixFile *file;
     const MatrixScan *scan;
     double *values;
+    int64_t commas[2]; /* numbers with one that is decimal for certain, and in doubt */
 } Reading;
+
+static bool may_be_thousands(const char *number)
+{
+    number += strspn(number, "+-");
+    size_t before = strcspn(number, ",");
+    return *number != '0' && before >= 1 && before <= 3 && strlen(number) == before + 4;
+}
 
 static Status read_cell(CellWalk *walk, const char *cell, double *value)
 {
     Status status = cells_walk_number(walk, cell, value);
-    if (status && *cell && looks_numeric(cell) && strchr("ij)", cell[strlen(cell) - 1])) {
+    if (!status) {
+        return OK;
+    }
+    const char *unit = strpbrk(cell, "ij");
+    if (unit && unit > cell && isdigit((unsigned char)unit[-1]) && strchr(")", unit[1])) {
         status_free(status);
         return matrix_file_complex();
     }
@@ -152,16 +83,20 @@ static Status read_cell(CellWalk *walk, const char *cell, double *value)
 /* Every cell of the row is checked, so that a refusal does not depend on the ranks' columns. */
 static Status read_row(void *context, int64_t row, char *line)
 {
-    const Reading *reading = context;
+    Reading *reading = context;
     int64_t columns = reading->file->columns;
-    int64_t labels = ((const Table *)reading->file->state)->has_labels;
+    int64_t labels = ((const Table *)reading->file->state)->heading.has_labels;
     int64_t found = 0;
+    bool has_quotes = strchr(line, '"') != NULL;
     CellWalk walk = cells_walk(line);
     for (char *cell = ""; cell;) {
         TRY(cells_next(&walk, &cell));
         int64_t column = walk.taken - 1 - labels;
         if (cell && column >= 0 && column < columns) {
             TRY(read_cell(&walk, cell, &reading->values[column]));
+            if (strchr(cell, ',')) {
+                reading->commas[has_quotes && *walk.separators != ';' && may_be_thousands(cell)]++;
+            }
         }
         found = cell && *cell ? column + 1 : found;
     }
@@ -179,10 +114,9 @@ static Status read_row(void *context, int64_t row, char *line)
 
 static Status scan_csv(World *world, const MatrixFile *file, const MatrixScan *scan)
 {
-    (void)world;
     const Table *table = file->state;
-    Reading reading = {file, scan, NULL};
-    TRY(ALLOCATE(reading.values, file->columns));
+    Reading reading = {.file = file, .scan = scan};
+    TRY(world_agree(world, ALLOCATE(reading.values, file->columns)));
     TextReader reader;
     Status status = open_text(file, &reader);
     if (!status) {
@@ -190,7 +124,14 @@ static Status scan_csv(World *world, const MatrixFile *file, const MatrixScan *s
     }
     text_close(&reader);
     free(reading.values);
-    return status;
+    TRY(world_agree(world, status));
+    TRY(world_reduce(world, reading.commas, COUNT_OF(reading.commas), REDUCE_SUM));
+    if (reading.commas[1] > 0 && reading.commas[0] == 0) {
+        return bad_input("%s: numbers such as \"1,234\" may have a decimal comma or a thousands "
+                         "separator; save them with decimal points and no separators",
+                         file->path);
+    }
+    return OK;
 }
 
 static void close_csv(MatrixFile *file)

@@ -59,7 +59,12 @@ hid_t h5_timeless_properties(H5File *file, hid_t kind)
 
 bool h5_recognise(const unsigned char *head, size_t bytes)
 {
-    return bytes >= 8 && memcmp(head, "\x89HDF\r\n\x1a\n", 8) == 0;
+    for (size_t at = 0; at + 8 <= bytes; at = at ? 2 * at : 512) { /* after any user block */
+        if (memcmp(head + at, "\x89HDF\r\n\x1a\n", 8) == 0) {
+            return true;
+        }
+    }
+    return false;
 }
 
 static hid_t begin(H5Mode mode, H5File *file)

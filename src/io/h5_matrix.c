@@ -26,20 +26,22 @@ typedef struct {
 static herr_t note_dataset(hid_t root, const char *name, const H5L_info_t *link, void *context)
 {
     Contents *contents = context;
-    hid_t dataset = link->type == H5L_TYPE_HARD ? H5Dopen2(root, name, H5P_DEFAULT) : -1;
-    if (dataset < 0) {
-        return 0;
-    }
-    hid_t space = H5Dget_space(dataset);
-    int dimensions = H5Sget_simple_extent_ndims(space);
-    H5Sclose(space);
-    H5Dclose(dataset);
+    bool is_hard = link->type == H5L_TYPE_HARD;
+    hid_t dataset = is_hard ? H5Dopen2(root, name, H5P_DEFAULT) : -1;
+    if (dataset >= 0) {
+        hid_t space = H5Dget_space(dataset);
+        int dimensions = H5Sget_simple_extent_ndims(space);
+        H5Sclose(space);
+        H5Dclose(dataset);
 
-    int kind = dimensions == 1 || dimensions == 2 ? dimensions : 0;
-    contents->count[kind]++;
-    snprintf(contents->last[kind], H5_NAME_BYTES, "/%s", name);
-    size_t used = strlen(contents->list);
-    snprintf(contents->list + used, H5_NAME_BYTES - used, "%s/%s", used ? ", " : "", name);
+        int kind = dimensions == 1 || dimensions == 2 ? dimensions : 0;
+        contents->count[kind]++;
+        snprintf(contents->last[kind], H5_NAME_BYTES, "/%s", name);
+    }
+    if (dataset >= 0 || !is_hard) {
+        size_t used = strlen(contents->list);
+        snprintf(contents->list + used, H5_NAME_BYTES - used, "%s/%s", used ? ", " : "", name);
+    }
     return 0;
 }
 
@@ -51,6 +53,12 @@ static Contents list_contents(H5File *file)
     return contents;
 }
 
+static herr_t stop_at_first(hid_t object, const char *name, const H5A_info_t *info, void *context)
+{
+    (void)object, (void)name, (void)info, (void)context;
+    return 1;
+}
+
 Status h5_matrix_check_alone(const char *path, const char *name)
 {
     H5File file;
@@ -60,11 +68,14 @@ Status h5_matrix_check_alone(const char *path, const char *name)
         return OK;
     }
     Contents contents = list_contents(&file);
+    bool has_others = *contents.list && strcmp(contents.list, name) != 0;
+    bool has_attributes = H5Aiterate_by_name(file.id, "/", H5_INDEX_NAME, H5_ITER_NATIVE, NULL,
+                                             stop_at_first, NULL, H5P_DEFAULT) > 0;
     TRY(h5_close(&file));
-    if (*contents.list && strcmp(contents.list, name) != 0) {
+    if (has_others || has_attributes) {
         return bad_input("the file holds %s, which would be lost; slabwise writes a whole file, so "
                          "choose another",
-                         contents.list);
+                         has_others ? contents.list : "attributes");
     }
     return OK;
 }
@@ -99,7 +110,7 @@ static Status describe_type(hid_t type, MatrixFile *file)
         H5Tget_member_class(type, 0) == H5T_FLOAT && H5Tget_member_class(type, 1) == H5T_FLOAT) {
         return matrix_file_complex();
     }
-    return class == H5T_FLOAT || class == H5T_INTEGER
+    return class == H5T_FLOAT || class == H5T_INTEGER || class == H5T_ENUM
                ? OK
                : bad_input("holds neither floats nor integers");
 }
@@ -117,6 +128,24 @@ static Status describe_space(hid_t space, MatrixFile *file)
     return OK;
 }
 
+static Status check_filters(hid_t dataset)
+{
+    Status status = OK;
+    hid_t creation = H5Dget_create_plist(dataset);
+    for (int f = 0; !status && f < H5Pget_nfilters(creation); f++) {
+        char name[64] = "";
+        H5Z_filter_t filter =
+            H5Pget_filter2(creation, (unsigned)f, NULL, NULL, NULL, sizeof name, name, NULL);
+        if (H5Zfilter_avail(filter) <= 0) {
+            status = bad_input("is compressed with '%s', which this HDF5 lacks; use gzip, or set "
+                               "HDF5_PLUGIN_PATH",
+                               name);
+        }
+    }
+    H5Pclose(creation);
+    return status;
+}
+
 static Status describe(H5File *h5, MatrixFile *file)
 {
     hid_t dataset = *file->dataset ? H5Dopen2(h5->id, file->dataset, H5P_DEFAULT) : -1;
@@ -126,7 +155,7 @@ static Status describe(H5File *h5, MatrixFile *file)
     }
     hid_t type = h5_checked(h5, H5Dget_type(dataset), file->dataset);
     hid_t space = h5_checked(h5, H5Dget_space(dataset), file->dataset);
-    Status status = describe_type(type, file);
+    Status status = status_first(describe_type(type, file), check_filters(dataset));
     status = status_at(status ? status : describe_space(space, file), "%s", file->dataset);
     H5Sclose(space);
     H5Tclose(type);

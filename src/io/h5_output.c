@@ -52,7 +52,8 @@ Status h5_output(World *world, const H5Output *output)
         world_forgo_finalize(world); /* HDF5 would close the file there, and crash */
     }
     if (world->rank == 0) {
-        status = replace_finish(draft, output->path, output->previous, status);
+        status = output->is_new ? replace_finish_new(draft, output->path, status)
+                                : replace_finish(draft, output->path, output->previous, status);
     }
     return world_agree(world, status);
 }

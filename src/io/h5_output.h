@@ -15,6 +15,8 @@ typedef struct {
     /* Makes the h5_write calls. It is called once for each pass. */
     void (*fill)(H5File *file, const void *contents);
     const void *contents;
+
+    bool is_new; /* see replace_finish_new */
 } H5Output;
 
 /* Collective. After a failure the folder is as it was. */

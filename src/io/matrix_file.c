@@ -1,18 +1,28 @@
 #include "io/matrix_file.h"
 
 #include "base/matrix_name.h"
+#include "io/h5.h"
+#include "io/seal.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
-enum { HEAD_BYTES = 512 };
+enum { HEAD_BYTES = 4096 + 8 };
 
 static const MatrixFormat *const FORMATS[] = {&NPY_FORMAT, &H5_MATRIX_FORMAT, &MARKET_FORMAT,
                                               &CSV_FORMAT};
 
-static bool is_zip(const unsigned char *head, size_t bytes)
+/* What to say of a well-known format that is not read; else NULL. */
+static const char *foreign_format(const unsigned char *head, size_t bytes)
 {
-    return bytes >= 4 && memcmp(head, "PK\3\4", 4) == 0;
+    if (bytes >= 4 && memcmp(head, "PK\3\4", 4) == 0) {
+        return "is a .npz or another zip archive; save one matrix with numpy.save, or a sparse one "
+               "with scipy.io.mmwrite";
+    }
+    if (bytes >= 19 && memcmp(head, "MATLAB", 6) == 0 && memmem(head, 19, "MAT-file", 8)) {
+        return "is a MAT-file; save the matrix as CSV with writematrix";
+    }
+    return NULL;
 }
 
 bool matrix_file_is_marked(const char *name)
@@ -23,11 +33,14 @@ bool matrix_file_is_marked(const char *name)
     unsigned char head[HEAD_BYTES];
     size_t got = sizeof head;
     Status status = path_read_head(path, head, &got);
-    bool is_marked =
-        *dataset || (!status && (is_zip(head, got) || NPY_FORMAT.recognise(head, got) ||
-                                 MARKET_FORMAT.recognise(head, got)));
-    status_free(status);
-    return is_marked;
+    if (status) {
+        status_free(status);
+        return *dataset;
+    }
+    bool has_user_block =
+        h5_recognise(head, got) && !h5_recognise(head, 8) && !seal_recognise(head, got);
+    return *dataset || has_user_block || foreign_format(head, got) ||
+           NPY_FORMAT.recognise(head, got) || MARKET_FORMAT.recognise(head, got);
 }
 
 static Status recognise(const char *name, MatrixFile *file)
@@ -38,10 +51,8 @@ static Status recognise(const char *name, MatrixFile *file)
     unsigned char head[HEAD_BYTES];
     size_t got = sizeof head;
     TRY(path_read_head(file->path, head, &got));
-    if (is_zip(head, got)) {
-        return bad_input("%s: is a .npz or another zip archive; save one matrix with numpy.save, "
-                         "or a sparse one with scipy.io.mmwrite",
-                         file->path);
+    if (foreign_format(head, got)) {
+        return bad_input("%s: %s", file->path, foreign_format(head, got));
     }
     for (int f = 0; f < COUNT_OF(FORMATS) && !file->format; f++) {
         file->format = FORMATS[f]->recognise(head, got) ? FORMATS[f] : NULL;

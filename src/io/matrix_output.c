@@ -20,6 +20,7 @@ Status matrix_output_name(const char *name, MatrixOutput *output)
 {
     const char *dataset;
     matrix_name_split(name, output->path, &dataset);
+    output->is_new = !path_exists(output->path);
     output->writer = NULL;
     for (int w = 0; w < COUNT_OF(WRITERS); w++) {
         if (path_has_extension(output->path, WRITERS[w].extension)) {
@@ -73,14 +74,16 @@ static void fill(H5File *file, const void *contents)
 Status matrix_output_write(World *world, const MatrixOutput *output)
 {
     if (!output->writer->write) {
-        return h5_output(world, &(H5Output){output->path, NULL, false, fill, output});
+        return h5_output(world,
+                         &(H5Output){output->path, NULL, false, fill, output, output->is_new});
     }
     Path draft;
     TRY(replace_name_draft(world, output->path, draft));
     Status status = world_agree(world, output->writer->write(world, draft, output));
     status = status_at(status, "%s", output->path);
     if (world->rank == 0) {
-        status = replace_finish(draft, output->path, NULL, status);
+        status = output->is_new ? replace_finish_new(draft, output->path, status)
+                                : replace_finish(draft, output->path, NULL, status);
     }
     return world_agree(world, status);
 }

@@ -12,11 +12,12 @@ typedef struct {
     Path path;
     Path dataset; /* in an HDF5 file */
     const MatrixWriter *writer;
+    bool is_new;    /* it must not replace a file */
     bool is_vector; /* of one dimension, where the format has that */
     MatrixBlock block;
 } MatrixOutput;
 
-/* Fills in the first three. `name` is as in base/matrix_name.h. */
+/* Fills in the first four. `name` is as in base/matrix_name.h. */
 Status matrix_output_name(const char *name, MatrixOutput *output);
 
 /* Refuses a file that holds more than a new one would. */

@@ -104,6 +104,32 @@ Status replace_finish(const char *draft, const char *path, const char *previous,
     return status;
 }
 
+/* Where the file system can, in one step. */
+static bool rename_if_free(const char *draft, const char *path)
+{
+    if (renameat2(AT_FDCWD, draft, AT_FDCWD, path, RENAME_NOREPLACE) == 0) {
+        return true;
+    }
+    return errno != EEXIST && !path_exists(path) && rename(draft, path) == 0;
+}
+
+Status replace_finish_new(const char *draft, const char *path, Status written)
+{
+    Path other;
+    written = written ? written : path_sync(draft);
+    if (!written && rename_if_free(draft, path)) {
+        TRY(path_beside(path, ".", other));
+        return path_sync(other);
+    }
+    if (written || !path_exists(path)) {
+        return replace_finish(draft, path, NULL, written ? written : path_failure(path, "write"));
+    }
+    TRY(path_format(other, "%s.kept%s", path, strrchr(draft, '.')));
+    TRY(replace_finish(draft, other, NULL, OK));
+    return failure("%s: another file took this name during the run, and stays; the output is %s",
+                   path, other);
+}
+
 Status replace_text(const char *path, Status (*write)(const void *content, FILE *out),
                     const void *content)
 {

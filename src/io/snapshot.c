@@ -132,7 +132,7 @@ static void fill(H5File *file, const void *contents)
 Status snapshot_write(World *world, const char *path, const Snapshot *snapshot)
 {
     TRY(world_agree(world, bodies_check_state(&snapshot->bodies)));
-    return h5_output(world, &(H5Output){path, NULL, false, fill, snapshot});
+    return h5_output(world, &(H5Output){path, NULL, false, fill, snapshot, false});
 }
 
 static Status read_header(H5File *file, BodyHeader *header)

@@ -16,6 +16,7 @@ static Status count_block(TextReader *reader, int64_t start, Tally *tally)
             break;
         }
         tally->lines++;
+        tally->hollow += cells_line_is_hollow(line);
         tally->rows += !cells_line_is_blank(line);
     }
     return OK;
@@ -39,8 +40,9 @@ static Status count_share(const World *world, TextReader *reader, TextIndex *ind
 Status text_index_make(World *world, TextReader *reader, TextIndex *index)
 {
     TRY(world_agree(world, count_share(world, reader, index)));
-    TRY(world_reduce(world, (int64_t *)index->before, 2 * (int)(index->blocks + 1), REDUCE_SUM));
+    TRY(world_reduce(world, (int64_t *)index->before, 3 * (int)(index->blocks + 1), REDUCE_SUM));
     for (int64_t block = 0; block < index->blocks; block++) {
+        index->hollow += index->before[block + 1].hollow;
         index->before[block + 1].rows += index->before[block].rows;
         index->before[block + 1].lines += index->before[block].lines;
     }

@@ -11,6 +11,7 @@
 typedef struct {
     int64_t rows;
     int64_t lines;
+    int64_t hollow; /* lines of empty cells, which are no rows */
 } Tally;
 
 /* Start it zeroed. */
@@ -19,6 +20,7 @@ typedef struct {
     int64_t blocks;
     Tally *before; /* each block, and the end of the file */
     int64_t rows;
+    int64_t hollow;
 } TextIndex;
 
 /* Collective. The reader stands before the first row. Call text_index_free afterwards. */

@@ -104,11 +104,11 @@ static void copy_lines(int64_t *target, Range in_target, const int64_t *source, 
 
 Status blocks_reduce_lines(World *world, LineReduction lines, Reduction reduction)
 {
-    int64_t most = size_min(lines.total, size_divide_up(REDUCED_AT_ONCE, lines.width));
+    int64_t most = size_min(lines.all.count, size_divide_up(REDUCED_AT_ONCE, lines.width));
     int64_t *values = NULL;
     Status status = world_agree(world, ALLOCATE(values, most * lines.width));
-    for (int64_t first = 0; !status && first < lines.total; first += most) {
-        Range piece = {first, size_min(most, lines.total - first)};
+    for (int64_t first = lines.all.first; !status && first < range_end(lines.all); first += most) {
+        Range piece = range_overlap(lines.all, (Range){first, most});
         memset(values, 0, (size_t)(piece.count * lines.width) * sizeof *values);
         copy_lines(values, piece, lines.values, lines.own, lines.width);
         status = world_reduce(world, values, (int)(piece.count * lines.width), reduction);

@@ -32,11 +32,11 @@ Status blocks_fill(Blocks *blocks, Which which, Status (*read)(void *context, Ma
 /* This rank's part of the checksum of C. */
 Status blocks_checksum(const Blocks *blocks, uint64_t *checksum);
 
-/* Collective. Each rank has `width` integers for each line in `own`, of `total` lines. They are
+/* Collective. Each rank has `width` integers for each line in `own`, a part of `all`. They are
  * reduced, with zeros from the ranks that lack a line, and the lines in `wanted` go to `reduced`,
  * which may be `values` itself if the two ranges are equal. */
 typedef struct {
-    int64_t total;
+    Range all;
     int64_t width;
     Range own;
     const int64_t *values;

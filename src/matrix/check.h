@@ -8,6 +8,11 @@ typedef struct {
     /* The largest over the rows of |C x - A B x| / (|A| n), where n has the norms of B's rows. It
      * is about as large as the errors of the entries, |C - exact| / (|A| |B|). */
     double error;
+
+    /* The largest |C x - A B x| over the largest |A B x|, and at most 1. Where terms cancel, no
+     * bound holds for it; but it sees a wrong product that the other takes for rounding. */
+    double relative_error;
+
     int64_t unchecked_rows; /* where a value is not finite, or may have overflowed */
 } Check;
 

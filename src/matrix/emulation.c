@@ -139,6 +139,7 @@ static Status split_b(const Emulation *emulation, const Panels *panels, Stage st
                    .lines = stage.width,
                    .exponent_comb = stage.comb,
                    .exponents = emulation->device_exponents[MATRIX_B],
+                   .first = stage.depth.first,
                    .span = {0, right.depth},
                    .target = right};
     split.source = panels_b(panels, stage, &split.source_comb);
@@ -153,6 +154,7 @@ static Status split_a(const Emulation *emulation, const Panels *panels, Stage st
                    .lines = rows.count,
                    .exponent_comb = EVERY_COLUMN,
                    .exponents = emulation->device_exponents[MATRIX_A] + rows.first,
+                   .first = stage.depth.first,
                    .target = left};
     for (int part = 0; part < blocks->tiling.grid_columns; part++) {
         View view = panels_a(panels, stage, part, &split.span);

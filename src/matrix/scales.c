@@ -7,15 +7,15 @@
 /* The rest is room for rounding to integers, and for rebuild_entry. */
 static const double USABLE_SHARE = 0.5 * (1 - 0x1p-5);
 
-/* Equal entries round alike, so that their errors add up to the bound. A line whose last bit is at
- * most this far below the last of its mean may be of that kind, and is kept whole. */
+/* A line whose last bit is at most this far below the last of its mean is kept whole. The bound is
+ * tight for such lines, so their errors would be above the usual. */
 enum { NARROW_BITS = 4 };
 
 /* A quarter of the native bound, whose panels are an eighth of the depth. Native errors grow more
  * slowly than that bound, as the root of the depth, and in a deep product so does this. */
 double scales_tolerance(Precision precision, int64_t depth)
 {
-    double roundings = fmax(1, fmin((double)depth / 32, 3 * sqrt((double)depth)));
+    double roundings = fmax(1, fmin((double)depth / 32, 4 * sqrt((double)depth)));
     return fmin(roundings * precision_roundoff(precision), 0x1p-10);
 }
 
@@ -44,7 +44,8 @@ static Status find_spreads(const Surveyor surveyors[2], Spread spreads[2])
 static int least_exponent(const Line *line, Spread other, const Blocks *blocks)
 {
     double tolerance = scales_tolerance(blocks->precision, blocks->tiling.size.depth);
-    double step = tolerance * line->mean * (1 - line->variation * other.variation) / other.excess;
+    double step =
+        tolerance / 2 * line->mean * (1 - line->variation * other.variation) / other.excess;
     if (!(step > 0)) {
         return -line->bottom;
     }

@@ -56,7 +56,8 @@ static Status join_parts(Surveyor *surveyor, bool is_first)
     Range own = is_a ? block->own.rows : block->own.columns;
     for (int f = 0; parts > 1 && f < SURVEY_FIELDS; f++) {
         int64_t *values = surveyor->fields + f * surveyor->count;
-        LineReduction lines = {is_a ? block->rows : block->columns, 1, own, values, own, values};
+        LineReduction lines = {
+            {0, is_a ? block->rows : block->columns}, 1, own, values, own, values};
         TRY(blocks_reduce_lines(blocks->runtime->world, lines,
                                 is_first && f < SURVEY_MAXIMA ? REDUCE_MAX : REDUCE_SUM));
     }

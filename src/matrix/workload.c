@@ -4,6 +4,8 @@
 
 #include <inttypes.h>
 
+static const double DOUBTFUL_ERROR = 0.05;
+
 static MatrixOutput output_of(const Matmul *matmul, MatrixBlock block)
 {
     MatrixOutput output = matmul->output;
@@ -94,6 +96,26 @@ static Position position(const void *self)
     return position;
 }
 
+static Status check_result(Matmul *matmul)
+{
+    Log *log = &matmul->world->log;
+    Check *check = &matmul->check;
+    TRY(check_product(&matmul->blocks, product_error_bound(&matmul->product), check));
+    if (check->unchecked_rows > 0) {
+        log_warning(log,
+                    "%" PRId64 " of the product's rows cannot be checked: values are not finite, "
+                    "or too large",
+                    check->unchecked_rows);
+    }
+    if (check->relative_error > DOUBTFUL_ERROR) {
+        log_warning(log,
+                    "the product is off by %.0f%% of its own size. Its terms cancel beyond this "
+                    "precision, or else it is wrong",
+                    100 * check->relative_error);
+    }
+    return OK;
+}
+
 static Status write_file(World *world, const void *arguments)
 {
     return matrix_output_write(world, arguments);
@@ -106,18 +128,13 @@ static Status write_output(void *self, const Outlet *outlet)
     if (matmul->step < matmul->cut.steps) {
         return OK;
     }
-    TRY(check_product(&matmul->blocks, product_error_bound(&matmul->product), &matmul->check));
-    if (matmul->check.unchecked_rows > 0) {
-        log_warning(&matmul->world->log,
-                    "%" PRId64 " of the product's rows cannot be checked: values are not finite, "
-                    "or too large",
-                    matmul->check.unchecked_rows);
-    }
+    TRY(check_result(matmul));
     if (!*matmul->output.path) {
         return OK;
     }
 
     MatrixOutput output = output_of(matmul, matmul->blocks.of[MATRIX_C]);
+    output.is_new = output.is_new && !outlet->overwrites;
     WriteJob job = {.name = "output",
                     .file_bytes = matrix_output_bytes(&output),
                     .task = write_file,
@@ -157,9 +174,11 @@ static Status report(void *self, json_t *summary, uint64_t *checksum, char *line
                           : "The product is %" PRId64 "x%" PRId64
                             "; a random vector finds an error of %.2g",
              size.rows, size.columns, error);
-    return json_merge(summary, json_pack("{so sf sI}", "error", json_measure(error), "error_bound",
-                                         product_error_bound(product), "unchecked_rows",
-                                         (json_int_t)check.unchecked_rows));
+    return json_merge(summary,
+                      json_pack("{so so sf sI}", "error", json_measure(error), "relative_error",
+                                json_measure(isnan(error) ? NAN : check.relative_error),
+                                "error_bound", product_error_bound(product), "unchecked_rows",
+                                (json_int_t)check.unchecked_rows));
 }
 
 static Files files(const void *self)

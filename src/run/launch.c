@@ -86,7 +86,8 @@ static Status take_folder(Launch *launch)
     TRY(claim_take(&launch->claim, &launch->record, launch->options, position.snapshots));
     launch->owes_summary = true;
     launch->timing.earlier_gpu_hours = resume->gpu_hours;
-    launch->outlet = (Outlet){.folder = settings->dir, .replanned = resume->replanned};
+    launch->outlet = (Outlet){
+        .folder = settings->dir, .overwrites = settings->overwrite, .replanned = resume->replanned};
     launch->voter.checkpoint_bytes = needs.checkpoint_bytes;
     launch->voter.least_write =
         3 * launch->claim.run_file_seconds; /* it has thrice as many syncs */

@@ -9,8 +9,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const char REMEDY[] =
-    "a resumed run keeps its physics, so a change needs a new run, with another --dir";
+static const char REMEDY[] = "a resumed run keeps its physics, so a change needs a new run, with "
+                             "another --dir; nbody can start from the checkpoint as its --input";
 
 static const char NOTE[] = "# Checksum of input ";
 
@@ -156,7 +156,7 @@ static Status check_file(World *world, const Setting *setting, const char *now, 
         TRY(sum_file(world, now, &found));
     }
     if (found && found != checksum) {
-        return bad_input("--resume: %s %s is not the file that the run began with; %s",
+        return bad_input("--resume: %s, %s, is not the file that the run began with; %s",
                          setting->option->name, now,
                          is_read ? "start a new run with --overwrite, or in another --dir"
                                  : "to go on without it, give only --resume and --dir");

@@ -33,6 +33,7 @@ typedef struct {
 typedef struct {
     const char *folder;
     Writer *writer;
+    bool overwrites;
     bool replanned; /* see resume.h */
 } Outlet;
 

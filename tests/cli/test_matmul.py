@@ -6,7 +6,7 @@ import h5py
 import numpy as np
 import pytest
 
-from harness import launch, refusal, succeed
+from harness import inspect, launch, refusal, succeed
 from jobs import Job, contents, faulty_disk, read_summary, small_disk
 
 FACTORS = ["random:30x20", "random:20x10", "--device", "cpu"]
@@ -48,11 +48,14 @@ def test_an_output_is_replaced_only_when_asked_and_an_input_never(tmp_path):
     np.save(tmp_path / "c.npy", np.eye(2))
     with h5py.File(tmp_path / "data.h5", "w") as file:
         file["precious"] = [1]
+    with h5py.File(tmp_path / "noted.h5", "w") as file:
+        file["C"], file.attrs["note"] = [1], "precious"
     before = contents(tmp_path)
     for words, message in [
         ([*FACTORS, "--output", "c.npy"], "exists; replace it with --overwrite"),
         ([*FACTORS, "--output", "c.npy", "--resume", "--dir", "new"], "exists; remove it"),
         ([*FACTORS, "--output", "data.h5:/c", "--overwrite"], "/precious, which would be lost"),
+        ([*FACTORS, "--output", "noted.h5", "--overwrite"], "attributes, which would be lost"),
         (["c.npy", "c.npy", "--output", "./c.npy", "--overwrite"], "is an input"),
     ]:
         assert message in refusal("matmul", *words, cwd=tmp_path)
@@ -87,6 +90,22 @@ def test_a_kill_while_the_output_is_written_leaves_none_and_a_resume_no_draft(tm
     assert not (folder / name).exists()
     succeed("matmul", "--resume", "--dir", tmp_path / "run", "--device", "cpu")
     assert [path.name for path in folder.iterdir()] == [name]
+
+
+@pytest.mark.parametrize("name", ["c.npy", "c.h5"])
+def test_a_file_that_takes_the_outputs_name_during_the_run_stays_beside_it(tmp_path, name):
+    gate = tmp_path / "gate"
+    gate.touch()
+    options = {"a": FACTORS[0], "b": FACTORS[1], "output": tmp_path / name, "device": "cpu"}
+    held = faulty_disk(file=f"{name}.part", gate=gate)
+    with Job(tmp_path / "run", 2, held, command="matmul", **options) as job:
+        job.wait_for(lambda: list(tmp_path.glob("*.part*")), "a draft")
+        (tmp_path / name).write_text("precious")
+        gate.unlink()
+        assert job.end() == 1
+    (kept,) = tmp_path.glob(f"{name}.kept.*")
+    assert str(kept) in job.lines("slabwise: error")[0]
+    assert ((tmp_path / name).read_text(), inspect(kept)["nonzeros"]) == ("precious", 300)
 
 
 @pytest.mark.parametrize("name", ["c.npy", "c.h5", "c.mtx.gz"])

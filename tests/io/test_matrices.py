@@ -64,19 +64,21 @@ def test_a_vector_gives_a_vector(multiply, shapes, output):
 
 def test_hdf5_gives_the_named_dataset_or_its_only_matrix(read, tmp_path):
     matrix, path = normal(1, 30, 17), tmp_path / "data.h5"
-    with h5py.File(path, "w") as file:
+    with h5py.File(path, "w", userblock_size=1024) as file:
         file.create_dataset("deep/x", data=matrix, dtype=">f8", chunks=(7, 5), compression="gzip")
-        file["axis"] = np.arange(17)
+        file["axis"] = np.arange(17) > 4
     assert (read(path, 17, ranks=6, grid_columns=3) == matrix).all()
-    assert (read(f"{path}:/axis", 17) == np.arange(17)).all()
+    assert (read(f"{path}:/axis", 17) == (np.arange(17) > 4)).all()
     assert inspect(path)["dataset"] == "/deep/x"
 
     with h5py.File(path, "r+") as file:
         file["z"], file["cube"] = np.ones((2, 2), complex), np.ones((2, 2, 2))
+        file.create_dataset("zipped", data=np.ones(99), compression="lzf")
     for name, message in [
-        ("", "/deep/x, /z, which is not one matrix"),
+        ("", "/deep/x, /z, /zipped, which is not one matrix"),
         (":/y", "has no dataset /y; it holds /axis"),
         (":/z", "/z: holds complex numbers"),
+        (":/zipped", "is compressed with 'lzf'"),
         (":/cube", "has 3 dimensions"),
     ]:
         assert message in refusal("inspect", f"{path}{name}", ranks=2)
@@ -153,6 +155,8 @@ def test_inspect_counts_what_is_not_zero_without_making_the_matrix_dense(tmp_pat
         b'\xef\xbb\xbfMatrix 3\r\n"x","y","z",\r\n\r\n"1.5",-2,0,\r\n# note\r\n4,2.5D-01,6,\r\n',
         "1,5;-2;0\r4;0,25;6\r".encode("utf-16"),
         b"1.5\t-2  0 # a row\n 4 0.25 6\n",
+        b'"V1" "V2" "V3"\n"1" 1.5 -2 0\n"2" 4 0.25 6\n',
+        b'"1,500",-2,0\n4,"0,25",6\n',
         b",0,1,2\n0,1.5,-2,0\n1,4,0.25,6\n",
         b'"","V1","V2","V3"\n"a",1.5,-2,0\n"b",4,0.25,6\n',
         (ARRAY + "2 3\r\n1,5\r\n4\r\n-2\r\n,25\r\n0\r\n6").encode("utf-16"),
@@ -162,6 +166,20 @@ def test_text_is_read_however_it_was_saved(read, tmp_path, content):
     (tmp_path / "a.csv").write_bytes(content)
     assert (read(tmp_path / "a.csv", 3, ranks=2) == SMALL).all()
     assert inspect(tmp_path / "a.csv")["nonzeros"] == 5
+
+
+@pytest.mark.parametrize(
+    ("content", "warning"),
+    [
+        ('1\n""\n3\n', "1 line(s) whose cells are all empty"),
+        (",\n1,2\n3,4\n", "line 1, whose cells are all empty"),
+        ("0,1\n3,4\n", "if it is pandas' header"),
+        ("oops\n3\n4\n", "skipping the heading"),
+    ],
+)
+def test_a_doubtful_line_of_csv_gets_a_warning(multiply, tmp_path, content, warning):
+    (tmp_path / "a.csv").write_text(content)
+    assert warning in multiply(np.eye(2), tmp_path / "a.csv", quiet=True, ranks=2).stderr
 
 
 def test_a_row_of_csv_may_be_longer_than_a_block(multiply, tmp_path):
@@ -198,6 +216,10 @@ BAD_FILES = {
     "line 1: mixes numbers and words": "a,b,3\n4,5,6\n",
     "line 2: column 2 is empty": "1,2,3\n4,,6\n",
     "line 2: holds complex numbers": "1,2,3\n4,5+1j,6\n",
+    "line 1: column 1: 'NA' is not a number": "NA,NA,NA\n4,5,6\n",
+    "line 1: column 1: '\u22121' is not": "\u22121,\u22122,\u22123\n4,5,6\n",
+    "a thousands separator": '"1,234",5,6\n7,"-12,345",9\n',
+    "is a MAT-file": b"MATLAB 7.3 MAT-file".ljust(600, b"\0"),
     "holds no matrix": "a,b,c\n",
 }
 

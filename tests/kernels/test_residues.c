@@ -1,14 +1,13 @@
 #define REAL_BITS 64
 #include "kernels/math/emulation.h"
-#include "kernels/math/matrix.h"
 #include "unit.h"
 
 /* By the formulas that the kernels use, with a sum of `terms` equal products. */
-static double emulate(int count, double a, double b, int terms)
+static double emulate(int count, double a, double b, int terms, uint16_t chance)
 {
     Rebuild rebuild = {.moduli = moduli_make(count), .plane_rows = 1, .plane_columns = 1};
     int32_t sums[MODULI_LIMIT];
-    Integer integers[4] = {integer_of(a, 0), integer_of(b, 0)};
+    Integer integers[4] = {integer_of(a, 0, chance), integer_of(b, 0, chance)};
     for (int t = 0; t < count; t++) {
         uint32_t bytes = residues_of(integers, &rebuild.moduli.of[t]);
         sums[t] = terms * (int8_t)(bytes & 0xff) * (int8_t)(bytes >> 8 & 0xff);
@@ -38,15 +37,21 @@ TEST(any_product_that_the_moduli_hold_comes_back_rounded_once)
         double a = copysign(floor(size), signed_share(trial, 1));
         double share = trial % 7 == 0 ? 1 : pow(signed_share(trial, 2), 9);
         double b = trunc(fmin(room / size, 0x1p94) * share);
-        assert_true(emulate(count, a, b, terms) == a * b * terms);
+        assert_true(emulate(count, a, b, terms, (uint16_t)scramble(trial, 3)) == a * b * terms);
     }
 }
 
-TEST(entries_are_rounded_to_the_nearest_integer)
+TEST(entries_go_to_an_integer_next_to_them_without_bias)
 {
-    const double values[] = {0.49, 0.51, -0.51, 2.3, -2.7, 1e-300, 5e-324, -0.0, 0x1p52 - 0.75};
+    const double values[] = {0.49, 0.51, -0.51, 2.3, -2.7, 1e-300, 5e-324, -0.0, 0x1p50 - 0.75};
     for (int v = 0; v < COUNT_OF(values); v++) {
-        assert_true(emulate(8, values[v], 1, 1) == round(values[v]));
+        double bias = 0;
+        for (int chance = 128; chance < 1 << 16; chance += 256) {
+            double change = emulate(8, values[v], 1, 1, (uint16_t)chance) - values[v];
+            assert_true(fabs(change) < 1);
+            bias += change / 256;
+        }
+        assert_true(fabs(bias) <= 1.0 / 256);
     }
 }
 
@@ -62,7 +67,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_product_that_the_moduli_hold_comes_back_rounded_once),
-        cmocka_unit_test(entries_are_rounded_to_the_nearest_integer),
+        cmocka_unit_test(entries_go_to_an_integer_next_to_them_without_bias),
         cmocka_unit_test(the_portable_logarithm_agrees_with_the_librarys),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -67,6 +67,31 @@ def test_sums_too_long_for_32_bits_are_right(multiply_on_device, precision, meth
     assert product.c[1, 1] == -depth
 
 
+@PRECISIONS
+@pytest.mark.parametrize("depth", [16384, 100000])
+def test_the_errors_of_equal_entries_do_not_add_up(multiply_on_device, precision, depth):
+    random = np.random.default_rng(1)
+    a = TYPES[precision](np.minimum(10 * random.random((6, depth)), 0.7))
+    b = TYPES[precision](np.abs(normal(2, depth, 6)))
+    a[0], a[0, 0] = 0.3, 1e-7
+    product = multiply_on_device(a, b, method="emulated")
+    assert product.summary["method"] == "emulated"
+    assert roundings(product.c, a, b) < 5  # native makes 5 to 15
+
+
+def test_a_sum_that_overflows_only_in_the_check_is_no_fault(multiply):
+    assert multiply(np.array([[1e-10]]), np.full((1, 2), 1e308)).c == pytest.approx(1e298)
+
+
+def test_a_product_that_is_lost_in_its_errors_gets_a_warning(multiply):
+    a = normal(1, 5, 300)
+    b = np.linalg.svd(a)[2][5:9].T  # what A takes to zero
+    lost, sound = multiply(a, b), multiply(a, a.T)
+    assert "of its own size" in lost.stderr
+    assert "of its own size" not in sound.stderr
+    assert sound.summary["relative_error"] < 1e-14 < 0.05 < lost.summary["relative_error"]
+
+
 @pytest.mark.parametrize(("precision", "moduli"), [("single", 7), ("double", 14)])
 def test_gaussian_data_takes_the_published_number_of_moduli(multiply_on_device, precision, moduli):
     a, b = (m.astype(TYPES[precision]) for m in (normal(1, 24, 16384), normal(2, 16384, 24)))

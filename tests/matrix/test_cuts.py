@@ -171,6 +171,12 @@ def test_40000_rows_in_double_fit_80_gb_with_a_bounded_workspace():
     assert plan(40000, 1, method="emulated")["device_bytes"] < 45e9
 
 
+def test_the_check_of_a_deep_product_takes_little_memory(multiply):
+    summary = multiply("random:4x1M", "random:1Mx4", ranks=4, grid_columns=2).summary
+    assert 0 < summary["error"] < 1e-16
+    assert max(rank["peak_memory"] for rank in summary["per_rank"]) < 2**25 + 2**21
+
+
 def test_memory_is_a_ranks_slabs_and_two_panels(multiply_on_device):
     size = 1536
     for ranks in (1, 2, 4):
