@@ -15,7 +15,7 @@ enum { NARROW_BITS = 4 };
  * slowly than that bound, as the root of the depth, and in a deep product so does this. */
 double scales_tolerance(Precision precision, int64_t depth)
 {
-    double roundings = fmax(1, fmin((double)depth / 32, 4 * sqrt((double)depth)));
+    double roundings = fmax(1, fmin((double)depth / 32, sqrt((double)depth)));
     return fmin(roundings * precision_roundoff(precision), 0x1p-10);
 }
 
