@@ -93,13 +93,13 @@ def test_a_product_that_is_lost_in_its_errors_gets_a_warning(multiply):
 
 
 @pytest.mark.parametrize(("precision", "moduli"), [("single", 7), ("double", 15)])
-def test_gaussian_data_takes_few_moduli_and_is_as_accurate_as_native(
+def test_gaussian_data_takes_few_moduli_and_errs_by_half_a_rounding(
     multiply_on_device, precision, moduli
 ):
     a, b = (m.astype(TYPES[precision]) for m in (normal(1, 24, 16384), normal(2, 16384, 24)))
     product = multiply_on_device(a, b, method="emulated")
     assert product.summary["moduli"] == moduli
-    assert roundings(product.c, a, b) < 2 * roundings(multiply_on_device(a, b).c, a, b)
+    assert roundings(product.c, a, b) < 0.5  # one plain call to cuBLAS makes over 3
 
 
 @PRECISIONS
