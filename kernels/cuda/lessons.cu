@@ -1,6 +1,9 @@
 /* The lessons on a GPU. */
 #include "kernels/cuda/launch.cuh"
 
+/* Its size is set by each launch. */
+extern __shared__ float4 staged[];
+
 namespace
 {
 
@@ -57,7 +60,6 @@ __device__ void attract_all(float4 own, const float4 *sources, int count, float 
 template <bool SHARED>
 __global__ void __launch_bounds__(1024) gravity_kernel(const GravityLesson lesson)
 {
-    extern __shared__ float4 staged[];
     const Textbook &problem = lesson.problem;
     const auto *bodies = static_cast<const float4 *>(problem.bodies);
     auto softening_squared = static_cast<float>(problem.softening * problem.softening);
