@@ -3,16 +3,10 @@
 #include "io/replace.h"
 
 #include <endian.h>
-#include <errno.h>
 #include <inttypes.h>
 #include <unistd.h>
 
 enum { OPENING_BYTES = 10, HEADER_BYTES = 128 };
-
-static Status write_failure(void)
-{
-    return failure("cannot write: %s", strerror(errno));
-}
 
 static Status write_header(FILE *out, const MatrixOutput *output)
 {
@@ -30,7 +24,8 @@ static Status write_header(FILE *out, const MatrixOutput *output)
              BYTE_ORDER == BIG_ENDIAN ? '>' : '<', (int)width, shape);
     fprintf(out, "\x93NUMPY%c%c%c%c%-*s\n", 1, 0, HEADER_BYTES - OPENING_BYTES, 0,
             HEADER_BYTES - OPENING_BYTES - 1, text);
-    return ftruncate(fileno(out), HEADER_BYTES + entries * width) == 0 ? OK : write_failure();
+    return ftruncate(fileno(out), HEADER_BYTES + entries * width) == 0 ? OK
+                                                                       : replace_write_failure();
 }
 
 static Status write_entries(FILE *out, const MatrixOutput *output)
@@ -45,7 +40,7 @@ static Status write_entries(FILE *out, const MatrixOutput *output)
         if ((!follows && fseeko(out, HEADER_BYTES + first * width, SEEK_SET) != 0) ||
             fwrite((const char *)block->data + i * block->stride * width, (size_t)width, count,
                    out) != count) {
-            return write_failure();
+            return replace_write_failure();
         }
     }
     return OK;
@@ -57,10 +52,10 @@ static Status write_part(const char *draft, const char *mode,
 {
     FILE *out = fopen(draft, mode);
     if (!out) {
-        return write_failure();
+        return replace_write_failure();
     }
     Status status = write(out, output);
-    return status_first(status, fclose(out) == 0 ? OK : write_failure());
+    return status_first(status, fclose(out) == 0 ? OK : replace_write_failure());
 }
 
 static Status lay_out(const char *draft, const MatrixOutput *output)

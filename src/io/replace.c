@@ -58,12 +58,17 @@ Status replace_remove_drafts(const char *path)
     return status;
 }
 
+Status replace_write_failure(void)
+{
+    return failure("cannot write: %s", strerror(errno));
+}
+
 Status replace_reserve(const char *draft)
 {
     struct stat info;
     int descriptor = stat(draft, &info) == 0 ? open(draft, O_WRONLY | O_CLOEXEC) : -1;
     if (descriptor < 0) {
-        return failure("cannot write: %s", strerror(errno));
+        return replace_write_failure();
     }
     double bytes = (double)info.st_size;
 

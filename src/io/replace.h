@@ -17,6 +17,9 @@ Status replace_remove_drafts(const char *path);
 /* Whether this, after a file's name, makes a draft of it, or a file that MPI keeps beside one. */
 bool replace_marks_draft(const char *suffix);
 
+/* From errno. It names no file, since users know a draft by its finished name. */
+__attribute__((returns_nonnull)) Status replace_write_failure(void);
+
 /* Takes room on the disk for the holes in a draft. Where the file system cannot, it asks how much
  * is free. */
 Status replace_reserve(const char *draft);

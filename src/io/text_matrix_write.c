@@ -2,8 +2,8 @@
  * through rank 0, a piece at a time. */
 #include "base/quantity.h"
 #include "io/matrix_output.h"
+#include "io/replace.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <zlib.h>
@@ -17,11 +17,6 @@ typedef struct {
     gzFile out;      /* rank 0's */
     int64_t *bits;
 } Printing;
-
-static Status write_failure(void)
-{
-    return failure("cannot write: %s", strerror(errno));
-}
 
 /* Each entry is one rank's, and zero on the others. Windows here are in the file's order. */
 static Status collect(Printing *printing, Window piece)
@@ -54,7 +49,7 @@ static Status print_piece(const Printing *printing, Window piece)
                          piece.columns.first + at % piece.columns.count + 1 == block->columns;
         if (gzputs(printing->out, isnan(value) ? "nan" : text.text) < 0 ||
             gzputc(printing->out, ends_line ? '\n' : ',') < 0) {
-            return write_failure();
+            return replace_write_failure();
         }
     }
     return OK;
@@ -72,7 +67,7 @@ static Status begin(Printing *printing, const char *draft, const MatrixOutput *o
          gzprintf(printing->out,
                   "%%%%MatrixMarket matrix array real general\n%" PRId64 " %" PRId64 "\n",
                   output->block.rows, output->block.columns) <= 0)) {
-        return write_failure();
+        return replace_write_failure();
     }
     return OK;
 }
@@ -95,7 +90,7 @@ static Status write_text(World *world, const char *draft, const MatrixOutput *ou
     Status status = world_agree(world, begin(&printing, draft, output));
     status = status ? status : print_all(&printing);
     if (printing.out && gzclose_w(printing.out) != Z_OK) {
-        status = status_first(status, write_failure());
+        status = status_first(status, replace_write_failure());
     }
     free(printing.bits);
     return status;

@@ -112,6 +112,15 @@ Status product_step(Product *product, int64_t step)
     return runtime_synchronize(product->blocks->runtime);
 }
 
+Status product_multiply(Product *product)
+{
+    TRY(product_prepare(product));
+    for (int64_t step = 0; step < product->cut.steps; step++) {
+        TRY(product_step(product, step));
+    }
+    return OK;
+}
+
 double product_error_bound(const Product *product)
 {
     Precision precision = product->blocks->precision;

@@ -36,6 +36,10 @@ Status product_prepare(Product *product);
 /* Collective. Steps go in order, from any. The first panel overwrites C. */
 Status product_step(Product *product, int64_t step);
 
+/* Collective. Prepares, and takes every step: all that a run does between its input and its check.
+ */
+Status product_multiply(Product *product);
+
 /* Of any entry's |C - exact| / (|A| |B|), short of overflow and underflow. */
 double product_error_bound(const Product *product);
 

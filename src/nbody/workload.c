@@ -215,8 +215,7 @@ static Status start(void *self, Runtime *runtime)
     TRY(upload(nbody, runtime));
     log_note(log, "%" PRId64 " bod%s, %s units; direct gravity in %s precision, softening %g",
              nbody->header.count, nbody->header.count == 1 ? "y" : "ies",
-             UNITS_NAMES[settings->units],
-             nbody->gravity.precision == PRECISION_SINGLE ? "single" : "double",
+             UNITS_NAMES[settings->units], precision_name(nbody->gravity.precision),
              nbody->gravity.softening);
     if (!isnan(settings->dt)) {
         return OK;

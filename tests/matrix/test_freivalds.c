@@ -4,15 +4,6 @@
 #include "matrix/product.h"
 #include "ranks.h"
 
-static Status multiply(Product *product)
-{
-    TRY(product_prepare(product));
-    for (int64_t step = 0; step < product->cut.steps; step++) {
-        TRY(product_step(product, step));
-    }
-    return OK;
-}
-
 static Status spoil_last_entry(const Blocks *blocks, double change)
 {
     const MatrixBlock *c = &blocks->of[MATRIX_C];
@@ -36,7 +27,7 @@ static Status spoil_each(Runtime *runtime, Blocks *blocks, Product *product)
     TRY(blocks_fill_random(blocks, MATRIX_B, 1));
     TRY(product_create(blocks, METHOD_NATIVE, product));
     for (int c = 0; c < COUNT_OF(CHANGES); c++) {
-        TRY(multiply(product));
+        TRY(product_multiply(product));
         TRY(spoil_last_entry(blocks, CHANGES[c]));
         Check check;
         Status status = check_product(blocks, product_error_bound(product), &check);

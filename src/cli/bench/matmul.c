@@ -48,17 +48,6 @@ static Needs trial_needs(const void *context, int ranks)
     return needs;
 }
 
-/* All that a run does between reading its factors and checking their product. */
-static Status multiply(Trial *trial)
-{
-    Product *product = &trial->product;
-    TRY(product_prepare(product));
-    for (int64_t step = 0; step < product->cut.steps; step++) {
-        TRY(product_step(product, step));
-    }
-    return OK;
-}
-
 /* A card slows as it heats, so each time is set against the plain call just before it. */
 static Status take_turn(Trial *trial, double *plain, double *own)
 {
@@ -69,7 +58,7 @@ static Status take_turn(Trial *trial, double *plain, double *own)
     TRY(world_agree(world, status));
 
     *own = -host_seconds();
-    TRY(multiply(trial));
+    TRY(product_multiply(&trial->product));
     *own += host_seconds();
     return world_max_real(world, own, 1);
 }
