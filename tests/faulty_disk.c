@@ -3,7 +3,7 @@
  *     FAULT_MISSING  calls that are not supported: fallocate, statvfs, flock
  *     FAULT_FILE     part of the name of the files that the next two concern
  *     FAULT_WRITES   "full N": writes fail after a process has made N; "lost N": they seem to work
- *     FAULT_GATE     fsync does not return while this file exists
+ *     FAULT_GATE     fsync does not return while this file exists, and makes it non-empty
  */
 #include <dlfcn.h>
 #include <errno.h>
@@ -22,7 +22,7 @@ int flock(int descriptor, int operation);
 int fsync(int descriptor);
 ssize_t pwrite(int descriptor, const void *data, size_t bytes, off_t start);
 ssize_t readlink(const char *path, char *target, size_t bytes);
-int access(const char *path, int mode);
+int truncate(const char *path, off_t bytes);
 
 #define REAL(call) ((__typeof__(&(call)))dlsym(RTLD_NEXT, #call))
 
@@ -61,7 +61,7 @@ static bool is_concerned(int descriptor)
 int fsync(int descriptor)
 {
     const char *gate = getenv("FAULT_GATE");
-    while (gate && is_concerned(descriptor) && access(gate, 0) == 0) {
+    while (gate && is_concerned(descriptor) && truncate(gate, 1) == 0) {
         nanosleep(&(struct timespec){0, 5000000}, NULL);
     }
     return REAL(fsync)(descriptor);

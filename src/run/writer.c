@@ -57,7 +57,10 @@ static Status perform(Writer *writer, World *world, Slot *slot)
     }
     slot->began = host_seconds();
     TRY(world_agree(world, status ? status : lock_check(writer->lock)));
-    return slot->job.task(world, slot->job.arguments);
+    status = slot->job.task(world, slot->job.arguments);
+
+    /* A folder that is moved in the middle of a job shows only as a file that has gone. */
+    return status ? status_first(world_agree(world, lock_check(writer->lock)), status) : OK;
 }
 
 static void complete(Writer *writer, World *world, Slot *slot)

@@ -116,12 +116,26 @@ def test_a_file_system_without_locks_gets_a_warning(run):
 
 
 def test_a_run_whose_folder_is_moved_leaves_its_successor_alone(tmp_path):
-    with Job(tmp_path / "run", 2, **ENDLESS) as job:
-        job.wait_for((job.dir / "snapshot_0000.hdf5").exists, "the first snapshot")
+    with Job(tmp_path / "run", 2, **ENDLESS, snapshot_every="never") as job:
+        job.wait_for_step(10)
         job.dir.rename(tmp_path / "moved")
         succeed("nbody", "--model", "cube", "--n", 9, "--steps", 1, "--dir", job.dir)
         before = contents(job.dir)
         job.signal(0, signal.SIGUSR1)
+        assert job.end() == 1
+    assert "was moved or removed" in job.lines("slabwise: error")[0]
+    assert contents(job.dir) == before
+
+
+def test_a_move_in_the_middle_of_a_write_is_named_as_the_cause(tmp_path):
+    (tmp_path / "gate").touch()
+    env = faulty_disk(file="snapshot", gate=tmp_path / "gate")
+    with Job(tmp_path / "run", 2, env=env, **ENDLESS) as job:
+        job.wait_for((tmp_path / "gate").read_bytes, "the snapshot to reach the gate")
+        job.dir.rename(tmp_path / "moved")
+        succeed("nbody", "--model", "cube", "--n", 9, "--steps", 1, "--dir", job.dir)
+        before = contents(job.dir)
+        (tmp_path / "gate").unlink()
         assert job.end() == 1
     assert "was moved or removed" in job.lines("slabwise: error")[0]
     assert contents(job.dir) == before
