@@ -44,11 +44,11 @@ else()
 endif()
 
 add_layer(kernels kernels ON device
-  SOURCES direct.c kernels.c moduli.c math/exact_sum.c cpu/blas.c cpu/bodies.c cpu/cpu.c cpu/direct.c)
+  SOURCES direct.c kernels.c moduli.c cpu/blas.c cpu/bodies.c cpu/cpu.c cpu/direct.c)
 include(cmake/Kernels.cmake)
 
 add_layer(comm src/comm ON kernels
-  SOURCES binding.c collectives.c comm.c exchange.c placement.c probe.c relay.c roll_call.c
+  SOURCES binding.c collectives.c comm.c exchange.c placement.c probe.c relay.c roll_call.c slabs.c
           transport_mpi.c transport_staged.c watch.c world.c)
 target_link_libraries(comm PRIVATE MPI::MPI_C)
 if(HAVE_NCCL)
@@ -66,8 +66,9 @@ add_layer(io src/io ON comm
 target_link_libraries(io PUBLIC jansson xxhash PRIVATE hdf5_parallel MPI::MPI_C)
 
 add_layer(run src/run ON io
-  SOURCES capacity.c claim.c destination.c folder.c go_on.c launch.c lock.c physics.c progress.c
-          record.c resume.c run.c runtime.c series.c settings.c summary.c vote.c writer.c)
+  SOURCES capacity.c claim.c destination.c folder.c go_on.c launch.c lock.c matrix_transfer.c
+          physics.c progress.c record.c resume.c run.c runtime.c series.c settings.c summary.c vote.c
+          writer.c)
 
 add_layer(nbody src/nbody ON run
   SOURCES collision.c diagnostics.c direct.c models.c output.c ring.c schedule.c settings.c

@@ -59,4 +59,40 @@ static inline void exact_sum_add(ExactSum *sum, double value)
 }
 
 /* Within one unit in the last place; NaN if a term was not finite. */
-double exact_sum_value(const ExactSum *sum);
+FORMULA double exact_sum_value(const ExactSum *sum)
+{
+    if (sum->words[EXACT_NOT_FINITE]) {
+        return NAN;
+    }
+    int low = EXACT_DIGITS;
+    int high = -1;
+    UNROLLED
+    for (int k = 0; k < EXACT_DIGITS; k++) {
+        low = sum->words[k] && k < low ? k : low;
+        high = sum->words[k] ? k : high;
+    }
+    int64_t carried = 0;
+    for (int k = low; k <= high; k++) {
+        carried = (carried + sum->words[k]) >> EXACT_DIGIT_BITS;
+    }
+    int sign = carried < 0 ? -1 : 1;
+
+    /* The last four digits, in two pairs that each convert exactly. With a leading one that is not
+     * zero they hold at least 73 bits. */
+    const int64_t mask = ((int64_t)1 << EXACT_DIGIT_BITS) - 1;
+    int64_t upper = 0;
+    int64_t lower = 0;
+    double leading = 0;
+    int top = 0;
+    carried = 0;
+    for (int k = low; k <= high || carried; k++, carried >>= EXACT_DIGIT_BITS) {
+        carried += k <= high ? sign * sum->words[k] : 0;
+        lower = (upper & mask) << EXACT_DIGIT_BITS | lower >> EXACT_DIGIT_BITS;
+        upper = (carried & mask) << EXACT_DIGIT_BITS | upper >> EXACT_DIGIT_BITS;
+        if (carried & mask) {
+            leading = (double)upper * power_of_two(2 * EXACT_DIGIT_BITS) + (double)lower;
+            top = k;
+        }
+    }
+    return sign * ldexp(leading, (top - 3) * EXACT_DIGIT_BITS - 1074);
+}

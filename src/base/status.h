@@ -4,7 +4,13 @@
 
 #include <stdbool.h>
 
-typedef enum { EXIT_DONE = 0, EXIT_FAILED = 1, EXIT_BAD_INPUT = 2, EXIT_STOPPED = 75 } ExitCode;
+typedef enum {
+    EXIT_DONE = 0,
+    EXIT_FAILED = 1,
+    EXIT_BAD_INPUT = 2,
+    EXIT_NOT_CONVERGED = 3,
+    EXIT_STOPPED = 75
+} ExitCode;
 
 enum { MESSAGE_BYTES = 6144 };
 

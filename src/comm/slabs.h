@@ -7,6 +7,10 @@ typedef struct {
     int64_t elements;
     int64_t tile; /* elements in each tile but the last */
     int ranks;
+
+    /* The work that lies before each tile, and before the end; borrowed. NULL if tiles weigh alike.
+     */
+    const int64_t *work_before;
 } Slabs;
 
 static inline int64_t slabs_tile_count(Slabs slabs)
@@ -14,11 +18,9 @@ static inline int64_t slabs_tile_count(Slabs slabs)
     return size_divide_up(slabs.elements, slabs.tile);
 }
 
-/* No rank has more tiles than rank 0. */
-static inline Range slabs_tiles(Slabs slabs, int rank)
-{
-    return range_part((Range){0, slabs_tile_count(slabs)}, slabs.ranks, rank);
-}
+/* Of tiles that weigh alike, no rank has more than rank 0. Otherwise each cut falls as near to an
+ * even share of the work as whole tiles allow. */
+Range slabs_tiles(Slabs slabs, int rank);
 
 static inline Range slabs_elements(Slabs slabs, int rank)
 {

@@ -16,7 +16,7 @@ static const MatrixWriter WRITERS[] = {
     {".csv", true, csv_write},  {".mtx", true, market_write}, {".mtx.gz", true, market_write},
 };
 
-Status matrix_output_name(const char *name, MatrixOutput *output)
+static Status parse_name(const char *name, const char *fallback, MatrixOutput *output)
 {
     const char *dataset;
     matrix_name_split(name, output->path, &dataset);
@@ -31,7 +31,7 @@ Status matrix_output_name(const char *name, MatrixOutput *output)
         return bad_input("the name must end in .npy, .mtx, .mtx.gz, .csv, .h5 or .h5:/dataset");
     }
     dataset += strspn(dataset, "/");
-    TRY(path_format(output->dataset, "/%s", *dataset ? dataset : "C"));
+    TRY(path_format(output->dataset, "/%s", *dataset ? dataset : fallback));
     if (strstr(output->dataset, "//") || strstr(output->dataset, "/.") ||
         !*path_name(output->dataset)) {
         return bad_input("%s cannot name a dataset", output->dataset);
@@ -39,9 +39,17 @@ Status matrix_output_name(const char *name, MatrixOutput *output)
     return h5_check_name(output->dataset);
 }
 
-Status matrix_output_check_replace(const MatrixOutput *output)
+Status matrix_output_name(World *world, const char *name, const char *dataset, MatrixOutput *output)
 {
-    return output->writer->write ? OK : h5_matrix_check_alone(output->path, output->dataset);
+    if (!*name) {
+        return OK;
+    }
+    Status status = parse_name(name, dataset, output);
+    if (!status && world->rank == 0 && !output->writer->write &&
+        path_is_readable_file(output->path)) {
+        status = h5_matrix_check_alone(output->path, output->dataset);
+    }
+    return world_agree(world, status_at(status, "--output %s", name));
 }
 
 double matrix_output_bytes(const MatrixOutput *output)

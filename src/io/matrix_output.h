@@ -17,11 +17,11 @@ typedef struct {
     MatrixBlock block;
 } MatrixOutput;
 
-/* Fills in the first four. `name` is as in base/matrix_name.h. */
-Status matrix_output_name(const char *name, MatrixOutput *output);
-
-/* Refuses a file that holds more than a new one would. */
-Status matrix_output_check_replace(const MatrixOutput *output);
+/* Collective. Fills in the first four from the value of --output, which may be empty, and is as in
+ * base/matrix_name.h. `dataset` is the default. Refuses a file that holds more than a new one
+ * would. */
+Status matrix_output_name(World *world, const char *name, const char *dataset,
+                          MatrixOutput *output);
 
 /* About the size of the file. */
 double matrix_output_bytes(const MatrixOutput *output);

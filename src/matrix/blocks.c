@@ -1,6 +1,5 @@
 #include "matrix/blocks.h"
 
-#include "base/host.h"
 #include "kernels/math/matrix.h"
 
 #include <stdlib.h>
@@ -51,26 +50,6 @@ Status blocks_fill_random(Blocks *blocks, Which which, int64_t seed)
     MatrixRandom random = {blocks_random_key(seed, which), own.rows.first, own.columns.first,
                            blocks_view(blocks, which)};
     return runtime->kernels.matrix_random[blocks->precision](runtime->compute, &random);
-}
-
-Status blocks_fill(Blocks *blocks, Which which, Status (*read)(void *context, MatrixBlock *block),
-                   void *context)
-{
-    Runtime *runtime = blocks->runtime;
-    MatrixBlock host = blocks->of[which];
-    int64_t bytes = matrix_block_bytes(&host);
-    host.data = NULL;
-    double start = host_seconds();
-    Status status = world_agree(runtime->world, host_allocate(bytes, 1, &host.data));
-    status = status ? status : world_agree(runtime->world, read(context, &host));
-    if (!status) {
-        status = stream_copy(runtime->compute, blocks->of[which].data, host.data, bytes);
-        status = runtime_drain(runtime, status);
-    }
-    free(host.data);
-    TRY(status);
-    return timeline_add_host(runtime->device->timeline, SPAN_IO, "read", "host", start,
-                             host_seconds());
 }
 
 static Status sum_hashes(const Blocks *blocks, int64_t *sum, uint64_t *checksum)

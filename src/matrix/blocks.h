@@ -25,10 +25,6 @@ View blocks_view(const Blocks *blocks, Which which);
 uint64_t blocks_random_key(int64_t seed, Which which);
 Status blocks_fill_random(Blocks *blocks, Which which, int64_t seed);
 
-/* Collective. Has `read` fill a zeroed block on the host, and moves that to the device. */
-Status blocks_fill(Blocks *blocks, Which which, Status (*read)(void *context, MatrixBlock *block),
-                   void *context);
-
 /* This rank's part of the checksum of C. */
 Status blocks_checksum(const Blocks *blocks, uint64_t *checksum);
 

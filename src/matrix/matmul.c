@@ -1,6 +1,7 @@
 #include "matrix/matmul.h"
 
 #include "base/spelling.h"
+#include "run/matrix_transfer.h"
 
 #include <stdlib.h>
 
@@ -38,19 +39,6 @@ bool matmul_saves(const Matmul *matmul, Which which)
     return which == MATRIX_C || !matmul->problem.is_random[which];
 }
 
-static Status name_output(Matmul *matmul)
-{
-    const char *name = matmul->settings->output;
-    if (!*name) {
-        return OK;
-    }
-    Status status = matrix_output_name(name, &matmul->output);
-    if (!status && matmul->world->rank == 0 && path_is_readable_file(matmul->output.path)) {
-        status = matrix_output_check_replace(&matmul->output);
-    }
-    return status_at(status, "--output %s", name);
-}
-
 static Status begin(World *world, Machine machine, MatmulSettings *settings, void **self)
 {
     TRY(host_allocate(1, sizeof(Matmul), self));
@@ -65,7 +53,7 @@ static Status begin(World *world, Machine machine, MatmulSettings *settings, voi
         return bad_input("--grid-columns must divide the number of ranks, which is %d",
                          machine.ranks);
     }
-    return world_agree(world, name_output(matmul));
+    return matrix_output_name(world, settings->output, "C", &matmul->output);
 }
 
 Status matmul_create(World *world, Machine machine, void *memory, void **self)
@@ -167,7 +155,8 @@ Status matmul_upload(Matmul *matmul, Runtime *runtime)
                     blocks_create(runtime, &tiling, matmul_precision(matmul), blocks)));
     for (Which which = MATRIX_A; which < (matmul->checkpoint ? MATRICES : MATRIX_C); which++) {
         TRY(matmul_saves(matmul, which)
-                ? blocks_fill(blocks, which, read_block, &(Source){matmul, which})
+                ? matrix_transfer_in(runtime, &blocks->of[which], read_block,
+                                     &(Source){matmul, which})
                 : blocks_fill_random(blocks, which, matmul->settings->seed));
     }
     return runtime_synchronize(runtime);

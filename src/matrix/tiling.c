@@ -32,15 +32,16 @@ static int64_t tile_side(int64_t extent, Rule rule)
 
 Slabs tiling_rows(const Tiling *tiling, Which which)
 {
-    return which == MATRIX_B ? (Slabs){tiling->size.depth, tiling->tile.depth, tiling->grid_rows}
-                             : (Slabs){tiling->size.rows, tiling->tile.rows, tiling->grid_rows};
+    return which == MATRIX_B
+               ? (Slabs){tiling->size.depth, tiling->tile.depth, tiling->grid_rows, NULL}
+               : (Slabs){tiling->size.rows, tiling->tile.rows, tiling->grid_rows, NULL};
 }
 
 Slabs tiling_columns(const Tiling *tiling, Which which)
 {
     return which == MATRIX_A
-               ? (Slabs){tiling->size.depth, tiling->tile.depth, tiling->grid_columns}
-               : (Slabs){tiling->size.columns, tiling->tile.columns, tiling->grid_columns};
+               ? (Slabs){tiling->size.depth, tiling->tile.depth, tiling->grid_columns, NULL}
+               : (Slabs){tiling->size.columns, tiling->tile.columns, tiling->grid_columns, NULL};
 }
 
 Window tiling_window(const Tiling *tiling, Which which, int rank)

@@ -1,6 +1,7 @@
 #include "matrix/workload.h"
 
 #include "matrix/matmul.h"
+#include "run/matrix_transfer.h"
 
 #include <inttypes.h>
 
@@ -80,8 +81,9 @@ static Status start(void *self, Runtime *runtime)
     return runtime_synchronize(runtime);
 }
 
-static Status step(void *self)
+static Status step(void *self, int64_t most)
 {
+    (void)most;
     Matmul *matmul = self;
     TRY(status_at(product_step(&matmul->product, matmul->step), "step %" PRId64, matmul->step + 1));
     matmul->step++;
@@ -91,7 +93,7 @@ static Status step(void *self)
 static Position position(const void *self)
 {
     const Matmul *matmul = self;
-    Position position = {matmul->step, matmul->cut.steps, 0, ""};
+    Position position = {.step = matmul->step, .steps = matmul->cut.steps};
     snprintf(position.remark, sizeof position.remark, "%s", METHOD_NAMES[matmul->product.method]);
     return position;
 }
@@ -116,11 +118,6 @@ static Status check_result(Matmul *matmul)
     return OK;
 }
 
-static Status write_file(World *world, const void *arguments)
-{
-    return matrix_output_write(world, arguments);
-}
-
 static Status write_output(void *self, const Outlet *outlet)
 {
     Matmul *matmul = self;
@@ -129,21 +126,7 @@ static Status write_output(void *self, const Outlet *outlet)
         return OK;
     }
     TRY(check_result(matmul));
-    if (!*matmul->output.path) {
-        return OK;
-    }
-
-    MatrixOutput output = output_of(matmul, matmul->blocks.of[MATRIX_C]);
-    output.is_new = output.is_new && !outlet->overwrites;
-    WriteJob job = {.name = "output",
-                    .file_bytes = matrix_output_bytes(&output),
-                    .task = write_file,
-                    .arguments = &output,
-                    .argument_bytes = sizeof output,
-                    .cargo = {{&output.block.data, matrix_block_bytes(&output.block)}},
-                    .cargo_count = 1};
-    TRY(writer_finish(outlet->writer)); /* as in matmul_save */
-    return writer_submit(outlet->writer, &job);
+    return matrix_transfer_out(outlet, output_of(matmul, matmul->blocks.of[MATRIX_C]));
 }
 
 static Status report(void *self, json_t *summary, uint64_t *checksum, char *line, size_t bytes)
@@ -184,7 +167,7 @@ static Status report(void *self, json_t *summary, uint64_t *checksum, char *line
 static Files files(const void *self)
 {
     const Matmul *matmul = self;
-    return (Files){{matmul->files[0].path, matmul->files[1].path}, matmul->output.path};
+    return (Files){{matmul->files[0].path, matmul->files[1].path, ""}, matmul->output.path};
 }
 
 const Workload MATMUL_WORKLOAD = {

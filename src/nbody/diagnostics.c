@@ -45,7 +45,7 @@ static Status write_row(Diagnostics *diagnostics, double time)
                                         latest[INVARIANT_POTENTIAL], energy(latest),
                                         diagnostics_energy_error(measures)};
     memcpy(values + LEADING, latest + INVARIANT_MOMENTUM, sizeof(double[MOMENTA]));
-    return series_add(&diagnostics->series, measures->step, values, COUNT_OF(values));
+    return series_add(&diagnostics->series, measures->step, 1, values, COUNT_OF(values));
 }
 
 Status diagnostics_record(Diagnostics *diagnostics, System *system, int64_t step, double time,

@@ -10,7 +10,7 @@ enum { MOVING_ARRAYS = 3, VECTOR_BYTES = 3 * sizeof(double), DEVICE_BODY_BYTES =
 
 Needs system_needs(DeviceKind device, Precision precision, int64_t bodies, int ranks)
 {
-    Slabs slabs = {bodies, direct_tile(device, precision, bodies), ranks};
+    Slabs slabs = {bodies, direct_tile(device, precision, bodies), ranks, NULL};
     double own = (double)slabs_elements(slabs, 0).count;
     return (Needs){
         .slabs = slabs,

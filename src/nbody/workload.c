@@ -186,7 +186,7 @@ static Status verify(void *self)
 
 static Files files(const void *self)
 {
-    return (Files){{((const Nbody *)self)->file.path, ""}, ""};
+    return (Files){{((const Nbody *)self)->file.path, "", ""}, ""};
 }
 
 static Status upload(Nbody *nbody, Runtime *runtime)
@@ -232,8 +232,9 @@ static Status start(void *self, Runtime *runtime)
                        schedule_make(log, &with_step, nbody->header.time, &nbody->output.schedule));
 }
 
-static Status step(void *self)
+static Status step(void *self, int64_t most)
 {
+    (void)most;
     Nbody *nbody = self;
     int64_t next = nbody->step + 1;
     TRY(status_at(system_step(&nbody->system, nbody->output.schedule.dt,
@@ -247,7 +248,8 @@ static Position position(const void *self)
 {
     const Nbody *nbody = self;
     const Output *output = &nbody->output;
-    Position position = {nbody->step, output->schedule.end.step, output->written.snapshots, ""};
+    Position position = {nbody->step, output->schedule.end.step, output->written.snapshots,
+                         .extensible = true};
     snprintf(position.remark, sizeof position.remark, "t = %.4g, dE/E = %.1e",
              output->schedule.start + (double)nbody->step * output->schedule.dt,
              diagnostics_energy_error(&output->diagnostics.measures));
@@ -282,7 +284,6 @@ static Status report(void *self, json_t *summary, uint64_t *checksum, char *line
 
 const Workload NBODY_WORKLOAD = {
     .command = "nbody",
-    .saves_its_end = true,
     .create = create,
     .load = load,
     .destroy = destroy,

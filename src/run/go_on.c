@@ -84,12 +84,12 @@ Status go_on_status(const World *world, const char *command, const Options *opti
     fclose(out);
     TRY(status);
 
-    status = failure("stopped by %s at step %" PRId64 " of %" PRId64 ", with a checkpoint. To go "
+    status = failure("stopped by %s at step %" PRId64 " of %s%" PRId64 ", with a checkpoint. To go "
                      "on: %s",
                      reason == STOP_FILE         ? "the stop file"
                      : reason == STOP_WALL_LIMIT ? "--wall-limit"
                                                  : STOP_NAMES[reason],
-                     position.step, position.steps, line);
+                     position.step, position.may_end_early ? "at most " : "", position.steps, line);
     status->code = EXIT_STOPPED;
     status->agreed = true;
     return status;

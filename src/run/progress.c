@@ -48,13 +48,18 @@ void progress_show(Progress *progress, const Position *position)
     if (elapsed < progress->due) {
         return;
     }
-    double share = (double)position->step / (double)position->steps;
-    double pace = elapsed / (double)(position->step - progress->first_step);
+    double share = position->share;
     char text[160];
-    snprintf(text, sizeof text, "%" PRId64 "/%" PRId64 ", %s left, %s", position->step,
-             position->steps,
-             format_seconds(ceil(pace * (double)(position->steps - position->step))).text,
-             position->remark);
+    if (position->may_end_early) {
+        snprintf(text, sizeof text, "%" PRId64 ", %s", position->step, position->remark);
+    } else {
+        double pace = elapsed / (double)(position->step - progress->first_step);
+        share = (double)position->step / (double)position->steps;
+        snprintf(text, sizeof text, "%" PRId64 "/%" PRId64 ", %s left, %s", position->step,
+                 position->steps,
+                 format_seconds(ceil(pace * (double)(position->steps - position->step))).text,
+                 position->remark);
+    }
 
     if (progress->on_terminal) {
         char bar[BAR_WIDTH + 1] = "";

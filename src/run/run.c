@@ -18,16 +18,19 @@ static Status save(Launch *launch, int64_t step)
     return record_save(&launch->record, launch->workload, launch->self, &launch->outlet);
 }
 
-static Status take_step(Launch *launch)
+static Status take_lap(Launch *launch, int64_t most, Position *position)
 {
+    int64_t before = position->step;
     double start = host_seconds();
-    TRY(launch->workload->step(launch->self));
+    TRY(launch->workload->step(launch->self, most));
     double seconds = host_seconds() - start;
-    timing_add_step(&launch->timing, seconds);
+    *position = launch->workload->position(launch->self);
+    int64_t steps = position->step - before;
+    timing_add_step(&launch->timing, seconds / (double)steps);
     watch_add_step(launch->world, seconds);
 
     TRY(launch->workload->write(launch->self, &launch->outlet));
-    vote_add_lap(&launch->voter, host_seconds() - start);
+    vote_add_lap(&launch->voter, host_seconds() - start, steps);
     return OK;
 }
 
@@ -37,7 +40,7 @@ static Status take_steps(Launch *launch, StopReason *stop)
     TRY(workload->write(launch->self, &launch->outlet));
     Position position = workload->position(launch->self);
     Progress progress = progress_start(&launch->world->log, position.step);
-    Verdict verdict = {GO_ON, false};
+    Verdict verdict = {.stop = GO_ON};
     vote_start(&launch->voter, launch->world, launch->settings, launch->outlet.writer);
 
     while (position.step < position.steps) {
@@ -46,12 +49,11 @@ static Status take_steps(Launch *launch, StopReason *stop)
             break;
         }
         TRY(verdict.checkpoint ? save(launch, position.step) : OK);
-        TRY(take_step(launch));
-        position = workload->position(launch->self);
+        TRY(take_lap(launch, verdict.stride, &position));
         progress_show(&progress, &position);
     }
     *stop = verdict.stop;
-    bool saves_end = workload->saves_its_end && run_keeps_checkpoints(launch->settings);
+    bool saves_end = position.extensible && run_keeps_checkpoints(launch->settings);
     return verdict.stop || saves_end ? save(launch, position.step) : OK;
 }
 
@@ -68,13 +70,14 @@ static Status write_trace(Launch *launch)
     return trace_write(world, launch->settings->trace, trace);
 }
 
-static Status finish(Launch *launch, StopReason stop, json_t *summary)
+static Status finish(Launch *launch, StopReason stop, bool fell_short, json_t *summary)
 {
     World *world = launch->world;
     const Workload *workload = launch->workload;
+    const char *outcome = stop ? "stopped" : fell_short ? "not-converged" : "done";
     uint64_t checksum;
     char results[256];
-    TRY(summary_begin(&launch->runtime, workload->command, stop ? "stopped" : "done", summary));
+    TRY(summary_begin(&launch->runtime, workload->command, outcome, summary));
     if (stop) {
         TRY(json_merge(summary, json_pack("{ss}", "stopped_by", STOP_NAMES[stop])));
     }
@@ -110,10 +113,12 @@ static Status real_run(Launch *launch)
     launch->timing.setup = host_seconds() - launch->timing.started;
     TRY(take_steps(launch, &stop));
 
+    const Workload *workload = launch->workload;
+    Status shortfall = !stop && workload->shortfall ? workload->shortfall(launch->self) : OK;
     json_t *summary = json_object();
-    Status status = finish(launch, stop, summary);
+    Status status = finish(launch, stop, shortfall != OK, summary);
     json_decref(summary);
-    return status;
+    return status_first(status, shortfall);
 }
 
 /* Not collective: the other ranks may be anywhere. */

@@ -116,12 +116,14 @@ void series_close(Series *series)
     series->file = NULL;
 }
 
-Status series_add(Series *series, int64_t step, const double *values, int count)
+Status series_add(Series *series, int64_t step, int64_t rows, const double *values, int count)
 {
-    fprintf(series->file, "%" PRId64, step);
-    for (int k = 0; k < count; k++) {
-        fprintf(series->file, ",%s", format_real(values[k]).text);
+    for (int64_t row = 0; row < rows; row++) {
+        fprintf(series->file, "%" PRId64, step + row);
+        for (int k = 0; k < count; k++) {
+            fprintf(series->file, ",%s", format_real(*values++).text);
+        }
+        fputc('\n', series->file);
     }
-    fputc('\n', series->file);
     return flush(series);
 }

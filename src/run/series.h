@@ -17,4 +17,5 @@ Status series_open(Log *log, const Outlet *outlet, const char *header, int64_t l
                    Series *series);
 void series_close(Series *series);
 
-Status series_add(Series *series, int64_t step, const double *values, int count);
+/* `rows` rows for the steps from `step` on, each with `count` values. */
+Status series_add(Series *series, int64_t step, int64_t rows, const double *values, int count);

@@ -12,6 +12,9 @@
 static const double VOTE_SECONDS = 0.005;
 static const double MOST_STEPS_SKIPPED = 64;
 
+/* Steps that are taken together should last about this long. */
+static const double STRIDE_SECONDS = 0.02;
+
 /* To spare a parallel file system's servers. */
 static const double LOOK_SECONDS = 0.25;
 
@@ -37,9 +40,9 @@ void vote_start(Voter *voter, World *world, const RunSettings *settings, Writer 
     voter->last_checkpoint = host_seconds();
 }
 
-void vote_add_lap(Voter *voter, double seconds)
+void vote_add_lap(Voter *voter, double seconds, int64_t steps)
 {
-    voter->last_lap = seconds;
+    voter->last_step = seconds / (double)steps;
     voter->slowest_lap = fmax(voter->slowest_lap, seconds);
 }
 
@@ -78,35 +81,41 @@ static Status own_reason(Voter *voter, double now, int64_t *stop)
     return OK;
 }
 
-Status vote_hold(Voter *voter, int64_t step, Verdict *verdict)
+static Status poll_ranks(Voter *voter, int64_t step, Verdict *verdict)
 {
-    Interval every = voter->settings->checkpoint_every;
-    bool has_stepped = voter->last_lap > 0;
-    *verdict = (Verdict){GO_ON, has_stepped && every.steps > 0 && step % every.steps == 0};
-
-    /* A step that writes may wait for the disk, however short the last one was. */
-    int64_t jobs = writer_job_count(voter->writer);
-    if (voter->steps_to_skip-- > 0 && jobs == voter->jobs) {
-        return OK;
-    }
-    voter->jobs = jobs;
-
-    enum { STOP, CHECKPOINT, WRITER_FAILED, LAP_NANOSECONDS, QUESTIONS };
+    enum { STOP, CHECKPOINT, WRITER_FAILED, STEP_NANOSECONDS, QUESTIONS };
     double now = host_seconds();
     int64_t votes[QUESTIONS] = {
-        [CHECKPOINT] = has_stepped && now - voter->last_checkpoint >= every.seconds,
+        [CHECKPOINT] = voter->last_step > 0 &&
+                       now - voter->last_checkpoint >= voter->settings->checkpoint_every.seconds,
         [WRITER_FAILED] = writer_has_failed(voter->writer),
-        [LAP_NANOSECONDS] = (int64_t)(1e9 * voter->last_lap),
+        [STEP_NANOSECONDS] = (int64_t)(1e9 * voter->last_step),
     };
     TRY(own_reason(voter, now, &votes[STOP]));
     TRY(world_reduce(voter->world, votes, QUESTIONS, REDUCE_MAX));
 
-    double lap = 1e-9 * (double)votes[LAP_NANOSECONDS];
-    voter->steps_to_skip = lap > 0 ? (int64_t)fmin(VOTE_SECONDS / lap, MOST_STEPS_SKIPPED) : 0;
+    double pace = votes[STEP_NANOSECONDS] > 0 ? 1e9 / (double)votes[STEP_NANOSECONDS] : 0;
+    voter->next_vote = step + 1 + (int64_t)fmin(VOTE_SECONDS * pace, MOST_STEPS_SKIPPED);
+    voter->stride = (int64_t)fmax(1, fmin(STRIDE_SECONDS * pace, STRIDE_LIMIT));
     voter->last_checkpoint = votes[CHECKPOINT] ? now : voter->last_checkpoint;
     verdict->stop = (StopReason)votes[STOP];
     verdict->checkpoint |= votes[CHECKPOINT] != 0;
     return votes[WRITER_FAILED] ? writer_finish(voter->writer) : OK;
+}
+
+Status vote_hold(Voter *voter, int64_t step, Verdict *verdict)
+{
+    int64_t every = voter->settings->checkpoint_every.steps;
+    *verdict = (Verdict){.checkpoint = voter->last_step > 0 && every > 0 && step % every == 0};
+
+    /* A step that writes may wait for the disk, however short the last one was. */
+    int64_t jobs = writer_job_count(voter->writer);
+    if (step >= voter->next_vote || jobs != voter->jobs) {
+        voter->jobs = jobs;
+        TRY(poll_ranks(voter, step, verdict));
+    }
+    verdict->stride = every > 0 ? size_min(voter->stride, every - step % every) : voter->stride;
+    return OK;
 }
 
 Status vote_withdraw_stop_file(const RunSettings *settings)

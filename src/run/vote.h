@@ -2,7 +2,7 @@
 #pragma once
 
 #include "run/settings.h"
-#include "run/writer.h"
+#include "run/workload.h"
 
 typedef enum {
     GO_ON,
@@ -25,17 +25,19 @@ typedef struct {
     double least_write; /* seconds for a file of any size */
 
     double first_lap;   /* a guess, until one is timed */
-    double slowest_lap; /* a step and its output */
-    double last_lap;
+    double slowest_lap; /* one call's steps, and their output */
+    double last_step;
     double last_checkpoint; /* these two are on host_seconds() */
     double next_look;       /* for the stop file */
-    int64_t steps_to_skip;
+    int64_t next_vote;      /* a step */
+    int64_t stride;
     int64_t jobs; /* of the writer, at the last vote */
 } Voter;
 
 typedef struct {
     StopReason stop;
     bool checkpoint;
+    int64_t stride; /* the most steps that the next lap may take */
 } Verdict;
 
 /* From now on the signals that ask for a stop are caught. */
@@ -44,9 +46,9 @@ Status vote_catch_signals(void);
 /* Keeps `checkpoint_bytes`, `least_write` and `first_lap`, which the caller sets. */
 void vote_start(Voter *voter, World *world, const RunSettings *settings, Writer *writer);
 
-void vote_add_lap(Voter *voter, double seconds);
+void vote_add_lap(Voter *voter, double seconds, int64_t steps);
 
-/* Collective, before each step. `step` steps are done. It also returns a failure of the writer. */
+/* Collective, before each lap. `step` steps are done. It also returns a failure of the writer. */
 Status vote_hold(Voter *voter, int64_t step, Verdict *verdict);
 
 /* Removes the stop file, once the run has ended. */

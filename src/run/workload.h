@@ -3,7 +3,7 @@
  *     create or load; then verify (a dry run) or start; write; then step and write until done or
  *     stopped, and save now and then; report.
  *
- * All calls but `needs`, `position` and `destroy` are collective. */
+ * All calls but `needs`, `position`, `shortfall`, `files` and `destroy` are collective. */
 #pragma once
 
 #include "comm/slabs.h"
@@ -22,11 +22,17 @@ typedef struct {
     double checkpoint_bytes; /* of one */
 } Needs;
 
+/* The most steps that one call may take. */
+enum { STRIDE_LIMIT = 64 };
+
 typedef struct {
     int64_t step;
-    int64_t steps;
+    int64_t steps;     /* the run is over when `step` reaches this */
     int64_t snapshots; /* written so far */
-    char remark[64];   /* for the progress line */
+    bool extensible;   /* a later launch may go on past the end, which so gets a checkpoint */
+    bool may_end_early;
+    double share;    /* of the way, if it may */
+    char remark[64]; /* for the progress line */
 } Position;
 
 /* Where output goes. */
@@ -46,18 +52,21 @@ typedef struct {
 
 /* The files that the user named. One that there is not is empty. */
 typedef struct {
-    const char *inputs[2]; /* no run removes or replaces them */
+    const char *inputs[3]; /* no run removes or replaces them */
     const char *output;
 } Files;
 
 static inline bool files_has_input(Files files, const char *path)
 {
-    return path_same_file(path, files.inputs[0]) || path_same_file(path, files.inputs[1]);
+    bool found = false;
+    for (int input = 0; input < COUNT_OF(files.inputs); input++) {
+        found |= path_same_file(path, files.inputs[input]);
+    }
+    return found;
 }
 
 typedef struct {
     const char *command;
-    bool saves_its_end; /* so that a finished run can be extended */
 
     /* Opens the input and checks the settings, without allocating the problem. It writes its
      * choices into the settings, which outlive it. `destroy` follows even if this fails. */
@@ -77,7 +86,9 @@ typedef struct {
     /* Puts the problem onto the device. Nothing has been written yet. */
     Status (*start)(void *self, Runtime *runtime);
 
-    Status (*step)(void *self);
+    /* Takes one step, or up to `most` if they are too short for the host to wait on each. How they
+     * are grouped must not change a bit. */
+    Status (*step)(void *self, int64_t most);
     Position (*position)(const void *self);
 
     /* Writes, or hands to the writer, all output that is due before the next step. After `load` it
@@ -89,6 +100,9 @@ typedef struct {
 
     /* Adds its own members to the summary, and a line of results for people. */
     Status (*report)(void *self, json_t *summary, uint64_t *checksum, char *line, size_t bytes);
+
+    /* Says why a run that is over fell short of its aim, with EXIT_NOT_CONVERGED. May be NULL. */
+    Status (*shortfall)(const void *self);
 
     Files (*files)(const void *self);
 } Workload;

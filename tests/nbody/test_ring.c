@@ -37,7 +37,7 @@ TEST(every_pair_of_tiles_meets_once_and_every_guest_is_sent)
 {
     for (int ranks = 1; ranks <= MOST_RANKS; ranks++) {
         for (int tiles = 1; tiles <= MOST_TILES; tiles++) {
-            check_ring((Slabs){tiles, 1, ranks});
+            check_ring((Slabs){tiles, 1, ranks, NULL});
         }
     }
 }
@@ -45,7 +45,7 @@ TEST(every_pair_of_tiles_meets_once_and_every_guest_is_sent)
 TEST(equal_slabs_get_equal_work_at_every_visit)
 {
     for (int ranks = 2; ranks <= MOST_RANKS; ranks++) {
-        Slabs slabs = {4 * (int64_t)ranks, 1, ranks};
+        Slabs slabs = {4 * (int64_t)ranks, 1, ranks, NULL};
         for (int number = 0; number < ring_visits(ranks); number++) {
             Visit first = ring_visit(slabs, 0, number);
             for (int rank = 1; rank < ranks; rank++) {
