@@ -44,7 +44,8 @@ else()
 endif()
 
 add_layer(kernels kernels ON device
-  SOURCES direct.c kernels.c moduli.c cpu/blas.c cpu/bodies.c cpu/cpu.c cpu/direct.c)
+  SOURCES direct.c kernels.c moduli.c cpu/blas.c cpu/bodies.c cpu/cpu.c cpu/direct.c
+          cpu/krylov.c cpu/plain_algebra.c cpu/sparse.c cpu/tiles.c)
 include(cmake/Kernels.cmake)
 
 add_layer(comm src/comm ON kernels
@@ -60,9 +61,9 @@ endif()
 add_layer(io src/io ON comm
   SOURCES bodies.c body_checkpoint.c body_file.c checkpoint_read.c checkpoint_write.c csv.c
           csv_heading.c file_checksum.c gadget.c gadget_part.c h5.c h5_matrix.c h5_output.c
-          h5_table.c json.c market.c market_header.c matrix_block.c matrix_file.c matrix_output.c
-          npy.c npy_write.c replace.c seal.c snapshot.c text_bodies.c text_columns.c text_index.c
-          text_matrix_write.c trace.c units.c)
+          h5_table.c json.c market.c market_entry.c market_header.c matrix_block.c matrix_file.c
+          matrix_output.c npy.c npy_write.c replace.c seal.c snapshot.c sparse_read.c sparse_slab.c
+          text_bodies.c text_columns.c text_index.c text_matrix_write.c trace.c units.c)
 target_link_libraries(io PUBLIC jansson xxhash PRIVATE hdf5_parallel MPI::MPI_C)
 
 add_layer(run src/run ON io
@@ -78,11 +79,15 @@ add_layer(matrix src/matrix ON run
   SOURCES blocks.c check.c emulation.c factors.c matmul.c panels.c product.c scales.c settings.c
           survey.c tiling.c workload.c)
 
-add_layer(cli src/cli ON nbody matrix
-  SOURCES bench.c inspect.c inspect_matrix.c matmul.c nbody.c
+add_layer(solve src/solve ON run
+  SOURCES course.c halo.c methods.c operand.c operator.c part.c saving.c settings.c solve.c solver.c
+          traits.c workload.c)
+
+add_layer(cli src/cli ON nbody matrix solve
+  SOURCES bench.c inspect.c inspect_matrix.c matmul.c nbody.c solve.c
           bench/judge.c bench/kernels.c bench/matmul.c bench/memory.c bench/nbody.c
-          bench/plain_product.c bench/streams.c bench/table.c bench/textbook.c bench/timing.c
-          bench/vector_add.c bench/words.c)
+          bench/plain_cg.c bench/plain_product.c bench/power_law.c bench/solve.c bench/streams.c
+          bench/table.c bench/textbook.c bench/timing.c bench/vector_add.c bench/words.c)
 
 add_executable(slabwise src/cli/main.c)
 target_link_libraries(slabwise PRIVATE cli)

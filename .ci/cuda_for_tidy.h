@@ -26,6 +26,8 @@ template <typename T>
 T __shfl_down_sync(unsigned lanes, T value, int distance);
 template <typename T>
 T __shfl_xor_sync(unsigned lanes, T value, int mask);
+template <typename T>
+T __ldcs(const T *address);
 template <typename T, typename U>
 T atomicAdd(T *sum, U term);
 template <typename T, typename U>

@@ -41,10 +41,12 @@ foreach(bits 32 64)
 endforeach()
 
 if(HAVE_CUDA)
-  add_kernel_variant(cuda_light SOURCES cuda/bodies.cu cuda/direct.cu FLAGS -fmad=false)
+  add_kernel_variant(cuda_light SOURCES cuda/bodies.cu cuda/direct.cu cuda/krylov.cu cuda/sparse.cu
+    FLAGS -fmad=false)
   add_kernel_variant(cuda_lessons SOURCES cuda/lessons.cu FLAGS -ftz=true)
   target_sources(kernels PRIVATE
-    kernels/cuda/blas.c kernels/cuda/cublas_library.c kernels/cuda/table.c)
+    kernels/cuda/blas.c kernels/cuda/cublas_library.c kernels/cuda/library.c
+    kernels/cuda/plain_algebra.c kernels/cuda/table.c)
   target_compile_definitions(kernels PRIVATE
     SLABWISE_CUDA SLABWISE_CUDA_LIBRARIES="${CUDAToolkit_LIBRARY_DIR}")
   target_link_libraries(kernels PRIVATE CUDA::cudart_static ${CMAKE_DL_LIBS})

@@ -7,6 +7,7 @@
 #include "kernels/bodies.h"
 #include "kernels/direct.h"
 #include "kernels/emulation.h"
+#include "kernels/krylov.h"
 #include "kernels/lessons.h"
 #include "kernels/matrix.h"
 
@@ -38,9 +39,17 @@ typedef struct {
     Status (*residue_multiply)(Stream *stream, const ResidueMultiply *arguments);
     Status (*rebuild[PRECISIONS])(Stream *stream, const Rebuild *arguments);
 
+    Status (*sparse_gather)(Stream *stream, const SparseGather *arguments);
+    Status (*sparse_pieces)(Stream *stream, const SparsePieces *arguments);
+    Status (*sparse_rows)(Stream *stream, const SparseRows *arguments);
+    Status (*sweep)(Stream *stream, const Sweep *arguments);
+    Status (*gram_schmidt)(Stream *stream, const GramSchmidt *arguments);
+    Status (*decide)(Stream *stream, const Decision *arguments);
+
     Status (*matrix_multiply_whole)(Stream *stream, const MatrixMultiply *arguments);
     Status (*textbook[PRECISIONS])(Stream *stream, const Textbook *arguments);
     Status (*peak[PRECISIONS])(Stream *stream, const Peak *arguments, double *flops);
+    PlainAlgebra plain_algebra;
     CpuLessons cpu_lessons; /* a back end fills in its own of these two */
     GpuLessons gpu_lessons;
 } Kernels;

@@ -5,7 +5,7 @@ function(add_test_program path)
   get_filename_component(name ${path} NAME)
   add_executable(${name} ${path}.c)
   target_include_directories(${name} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-  target_link_libraries(${name} PRIVATE nbody matrix cmocka)
+  target_link_libraries(${name} PRIVATE nbody matrix solve cmocka)
 endfunction()
 
 foreach(path base/test_numbers comm/test_binding device/test_check kernels/test_residues

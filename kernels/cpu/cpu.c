@@ -17,6 +17,9 @@ Kernels cpu_kernels(Simd simd)
     cpu_add_body_kernels(&kernels);
     cpu_add_direct_kernels(&kernels);
     cpu_add_blas_kernels(&kernels);
+    cpu_add_sparse_kernels(&kernels);
+    cpu_add_krylov_kernels(&kernels);
+    cpu_add_plain_algebra(&kernels);
     cpu_add_matrix_single(&kernels);
     cpu_add_matrix_double(&kernels);
     cpu_add_emulation_single(&kernels);

@@ -1,8 +1,7 @@
-/* cuBLAS, loaded when a product first needs it. Its 600 MB would otherwise add a third of a second
- * to the start of every rank of every command. */
+/* The functions of cuBLAS that slabwise calls. */
 #pragma once
 
-#include "base/status.h"
+#include "kernels/cuda/library.h"
 
 #include <cublasLt.h>
 #include <cublas_v2.h>
@@ -11,6 +10,10 @@
     EACH(cublasCreate_v2)                                                                          \
     EACH(cublasDestroy_v2)                                                                         \
     EACH(cublasSetStream_v2)                                                                       \
+    EACH(cublasDaxpy_v2)                                                                           \
+    EACH(cublasDdgmm)                                                                              \
+    EACH(cublasDdot_v2)                                                                            \
+    EACH(cublasDscal_v2)                                                                           \
     EACH(cublasGemmEx)                                                                             \
     EACH(cublasLtCreate)                                                                           \
     EACH(cublasLtDestroy)                                                                          \
@@ -25,13 +28,10 @@
     EACH(cublasLtMatrixLayoutInit_internal)
 
 typedef struct {
-#define DECLARE(name) __typeof__ (&(name))(name);
-    CUBLAS_FUNCTIONS(DECLARE)
-#undef DECLARE
+    CUBLAS_FUNCTIONS(LIBRARY_MEMBER)
 } Cublas;
 
-/* The library stays until the process ends. */
-Status cublas_load(Cublas *library);
+Status cublas_load(Cublas *functions);
 
 Status cublas_status(const Cublas *library, cublasStatus_t status, const char *call);
 

@@ -6,6 +6,9 @@ Kernels cuda_kernels(void)
     cuda_add_body_kernels(&kernels);
     cuda_add_direct_kernels(&kernels);
     cuda_add_blas_kernels(&kernels);
+    cuda_add_sparse_kernels(&kernels);
+    cuda_add_krylov_kernels(&kernels);
+    cuda_add_plain_algebra(&kernels);
     cuda_add_matrix_single(&kernels);
     cuda_add_matrix_double(&kernels);
     cuda_add_emulation_single(&kernels);

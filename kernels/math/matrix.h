@@ -32,6 +32,12 @@ FORMULA double portable_log(double value)
     return 2 * ratio * series + exponent * M_LN2;
 }
 
+/* A command's operands have different entries from one seed. */
+FORMULA uint64_t entry_key(int64_t seed, int operand)
+{
+    return scramble((uint64_t)seed, (uint64_t)operand);
+}
+
 /* Marsaglia's polar method. */
 FORMULA double entry_random(uint64_t key, int64_t row, int64_t column)
 {

@@ -9,6 +9,7 @@
 typedef struct {
     RuntimeSettings runtime;
     int64_t n;
+    Path matrix;
     bool json;
 } Settings;
 
@@ -17,11 +18,14 @@ static const Option OPTIONS[] = {
      .most = INT64_MAX / 2,
      .help = "The size of the problem: bodies, a matrix's rows, or an array's elements. By default "
              "it suits the device. With all, it is the size of nbody alone."},
+    {"matrix", OPTION_PATH, offsetof(Settings, matrix), .placeholder = "MATRIX",
+     .names_matrix = true,
+     .help = "For solve: a definite matrix to time in place of its own, and the reading of it."},
     {"json", OPTION_FLAG, offsetof(Settings, json), .help = "Print the results as JSON."},
     {0},
 };
 
-#define NAMES "nbody|matmul|vector-add|streams|memory|kernels|all"
+#define NAMES "nbody|matmul|solve|vector-add|streams|memory|kernels|all"
 
 typedef struct {
     const char *name;
@@ -31,9 +35,10 @@ typedef struct {
 } Benchmark;
 
 static const Benchmark BENCHMARKS[] = {
-    {"nbody", bench_nbody, true, false},          {"matmul", bench_matmul, true, true},
-    {"vector-add", bench_vector_add, true, true}, {"streams", bench_streams, false, true},
-    {"memory", bench_memory, false, true},        {"kernels", bench_kernels, false, true},
+    {"nbody", bench_nbody, true, false},     {"matmul", bench_matmul, true, true},
+    {"solve", bench_solve, true, false},     {"vector-add", bench_vector_add, true, true},
+    {"streams", bench_streams, false, true}, {"memory", bench_memory, false, true},
+    {"kernels", bench_kernels, false, true},
 };
 
 static Options options_of(void *memory)
@@ -121,9 +126,13 @@ static Status run(World *world, void *memory, const Options *options, const char
         return bad_input("bench needs the name of a benchmark: " NAMES);
     }
     Settings *settings = memory;
+    if (*settings->matrix && (!spelling_same(operand, "solve") || settings->n > 0)) {
+        return bad_input("--matrix: is for bench solve, in place of --n");
+    }
     DeviceKind asked = settings->runtime.device;
     Runtime runtime;
     Bench bench = {.runtime = &runtime,
+                   .matrix = settings->matrix,
                    .prints = !settings->json && world->rank == 0,
                    .results = json_object()};
     Status status = runtime_open(world, &settings->runtime, &runtime);

@@ -18,5 +18,6 @@ typedef struct {
 
 extern const Command NBODY_COMMAND;
 extern const Command MATMUL_COMMAND;
+extern const Command SOLVE_COMMAND;
 extern const Command INSPECT_COMMAND;
 extern const Command BENCH_COMMAND;

@@ -110,8 +110,9 @@ static Status run(World *world, void *settings, const Options *options, const ch
     Status status = describe(world, settings, operand, &file);
     if (status && status->code == EXIT_BAD_INPUT && file.may_be_matrix) {
         status_free(status);
-        status = file.format == &CHECKPOINT_FORMAT ? inspect_product(world, file.state, as_json)
-                                                   : inspect_matrix(world, operand, as_json);
+        status = file.format == &CHECKPOINT_FORMAT
+                     ? inspect_matrix_checkpoint(world, file.state, as_json)
+                     : inspect_matrix(world, operand, as_json);
     }
     body_file_close(&file);
     return status;

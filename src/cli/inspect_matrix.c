@@ -4,6 +4,7 @@
 #include "io/matrix_file.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 /* `step` is a checkpoint's, and else -1. */
 static Status print_json(const MatrixFile *file, int64_t nonzeros, int64_t step)
@@ -41,16 +42,20 @@ static Status print_text(const MatrixFile *file, int64_t nonzeros, int64_t step)
     return OK;
 }
 
+static Status print(const World *world, MatrixFile file, int64_t nonzeros, int64_t step,
+                    bool as_json)
+{
+    file.format_name = step >= 0 ? "slabwise-checkpoint" : file.format_name;
+    return world->rank == 0 ? (as_json ? print_json : print_text)(&file, nonzeros, step) : OK;
+}
+
 static Status describe(World *world, const char *name, int64_t step, bool as_json)
 {
     MatrixFile file;
     int64_t nonzeros = 0;
     Status status = matrix_file_open(world, name, &file);
     status = status ? status : matrix_file_count(world, &file, PRECISION_DOUBLE, &nonzeros);
-    file.format_name = step >= 0 ? "slabwise-checkpoint" : file.format_name;
-    if (!status && world->rank == 0) {
-        status = (as_json ? print_json : print_text)(&file, nonzeros, step);
-    }
+    status = status ? status : print(world, file, nonzeros, step, as_json);
     matrix_file_close(&file);
     return status;
 }
@@ -60,12 +65,35 @@ Status inspect_matrix(World *world, const char *name, bool as_json)
     return describe(world, name, -1, as_json);
 }
 
-Status inspect_product(World *world, Checkpoint *checkpoint, bool as_json)
+typedef struct {
+    char *command;
+    int64_t step;
+    int64_t rows;
+    int64_t nonzeros;
+} Saved;
+
+static const Field COMMON_FIELDS[] = {{"Command", VALUE_TEXT, 1, offsetof(Saved, command)},
+                                      {"Step", VALUE_INTEGER, 1, offsetof(Saved, step)},
+                                      {0}};
+static const Field SYSTEM_FIELDS[] = {{"Rows", VALUE_INTEGER, 1, offsetof(Saved, rows)},
+                                      {"Nonzeros", VALUE_INTEGER, 1, offsetof(Saved, nonzeros)},
+                                      {0}};
+
+Status inspect_matrix_checkpoint(World *world, Checkpoint *checkpoint, bool as_json)
 {
-    static const Field FIELDS[] = {{"Step", VALUE_INTEGER, 1, 0}, {0}};
-    int64_t step = 0;
-    Path name;
-    TRY(checkpoint_read_fields(checkpoint, FIELDS, &step));
-    TRY(path_format(name, "%s:" CHECKPOINT_MATRICES "/C", checkpoint_path(checkpoint)));
-    return describe(world, name, step, as_json);
+    Saved saved = {0};
+    Status status = checkpoint_read_fields(checkpoint, COMMON_FIELDS, &saved);
+    bool is_product = !status && strcmp(saved.command, "matmul") == 0;
+    free(saved.command);
+    TRY(status);
+
+    MatrixFile file = {0};
+    TRY(path_format(file.path, "%s%s", checkpoint_path(checkpoint),
+                    is_product ? ":" CHECKPOINT_MATRICES "/C" : ""));
+    if (is_product) {
+        return describe(world, file.path, saved.step, as_json);
+    }
+    TRY(checkpoint_read_fields(checkpoint, SYSTEM_FIELDS, &saved));
+    file.rows = file.columns = saved.rows;
+    return print(world, file, saved.nonzeros, saved.step, as_json);
 }

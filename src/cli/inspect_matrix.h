@@ -5,5 +5,5 @@
 
 Status inspect_matrix(World *world, const char *name, bool as_json);
 
-/* Of a checkpoint of matmul. */
-Status inspect_product(World *world, Checkpoint *checkpoint, bool as_json);
+/* Describes the product of matmul, or the matrix of solve. */
+Status inspect_matrix_checkpoint(World *world, Checkpoint *checkpoint, bool as_json);

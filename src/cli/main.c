@@ -6,13 +6,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const Command *const COMMANDS[] = {&NBODY_COMMAND, &MATMUL_COMMAND, &INSPECT_COMMAND,
-                                          &BENCH_COMMAND};
+static const Command *const COMMANDS[] = {&NBODY_COMMAND, &MATMUL_COMMAND, &SOLVE_COMMAND,
+                                          &INSPECT_COMMAND, &BENCH_COMMAND};
 
 static void print_overview(void)
 {
-    puts("slabwise: N-body simulations and matrix products on many GPUs, with the same bits\n"
-         "on any number of them\n\n"
+    puts("slabwise: N-body simulations, matrix products and sparse solves on many GPUs,\n"
+         "with the same bits on any number of them\n\n"
          "Usage: [mpirun -np RANKS] slabwise COMMAND [OPTIONS]\n");
     for (int c = 0; c < COUNT_OF(COMMANDS); c++) {
         printf("  %-9s %s\n", COMMANDS[c]->name, COMMANDS[c]->purpose);

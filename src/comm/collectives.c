@@ -113,3 +113,66 @@ Status world_gather_node(World *world, const void *own, int bytes, void *all)
 {
     return gather(world, world->links->node, world->node_rank, world->node_size, own, bytes, all);
 }
+
+/* MPI counts in `int`. */
+static const int64_t PIECE_BYTES = (int64_t)1 << 30;
+
+typedef struct {
+    MPI_Request *each;
+    int64_t count;
+    int64_t capacity;
+} Requests;
+
+static Status post_parcels(World *world, Parcels parcels, int64_t item_bytes, bool sends,
+                           Requests *requests)
+{
+    char *data = parcels.items;
+    for (int rank = 0; rank < world->size; rank++) {
+        for (char *end = data + parcels.counts[rank] * item_bytes; data < end;) {
+            int bytes = (int)size_min(end - data, PIECE_BYTES);
+            TRY(host_reserve(requests->count + 1, sizeof(MPI_Request), &requests->capacity,
+                             &requests->each));
+            MPI_Request *request = &requests->each[requests->count++];
+            if (sends) {
+                TRY_MPI(MPI_Isend(data, bytes, MPI_BYTE, rank, 0, world->links->all, request));
+            } else {
+                TRY_MPI(MPI_Irecv(data, bytes, MPI_BYTE, rank, 0, world->links->all, request));
+            }
+            data += bytes;
+        }
+    }
+    return OK;
+}
+
+static Status swap_parcels(World *world, int64_t item_bytes, Parcels leaving, Parcels arriving)
+{
+    Requests requests = {0};
+    Status status = post_parcels(world, arriving, item_bytes, false, &requests);
+    status = status ? status : post_parcels(world, leaving, item_bytes, true, &requests);
+    for (int64_t r = 0; !status && r < requests.count; r++) {
+        status = world_await(world, &requests.each[r], "the other ranks in a delivery");
+    }
+    free(requests.each);
+    return status;
+}
+
+Status world_deliver(World *world, size_t item_bytes, Parcels *parcels)
+{
+    Parcels leaving = *parcels;
+    Parcels arriving = {0};
+    MPI_Request request;
+    TRY(ALLOCATE(arriving.counts, world->size));
+    *parcels = (Parcels){0};
+    TRY_MPI(MPI_Ialltoall(leaving.counts, 1, MPI_INT64_T, arriving.counts, 1, MPI_INT64_T,
+                          world->links->all, &request));
+    TRY(world_await(world, &request, "the other ranks in a delivery"));
+    for (int rank = 0; rank < world->size; rank++) {
+        arriving.total += arriving.counts[rank];
+    }
+    Status status = world_agree(world, host_allocate(arriving.total, item_bytes, &arriving.items));
+    TRY(status ? OK : swap_parcels(world, (int64_t)item_bytes, leaving, arriving));
+    free(leaving.items);
+    free(leaving.counts);
+    *parcels = arriving;
+    return status;
+}

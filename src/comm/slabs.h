@@ -8,8 +8,7 @@ typedef struct {
     int64_t tile; /* elements in each tile but the last */
     int ranks;
 
-    /* The work that lies before each tile, and before the end; borrowed. NULL if tiles weigh alike.
-     */
+    /* The work before each tile, and before the end; borrowed. NULL if tiles weigh alike. */
     const int64_t *work_before;
 } Slabs;
 
@@ -27,4 +26,12 @@ static inline Range slabs_elements(Slabs slabs, int rank)
     Range tiles = slabs_tiles(slabs, rank);
     int64_t first = size_min(tiles.first * slabs.tile, slabs.elements);
     return (Range){first, size_min(range_end(tiles) * slabs.tile, slabs.elements) - first};
+}
+
+/* Of tiles that are weighed: a rank's part of all the work. */
+static inline Range slabs_work(Slabs slabs, int rank)
+{
+    Range tiles = slabs_tiles(slabs, rank);
+    int64_t first = slabs.work_before[tiles.first];
+    return (Range){first, slabs.work_before[range_end(tiles)] - first};
 }

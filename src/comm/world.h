@@ -63,5 +63,15 @@ Status world_broadcast(World *world, void *data, int64_t bytes, int root);
 Status world_gather(World *world, const void *own, int bytes, void *all);
 Status world_gather_node(World *world, const void *own, int bytes, void *all);
 
+/* Items in the order of the ranks that they go to, or came from. Free both arrays. */
+typedef struct {
+    void *items;
+    int64_t *counts; /* for each rank */
+    int64_t total;
+} Parcels;
+
+/* Gives each rank its part of the parcels, and replaces them by those that arrive. */
+Status world_deliver(World *world, size_t item_bytes, Parcels *parcels);
+
 /* Whether this MPI takes pointers to GPU memory. Not collective. */
 bool world_takes_gpu_memory(void);

@@ -139,4 +139,4 @@ static void close_csv(MatrixFile *file)
     text_index_free(&((Table *)file->state)->index);
 }
 
-const MatrixFormat CSV_FORMAT = {recognise, open_csv, scan_csv, close_csv};
+const MatrixFormat CSV_FORMAT = {recognise, open_csv, scan_csv, close_csv, NULL};

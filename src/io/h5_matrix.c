@@ -208,4 +208,4 @@ static Status scan_h5(World *world, const MatrixFile *file, const MatrixScan *sc
     return status_at(h5_close(&h5), "%s", file->path);
 }
 
-const MatrixFormat H5_MATRIX_FORMAT = {recognise, open_h5, scan_h5, NULL};
+const MatrixFormat H5_MATRIX_FORMAT = {recognise, open_h5, scan_h5, NULL, NULL};

@@ -1,14 +1,15 @@
 /* Reads Matrix Market files. Their entries come in any order, so the ranks go through the file in
- * rounds: each parses one block of bytes, all share what they found, and each keeps its own. */
+ * rounds, in which each parses one block of bytes. In a scan all then share what they found, and
+ * each keeps its own; in a deal each keeps what it parsed. */
 #include "base/cells.h"
 #include "base/gzip.h"
-#include "io/market_header.h"
+#include "io/market_entry.h"
 #include "io/matrix_file.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
-enum { ROUND_BYTES = 1 << 22, LEAST_BLOCK_BYTES = 1 << 14 };
+enum { ROUND_BYTES = 1 << 22, LEAST_BLOCK_BYTES = 1 << 14, LEAST_ROUNDS = 16 };
 
 /* Without its zeros, a head in UTF-16 reads as ASCII. */
 static bool recognise(const unsigned char *head, size_t bytes)
@@ -41,14 +42,9 @@ static Status open_market(World *world, MatrixFile *file)
     file->columns = header.columns;
     file->is_vector = header.is_vector;
     file->is_sparse = !header.is_array;
+    file->listed = header.entries * (header.symmetry == MARKET_GENERAL ? 1 : 2);
     return OK;
 }
-
-typedef struct {
-    int32_t row;
-    int32_t column;
-    double value;
-} Entry;
 
 /* What a rank found in its block. */
 typedef struct {
@@ -62,47 +58,14 @@ typedef struct {
     const MatrixScan *scan;
     TextReader reader;
     MarketHeader header;
-    int64_t lines; /* before this round */
-    int64_t delivered;
-    Entry next;       /* of an array */
-    bool has_side[2]; /* entries below the diagonal, and above */
-    Entry *own;
+    bool deals;
+    int64_t lines; /* of all ranks, in the rounds so far */
+    int64_t entries;
+    MarketEntry next;    /* of an array */
+    int64_t has_side[2]; /* entries below the diagonal, and above */
+    MarketEntry *own;
     int64_t capacity;
 } Reading;
-
-static Status parse_index(Cells *cells, int column, int64_t most, int32_t *index)
-{
-    double value;
-    TRY(cells_number(cells, column, &value));
-    if (!(value >= 1 && value <= (double)most) || value != floor(value)) {
-        return bad_input("the %s %.60s is not one of 1 to %" PRId64, column ? "column" : "row",
-                         cells->text[column], most);
-    }
-    *index = (int32_t)value - 1;
-    return OK;
-}
-
-static Status parse_entry(const MarketHeader *header, char *line, Entry *entry)
-{
-    int indices = header->is_array ? 0 : header->is_vector ? 1 : 2;
-    int count = indices + !header->is_pattern;
-    Cells cells;
-    TRY(count == 1 ? cells_split_single(line, &cells) : cells_split(line, &cells));
-    if (cells.count != count) {
-        return bad_input("%d number%s, where an entry has %d%s", cells.count,
-                         cells.count == 1 ? "" : "s", count,
-                         cells.count < count ? "; the file may be truncated" : "");
-    }
-    *entry = (Entry){.value = 1};
-    TRY(indices > 0 ? parse_index(&cells, 0, header->rows, &entry->row) : OK);
-    TRY(indices > 1 ? parse_index(&cells, 1, header->columns, &entry->column) : OK);
-    TRY(header->is_pattern ? OK : cells_number(&cells, indices, &entry->value));
-    if (indices > 1 && header->symmetry == MARKET_SKEW && entry->row == entry->column &&
-        entry->value != 0) {
-        return bad_input("a skew-symmetric matrix has only zeros on its diagonal");
-    }
-    return OK;
-}
 
 /* A bad entry is left in `refusal`, since the number of its line is not known yet. */
 static Status parse_block(Reading *reading, Range block, Yield *yield, Status *refusal)
@@ -119,7 +82,7 @@ static Status parse_block(Reading *reading, Range block, Yield *yield, Status *r
         yield->lines++;
         if (!cells_line_is_blank(line)) {
             TRY(RESERVE(reading->own, reading->capacity, yield->entries + 1));
-            *refusal = parse_entry(&reading->header, line, &reading->own[yield->entries++]);
+            *refusal = market_entry_parse(&reading->header, line, &reading->own[yield->entries++]);
         }
     }
     return OK;
@@ -132,16 +95,12 @@ static Status offer(const Reading *reading, int64_t row, int64_t column, double 
     return wanted ? scan->visit(scan->context, (MatrixRun){row, column, 1, false, &value}) : OK;
 }
 
-static Status deliver(Reading *reading, Entry entry)
+static Status deliver(Reading *reading, MarketEntry entry)
 {
     const MarketHeader *header = &reading->header;
     bool skew = header->symmetry == MARKET_SKEW;
-    if (reading->delivered++ == header->entries) {
-        return bad_input("has more than the %" PRId64 " entries that its sizes call for",
-                         header->entries);
-    }
     if (header->is_array) {
-        entry = (Entry){reading->next.row, reading->next.column, entry.value};
+        entry = (MarketEntry){reading->next.row, reading->next.column, entry.value};
         if (++reading->next.row == header->rows) {
             reading->next.column++;
             reading->next.row = header->symmetry ? reading->next.column + skew : 0;
@@ -155,6 +114,17 @@ static Status deliver(Reading *reading, Entry entry)
     return offer(reading, entry.column, entry.row, skew ? -entry.value : entry.value);
 }
 
+static Status deliver_all(Reading *reading, const MarketEntry *entries, int64_t count)
+{
+    for (int64_t e = 0; e < count; e++) {
+        Status status = deliver(reading, entries[e]);
+        if (status) {
+            return status_at(status, "%s", reading->reader.path);
+        }
+    }
+    return OK;
+}
+
 static Status share_entries(Reading *reading, const Yield *yields)
 {
     World *world = reading->world;
@@ -163,15 +133,25 @@ static Status share_entries(Reading *reading, const Yield *yields)
         most = size_max(most, yields[rank].entries);
     }
     TRY(world_agree(world, RESERVE(reading->own, reading->capacity, most)));
-    Entry *all = NULL;
+    MarketEntry *all = NULL;
     Status status = world_gather(world, reading->own, (int)(most * (int64_t)sizeof *all), &all);
-    for (int rank = 0; rank < world->size; rank++) {
-        for (int64_t e = 0; !status && e < yields[rank].entries; e++) {
-            status = status_at(deliver(reading, all[rank * most + e]), "%s", reading->reader.path);
-        }
+    for (int rank = 0; !status && rank < world->size; rank++) {
+        status = deliver_all(reading, all + rank * most, yields[rank].entries);
     }
     free(all);
     return world_agree(world, status);
+}
+
+static Status hand_on(Reading *reading, const Yield *yields)
+{
+    World *world = reading->world;
+    if (reading->entries > reading->header.entries) {
+        return bad_input("%s: has more than the %" PRId64 " entries that its sizes call for",
+                         reading->reader.path, reading->header.entries);
+    }
+    return reading->deals
+               ? world_agree(world, deliver_all(reading, reading->own, yields[world->rank].entries))
+               : share_entries(reading, yields);
 }
 
 static Status take_round(Reading *reading, Range block, bool *ended)
@@ -185,11 +165,12 @@ static Status take_round(Reading *reading, Range block, bool *ended)
     for (int rank = 0; !shared && rank < world->size; rank++) {
         reading->lines += yields[rank].lines;
         reading->reader.line = rank <= world->rank ? reading->lines : reading->reader.line;
+        reading->entries += yields[rank].entries;
         *ended |= yields[rank].ended;
     }
     status = status_first(status, text_at_line(&reading->reader, refusal));
     status = shared ? status_first(shared, status) : world_agree(world, status);
-    status = status ? status : share_entries(reading, yields);
+    status = status ? status : hand_on(reading, yields);
     free(yields);
     return status;
 }
@@ -203,16 +184,19 @@ static Status read_all(Reading *reading, const char *path)
     reading->lines = reader->line;
     reading->next.row = reading->header.symmetry == MARKET_SKEW;
 
-    int64_t bytes = size_max(LEAST_BLOCK_BYTES, ROUND_BYTES / world->size);
+    /* A rank of a scan holds the whole round, and one of a deal only its block. */
+    int64_t round = reading->deals ? reader->bytes / LEAST_ROUNDS : ROUND_BYTES;
+    int64_t bytes = size_max(LEAST_BLOCK_BYTES, size_min(round / world->size, ROUND_BYTES));
     Range block = {reader->offset + world->rank * bytes, bytes};
     for (bool ended = false; !ended; block.first += world->size * bytes) {
         TRY(take_round(reading, block, &ended));
     }
-    if (reading->delivered < reading->header.entries) {
+    if (reading->entries < reading->header.entries) {
         return bad_input("%s: is truncated: it ends at line %" PRId64 ", after %" PRId64
                          " of %" PRId64 " entries",
-                         path, reading->lines, reading->delivered, reading->header.entries);
+                         path, reading->lines, reading->entries, reading->header.entries);
     }
+    TRY(world_reduce(world, reading->has_side, 2, REDUCE_MAX));
     if (reading->has_side[0] && reading->has_side[1]) {
         log_warning(&world->log,
                     "%s: is symmetric, but lists entries on both sides of the diagonal; each is "
@@ -222,13 +206,22 @@ static Status read_all(Reading *reading, const char *path)
     return OK;
 }
 
-static Status scan_market(World *world, const MatrixFile *file, const MatrixScan *scan)
+static Status read_file(Reading reading, const MatrixFile *file)
 {
-    Reading reading = {.world = world, .scan = scan};
     Status status = read_all(&reading, file->path);
     text_close(&reading.reader);
     free(reading.own);
     return status;
 }
 
-const MatrixFormat MARKET_FORMAT = {recognise, open_market, scan_market, NULL};
+static Status scan_market(World *world, const MatrixFile *file, const MatrixScan *scan)
+{
+    return read_file((Reading){.world = world, .scan = scan}, file);
+}
+
+static Status deal_market(World *world, const MatrixFile *file, const MatrixScan *scan)
+{
+    return read_file((Reading){.world = world, .scan = scan, .deals = true}, file);
+}
+
+const MatrixFormat MARKET_FORMAT = {recognise, open_market, scan_market, NULL, deal_market};

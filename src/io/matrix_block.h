@@ -21,6 +21,12 @@ static inline int64_t matrix_stride(int64_t columns)
     return size_round_up(columns, columns >= 512 ? 32 : 4);
 }
 
+/* These rows of a vector of doubles. */
+static inline MatrixBlock matrix_block_column(int64_t size, Range rows, void *data)
+{
+    return (MatrixBlock){PRECISION_DOUBLE, size, 1, {rows, {0, 1}}, 1, data};
+}
+
 static inline int64_t matrix_block_bytes(const MatrixBlock *block)
 {
     return block->own.rows.count * block->stride * precision_bytes(block->precision);

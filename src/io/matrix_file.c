@@ -90,6 +90,27 @@ void matrix_file_close(MatrixFile *file)
     file->state = NULL;
 }
 
+Status matrix_file_random(const char *name, MatrixFile *file)
+{
+    int64_t sizes[2];
+    if (!matrix_name_sizes(name, RANDOM_PREFIX, 2, MATRIX_SIDE_LIMIT, sizes)) {
+        return bad_input("%s: is not of the form random:ROWSxCOLUMNS, each from 1 to 2^30", name);
+    }
+    *file = (MatrixFile){.rows = sizes[0], .columns = sizes[1]};
+    return OK;
+}
+
+ShortText matrix_file_shape(const MatrixFile *file)
+{
+    ShortText shape;
+    if (file->is_vector) {
+        snprintf(shape.text, sizeof shape.text, "a vector of %d", (int)file->rows);
+    } else {
+        snprintf(shape.text, sizeof shape.text, "%dx%d", (int)file->rows, (int)file->columns);
+    }
+    return shape;
+}
+
 Status matrix_file_complex(void)
 {
     return bad_input("holds complex numbers; slabwise takes real matrices only");
@@ -139,6 +160,22 @@ Status matrix_file_read(World *world, const MatrixFile *file, MatrixBlock *block
     Filling filling = {file, block, block->rows != file->rows};
     Window window = filling.turned ? window_turned(block->own) : block->own;
     return scan_all(world, file, (MatrixScan){window, fill, &filling});
+}
+
+static Window even_share(const World *world, const MatrixFile *file)
+{
+    return (Window){range_part((Range){0, file->rows}, world->size, world->rank),
+                    {0, file->columns}};
+}
+
+Status matrix_file_deal(World *world, const MatrixFile *file,
+                        Status (*visit)(void *context, MatrixRun run), void *context)
+{
+    if (!file->is_sparse) {
+        return scan_all(world, file, (MatrixScan){even_share(world, file), visit, context});
+    }
+    MatrixScan scan = {{{0, file->rows}, {0, file->columns}}, visit, context};
+    return world_agree(world, file->format->deal(world, file, &scan));
 }
 
 typedef struct {
@@ -202,9 +239,8 @@ Status matrix_file_count(World *world, const MatrixFile *file, Precision precisi
                          int64_t *nonzeros)
 {
     Census census = {.file = file, .precision = precision};
-    Window share = {range_part((Range){0, file->rows}, world->size, world->rank),
-                    {0, file->columns}};
-    Status status = scan_all(world, file, (MatrixScan){share, count_run, &census});
+    Status status =
+        scan_all(world, file, (MatrixScan){even_share(world, file), count_run, &census});
     *nonzeros = census.entries ? count_sums(census.entries, census.count) : census.nonzeros;
     free(census.entries);
     return status ? status : world_reduce(world, nonzeros, 1, REDUCE_SUM);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/path.h"
+#include "base/quantity.h"
 #include "comm/world.h"
 #include "io/matrix_block.h"
 
@@ -17,6 +18,7 @@ typedef struct {
     bool is_vector; /* it has one dimension, and counts as one column */
     bool is_single; /* its entries are floats of at most 32 bits */
     bool is_sparse; /* entries that it leaves out are zero, and those that it repeats add up */
+    int64_t listed; /* entries of a sparse one, as if all had a mirror image where some do */
     const MatrixFormat *format;
     void *state; /* the format's; one allocation unless it has `close` */
 } MatrixFile;
@@ -51,6 +53,9 @@ struct MatrixFormat {
 
     /* Frees what the state holds. May be NULL. */
     void (*close)(MatrixFile *file);
+
+    /* For a sparse file; see matrix_file_deal. The window is the whole matrix. */
+    Status (*deal)(World *world, const MatrixFile *file, const MatrixScan *scan);
 };
 
 extern const MatrixFormat NPY_FORMAT;
@@ -66,8 +71,18 @@ bool matrix_file_is_marked(const char *name);
 Status matrix_file_open(World *world, const char *name, MatrixFile *file);
 void matrix_file_close(MatrixFile *file);
 
+/* Describes the recipe random:MxN, which has no format and cannot be read. */
+Status matrix_file_random(const char *name, MatrixFile *file);
+
+/* Such as "3x4", for messages. */
+ShortText matrix_file_shape(const MatrixFile *file);
+
 /* Collective. Fills a block on the host, which starts zeroed. A vector may be read as a row. */
 Status matrix_file_read(World *world, const MatrixFile *file, MatrixBlock *block);
+
+/* Collective. Visits each entry on one rank: whichever reads it at the least cost. */
+Status matrix_file_deal(World *world, const MatrixFile *file,
+                        Status (*visit)(void *context, MatrixRun run), void *context);
 
 /* Collective. Reads and checks the whole file, as if for that precision. */
 Status matrix_file_count(World *world, const MatrixFile *file, Precision precision,

@@ -230,4 +230,4 @@ static Status scan_npy(World *world, const MatrixFile *file, const MatrixScan *s
     return status_at(status, "%s", file->path);
 }
 
-const MatrixFormat NPY_FORMAT = {recognise, open_npy, scan_npy, NULL};
+const MatrixFormat NPY_FORMAT = {recognise, open_npy, scan_npy, NULL, NULL};

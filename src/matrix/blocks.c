@@ -38,16 +38,11 @@ View blocks_view(const Blocks *blocks, Which which)
     return matrix_block_view(&blocks->of[which], blocks->of[which].own);
 }
 
-uint64_t blocks_random_key(int64_t seed, Which which)
-{
-    return scramble((uint64_t)seed, which);
-}
-
 Status blocks_fill_random(Blocks *blocks, Which which, int64_t seed)
 {
     Runtime *runtime = blocks->runtime;
     Window own = blocks->of[which].own;
-    MatrixRandom random = {blocks_random_key(seed, which), own.rows.first, own.columns.first,
+    MatrixRandom random = {entry_key(seed, which), own.rows.first, own.columns.first,
                            blocks_view(blocks, which)};
     return runtime->kernels.matrix_random[blocks->precision](runtime->compute, &random);
 }

@@ -21,8 +21,6 @@ void blocks_destroy(Blocks *blocks);
 
 View blocks_view(const Blocks *blocks, Which which);
 
-/* A and B have different entries from one seed. */
-uint64_t blocks_random_key(int64_t seed, Which which);
 Status blocks_fill_random(Blocks *blocks, Which which, int64_t seed);
 
 /* This rank's part of the checksum of C. */

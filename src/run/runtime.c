@@ -84,6 +84,12 @@ Status runtime_allocate_zeroed(Runtime *runtime, int64_t bytes, void *pointer)
     return stream_zero(runtime->compute, *(void **)pointer, bytes);
 }
 
+Status runtime_upload(Runtime *runtime, const void *data, int64_t bytes, void *pointer)
+{
+    TRY(device_allocate(runtime->device, bytes, pointer));
+    return runtime_drain(runtime, stream_copy(runtime->compute, *(void **)pointer, data, bytes));
+}
+
 Status runtime_synchronize(Runtime *runtime)
 {
     return comm_synchronize(runtime->comm, runtime->compute);

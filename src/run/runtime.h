@@ -41,6 +41,9 @@ Status runtime_drain(Runtime *runtime, Status status);
 /* Device memory that the compute stream fills with zeros. */
 Status runtime_allocate_zeroed(Runtime *runtime, int64_t bytes, void *pointer);
 
+/* Device memory with a copy of `data`, which may be freed as soon as this returns. */
+Status runtime_upload(Runtime *runtime, const void *data, int64_t bytes, void *pointer);
+
 /* Waits for the compute stream. */
 Status runtime_synchronize(Runtime *runtime);
 

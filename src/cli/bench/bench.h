@@ -6,9 +6,10 @@
 
 typedef struct {
     Runtime *runtime;
-    int64_t n;       /* -1 for the benchmark's own choice */
-    bool prints;     /* this rank prints tables */
-    json_t *results; /* of all benchmarks */
+    int64_t n;          /* -1 for the benchmark's own choice */
+    const char *matrix; /* of bench solve; empty for its own */
+    bool prints;        /* this rank prints tables */
+    json_t *results;    /* of all benchmarks */
 
     Worker cpu;
     Worker gpu;             /* without a device if there is none */
@@ -18,6 +19,7 @@ typedef struct {
 /* Each adds its rows to the results. These are collective. */
 Status bench_nbody(Bench *bench);
 Status bench_matmul(Bench *bench);
+Status bench_solve(Bench *bench);
 Status bench_vector_add(Bench *bench);
 
 /* These are about one GPU, and run on rank 0 alone. */

@@ -42,8 +42,8 @@ Status judge_create(int64_t n, Precision precision, int64_t seed, Judge **create
         int64_t place = stretch.first + i * 37 % stretch.count;
         judge->places[i] = place;
         for (int64_t k = 0; k < n; k++) {
-            rows[i * n + k] = entry_of(precision, blocks_random_key(seed, MATRIX_A), place, k);
-            columns[i * n + k] = entry_of(precision, blocks_random_key(seed, MATRIX_B), k, place);
+            rows[i * n + k] = entry_of(precision, entry_key(seed, MATRIX_A), place, k);
+            columns[i * n + k] = entry_of(precision, entry_key(seed, MATRIX_B), k, place);
         }
     }
     sum_lattice(judge, n, rows, columns);

@@ -1,6 +1,7 @@
 #include "cli/bench/plain_product.h"
 
 #include "base/host.h"
+#include "kernels/math/matrix.h"
 #include "matrix/product.h"
 
 /* A CPU that would take longer multiplies only so many rows as fit in this time. */
@@ -34,8 +35,7 @@ Status plain_create(const Bench *bench, const Judge *judge, Precision precision,
         TRY(gpu->device ? device_allocate(gpu->device, bytes, &plain->device[which].data) : OK);
 
         MatrixBlock *block = &main_blocks(plain)[which];
-        MatrixRandom random = {blocks_random_key(seed, which), 0, 0,
-                               matrix_block_view(block, block->own)};
+        MatrixRandom random = {entry_key(seed, which), 0, 0, matrix_block_view(block, block->own)};
         TRY(stream_zero(worker->stream, block->data, bytes));
         TRY(which != MATRIX_C ? worker->kernels.matrix_random[precision](worker->stream, &random)
                               : OK);

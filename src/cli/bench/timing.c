@@ -64,3 +64,38 @@ Status bench_peak(World *world, const Worker *worker, Precision precision, doubl
     *flops_per_second = (double)flops / time.median;
     return OK;
 }
+
+typedef struct {
+    World *world;
+    Stream *stream;
+    char *memory;
+    int64_t bytes; /* of each half */
+} CopyJob;
+
+/* Several in a row hide the launch. */
+enum { COPIES = 4 };
+
+static Status run_copy(void *context)
+{
+    const CopyJob *job = context;
+    for (int copy = 0; copy < COPIES; copy++) {
+        TRY(stream_copy(job->stream, job->memory + job->bytes, job->memory, job->bytes));
+    }
+    TRY(stream_synchronize(job->stream));
+    return world_barrier(job->world);
+}
+
+Status bench_copy(World *world, const Worker *worker, double *bytes_per_second)
+{
+    Device *device = worker->device;
+    CopyJob job = {world, worker->stream, NULL, device->kind == DEVICE_GPU ? 1 << 30 : 1 << 27};
+    Measurement time = {0};
+    Status status = device_allocate(device, 2 * job.bytes, &job.memory);
+    status =
+        world_agree(world, status ? status : stream_zero(job.stream, job.memory, 2 * job.bytes));
+    status = status ? status : bench_time(world, run_copy, &job, 0.1, 3, &time);
+    status = status_first(status, stream_synchronize(job.stream));
+    device_release(device, job.memory);
+    *bytes_per_second = 2.0 * COPIES * (double)job.bytes * world->size / time.median;
+    return status;
+}

@@ -1,0 +1,106 @@
+#include "kernels/cpu/tiles.h"
+
+static void run_pieces(const void *arguments, int threads)
+{
+    const SparsePieces *pieces = arguments;
+    if (*pieces->source.halt) {
+        return;
+    }
+#pragma omp parallel for num_threads(cpu_threads_for(pieces->entries.count, threads))              \
+    schedule(dynamic, 64)
+    for (int64_t piece = 0; piece < pieces->count; piece++) {
+        const int32_t *columns = pieces->entries.columns + pieces->starts[piece];
+        const double *values = pieces->entries.values + pieces->starts[piece];
+        size_t count = (size_t)(pieces->starts[piece + 1] - pieces->starts[piece]);
+        double lanes[SUM_LANES] = {0};
+        for (size_t e = 0; e < count; e++) {
+            lanes[e % SUM_LANES] += values[e] * sparse_fetch(&pieces->source, columns[e]);
+        }
+        pieces->sums[piece] = lanes_total(lanes);
+    }
+}
+
+#define READS_SOURCE(source)                                                                       \
+    READS((source).vector, BYTES_OF(double, (source).rows)),                                       \
+        READS((source).extras, BYTES_OF(double, (source).extra_count)),                            \
+        READS((source).halt, sizeof(int64_t))
+
+#define READS_ENTRIES(entries)                                                                     \
+    READS((entries).columns, BYTES_OF(int32_t, (entries).count)),                                  \
+        READS((entries).values, BYTES_OF(double, (entries).count))
+
+static Status sparse_pieces(Stream *stream, const SparsePieces *pieces)
+{
+    Access accesses[] = {READS_SOURCE(pieces->source), READS_ENTRIES(pieces->entries),
+                         READS(pieces->starts, BYTES_OF(int64_t, pieces->count + 1)),
+                         WRITES(pieces->sums, BYTES_OF(double, pieces->count))};
+    return CPU_LAUNCH(stream, "pieces", run_pieces, pieces, accesses);
+}
+
+static bool visit_tile(const void *arguments, int64_t index, TileTerms *terms)
+{
+    const SparseRows rows = *(const SparseRows *)arguments;
+    SparseVisit visit = rows.visits[index];
+    const uint16_t *ends = rows.ends + index * rows.tiles.tile_rows;
+    const int32_t *columns = rows.entries.columns + visit.first_entry;
+    const double *values = rows.entries.values + visit.first_entry;
+    int64_t first = visit.tile * rows.tiles.tile_rows;
+    int height = tiles_height(rows.tiles, visit.tile);
+    for (int row = 0, e = 0; row < height; row++) {
+        double sum = 0;
+        for (; e < ends[row]; e++) {
+            sum += values[e] * sparse_fetch(&rows.source, columns[e]);
+        }
+        sparse_finish_row(&rows.target, visit.adds, first + row, sum, &terms[0][row % TILE_THREADS],
+                          &terms[1][row % TILE_THREADS]);
+    }
+    return visit.is_last;
+}
+
+static void run_rows(const void *arguments, int threads)
+{
+    const SparseRows *rows = arguments;
+    TileLoop loop = {visit_tile,       rows, rows->count, rows->tiles.tile_rows, rows->target.dots,
+                     rows->target.sums};
+    if (!*rows->source.halt) {
+        tiles_run(loop, cpu_threads_for(rows->entries.count, threads));
+    }
+}
+
+static Status sparse_rows(Stream *stream, const SparseRows *rows)
+{
+    const SparseTarget *target = &rows->target;
+    int64_t bytes = BYTES_OF(double, rows->tiles.rows);
+    Access accesses[] = {READS_SOURCE(rows->source),
+                         READS_ENTRIES(rows->entries),
+                         READS(rows->visits, BYTES_OF(SparseVisit, rows->count)),
+                         READS(rows->ends, BYTES_OF(uint16_t, rows->count * rows->tiles.tile_rows)),
+                         READS(target->partner, target->dots > 0 ? bytes : 0),
+                         WRITES(target->product, bytes),
+                         WRITES(target->sums, BYTES_OF(ExactSum, target->dots))};
+    return CPU_LAUNCH(stream, "rows", run_rows, rows, accesses);
+}
+
+static void run_gather(const void *arguments, int threads)
+{
+    const SparseGather *gather = arguments;
+#pragma omp parallel for num_threads(cpu_threads_for(gather->count, threads))
+    for (int64_t i = 0; i < gather->count; i++) {
+        sparse_gather_at(gather, i);
+    }
+}
+
+static Status sparse_gather(Stream *stream, const SparseGather *gather)
+{
+    Access accesses[] = {READS(gather->vector, BYTES_OF(double, gather->rows)),
+                         READS(gather->indices, BYTES_OF(int32_t, gather->count)),
+                         WRITES(gather->packed, BYTES_OF(double, gather->count))};
+    return CPU_LAUNCH(stream, "pack", run_gather, gather, accesses);
+}
+
+void cpu_add_sparse_kernels(Kernels *kernels)
+{
+    kernels->sparse_gather = sparse_gather;
+    kernels->sparse_pieces = sparse_pieces;
+    kernels->sparse_rows = sparse_rows;
+}

@@ -1,0 +1,31 @@
+/* Work on tiles that ends in dot products, added in the order of kernels/sparse.h. */
+#pragma once
+
+#include "kernels/cpu/cpu.h"
+
+typedef double TileTerms[TILE_THREADS];
+
+/* Adds each row's term of dot k to terms[k][row % TILE_THREADS]. False if they do not count. */
+typedef bool TileWork(const void *arguments, int64_t index, TileTerms *terms);
+
+typedef struct {
+    TileWork *work;
+    const void *arguments;
+    int64_t count;
+    int64_t tile_rows;
+    int dots; /* at most TILE_DOT_LIMIT; two are always there to be written */
+    ExactSum *sums;
+} TileLoop;
+
+void tiles_run(TileLoop loop, int threads);
+
+/* Spoils the lanes. */
+static inline double lanes_total(double lanes[SUM_LANES])
+{
+    for (int half = SUM_LANES / 2; half > 0; half /= 2) {
+        for (int lane = 0; lane < half; lane++) {
+            lanes[lane] += lanes[lane + half];
+        }
+    }
+    return lanes[0];
+}

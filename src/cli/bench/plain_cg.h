@@ -1,0 +1,30 @@
+/* The baseline of bench solve: the whole matrix on rank 0, and conjugate gradients as a loop of
+ * library calls, with its scalars on the host. */
+#pragma once
+
+#include "solve/solver.h"
+
+/* Start it zeroed. */
+typedef struct {
+    Runtime *runtime;
+    PlainMatrix matrix; /* multiplies p into q */
+    double *b;
+    double *inverse; /* of the diagonal */
+    double *x;
+    double *r;
+    double *z;
+    bool jacobi;
+    double rho;
+    double residual; /* the recurred one's norm */
+} PlainCg;
+
+/* What it takes on rank 0's device, and on its host while it is made. */
+double plain_cg_bytes(double rows, double nonzeros);
+
+/* Collective; `b` has the slab's rows. Call plain_cg_destroy afterwards, also if this fails. */
+Status plain_cg_create(Runtime *runtime, const SparseSlab *slab, const double *b, PlainCg *cg);
+void plain_cg_destroy(PlainCg *cg);
+
+/* For rank 0. Both wait for the device. The first sets x to zero. */
+Status plain_cg_start(PlainCg *cg, bool jacobi);
+Status plain_cg_iterate(PlainCg *cg, int iterations);

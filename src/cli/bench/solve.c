@@ -1,0 +1,249 @@
+/* bench solve: iterations of CG on all ranks, in turn with a loop of library calls on rank 0. */
+#include "base/host.h"
+#include "base/matrix_name.h"
+#include "cli/bench/bench.h"
+#include "cli/bench/plain_cg.h"
+#include "cli/bench/power_law.h"
+#include "kernels/math/matrix.h"
+#include "run/capacity.h"
+#include "solve/methods.h"
+#include "solve/operand.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+enum { ITERATIONS = 32, COMPARED_ITERATIONS = 4, TURNS = 7, SMALL_SIDE = 23 };
+
+/* The vectors that an iteration reads or writes, and those that Jacobi adds. */
+enum { PASSES = 10, JACOBI_PASSES = 2 };
+
+static const double AGREEMENT = 1e-8;
+
+typedef struct {
+    Bench *bench;
+    json_t *rows;
+    double copy_rate;
+    const char *name;
+    Operand matrix;
+    SparseSlab slab;
+    Traits traits;
+    double *b;
+    Solver solver;
+    PlainCg plain;
+} Trial;
+
+static Needs trial_needs(const void *context, int ranks)
+{
+    const Trial *trial = context;
+    double rows = (double)trial->matrix.file.rows;
+    double nonzeros = operand_guess_nonzeros(&trial->matrix);
+    double plain = trial->bench->runtime->world->rank == 0 ? plain_cg_bytes(rows, nonzeros) : 0;
+    double own = operator_bytes(rows, nonzeros) + rows * VECTOR_NAMES * sizeof(double);
+    double host = operator_host_bytes(rows, nonzeros, trial->matrix.file.format != NULL);
+    return (Needs){.slabs.elements = trial->matrix.file.rows,
+                   .elements = "rows",
+                   .device_bytes = plain + own / ranks,
+                   .host_bytes = plain + host / ranks};
+}
+
+static Status make_slab(void *context)
+{
+    Trial *trial = context;
+    World *world = trial->bench->runtime->world;
+    sparse_slab_free(&trial->slab);
+    trial->slab.slabs = operator_slabs(trial->matrix.file.rows, world->size);
+    return operand_make_slab(world, &trial->matrix, true, &trial->slab);
+}
+
+static Status time_reading(Trial *trial)
+{
+    Bench *bench = trial->bench;
+    World *world = bench->runtime->world;
+    FILE *file;
+    int64_t bytes;
+    TRY(path_open_input(trial->matrix.file.path, &file, &bytes));
+    fclose(file);
+    Measurement time;
+    TRY(bench_time(world, make_slab, trial, 1, 1, &time));
+    double rate = (double)bytes / time.median / world->size;
+    if (bench->prints) {
+        printf("\nReading the file into sorted rows takes %s: %.0f MB/s on each rank.\n",
+               format_seconds(time.median).text, rate / 1e6);
+    }
+    return json_merge(bench->results, json_pack("{sf sf}", "read_seconds", time.median,
+                                                "read_bytes_per_second_per_rank", rate));
+}
+
+static Status set_up(Trial *trial)
+{
+    Runtime *runtime = trial->bench->runtime;
+    const SparseSlab *slab = &trial->slab;
+    TRY(capacity_check(runtime, trial_needs, trial));
+    TRY(trial->matrix.file.format ? time_reading(trial) : make_slab(trial));
+    TRY(traits_find(runtime->world, slab, &trial->traits));
+    TRY(world_agree(runtime->world, ALLOCATE(trial->b, slab->rows.count)));
+    for (int64_t i = 0; i < slab->rows.count; i++) {
+        trial->b[i] = entry_random(1, slab->rows.first + i, 0);
+    }
+    TRY(plain_cg_create(runtime, slab, trial->b, &trial->plain));
+    TRY(solver_create(runtime, slab, &KRYLOV_METHODS[SOLVE_CG], 0, &trial->solver));
+    TRY(stream_copy(runtime->compute, krylov_vector(&trial->solver.krylov, VECTOR_B), trial->b,
+                    slab->rows.count * (int64_t)sizeof *trial->b));
+    return solver_weigh_b(&trial->solver, 1);
+}
+
+/* Both start from zero. The times are those of one iteration. */
+static Status take_turn(Trial *trial, bool jacobi, int iterations, double *plain, double *own)
+{
+    World *world = trial->bench->runtime->world;
+    Solver *solver = &trial->solver;
+    Status status = world->rank == 0 ? plain_cg_start(&trial->plain, jacobi) : OK;
+    double began = host_seconds();
+    status = status || world->rank > 0 ? status : plain_cg_iterate(&trial->plain, iterations);
+    *plain = (host_seconds() - began) / iterations;
+    TRY(world_agree(world, status));
+
+    TRY(solver_clear(solver, VECTOR_X));
+    TRY(solver_measure(solver, false));
+    TRY(solver_restart(solver, 0));
+    began = host_seconds();
+    TRY(solver_iterate(solver, iterations));
+    *own = (host_seconds() - began) / iterations;
+    if (solver->state->halt) {
+        return bad_input("bench solve: %s: cg ends in under %d iterations, and cannot be timed; "
+                         "the matrix is too small, or not definite",
+                         trial->name, ITERATIONS);
+    }
+    return world_max_real(world, own, 1);
+}
+
+/* The true residual must be the one that `recurred` claims. */
+static Status check_residual(Trial *trial, double recurred, const char *whose)
+{
+    World *world = trial->bench->runtime->world;
+    const KrylovState *state = trial->solver.state;
+    TRY(solver_measure(&trial->solver, true));
+    bool agrees =
+        fabs(state->measured - recurred) <= AGREEMENT * fmax(recurred, state->first_residual);
+    return world_agree(world,
+                       agrees || world->rank > 0
+                           ? OK
+                           : failure("bench solve: %s: the true residual is %.10g, but %s is %.10g",
+                                     trial->name, state->measured, whose, recurred));
+}
+
+static Status add_row(Trial *trial, bool jacobi, Measurement time, json_t **row)
+{
+    const Operator *matrix = &trial->solver.matrix;
+    int64_t bytes = operator_held_bytes(matrix);
+    TRY(world_reduce(matrix->runtime->world, &bytes, 1, REDUCE_SUM));
+    double passes = PASSES + jacobi * JACOBI_PASSES;
+    double rate =
+        ((double)bytes + passes * (double)trial->solver.size * sizeof(double)) / time.median;
+
+    *row = table_add_row(trial->rows, trial->name, time);
+    table_set(*row, "bytes_per_second", rate);
+    table_set(*row, "share_of_copy", rate / trial->copy_rate);
+    table_set(*row, "bytes_per_nonzero", (double)bytes / (double)trial->slab.nonzeros);
+    return json_merge(*row, json_pack("{ss sI sI}", "preconditioner", jacobi ? "jacobi" : "none",
+                                      "rows", (json_int_t)trial->solver.size, "nonzeros",
+                                      (json_int_t)trial->slab.nonzeros));
+}
+
+/* Two right loops drift apart on an ill-conditioned matrix, so they are compared early. */
+static Status measure(Trial *trial, bool jacobi)
+{
+    double plain[TURNS];
+    double own[TURNS];
+    double ratios[TURNS];
+    TRY(solver_precondition(&trial->solver, &trial->slab, &trial->traits, jacobi));
+    TRY(take_turn(trial, jacobi, COMPARED_ITERATIONS, plain, own));
+    TRY(check_residual(trial, trial->plain.residual, "the baseline's"));
+    for (int turn = 0; turn < TURNS; turn++) {
+        TRY(take_turn(trial, jacobi, ITERATIONS, &plain[turn], &own[turn]));
+        ratios[turn] = plain[turn] / own[turn];
+    }
+    TRY(check_residual(trial, trial->solver.state->residual, "the recurred one"));
+
+    json_t *row;
+    TRY(add_row(trial, jacobi, measurement_of(own, TURNS), &row));
+    table_set(row, "baseline_seconds", measurement_of(plain, TURNS).median);
+    table_set(row, "speedup", measurement_of(ratios, TURNS).median);
+    return OK;
+}
+
+static Status run_case(Trial trial, const char *name, Operand matrix)
+{
+    trial.name = name;
+    trial.matrix = matrix;
+    Status status = set_up(&trial);
+    status = status ? status : measure(&trial, false);
+    status = status || trial.traits.zero_diagonal >= 0 ? status : measure(&trial, true);
+    status = runtime_drain(trial.bench->runtime, status);
+    solver_destroy(&trial.solver);
+    plain_cg_destroy(&trial.plain);
+    sparse_slab_free(&trial.slab);
+    free(trial.b);
+    return status;
+}
+
+static Status run_named(Trial trial, const char *name, const char *operand)
+{
+    Operand matrix = {0};
+    Status status = operand_open(trial.bench->runtime->world, operand, 1, &matrix);
+    status = status ? status : operand_check_matrix(&matrix);
+    status = status ? status : run_case(trial, name, matrix);
+    matrix_file_close(&matrix.file);
+    return status;
+}
+
+static Status run_poisson(Trial trial, int side)
+{
+    char name[64];
+    snprintf(name, sizeof name, POISSON_PREFIX "%dx%dx%d", side, side, side);
+    return run_named(trial, name, name);
+}
+
+static Status run_recipes(Trial trial)
+{
+    int64_t points = bench_size(trial.bench, 256 * 256 * 256, 96 * 96 * 96);
+    int64_t rows = bench_size(trial.bench, 10000000, 500000);
+    if (rows > MATRIX_SIDE_LIMIT) {
+        return bad_input("--n: a matrix has at most 2^30 rows");
+    }
+    TRY(run_poisson(trial, (int)lround(cbrt((double)points))));
+    TRY(run_case(trial, "power law",
+                 (Operand){.file = {.rows = rows, .listed = POWER_LAW_MEAN_LENGTH * rows},
+                           .recipe = power_law_recipe(rows)}));
+    return run_poisson(trial, SMALL_SIDE);
+}
+
+Status bench_solve(Bench *bench)
+{
+    static const Column COLUMNS[] = {{"case", "CG on", AS_TEXT},
+                                     {"preconditioner", "with", AS_TEXT},
+                                     {"seconds", "iteration", AS_SECONDS},
+                                     {"spread", "spread", AS_PERCENT},
+                                     {"baseline_seconds", "baseline", AS_SECONDS},
+                                     {"speedup", "speed-up", AS_RATIO},
+                                     {"bytes_per_second", "GB/s", AS_GIGA},
+                                     {"share_of_copy", "of copy", AS_PERCENT},
+                                     {"bytes_per_nonzero", "B/nonzero", AS_RATIO},
+                                     {0}};
+    World *world = bench->runtime->world;
+    Trial trial = {.bench = bench};
+    TRY(bench_add_rows(bench, "solve", &trial.rows));
+    TRY(bench_copy(world, bench_worker(bench), &trial.copy_rate));
+    TRY(json_merge(bench->results, json_pack("{sf}", "copy_bytes_per_second", trial.copy_rate)));
+    TRY(*bench->matrix ? run_named(trial, "--matrix", bench->matrix) : run_recipes(trial));
+    if (bench->prints) {
+        table_print(COLUMNS, trial.rows, 0);
+        printf("\niteration  on %d rank(s); the baseline runs on one, in turn with it\n"
+               "baseline   %s, with the scalars on the host\n"
+               "GB/s       the matrix once, and each vector as often as it is read or written\n"
+               "of copy    of %.1f GB/s, read plus written, in a copy within each rank's memory\n",
+               world->size, bench->gpu.device ? "calls to cuSPARSE and cuBLAS" : "plain loops",
+               trial.copy_rate / 1e9);
+    }
+    return OK;
+}

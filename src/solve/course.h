@@ -1,0 +1,45 @@
+/* What the host does when the device halts: it measures the true residual, and then ends the solve,
+ * restarts from that residual, or changes the method. All calls but the last are collective. */
+#pragma once
+
+#include "solve/methods.h"
+#include "solve/settings.h"
+
+typedef enum { GOING, CONVERGED, OUT_OF_ITERATIONS, STAGNATED, BROKE_DOWN } Ending;
+
+/* As in summary.json. */
+extern const char *const ENDING_NAMES[];
+
+/* Residuals here are relative to b. */
+typedef struct {
+    const SolveSettings *settings;
+    Solver *solver;
+
+    int64_t method; /* these five are saved */
+    int64_t restarts;
+    int64_t idle_restarts; /* in a row, that did not lower the best residual */
+    double best;
+    double b_norm; /* scaled */
+
+    Ending ending;
+    Halt halt;       /* the last */
+    double recurred; /* at that halt */
+    double residual; /* the last that was measured */
+
+    int64_t row_count;
+    double rows[HISTORY_LIMIT]; /* the residuals that the last call gave, up to the present one */
+} Course;
+
+/* The first starts from X, with `largest` the largest size in B. The second goes on from a state
+ * that was loaded. */
+Status course_begin(Course *course, double largest);
+Status course_resume(Course *course);
+
+/* At most so many iterations. After an ending, the result is in Z. */
+Status course_advance(Course *course, int64_t most);
+
+/* The same result and residual for a solve that is still going. */
+Status course_measure(Course *course);
+
+/* Of an ending other than convergence: the cause, and what to try. */
+Status course_shortfall(const Course *course);

@@ -1,0 +1,120 @@
+#include "solve/halo.h"
+
+#include <stdlib.h>
+
+Status ghosts_find(const SparseSlab *slab, Ghosts *ghosts)
+{
+    int64_t low = slab->slabs.elements;
+    int64_t end = 0;
+    for (int64_t e = 0; e < slab->entries.count; e++) {
+        low = size_min(low, slab->columns[e]);
+        end = size_max(end, slab->columns[e] + 1);
+    }
+    *ghosts = (Ghosts){.span = {low, size_max(0, end - low)}};
+    int64_t words = size_divide_up(ghosts->span.count, 64);
+    TRY(ALLOCATE(ghosts->bits, words));
+    TRY(ALLOCATE(ghosts->before, words));
+    for (int64_t e = 0; e < slab->entries.count; e++) {
+        if (!range_holds(slab->rows, slab->columns[e])) {
+            uint64_t at = (uint64_t)(slab->columns[e] - low);
+            ghosts->bits[at / 64] |= (uint64_t)1 << at % 64;
+        }
+    }
+    for (int64_t word = 0; word < words; word++) {
+        ghosts->before[word] = (int32_t)ghosts->count;
+        ghosts->count += __builtin_popcountll(ghosts->bits[word]);
+    }
+    return OK;
+}
+
+void ghosts_free(Ghosts *ghosts)
+{
+    free(ghosts->bits);
+    free(ghosts->before);
+}
+
+/* Each ghost as its owner numbers it. */
+static Status list_requests(Slabs slabs, const Ghosts *ghosts, Parcels *requests)
+{
+    TRY(ALLOCATE(requests->counts, slabs.ranks));
+    TRY(host_allocate(ghosts->count, sizeof(int32_t), &requests->items));
+    int owner = 0;
+    Range rows = slabs_elements(slabs, owner);
+    for (int64_t word = 0; word * 64 < ghosts->span.count; word++) {
+        for (uint64_t bits = ghosts->bits[word]; bits; bits &= bits - 1) {
+            int64_t column = ghosts->span.first + word * 64 + __builtin_ctzll(bits);
+            while (column >= range_end(rows)) {
+                rows = slabs_elements(slabs, ++owner);
+            }
+            ((int32_t *)requests->items)[requests->total++] = (int32_t)(column - rows.first);
+            requests->counts[owner]++;
+        }
+    }
+    return OK;
+}
+
+static void list_transfers(Direction direction, const Parcels *parcels, int ranks, double *data,
+                           Transfer *transfers)
+{
+    for (int rank = 0; rank < ranks; data += parcels->counts[rank++]) {
+        transfers[rank] =
+            (Transfer){direction, rank, data, parcels->counts[rank] * (int64_t)sizeof *data};
+    }
+}
+
+static Status plan_sends(Halo *halo, const Parcels *requests, Transfer *transfers)
+{
+    Runtime *runtime = halo->runtime;
+    SparseGather *gather = &halo->gather;
+    int ranks = runtime->world->size;
+    gather->count = requests->total;
+    TRY(runtime_upload(runtime, requests->items, gather->count * (int64_t)sizeof(int32_t),
+                       &gather->indices));
+    TRY(device_allocate(runtime->device, gather->count * (int64_t)sizeof(double), &gather->packed));
+    list_transfers(SEND, requests, ranks, gather->packed, transfers + ranks);
+    return exchange_create(runtime->comm, "halo", transfers, 2 * ranks, &halo->exchange);
+}
+
+Status halo_create(Runtime *runtime, const SparseSlab *slab, const Ghosts *ghosts, double *arrivals,
+                   Halo *halo)
+{
+    World *world = runtime->world;
+    *halo = (Halo){.runtime = runtime, .gather.rows = slab->rows.count};
+    Parcels requests = {0};
+    Transfer *transfers = NULL;
+    Status status = ALLOCATE(transfers, 2 * world->size);
+    status = world_agree(world, status ? status : list_requests(slab->slabs, ghosts, &requests));
+    if (!status) {
+        list_transfers(RECEIVE, &requests, world->size, arrivals, transfers);
+        status = world_deliver(world, sizeof(int32_t), &requests);
+    }
+    status = status ? status : world_agree(world, plan_sends(halo, &requests, transfers));
+    free(requests.items);
+    free(requests.counts);
+    free(transfers);
+    return status;
+}
+
+void halo_destroy(Halo *halo)
+{
+    if (halo->runtime) {
+        exchange_destroy(halo->exchange);
+        device_release(halo->runtime->device, halo->gather.indices);
+        device_release(halo->runtime->device, halo->gather.packed);
+    }
+}
+
+Status halo_begin(Halo *halo, const double *vector)
+{
+    Stream *compute = halo->runtime->compute;
+    halo->gather.vector = vector;
+    if (halo->gather.count > 0) {
+        TRY_COMPUTE(compute, "pack", halo->runtime->kernels.sparse_gather(compute, &halo->gather));
+    }
+    return exchange_begin(halo->exchange, compute);
+}
+
+Status halo_end(Halo *halo)
+{
+    return exchange_end(halo->exchange, halo->runtime->compute);
+}

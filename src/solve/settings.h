@@ -1,0 +1,24 @@
+/* The options of solve. */
+#pragma once
+
+#include "base/options.h"
+#include "base/path.h"
+
+typedef enum { OPERAND_A, OPERAND_B, OPERAND_GUESS, OPERANDS } OperandName;
+
+enum { PRECONDITIONER_AUTO, PRECONDITIONER_JACOBI, PRECONDITIONER_NONE };
+
+extern const char *const PRECONDITIONER_NAMES[];
+
+typedef struct {
+    Path operands[OPERANDS];
+    Path output;
+    int method;
+    int preconditioner;
+    int64_t gmres_restart;
+    double tolerance;
+    int64_t max_iterations;
+    int64_t seed;
+} SolveSettings;
+
+OptionGroup solve_options(SolveSettings *settings);

@@ -1,0 +1,237 @@
+#include "solve/solve.h"
+
+#include "base/host.h"
+#include "base/matrix_name.h"
+#include "kernels/math/matrix.h"
+#include "run/matrix_transfer.h"
+#include "solve/saving.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+enum { ITERATIONS_FOR_A_ROW = 10, LEAST_ITERATIONS = 1000 };
+
+bool solve_saves_matrix(const Solve *solve)
+{
+    return !matrix_name_is_recipe(solve->settings->operands[OPERAND_A]);
+}
+
+int64_t solve_restart(const Solve *solve)
+{
+    return size_min(solve->settings->gmres_restart, solve->slab.slabs.elements);
+}
+
+static Status begin(World *world, SolveSettings *settings, void **self)
+{
+    TRY(host_allocate(1, sizeof(Solve), self));
+    Solve *solve = *self;
+    solve->world = world;
+    solve->settings = settings;
+    solve->course = (Course){settings, &solve->solver, .method = settings->method};
+    return matrix_output_name(world, settings->output, "x", &solve->output);
+}
+
+static Status open_operand(Solve *solve, OperandName name)
+{
+    const SolveSettings *settings = solve->settings;
+    return operand_open(solve->world, settings->operands[name], entry_key(settings->seed, name),
+                        &solve->operands[name]);
+}
+
+static void settle_size(Solve *solve, int64_t rows)
+{
+    solve->slab.slabs = operator_slabs(rows, solve->world->size);
+    if (solve->settings->max_iterations < 0) {
+        solve->settings->max_iterations = size_max(LEAST_ITERATIONS, ITERATIONS_FOR_A_ROW * rows);
+    }
+}
+
+Status solve_create(World *world, Machine machine, void *memory, void **self)
+{
+    static const char *const ROLES[] = {
+        [OPERAND_B] = "right-hand side", [OPERAND_GUESS] = "initial guess"};
+    (void)machine;
+    SolveSettings *settings = memory;
+    TRY(begin(world, settings, self));
+    if (!*settings->operands[OPERAND_A]) {
+        return bad_input("solve needs a matrix: slabwise solve A [B] --output X");
+    }
+    Solve *solve = *self;
+    const Operand *matrix = &solve->operands[OPERAND_A];
+    TRY(open_operand(solve, OPERAND_A));
+    TRY(operand_check_matrix(matrix));
+    for (OperandName name = OPERAND_B; name < OPERANDS; name++) {
+        if (*settings->operands[name]) {
+            TRY(open_operand(solve, name));
+            TRY(operand_check_vector(&solve->operands[name], ROLES[name], matrix));
+        }
+    }
+    settle_size(solve, matrix->file.rows);
+    return OK;
+}
+
+Status solve_load(World *world, Machine machine, void *memory, Checkpoint *checkpoint, void **self)
+{
+    (void)machine;
+    SolveSettings *settings = memory;
+    TRY(begin(world, settings, self));
+    Solve *solve = *self;
+    solve->checkpoint = checkpoint;
+    TRY(saving_read_values(solve));
+    settle_size(solve, solve->slab.slabs.elements);
+    if (settings->max_iterations < solve->saved.iteration) {
+        return bad_input("--resume: max-iterations is %" PRId64 ", but the run has taken %" PRId64,
+                         settings->max_iterations, solve->saved.iteration);
+    }
+    return solve_saves_matrix(solve) ? OK : open_operand(solve, OPERAND_A);
+}
+
+void solve_destroy(void *self)
+{
+    Solve *solve = self;
+    if (solve) {
+        series_close(&solve->series);
+        solver_destroy(&solve->solver);
+        sparse_slab_free(&solve->slab);
+        for (OperandName name = OPERAND_A; name < OPERANDS; name++) {
+            matrix_file_close(&solve->operands[name].file);
+        }
+        free(solve);
+    }
+}
+
+static Status make_slab(Solve *solve, bool fills)
+{
+    return solve->checkpoint && solve_saves_matrix(solve)
+               ? sparse_slab_load(solve->world, solve->checkpoint, fills, &solve->slab)
+               : operand_make_slab(solve->world, &solve->operands[OPERAND_A], fills, &solve->slab);
+}
+
+Status solve_verify(void *self)
+{
+    Solve *solve = self;
+    World *world = solve->world;
+    TRY(make_slab(solve, false));
+    for (OperandName name = OPERAND_B; name < OPERANDS; name++) {
+        if (solve->operands[name].file.format) {
+            MatrixBlock block =
+                matrix_block_column(solve->slab.slabs.elements, solve->slab.rows, NULL);
+            TRY(world_agree(world, host_allocate(matrix_block_bytes(&block), 1, &block.data)));
+            Status status = operand_read_vector(world, &solve->operands[name], &block);
+            free(block.data);
+            TRY(status);
+        }
+    }
+    return OK;
+}
+
+static Status choose(Solve *solve, bool *jacobi)
+{
+    const SolveSettings *settings = solve->settings;
+    const char *name = settings->operands[OPERAND_A];
+    const Traits *traits = &solve->traits;
+    Log *log = &solve->world->log;
+    *jacobi = settings->preconditioner != PRECONDITIONER_NONE && traits->zero_diagonal < 0;
+    if (settings->preconditioner == PRECONDITIONER_JACOBI && !*jacobi) {
+        return bad_input("%s: row %" PRId64 " has a zero on the diagonal, which --preconditioner "
+                         "jacobi would divide by; use none",
+                         name, traits->zero_diagonal + 1);
+    }
+    if (traits->empty_row >= 0) {
+        log_warning(log, "%s: row %" PRId64 " is all zeros, so the matrix is singular", name,
+                    traits->empty_row + 1);
+    }
+    if (settings->method == SOLVE_CG && !traits->is_symmetric) {
+        log_warning(log, "%s: is not symmetric; cg converges only if it nearly is", name);
+    }
+    if (solve->course.method == SOLVE_AUTO) {
+        solve->course.method = traits->is_symmetric ? SOLVE_CG : SOLVE_BICGSTAB;
+    }
+    log_note(log, "%" PRId64 " rows, %" PRId64 " nonzeros, %s; %s, %s", solve->slab.slabs.elements,
+             solve->slab.nonzeros, traits->is_symmetric ? "symmetric" : "not symmetric",
+             SOLVE_METHOD_NAMES[solve->course.method],
+             *jacobi ? "with jacobi"
+             : settings->preconditioner == PRECONDITIONER_AUTO
+                 ? "without jacobi, as the diagonal has a zero"
+                 : "without a preconditioner");
+    if (!*solve->output.path) {
+        log_note(log, "There is no --output, so the solution is not kept");
+    }
+    return OK;
+}
+
+typedef struct {
+    const Solve *solve;
+    OperandName name;
+    double largest;
+} VectorSource;
+
+static Status read_vector(void *context, MatrixBlock *block)
+{
+    VectorSource *source = context;
+    const Solve *solve = source->solve;
+    const Operand *operand = &solve->operands[source->name];
+    double *values = block->data;
+    if (operand->name) {
+        TRY(operand_read_vector(solve->world, operand, block));
+    } else {
+        traits_sum_rows(&solve->slab, values);
+    }
+    for (int64_t i = 0; i < block->own.rows.count; i++) {
+        if (!isfinite(values[i])) {
+            return bad_input("%s: the sum of row %" PRId64 " overflows; give a right-hand side",
+                             solve->settings->operands[OPERAND_A], block->own.rows.first + i + 1);
+        }
+        source->largest = fmax(source->largest, fabs(values[i]));
+    }
+    return OK;
+}
+
+static Status upload_vector(Solve *solve, VectorName vector, VectorSource *source)
+{
+    MatrixBlock block = solver_vector(&solve->solver, vector);
+    TRY(matrix_transfer_in(solve->solver.runtime, &block, read_vector, source));
+    return world_max_real(solve->world, &source->largest, 1);
+}
+
+static Status start_afresh(Solve *solve)
+{
+    VectorSource b = {solve, OPERAND_B, 0};
+    TRY(upload_vector(solve, VECTOR_B, &b));
+    if (b.largest == 0 && !solve->operands[OPERAND_B].name) {
+        log_warning(&solve->world->log,
+                    "every row sums to zero, so b and x are zero; the matrix is singular");
+    }
+    if (b.largest > 0 && solve->operands[OPERAND_GUESS].name) {
+        TRY(upload_vector(solve, VECTOR_X, &(VectorSource){solve, OPERAND_GUESS, 0}));
+    }
+    return course_begin(&solve->course, b.largest);
+}
+
+Status solve_start(void *self, Runtime *runtime)
+{
+    Solve *solve = self;
+    double began = host_seconds();
+    TRY(make_slab(solve, true));
+    if (solve_saves_matrix(solve)) {
+        TRY(timeline_add_host(runtime->device->timeline, SPAN_IO, "read", "host", began,
+                              host_seconds()));
+    }
+    bool jacobi;
+    TRY(traits_find(solve->world, &solve->slab, &solve->traits));
+    TRY(world_agree(solve->world, choose(solve, &jacobi)));
+    TRY(solver_create(runtime, &solve->slab, &KRYLOV_METHODS[solve->course.method],
+                      solve_restart(solve), &solve->solver));
+    TRY(solver_precondition(&solve->solver, &solve->slab, &solve->traits, jacobi));
+    if (solve->checkpoint) {
+        TRY(saving_read_vectors(solve));
+        TRY(course_resume(&solve->course));
+    } else {
+        TRY(start_afresh(solve));
+    }
+    if (!solve_saves_matrix(solve)) {
+        sparse_slab_drop_rows(&solve->slab);
+    }
+    solve->checkpoint = NULL;
+    return OK;
+}

@@ -1,0 +1,39 @@
+/* One run of solve: its state, and how that comes from the inputs or from a checkpoint. The
+ * functions are those of run/workload.h. */
+#pragma once
+
+#include "io/matrix_output.h"
+#include "run/series.h"
+#include "solve/course.h"
+#include "solve/operand.h"
+
+typedef struct {
+    World *world;
+    SolveSettings *settings;
+    Operand operands[OPERANDS];
+    MatrixOutput output;
+    Checkpoint *checkpoint; /* that it goes on from, until it has started */
+
+    SparseSlab slab; /* it keeps its rows only if checkpoints need them */
+    Traits traits;
+    Solver solver;
+    Course course;
+    KrylovState saved; /* on its way to a checkpoint, or from one */
+    double scale;      /* likewise */
+
+    Writer *writer;
+    Series series;
+} Solve;
+
+/* A recipe is made again. */
+bool solve_saves_matrix(const Solve *solve);
+
+/* --gmres-restart, but no more than the rows. */
+int64_t solve_restart(const Solve *solve);
+
+Status solve_create(World *world, Machine machine, void *settings, void **self);
+Status solve_load(World *world, Machine machine, void *settings, Checkpoint *checkpoint,
+                  void **self);
+void solve_destroy(void *self);
+Status solve_verify(void *self);
+Status solve_start(void *self, Runtime *runtime);

@@ -1,0 +1,173 @@
+#include "solve/workload.h"
+
+#include "run/matrix_transfer.h"
+#include "solve/saving.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+static MatrixOutput output_of(const Solve *solve, MatrixBlock block)
+{
+    MatrixOutput output = solve->output;
+    output.is_vector = true;
+    output.block = block;
+    return output;
+}
+
+/* Until the matrix is known, that of `auto` which needs more. */
+static const KrylovMethod *planned_method(const Solve *solve)
+{
+    int64_t method = solve->course.method;
+    return &KRYLOV_METHODS[method == SOLVE_AUTO ? SOLVE_BICGSTAB : method];
+}
+
+/* The most of any rank, once the tiles are weighed; until then an even share. */
+static void find_fullest(Slabs slabs, double all, double *rows, double *nonzeros)
+{
+    *rows = (double)slabs_elements((Slabs){slabs.elements, slabs.tile, slabs.ranks, NULL}, 0).count;
+    *nonzeros = all * *rows / (double)slabs.elements;
+    for (int rank = 0; slabs.work_before && rank < slabs.ranks; rank++) {
+        *rows = fmax(*rows, (double)slabs_elements(slabs, rank).count);
+        *nonzeros = fmax(rank > 0 ? *nonzeros : 0, (double)slabs_work(slabs, rank).count);
+    }
+}
+
+static Needs needs(const void *self, int ranks)
+{
+    const Solve *solve = self;
+    Needs needs = {.slabs = solve->slab.slabs, .elements = "rows", .grid_columns = 1};
+    needs.slabs.ranks = ranks;
+    double size = (double)needs.slabs.elements;
+    double all = solve->checkpoint || needs.slabs.work_before
+                     ? (double)solve->slab.nonzeros
+                     : operand_guess_nonzeros(&solve->operands[OPERAND_A]);
+    double rows;
+    double nonzeros;
+    find_fullest(needs.slabs, all, &rows, &nonzeros);
+
+    bool from_file = solve_saves_matrix(solve);
+    double vector_bytes =
+        solver_vector_count(planned_method(solve), solve_restart(solve)) * sizeof(double);
+    needs.device_bytes = operator_bytes(rows, nonzeros) + rows * (vector_bytes + sizeof(double));
+    needs.host_bytes = rows * vector_bytes + operator_host_bytes(rows, nonzeros, from_file);
+    needs.checkpoint_bytes = CHECKPOINT_OWN_BYTES +
+                             size * (vector_bytes - VECTOR_B * sizeof(double)) +
+                             (from_file ? sparse_slab_bytes(size, all) : 0);
+    MatrixOutput output =
+        output_of(solve, matrix_block_column(needs.slabs.elements, (Range){0}, NULL));
+    needs.output_bytes = *output.path ? matrix_output_bytes(&output) : 0;
+    return needs;
+}
+
+static Status step(void *self, int64_t most)
+{
+    return course_advance(&((Solve *)self)->course, most);
+}
+
+static Position position(const void *self)
+{
+    const Solve *solve = self;
+    const Course *course = &solve->course;
+    const KrylovState *state = solve->solver.state;
+    double residual = course->ending ? course->residual : state->residual / course->b_norm;
+    Position position = {
+        .step = state->iteration,
+        .steps = course->ending ? state->iteration : solve->settings->max_iterations,
+        .extensible = course->ending == OUT_OF_ITERATIONS,
+        .may_end_early = true,
+        .share = fmax(0, fmin(1, log(residual) / log(solve->settings->tolerance))),
+    };
+    snprintf(position.remark, sizeof position.remark, "%s, residual %.2e",
+             SOLVE_METHOD_NAMES[course->method], residual);
+    return position;
+}
+
+static Status add_rows(Solve *solve, const Outlet *outlet)
+{
+    const Course *course = &solve->course;
+    int64_t first = solve->solver.state->iteration + 1 - course->row_count;
+    if (!solve->series.file) {
+        TRY(series_open(&solve->world->log, outlet, "iteration,residual", first - 1,
+                        &solve->series));
+    }
+    return series_add(&solve->series, first, course->row_count, course->rows, 1);
+}
+
+static Status write_output(void *self, const Outlet *outlet)
+{
+    Solve *solve = self;
+    solve->writer = outlet->writer;
+    TRY(world_agree(solve->world, solve->world->rank == 0 ? add_rows(solve, outlet) : OK));
+    if (!solve->course.ending) {
+        return OK;
+    }
+    return matrix_transfer_out(outlet, output_of(solve, solver_vector(&solve->solver, VECTOR_Z)));
+}
+
+static Status sum_result(const Solver *solver, uint64_t *checksum)
+{
+    MatrixBlock block = solver_vector(solver, VECTOR_Z);
+    const void *result = block.data;
+    TRY(host_allocate(matrix_block_bytes(&block), 1, &block.data));
+    Status status =
+        stream_copy(solver->runtime->compute, block.data, result, matrix_block_bytes(&block));
+    status = runtime_drain(solver->runtime, status);
+    *checksum = matrix_block_checksum(&block);
+    free(block.data);
+    return status;
+}
+
+static Status report(void *self, json_t *summary, uint64_t *checksum, char *line, size_t bytes)
+{
+    Solve *solve = self;
+    Course *course = &solve->course;
+    TRY(course->ending ? OK : course_measure(course));
+    TRY(world_agree(solve->world, sum_result(&solve->solver, checksum)));
+    json_int_t iterations = solve->solver.state->iteration;
+    const char *method = SOLVE_METHOD_NAMES[course->method];
+    snprintf(line, bytes, "%s %" PRId64 " iterations (%s); the true residual is %.3g",
+             course->ending == CONVERGED ? "Converged in" : "Took", (int64_t)iterations, method,
+             course->residual);
+    return json_merge(
+        summary,
+        json_pack("{sI sI sb ss ss sf sI sI sI so ss?}", "rows", (json_int_t)solve->solver.size,
+                  "nonzeros", (json_int_t)solve->slab.nonzeros, "symmetric",
+                  solve->traits.is_symmetric, "method", method, "preconditioner",
+                  PRECONDITIONER_NAMES[solve->solver.krylov.inverse ? PRECONDITIONER_JACOBI
+                                                                    : PRECONDITIONER_NONE],
+                  "tolerance", solve->settings->tolerance, "steps", iterations, "iterations",
+                  iterations, "restarts", (json_int_t)course->restarts, "residual",
+                  json_measure(course->residual), "ending", ENDING_NAMES[course->ending]));
+}
+
+static Status shortfall(const void *self)
+{
+    const Course *course = &((const Solve *)self)->course;
+    return course->ending == CONVERGED ? OK : course_shortfall(course);
+}
+
+static Files files(const void *self)
+{
+    const Solve *solve = self;
+    const Operand *operands = solve->operands;
+    return (Files){{operands[OPERAND_A].file.path, operands[OPERAND_B].file.path,
+                    operands[OPERAND_GUESS].file.path},
+                   solve->output.path};
+}
+
+const Workload SOLVE_WORKLOAD = {
+    .command = "solve",
+    .create = solve_create,
+    .load = solve_load,
+    .destroy = solve_destroy,
+    .needs = needs,
+    .verify = solve_verify,
+    .start = solve_start,
+    .step = step,
+    .position = position,
+    .write = write_output,
+    .save = saving_list,
+    .report = report,
+    .shortfall = shortfall,
+    .files = files,
+};
