@@ -8,8 +8,8 @@ function(add_test_program path)
   target_link_libraries(${name} PRIVATE nbody matrix solve cmocka)
 endfunction()
 
-foreach(path base/test_numbers comm/test_binding device/test_check kernels/test_residues
-             kernels/test_sums nbody/test_ring)
+foreach(path base/test_numbers base/test_text comm/test_binding device/test_check
+             kernels/test_residues kernels/test_sums nbody/test_ring)
   add_test_program(${path})
   get_filename_component(name ${path} NAME)
   add_test(NAME ${path} COMMAND ${name})
@@ -20,6 +20,7 @@ add_test_program(comm/test_watch)
 add_test_program(matrix/test_freivalds)
 add_test_program(nbody/test_waits)
 add_test_program(run/test_writer_waits)
+add_test_program(solve/test_halo_waits)
 
 add_library(faulty_disk MODULE faulty_disk.c)
 target_link_libraries(faulty_disk PRIVATE ${CMAKE_DL_LIBS})

@@ -34,6 +34,9 @@ static bool ends_row(const char *text)
 
 bool cells_line_is_blank(const char *line)
 {
+    if (*line >= '0' && *line <= '9') {
+        return false;
+    }
     line += strspn(line, " \t\f,;\"");
     return !*line || opens_comment(line) || strchr("%!", *line) || strncmp(line, "//", 2) == 0;
 }

@@ -1,5 +1,7 @@
 #include "base/quantity.h"
 
+#include "base/decimal.h"
+
 #include <ctype.h>
 #include <math.h>
 #include <stdio.h>
@@ -29,7 +31,7 @@ bool parse_leading_real(const char *text, double *value, const char **rest)
 bool parse_real(const char *text, double *value)
 {
     const char *rest;
-    return parse_leading_real(text, value, &rest) && !*rest;
+    return decimal_parse(text, value) || (parse_leading_real(text, value, &rest) && !*rest);
 }
 
 bool parse_count(const char *text, int64_t *value)

@@ -4,6 +4,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 Range range_overlap(Range a, Range b)
 {
@@ -46,6 +47,19 @@ Status host_allocate(int64_t count, size_t item_bytes, void *pointer)
     void *memory = count < 0 ? NULL : calloc((size_t)size_max(count, 1), item_bytes);
     *(void **)pointer = memory;
     return memory ? OK : host_exhausted((double)count * (double)item_bytes);
+}
+
+Status host_allocate_large(int64_t count, size_t item_bytes, void *pointer)
+{
+    const size_t page = (size_t)1 << 21;
+    TRY(host_allocate(count, item_bytes, pointer));
+    char *memory = *(char **)pointer;
+    size_t bytes = (size_t)count * item_bytes;
+    size_t skipped = page - (uintptr_t)memory % page;
+    if (bytes >= 2 * page) { /* the system may decline */
+        (void)madvise(memory + skipped, (bytes - skipped) / page * page, MADV_HUGEPAGE);
+    }
+    return OK;
 }
 
 Status host_reserve(int64_t needed, size_t item_bytes, int64_t *capacity, void *pointer)

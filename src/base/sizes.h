@@ -68,6 +68,9 @@ bool window_next_piece(Window whole, int64_t limit, Window *piece);
 /* Zeroed memory for `count` items, which may be none, stored through `pointer`. Use free(). */
 Status host_allocate(int64_t count, size_t item_bytes, void *pointer);
 
+/* The same on huge pages, which are quicker to fill and to jump about in. */
+Status host_allocate_large(int64_t count, size_t item_bytes, void *pointer);
+
 /* Makes `*pointer` hold at least `needed` items, keeping its contents. New items are zero. */
 Status host_reserve(int64_t needed, size_t item_bytes, int64_t *capacity, void *pointer);
 

@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { LONGEST_CHARACTER = 4 };
+enum { LONGEST_CHARACTER = 4, HEAD_BYTES = 64, BLOCK_BYTES = 1 << 14 };
 
 static int mark_bytes(const unsigned char *head, size_t bytes)
 {
@@ -65,18 +65,40 @@ static Status check_reads(const TextReader *reader)
                : path_failure(reader->path, "read");
 }
 
-/* Even a short seek forwards goes back, over what stdio has read ahead. */
+/* Whether there is another byte. */
+static bool read_ahead(TextReader *reader)
+{
+    if (reader->taken == reader->filled) {
+        reader->taken = 0;
+        reader->filled = fread(reader->block, 1, BLOCK_BYTES, reader->file);
+        reader->block[reader->filled] = '\0';
+    }
+    return reader->taken < reader->filled;
+}
+
+static void take(TextReader *reader, size_t bytes)
+{
+    reader->taken += bytes;
+    reader->offset += (int64_t)bytes;
+}
+
+/* A packed file would be unpacked again from its start for any seek, even a short one forwards. */
 static Status move_to(TextReader *reader, int64_t offset)
 {
-    if (!reader->is_packed || offset < reader->offset) {
+    int64_t place = offset - reader->offset + (int64_t)reader->taken;
+    bool is_in_block = place >= 0 && place <= (int64_t)reader->filled;
+    if (is_in_block || place < 0 || !reader->is_packed) {
         reader->offset = offset;
-        return fseeko(reader->file, offset, SEEK_SET) == 0 ? OK
-                                                           : path_failure(reader->path, "read");
+        reader->taken = is_in_block ? (size_t)place : 0;
+        reader->filled = is_in_block ? reader->filled : 0;
+        reader->block[reader->filled] = '\0';
+        return is_in_block || fseeko(reader->file, offset, SEEK_SET) == 0
+                   ? OK
+                   : path_failure(reader->path, "read");
     }
-    char skipped[BUFSIZ];
-    while (reader->offset < offset && !feof(reader->file) && !ferror(reader->file)) {
-        size_t bytes = (size_t)size_min(sizeof skipped, offset - reader->offset);
-        reader->offset += (int64_t)fread(skipped, 1, bytes, reader->file);
+    while (reader->offset < offset && read_ahead(reader)) {
+        take(reader,
+             (size_t)size_min((int64_t)(reader->filled - reader->taken), offset - reader->offset));
     }
     return check_reads(reader);
 }
@@ -85,17 +107,18 @@ Status text_open(const char *path, TextReader *reader)
 {
     *reader = (TextReader){.path = path, .line_limit = TEXT_LINE_LIMIT};
     TRY(path_open_input(path, &reader->file, &reader->bytes));
-    unsigned char head[64];
-    size_t got = fread(head, 1, sizeof head, reader->file);
-    if (gzip_recognise(head, got)) {
+    TRY(ALLOCATE(reader->block, BLOCK_BYTES + 1));
+    const unsigned char *head = (unsigned char *)reader->block;
+    if (read_ahead(reader) && gzip_recognise(head, reader->filled)) {
         fclose(reader->file);
         TRY(gzip_open(path, &reader->file));
         reader->is_packed = true;
-        got = fread(head, 1, sizeof head, reader->file);
+        reader->filled = 0;
+        read_ahead(reader);
     }
     TRY(check_reads(reader));
-    reader->offset = (int64_t)got;
 
+    size_t got = (size_t)size_min((int64_t)reader->filled, HEAD_BYTES);
     reader->encoding = text_encoding(head, got);
     if (reader->encoding == TEXT_BINARY) {
         return bad_input("%s: is not a text file", path);
@@ -111,7 +134,7 @@ Status text_open_string(const char *name, const char *string, TextReader *reader
                            .line_limit = TEXT_LINE_LIMIT,
                            .bytes = (int64_t)strlen(string)};
     reader->file = fmemopen((void *)string, strlen(string), "r");
-    return reader->file ? OK : path_failure(name, "read");
+    return reader->file ? ALLOCATE(reader->block, BLOCK_BYTES + 1) : path_failure(name, "read");
 }
 
 void text_close(TextReader *reader)
@@ -119,6 +142,7 @@ void text_close(TextReader *reader)
     if (reader->file) {
         fclose(reader->file);
     }
+    free(reader->block);
     free(reader->buffer);
     *reader = (TextReader){0};
 }
@@ -128,20 +152,27 @@ static int unit_bytes(const TextReader *reader)
     return reader->encoding == TEXT_BYTES ? 1 : 2;
 }
 
+static int next_byte(TextReader *reader)
+{
+    if (!read_ahead(reader)) {
+        return EOF;
+    }
+    take(reader, 1);
+    return (unsigned char)reader->block[reader->taken - 1];
+}
+
 /* The next byte, or the next 16-bit unit of UTF-16. */
 static int next_unit(TextReader *reader)
 {
-    int unit = getc_unlocked(reader->file);
-    if (unit != EOF && unit_bytes(reader) == 2) {
-        int second = getc_unlocked(reader->file);
-        if (second == EOF) {
-            reader->offset++;
-            return 0; /* half a character: the line is damaged */
-        }
-        unit = reader->encoding == TEXT_UTF16_LITTLE ? second << 8 | unit : unit << 8 | second;
+    int unit = next_byte(reader);
+    if (unit == EOF || unit_bytes(reader) == 1) {
+        return unit;
     }
-    reader->offset += unit == EOF ? 0 : unit_bytes(reader);
-    return unit;
+    int second = next_byte(reader);
+    if (second == EOF) {
+        return 0; /* half a character: the line is damaged */
+    }
+    return reader->encoding == TEXT_UTF16_LITTLE ? second << 8 | unit : unit << 8 | second;
 }
 
 static bool ends_line(int unit)
@@ -154,14 +185,7 @@ static Status finish_line(TextReader *reader, int unit)
 {
     int64_t offset = reader->offset;
     int next = unit == '\r' ? next_unit(reader) : EOF;
-    if (next != '\n' && next != EOF) {
-        if (unit_bytes(reader) == 2) {
-            return move_to(reader, offset);
-        }
-        reader->offset = offset;
-        ungetc(next, reader->file);
-    }
-    return check_reads(reader);
+    return next != '\n' && next != EOF ? move_to(reader, offset) : check_reads(reader);
 }
 
 static int put_utf8(char *out, int code)
@@ -175,9 +199,28 @@ static int put_utf8(char *out, int code)
     return tail + 1;
 }
 
+/* Most lines are plain bytes that end within the block, and fit where the last one was. */
+static bool take_plain_line(TextReader *reader)
+{
+    const char *start = reader->block + reader->taken;
+    size_t length = strcspn(start, "\r\n");
+    size_t end = length + (start[length] == '\r');
+    if (start[end] != '\n' || (int64_t)length >= size_min(reader->capacity, reader->line_limit)) {
+        return false;
+    }
+    memcpy(reader->buffer, start, length);
+    reader->buffer[length] = '\0';
+    take(reader, end + 1);
+    reader->line++;
+    return true;
+}
+
 Status text_next(TextReader *reader, char **line)
 {
-    *line = NULL;
+    *line = reader->encoding == TEXT_BYTES && take_plain_line(reader) ? reader->buffer : NULL;
+    if (*line) {
+        return OK;
+    }
     int unit = next_unit(reader);
     if (unit == EOF) {
         return finish_line(reader, unit);

@@ -25,7 +25,10 @@ typedef struct {
     int64_t start;      /* of the first line */
     int64_t offset;     /* of the next line */
     int64_t line;       /* the number of the last line read; the caller's to set after a seek */
-    char *buffer;
+    char *block;        /* what was read ahead, and a zero */
+    size_t taken;
+    size_t filled;
+    char *buffer; /* the line */
     int64_t capacity;
 } TextReader;
 

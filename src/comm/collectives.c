@@ -169,7 +169,8 @@ Status world_deliver(World *world, size_t item_bytes, Parcels *parcels)
     for (int rank = 0; rank < world->size; rank++) {
         arriving.total += arriving.counts[rank];
     }
-    Status status = world_agree(world, host_allocate(arriving.total, item_bytes, &arriving.items));
+    Status status =
+        world_agree(world, host_allocate_large(arriving.total, item_bytes, &arriving.items));
     TRY(status ? OK : swap_parcels(world, (int64_t)item_bytes, leaving, arriving));
     free(leaving.items);
     free(leaving.counts);

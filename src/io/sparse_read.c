@@ -37,7 +37,10 @@ static Status collect(void *context, MatrixRun run)
         }
         slab->work_before[entry.row / (int32_t)slab->slabs.tile + 1] += entry.value != 0;
         if (entry.value != 0 && collection->keeps) {
-            TRY(host_reserve(held->total + 1, sizeof entry, &collection->capacity, &held->items));
+            if (held->total == collection->capacity) {
+                TRY(host_reserve(held->total + 1, sizeof entry, &collection->capacity,
+                                 &held->items));
+            }
             ((Entry *)held->items)[held->total++] = entry;
         }
     }
@@ -68,7 +71,7 @@ static Status address(Slabs slabs, Parcels *held)
     Status status = ALLOCATE(held->counts, slabs.ranks);
     status = status ? status : ALLOCATE(owners, slabs_tile_count(slabs));
     status = status ? status : ALLOCATE(next, slabs.ranks);
-    status = status ? status : ALLOCATE(sorted, held->total);
+    status = status ? status : host_allocate_large(held->total, sizeof *sorted, &sorted);
     for (int rank = 0; !status && rank < slabs.ranks; rank++) {
         Range tiles = slabs_tiles(slabs, rank);
         for (int64_t tile = tiles.first; tile < range_end(tiles); tile++) {
@@ -85,9 +88,10 @@ static Status address(Slabs slabs, Parcels *held)
     return status;
 }
 
-/* Leaves the end of each row in its length. */
+/* Leaves the end of each row in its length. Most entries would miss the cache. */
 static void sort_by_row(const Parcels *held, SparseSlab *slab)
 {
+    enum { AHEAD = 16 };
     const Entry *entries = held->items;
     int64_t *next = slab->lengths;
     for (int64_t e = 0; e < held->total; e++) {
@@ -98,6 +102,12 @@ static void sort_by_row(const Parcels *held, SparseSlab *slab)
         next[i] = start - next[i];
     }
     for (int64_t e = 0; e < held->total; e++) {
+        if (e + 2 * AHEAD < held->total) {
+            int64_t soon = next[entries[e + AHEAD].row - slab->rows.first];
+            __builtin_prefetch(&next[entries[e + 2 * AHEAD].row - slab->rows.first]);
+            __builtin_prefetch(&slab->columns[soon]);
+            __builtin_prefetch(&slab->values[soon]);
+        }
         int64_t at = next[entries[e].row - slab->rows.first]++;
         slab->columns[at] = entries[e].column;
         slab->values[at] = entries[e].value;
@@ -186,6 +196,10 @@ static Status read_slab(World *world, const MatrixFile *file, Collection *collec
 {
     SparseSlab *slab = collection->slab;
     TRY(sparse_slab_begin_weighing(world, slab));
+    /* A little over an even share seldom has to grow. */
+    collection->capacity = collection->keeps ? file->listed / world->size / 8 * 9 : 0;
+    TRY(world_agree(
+        world, host_allocate_large(collection->capacity, sizeof(Entry), &collection->held.items)));
     TRY(matrix_file_deal(world, file, collect, collection));
     TRY(sparse_slab_cut(world, slab));
     if (!collection->keeps) {

@@ -25,8 +25,8 @@ Status sparse_slab_cut(World *world, SparseSlab *slab)
 Status sparse_slab_allocate(SparseSlab *slab)
 {
     TRY(ALLOCATE(slab->lengths, slab->rows.count));
-    TRY(ALLOCATE(slab->columns, slab->entries.count));
-    return ALLOCATE(slab->values, slab->entries.count);
+    TRY(host_allocate_large(slab->entries.count, sizeof(int64_t), &slab->columns));
+    return host_allocate_large(slab->entries.count, sizeof(double), &slab->values);
 }
 
 void sparse_slab_drop_rows(SparseSlab *slab)

@@ -1,3 +1,4 @@
+#include "base/decimal.h"
 #include "base/quantity.h"
 #include "base/sizes.h"
 #include "base/statistics.h"
@@ -5,6 +6,7 @@
 #include "unit.h"
 
 #include <math.h>
+#include <stdio.h>
 
 TEST(counts_take_every_documented_form)
 {
@@ -36,6 +38,58 @@ TEST(reals_take_fortran_exponents_and_nothing_after)
     assert_true(parse_real("+.45", &value) && value == 0.45);
     assert_false(parse_real("1.5d", &value));
     assert_false(parse_real("1.5.2", &value));
+}
+
+static bool is_taken_as_by_strtod(const char *text)
+{
+    double value;
+    char *end;
+    double expected = strtod(text, &end);
+    bool is_taken = decimal_parse(text, &value);
+    assert_true(!is_taken || (!*end && value == expected && signbit(value) == signbit(expected)));
+    return is_taken;
+}
+
+/* With 19 digits, a number that is printed from half way between two doubles often rounds back to
+ * that point in long double, and must not be rounded a second time. */
+TEST(quick_decimals_are_those_of_strtod)
+{
+    const char *const TAKEN[] = {"0", "-0.0", "+.5", "5.", "1E5", "1e-27", "9999999999999999999"};
+    const char *const DECLINED[] = {"",
+                                    "-",
+                                    ".",
+                                    "1e",
+                                    "1e+",
+                                    "e5",
+                                    "1.5.2",
+                                    "1 ",
+                                    "nan",
+                                    "0x10",
+                                    "1e400",
+                                    "1d5",
+                                    "1,5",
+                                    "9007199254740993",
+                                    "18446744073709551617",
+                                    "1e18446744073709551617"};
+    for (int i = 0; i < COUNT_OF(TAKEN); i++) {
+        assert_true(is_taken_as_by_strtod(TAKEN[i]));
+    }
+    for (int i = 0; i < COUNT_OF(DECLINED); i++) {
+        assert_false(is_taken_as_by_strtod(DECLINED[i]));
+    }
+
+    enum { TRIALS = 200000 };
+    Random random = {.seed = 1};
+    int taken = 0;
+    for (int i = 0; i < TRIALS; i++) {
+        char text[64];
+        double value = ldexp(1 + random_uniform(&random), i % 61 - 20);
+        snprintf(text, sizeof text, "%.*e", i % 19, -value);
+        taken += is_taken_as_by_strtod(text);
+        snprintf(text, sizeof text, "%.18Le", ((long double)value + nextafter(value, 0)) / 2);
+        is_taken_as_by_strtod(text);
+    }
+    assert_in_range(taken, TRIALS / 100 * 99, TRIALS);
 }
 
 TEST(formatted_reals_read_back_exactly)
@@ -128,6 +182,7 @@ int main(void)
         cmocka_unit_test(a_windows_pieces_cover_each_entry_once_and_in_order),
         cmocka_unit_test(counts_take_every_documented_form),
         cmocka_unit_test(reals_take_fortran_exponents_and_nothing_after),
+        cmocka_unit_test(quick_decimals_are_those_of_strtod),
         cmocka_unit_test(formatted_reals_read_back_exactly),
         cmocka_unit_test(durations_need_a_unit_or_the_whole_clock),
         cmocka_unit_test(formatted_durations_read_back_exactly),
