@@ -1,6 +1,7 @@
-"""Draws a run's bodies in projection and its energy error, into DIR/plots/."""
+"""Draws a run into DIR/plots/: the bodies and the energy of nbody, or the residuals of solve."""
 
 import argparse
+import json
 import math
 import re
 import sys
@@ -12,6 +13,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
 Array = NDArray[np.float64]
@@ -99,8 +101,13 @@ def plot_bodies(snapshots: list[Snapshot], types: list[str]) -> Figure:
     return figure
 
 
+def read_rows(path: Path) -> NDArray[np.void]:
+    """A run that was killed may have left half a row."""
+    return np.genfromtxt(path, delimiter=",", names=True, ndmin=1, invalid_raise=False)
+
+
 def plot_energy(path: Path, units: str) -> Figure:
-    rows = np.genfromtxt(path, delimiter=",", names=True, ndmin=1, invalid_raise=False)
+    rows = read_rows(path)
     figure = Figure(figsize=(7, 6), layout="constrained")
     energies, errors = figure.subplots(2, sharex=True)
     marker = "." if len(rows) < 30 else ""
@@ -114,7 +121,32 @@ def plot_energy(path: Path, units: str) -> Figure:
     return figure
 
 
+def plot_residuals(folder: Path) -> Figure:
+    rows = read_rows(folder / "diagnostics.csv")
+    figure = Figure(figsize=(7, 4.5), layout="constrained")
+    panel = figure.subplots()
+    shown = rows[rows["residual"] > 0]  # a logarithmic axis has no zero
+    panel.plot(shown["iteration"], shown["residual"], marker="." if len(rows) < 60 else "")
+    panel.set(xlabel="iteration", ylabel="‖b - Ax‖ / ‖b‖")
+    panel.xaxis.set_major_locator(MaxNLocator(integer=True))
+    panel.grid(alpha=0.3)
+
+    path = folder / "summary.json"
+    summary = json.loads(path.read_text()) if path.exists() else {}
+    if "tolerance" in summary:
+        panel.axhline(summary["tolerance"], color="black", linestyle="--", label="tolerance")
+        panel.legend()
+        outcome = summary["ending"] or summary["status"]
+        panel.set_title(f"{summary['method']}: {outcome}, at {summary['residual']:.3g}")
+    panel.set_yscale("log")
+    return figure
+
+
 def figures(folder: Path) -> Iterator[tuple[str, Figure]]:
+    with (folder / "diagnostics.csv").open() as file:
+        if file.readline().startswith("iteration,"):
+            yield "residual.png", plot_residuals(folder)
+            return
     paths = sorted(folder.glob("snapshot_*.hdf5"), key=lambda path: (len(path.name), path.name))
     chosen = np.linspace(0, len(paths) - 1, min(PANELS, len(paths))).round().astype(int)
     snapshots = [Snapshot(paths[index]) for index in chosen]
@@ -132,7 +164,7 @@ def main() -> int:
     parser.add_argument("dir", metavar="DIR", type=Path, help="the run's folder")
     folder = parser.parse_args().dir
     if not (folder / "diagnostics.csv").is_file():
-        parser.error(f"{folder} holds no run of nbody: it has no diagnostics.csv")
+        parser.error(f"{folder} holds no run of nbody or solve: it has no diagnostics.csv")
     try:
         (folder / "plots").mkdir(exist_ok=True)
         for stale in (folder / "plots").glob("bodies*.png"):

@@ -4,10 +4,11 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("harness", "jobs", "products")
+pytest.register_assert_rewrite("harness", "jobs", "products", "systems")
 
 from harness import Run, gpu_refusal  # noqa: E402
 from products import Product  # noqa: E402
+from systems import Solution  # noqa: E402
 
 
 def pytest_runtest_setup(item):
@@ -41,6 +42,17 @@ def multiply(tmp_path):
 @pytest.fixture
 def multiply_on_device(tmp_path, device):
     return functools.partial(Product, tmp_path, device=device)
+
+
+@pytest.fixture
+def solve(tmp_path):
+    """Runs `slabwise solve` on the CPU."""
+    return functools.partial(Solution, tmp_path, device="cpu")
+
+
+@pytest.fixture
+def solve_on_device(tmp_path, device):
+    return functools.partial(Solution, tmp_path, device=device)
 
 
 @pytest.fixture(scope="session")

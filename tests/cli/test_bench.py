@@ -1,8 +1,11 @@
 import json
 
 import pytest
+import scipy.io
+import scipy.sparse
 
 from harness import flags, refusal, succeed
+from systems import grid
 
 
 def rows_of(name, device, n, ranks=1):
@@ -26,6 +29,30 @@ def test_bench_matmul_gives_each_way_its_rate_and_its_error(device):
         roundoff = 2**-53 if row["precision"] == "double" else 2**-24
         assert 0.05 < row["error"] / roundoff < (2**14 if "tf32" in row["case"] else 8)
         assert row["flops_per_second"] == pytest.approx(2 * 301**3 / row["seconds"])
+
+
+def test_bench_solve_checks_cg_against_its_baseline(device):
+    rows = rows_of("solve", device, 8000, ranks=2)
+    names = ["poisson:20x20x20", "power law", "poisson:23x23x23"]
+    assert [(row["case"], row["preconditioner"]) for row in rows] == [
+        (name, preconditioner) for name in names for preconditioner in ("none", "jacobi")
+    ]
+    assert rows[0]["nonzeros"] == 7 * 20**3 - 6 * 20**2
+    assert 9 < rows[2]["nonzeros"] / 8000 < 13
+    assert all(row["speedup"] > 0 and 12 < row["bytes_per_nonzero"] < 16 for row in rows)
+
+
+def test_bench_solve_times_a_file_and_its_reading(device, tmp_path):
+    path = tmp_path / "a.mtx"
+    words = ["bench", "solve", "--matrix", path, "--device", device, "--threads", 1]
+    scipy.io.mmwrite(path, grid(30, 30))
+    found = json.loads(succeed(*words, "--json").stdout)
+    rate = path.stat().st_size / found["read_seconds"]
+    assert found["read_bytes_per_second_per_rank"] == pytest.approx(rate)
+    assert [row["rows"] for row in found["solve"]] == [900, 900]
+
+    scipy.io.mmwrite(path, grid(30, 30) - 3 * scipy.sparse.eye(900))
+    assert "not definite" in refusal(*words, ranks=2)
 
 
 def test_bench_vector_add_times_each_way_over_sizes(device):

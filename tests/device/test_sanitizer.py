@@ -1,8 +1,10 @@
 import shutil
 
 import pytest
+import scipy.io
 
 from harness import PROGRAM, flags, launch, mpi_environment, need_transport
+from systems import METHODS, irregular
 
 pytestmark = [
     pytest.mark.gpu,
@@ -52,4 +54,14 @@ def test_compute_sanitizer_finds_nothing_in_a_product(tmp_path, tool, method, co
     problem = ["matmul", "random:45x301", "random:301x70", "--grid-columns", columns]
     assert_clean(
         tmp_path, ["--tool", tool], 2, PLAIN_MPI, problem, method=method, transport="staged"
+    )
+
+
+@TOOLS
+@pytest.mark.parametrize("method", METHODS)
+def test_compute_sanitizer_finds_nothing_in_a_solve(tmp_path, tool, method):
+    scipy.io.mmwrite(tmp_path / "a.mtx", irregular(1, 40001, [64, 1025, 40001]))
+    problem = ["solve", tmp_path / "a.mtx", "--gmres-restart", 10, "--tolerance", 1e-4]
+    assert_clean(
+        tmp_path / "run", ["--tool", tool], 2, PLAIN_MPI, problem, method=method, transport="staged"
     )

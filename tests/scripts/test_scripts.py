@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 import matplotlib.image
+import numpy as np
 import pytest
 
 from harness import PROGRAM, ROOT, execute, flags
@@ -27,6 +28,19 @@ def test_plot_draws_what_the_run_has(run, problem, pictures):
     assert sorted(path.stem for path in (folder / "plots").iterdir()) == pictures
     for path in (folder / "plots").iterdir():
         assert matplotlib.image.imread(path)[..., :3].std() > 0.05
+
+
+@pytest.mark.parametrize(
+    ("b", "options"), [(None, {}), (None, {"max_iterations": 3, "code": 3}), (np.zeros(125), {})]
+)
+def test_plot_draws_a_solves_residuals(solve, b, options):
+    folder = solve("poisson:5x5x5", b, **options).dir
+    result = execute([ROOT / "scripts" / "plot", folder], env=THIS_PYTHON)
+    assert (result.returncode, result.stderr) == (0, "")
+    (path,) = (folder / "plots").iterdir()
+    assert path.name == "residual.png"
+    pixels = matplotlib.image.imread(path)
+    assert (pixels[..., 2] - pixels[..., 0] > 0.3).any() == (b is None)  # the blue line
 
 
 def test_plot_refuses_a_folder_without_a_run(tmp_path):
