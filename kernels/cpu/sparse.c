@@ -37,22 +37,47 @@ static Status sparse_pieces(Stream *stream, const SparsePieces *pieces)
     return CPU_LAUNCH(stream, "pieces", run_pieces, pieces, accesses);
 }
 
+/* A core keeps too few loads under way unless it is told what comes. */
+static inline void sum_rows(const SparseRows *rows, SparseVisit visit, const uint16_t *ends, int e,
+                            int count, bool has_extras, double *sums)
+{
+    enum { AHEAD = 256 };
+    const SparseSource source = rows->source;
+    const int32_t *columns = rows->entries.columns + visit.first_entry;
+    const double *values = rows->entries.values + visit.first_entry;
+    for (int row = 0; row < count; row++) {
+        double sum = 0;
+        __builtin_prefetch(columns + e + AHEAD);
+        __builtin_prefetch(values + e + AHEAD);
+        for (int end = ends[row]; e < end; e++) {
+            sum += values[e] *
+                   (has_extras ? sparse_fetch(&source, columns[e]) : source.vector[columns[e]]);
+        }
+        sums[row] = sum;
+    }
+}
+
 static bool visit_tile(const void *arguments, int64_t index, TileTerms *terms)
 {
-    const SparseRows rows = *(const SparseRows *)arguments;
-    SparseVisit visit = rows.visits[index];
-    const uint16_t *ends = rows.ends + index * rows.tiles.tile_rows;
-    const int32_t *columns = rows.entries.columns + visit.first_entry;
-    const double *values = rows.entries.values + visit.first_entry;
-    int64_t first = visit.tile * rows.tiles.tile_rows;
-    int height = tiles_height(rows.tiles, visit.tile);
-    for (int row = 0, e = 0; row < height; row++) {
-        double sum = 0;
-        for (; e < ends[row]; e++) {
-            sum += values[e] * sparse_fetch(&rows.source, columns[e]);
+    const SparseRows *rows = arguments;
+    const SparseTarget target = rows->target;
+    SparseVisit visit = rows->visits[index];
+    const uint16_t *ends = rows->ends + index * rows->tiles.tile_rows;
+    int height = tiles_height(rows->tiles, visit.tile);
+    for (int band = 0; band < height; band += TILE_THREADS) {
+        double sums[TILE_THREADS];
+        int64_t first = visit.tile * rows->tiles.tile_rows + band;
+        int count = (int)size_min(height - band, TILE_THREADS);
+        int e = band > 0 ? ends[band - 1] : 0;
+        if (rows->source.extra_count > 0) {
+            sum_rows(rows, visit, ends + band, e, count, true, sums);
+        } else {
+            sum_rows(rows, visit, ends + band, e, count, false, sums);
         }
-        sparse_finish_row(&rows.target, visit.adds, first + row, sum, &terms[0][row % TILE_THREADS],
-                          &terms[1][row % TILE_THREADS]);
+#pragma omp simd
+        for (int t = 0; t < count; t++) {
+            sparse_finish_row(&target, visit.adds, first + t, sums[t], &terms[0][t], &terms[1][t]);
+        }
     }
     return visit.is_last;
 }

@@ -1,15 +1,18 @@
 #include "kernels/cpu/tiles.h"
 
+#include <string.h>
+
 /* Leaves the terms zero. The threads past `width` have no row. */
 static double take_total(double *terms, int width)
 {
     double lanes[SUM_LANES] = {0};
     for (int first = 0; first < width; first += SUM_LANES) {
+#pragma GCC unroll 32
         for (int lane = 0; lane < SUM_LANES; lane++) {
             lanes[lane] += terms[first + lane];
-            terms[first + lane] = 0;
         }
     }
+    memset(terms, 0, (size_t)width * sizeof *terms);
     return lanes_total(lanes);
 }
 

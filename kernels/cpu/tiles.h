@@ -22,6 +22,7 @@ void tiles_run(TileLoop loop, int threads);
 /* Spoils the lanes. */
 static inline double lanes_total(double lanes[SUM_LANES])
 {
+#pragma GCC unroll 5
     for (int half = SUM_LANES / 2; half > 0; half /= 2) {
         for (int lane = 0; lane < half; lane++) {
             lanes[lane] += lanes[lane + half];
