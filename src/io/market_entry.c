@@ -1,6 +1,7 @@
 #include "io/market_entry.h"
 
 #include "base/cells.h"
+#include "base/decimal.h"
 #include "base/quantity.h"
 
 #include <inttypes.h>
@@ -44,13 +45,12 @@ static const char *skip_spaces(const char *text)
 static bool take_plain_index(const char **text, int64_t most, int32_t *index)
 {
     const char *end = *text;
-    int64_t value = 0;
-    for (; *end >= '0' && *end <= '9' && value <= most; end++) {
-        value = 10 * value + (*end - '0');
-    }
+    uint64_t value = 0;
+    int64_t digits = decimal_take_digits(&end, &value);
     *index = (int32_t)(value - 1);
     *text = skip_spaces(end);
-    return value >= 1 && value <= most && (*text > end || !*end);
+    return digits <= DECIMAL_DIGITS && value >= 1 && value <= (uint64_t)most &&
+           (*text > end || !*end);
 }
 
 /* Digits and a number between spaces, as programs write them, need no search for separators. */

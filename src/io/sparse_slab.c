@@ -24,7 +24,7 @@ Status sparse_slab_cut(World *world, SparseSlab *slab)
 
 Status sparse_slab_allocate(SparseSlab *slab)
 {
-    TRY(ALLOCATE(slab->lengths, slab->rows.count));
+    TRY(host_allocate_large(slab->rows.count, sizeof(int64_t), &slab->lengths));
     TRY(host_allocate_large(slab->entries.count, sizeof(int64_t), &slab->columns));
     return host_allocate_large(slab->entries.count, sizeof(double), &slab->values);
 }
