@@ -80,8 +80,8 @@ add_layer(matrix src/matrix ON run
           survey.c tiling.c workload.c)
 
 add_layer(solve src/solve ON run
-  SOURCES course.c halo.c methods.c operand.c operator.c part.c saving.c settings.c solve.c solver.c
-          traits.c workload.c)
+  SOURCES course.c halo.c methods.c operand.c operator.c part.c saving.c settings.c shortfall.c
+          solve.c solver.c traits.c workload.c)
 
 add_layer(cli src/cli ON nbody matrix solve
   SOURCES bench.c inspect.c inspect_matrix.c matmul.c nbody.c solve.c

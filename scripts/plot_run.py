@@ -137,7 +137,9 @@ def plot_residuals(folder: Path) -> Figure:
         panel.axhline(summary["tolerance"], color="black", linestyle="--", label="tolerance")
         panel.legend()
         outcome = summary["ending"] or summary["status"]
-        panel.set_title(f"{summary['method']}: {outcome}, at {summary['residual']:.3g}")
+        panel.set_title(
+            f"{outcome} at {summary['residual']:.3g}; the last method was {summary['method']}"
+        )
     panel.set_yscale("log")
     return figure
 

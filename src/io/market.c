@@ -7,6 +7,7 @@
 #include "io/matrix_file.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 
 enum { ROUND_BYTES = 1 << 22, LEAST_BLOCK_BYTES = 1 << 14, LEAST_ROUNDS = 16 };
@@ -82,7 +83,11 @@ static Status parse_block(Reading *reading, Range block, Yield *yield, Status *r
         yield->lines++;
         if (!cells_line_is_blank(line)) {
             TRY(RESERVE(reading->own, reading->capacity, yield->entries + 1));
-            *refusal = market_entry_parse(&reading->header, line, &reading->own[yield->entries++]);
+            MarketEntry *entry = &reading->own[yield->entries++];
+            *refusal = market_entry_parse(&reading->header, line, entry);
+            if (!*refusal && reading->deals && !isfinite(entry->value)) {
+                *refusal = bad_input("%g is not a finite number", entry->value);
+            }
         }
     }
     return OK;

@@ -54,7 +54,8 @@ struct MatrixFormat {
     /* Frees what the state holds. May be NULL. */
     void (*close)(MatrixFile *file);
 
-    /* For a sparse file; see matrix_file_deal. The window is the whole matrix. */
+    /* For a sparse file; see matrix_file_deal. The window is the whole matrix. It refuses a
+     * value that is not finite, since only it knows the place. */
     Status (*deal)(World *world, const MatrixFile *file, const MatrixScan *scan);
 };
 

@@ -249,7 +249,7 @@ static Position position(const void *self)
     const Nbody *nbody = self;
     const Output *output = &nbody->output;
     Position position = {nbody->step, output->schedule.end.step, output->written.snapshots,
-                         .extensible = true};
+                         .saves_end = true};
     snprintf(position.remark, sizeof position.remark, "t = %.4g, dE/E = %.1e",
              output->schedule.start + (double)nbody->step * output->schedule.dt,
              diagnostics_energy_error(&output->diagnostics.measures));

@@ -10,7 +10,8 @@
 #include <string.h>
 
 static const char REMEDY[] = "a resumed run keeps its physics, so a change needs a new run, with "
-                             "another --dir; nbody can start from the checkpoint as its --input";
+                             "another --dir; nbody can start from the checkpoint as its --input, "
+                             "and solve from an x as its --initial-guess";
 
 static const char NOTE[] = "# Checksum of input ";
 

@@ -53,7 +53,7 @@ static Status take_steps(Launch *launch, StopReason *stop)
         progress_show(&progress, &position);
     }
     *stop = verdict.stop;
-    bool saves_end = position.extensible && run_keeps_checkpoints(launch->settings);
+    bool saves_end = position.saves_end && run_keeps_checkpoints(launch->settings);
     return verdict.stop || saves_end ? save(launch, position.step) : OK;
 }
 

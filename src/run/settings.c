@@ -17,7 +17,7 @@ static const Option OPTIONS[] = {
     {"checkpoint-every", OPTION_INTERVAL, offsetof(RunSettings, checkpoint_every),
      .placeholder = "INTERVAL", .fallback = "30m", .on_resume = INCIDENTAL,
      .help = "A duration, a number of steps such as 100steps, or never. Unless it is never, nbody "
-             "also writes a checkpoint at its end."},
+             "also writes a checkpoint at its end, and solve at --max-iterations."},
     {"wall-limit", OPTION_DURATION, SETTING(wall_limit), .placeholder = "DURATION",
      .help = "Write a checkpoint and exit 75 before this much time is over."},
     {"trace", OPTION_PATH, SETTING(trace), .placeholder = "FILE",

@@ -29,7 +29,7 @@ typedef struct {
     int64_t step;
     int64_t steps;     /* the run is over when `step` reaches this */
     int64_t snapshots; /* written so far */
-    bool extensible;   /* a later launch may go on past the end, which so gets a checkpoint */
+    bool saves_end;    /* for a later launch, which may go on past it */
     bool may_end_early;
     double share;    /* of the way, if it may */
     char remark[64]; /* for the progress line */

@@ -14,10 +14,10 @@ static const double LEAST_GAIN = 1e-9;
 
 const char *const ENDING_NAMES[] = {NULL, "converged", "max-iterations", "stagnation", "breakdown"};
 
-static const char *const BREAKDOWNS[] = {
+const char *const BREAKDOWNS[] = {
     [HALT_INDEFINITE] = "the matrix is not definite",
     [HALT_ORTHOGONAL] = "two of its vectors became orthogonal",
-    [HALT_SINGULAR] = "the matrix is singular, to within rounding",
+    [HALT_SINGULAR] = "the matrix, as preconditioned, is singular to within rounding",
     [HALT_DIVERGED] = "its residual grew without bound",
 };
 
@@ -92,6 +92,26 @@ static Status fall_back(Course *course, double before)
     return solver_adopt(solver, &KRYLOV_METHODS[SOLVE_GMRES]);
 }
 
+/* As GMRES's basis loses its rank, x grows until rounding spoils it. This goes back to the shortest
+ * basis that does about as well as any. */
+static Status shorten_basis(Course *course)
+{
+    enum { TRIALS = 32 };
+    KrylovState *state = course->solver->state;
+    int64_t longest = state->age;
+    int64_t chosen = 0;
+    double least = INFINITY;
+    for (int64_t age = 0; age <= longest; age += 1 + longest / TRIALS) {
+        state->age = age;
+        TRY(measure(course, true));
+        chosen = course->residual < 0.99 * least ? age : chosen;
+        least = chosen == age ? course->residual : least;
+    }
+    state->age = chosen;
+    course->halt = HALT_SINGULAR;
+    return course_measure(course);
+}
+
 /* A restart gives BiCGStab a new shadow. Other breakdowns it may cure after real progress, but
  * never a matrix's indefiniteness. */
 static Ending judge_restart(Course *course, double before, bool can_fall_back)
@@ -114,13 +134,17 @@ static Status review(Course *course)
 {
     const KrylovState *state = course->solver->state;
     double before = relative(course, state->first_residual);
-    course->halt = (Halt)state->halt;
+    course->halt = state->halt;
     course->recurred = relative(course, state->residual);
     TRY(course_measure(course));
     if (has_converged(course)) {
         return OK;
     }
 
+    bool is_spoilt = course->residual > fmax(SUSPECT_RESIDUAL, 1.01 * course->recurred);
+    if (course->method == SOLVE_GMRES && (is_spoilt || course->halt == HALT_SINGULAR)) {
+        TRY(shorten_basis(course));
+    }
     bool can_fall_back = course->settings->method == SOLVE_AUTO && course->method != SOLVE_GMRES;
     course->ending = judge_restart(course, before, can_fall_back);
     TRY(course->ending == BROKE_DOWN && can_fall_back ? fall_back(course, before) : OK);
@@ -161,6 +185,7 @@ Status course_begin(Course *course, double largest)
 /* Measuring also hands the loaded scalars to the device. */
 Status course_resume(Course *course)
 {
+    course->ending = course->ending == OUT_OF_ITERATIONS ? GOING : course->ending;
     TRY(course_measure(course));
     return heed_limit(course);
 }
@@ -181,62 +206,4 @@ Status course_advance(Course *course, int64_t most)
         course->rows[course->row_count - 1] = course->residual;
     }
     return heed_limit(course);
-}
-
-static const char *other_way(const Course *course)
-{
-    const Solver *solver = course->solver;
-    if (course->method != SOLVE_GMRES) {
-        return "--method gmres";
-    }
-    if (solver->least_squares.restart < solver->size) {
-        return "a larger --gmres-restart";
-    }
-    return solver->krylov.inverse ? "--preconditioner none" : "scaling the rows and columns";
-}
-
-static void explain(const Course *course, char *text, size_t bytes)
-{
-    const char *method = SOLVE_METHOD_NAMES[course->method];
-    if (course->ending == OUT_OF_ITERATIONS) {
-        snprintf(
-            text, bytes,
-            "%s reached --max-iterations. Raise that, with --resume to go on from here; or try "
-            "%s",
-            method, other_way(course));
-    } else if (course->ending == BROKE_DOWN && course->method == SOLVE_GMRES) {
-        snprintf(text, bytes,
-                 "gmres broke down: %s. Check that the system has a solution, and for a missing "
-                 "boundary condition",
-                 BREAKDOWNS[course->halt]);
-    } else if (course->ending == BROKE_DOWN) {
-        snprintf(text, bytes, "%s broke down: %s. Try --method gmres%s", method,
-                 BREAKDOWNS[course->halt],
-                 course->settings->method == SOLVE_AUTO ? ", with a smaller --gmres-restart" : "");
-    } else if (course->recurred < course->residual / 2) {
-        snprintf(text, bytes,
-                 "stagnation: restarts of %s no longer lower the true residual, which rounding "
-                 "keeps near %.2e. Try a --tolerance above that",
-                 method, course->best);
-    } else {
-        snprintf(text, bytes,
-                 "stagnation: restarts of %s no longer lower the true residual. Try %s, and check "
-                 "that the system has a solution",
-                 method, other_way(course));
-    }
-}
-
-Status course_shortfall(const Course *course)
-{
-    char explanation[256];
-    explain(course, explanation, sizeof explanation);
-    const char *output = course->settings->output;
-    Status status =
-        failure("not converged, with a residual of %.3g after %" PRId64
-                " iterations and a tolerance of %g: %s.%s%s",
-                course->residual, course->solver->state->iteration, course->settings->tolerance,
-                explanation, *output ? " The last iterate is in " : "", output);
-    status->code = EXIT_NOT_CONVERGED;
-    status->agreed = true;
-    return status;
 }

@@ -1,29 +1,36 @@
 /* What the host does when the device halts: it measures the true residual, and then ends the solve,
- * restarts from that residual, or changes the method. All calls but the last are collective. */
+ * restarts from that residual, or changes the method. All calls are collective. */
 #pragma once
 
 #include "solve/methods.h"
 #include "solve/settings.h"
 
+/* Checkpoints hold these numbers, and those of Halt. */
 typedef enum { GOING, CONVERGED, OUT_OF_ITERATIONS, STAGNATED, BROKE_DOWN } Ending;
 
 /* As in summary.json. */
 extern const char *const ENDING_NAMES[];
+
+/* The cause of each halt that is a breakdown. */
+extern const char *const BREAKDOWNS[];
+
+/* Rounding keeps a true residual this large only if the matrix is singular, or nearly so. */
+static const double SUSPECT_RESIDUAL = 1e-6;
 
 /* Residuals here are relative to b. */
 typedef struct {
     const SolveSettings *settings;
     Solver *solver;
 
-    int64_t method; /* these five are saved */
+    int64_t method; /* all of this block is saved */
     int64_t restarts;
     int64_t idle_restarts; /* in a row, that did not lower the best residual */
     double best;
     double b_norm; /* scaled */
-
-    Ending ending;
-    Halt halt;       /* the last */
+    int64_t ending;
+    int64_t halt;    /* the last */
     double recurred; /* at that halt */
+
     double residual; /* the last that was measured */
 
     int64_t row_count;
@@ -40,6 +47,3 @@ Status course_advance(Course *course, int64_t most);
 
 /* The same result and residual for a solve that is still going. */
 Status course_measure(Course *course);
-
-/* Of an ending other than convergence: the cause, and what to try. */
-Status course_shortfall(const Course *course);

@@ -42,6 +42,11 @@ RowRecipe operand_poisson(int64_t x, int64_t y, int64_t z)
     return (RowRecipe){{x, y, z}, 0, poisson_row};
 }
 
+bool operand_is_poisson(const Operand *operand)
+{
+    return operand->recipe.make_row == poisson_row;
+}
+
 static int64_t random_row(const RowRecipe *recipe, int64_t row, int64_t *columns, double *values)
 {
     for (int64_t column = 0; columns && column < recipe->sizes[0]; column++) {
@@ -94,7 +99,7 @@ Status operand_check_matrix(const Operand *matrix)
 Status operand_check_vector(const Operand *vector, const char *role, const Operand *matrix)
 {
     const MatrixFile *file = &vector->file;
-    if (vector->recipe.make_row == poisson_row) {
+    if (operand_is_poisson(vector)) {
         return bad_input("%s: is a matrix, and cannot be the %s", vector->name, role);
     }
     if (size_min(file->rows, file->columns) != 1 ||

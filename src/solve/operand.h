@@ -28,3 +28,4 @@ Status operand_read_vector(World *world, const Operand *vector, MatrixBlock *blo
 
 /* The seven-point Laplacian on a grid whose first side runs fastest, with zeros outside. */
 RowRecipe operand_poisson(int64_t x, int64_t y, int64_t z);
+bool operand_is_poisson(const Operand *operand);

@@ -12,6 +12,9 @@ static const Field FIELDS[] = {
     {"Restarts", VALUE_INTEGER, 1, AT(course.restarts)},
     {"IdleRestarts", VALUE_INTEGER, 1, AT(course.idle_restarts)},
     {"BestResidual", VALUE_REAL, 1, AT(course.best)},
+    {"Ending", VALUE_INTEGER, 1, AT(course.ending)},
+    {"Halt", VALUE_INTEGER, 1, AT(course.halt)},
+    {"ResidualAtHalt", VALUE_REAL, 1, AT(course.recurred)},
     {"Scale", VALUE_REAL, 1, AT(scale)},
     {"NormOfB", VALUE_REAL, 1, AT(course.b_norm)},
     {"Age", VALUE_INTEGER, 1, AT(saved.age)},
@@ -66,6 +69,7 @@ Status saving_list(void *self, CheckpointContents *contents)
         TRY(checkpoint_add_matrix(contents, matrices.each[m]));
     }
     TRY(solve_saves_matrix(solve) ? sparse_slab_save(&solve->slab, contents) : OK);
+    solve->has_checkpoint = true;
     solve->saved = *solve->solver.state;
     solve->scale = solve->solver.krylov.scale;
     return checkpoint_add_fields(contents, FIELDS, solve);
@@ -74,8 +78,11 @@ Status saving_list(void *self, CheckpointContents *contents)
 Status saving_read_values(Solve *solve)
 {
     TRY(checkpoint_read_fields(solve->checkpoint, FIELDS, solve));
-    if (solve->course.method <= SOLVE_AUTO || solve->course.method >= SOLVE_METHODS) {
-        return bad_input("%s: its method is from a newer slabwise",
+    const Course *course = &solve->course;
+    solve->has_checkpoint = true;
+    if (course->method <= SOLVE_AUTO || course->method >= SOLVE_METHODS ||
+        (uint64_t)course->ending > BROKE_DOWN || (uint64_t)course->halt > HALT_DIVERGED) {
+        return bad_input("%s: its method or its ending is from a newer slabwise",
                          checkpoint_path(solve->checkpoint));
     }
     return OK;

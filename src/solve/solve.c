@@ -46,12 +46,12 @@ static void settle_size(Solve *solve, int64_t rows)
     }
 }
 
-Status solve_create(World *world, Machine machine, void *memory, void **self)
+Status solve_create(World *world, Machine machine, void *options, void **self)
 {
     static const char *const ROLES[] = {
         [OPERAND_B] = "right-hand side", [OPERAND_GUESS] = "initial guess"};
     (void)machine;
-    SolveSettings *settings = memory;
+    SolveSettings *settings = options;
     TRY(begin(world, settings, self));
     if (!*settings->operands[OPERAND_A]) {
         return bad_input("solve needs a matrix: slabwise solve A [B] --output X");
@@ -70,10 +70,10 @@ Status solve_create(World *world, Machine machine, void *memory, void **self)
     return OK;
 }
 
-Status solve_load(World *world, Machine machine, void *memory, Checkpoint *checkpoint, void **self)
+Status solve_load(World *world, Machine machine, void *options, Checkpoint *checkpoint, void **self)
 {
     (void)machine;
-    SolveSettings *settings = memory;
+    SolveSettings *settings = options;
     TRY(begin(world, settings, self));
     Solve *solve = *self;
     solve->checkpoint = checkpoint;

@@ -13,6 +13,7 @@ typedef struct {
     Operand operands[OPERANDS];
     MatrixOutput output;
     Checkpoint *checkpoint; /* that it goes on from, until it has started */
+    bool has_checkpoint;    /* in its folder; that must not outlive the end as the newest */
 
     SparseSlab slab; /* it keeps its rows only if checkpoints need them */
     Traits traits;
@@ -31,8 +32,8 @@ bool solve_saves_matrix(const Solve *solve);
 /* --gmres-restart, but no more than the rows. */
 int64_t solve_restart(const Solve *solve);
 
-Status solve_create(World *world, Machine machine, void *settings, void **self);
-Status solve_load(World *world, Machine machine, void *settings, Checkpoint *checkpoint,
+Status solve_create(World *world, Machine machine, void *options, void **self);
+Status solve_load(World *world, Machine machine, void *options, Checkpoint *checkpoint,
                   void **self);
 void solve_destroy(void *self);
 Status solve_verify(void *self);

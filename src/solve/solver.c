@@ -201,13 +201,20 @@ Status solver_restart(Solver *solver, double target)
     return fetch_state(solver);
 }
 
+/* A GPU takes only so many launches before they block. With several ranks the host must stay short
+ * of that, to keep its watch for a lost one. */
 Status solver_iterate(Solver *solver, int64_t most)
 {
-    int64_t age = solver->state->age;
-    int64_t end = age + most;
+    enum { WATCHED_ITERATIONS = 8 };
+    const KrylovState *state = solver->state;
+    int64_t batch = solver->runtime->world->size > 1 ? WATCHED_ITERATIONS : most;
+    int64_t end = state->age + most;
     end = solver->method->has_basis ? size_min(end, solver->least_squares.restart) : end;
-    for (; age < end; age++) {
-        TRY(solver->method->iterate(solver, age));
+    while (state->age < end && !state->halt) {
+        for (int64_t age = state->age, last = size_min(end, age + batch); age < last; age++) {
+            TRY(solver->method->iterate(solver, age));
+        }
+        TRY(fetch_state(solver));
     }
-    return fetch_state(solver);
+    return OK;
 }

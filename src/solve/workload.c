@@ -2,6 +2,7 @@
 
 #include "run/matrix_transfer.h"
 #include "solve/saving.h"
+#include "solve/shortfall.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -14,11 +15,13 @@ static MatrixOutput output_of(const Solve *solve, MatrixBlock block)
     return output;
 }
 
-/* Until the matrix is known, that of `auto` which needs more. */
+/* Of a matrix that is not yet read, that of `auto` which needs more. */
 static const KrylovMethod *planned_method(const Solve *solve)
 {
     int64_t method = solve->course.method;
-    return &KRYLOV_METHODS[method == SOLVE_AUTO ? SOLVE_BICGSTAB : method];
+    SolveMethod likely =
+        operand_is_poisson(&solve->operands[OPERAND_A]) ? SOLVE_CG : SOLVE_BICGSTAB;
+    return &KRYLOV_METHODS[method == SOLVE_AUTO ? likely : method];
 }
 
 /* The most of any rank, once the tiles are weighed; until then an even share. */
@@ -46,11 +49,15 @@ static Needs needs(const void *self, int ranks)
     find_fullest(needs.slabs, all, &rows, &nonzeros);
 
     bool from_file = solve_saves_matrix(solve);
-    double vector_bytes =
-        solver_vector_count(planned_method(solve), solve_restart(solve)) * sizeof(double);
-    needs.device_bytes = operator_bytes(rows, nonzeros) + rows * (vector_bytes + sizeof(double));
-    needs.host_bytes = rows * vector_bytes + operator_host_bytes(rows, nonzeros, from_file);
-    needs.checkpoint_bytes = CHECKPOINT_OWN_BYTES +
+    const KrylovMethod *method = planned_method(solve);
+    double vector_bytes = solver_vector_count(method, solve_restart(solve)) * sizeof(double);
+    double shared_bytes =
+        method->has_basis ? (double)least_squares_size(solve_restart(solve)) * sizeof(double) : 0;
+    needs.device_bytes =
+        shared_bytes + operator_bytes(rows, nonzeros) + rows * (vector_bytes + sizeof(double));
+    needs.host_bytes =
+        shared_bytes + rows * vector_bytes + operator_host_bytes(rows, nonzeros, from_file);
+    needs.checkpoint_bytes = CHECKPOINT_OWN_BYTES + shared_bytes +
                              size * (vector_bytes - VECTOR_B * sizeof(double)) +
                              (from_file ? sparse_slab_bytes(size, all) : 0);
     MatrixOutput output =
@@ -73,7 +80,7 @@ static Position position(const void *self)
     Position position = {
         .step = state->iteration,
         .steps = course->ending ? state->iteration : solve->settings->max_iterations,
-        .extensible = course->ending == OUT_OF_ITERATIONS,
+        .saves_end = course->ending == OUT_OF_ITERATIONS || solve->has_checkpoint,
         .may_end_early = true,
         .share = fmax(0, fmin(1, log(residual) / log(solve->settings->tolerance))),
     };
@@ -142,8 +149,7 @@ static Status report(void *self, json_t *summary, uint64_t *checksum, char *line
 
 static Status shortfall(const void *self)
 {
-    const Course *course = &((const Solve *)self)->course;
-    return course->ending == CONVERGED ? OK : course_shortfall(course);
+    return shortfall_of(&((const Solve *)self)->course);
 }
 
 static Files files(const void *self)

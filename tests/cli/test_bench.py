@@ -39,7 +39,11 @@ def test_bench_solve_checks_cg_against_its_baseline(device):
     ]
     assert rows[0]["nonzeros"] == 7 * 20**3 - 6 * 20**2
     assert 9 < rows[2]["nonzeros"] / 8000 < 13
-    assert all(row["speedup"] > 0 and 12 < row["bytes_per_nonzero"] < 16 for row in rows)
+    for row in rows:
+        passes = 12 if row["preconditioner"] == "jacobi" else 10
+        moved = row["bytes_per_nonzero"] * row["nonzeros"] + 8 * passes * row["rows"]
+        assert row["bytes_per_second"] == pytest.approx(moved / row["seconds"])
+        assert 12 < row["bytes_per_nonzero"] < 16
 
 
 def test_bench_solve_times_a_file_and_its_reading(device, tmp_path):
@@ -49,7 +53,7 @@ def test_bench_solve_times_a_file_and_its_reading(device, tmp_path):
     found = json.loads(succeed(*words, "--json").stdout)
     rate = path.stat().st_size / found["read_seconds"]
     assert found["read_bytes_per_second_per_rank"] == pytest.approx(rate)
-    assert [row["rows"] for row in found["solve"]] == [900, 900]
+    assert [(row["case"], row["rows"]) for row in found["solve"]] == [("a.mtx", 900)] * 2
 
     scipy.io.mmwrite(path, grid(30, 30) - 3 * scipy.sparse.eye(900))
     assert "not definite" in refusal(*words, ranks=2)

@@ -95,7 +95,7 @@ def test_public_matrix_market_files_are_solved_as_by_numpy(solve, real_files):
         ("2 2 2\n1 0 1\n2 2 1\n", "a.mtx: line 3: the column 0 is not one of 1 to 2"),
         ("2 2 3\n1 1 1\n2 2 1\n", "a.mtx: is truncated: it ends at line 4, after 2 of 3 entries"),
         ("2 2 1\n1 1 1\n2 2 1\n", "has more than the 1 entries"),
-        ("2 2 2\n1 1 1\n2 2 nan\n", "row 2, column 2: nan is not a finite number"),
+        ("2 2 2\n1 1 1\n2 2 nan\n", "a.mtx: line 4: nan is not a finite number"),
         ("1 1 2\n1 1 1e308\n1 1 1e308\n", "row 1, column 1: inf is not a finite number"),
         ("2 2 3\n1 1 1e308\n1 2 1e308\n2 2 1\n", "the sum of row 1 overflows"),
         ("0 0 0\n", "has no rows"),
@@ -124,11 +124,13 @@ def test_a_bad_matrix_is_refused_with_the_place_and_the_cause(tmp_path, entries,
         (["poisson:3x1x1", "b.npy"], "b.npy: element 2: inf is not a finite number"),
         (["swap.npy", "--preconditioner", "jacobi"], "row 1 has a zero on the diagonal"),
         (["swap.npy", "--output", "swap.npy", "--overwrite"], "swap.npy"),
+        (["nan.npy"], "nan.npy: row 2, column 1: nan is not a finite number"),
         (["swap.npy", "--tolerance", 0], "--tolerance"),
     ],
 )
 def test_a_bad_system_is_refused(tmp_path, words, error):
     np.save(tmp_path / "b.npy", [1, np.inf, 3])
+    np.save(tmp_path / "nan.npy", [[1, 0], [np.nan, 1]])
     np.save(tmp_path / "swap.npy", [[0.0, 1], [1, 0]])
     assert error in refusal("solve", *words, ranks=2, cwd=tmp_path)
 

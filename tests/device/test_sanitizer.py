@@ -65,3 +65,8 @@ def test_compute_sanitizer_finds_nothing_in_a_solve(tmp_path, tool, method):
     assert_clean(
         tmp_path / "run", ["--tool", tool], 2, PLAIN_MPI, problem, method=method, transport="staged"
     )
+
+
+def test_memcheck_finds_nothing_in_a_solve_with_large_tiles(tmp_path):
+    problem = ["solve", "poisson:8388700x1x1", "--tolerance", 0.05]
+    assert_clean(tmp_path, ["--tool", "memcheck"], 2, PLAIN_MPI, problem, transport="staged")

@@ -57,10 +57,38 @@ def test_a_system_with_no_solution_ends_at_its_least_residual(solve_on_device):
     assert found.summary["residual"] == pytest.approx(0.5)
 
 
+def floating(*sides):
+    """A Laplacian with no fixed boundary, which takes constants to zero."""
+    return grid(*sides) - sparse.diags(np.ravel(grid(*sides).sum(axis=1)))
+
+
+@pytest.mark.parametrize("sides", [(50,), (10, 10), (30, 30)])
+def test_a_missing_boundary_is_not_blamed_on_the_tolerance(solve_on_device, sides):
+    a = floating(*sides)
+    b = normal(2, a.shape[0]) + 0.2
+    found = solve_on_device(a, b, max_iterations=400, code=3)
+    assert "has a solution" in found.stderr
+    assert "--tolerance" not in found.stderr
+    least = abs(b.sum()) / np.sqrt(len(b)) / np.linalg.norm(b)
+    assert least <= residual(a, found.x, b) < 1.1 * least
+
+
 def test_a_singular_system_with_a_solution_is_solved(solve):
-    a = grid(30) - sparse.diags(np.ravel(grid(30).sum(axis=1)))
+    a = floating(30)
     b = a @ normal(2, 30)
     assert residual(a, solve(a, b).x, b) < 1e-8
+
+
+def test_a_diagonal_that_spoils_jacobi_gets_the_advice_that_works(solve):
+    a, b = grid(30).tolil(), normal(3, 30)
+    a[7, 7] = 1e-20
+    assert "Try --preconditioner none" in solve(a, b, code=3).stderr
+    assert residual(a, solve(a, b, preconditioner="none").x, b) < 1e-8
+
+
+def test_a_solution_out_of_range_is_not_blamed_on_the_tolerance(solve):
+    found = solve(1e-200 * grid(9), np.full(9, 1e200), code=3)
+    assert_ends(found, "stagnation", "within a double's range")
 
 
 def test_a_matrix_of_zeros_ends_at_once(solve):

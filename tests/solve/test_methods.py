@@ -53,6 +53,17 @@ def test_rows_of_every_length_are_summed_right(solve_on_device, method):
     assert residual(a, found.x, b) < 1.1e-12
 
 
+@pytest.mark.parametrize("method", ["cg", "gmres"])
+def test_tiles_of_more_rows_than_threads_are_summed_right(solve_on_device, method):
+    rows = 2**22 + 333
+    options = {"method": method, "gmres_restart": 2, "checkpoint_every": "never"}
+    b = normal(4, rows)
+    found = solve_on_device(f"poisson:{rows}x1x1", b, ranks=2, tolerance=0.05, **options)
+    expected = residual(grid(rows) + 4 * sparse.eye(rows), found.x, b)
+    assert found.summary["residual"] == pytest.approx(expected, rel=1e-9)
+    assert found.iterations == 2
+
+
 @EACH_METHOD
 def test_as_many_eigenvalues_take_as_many_iterations(solve_on_device, method):
     diagonal = np.tile([1.0, 2, 5, 9], 50)

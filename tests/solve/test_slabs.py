@@ -108,6 +108,17 @@ def test_a_solve_goes_on_past_its_limit_without_its_input(solve_on_device, devic
     )
 
 
+@pytest.mark.parametrize(("tolerance", "code"), [(1e-8, 0), (1e-19, 3)])
+@EACH_METHOD
+def test_resuming_a_solve_that_has_ended_changes_nothing(solve, method, tolerance, code):
+    found = solve(grid(9, 9), method=method, tolerance=tolerance, max_iterations=5, code=3)
+    expected = found.launch(resume=True, max_iterations=1000, code=code).result()
+    assert found.launch(resume=True, ranks=2, code=code).result() == expected
+    assert f"Going on from step {found.iterations}," in found.stderr
+    words = ["--resume", "--dir", found.dir, "--max-iterations", 6]
+    assert f"the run has taken {found.iterations}" in refusal("solve", *words)
+
+
 def test_a_solve_goes_on_after_its_change_of_method(solve_on_device, device):
     a = grid(40) - 1.3 * sparse.eye(40)
     found = solve_on_device(a, max_iterations=12, code=3)

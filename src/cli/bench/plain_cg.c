@@ -72,8 +72,9 @@ Status plain_cg_create(Runtime *runtime, const SparseSlab *slab, const double *b
     if (slab->nonzeros > INT32_MAX) {
         return bad_input("bench solve: its baseline takes fewer than 2^31 nonzeros");
     }
-    *cg = (PlainCg){runtime,
-                    .matrix = {runtime->compute, (int)slab->slabs.elements, (int)slab->nonzeros}};
+    *cg = (PlainCg){runtime, .matrix = {.stream = runtime->compute,
+                                        .rows = (int)slab->slabs.elements,
+                                        .nonzeros = (int)slab->nonzeros}};
     double *room;
     TRY(world_agree(world,
                     ALLOCATE(room, size_max(slab->rows.count, slab->entries.count / 2) + 1)));

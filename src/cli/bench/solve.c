@@ -9,7 +9,7 @@
 #include "solve/methods.h"
 #include "solve/operand.h"
 
-#include <inttypes.h>
+#include <ctype.h>
 #include <stdlib.h>
 
 enum { ITERATIONS = 32, COMPARED_ITERATIONS = 4, TURNS = 7, SMALL_SIDE = 23 };
@@ -187,8 +187,13 @@ static Status run_case(Trial trial, const char *name, Operand matrix)
     return status;
 }
 
-static Status run_named(Trial trial, const char *name, const char *operand)
+static Status run_named(Trial trial, const char *operand)
 {
+    Path name; /* fit for a table */
+    TRY(path_format(name, "%s", path_name(operand)));
+    for (char *c = name; *c; c++) {
+        *c = isprint((unsigned char)*c) ? *c : '?';
+    }
     Operand matrix = {0};
     Status status = operand_open(trial.bench->runtime->world, operand, 1, &matrix);
     status = status ? status : operand_check_matrix(&matrix);
@@ -201,7 +206,7 @@ static Status run_poisson(Trial trial, int side)
 {
     char name[64];
     snprintf(name, sizeof name, POISSON_PREFIX "%dx%dx%d", side, side, side);
-    return run_named(trial, name, name);
+    return run_named(trial, name);
 }
 
 static Status run_recipes(Trial trial)
@@ -235,7 +240,7 @@ Status bench_solve(Bench *bench)
     TRY(bench_add_rows(bench, "solve", &trial.rows));
     TRY(bench_copy(world, bench_worker(bench), &trial.copy_rate));
     TRY(json_merge(bench->results, json_pack("{sf}", "copy_bytes_per_second", trial.copy_rate)));
-    TRY(*bench->matrix ? run_named(trial, "--matrix", bench->matrix) : run_recipes(trial));
+    TRY(*bench->matrix ? run_named(trial, bench->matrix) : run_recipes(trial));
     if (bench->prints) {
         table_print(COLUMNS, trial.rows, 0);
         printf("\niteration  on %d rank(s); the baseline runs on one, in turn with it\n"
