@@ -86,15 +86,17 @@ static void take(TextReader *reader, size_t bytes)
 static Status move_to(TextReader *reader, int64_t offset)
 {
     int64_t place = offset - reader->offset + (int64_t)reader->taken;
-    bool is_in_block = place >= 0 && place <= (int64_t)reader->filled;
-    if (is_in_block || place < 0 || !reader->is_packed) {
+    if (place >= 0 && place <= (int64_t)reader->filled) {
         reader->offset = offset;
-        reader->taken = is_in_block ? (size_t)place : 0;
-        reader->filled = is_in_block ? reader->filled : 0;
-        reader->block[reader->filled] = '\0';
-        return is_in_block || fseeko(reader->file, offset, SEEK_SET) == 0
-                   ? OK
-                   : path_failure(reader->path, "read");
+        reader->taken = (size_t)place;
+        return OK;
+    }
+    if (place < 0 || !reader->is_packed) {
+        reader->offset = offset;
+        reader->taken = reader->filled = 0;
+        reader->block[0] = '\0';
+        return fseeko(reader->file, offset, SEEK_SET) == 0 ? OK
+                                                           : path_failure(reader->path, "read");
     }
     while (reader->offset < offset && read_ahead(reader)) {
         take(reader,

@@ -62,9 +62,9 @@ typedef struct {
     bool deals;
     int64_t lines; /* of all ranks, in the rounds so far */
     int64_t entries;
-    MarketEntry next;    /* of an array */
+    MatrixEntry next;    /* of an array */
     int64_t has_side[2]; /* entries below the diagonal, and above */
-    MarketEntry *own;
+    MatrixEntry *own;
     int64_t capacity;
 } Reading;
 
@@ -83,7 +83,7 @@ static Status parse_block(Reading *reading, Range block, Yield *yield, Status *r
         yield->lines++;
         if (!cells_line_is_blank(line)) {
             TRY(RESERVE(reading->own, reading->capacity, yield->entries + 1));
-            MarketEntry *entry = &reading->own[yield->entries++];
+            MatrixEntry *entry = &reading->own[yield->entries++];
             *refusal = market_entry_parse(&reading->header, line, entry);
             if (!*refusal && reading->deals && !isfinite(entry->value)) {
                 *refusal = bad_input("%g is not a finite number", entry->value);
@@ -100,12 +100,12 @@ static Status offer(const Reading *reading, int64_t row, int64_t column, double 
     return wanted ? scan->visit(scan->context, (MatrixRun){row, column, 1, false, &value}) : OK;
 }
 
-static Status deliver(Reading *reading, MarketEntry entry)
+static Status deliver(Reading *reading, MatrixEntry entry)
 {
     const MarketHeader *header = &reading->header;
     bool skew = header->symmetry == MARKET_SKEW;
     if (header->is_array) {
-        entry = (MarketEntry){reading->next.row, reading->next.column, entry.value};
+        entry = (MatrixEntry){reading->next.row, reading->next.column, entry.value};
         if (++reading->next.row == header->rows) {
             reading->next.column++;
             reading->next.row = header->symmetry ? reading->next.column + skew : 0;
@@ -119,7 +119,7 @@ static Status deliver(Reading *reading, MarketEntry entry)
     return offer(reading, entry.column, entry.row, skew ? -entry.value : entry.value);
 }
 
-static Status deliver_all(Reading *reading, const MarketEntry *entries, int64_t count)
+static Status deliver_all(Reading *reading, const MatrixEntry *entries, int64_t count)
 {
     for (int64_t e = 0; e < count; e++) {
         Status status = deliver(reading, entries[e]);
@@ -138,7 +138,7 @@ static Status share_entries(Reading *reading, const Yield *yields)
         most = size_max(most, yields[rank].entries);
     }
     TRY(world_agree(world, RESERVE(reading->own, reading->capacity, most)));
-    MarketEntry *all = NULL;
+    MatrixEntry *all = NULL;
     Status status = world_gather(world, reading->own, (int)(most * (int64_t)sizeof *all), &all);
     for (int rank = 0; !status && rank < world->size; rank++) {
         status = deliver_all(reading, all + rank * most, yields[rank].entries);

@@ -19,7 +19,7 @@ static Status parse_index(Cells *cells, int column, int64_t most, int32_t *index
     return OK;
 }
 
-static Status parse_cells(const MarketHeader *header, int indices, char *line, MarketEntry *entry)
+static Status parse_cells(const MarketHeader *header, int indices, char *line, MatrixEntry *entry)
 {
     int count = indices + !header->is_pattern;
     Cells cells;
@@ -55,7 +55,7 @@ static bool take_plain_index(const char **text, int64_t most, int32_t *index)
 
 /* Digits and a number between spaces, as programs write them, need no search for separators. */
 static bool parse_plain(const MarketHeader *header, int indices, const char *line,
-                        MarketEntry *entry)
+                        MatrixEntry *entry)
 {
     line = skip_spaces(line);
     return (indices < 1 || take_plain_index(&line, header->rows, &entry->row)) &&
@@ -63,10 +63,10 @@ static bool parse_plain(const MarketHeader *header, int indices, const char *lin
            (header->is_pattern ? !*line : parse_real(line, &entry->value));
 }
 
-Status market_entry_parse(const MarketHeader *header, char *line, MarketEntry *entry)
+Status market_entry_parse(const MarketHeader *header, char *line, MatrixEntry *entry)
 {
     int indices = header->is_array ? 0 : header->is_vector ? 1 : 2;
-    *entry = (MarketEntry){.value = 1};
+    *entry = (MatrixEntry){.value = 1};
     TRY(parse_plain(header, indices, line, entry) ? OK : parse_cells(header, indices, line, entry));
     if (indices > 1 && header->symmetry == MARKET_SKEW && entry->row == entry->column &&
         entry->value != 0) {

@@ -2,13 +2,7 @@
 #pragma once
 
 #include "io/market_header.h"
+#include "io/matrix_file.h"
 
-/* Indices count from 0, and are 0 where the line has none. */
-typedef struct {
-    int32_t row;
-    int32_t column;
-    double value;
-} MarketEntry;
-
-/* The line is not blank, and may be cut in place. */
-Status market_entry_parse(const MarketHeader *header, char *line, MarketEntry *entry);
+/* The line is not blank, and may be cut in place. An index that it lacks is 0. */
+Status market_entry_parse(const MarketHeader *header, char *line, MatrixEntry *entry);

@@ -23,6 +23,13 @@ typedef struct {
     void *state; /* the format's; one allocation unless it has `close` */
 } MatrixFile;
 
+/* Indices count from 0. */
+typedef struct {
+    int32_t row;
+    int32_t column;
+    double value;
+} MatrixEntry;
+
 /* Entries that follow each other along a row, or down a column. */
 typedef struct {
     int64_t row;

@@ -6,12 +6,6 @@
 #include <stdlib.h>
 
 typedef struct {
-    int32_t row;
-    int32_t column;
-    double value;
-} Entry;
-
-typedef struct {
     SparseSlab *slab;
     bool keeps;
     Parcels held;
@@ -31,7 +25,7 @@ static Status collect(void *context, MatrixRun run)
     Parcels *held = &collection->held;
     for (int64_t i = 0; i < run.count;
          i++, run.row += run.downwards, run.column += !run.downwards) {
-        Entry entry = {(int32_t)run.row, (int32_t)run.column, run.values[i]};
+        MatrixEntry entry = {(int32_t)run.row, (int32_t)run.column, run.values[i]};
         if (!isfinite(entry.value)) {
             return not_finite(run.row, run.column, entry.value);
         }
@@ -41,16 +35,16 @@ static Status collect(void *context, MatrixRun run)
                 TRY(host_reserve(held->total + 1, sizeof entry, &collection->capacity,
                                  &held->items));
             }
-            ((Entry *)held->items)[held->total++] = entry;
+            ((MatrixEntry *)held->items)[held->total++] = entry;
         }
     }
     return OK;
 }
 
-static void sort_by_owner(Slabs slabs, const int *owners, Parcels *held, Entry *sorted,
+static void sort_by_owner(Slabs slabs, const int *owners, Parcels *held, MatrixEntry *sorted,
                           int64_t *next)
 {
-    const Entry *entries = held->items;
+    const MatrixEntry *entries = held->items;
     int32_t tile = (int32_t)slabs.tile;
     for (int64_t e = 0; e < held->total; e++) {
         held->counts[owners[entries[e].row / tile]]++;
@@ -67,7 +61,7 @@ static Status address(Slabs slabs, Parcels *held)
 {
     int *owners = NULL;
     int64_t *next = NULL;
-    Entry *sorted = NULL;
+    MatrixEntry *sorted = NULL;
     Status status = ALLOCATE(held->counts, slabs.ranks);
     status = status ? status : ALLOCATE(owners, slabs_tile_count(slabs));
     status = status ? status : ALLOCATE(next, slabs.ranks);
@@ -92,7 +86,7 @@ static Status address(Slabs slabs, Parcels *held)
 static void sort_by_row(const Parcels *held, SparseSlab *slab)
 {
     enum { AHEAD = 16 };
-    const Entry *entries = held->items;
+    const MatrixEntry *entries = held->items;
     int64_t *next = slab->lengths;
     for (int64_t e = 0; e < held->total; e++) {
         next[entries[e].row - slab->rows.first]++;
@@ -116,17 +110,17 @@ static void sort_by_row(const Parcels *held, SparseSlab *slab)
 
 static int compare_in_row(const void *left, const void *right)
 {
-    const Entry *a = left;
-    const Entry *b = right;
+    const MatrixEntry *a = left;
+    const MatrixEntry *b = right;
     return a->column != b->column ? a->column - b->column
                                   : (a->value > b->value) - (a->value < b->value);
 }
 
-static void sort_row(Entry *entries, int64_t count)
+static void sort_row(MatrixEntry *entries, int64_t count)
 {
     enum { FEW = 32 };
     for (int64_t e = 1; e < count; e++) {
-        Entry entry = entries[e];
+        MatrixEntry entry = entries[e];
         int64_t at = e;
         for (; at > 0 && e - at < FEW && compare_in_row(&entries[at - 1], &entry) > 0; at--) {
             entries[at] = entries[at - 1];
@@ -140,7 +134,7 @@ static void sort_row(Entry *entries, int64_t count)
 }
 
 /* Appends a sorted row, which it has a copy of, to the slab's entries. */
-static Status merge_row(const Entry *entries, int64_t count, int64_t i, SparseSlab *slab)
+static Status merge_row(const MatrixEntry *entries, int64_t count, int64_t i, SparseSlab *slab)
 {
     slab->lengths[i] = 0;
     for (int64_t e = 0; e < count;) {
@@ -165,12 +159,12 @@ static Status make_rows(const Parcels *held, SparseSlab *slab)
 {
     TRY(sparse_slab_allocate(slab));
     sort_by_row(held, slab);
-    Entry *row = held->items; /* no longer needed, and long enough for any row */
+    MatrixEntry *row = held->items; /* no longer needed, and long enough for any row */
     slab->entries.count = 0;
     for (int64_t i = 0, e = 0; i < slab->rows.count; i++) {
         int64_t count = 0;
         for (; e < slab->lengths[i]; e++) {
-            row[count++] = (Entry){0, (int32_t)slab->columns[e], slab->values[e]};
+            row[count++] = (MatrixEntry){0, (int32_t)slab->columns[e], slab->values[e]};
         }
         sort_row(row, count);
         TRY(merge_row(row, count, i, slab));
@@ -198,8 +192,8 @@ static Status read_slab(World *world, const MatrixFile *file, Collection *collec
     TRY(sparse_slab_begin_weighing(world, slab));
     /* A little over an even share seldom has to grow. */
     collection->capacity = collection->keeps ? file->listed / world->size / 8 * 9 : 0;
-    TRY(world_agree(
-        world, host_allocate_large(collection->capacity, sizeof(Entry), &collection->held.items)));
+    TRY(world_agree(world, host_allocate_large(collection->capacity, sizeof(MatrixEntry),
+                                               &collection->held.items)));
     TRY(matrix_file_deal(world, file, collect, collection));
     TRY(sparse_slab_cut(world, slab));
     if (!collection->keeps) {
@@ -207,7 +201,7 @@ static Status read_slab(World *world, const MatrixFile *file, Collection *collec
     }
     if (world->size > 1) {
         TRY(world_agree(world, address(slab->slabs, &collection->held)));
-        TRY(world_deliver(world, sizeof(Entry), &collection->held));
+        TRY(world_deliver(world, sizeof(MatrixEntry), &collection->held));
     }
     TRY(world_agree(world, status_at(make_rows(&collection->held, slab), "%s", file->path)));
     return recount(world, slab);
