@@ -97,6 +97,18 @@ def need_transport(device, transport):
         pytest.skip("NCCL needs a GPU")
 
 
+def ends_during(trace, transfer, kernel):
+    """Whether some transfer of that name ends while such a kernel runs on the same rank."""
+    spans = json.loads(trace.read_text())["traceEvents"]
+    kernels = [span for span in spans if span["name"] == kernel]
+    return any(
+        k["pid"] == span["pid"] and 1 < span["ts"] + span["dur"] - k["ts"] < k["dur"]
+        for span in spans
+        if span["name"] == transfer
+        for k in kernels
+    )
+
+
 def read_snapshot(path):
     """Every dataset, with the types joined in order, and the header's attributes."""
     with h5py.File(path) as file:

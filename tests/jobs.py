@@ -124,6 +124,18 @@ def faulty_disk(**faults):
     return preload | {f"FAULT_{name.upper()}": str(value) for name, value in faults.items()}
 
 
+def stop_during_a_checkpoint(folder, command, every, **options):
+    """Signals one of two ranks while a checkpoint is held up. Returns the step of the stop."""
+    gate = folder.parent / "gate"
+    gate.touch()
+    held = faulty_disk(file="checkpoint", gate=gate)
+    with Job(folder, 2, held, command=command, checkpoint_every=every, **options) as job:
+        job.wait_for(lambda: list(folder.glob("checkpoint.hdf5.part*")), "a checkpoint")
+        job.signal(1, signal.SIGUSR1)
+        gate.unlink()
+        return job.expect_stop("SIGUSR1")
+
+
 @contextlib.contextmanager
 def small_disk(folder, options):
     if execute(["mount", "-t", "tmpfs", "-o", options, "tmpfs", folder]).returncode:

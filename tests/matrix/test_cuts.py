@@ -2,14 +2,23 @@
 
 import json
 import shutil
-import signal
 
 import h5py
 import numpy as np
 import pytest
 
-from harness import PROGRAM, ROOT, flags, inspect, launch, need_transport, refusal, succeed
-from jobs import Job, faulty_disk, read_summary
+from harness import (
+    PROGRAM,
+    ROOT,
+    ends_during,
+    flags,
+    inspect,
+    launch,
+    need_transport,
+    refusal,
+    succeed,
+)
+from jobs import read_summary, stop_during_a_checkpoint
 from products import TYPES, normal, roundings
 
 METHODS = pytest.mark.parametrize("method", ["native", "emulated"])
@@ -93,15 +102,9 @@ def test_a_run_goes_on_from_its_checkpoint_without_its_input(
 def test_a_signal_stops_a_product_and_leaves_no_output(
     multiply_on_device, device, tmp_path, method
 ):
-    gate, output, folder = tmp_path / "gate", tmp_path / "c.npy", tmp_path / "run"
-    gate.touch()
+    output, folder = tmp_path / "c.npy", tmp_path / "run"
     options = {"a": DEEP[0], "b": DEEP[1], "output": output, "method": method, "device": device}
-    held = faulty_disk(file="checkpoint", gate=gate)
-    with Job(folder, 2, held, command="matmul", checkpoint_every="1steps", **options) as job:
-        job.wait_for(lambda: list(folder.glob("checkpoint.hdf5.part*")), "a checkpoint")
-        job.signal(1, signal.SIGUSR1)
-        gate.unlink()
-        step = job.expect_stop("SIGUSR1")
+    step = stop_during_a_checkpoint(folder, "matmul", "1steps", **options)
     assert not list(tmp_path.glob("c.npy*"))
     found = inspect(folder / "checkpoint.hdf5")
     assert (found["step"], found["rows"], found["columns"]) == (step, 61, 83)
@@ -194,13 +197,4 @@ def test_panels_travel_during_products_only_with_overlap(device, tmp_path, overl
     rows, depth, columns = (4000, 2000, 500) if device == "cpu" else (65536, 16384, 2048)
     factors = [f"random:{rows}x{depth}", f"random:{depth}x{columns}"]
     succeed("matmul", *factors, *flags(options), "--dir", tmp_path / "run", ranks=2)
-    spans = json.loads(options["trace"].read_text())["traceEvents"]
-    products = [s for s in spans if s["name"] == "multiply"]
-    hidden = [
-        transfer
-        for transfer in spans
-        if transfer["name"] == "gather panel"
-        for s in products
-        if s["pid"] == transfer["pid"] and 1 < transfer["ts"] + transfer["dur"] - s["ts"] < s["dur"]
-    ]
-    assert bool(hidden) == (overlap == "on")
+    assert ends_during(options["trace"], "gather panel", "multiply") == (overlap == "on")

@@ -2,7 +2,6 @@
 
 import json
 import shutil
-import signal
 
 import h5py
 import numpy as np
@@ -10,8 +9,18 @@ import pytest
 import scipy.io
 import scipy.sparse as sparse
 
-from harness import PROGRAM, ROOT, flags, inspect, launch, need_transport, refusal, succeed
-from jobs import Job, faulty_disk, read_summary
+from harness import (
+    PROGRAM,
+    ROOT,
+    ends_during,
+    flags,
+    inspect,
+    launch,
+    need_transport,
+    refusal,
+    succeed,
+)
+from jobs import read_summary, stop_during_a_checkpoint
 from products import normal
 from systems import METHODS, grid, irregular, residual
 
@@ -129,16 +138,10 @@ def test_a_solve_goes_on_after_its_change_of_method(solve_on_device, device):
 
 @EACH_METHOD
 def test_a_signal_stops_a_solve_and_leaves_no_output(solve_on_device, device, tmp_path, method):
-    gate, output, folder = tmp_path / "gate", tmp_path / "x.npy", tmp_path / "run"
-    gate.touch()
+    output, folder = tmp_path / "x.npy", tmp_path / "run"
     options = {"a": "poisson:30x30x1", "output": output, "method": method}
     options["device"] = checked(device)
-    held = faulty_disk(file="checkpoint", gate=gate)
-    with Job(folder, 2, held, command="solve", checkpoint_every="2steps", **options) as job:
-        job.wait_for(lambda: list(folder.glob("checkpoint.hdf5.part*")), "a checkpoint")
-        job.signal(1, signal.SIGUSR1)
-        gate.unlink()
-        step = job.expect_stop("SIGUSR1")
+    step = stop_during_a_checkpoint(folder, "solve", "2steps", **options)
     assert not list(tmp_path.glob("x.npy*"))
     found = inspect(folder / "checkpoint.hdf5")
     assert (found["step"], found["rows"], found["nonzeros"]) == (step, 900, 4380)
@@ -197,13 +200,4 @@ def test_halos_travel_during_interior_rows_only_with_overlap(device, tmp_path, o
     matrix = "poisson:40x40x400" if device == "cpu" else "poisson:128x128x2048"
     options |= {"max_iterations": 40, "checkpoint_every": "never", "dir": tmp_path / "run"}
     assert launch("solve", matrix, *flags(options), ranks=2).returncode == 3
-    spans = json.loads(options["trace"].read_text())["traceEvents"]
-    interiors = [s for s in spans if s["name"] == "interior rows"]
-    hidden = [
-        halo
-        for halo in spans
-        if halo["name"] == "halo"
-        for s in interiors
-        if s["pid"] == halo["pid"] and 1 < halo["ts"] + halo["dur"] - s["ts"] < s["dur"]
-    ]
-    assert bool(hidden) == (overlap == "on")
+    assert ends_during(options["trace"], "halo", "interior rows") == (overlap == "on")
