@@ -1,5 +1,6 @@
 import functools
 import os
+import signal
 from pathlib import Path
 
 import pytest
@@ -9,6 +10,14 @@ pytest.register_assert_rewrite("harness", "jobs", "products", "systems")
 from harness import Run, gpu_refusal  # noqa: E402
 from products import Product  # noqa: E402
 from systems import Solution  # noqa: E402
+
+
+def pytest_configure():
+    # Started with & or nohup, we ignore these, and so would each run that a test signals.
+    # A handler, unlike that, is not inherited.
+    for number in (signal.SIGINT, signal.SIGHUP):
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)
 
 
 def pytest_runtest_setup(item):

@@ -98,15 +98,21 @@ def need_transport(device, transport):
 
 
 def ends_during(trace, transfer, kernel):
-    """Whether some transfer of that name ends while such a kernel runs on the same rank."""
+    """The ranks on which such a transfer ends while a kernel whose name ends so runs.
+
+    A transfer's span opens when its data is ready; only its end shows that the data moved.
+    """
     spans = json.loads(trace.read_text())["traceEvents"]
-    kernels = [span for span in spans if span["name"] == kernel]
-    return any(
-        k["pid"] == span["pid"] and 1 < span["ts"] + span["dur"] - k["ts"] < k["dur"]
-        for span in spans
-        if span["name"] == transfer
+    transfers = [span for span in spans if span["name"] == transfer]
+    kernels = [span for span in spans if span["name"].endswith(kernel)]
+    assert transfers
+    assert kernels
+    return {
+        t["pid"]
+        for t in transfers
         for k in kernels
-    )
+        if k["pid"] == t["pid"] and 1 < t["ts"] + t["dur"] - k["ts"] < k["dur"] - 1
+    }
 
 
 def read_snapshot(path):

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from harness import PROGRAM, need_transport, succeed
+from harness import PROGRAM, ends_during, need_transport, succeed
 
 TESTS = PROGRAM.parent / "tests"
 
@@ -26,21 +26,6 @@ def test_dropping_any_one_wait_of_a_step_is_noticed(transport, ranks, exchanges)
     assert int(result.stdout) == 2 * exchanges
 
 
-def traced(run, tmp_path, **options):
-    path = tmp_path / "deep" / "trace.json"
-    result = run(model="plummer", steps=4, snapshot_every="never", ranks=2, trace=path, **options)
-    spans = [e for e in json.loads(path.read_text())["traceEvents"] if e["ph"] == "X"]
-    return result, [[span for span in spans if span["pid"] == rank] for rank in range(2)]
-
-
-def transfers_ending_during_kernels(spans):
-    """A transfer's span opens when its data is ready; only its end shows that the data moved."""
-    ends = [s["ts"] + s["dur"] for s in spans if s["name"] == "ring"]
-    kernels = [s for s in spans if s["name"].endswith("pairs")]
-    assert ends
-    return sum(k["ts"] + 1 < end < k["ts"] + k["dur"] - 1 for end in ends for k in kernels)
-
-
 @pytest.mark.parametrize("overlap", ["on", "off"])
 @pytest.mark.parametrize("transport", ["mpi", "staged", "nccl"])
 def test_transfers_run_during_kernels_only_with_overlap(
@@ -48,12 +33,16 @@ def test_transfers_run_during_kernels_only_with_overlap(
 ):
     need_transport(device, transport)
     bodies = 20000 if device == "cpu" else 400000
-    result, ranks = traced(run_on_device, tmp_path, n=bodies, transport=transport, overlap=overlap)
-    for spans in ranks:
-        assert (transfers_ending_during_kernels(spans) > 0) == (overlap == "on")
+    trace = tmp_path / "deep" / "trace.json"
+    options = {"steps": 4, "snapshot_every": "never", "transport": transport, "overlap": overlap}
+    result = run_on_device(model="plummer", n=bodies, ranks=2, trace=trace, **options)
+    assert ends_during(trace, "ring", "pairs") == ({0, 1} if overlap == "on" else set())
 
+    spans = [span for span in json.loads(trace.read_text())["traceEvents"] if span["ph"] == "X"]
     for kind in ("compute", "communication", "exposed"):
-        slowest = max(sum(s["dur"] for s in spans if s["cat"] == kind) for spans in ranks)
+        slowest = max(
+            sum(s["dur"] for s in spans if (s["pid"], s["cat"]) == (rank, kind)) for rank in (0, 1)
+        )
         assert result.summary["seconds"][kind] == pytest.approx(slowest * 1e-6, rel=1e-3)
 
 

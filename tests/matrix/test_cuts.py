@@ -197,4 +197,4 @@ def test_panels_travel_during_products_only_with_overlap(device, tmp_path, overl
     rows, depth, columns = (4000, 2000, 500) if device == "cpu" else (65536, 16384, 2048)
     factors = [f"random:{rows}x{depth}", f"random:{depth}x{columns}"]
     succeed("matmul", *factors, *flags(options), "--dir", tmp_path / "run", ranks=2)
-    assert ends_during(options["trace"], "gather panel", "multiply") == (overlap == "on")
+    assert bool(ends_during(options["trace"], "gather panel", "multiply")) == (overlap == "on")

@@ -197,7 +197,8 @@ def test_a_nonzero_takes_under_16_bytes_besides_the_vectors(solve_on_device):
 @pytest.mark.parametrize("overlap", ["on", "off"])
 def test_halos_travel_during_interior_rows_only_with_overlap(device, tmp_path, overlap):
     options = {"device": device, "threads": 1, "overlap": overlap, "trace": tmp_path / "trace.json"}
-    matrix = "poisson:40x40x400" if device == "cpu" else "poisson:128x128x2048"
-    options |= {"max_iterations": 40, "checkpoint_every": "never", "dir": tmp_path / "run"}
+    # On busy cores, only a kernel that outlasts a time slice lets MPI's thread run meanwhile.
+    matrix = "poisson:40x40x2500" if device == "cpu" else "poisson:128x128x2048"
+    options |= {"max_iterations": 20, "checkpoint_every": "never", "dir": tmp_path / "run"}
     assert launch("solve", matrix, *flags(options), ranks=2).returncode == 3
-    assert ends_during(options["trace"], "halo", "interior rows") == (overlap == "on")
+    assert bool(ends_during(options["trace"], "halo", "interior rows")) == (overlap == "on")
