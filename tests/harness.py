@@ -32,6 +32,16 @@ def mpi_environment():
     }
 
 
+def last_words(process):
+    """Ends a process that hangs, and returns its standard error."""
+    process.terminate()  # unlike a kill, this lets mpirun end its ranks
+    try:
+        return process.communicate(timeout=10)[1]
+    except subprocess.TimeoutExpired as stuck:
+        process.kill()
+        return (stuck.stderr or b"").decode(errors="replace")
+
+
 def execute(command, env=None, timeout=300, cwd=None):
     with subprocess.Popen(
         [str(word) for word in command],
@@ -46,8 +56,7 @@ def execute(command, env=None, timeout=300, cwd=None):
         try:
             out, err = process.communicate(timeout=timeout)
         except subprocess.TimeoutExpired:
-            process.terminate()  # unlike a kill, this lets mpirun end its ranks
-            pytest.fail(f"no end after {timeout} s: {command}\n{process.communicate()[1]}")
+            pytest.fail(f"no end after {timeout} s: {command}\n{last_words(process)}")
     return subprocess.CompletedProcess(command, process.returncode, out, err)
 
 
