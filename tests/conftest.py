@@ -13,11 +13,10 @@ from systems import Solution  # noqa: E402
 
 
 def pytest_configure():
-    # Started with & or nohup, we ignore these, and so would each run that a test signals.
+    # Started with &, we ignore Ctrl-C, and so would each run that a test signals.
     # A handler, unlike that, is not inherited.
-    for number in (signal.SIGINT, signal.SIGHUP):
-        if signal.getsignal(number) == signal.SIG_IGN:
-            signal.signal(number, lambda *_: None)
+    if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
+        signal.signal(signal.SIGINT, lambda *_: None)
 
 
 def pytest_runtest_setup(item):

@@ -1,8 +1,10 @@
 """Launches the program as users do, and reads what it wrote."""
 
+import contextlib
 import functools
 import json
 import os
+import signal
 import subprocess
 import tempfile
 from pathlib import Path
@@ -32,13 +34,28 @@ def mpi_environment():
     }
 
 
+def descendants(parent):
+    found = []
+    for stat in Path("/proc").glob("[0-9]*/stat"):
+        with contextlib.suppress(OSError):
+            if int(stat.read_text().rpartition(")")[2].split()[1]) == parent:
+                found.append(int(stat.parent.name))
+    return found + [further for child in found for further in descendants(child)]
+
+
+def kill_with_descendants(parent):
+    for process in [*descendants(parent), parent]:
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(process, signal.SIGKILL)
+
+
 def last_words(process):
     """Ends a process that hangs, and returns its standard error."""
     process.terminate()  # unlike a kill, this lets mpirun end its ranks
     try:
         return process.communicate(timeout=10)[1]
     except subprocess.TimeoutExpired as stuck:
-        process.kill()
+        kill_with_descendants(process.pid)
         return (stuck.stderr or b"").decode(errors="replace")
 
 
@@ -106,14 +123,18 @@ def need_transport(device, transport):
         pytest.skip("NCCL needs a GPU")
 
 
-def ends_during(trace, transfer, kernel):
-    """The ranks on which such a transfer ends while a kernel whose name ends so runs.
+def read_trace(path):
+    return json.loads(path.read_text())["traceEvents"]
+
+
+def ends_during(trace, transfer, *kernel_names):
+    """The ranks on which such a transfer ends while one of these kernels runs.
 
     A transfer's span opens when its data is ready; only its end shows that the data moved.
     """
-    spans = json.loads(trace.read_text())["traceEvents"]
+    spans = read_trace(trace)
     transfers = [span for span in spans if span["name"] == transfer]
-    kernels = [span for span in spans if span["name"].endswith(kernel)]
+    kernels = [span for span in spans if span["name"] in kernel_names]
     assert transfers
     assert kernels
     return {

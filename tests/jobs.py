@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import PROGRAM, execute, flags, mpi_environment
+from harness import PROGRAM, descendants, execute, flags, kill_with_descendants, mpi_environment
 
 ENDLESS = {"model": "merger", "n": 1500, "dt": 0.01, "steps": 10**6, "device": "cpu"}
 
@@ -22,15 +22,6 @@ def wait_until(condition, what, seconds=90):
         if time.monotonic() > deadline:
             pytest.fail(f"waited {seconds} s for {what}")
         time.sleep(0.01)
-
-
-def descendants(parent):
-    found = []
-    for stat in Path("/proc").glob("[0-9]*/stat"):
-        with contextlib.suppress(OSError):
-            if int(stat.read_text().rpartition(")")[2].split()[1]) == parent:
-                found.append(int(stat.parent.name))
-    return found + [further for child in found for further in descendants(child)]
 
 
 class Job:
@@ -57,9 +48,7 @@ class Job:
 
     def __exit__(self, *error):
         if self.process.poll() is None:
-            for process in [*descendants(self.process.pid), self.process.pid]:
-                with contextlib.suppress(ProcessLookupError):
-                    os.kill(process, signal.SIGKILL)
+            kill_with_descendants(self.process.pid)
         self.process.wait()
 
     def said(self):

@@ -1,8 +1,6 @@
-import json
-
 import pytest
 
-from harness import PROGRAM, ends_during, need_transport, succeed
+from harness import PROGRAM, ends_during, need_transport, read_trace, succeed
 
 TESTS = PROGRAM.parent / "tests"
 
@@ -36,9 +34,10 @@ def test_transfers_run_during_kernels_only_with_overlap(
     trace = tmp_path / "deep" / "trace.json"
     options = {"steps": 4, "snapshot_every": "never", "transport": transport, "overlap": overlap}
     result = run_on_device(model="plummer", n=bodies, ranks=2, trace=trace, **options)
-    assert ends_during(trace, "ring", "pairs") == ({0, 1} if overlap == "on" else set())
+    overlapping = ends_during(trace, "ring", "own pairs", "guest pairs")
+    assert overlapping == ({0, 1} if overlap == "on" else set())
 
-    spans = [span for span in json.loads(trace.read_text())["traceEvents"] if span["ph"] == "X"]
+    spans = [span for span in read_trace(trace) if span["ph"] == "X"]
     for kind in ("compute", "communication", "exposed"):
         slowest = max(
             sum(s["dur"] for s in spans if (s["pid"], s["cat"]) == (rank, kind)) for rank in (0, 1)

@@ -1,13 +1,22 @@
 """Files are written while steps run, and a disk that fails costs no checkpoint."""
 
-import json
 import shutil
 import signal
 
 import numpy as np
 import pytest
 
-from harness import PROGRAM, execute, flags, inspect, launch, refusal, succeed, write_table
+from harness import (
+    PROGRAM,
+    execute,
+    flags,
+    inspect,
+    launch,
+    read_trace,
+    refusal,
+    succeed,
+    write_table,
+)
 from jobs import ENDLESS, Job, contents, faulty_disk, results, small_disk
 
 CUBE = {"model": "cube", "n": 2000, "dt": 0.001}  # files of 135 kB
@@ -29,7 +38,7 @@ def test_steps_go_on_while_a_file_is_held_up(tmp_path, device, file):
 
 def test_the_copy_and_the_write_have_lanes_of_their_own(run_on_device, tmp_path):
     run_on_device(**CUBE, steps=4, trace=tmp_path / "trace.json")
-    events = json.loads((tmp_path / "trace.json").read_text())["traceEvents"]
+    events = read_trace(tmp_path / "trace.json")
     lanes = {e["tid"]: e["args"]["name"] for e in events if e["name"] == "thread_name"}
     found = [(lanes[e["tid"]], e["name"]) for e in events if e["ph"] == "X"]
     counts = [found.count(span) for span in [("output", "copy out"), ("writer", "snapshot")]]
