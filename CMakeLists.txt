@@ -64,7 +64,7 @@ add_layer(io src/io ON comm
           h5_table.c json.c market.c market_entry.c market_header.c matrix_block.c matrix_file.c
           matrix_output.c npy.c npy_write.c replace.c seal.c snapshot.c sparse_read.c sparse_slab.c
           text_bodies.c text_columns.c text_index.c text_matrix_write.c trace.c units.c)
-target_link_libraries(io PUBLIC jansson xxhash PRIVATE hdf5_parallel MPI::MPI_C)
+target_link_libraries(io PUBLIC jansson xxhash PRIVATE hdf5_parallel MPI::MPI_C OpenMP::OpenMP_C)
 
 add_layer(run src/run ON io
   SOURCES capacity.c claim.c destination.c folder.c go_on.c launch.c lock.c matrix_transfer.c
@@ -82,6 +82,7 @@ add_layer(matrix src/matrix ON run
 add_layer(solve src/solve ON run
   SOURCES course.c halo.c methods.c operand.c operator.c part.c saving.c settings.c shortfall.c
           solve.c solver.c traits.c workload.c)
+target_link_libraries(solve PRIVATE OpenMP::OpenMP_C)
 
 add_layer(cli src/cli ON nbody matrix solve
   SOURCES bench.c inspect.c inspect_matrix.c matmul.c nbody.c solve.c

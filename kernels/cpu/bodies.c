@@ -4,7 +4,7 @@
 static void run_leapfrog(const void *arguments, int threads)
 {
     const Leapfrog *step = arguments;
-#pragma omp parallel for num_threads(cpu_threads_for(step->count, threads))
+#pragma omp parallel for num_threads(host_threads_for(step->count, threads))
     for (int64_t i = 0; i < 3 * step->count; i++) {
         leapfrog_at(step, i);
     }
@@ -21,7 +21,7 @@ static Status leapfrog(Stream *stream, const Leapfrog *step)
 static void run_invariants(const void *arguments, int threads)
 {
     const Invariants *bodies = arguments;
-#pragma omp parallel for num_threads(cpu_threads_for(bodies->count, threads))
+#pragma omp parallel for num_threads(host_threads_for(bodies->count, threads))
     for (int64_t first = 0; first < bodies->count; first += bodies->tile) {
         double sums[INVARIANT_COUNT] = {0};
         for (int64_t body = first; body < size_min(first + bodies->tile, bodies->count); body++) {

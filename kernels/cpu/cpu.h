@@ -1,6 +1,7 @@
 /* The CPU's kernels, which the check back end runs too. */
 #pragma once
 
+#include "base/host.h"
 #include "kernels/kernels.h"
 
 Kernels cpu_kernels(Simd simd);
@@ -34,12 +35,6 @@ Status cpu_launch(Stream *stream, const char *name, HostTask *task, const void *
 
 #define CPU_LAUNCH(stream, name, task, arguments, accesses)                                        \
     cpu_launch(stream, name, task, arguments, sizeof *(arguments), accesses, COUNT_OF(accesses))
-
-/* Threads for a light loop over `count` elements: waking them has to be worth it. */
-static inline int cpu_threads_for(int64_t count, int threads)
-{
-    return (int)size_min(threads, 1 + count / 8192);
-}
 
 #define BYTES_OF(type, count) ((int64_t)sizeof(type) * (count))
 #define READS_VIEW(view, precision) READS((view).data, view_bytes(view, precision))

@@ -43,7 +43,7 @@ static Status frame_fit(Stream *stream, const FrameFit *fit)
 static void run_pack(const void *arguments, int threads)
 {
     const DirectPack *pack = arguments;
-#pragma omp parallel for num_threads(cpu_threads_for(pack->count, threads))
+#pragma omp parallel for num_threads(host_threads_for(pack->count, threads))
     for (int64_t slot = 0; slot < pack->run.tiles.count * pack->layout.tile; slot++) {
         direct_pack_at(pack, slot);
     }
@@ -64,7 +64,7 @@ static Status pack_bodies(Stream *stream, const DirectPack *pack)
 static void run_add(const void *arguments, int threads)
 {
     const DirectAdd *add = arguments;
-#pragma omp parallel for num_threads(cpu_threads_for(add->count, threads))
+#pragma omp parallel for num_threads(host_threads_for(add->count, threads))
     for (int64_t i = 0; i < add->count; i++) {
         direct_add_at(add, i);
     }
@@ -80,7 +80,7 @@ static Status add_sums(Stream *stream, const DirectAdd *add)
 static void run_unpack(const void *arguments, int threads)
 {
     const DirectUnpack *unpack = arguments;
-#pragma omp parallel for num_threads(cpu_threads_for(unpack->slab.count, threads))
+#pragma omp parallel for num_threads(host_threads_for(unpack->slab.count, threads))
     for (int64_t i = 0; i < unpack->slab.count + FRAME_SAMPLE; i++) {
         direct_unpack_at(unpack, i);
     }

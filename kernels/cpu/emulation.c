@@ -14,7 +14,7 @@ static void run_survey(const void *arguments, int threads)
     int64_t across = survey->by_columns ? 1 : view.stride;
     int64_t along = survey->by_columns ? view.stride : 1;
     bool is_first_pass = !survey->gauges;
-#pragma omp parallel for num_threads(cpu_threads_for(lines *length, threads))
+#pragma omp parallel for num_threads(host_threads_for(lines *length, threads))
     for (int64_t first = 0; first < lines; first += BUNDLE) {
         int64_t count = size_min(BUNDLE, lines - first);
         int64_t fields[BUNDLE][SURVEY_FIELDS] = {0};
@@ -61,7 +61,7 @@ static void split_stretch(const Split *split, int64_t line, int64_t first)
 static void run_split(const void *arguments, int threads)
 {
     const Split *split = arguments;
-#pragma omp parallel for num_threads(cpu_threads_for(split->lines * split->span.count, threads))
+#pragma omp parallel for num_threads(host_threads_for(split->lines * split->span.count, threads))
     for (int64_t first = 0; first < split->lines; first += BUNDLE) {
         for (int64_t at = 0; at < split->span.count; at += RESIDUE_DEPTH_UNIT) {
             for (int64_t line = first; line < size_min(first + BUNDLE, split->lines); line++) {
@@ -85,7 +85,7 @@ static void run_rebuild(const void *arguments, int threads)
 {
     const Rebuild *rebuild = arguments;
     int64_t rows = rebuild->target.rows;
-#pragma omp parallel for num_threads(cpu_threads_for(rows * rebuild->columns, threads))
+#pragma omp parallel for num_threads(host_threads_for(rows * rebuild->columns, threads))
     for (int64_t row = 0; row < rows; row++) {
         for (int64_t index = 0; index < rebuild->columns; index++) {
             rebuild_entry(rebuild, rebuild_words(rebuild), row, index);

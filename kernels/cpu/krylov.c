@@ -35,7 +35,7 @@ static void run_on_tiles(const Krylov *krylov, TileWork *work, const void *argum
     Tiles tiles = krylov->tiles;
     if (!krylov->state->halt) {
         tiles_run((TileLoop){work, arguments, tiles_count(tiles), tiles.tile_rows, dots, sums},
-                  cpu_threads_for(tiles.rows, threads));
+                  host_threads_for(tiles.rows, threads));
     }
 }
 

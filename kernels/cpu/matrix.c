@@ -12,7 +12,7 @@ static void run_random(const void *arguments, int threads)
 {
     const MatrixRandom *random = arguments;
     View view = random->target;
-#pragma omp parallel for num_threads(cpu_threads_for(view.rows *view.columns, threads))
+#pragma omp parallel for num_threads(host_threads_for(view.rows *view.columns, threads))
     for (int64_t i = 0; i < view.rows; i++) {
         for (int64_t j = 0; j < view.columns; j++) {
             row_of(view, i)[j] =
@@ -31,7 +31,7 @@ static void run_pack(const void *arguments, int threads)
 {
     const MatrixPack *pack = arguments;
     View view = pack->target;
-#pragma omp parallel for num_threads(cpu_threads_for(view.rows *view.columns, threads))
+#pragma omp parallel for num_threads(host_threads_for(view.rows *view.columns, threads))
     for (int64_t i = 0; i < view.rows; i++) {
         for (int64_t j = 0; j < view.columns; j++) {
             row_of(view, i)[j] = row_of(pack->source, i)[comb_column(pack->comb, j)];
@@ -51,7 +51,7 @@ static void run_checksum(const void *arguments, int threads)
     const MatrixChecksum *checksum = arguments;
     View view = checksum->source;
     uint64_t sum = (uint64_t)*checksum->sum;
-#pragma omp parallel for num_threads(cpu_threads_for(view.rows * view.columns, threads)) reduction(+ : sum)
+#pragma omp parallel for num_threads(host_threads_for(view.rows * view.columns, threads)) reduction(+ : sum)
     for (int64_t i = 0; i < view.rows; i++) {
         for (int64_t j = 0; j < view.columns; j++) {
             sum +=
@@ -72,7 +72,7 @@ static void run_fold(const void *arguments, int threads)
 {
     const MatrixFold *product = arguments;
     View view = product->source;
-#pragma omp parallel for num_threads(cpu_threads_for(view.rows *view.columns, threads))
+#pragma omp parallel for num_threads(host_threads_for(view.rows *view.columns, threads))
     for (int64_t i = 0; i < view.rows; i++) {
         const Real *row = row_of(view, i);
         double largest = 0;

@@ -2,7 +2,7 @@
 
 static int threads_of(const PlainMatrix *matrix)
 {
-    return cpu_threads_for(matrix->rows, matrix->stream->device->threads);
+    return host_threads_for(matrix->rows, matrix->stream->device->threads);
 }
 
 static Status open_matrix(PlainMatrix *matrix)

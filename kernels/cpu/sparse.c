@@ -6,7 +6,7 @@ static void run_pieces(const void *arguments, int threads)
     if (*pieces->source.halt) {
         return;
     }
-#pragma omp parallel for num_threads(cpu_threads_for(pieces->entries.count, threads))              \
+#pragma omp parallel for num_threads(host_threads_for(pieces->entries.count, threads))             \
     schedule(dynamic, 64)
     for (int64_t piece = 0; piece < pieces->count; piece++) {
         const int32_t *columns = pieces->entries.columns + pieces->starts[piece];
@@ -88,7 +88,7 @@ static void run_rows(const void *arguments, int threads)
     TileLoop loop = {visit_tile,       rows, rows->count, rows->tiles.tile_rows, rows->target.dots,
                      rows->target.sums};
     if (!*rows->source.halt) {
-        tiles_run(loop, cpu_threads_for(rows->entries.count, threads));
+        tiles_run(loop, host_threads_for(rows->entries.count, threads));
     }
 }
 
@@ -109,7 +109,7 @@ static Status sparse_rows(Stream *stream, const SparseRows *rows)
 static void run_gather(const void *arguments, int threads)
 {
     const SparseGather *gather = arguments;
-#pragma omp parallel for num_threads(cpu_threads_for(gather->count, threads))
+#pragma omp parallel for num_threads(host_threads_for(gather->count, threads))
     for (int64_t i = 0; i < gather->count; i++) {
         sparse_gather_at(gather, i);
     }

@@ -1,9 +1,7 @@
 /* What the operating system says of this machine: time, memory and cores. */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "base/sizes.h"
 
 /* Seconds on a clock that never steps back. */
 double host_seconds(void);
@@ -32,6 +30,12 @@ CoreSet host_cores_allowed(void);
 CoreSet host_cores_near(const char *pci_address);
 
 int host_cores_online(void);
+
+/* From one up to `threads`, for a light loop over `count` elements: waking them has to pay. */
+static inline int host_threads_for(int64_t count, int threads)
+{
+    return (int)size_max(1, size_min(threads, 1 + count / 8192));
+}
 
 typedef struct {
     char text[64];

@@ -17,6 +17,11 @@ static inline int64_t slabs_tile_count(Slabs slabs)
     return size_divide_up(slabs.elements, slabs.tile);
 }
 
+static inline Range slabs_tile_elements(Slabs slabs, int64_t tile)
+{
+    return (Range){tile * slabs.tile, size_min(slabs.tile, slabs.elements - tile * slabs.tile)};
+}
+
 /* Of tiles that weigh alike, no rank has more than rank 0. Otherwise each cut falls as near to an
  * even share of the work as whole tiles allow. */
 Range slabs_tiles(Slabs slabs, int rank);

@@ -82,12 +82,12 @@ static Status address(Slabs slabs, Parcels *held)
     return status;
 }
 
-/* Leaves the end of each row in its length. Most entries would miss the cache. */
+/* Most entries would miss the cache. */
 static void sort_by_row(const Parcels *held, SparseSlab *slab)
 {
     enum { AHEAD = 16 };
     const MatrixEntry *entries = held->items;
-    int64_t *next = slab->lengths;
+    int64_t *next = slab->starts + 1; /* a row's next place, and at last its end */
     for (int64_t e = 0; e < held->total; e++) {
         next[entries[e].row - slab->rows.first]++;
     }
@@ -136,7 +136,6 @@ static void sort_row(MatrixEntry *entries, int64_t count)
 /* Appends a sorted row, which it has a copy of, to the slab's entries. */
 static Status merge_row(const MatrixEntry *entries, int64_t count, int64_t i, SparseSlab *slab)
 {
-    slab->lengths[i] = 0;
     for (int64_t e = 0; e < count;) {
         int32_t column = entries[e].column;
         double sum = 0;
@@ -149,9 +148,9 @@ static Status merge_row(const MatrixEntry *entries, int64_t count, int64_t i, Sp
         if (sum != 0) {
             slab->columns[slab->entries.count] = column;
             slab->values[slab->entries.count++] = sum;
-            slab->lengths[i]++;
         }
     }
+    slab->starts[i + 1] = slab->entries.count;
     return OK;
 }
 
@@ -163,7 +162,7 @@ static Status make_rows(const Parcels *held, SparseSlab *slab)
     slab->entries.count = 0;
     for (int64_t i = 0, e = 0; i < slab->rows.count; i++) {
         int64_t count = 0;
-        for (; e < slab->lengths[i]; e++) {
+        for (; e < slab->starts[i + 1]; e++) {
             row[count++] = (MatrixEntry){0, (int32_t)slab->columns[e], slab->values[e]};
         }
         sort_row(row, count);

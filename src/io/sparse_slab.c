@@ -24,17 +24,18 @@ Status sparse_slab_cut(World *world, SparseSlab *slab)
 
 Status sparse_slab_allocate(SparseSlab *slab)
 {
-    TRY(host_allocate_large(slab->rows.count, sizeof(int64_t), &slab->lengths));
+    TRY(host_allocate_large(slab->rows.count + 1, sizeof(int64_t), &slab->starts));
     TRY(host_allocate_large(slab->entries.count, sizeof(int64_t), &slab->columns));
     return host_allocate_large(slab->entries.count, sizeof(double), &slab->values);
 }
 
 void sparse_slab_drop_rows(SparseSlab *slab)
 {
-    free(slab->lengths);
+    free(slab->starts);
     free(slab->columns);
     free(slab->values);
-    slab->lengths = slab->columns = NULL;
+    free(slab->lengths);
+    slab->starts = slab->columns = slab->lengths = NULL;
     slab->values = NULL;
 }
 
@@ -45,24 +46,41 @@ void sparse_slab_free(SparseSlab *slab)
     *slab = (SparseSlab){0};
 }
 
-Status sparse_slab_generate(World *world, const RowRecipe *recipe, bool fills, SparseSlab *slab)
+static void weigh_recipe(int rank, const RowRecipe *recipe, SparseSlab *slab)
 {
-    TRY(sparse_slab_begin_weighing(world, slab));
-    Range tiles = slabs_tiles(slab->slabs, world->rank);
-    Range share = slabs_elements(slab->slabs, world->rank);
-    for (int64_t tile = tiles.first, row = share.first; tile < range_end(tiles); tile++) {
-        for (int64_t end = size_min(row + slab->slabs.tile, range_end(share)); row < end; row++) {
+    Range tiles = slabs_tiles(slab->slabs, rank);
+#pragma omp parallel for num_threads(                                                              \
+    host_threads_for(tiles.count * slab->slabs.tile, slab->threads))
+    for (int64_t tile = tiles.first; tile < range_end(tiles); tile++) {
+        Range rows = slabs_tile_elements(slab->slabs, tile);
+        for (int64_t row = rows.first; row < range_end(rows); row++) {
             slab->work_before[tile + 1] += recipe->make_row(recipe, row, NULL, NULL);
         }
     }
-    TRY(sparse_slab_cut(world, slab));
-    if (!fills) {
-        return OK;
+}
+
+static void fill_from_recipe(int rank, const RowRecipe *recipe, SparseSlab *slab)
+{
+    Range tiles = slabs_tiles(slab->slabs, rank);
+#pragma omp parallel for num_threads(sparse_slab_threads(slab))
+    for (int64_t tile = tiles.first; tile < range_end(tiles); tile++) {
+        Range rows = slabs_tile_elements(slab->slabs, tile);
+        int64_t e = slab->work_before[tile] - slab->entries.first;
+        for (int64_t row = rows.first; row < range_end(rows); row++) {
+            e += recipe->make_row(recipe, row, slab->columns + e, slab->values + e);
+            slab->starts[row - slab->rows.first + 1] = e;
+        }
     }
-    TRY(world_agree(world, sparse_slab_allocate(slab)));
-    for (int64_t i = 0, e = 0; i < slab->rows.count; e += slab->lengths[i++]) {
-        slab->lengths[i] =
-            recipe->make_row(recipe, slab->rows.first + i, slab->columns + e, slab->values + e);
+}
+
+Status sparse_slab_generate(World *world, const RowRecipe *recipe, bool fills, SparseSlab *slab)
+{
+    TRY(sparse_slab_begin_weighing(world, slab));
+    weigh_recipe(world->rank, recipe, slab);
+    TRY(sparse_slab_cut(world, slab));
+    if (fills) {
+        TRY(world_agree(world, sparse_slab_allocate(slab)));
+        fill_from_recipe(world->rank, recipe, slab);
     }
     return OK;
 }
@@ -71,18 +89,24 @@ typedef struct {
     Array each[3];
 } Arrays;
 
-static Arrays arrays_of(const SparseSlab *slab)
+static Arrays arrays_of(const SparseSlab *slab, int64_t *lengths)
 {
     return (Arrays){{
-        {"RowLengths", VALUE_INTEGER, 1, slab->slabs.elements, slab->rows, slab->lengths, false},
+        {"RowLengths", VALUE_INTEGER, 1, slab->slabs.elements, slab->rows, lengths, false},
         {"Columns", VALUE_INTEGER, 1, slab->nonzeros, slab->entries, slab->columns, false},
         {"Values", VALUE_REAL, 1, slab->nonzeros, slab->entries, slab->values, false},
     }};
 }
 
-Status sparse_slab_save(const SparseSlab *slab, CheckpointContents *contents)
+Status sparse_slab_save(World *world, SparseSlab *slab, CheckpointContents *contents)
 {
-    Arrays arrays = arrays_of(slab);
+    if (!slab->lengths) {
+        TRY(world_agree(world, ALLOCATE(slab->lengths, slab->rows.count)));
+        for (int64_t i = 0; i < slab->rows.count; i++) {
+            slab->lengths[i] = sparse_slab_row(slab, i).count;
+        }
+    }
+    Arrays arrays = arrays_of(slab, slab->lengths);
     for (int a = 0; a < COUNT_OF(arrays.each); a++) {
         TRY(checkpoint_add_array(contents, arrays.each[a]));
     }
@@ -93,7 +117,7 @@ static Status weigh_saved(const World *world, Checkpoint *checkpoint, SparseSlab
 {
     slab->rows = slabs_elements(slab->slabs, world->rank);
     TRY(ALLOCATE(slab->lengths, slab->rows.count));
-    TRY(checkpoint_read_array(checkpoint, arrays_of(slab).each[0]));
+    TRY(checkpoint_read_array(checkpoint, arrays_of(slab, slab->lengths).each[0]));
     for (int64_t i = 0; i < slab->rows.count; i++) {
         slab->work_before[(slab->rows.first + i) / slab->slabs.tile + 1] += slab->lengths[i];
     }
@@ -104,9 +128,12 @@ static Status weigh_saved(const World *world, Checkpoint *checkpoint, SparseSlab
 static Status fill_saved(Checkpoint *checkpoint, SparseSlab *slab)
 {
     TRY(sparse_slab_allocate(slab));
-    Arrays arrays = arrays_of(slab);
+    Arrays arrays = arrays_of(slab, slab->starts + 1);
     for (int a = 0; a < COUNT_OF(arrays.each); a++) {
         TRY(checkpoint_read_array(checkpoint, arrays.each[a]));
+    }
+    for (int64_t i = 0; i < slab->rows.count; i++) {
+        slab->starts[i + 1] += slab->starts[i];
     }
     return OK;
 }

@@ -4,22 +4,37 @@
  * the slabs; then fill in the rows. Every call that takes a World is collective. */
 #pragma once
 
+#include "base/host.h"
 #include "comm/slabs.h"
 #include "io/checkpoint.h"
 #include "io/matrix_file.h"
 
-/* Start it zeroed, but for `slabs`. Call sparse_slab_free afterwards, also after a failure. */
+/* Start it zeroed, but for `slabs` and `threads`. Call sparse_slab_free afterwards, also after a
+ * failure. */
 typedef struct {
     Slabs slabs;
+    int threads;          /* the most for a pass over the rows; 0 counts as 1 */
     int64_t *work_before; /* owns that of the slabs */
     Range rows;
     int64_t nonzeros; /* of all ranks; before the rows are filled in, repeats count each time */
 
-    Range entries; /* this rank's, among those of all */
-    int64_t *lengths;
+    Range entries;    /* this rank's, among those of all */
+    int64_t *starts;  /* of each row's entries, and their end */
     int64_t *columns; /* ascending in each row, with no repeat */
     double *values;
+    int64_t *lengths; /* only once it is saved */
 } SparseSlab;
+
+/* The entries of the slab's own row i. */
+static inline Range sparse_slab_row(const SparseSlab *slab, int64_t i)
+{
+    return (Range){slab->starts[i], slab->starts[i + 1] - slab->starts[i]};
+}
+
+static inline int sparse_slab_threads(const SparseSlab *slab)
+{
+    return host_threads_for(slab->entries.count, slab->threads);
+}
 
 /* On the host, and in a checkpoint. */
 static inline double sparse_slab_bytes(double rows, double nonzeros)
@@ -37,7 +52,8 @@ struct RowRecipe {
     int64_t sizes[3];
     uint64_t key;
 
-    /* Returns the row's length, and writes its entries unless `columns` is NULL. */
+    /* Returns the row's length, and writes its entries unless `columns` is NULL. Several threads
+     * call it at once. */
     int64_t (*make_row)(const RowRecipe *recipe, int64_t row, int64_t *columns, double *values);
 };
 
@@ -48,7 +64,7 @@ Status sparse_slab_generate(World *world, const RowRecipe *recipe, bool fills, S
 Status sparse_slab_read(World *world, const MatrixFile *file, bool fills, SparseSlab *slab);
 
 /* The slab must stay as it is until the checkpoint is written. */
-Status sparse_slab_save(const SparseSlab *slab, CheckpointContents *contents);
+Status sparse_slab_save(World *world, SparseSlab *slab, CheckpointContents *contents);
 Status sparse_slab_load(World *world, Checkpoint *checkpoint, bool fills, SparseSlab *slab);
 
 /* The first keeps the cuts. */

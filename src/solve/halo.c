@@ -6,6 +6,9 @@ Status ghosts_find(const SparseSlab *slab, Ghosts *ghosts)
 {
     int64_t low = slab->slabs.elements;
     int64_t end = 0;
+#pragma omp parallel for num_threads(sparse_slab_threads(slab)) reduction(min                      \
+                                                                          : low) reduction(max     \
+                                                                                           : end)
     for (int64_t e = 0; e < slab->entries.count; e++) {
         low = size_min(low, slab->columns[e]);
         end = size_max(end, slab->columns[e] + 1);
@@ -14,9 +17,11 @@ Status ghosts_find(const SparseSlab *slab, Ghosts *ghosts)
     int64_t words = size_divide_up(ghosts->span.count, 64);
     TRY(ALLOCATE(ghosts->bits, words));
     TRY(ALLOCATE(ghosts->before, words));
+#pragma omp parallel for num_threads(sparse_slab_threads(slab))
     for (int64_t e = 0; e < slab->entries.count; e++) {
         if (!range_holds(slab->rows, slab->columns[e])) {
             uint64_t at = (uint64_t)(slab->columns[e] - low);
+#pragma omp atomic
             ghosts->bits[at / 64] |= (uint64_t)1 << at % 64;
         }
     }

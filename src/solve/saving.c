@@ -68,7 +68,7 @@ Status saving_list(void *self, CheckpointContents *contents)
     for (int m = 0; m < matrices.count; m++) {
         TRY(checkpoint_add_matrix(contents, matrices.each[m]));
     }
-    TRY(solve_saves_matrix(solve) ? sparse_slab_save(&solve->slab, contents) : OK);
+    TRY(solve_saves_matrix(solve) ? sparse_slab_save(solve->world, &solve->slab, contents) : OK);
     solve->has_checkpoint = true;
     solve->saved = *solve->solver.state;
     solve->scale = solve->solver.krylov.scale;

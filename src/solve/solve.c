@@ -212,6 +212,7 @@ Status solve_start(void *self, Runtime *runtime)
 {
     Solve *solve = self;
     double began = host_seconds();
+    solve->slab.threads = runtime->device->threads;
     TRY(make_slab(solve, true));
     if (solve_saves_matrix(solve)) {
         TRY(timeline_add_host(runtime->device->timeline, SPAN_IO, "read", "host", began,

@@ -2,9 +2,9 @@
 
 #include "kernels/math/matrix.h"
 
-static double diagonal_of(const SparseSlab *slab, int64_t i, int64_t first_entry)
+static double diagonal_of(const SparseSlab *slab, int64_t i)
 {
-    for (int64_t e = first_entry; e < first_entry + slab->lengths[i]; e++) {
+    for (int64_t e = slab->starts[i]; e < slab->starts[i + 1]; e++) {
         if (slab->columns[e] == slab->rows.first + i) {
             return slab->values[e];
         }
@@ -20,15 +20,16 @@ Status traits_find(World *world, const SparseSlab *slab, Traits *traits)
     int64_t first[QUESTIONS] = {INT64_MAX, INT64_MAX};
     uint64_t difference = 0;
     double largest = 0;
-    for (int64_t i = 0, e = 0; i < slab->rows.count; i++) {
+#pragma omp parallel for num_threads(sparse_slab_threads(slab)) reduction(min : first) reduction(+ : difference) reduction(max : largest)
+    for (int64_t i = 0; i < slab->rows.count; i++) {
         int64_t row = slab->rows.first + i;
-        if (isinf(1 / diagonal_of(slab, i, e))) {
+        if (isinf(1 / diagonal_of(slab, i))) {
             first[ZERO_DIAGONAL] = size_min(first[ZERO_DIAGONAL], row);
         }
-        if (slab->lengths[i] == 0) {
+        if (sparse_slab_row(slab, i).count == 0) {
             first[EMPTY_ROW] = size_min(first[EMPTY_ROW], row);
         }
-        for (int64_t end = e + slab->lengths[i]; e < end; e++) {
+        for (int64_t e = slab->starts[i]; e < slab->starts[i + 1]; e++) {
             double value = slab->values[e];
             difference +=
                 entry_hash(row, slab->columns[e], value) - entry_hash(slab->columns[e], row, value);
@@ -46,16 +47,18 @@ Status traits_find(World *world, const SparseSlab *slab, Traits *traits)
 
 void traits_invert_diagonal(const SparseSlab *slab, double *inverse)
 {
-    for (int64_t i = 0, e = 0; i < slab->rows.count; e += slab->lengths[i++]) {
-        inverse[i] = 1 / diagonal_of(slab, i, e);
+#pragma omp parallel for num_threads(sparse_slab_threads(slab))
+    for (int64_t i = 0; i < slab->rows.count; i++) {
+        inverse[i] = 1 / diagonal_of(slab, i);
     }
 }
 
 void traits_sum_rows(const SparseSlab *slab, double *sums)
 {
-    for (int64_t i = 0, e = 0; i < slab->rows.count; i++) {
+#pragma omp parallel for num_threads(sparse_slab_threads(slab))
+    for (int64_t i = 0; i < slab->rows.count; i++) {
         sums[i] = 0;
-        for (int64_t end = e + slab->lengths[i]; e < end; e++) {
+        for (int64_t e = slab->starts[i]; e < slab->starts[i + 1]; e++) {
             sums[i] += slab->values[e];
         }
     }

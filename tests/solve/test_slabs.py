@@ -87,6 +87,13 @@ def test_threads_do_not_change_the_bits(solve, method):
     assert results[0] == results[1] == results[2]
 
 
+def test_threads_that_set_a_matrix_up_do_not_change_the_bits(solve):
+    a = irregular(4, 70000, [63, 64, 1025, 70000])
+    expected = solve(a, threads=1).result()
+    assert solve(a, threads=5).result() == expected
+    assert solve(a, threads=3, ranks=2).result() == expected
+
+
 @pytest.mark.gpu
 @EACH_METHOD
 def test_cpu_and_gpu_give_the_same_bits(solve, method):

@@ -38,9 +38,8 @@ static Status join_matrix(const SparseSlab *slab, void *room, PlainCg *cg)
     Runtime *runtime = cg->runtime;
     int32_t *indices = room;
     int64_t starts = runtime->world->rank == 0;
-    for (int64_t i = 0, end = slab->entries.first; i < slab->rows.count; i++) {
-        end += slab->lengths[i];
-        indices[starts++] = (int32_t)end;
+    for (int64_t i = 1; i <= slab->rows.count; i++) {
+        indices[starts++] = (int32_t)(slab->entries.first + slab->starts[i]);
     }
     TRY(join(runtime, indices, starts, sizeof *indices, &cg->matrix.starts));
     for (int64_t e = 0; e < slab->entries.count; e++) {

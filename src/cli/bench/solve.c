@@ -49,10 +49,11 @@ static Needs trial_needs(const void *context, int ranks)
 static Status make_slab(void *context)
 {
     Trial *trial = context;
-    World *world = trial->bench->runtime->world;
+    Runtime *runtime = trial->bench->runtime;
     sparse_slab_free(&trial->slab);
-    trial->slab.slabs = operator_slabs(trial->matrix.file.rows, world->size);
-    return operand_make_slab(world, &trial->matrix, true, &trial->slab);
+    trial->slab.slabs = operator_slabs(trial->matrix.file.rows, runtime->world->size);
+    trial->slab.threads = runtime->device->threads;
+    return operand_make_slab(runtime->world, &trial->matrix, true, &trial->slab);
 }
 
 static Status time_reading(Trial *trial)
