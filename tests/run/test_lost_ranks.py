@@ -5,18 +5,36 @@ import socket
 import time
 
 import pytest
+import scipy.io
 
 from harness import PROGRAM, need_transport, refusal
 from jobs import ENDLESS, Job, faulty_disk, read_summary
+from systems import grid
+
+
+def endless(command, folder):
+    if command == "nbody":
+        return ENDLESS
+    scipy.io.mmwrite(folder / "a.mtx", grid(100000))
+    return {"a": folder / "a.mtx"}
 
 
 @pytest.mark.parametrize(
-    ("transport", "stalled"), [("mpi", 1), ("staged", 0), ("staged", 2), ("nccl", 1)]
+    ("command", "transport", "stalled"),
+    [
+        ("nbody", "mpi", 1),
+        ("nbody", "staged", 0),
+        ("nbody", "staged", 2),
+        ("nbody", "nccl", 1),
+        ("solve", "staged", 2),
+        ("solve", "nccl", 1),
+    ],
 )
-def test_a_stalled_rank_is_named(tmp_path, device, transport, stalled):
+def test_a_stalled_rank_is_named(tmp_path_factory, tmp_path, device, command, transport, stalled):
     need_transport(device, transport)
-    launch = {"device": device, "transport": transport, "timeout": "5s"}
-    with Job(tmp_path, 3, **ENDLESS | launch, checkpoint_every="20steps") as job:
+    options = endless(command, tmp_path_factory.mktemp("input"))
+    options = options | {"device": device, "transport": transport, "timeout": "5s"}
+    with Job(tmp_path, 3, command=command, **options, checkpoint_every="20steps") as job:
         job.wait_for((tmp_path / "checkpoint.prev.hdf5").exists, "two checkpoints")
         job.signal(stalled, signal.SIGSTOP)
         assert job.end() == 1
@@ -27,7 +45,7 @@ def test_a_stalled_rank_is_named(tmp_path, device, transport, stalled):
     assert f"no answer from rank {stalled} on {socket.gethostname()};" in error
     if stalled != 0:
         assert read_summary(tmp_path)["status"] == "failed"
-    with Job(tmp_path, resume=True, device=device) as job:
+    with Job(tmp_path, command=command, resume=True, device=device) as job:
         assert job.lines("Going on from step")
 
 
