@@ -13,7 +13,7 @@
  * failure. */
 typedef struct {
     Slabs slabs;
-    int threads;          /* the most for a pass over the rows; 0 counts as 1 */
+    int threads;          /* the most for a pass over the rows; fewer than 1 count as 1 */
     int64_t *work_before; /* owns that of the slabs */
     Range rows;
     int64_t nonzeros; /* of all ranks; before the rows are filled in, repeats count each time */
@@ -36,7 +36,7 @@ static inline int sparse_slab_threads(const SparseSlab *slab)
     return host_threads_for(slab->entries.count, slab->threads);
 }
 
-/* On the host, and in a checkpoint. */
+/* In a checkpoint, and on the host before `lengths` is made. */
 static inline double sparse_slab_bytes(double rows, double nonzeros)
 {
     return rows * sizeof(int64_t) + nonzeros * (sizeof(int64_t) + sizeof(double));
@@ -66,6 +66,10 @@ Status sparse_slab_read(World *world, const MatrixFile *file, bool fills, Sparse
 /* The slab must stay as it is until the checkpoint is written. */
 Status sparse_slab_save(World *world, SparseSlab *slab, CheckpointContents *contents);
 Status sparse_slab_load(World *world, Checkpoint *checkpoint, bool fills, SparseSlab *slab);
+
+/* Call it after the last pass. While the passes' threads live, OpenMP counts them against the
+ * cores, and lets the CPU kernels' own threads sleep between loops. */
+void sparse_slab_dismiss_threads(void);
 
 /* The first keeps the cuts. */
 void sparse_slab_drop_rows(SparseSlab *slab);

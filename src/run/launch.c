@@ -17,7 +17,8 @@ static Status open_problem(Launch *launch, DeviceKind device)
     World *world = launch->world;
     int64_t slow_double = launch->runtime.device && launch->runtime.device->slow_double;
     TRY(world_reduce(world, &slow_double, 1, REDUCE_MAX));
-    Machine machine = {device, slow_double, planned_ranks(launch)};
+    Machine machine = {device, slow_double, planned_ranks(launch),
+                       (int)launch->settings->runtime.threads};
     const Workload *workload = launch->workload;
     const char *folder = launch->settings->dir;
     if (launch->settings->resume) {

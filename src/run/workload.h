@@ -48,6 +48,7 @@ typedef struct {
     DeviceKind device;
     bool slow_double; /* on any rank; see Device */
     int ranks;        /* of the run, or of the plan */
+    int threads; /* of this rank; under 1 in a plan for another machine, unless they are given */
 } Machine;
 
 /* The files that the user named. One that there is not is empty. */

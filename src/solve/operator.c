@@ -18,8 +18,9 @@ double operator_bytes(double rows, double nonzeros)
 
 double operator_host_bytes(double rows, double nonzeros, bool from_file)
 {
-    return fmax(from_file ? SPARSE_READING_BYTES * nonzeros : 0,
-                sparse_slab_bytes(rows, nonzeros) + operator_bytes(rows, nonzeros));
+    double moving = sparse_slab_bytes(rows, nonzeros) + operator_bytes(rows, nonzeros);
+    double lengths = rows * sizeof(int64_t);
+    return from_file ? fmax(SPARSE_READING_BYTES * nonzeros, moving) + lengths : moving;
 }
 
 int64_t operator_held_bytes(const Operator *matrix)

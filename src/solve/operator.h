@@ -16,7 +16,7 @@ Slabs operator_slabs(int64_t rows, int ranks);
 /* About what a slab takes on the device, without its halo. */
 double operator_bytes(double rows, double nonzeros);
 
-/* The most that it takes on the host, from making the slab to moving it. */
+/* The most that it takes on the host, from making the slab to saving it. */
 double operator_host_bytes(double rows, double nonzeros, bool from_file);
 
 /* What it does take on the device, halo and all. */

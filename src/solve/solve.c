@@ -21,12 +21,13 @@ int64_t solve_restart(const Solve *solve)
     return size_min(solve->settings->gmres_restart, solve->slab.slabs.elements);
 }
 
-static Status begin(World *world, SolveSettings *settings, void **self)
+static Status begin(World *world, Machine machine, SolveSettings *settings, void **self)
 {
     TRY(host_allocate(1, sizeof(Solve), self));
     Solve *solve = *self;
     solve->world = world;
     solve->settings = settings;
+    solve->slab.threads = machine.threads;
     solve->course = (Course){settings, &solve->solver, .method = settings->method};
     return matrix_output_name(world, settings->output, "x", &solve->output);
 }
@@ -50,9 +51,8 @@ Status solve_create(World *world, Machine machine, void *options, void **self)
 {
     static const char *const ROLES[] = {
         [OPERAND_B] = "right-hand side", [OPERAND_GUESS] = "initial guess"};
-    (void)machine;
     SolveSettings *settings = options;
-    TRY(begin(world, settings, self));
+    TRY(begin(world, machine, settings, self));
     if (!*settings->operands[OPERAND_A]) {
         return bad_input("solve needs a matrix: slabwise solve A [B] --output X");
     }
@@ -72,9 +72,8 @@ Status solve_create(World *world, Machine machine, void *options, void **self)
 
 Status solve_load(World *world, Machine machine, void *options, Checkpoint *checkpoint, void **self)
 {
-    (void)machine;
     SolveSettings *settings = options;
-    TRY(begin(world, settings, self));
+    TRY(begin(world, machine, settings, self));
     Solve *solve = *self;
     solve->checkpoint = checkpoint;
     TRY(saving_read_values(solve));
@@ -212,7 +211,6 @@ Status solve_start(void *self, Runtime *runtime)
 {
     Solve *solve = self;
     double began = host_seconds();
-    solve->slab.threads = runtime->device->threads;
     TRY(make_slab(solve, true));
     if (solve_saves_matrix(solve)) {
         TRY(timeline_add_host(runtime->device->timeline, SPAN_IO, "read", "host", began,
@@ -230,6 +228,7 @@ Status solve_start(void *self, Runtime *runtime)
     } else {
         TRY(start_afresh(solve));
     }
+    sparse_slab_dismiss_threads();
     if (!solve_saves_matrix(solve)) {
         sparse_slab_drop_rows(&solve->slab);
     }

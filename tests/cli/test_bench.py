@@ -8,8 +8,8 @@ from harness import flags, refusal, succeed
 from systems import grid
 
 
-def rows_of(name, device, n, ranks=1):
-    words = flags({"n": n, "device": device, "json": True, "threads": 1})
+def rows_of(name, device, n, ranks=1, threads=1):
+    words = flags({"n": n, "device": device, "json": True, "threads": threads})
     return json.loads(succeed("bench", name, *words, ranks=ranks).stdout)[name]
 
 
@@ -32,7 +32,7 @@ def test_bench_matmul_gives_each_way_its_rate_and_its_error(device):
 
 
 def test_bench_solve_checks_cg_against_its_baseline(device):
-    rows = rows_of("solve", device, 8000, ranks=2)
+    rows = rows_of("solve", device, 8000, ranks=2, threads=2)
     names = ["poisson:20x20x20", "power law", "poisson:23x23x23"]
     assert [(row["case"], row["preconditioner"]) for row in rows] == [
         (name, preconditioner) for name in names for preconditioner in ("none", "jacobi")

@@ -140,6 +140,13 @@ def test_a_system_too_large_for_memory_is_refused_at_once(tmp_path):
     assert "not enough memory" in refusal("solve", *words, code=1, cwd=tmp_path)
 
 
+def test_reading_takes_host_memory_in_proportion_to_the_nonzeros(solve):
+    small, large = (solve(grid(side, side), max_iterations=0, code=3).summary for side in (9, 500))
+    peaks = [summary["per_rank"][0]["peak_host_memory"] for summary in (small, large)]
+    vectors = 8 * 2 * 8 * large["rows"]  # and a checkpoint's copy of them
+    assert 16 < (peaks[1] - peaks[0] - vectors) / large["nonzeros"] < 48
+
+
 def test_run_ini_repeats_a_solve(solve, tmp_path):
     first = solve(grid(7, 8, wind=0.3), normal(1, 56), initial_guess=np.ones(56), tolerance=1e-5)
     again = ["solve", first.dir / "run.ini", "--device", "cpu"]
