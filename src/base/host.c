@@ -88,8 +88,13 @@ double host_memory_process_limit(void)
     return (double)limit.rlim_cur;
 }
 
+/* getrusage is the second choice: it also counts the program that launched this one. */
 int64_t host_memory_peak(void)
 {
+    double kibibytes = read_limit("/proc/self/status", "VmHWM:");
+    if (isfinite(kibibytes)) {
+        return (int64_t)kibibytes * 1024;
+    }
     struct rusage usage;
     return getrusage(RUSAGE_SELF, &usage) == 0 ? (int64_t)usage.ru_maxrss * 1024 : 0;
 }

@@ -16,6 +16,12 @@ def names_in(folder):
     return sorted(path.name for path in folder.iterdir())
 
 
+def test_the_peak_of_host_memory_is_not_the_launchers(run):
+    held = b"x" * 300_000_000
+    [rank] = run(model="cube", n=50, steps=0).summary["per_rank"]
+    assert 1e6 < rank["peak_host_memory"] < len(held)
+
+
 def test_each_run_takes_the_next_free_folder(tmp_path):
     for ranks in (1, 2):
         succeed("nbody", *SMALL, cwd=tmp_path, ranks=ranks)
