@@ -194,7 +194,9 @@ def test_memory_is_a_ranks_slabs_and_two_panels(multiply_on_device):
 @pytest.mark.parametrize("overlap", ["on", "off"])
 def test_panels_travel_during_products_only_with_overlap(device, tmp_path, overlap):
     options = {"device": device, "threads": 1, "overlap": overlap, "trace": tmp_path / "trace.json"}
-    rows, depth, columns = (4000, 2000, 500) if device == "cpu" else (65536, 16384, 2048)
+    # Only more rows make a panel's product outlast its transfer, which a busy GPU draws out.
+    rows, depth, columns = (4000, 2000, 500) if device == "cpu" else (262144, 8192, 2048)
+    options["precision"] = "double" if device == "cpu" else "single"
     factors = [f"random:{rows}x{depth}", f"random:{depth}x{columns}"]
     succeed("matmul", *factors, *flags(options), "--dir", tmp_path / "run", ranks=2)
     assert bool(ends_during(options["trace"], "gather panel", "multiply")) == (overlap == "on")

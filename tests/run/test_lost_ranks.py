@@ -33,7 +33,8 @@ def endless(command, folder):
 def test_a_stalled_rank_is_named(tmp_path_factory, tmp_path, device, command, transport, stalled):
     need_transport(device, transport)
     options = endless(command, tmp_path_factory.mktemp("input"))
-    options = options | {"device": device, "transport": transport, "timeout": "5s"}
+    timeout = "20s" if transport == "nccl" else "5s"  # its set-up can take seconds
+    options = options | {"device": device, "transport": transport, "timeout": timeout}
     with Job(tmp_path, 3, command=command, **options, checkpoint_every="20steps") as job:
         job.wait_for((tmp_path / "checkpoint.prev.hdf5").exists, "two checkpoints")
         job.signal(stalled, signal.SIGSTOP)
