@@ -32,7 +32,7 @@ add_layer(base src/base
   SOURCES alarm.c cells.c decimal.c gzip.c host.c log.c matrix_name.c option.c option_parse.c
           options.c options_print.c path.c quantity.c run_file.c shell.c signals.c sizes.c
           spelling.c statistics.c status.c text.c)
-target_link_libraries(base PUBLIC m rt Threads::Threads ZLIB::ZLIB)
+target_link_libraries(base PUBLIC m rt Threads::Threads ZLIB::ZLIB PRIVATE OpenMP::OpenMP_C)
 
 add_layer(device src/device ON base
   SOURCES check.c counter.c cpu.c device.c timeline.c)

@@ -4,6 +4,7 @@
 
 #include <ctype.h>
 #include <math.h>
+#include <omp.h>
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -103,6 +104,11 @@ int host_cores_online(void)
 {
     long cores = sysconf(_SC_NPROCESSORS_ONLN);
     return cores > 0 ? (int)cores : 1;
+}
+
+void host_dismiss_threads(void)
+{
+    (void)omp_pause_resource_all(omp_pause_soft); /* a refusal costs only speed */
 }
 
 HostName host_name(void)

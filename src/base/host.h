@@ -37,6 +37,10 @@ static inline int host_threads_for(int64_t count, int threads)
     return (int)size_max(1, size_min(threads, 1 + count / 8192));
 }
 
+/* Ends the OpenMP threads that the caller's loops have left idle. While they live, OpenMP counts
+ * them against the cores, and every other team sleeps between its loops. */
+void host_dismiss_threads(void);
+
 typedef struct {
     char text[64];
 } HostName;

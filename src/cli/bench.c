@@ -1,4 +1,5 @@
 #include "cli/bench/bench.h"
+#include "base/host.h"
 
 #include "base/spelling.h"
 #include "cli/command.h"
@@ -71,6 +72,21 @@ static Status find_workers(Bench *bench)
     return stream_create(bench->cpu.device, "cpu", PRIORITY_NORMAL, &bench->cpu.stream);
 }
 
+static void dismiss_on_stream(const void *arguments, int threads)
+{
+    (void)arguments;
+    (void)threads;
+    host_dismiss_threads();
+}
+
+/* So that one benchmark's threads do not slow the next one's. */
+static Status dismiss_threads(const Worker *cpu)
+{
+    host_dismiss_threads();
+    TRY(stream_submit(cpu->stream, dismiss_on_stream, "", 0));
+    return stream_synchronize(cpu->stream);
+}
+
 static Status run_one(Bench *bench, const Benchmark *benchmark)
 {
     World *world = bench->runtime->world;
@@ -79,6 +95,7 @@ static Status run_one(Bench *bench, const Benchmark *benchmark)
     } else {
         TRY(world_agree(world, world->rank == 0 ? benchmark->run(bench) : OK));
     }
+    TRY(world_agree(world, dismiss_threads(&bench->cpu)));
     if (!bench->prints) {
         return OK;
     }

@@ -1,6 +1,5 @@
 #include "io/sparse_slab.h"
 
-#include <omp.h>
 #include <stdlib.h>
 
 Status sparse_slab_begin_weighing(World *world, SparseSlab *slab)
@@ -28,11 +27,6 @@ Status sparse_slab_allocate(SparseSlab *slab)
     TRY(host_allocate_large(slab->rows.count + 1, sizeof(int64_t), &slab->starts));
     TRY(host_allocate_large(slab->entries.count, sizeof(int64_t), &slab->columns));
     return host_allocate_large(slab->entries.count, sizeof(double), &slab->values);
-}
-
-void sparse_slab_dismiss_threads(void)
-{
-    (void)omp_pause_resource_all(omp_pause_soft); /* a refusal costs only speed */
 }
 
 void sparse_slab_drop_rows(SparseSlab *slab)

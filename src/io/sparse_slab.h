@@ -67,10 +67,6 @@ Status sparse_slab_read(World *world, const MatrixFile *file, bool fills, Sparse
 Status sparse_slab_save(World *world, SparseSlab *slab, CheckpointContents *contents);
 Status sparse_slab_load(World *world, Checkpoint *checkpoint, bool fills, SparseSlab *slab);
 
-/* Call it after the last pass. While the passes' threads live, OpenMP counts them against the
- * cores, and lets the CPU kernels' own threads sleep between loops. */
-void sparse_slab_dismiss_threads(void);
-
 /* The first keeps the cuts. */
 void sparse_slab_drop_rows(SparseSlab *slab);
 void sparse_slab_free(SparseSlab *slab);

@@ -228,7 +228,7 @@ Status solve_start(void *self, Runtime *runtime)
     } else {
         TRY(start_afresh(solve));
     }
-    sparse_slab_dismiss_threads();
+    host_dismiss_threads();
     if (!solve_saves_matrix(solve)) {
         sparse_slab_drop_rows(&solve->slab);
     }

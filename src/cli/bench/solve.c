@@ -158,7 +158,7 @@ static Status measure(Trial *trial, bool jacobi)
     double own[TURNS];
     double ratios[TURNS];
     TRY(solver_precondition(&trial->solver, &trial->slab, &trial->traits, jacobi));
-    sparse_slab_dismiss_threads();
+    host_dismiss_threads();
     TRY(take_turn(trial, jacobi, COMPARED_ITERATIONS, plain, own));
     TRY(check_residual(trial, trial->plain.residual, "the baseline's"));
     for (int turn = 0; turn < TURNS; turn++) {
