@@ -1,6 +1,6 @@
 #include "cli/bench/bench.h"
-#include "base/host.h"
 
+#include "base/host.h"
 #include "base/spelling.h"
 #include "cli/command.h"
 #include "device/gpu_list.h"

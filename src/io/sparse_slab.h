@@ -22,7 +22,7 @@ typedef struct {
     int64_t *starts;  /* of each row's entries, and their end */
     int64_t *columns; /* ascending in each row, with no repeat */
     double *values;
-    int64_t *lengths; /* only once it is saved */
+    int64_t *lengths; /* as checkpoints have them; kept only from the first save on */
 } SparseSlab;
 
 /* The entries of the slab's own row i. */
