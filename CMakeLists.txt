@@ -29,15 +29,15 @@ if(SLABWISE_WERROR)
 endif()
 
 add_layer(base src/base
-  SOURCES alarm.c cells.c decimal.c gzip.c host.c log.c matrix_name.c option.c option_parse.c
-          options.c options_print.c path.c quantity.c run_file.c shell.c signals.c sizes.c
-          spelling.c statistics.c status.c text.c)
+  SOURCES alarm.c cells.c core_set.c decimal.c gzip.c host.c log.c matrix_name.c option.c
+          option_parse.c options.c options_print.c path.c quantity.c run_file.c shell.c signals.c
+          sizes.c spelling.c statistics.c status.c text.c)
 target_link_libraries(base PUBLIC m rt Threads::Threads ZLIB::ZLIB PRIVATE OpenMP::OpenMP_C)
 
 add_layer(device src/device ON base
   SOURCES check.c counter.c cpu.c device.c timeline.c)
 if(HAVE_CUDA)
-  target_sources(device PRIVATE src/device/cuda.c src/device/cuda_only.c)
+  target_sources(device PRIVATE src/device/cuda.c src/device/cuda_health.c src/device/cuda_only.c)
   target_link_libraries(device PRIVATE CUDA::cudart_static ${CMAKE_DL_LIBS})
 else()
   target_sources(device PRIVATE src/device/cuda_absent.c)
@@ -49,8 +49,8 @@ add_layer(kernels kernels ON device
 include(cmake/Kernels.cmake)
 
 add_layer(comm src/comm ON kernels
-  SOURCES binding.c collectives.c comm.c exchange.c placement.c probe.c relay.c roll_call.c slabs.c
-          transport_mpi.c transport_staged.c watch.c world.c)
+  SOURCES binding.c collectives.c comm.c exchange.c launcher.c placement.c probe.c relay.c
+          roll_call.c slabs.c transport_mpi.c transport_staged.c watch.c world.c)
 target_link_libraries(comm PRIVATE MPI::MPI_C)
 if(HAVE_NCCL)
   target_sources(comm PRIVATE src/comm/transport_nccl.c)
@@ -63,13 +63,13 @@ add_layer(io src/io ON comm
           csv_heading.c file_checksum.c gadget.c gadget_part.c h5.c h5_matrix.c h5_output.c
           h5_table.c json.c market.c market_entry.c market_header.c matrix_block.c matrix_file.c
           matrix_output.c npy.c npy_write.c replace.c seal.c snapshot.c sparse_read.c sparse_slab.c
-          text_bodies.c text_columns.c text_index.c text_matrix_write.c trace.c units.c)
+          text_bodies.c text_columns.c text_index.c text_matrix_write.c trace.c trial.c units.c)
 target_link_libraries(io PUBLIC jansson xxhash PRIVATE hdf5_parallel MPI::MPI_C OpenMP::OpenMP_C)
 
 add_layer(run src/run ON io
-  SOURCES capacity.c claim.c destination.c folder.c go_on.c launch.c lock.c matrix_transfer.c
-          physics.c progress.c record.c resume.c run.c runtime.c series.c settings.c summary.c vote.c
-          writer.c)
+  SOURCES capacity.c claim.c destination.c folder.c go_on.c job.c launch.c lock.c
+          matrix_transfer.c meter.c physics.c plan.c progress.c record.c resume.c run.c runtime.c
+          series.c settings.c summary.c vote.c writer.c)
 
 add_layer(nbody src/nbody ON run
   SOURCES collision.c diagnostics.c direct.c models.c output.c ring.c schedule.c settings.c
@@ -80,15 +80,17 @@ add_layer(matrix src/matrix ON run
           survey.c tiling.c workload.c)
 
 add_layer(solve src/solve ON run
-  SOURCES course.c halo.c methods.c operand.c operator.c part.c saving.c settings.c shortfall.c
-          solve.c solver.c traits.c workload.c)
+  SOURCES course.c halo.c load.c methods.c operand.c operator.c part.c saving.c settings.c
+          shortfall.c solve.c solver.c traits.c workload.c)
 target_link_libraries(solve PRIVATE OpenMP::OpenMP_C)
 
 add_layer(cli src/cli ON nbody matrix solve
-  SOURCES bench.c inspect.c inspect_matrix.c matmul.c nbody.c solve.c
-          bench/judge.c bench/kernels.c bench/matmul.c bench/memory.c bench/nbody.c
-          bench/plain_cg.c bench/plain_product.c bench/power_law.c bench/solve.c bench/streams.c
-          bench/table.c bench/textbook.c bench/timing.c bench/vector_add.c bench/words.c)
+  SOURCES bench.c doctor.c inspect.c inspect_matrix.c matmul.c nbody.c solve.c
+          bench/judge.c bench/kernels.c bench/links.c bench/matmul.c bench/memory.c bench/nbody.c
+          bench/overlap.c bench/ping.c bench/plain_cg.c bench/plain_product.c bench/power_law.c
+          bench/solve.c bench/streams.c bench/table.c bench/textbook.c bench/timing.c
+          bench/vector_add.c bench/words.c
+          doctor/chart.c doctor/facts.c doctor/findings.c)
 
 add_executable(slabwise src/cli/main.c)
 target_link_libraries(slabwise PRIVATE cli)

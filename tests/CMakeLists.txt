@@ -5,11 +5,11 @@ function(add_test_program path)
   get_filename_component(name ${path} NAME)
   add_executable(${name} ${path}.c)
   target_include_directories(${name} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-  target_link_libraries(${name} PRIVATE nbody matrix solve cmocka)
+  target_link_libraries(${name} PRIVATE cli cmocka)
 endfunction()
 
-foreach(path base/test_numbers base/test_text comm/test_binding device/test_check
-             kernels/test_residues kernels/test_sums nbody/test_ring)
+foreach(path base/test_numbers base/test_text cli/test_findings comm/test_binding
+             device/test_check kernels/test_residues kernels/test_sums nbody/test_ring)
   add_test_program(${path})
   get_filename_component(name ${path} NAME)
   add_test(NAME ${path} COMMAND ${name})
@@ -21,6 +21,12 @@ add_test_program(matrix/test_freivalds)
 add_test_program(nbody/test_waits)
 add_test_program(run/test_writer_waits)
 add_test_program(solve/test_halo_waits)
+
+# The program itself, with GPUs that exist only in its list.
+add_executable(slabwise_with_fake_gpus fake_gpus.c ../src/cli/main.c)
+target_link_libraries(slabwise_with_fake_gpus PRIVATE cli)
+target_link_options(slabwise_with_fake_gpus PRIVATE
+  LINKER:--wrap=gpu_list,--wrap=gpu_health,--wrap=device_create)
 
 add_library(faulty_disk MODULE faulty_disk.c)
 target_link_libraries(faulty_disk PRIVATE ${CMAKE_DL_LIBS})

@@ -6,6 +6,7 @@ import json
 import os
 import signal
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -15,6 +16,8 @@ import pytest
 
 ROOT = Path(__file__).resolve().parent.parent
 PROGRAM = Path(os.environ.get("SLABWISE_PROGRAM", ROOT / "build" / "slabwise"))
+FAKE_GPU_PROGRAM = PROGRAM.parent / "tests" / "slabwise_with_fake_gpus"
+THIS_PYTHON = {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
 
 
 def mpi_environment():

@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <time.h>
 #include <unistd.h>
@@ -24,6 +25,16 @@ void host_sleep(double seconds)
 {
     struct timespec pause = {(time_t)seconds, (long)(fmod(seconds, 1) * 1e9)};
     nanosleep(&pause, NULL);
+}
+
+void host_sleep_exactly(double seconds)
+{
+    double until = host_seconds() + seconds;
+    (void)prctl(PR_SET_TIMERSLACK, 1); /* a refusal costs 50 us */
+    while (seconds > 0) {
+        host_sleep(seconds);
+        seconds = until - host_seconds();
+    }
 }
 
 /* What follows `key` on the first line of a system file that starts with it. */
@@ -80,6 +91,11 @@ double host_memory_available(void)
     return fmin(1024 * read_limit("/proc/meminfo", "MemAvailable:"), control_group_limit());
 }
 
+double host_memory_total(void)
+{
+    return fmin(1024 * read_limit("/proc/meminfo", "MemTotal:"), control_group_limit());
+}
+
 double host_memory_process_limit(void)
 {
     struct rlimit limit;
@@ -117,6 +133,16 @@ HostName host_name(void)
     return gethostname(name.text, sizeof name.text - 1) == 0 ? name : (HostName){"unknown"};
 }
 
+HostName host_identity(void)
+{
+    HostName identity = host_name();
+    Path boot;
+    if (read_value("/proc/sys/kernel/random/boot_id", "", boot)) {
+        snprintf(identity.text, sizeof identity.text, "%.63s", boot);
+    }
+    return identity;
+}
+
 void host_processor_name(char *name, size_t bytes)
 {
     Path value;
@@ -138,16 +164,11 @@ CoreSet host_cores_allowed(void)
     return set;
 }
 
-CoreSet host_cores_near(const char *pci_address)
+/* From a system file that holds a list such as "0-15,32-47"; empty if there is none. */
+static CoreSet read_list(const char *path)
 {
-    Path path;
-    snprintf(path, sizeof path, "/sys/bus/pci/devices/%s/local_cpulist", pci_address);
-    for (char *c = path; *c; c++) {
-        *c = (char)tolower((unsigned char)*c);
-    }
-
     CoreSet set = {0};
-    Path list; /* such as "0-15,32-47" */
+    Path list;
     if (read_value(path, "", list)) {
         for (char *at = list; isdigit((unsigned char)*at); at += *at == ',') {
             long first = strtol(at, &at, 10);
@@ -160,28 +181,41 @@ CoreSet host_cores_near(const char *pci_address)
     return set;
 }
 
-void core_set_add(CoreSet *set, long core)
+CoreSet host_cores_near(const char *pci_address)
 {
-    if (core >= 0 && core / 64 < CORE_SET_WORDS) {
-        set->words[core / 64] |= (uint64_t)1 << (core % 64);
+    Path path;
+    snprintf(path, sizeof path, "/sys/bus/pci/devices/%s/local_cpulist", pci_address);
+    for (char *c = path; *c; c++) {
+        *c = (char)tolower((unsigned char)*c);
     }
+    return read_list(path);
 }
 
-int core_set_count(const CoreSet *set)
+CoreSet host_cores_physical(const CoreSet *set)
 {
-    int count = 0;
-    for (int w = 0; w < CORE_SET_WORDS; w++) {
-        count += __builtin_popcountll(set->words[w]);
+    CoreSet physical = {0};
+    for (int core = core_set_next(set, 0); core >= 0; core = core_set_next(set, core + 1)) {
+        Path path;
+        snprintf(path, sizeof path, "/sys/devices/system/cpu/cpu%d/topology/thread_siblings_list",
+                 core);
+        CoreSet siblings = read_list(path);
+        core_set_add(&siblings, core);
+        core_set_add(&physical, core_set_next(&siblings, 0));
     }
-    return count;
+    return physical;
 }
 
-bool core_sets_meet(const CoreSet *a, const CoreSet *b)
+CoreSet host_numa_nodes(const CoreSet *set)
 {
-    for (int w = 0; w < CORE_SET_WORDS; w++) {
-        if (a->words[w] & b->words[w]) {
-            return true;
+    CoreSet all = read_list("/sys/devices/system/node/online");
+    CoreSet touched = {0};
+    for (int node = core_set_next(&all, 0); node >= 0; node = core_set_next(&all, node + 1)) {
+        Path path;
+        snprintf(path, sizeof path, "/sys/devices/system/node/node%d/cpulist", node);
+        CoreSet cores = read_list(path);
+        if (core_sets_meet(&cores, set)) {
+            core_set_add(&touched, node);
         }
     }
-    return false;
+    return touched;
 }

@@ -1,15 +1,23 @@
 /* What the operating system says of this machine: time, memory and cores. */
 #pragma once
 
+#include "base/core_set.h"
 #include "base/sizes.h"
 
 /* Seconds on a clock that never steps back. */
 double host_seconds(void);
 
+/* A signal may end it early. */
 void host_sleep(double seconds);
+
+/* Never early, and from now on this thread wakes as punctually as the kernel can. */
+void host_sleep_exactly(double seconds);
 
 /* Bytes that the node's processes may still take together, within the job's control group. */
 double host_memory_available(void);
+
+/* Of the node, or of the job's control group if that is less. */
+double host_memory_total(void);
 
 /* Bytes that this process may map (ulimit -v); infinity without a limit. */
 double host_memory_process_limit(void);
@@ -17,17 +25,17 @@ double host_memory_process_limit(void);
 /* The most that this process has held in memory so far, in bytes. */
 int64_t host_memory_peak(void);
 
-enum { CORE_SET_WORDS = 16 };
-
-typedef struct {
-    uint64_t words[CORE_SET_WORDS];
-} CoreSet;
-
 /* The cores that this process may run on. */
 CoreSet host_cores_allowed(void);
 
 /* The cores next to a PCI device such as "0000:3b:00.0"; empty if unknown. */
 CoreSet host_cores_near(const char *pci_address);
+
+/* The lowest of the hardware threads of each physical core that the set touches. */
+CoreSet host_cores_physical(const CoreSet *set);
+
+/* The numbers of the NUMA nodes that the set touches; empty if unknown. */
+CoreSet host_numa_nodes(const CoreSet *set);
 
 int host_cores_online(void);
 
@@ -47,8 +55,7 @@ typedef struct {
 
 HostName host_name(void);
 
-void host_processor_name(char *name, size_t bytes);
+/* The same in all containers of one machine, unlike the name. */
+HostName host_identity(void);
 
-int core_set_count(const CoreSet *set);
-bool core_sets_meet(const CoreSet *a, const CoreSet *b);
-void core_set_add(CoreSet *set, long core);
+void host_processor_name(char *name, size_t bytes);

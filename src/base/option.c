@@ -2,6 +2,7 @@
 
 #include "base/matrix_name.h"
 #include "base/quantity.h"
+#include "base/sizes.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -27,6 +28,7 @@ void option_clear(const Option *option, void *settings)
     case OPTION_POSITIVE:
     case OPTION_PERIOD:
     case OPTION_DURATION:
+    case OPTION_RATE:
         *(double *)value = NAN;
         break;
     case OPTION_INTERVAL:
@@ -59,6 +61,7 @@ bool option_is_set(const Option *option, const void *settings)
     case OPTION_POSITIVE:
     case OPTION_PERIOD:
     case OPTION_DURATION:
+    case OPTION_RATE:
         return !isnan(*(const double *)value);
     case OPTION_INTERVAL:
         return !isnan(((const Interval *)value)->seconds);
@@ -135,6 +138,9 @@ Status option_write(const Option *option, const void *settings, FILE *out)
     case OPTION_DURATION:
         write_interval((Interval){*real, 0}, out);
         break;
+    case OPTION_RATE:
+        fprintf(out, "%sB/s", format_real(*real).text);
+        break;
     case OPTION_INTERVAL:
         write_interval(*(const Interval *)value, out);
         break;
@@ -167,6 +173,15 @@ Status option_format(const Option *option, const void *settings, char **text)
     }
     Status status = option_is_set(option, settings) ? option_write(option, settings, out) : OK;
     return status_first(status, path_close_output(option->name, out));
+}
+
+Status option_format_argument(const Option *option, const void *settings, char **text)
+{
+    if (option->type != OPTION_PATH) {
+        return option_format(option, settings, text);
+    }
+    TRY(ALLOCATE(*text, sizeof(Path)));
+    return path_format(*text, "%s", (const char *)settings + option->offset);
 }
 
 Status option_check(const Option *option, const char *text, char **spelled)

@@ -16,6 +16,7 @@ typedef enum {
     OPTION_PERIOD,    /* double      NaN; `never` is infinity */
     OPTION_STEPS,     /* int64_t     -1; `never` is 0 */
     OPTION_DURATION,  /* double      NaN; in seconds; `never` is infinity */
+    OPTION_RATE,      /* double      NaN; in bytes a second */
     OPTION_INTERVAL,  /* Interval    seconds of NaN */
     OPTION_LENGTH,    /* Length      a value of NaN */
     OPTION_REAL_LIST, /* RealList    empty */
@@ -84,6 +85,9 @@ Status option_write(const Option *option, const void *settings, FILE *out);
 
 /* The same as a string, empty if it is not set. Free it afterwards, also if this fails. */
 Status option_format(const Option *option, const void *settings, char **text);
+
+/* The same as a word of a command line: a path is neither quoted nor made absolute. */
+Status option_format_argument(const Option *option, const void *settings, char **text);
 
 /* Checks a value without setting it. Unless `spelled` is NULL, that gets it as from option_format.
  */

@@ -163,6 +163,10 @@ Status option_parse(const Option *option, const char *text, void *settings)
         return parse_steps(text, value);
     case OPTION_DURATION:
         return parse_time_limit(text, value);
+    case OPTION_RATE:
+        return parse_rate(text, value)
+                   ? OK
+                   : bad_input("'%s' is not a rate above zero, such as 25GB/s or 400Gb/s", text);
     case OPTION_INTERVAL:
         return parse_interval(text, value);
     case OPTION_LENGTH:

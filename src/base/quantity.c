@@ -98,8 +98,8 @@ static double time_unit_seconds(const char *name, size_t length)
     static const struct {
         const char *name;
         double seconds;
-    } UNITS[] = {{"ms", 1e-3}, {"s", 1},    {"sec", 1},   {"m", 60},
-                 {"min", 60},  {"h", 3600}, {"d", 86400}, {NULL, NAN}};
+    } UNITS[] = {{"ns", 1e-9}, {"us", 1e-6}, {"ms", 1e-3}, {"s", 1},     {"sec", 1},
+                 {"m", 60},    {"min", 60},  {"h", 3600},  {"d", 86400}, {NULL, NAN}};
     int u = 0;
     while (UNITS[u].name &&
            (strlen(UNITS[u].name) != length || strncasecmp(name, UNITS[u].name, length) != 0)) {
@@ -127,6 +127,24 @@ bool parse_duration(const char *text, double *seconds)
         text = unit + length + strspn(unit + length, " ");
     } while (*text);
     return isfinite(*seconds);
+}
+
+bool parse_rate(const char *text, double *bytes_per_second)
+{
+    static const char PREFIXES[] = "kMGT";
+    const char *unit;
+    if (!parse_leading_real(text, bytes_per_second, &unit)) {
+        return false;
+    }
+    const char *prefix = *unit ? strchr(PREFIXES, *unit) : NULL;
+    if (prefix) {
+        *bytes_per_second *= pow(1000, (double)(prefix - PREFIXES + 1));
+        unit++;
+    }
+    bool in_bits = strcmp(unit, "b/s") == 0;
+    *bytes_per_second /= in_bits ? 8 : 1;
+    return (in_bits || strcmp(unit, "B/s") == 0) && isnormal(*bytes_per_second) &&
+           *bytes_per_second > 0;
 }
 
 ShortText format_real(double value)

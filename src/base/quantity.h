@@ -16,6 +16,9 @@ bool parse_count(const char *text, int64_t *value);
 /* Seconds, from numbers with units (`90s`, `15m`, `1.5h`, `1d12h`) or Slurm's `[D-]HH:MM:SS`. */
 bool parse_duration(const char *text, double *seconds);
 
+/* Above zero, in bytes or bits and powers of 1,000: `25GB/s`, `400Gb/s`. */
+bool parse_rate(const char *text, double *bytes_per_second);
+
 typedef struct {
     char text[40];
 } ShortText;

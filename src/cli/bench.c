@@ -17,8 +17,10 @@ typedef struct {
 static const Option OPTIONS[] = {
     {"n", OPTION_COUNT, offsetof(Settings, n), .placeholder = "N", .least = 2,
      .most = INT64_MAX / 2,
-     .help = "The size of the problem: bodies, a matrix's rows, or an array's elements. By default "
-             "it suits the device. With all, it is the size of nbody alone."},
+     .help = "The size of the problem: bodies, a matrix's rows, an array's elements, or the "
+             "longest message's bytes. By default "
+             "it suits the device. With all, it is the size of nbody alone. With overlap, it is "
+             "also a grid's side, and makes the run brief."},
     {"matrix", OPTION_PATH, offsetof(Settings, matrix), .placeholder = "MATRIX",
      .names_matrix = true,
      .help = "For solve: a definite matrix to time in place of its own, and the reading of it."},
@@ -26,20 +28,27 @@ static const Option OPTIONS[] = {
     {0},
 };
 
-#define NAMES "nbody|matmul|solve|vector-add|streams|memory|kernels|all"
+#define NAMES "nbody|matmul|solve|vector-add|streams|memory|kernels|links|overlap|all"
+
+typedef enum { FOR_RANK_0, FOR_ANY_RANKS, FOR_SEVERAL_RANKS } Company;
 
 typedef struct {
     const char *name;
     Status (*run)(Bench *bench);
-    bool is_collective;
+    Company company;
     bool needs_gpu; /* for some of its rows */
 } Benchmark;
 
 static const Benchmark BENCHMARKS[] = {
-    {"nbody", bench_nbody, true, false},     {"matmul", bench_matmul, true, true},
-    {"solve", bench_solve, true, false},     {"vector-add", bench_vector_add, true, true},
-    {"streams", bench_streams, false, true}, {"memory", bench_memory, false, true},
-    {"kernels", bench_kernels, false, true},
+    {"nbody", bench_nbody, FOR_ANY_RANKS, false},
+    {"matmul", bench_matmul, FOR_ANY_RANKS, true},
+    {"solve", bench_solve, FOR_ANY_RANKS, false},
+    {"vector-add", bench_vector_add, FOR_ANY_RANKS, true},
+    {"streams", bench_streams, FOR_RANK_0, true},
+    {"memory", bench_memory, FOR_RANK_0, true},
+    {"kernels", bench_kernels, FOR_RANK_0, true},
+    {"links", bench_links, FOR_SEVERAL_RANKS, false},
+    {"overlap", bench_overlap, FOR_SEVERAL_RANKS, false},
 };
 
 static Options options_of(void *memory)
@@ -90,7 +99,7 @@ static Status dismiss_threads(const Worker *cpu)
 static Status run_one(Bench *bench, const Benchmark *benchmark)
 {
     World *world = bench->runtime->world;
-    if (benchmark->is_collective) {
+    if (benchmark->company != FOR_RANK_0) {
         TRY(benchmark->run(bench));
     } else {
         TRY(world_agree(world, world->rank == 0 ? benchmark->run(bench) : OK));
@@ -102,10 +111,12 @@ static Status run_one(Bench *bench, const Benchmark *benchmark)
     if (benchmark->needs_gpu && bench->why_no_gpu) {
         printf("The GPU's rows are missing: %s.\n", bench->why_no_gpu);
     }
-    if (!benchmark->is_collective && world->size > 1) {
+    if (benchmark->company == FOR_RANK_0 && world->size > 1) {
         puts("Rank 0 ran this alone.");
     } else if (bench->runtime->placement.shared_gpu) {
         puts("Ranks share a GPU: these rates say nothing about scaling.");
+    } else if (bench->runtime->placement.shared_cores) {
+        puts("Ranks share a core: these rates say nothing about scaling.");
     }
     return OK;
 }
@@ -116,16 +127,21 @@ static Status run_selected(Bench *bench, const char *name, const Settings *setti
     TRY(runtime_introduce(runtime));
     TRY(world_agree(runtime->world, find_workers(bench)));
     TRY(json_merge(bench->results,
-                   json_pack("{ss so so si si sb ss?}", "device",
+                   json_pack("{ss so so si si sb sb ss?}", "device",
                              DEVICE_NAMES[runtime->device->kind], "processor",
                              json_text(runtime->device->name), "cpu",
                              json_text(bench->cpu.device->name), "ranks", runtime->world->size,
                              "threads", runtime->device->threads, "shared_gpu",
-                             runtime->placement.shared_gpu, "why_no_gpu", bench->why_no_gpu)));
+                             runtime->placement.shared_gpu, "shared_cores",
+                             runtime->placement.shared_cores, "why_no_gpu", bench->why_no_gpu)));
     for (int b = 0; b < COUNT_OF(BENCHMARKS); b++) {
         bool is_named = spelling_same(name, BENCHMARKS[b].name);
         bench->n = is_named || BENCHMARKS[b].run == bench_nbody ? settings->n : -1;
-        if (is_named || strcmp(name, "all") == 0) {
+        bool is_lonely = BENCHMARKS[b].company == FOR_SEVERAL_RANKS && runtime->world->size == 1;
+        if (is_named && is_lonely) {
+            return bad_input("bench %s needs two ranks or more: start it with mpirun -np 2", name);
+        }
+        if (is_named || (strcmp(name, "all") == 0 && !is_lonely)) {
             TRY(run_one(bench, &BENCHMARKS[b]));
         }
     }
@@ -150,6 +166,7 @@ static Status run(World *world, void *memory, const Options *options, const char
     Runtime runtime;
     Bench bench = {.runtime = &runtime,
                    .matrix = settings->matrix,
+                   .transport = settings->runtime.transport,
                    .prints = !settings->json && world->rank == 0,
                    .results = json_object()};
     Status status = runtime_open(world, &settings->runtime, &runtime);

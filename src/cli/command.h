@@ -20,4 +20,5 @@ extern const Command NBODY_COMMAND;
 extern const Command MATMUL_COMMAND;
 extern const Command SOLVE_COMMAND;
 extern const Command INSPECT_COMMAND;
+extern const Command DOCTOR_COMMAND;
 extern const Command BENCH_COMMAND;

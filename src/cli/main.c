@@ -6,8 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const Command *const COMMANDS[] = {&NBODY_COMMAND, &MATMUL_COMMAND, &SOLVE_COMMAND,
-                                          &INSPECT_COMMAND, &BENCH_COMMAND};
+static const Command *const COMMANDS[] = {&NBODY_COMMAND,   &MATMUL_COMMAND, &SOLVE_COMMAND,
+                                          &INSPECT_COMMAND, &DOCTOR_COMMAND, &BENCH_COMMAND};
 
 static void print_overview(void)
 {
@@ -67,6 +67,12 @@ static Status run_command(World *world, const Command *command, int argc, char *
     Options options = command->options(settings);
     const char *operand;
     Status status = world_agree(world, options_parse(&options, argc, argv, &operand));
+    if (command != &DOCTOR_COMMAND && world_is_scattered(world) && world->launcher.rank == 0) {
+        log_warning(&world->log,
+                    "%s started %d processes, but each runs alone; if they should be one job, "
+                    "'slabwise doctor' says what to do",
+                    world->launcher.name, world->launcher.size);
+    }
     if (!status) {
         status = command->run(world, settings, &options, operand);
     }

@@ -3,16 +3,11 @@
 #include <limits.h>
 #include <string.h>
 
-static bool same_gpu(const Gpu *a, const Gpu *b)
-{
-    return memcmp(a->uuid, b->uuid, sizeof a->uuid) == 0;
-}
-
 static int users_of(const Gpu *gpu, const Seat *seats, int count)
 {
     int users = 0;
     for (int r = 0; r < count; r++) {
-        users += seats[r].wanted >= 0 && same_gpu(gpu, &seats[r].visible.gpus[seats[r].wanted]);
+        users += seats[r].wanted >= 0 && gpu_same(gpu, &seats[r].visible.gpus[seats[r].wanted]);
     }
     return users;
 }
@@ -42,10 +37,8 @@ int binding_sharers(const Seat *seats, int count, int rank)
 static bool seen_by(const Gpu *gpu, const Seat *seats, int count)
 {
     for (int r = 0; r < count; r++) {
-        for (int g = 0; g < seats[r].visible.count; g++) {
-            if (same_gpu(gpu, &seats[r].visible.gpus[g])) {
-                return true;
-            }
+        if (gpu_find(&seats[r].visible, gpu) >= 0) {
+            return true;
         }
     }
     return false;
@@ -71,4 +64,19 @@ int binding_threads(const Seat *seats, int count, int rank)
     }
     int threads = core_set_count(&seats[rank].cores) / sharers;
     return threads > 0 ? threads : 1;
+}
+
+bool binding_shares_core(const Tenant *tenants, int count, int rank)
+{
+    const Tenant *own = &tenants[rank];
+    CoreSet cores = {0};
+    int busy = 0;
+    for (const Tenant *other = tenants; other < tenants + count; other++) {
+        if (strcmp(other->machine.text, own->machine.text) == 0 &&
+            core_sets_meet(&other->cores, &own->cores)) {
+            core_set_join(&cores, &other->cores);
+            busy += other->busy;
+        }
+    }
+    return busy > own->busy && busy > core_set_count(&cores);
 }

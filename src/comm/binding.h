@@ -23,3 +23,14 @@ int binding_idle_gpus(const Seat *seats, int count);
 
 /* The rank's cores, divided among the ranks that may run on any of them. At least one. */
 int binding_threads(const Seat *seats, int count, int rank);
+
+/* A rank as a user of cores. Containers on one machine may pass for several nodes. */
+typedef struct {
+    HostName machine;
+    CoreSet cores;
+    int busy; /* threads, while steps run */
+} Tenant;
+
+/* Whether the rank and those that may run on its cores keep more threads busy than they have
+ * cores. */
+bool binding_shares_core(const Tenant *tenants, int count, int rank);

@@ -25,33 +25,54 @@ static const struct {
     [TRANSPORT_STAGED] = {&STAGED_TRANSPORT, "check that MPI itself works between these nodes"},
 };
 
-static Status choose_transport(Comm *comm, TransportKind asked)
+int comm_nccl_version(void)
 {
-    bool gpu = comm->placement->kind == DEVICE_GPU;
-    int64_t mpi_will_do = !gpu || world_takes_gpu_memory();
-    TRY(world_reduce(comm->world, &mpi_will_do, 1, REDUCE_MIN));
-    bool has_nccl = TRANSPORTS[TRANSPORT_NCCL].transport != NULL;
+#ifdef SLABWISE_NCCL
+    return nccl_version();
+#else
+    return 0;
+#endif
+}
 
-    if (asked == TRANSPORT_NCCL && !gpu) {
+static Status check_own(bool gpu, TransportKind kind)
+{
+    if (kind == TRANSPORT_NCCL && !gpu) {
         return bad_input("--transport nccl needs GPUs; on the CPU use mpi or staged");
     }
-    if (asked == TRANSPORT_NCCL && !has_nccl) {
+    if (kind == TRANSPORT_NCCL && !TRANSPORTS[kind].transport) {
         return failure("--transport nccl: this build of slabwise has no NCCL");
     }
-    if (asked == TRANSPORT_MPI && !mpi_will_do) {
+    if (kind == TRANSPORT_MPI && gpu && !world_takes_gpu_memory()) {
         return failure("--transport mpi: this MPI is not CUDA-aware; use nccl or staged, or turn "
                        "its support on (conda-forge's Open MPI: OMPI_MCA_opal_cuda_support=true)");
     }
-    if (asked != TRANSPORT_AUTO) {
-        comm->kind = asked;
-    } else if (comm->placement->shared_gpu) {
-        comm->kind = TRANSPORT_STAGED; /* the others make the ranks take more turns on the GPU */
-    } else if (gpu && has_nccl && comm->world->size > 1) {
-        comm->kind = TRANSPORT_NCCL;
-    } else {
-        comm->kind = mpi_will_do ? TRANSPORT_MPI : TRANSPORT_STAGED;
+    return OK;
+}
+
+Status comm_check_transport(World *world, const Placement *placement, TransportKind kind)
+{
+    return world_agree(world, check_own(placement->kind == DEVICE_GPU, kind));
+}
+
+Status comm_choose_transport(World *world, const Placement *placement, TransportKind *kind)
+{
+    /* The other two make ranks that share a GPU take more turns on it. */
+    *kind = placement->shared_gpu ? TRANSPORT_STAGED
+            : world->size > 1     ? TRANSPORT_NCCL
+                                  : TRANSPORT_MPI;
+    for (; *kind < TRANSPORT_STAGED; ++*kind) {
+        Status lacking = comm_check_transport(world, placement, *kind);
+        if (!lacking || !lacking->agreed) {
+            return lacking;
+        }
+        status_free(lacking);
     }
     return OK;
+}
+
+const char *comm_remedy(TransportKind kind)
+{
+    return TRANSPORTS[kind].transport ? TRANSPORTS[kind].remedy : "build with NCCL";
 }
 
 static Status create_parts(Comm *comm)
@@ -75,21 +96,21 @@ static Status open_transport(Comm *comm)
     comm->limit = INFINITY;
 
     /* The probe is not the run's traffic. */
-    comm->bytes_sent = 0;
+    comm->traffic = (Traffic){0};
     return timeline_reset(comm->device->timeline);
 }
 
 Status comm_create(World *world, const Placement *placement, Device *device, TransportKind kind,
-                   bool overlap, Comm **comm)
+                   Comm **comm)
 {
     TRY(ALLOCATE(*comm, 1));
-    **comm = (Comm){.world = world, .placement = placement, .device = device, .overlap = overlap};
-    TRY(world_agree(world, choose_transport(*comm, kind)));
+    **comm = (Comm){.world = world, .placement = placement, .device = device};
+    TRY(kind == TRANSPORT_AUTO ? comm_choose_transport(world, placement, &kind)
+                               : comm_check_transport(world, placement, kind));
+    (*comm)->kind = kind;
     TRY(world_agree(world, create_parts(*comm)));
-
-    kind = (*comm)->kind;
     return status_at(open_transport(*comm), "the %s transport does not work here (%s)",
-                     TRANSPORT_NAMES[kind], TRANSPORTS[kind].remedy);
+                     TRANSPORT_NAMES[kind], comm_remedy(kind));
 }
 
 void comm_cancel(Comm *comm)
@@ -118,9 +139,14 @@ TransportKind comm_transport(const Comm *comm)
     return comm->kind;
 }
 
-int64_t comm_bytes_sent(const Comm *comm)
+void comm_set_handicap(Comm *comm, Handicap handicap)
 {
-    return comm->bytes_sent;
+    comm->handicap = handicap;
+}
+
+Traffic comm_traffic(const Comm *comm)
+{
+    return comm->traffic;
 }
 
 static Status keep_watch(Comm *comm, double since)

@@ -7,13 +7,13 @@
 
 static const int64_t COLLECTIVE_LIMIT = (int64_t)1 << 30;
 
-typedef enum { IDLE, QUEUED, STARTED, FINISHED } Phase;
+typedef enum { IDLE, QUEUED, DELAYED, STARTED, FINISHED } Phase;
 
 struct Exchange {
     Comm *comm;
     const char *name;
     Operation operation;
-    Event *ready; /* on the caller's stream: the buffers may be used */
+    Event *ready; /* on the caller's stream: the buffers may be used; then, a delay is over */
     Event *done;  /* on the exchange stream */
     Phase phase;
     Exchange *next;
@@ -68,7 +68,7 @@ void exchange_destroy(Exchange *exchange)
 
 /* The check back end sees every transport as work on the exchange stream, as NCCL's is. So it
  * also finds the races that MPI's waits on the host happen to hide. */
-static Status account(Exchange *exchange)
+static Status declare(Exchange *exchange)
 {
     Comm *comm = exchange->comm;
     const Operation *operation = &exchange->operation;
@@ -76,22 +76,52 @@ static Status account(Exchange *exchange)
         const Transfer *transfer = &operation->transfers[t];
         Access access = {transfer->data, transfer->bytes, transfer->direction == RECEIVE};
         TRY(stream_declare(comm->stream, exchange->name, &access, 1));
-        comm->bytes_sent += transfer->direction == SEND ? transfer->bytes : 0;
-    }
-    if (operation->verb == OPERATION_GATHER) {
-        comm->bytes_sent += operation->bytes / comm->world->size;
-    } else if (operation->verb != OPERATION_BROADCAST || operation->root == comm->world->rank) {
-        comm->bytes_sent += operation->bytes;
     }
     return stream_declare(comm->stream, exchange->name, &WRITES(operation->data, operation->bytes),
                           1);
 }
 
-/* Moves the oldest exchange on, waiting at most `patience` for its data to be ready. */
+/* Counts the operation, and returns how long the simulated link takes over it. */
+static double account(Comm *comm, const Operation *operation)
+{
+    Traffic *traffic = &comm->traffic;
+    int ranks = comm->world->size;
+    if (operation->verb != OPERATION_PLAN) {
+        bool sends = operation->verb != OPERATION_BROADCAST || operation->root == comm->world->rank;
+        traffic->collectives++;
+        traffic->collective_bytes +=
+            sends * operation->bytes / (operation->verb == OPERATION_GATHER ? ranks : 1);
+        return link_collective_seconds(comm->handicap.link, ranks, operation->bytes);
+    }
+    int64_t bytes[] = {[SEND] = 0, [RECEIVE] = 0};
+    for (int t = 0; t < operation->count; t++) {
+        bytes[operation->transfers[t].direction] += operation->transfers[t].bytes;
+        traffic->messages += operation->transfers[t].direction == SEND;
+    }
+    traffic->message_bytes += bytes[SEND];
+    return link_plan_seconds(comm->handicap.link, bytes[SEND], bytes[RECEIVE]);
+}
+
+static Status set_out(Exchange *exchange)
+{
+    Comm *comm = exchange->comm;
+    TRY(stream_wait(comm->stream, exchange->ready));
+    TRY(span_begin(comm->stream, SPAN_COMMUNICATION, exchange->name));
+    TRY(declare(exchange));
+    exchange->phase = DELAYED;
+    double delay = account(comm, &exchange->operation);
+    if (delay == 0) {
+        return OK;
+    }
+    TRY(stream_pause(comm->stream, delay));
+    return event_record(exchange->ready, comm->stream);
+}
+
+/* Moves the oldest exchange on, waiting at most `patience` for its data, and for its delay. */
 static Status advance_oldest(Comm *comm, double patience)
 {
     Exchange *oldest = comm->queue;
-    if (oldest->phase == QUEUED) {
+    while (oldest->phase < STARTED) {
         bool ready = !comm->transport->driven_by_host;
         if (!ready) {
             TRY(event_poll(oldest->ready, patience, &ready));
@@ -99,11 +129,12 @@ static Status advance_oldest(Comm *comm, double patience)
         if (!ready) {
             return OK;
         }
-        TRY(stream_wait(comm->stream, oldest->ready));
-        TRY(span_begin(comm->stream, SPAN_COMMUNICATION, oldest->name));
-        TRY(account(oldest));
-        TRY(comm->transport->start(comm, &oldest->operation));
-        oldest->phase = STARTED;
+        if (oldest->phase == QUEUED) {
+            TRY(set_out(oldest));
+        } else {
+            TRY(comm->transport->start(comm, &oldest->operation));
+            oldest->phase = STARTED;
+        }
     }
 
     bool done;
@@ -136,7 +167,7 @@ Status exchange_begin(Exchange *exchange, Stream *after)
     if (!comm->transport->driven_by_host) {
         TRY(advance_oldest(comm, 0));
     }
-    return comm->overlap ? OK : exchange_end(exchange, after);
+    return comm->handicap.blocks ? exchange_end(exchange, after) : OK;
 }
 
 Status exchange_end(Exchange *exchange, Stream *into)

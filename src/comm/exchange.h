@@ -11,6 +11,7 @@
  * the transfers inside exchange_end, while the kernels queued before that run. */
 #pragma once
 
+#include "comm/link.h"
 #include "comm/placement.h"
 
 typedef enum { TRANSPORT_AUTO, TRANSPORT_NCCL, TRANSPORT_MPI, TRANSPORT_STAGED } TransportKind;
@@ -20,17 +21,47 @@ extern const char *const TRANSPORT_NAMES[];
 typedef struct Comm Comm;
 typedef struct Exchange Exchange;
 
-/* Collective. Sends checked data before it returns. Without `overlap`, exchange_begin holds its
- * stream until the exchange is over. Call comm_destroy afterwards, also if this fails. */
+/* Collective. Why the job cannot use this transport; OK if it can. */
+Status comm_check_transport(World *world, const Placement *placement, TransportKind kind);
+
+/* Collective. What `auto` comes to. */
+Status comm_choose_transport(World *world, const Placement *placement, TransportKind *kind);
+
+/* What to try if it does not work. */
+const char *comm_remedy(TransportKind kind);
+
+/* Collective. Sends checked data before it returns. Call comm_destroy afterwards, also if this
+ * fails. */
 Status comm_create(World *world, const Placement *placement, Device *device, TransportKind kind,
-                   bool overlap, Comm **comm);
+                   Comm **comm);
 void comm_destroy(Comm *comm);
 
 /* After a failure, call this before waiting for any stream: it cancels what is under way. */
 void comm_cancel(Comm *comm);
 
 TransportKind comm_transport(const Comm *comm);
-int64_t comm_bytes_sent(const Comm *comm);
+
+/* Ways to slow exchanges down, for comparison. A new Comm has none. */
+typedef struct {
+    bool blocks; /* exchange_begin holds its stream until the exchange is over */
+    Link link;
+} Handicap;
+
+/* On all ranks alike, with no exchange under way. */
+void comm_set_handicap(Comm *comm, Handicap handicap);
+
+/* What this rank has sent so far. */
+typedef struct {
+    int64_t messages; /* of plans */
+    int64_t message_bytes;
+    int64_t collectives;
+    int64_t collective_bytes;
+} Traffic;
+
+Traffic comm_traffic(const Comm *comm);
+
+/* Of NCCL, such as 22803 for 2.28.3; 0 in a build without it. */
+int comm_nccl_version(void);
 
 /* The host waits for `stream`, and meanwhile watches the transport for a lost peer. */
 Status comm_synchronize(Comm *comm, Stream *stream);

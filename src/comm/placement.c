@@ -36,9 +36,10 @@ static Status choose_kind(World *world, DeviceKind asked, Seat *seat, DeviceKind
     if (with_gpu == 0) {
         status = failure("--device gpu: %s; --device cpu runs without one", why_none);
     } else if (seat->visible.count == 0) {
-        status = failure("rank %d has no GPU (%s) while others have one; give each rank a GPU, or "
-                         "use --device cpu",
-                         world->rank, why_none);
+        status =
+            failure("rank %d on %s has no GPU (%s) while others have one; give each rank a GPU, or "
+                    "use --device cpu",
+                    world->rank, host_name().text, why_none);
     }
     return world_agree(world, status);
 }
@@ -63,8 +64,9 @@ static Status take_gpu(World *world, Seat *seats, bool ids_given, Placement *pla
     binding_choose_gpus(seats, world->node_size);
     placement->gpu = seats[world->node_rank].wanted;
     placement->gpu_sharers = binding_sharers(seats, world->node_size, world->node_rank);
+    placement->idle_gpus = binding_idle_gpus(seats, world->node_size);
 
-    int64_t worst[] = {placement->gpu_sharers, binding_idle_gpus(seats, world->node_size)};
+    int64_t worst[] = {placement->gpu_sharers, placement->idle_gpus};
     TRY(world_reduce(world, worst, COUNT_OF(worst), REDUCE_MAX));
     placement->shared_gpu = worst[0] > 1;
     if (placement->shared_gpu) {
@@ -77,6 +79,26 @@ static Status take_gpu(World *world, Seat *seats, bool ids_given, Placement *pla
         log_warning(&world->log, "a node has %d idle GPU%s; start one rank for each GPU",
                     (int)worst[1], worst[1] > 1 ? "s" : "");
     }
+    return OK;
+}
+
+static Status shares_any(World *world, const Placement *placement, CoreSet cores, bool *shares)
+{
+    Tenant own = {host_identity(), cores, placement->kind == DEVICE_GPU ? 1 : placement->threads};
+    Tenant *tenants;
+    TRY(world_gather(world, &own, sizeof own, &tenants));
+    *shares = binding_shares_core(tenants, world->size, world->rank);
+    free(tenants);
+    return OK;
+}
+
+static Status find_crowding(World *world, const CoreSet *cores, Placement *placement)
+{
+    TRY(shares_any(world, placement, *cores, &placement->crowded));
+    TRY(shares_any(world, placement, host_cores_physical(cores), &placement->shared_cores));
+    int64_t anywhere = placement->shared_cores;
+    TRY(world_reduce(world, &anywhere, 1, REDUCE_MAX));
+    placement->shared_cores = anywhere;
     return OK;
 }
 
@@ -97,6 +119,7 @@ static Status take_cores(World *world, const Seat *seats, int64_t threads, Place
                     host_cores_online());
     }
 
+    TRY(find_crowding(world, &seats[world->node_rank].cores, placement));
     TRY(world_agree(world, kernels_widest_simd(&placement->simd)));
     int64_t simd = placement->simd;
     TRY(world_reduce(world, &simd, 1, REDUCE_MIN));

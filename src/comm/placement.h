@@ -14,7 +14,10 @@ typedef struct {
     int gpu;         /* -1 on the CPU */
     int gpu_sharers; /* ranks on this rank's GPU */
     bool shared_gpu; /* anywhere in the job */
+    int idle_gpus;   /* on this rank's node */
     int threads;
+    bool crowded;      /* this rank takes turns with others on its hardware threads */
+    bool shared_cores; /* anywhere in the job, ranks share a physical core */
 } Placement;
 
 /* Collective. `gpu_ids` may be empty, and `threads` negative, for the defaults. */

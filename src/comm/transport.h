@@ -36,14 +36,15 @@ typedef struct {
 
 extern const Transport MPI_TRANSPORT;
 extern const Transport STAGED_TRANSPORT;
-extern const Transport NCCL_TRANSPORT; /* in builds with NCCL */
+extern const Transport NCCL_TRANSPORT; /* in builds with NCCL, */
+int nccl_version(void);                /* as is this */
 
 struct Comm {
     World *world;
     const Placement *placement;
     Device *device;
     Stream *stream;
-    bool overlap;
+    Handicap handicap;
     bool opening;
 
     TransportKind kind;
@@ -56,7 +57,7 @@ struct Comm {
     double limit;     /* of a wait during set-up, if the watch's own is longer */
     int64_t passed;   /* the device's headway, */
     double passed_at; /* and when it was first seen */
-    int64_t bytes_sent;
+    Traffic traffic;
 };
 
 /* One pause in a loop that has polled since `since`. Fails if other ranks hold it up for

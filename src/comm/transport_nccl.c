@@ -115,4 +115,10 @@ static Status start(Comm *comm, const Operation *operation)
     return start_plan(handle, stream, operation);
 }
 
+int nccl_version(void)
+{
+    int version = 0;
+    return ncclGetVersion(&version) == ncclSuccess ? version : 0;
+}
+
 const Transport NCCL_TRANSPORT = {false, open_nccl, close_nccl, start, advance, check_health};

@@ -32,6 +32,17 @@ MPI_Op mpi_operation(Reduction reduction)
     return reduction == REDUCE_SUM ? MPI_SUM : reduction == REDUCE_MIN ? MPI_MIN : MPI_MAX;
 }
 
+void world_describe_mpi(char *text, size_t bytes)
+{
+    char version[MPI_MAX_LIBRARY_VERSION_STRING] = "unknown";
+    int length;
+    MPI_Get_library_version(version, &length);
+    for (char *tab = version; (tab = strchr(tab, '\t'));) {
+        *tab = ' ';
+    }
+    snprintf(text, bytes, "%.*s", (int)strcspn(version, ",\n"), version);
+}
+
 bool world_takes_gpu_memory(void)
 {
 #if defined(MPIX_CUDA_AWARE_SUPPORT)
@@ -47,7 +58,8 @@ bool world_takes_gpu_memory(void)
 
 Status world_start(int *argc, char ***argv, World *world)
 {
-    *world = (World){.size = 1, .started = host_seconds(), .log = {.speaks = true}};
+    *world = (World){
+        .size = 1, .started = host_seconds(), .launcher = launcher_find(), .log = {.speaks = true}};
     /* Open MPI's locked file pointers, which HDF5 never uses, overflow a buffer on long paths. */
     if (setenv("OMPI_MCA_sharedfp", "^lockedfile", 0) != 0) {
         return failure("cannot change the environment");
@@ -70,6 +82,9 @@ Status world_start(int *argc, char ***argv, World *world)
     TRY_MPI(MPI_Comm_rank(links.node, &world->node_rank));
     TRY_MPI(MPI_Comm_size(links.node, &world->node_size));
     world->nodes = world->node_rank == 0;
+    TRY_MPI(MPI_Scan(&world->nodes, &world->node, 1, MPI_INT, MPI_SUM, links.all));
+    world->node--;
+    TRY_MPI(MPI_Bcast(&world->node, 1, MPI_INT, 0, links.node));
     TRY_MPI(MPI_Allreduce(MPI_IN_PLACE, &world->nodes, 1, MPI_INT, MPI_SUM, links.all));
 
     TRY(ALLOCATE(world->links, 1));

@@ -4,20 +4,28 @@
 
 #include "base/log.h"
 #include "base/sizes.h"
+#include "comm/launcher.h"
 
 typedef struct WorldLinks WorldLinks;
 
 typedef struct {
     int rank;
     int size;
+    int node; /* numbered from 0, in the order of their lowest ranks */
     int node_rank;
     int node_size;
     int nodes;
     double started;     /* on host_seconds() */
     bool takes_threads; /* a second thread may call MPI */
+    Launcher launcher;
     Log log;
     WorldLinks *links;
 } World;
+
+typedef struct {
+    int node;
+    int node_rank;
+} Place;
 
 typedef enum { REDUCE_SUM, REDUCE_MIN, REDUCE_MAX } Reduction;
 
@@ -72,6 +80,15 @@ typedef struct {
 
 /* Gives each rank its part of the parcels, and replaces them by those that arrive. */
 Status world_deliver(World *world, size_t item_bytes, Parcels *parcels);
+
+/* The launcher started several processes, but MPI takes each for a job of its own. */
+static inline bool world_is_scattered(const World *world)
+{
+    return world->size == 1 && world->launcher.size > 1;
+}
+
+/* The name and version of this MPI. Not collective. */
+void world_describe_mpi(char *text, size_t bytes);
 
 /* Whether this MPI takes pointers to GPU memory. Not collective. */
 bool world_takes_gpu_memory(void);

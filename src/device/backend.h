@@ -20,6 +20,7 @@ struct Backend {
     void (*stream_close)(Stream *stream);
     Status (*copy)(Stream *stream, void *target, const void *source, int64_t bytes);
     Status (*zero)(Stream *stream, void *target, int64_t bytes);
+    Status (*pause)(Stream *stream, double seconds);
     Status (*wait)(Stream *stream, Event *event);
 
     Status (*event_open)(Event *event);

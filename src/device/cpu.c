@@ -136,6 +136,17 @@ static Status zero(Stream *stream, void *target, int64_t bytes)
     return copy(stream, target, NULL, bytes);
 }
 
+static void run_pause(const void *arguments, int threads)
+{
+    (void)threads;
+    host_sleep_exactly(*(const double *)arguments);
+}
+
+static Status pause_for(Stream *stream, double seconds)
+{
+    return stream_submit(stream, run_pause, &seconds, sizeof seconds);
+}
+
 static bool mark_await(const Mark *mark, double patience)
 {
     return !mark->queue || counter_await(&mark->queue->completed, mark->ticket, patience);
@@ -241,6 +252,7 @@ const Backend CPU_BACKEND = {
     .stream_close = close_stream,
     .copy = copy,
     .zero = zero,
+    .pause = pause_for,
     .wait = wait_for,
     .event_open = open_event,
     .event_close = close_event,

@@ -129,6 +129,24 @@ static Status zero(Stream *stream, void *target, int64_t bytes)
     return OK;
 }
 
+static void CUDART_CB run_pause(void *seconds)
+{
+    host_sleep_exactly(*(double *)seconds);
+    free(seconds);
+}
+
+static Status pause_for(Stream *stream, double seconds)
+{
+    double *copy;
+    TRY(ALLOCATE(copy, 1));
+    *copy = seconds;
+    cudaError_t error = cudaLaunchHostFunc(stream->handle, run_pause, copy);
+    if (error != cudaSuccess) {
+        free(copy);
+    }
+    return cuda_status(error, "cudaLaunchHostFunc");
+}
+
 static Status wait_for(Stream *stream, Event *event)
 {
     TRY_CUDA(cudaStreamWaitEvent(stream->handle, event->handle, 0));
@@ -203,6 +221,7 @@ Status cuda_backend(Backend *backend)
         .stream_close = close_stream,
         .copy = copy,
         .zero = zero,
+        .pause = pause_for,
         .wait = wait_for,
         .event_open = open_event,
         .event_close = close_event,

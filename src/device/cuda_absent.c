@@ -1,5 +1,6 @@
-/* Takes the place of cuda.c in a build without CUDA. */
+/* Takes the place of the other cuda files in a build without CUDA. */
 #include "device/backend.h"
+#include "device/gpu_health.h"
 #include "device/gpu_list.h"
 #include "device/gpu_only.h"
 
@@ -16,6 +17,17 @@ Status cuda_backend(Backend *backend)
 {
     (void)backend;
     return failure("%s", WHY);
+}
+
+GpuVersions gpu_versions(void)
+{
+    return (GpuVersions){0};
+}
+
+Status gpu_health(const Device *device, GpuHealth *health)
+{
+    (void)device, (void)health;
+    return cuda_backend(NULL);
 }
 
 Status gpu_memory_bandwidth(const Device *device, double *bandwidth)

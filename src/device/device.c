@@ -137,6 +137,11 @@ Status stream_zero(Stream *stream, void *target, int64_t bytes)
     return stream->device->backend->zero(stream, target, bytes);
 }
 
+Status stream_pause(Stream *stream, double seconds)
+{
+    return stream->device->backend->pause(stream, seconds);
+}
+
 Status stream_wait(Stream *stream, Event *event)
 {
     return stream->device->backend->wait(stream, event);

@@ -72,6 +72,9 @@ void stream_destroy(Stream *stream);
 Status stream_copy(Stream *stream, void *target, const void *source, int64_t bytes);
 Status stream_zero(Stream *stream, void *target, int64_t bytes);
 
+/* Holds later work back for this long, without using the device or a core meanwhile. */
+Status stream_pause(Stream *stream, double seconds);
+
 /* Later work on `stream` waits for what `event` marked when this call was made. */
 Status stream_wait(Stream *stream, Event *event);
 Status stream_synchronize(Stream *stream);

@@ -4,6 +4,8 @@
 #include "base/host.h"
 #include "base/status.h"
 
+#include <string.h>
+
 enum { GPU_LIMIT = 32 };
 
 typedef struct {
@@ -15,6 +17,21 @@ typedef struct {
     int count;
     Gpu gpus[GPU_LIMIT];
 } GpuList;
+
+static inline bool gpu_same(const Gpu *a, const Gpu *b)
+{
+    return memcmp(a->uuid, b->uuid, sizeof a->uuid) == 0;
+}
+
+/* Its index; -1 if the list lacks it. */
+static inline int gpu_find(const GpuList *list, const Gpu *gpu)
+{
+    int index = list->count - 1;
+    while (index >= 0 && !gpu_same(&list->gpus[index], gpu)) {
+        index--;
+    }
+    return index;
+}
 
 /* With no GPU, `why_none` says why. Having one that cannot be used is a failure. */
 Status gpu_list(GpuList *list, const char **why_none);

@@ -199,6 +199,7 @@ Status timeline_reset(Timeline *timeline)
 {
     TRY(timeline_collect(timeline));
     memset(timeline->seconds, 0, sizeof timeline->seconds);
+    timeline->count = 0;
     return OK;
 }
 

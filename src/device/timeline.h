@@ -12,6 +12,7 @@ typedef enum {
     SPAN_EXPOSED, /* a stream stands still, waiting for an exchange */
     SPAN_IO,
     SPAN_IO_EXPOSED, /* the steps stand still, waiting for a file to be written */
+    SPAN_STEP,       /* on the host: one step, or several that are taken together */
     SPAN_KINDS
 } SpanKind;
 
@@ -45,7 +46,7 @@ Status span_end(Stream *stream);
 /* Call this before the host waits for `stream`. */
 Status span_settle(Stream *stream);
 
-/* Adds what a thread of the host did between two readings of host_seconds(). */
+/* Adds what a thread of the host did between two readings of host_seconds(). The name is copied. */
 Status timeline_add_host(Timeline *timeline, SpanKind kind, const char *name, const char *thread,
                          double start, double end);
 

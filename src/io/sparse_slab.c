@@ -59,18 +59,22 @@ static void weigh_recipe(int rank, const RowRecipe *recipe, SparseSlab *slab)
     }
 }
 
-static void fill_from_recipe(int rank, const RowRecipe *recipe, SparseSlab *slab)
+Status sparse_slab_fill(const RowRecipe *recipe, int rank, SparseSlab *slab)
 {
+    slab->rows = slabs_elements(slab->slabs, rank);
+    slab->entries = slabs_work(slab->slabs, rank);
+    TRY(sparse_slab_allocate(slab));
     Range tiles = slabs_tiles(slab->slabs, rank);
 #pragma omp parallel for num_threads(sparse_slab_threads(slab))
     for (int64_t tile = tiles.first; tile < range_end(tiles); tile++) {
         Range rows = slabs_tile_elements(slab->slabs, tile);
-        int64_t e = slab->work_before[tile] - slab->entries.first;
+        int64_t e = slab->slabs.work_before[tile] - slab->entries.first;
         for (int64_t row = rows.first; row < range_end(rows); row++) {
             e += recipe->make_row(recipe, row, slab->columns + e, slab->values + e);
             slab->starts[row - slab->rows.first + 1] = e;
         }
     }
+    return OK;
 }
 
 Status sparse_slab_generate(World *world, const RowRecipe *recipe, bool fills, SparseSlab *slab)
@@ -78,11 +82,7 @@ Status sparse_slab_generate(World *world, const RowRecipe *recipe, bool fills, S
     TRY(sparse_slab_begin_weighing(world, slab));
     weigh_recipe(world->rank, recipe, slab);
     TRY(sparse_slab_cut(world, slab));
-    if (fills) {
-        TRY(world_agree(world, sparse_slab_allocate(slab)));
-        fill_from_recipe(world->rank, recipe, slab);
-    }
-    return OK;
+    return fills ? world_agree(world, sparse_slab_fill(recipe, world->rank, slab)) : OK;
 }
 
 typedef struct {

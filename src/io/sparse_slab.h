@@ -59,6 +59,9 @@ struct RowRecipe {
 
 Status sparse_slab_generate(World *world, const RowRecipe *recipe, bool fills, SparseSlab *slab);
 
+/* Any rank's rows, by the weighed tiles in `slab->slabs`. Not collective. */
+Status sparse_slab_fill(const RowRecipe *recipe, int rank, SparseSlab *slab);
+
 /* Adds repeated entries in ascending order, which no way of reading affects, and drops zeros.
  * Refuses a value that is not finite. */
 Status sparse_slab_read(World *world, const MatrixFile *file, bool fills, SparseSlab *slab);

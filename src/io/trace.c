@@ -10,8 +10,8 @@ enum { LANE_LIMIT = 16 };
 
 static const char OPENING[] = "{\"otherData\":{\"program\":\"slabwise\"},\"traceEvents\":[\n";
 
-static const char *const KIND_NAMES[SPAN_KINDS] = {"compute", "communication", "exposed", "io",
-                                                   "io_exposed"};
+static const char *const KIND_NAMES[SPAN_KINDS] = {"compute", "communication", "exposed",
+                                                   "io",      "io_exposed",    "step"};
 
 /* Span and stream names are the program's own, and need no escaping. */
 static void write_rank(FILE *out, int rank, const TracedSpan *spans, int64_t count)

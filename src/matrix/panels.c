@@ -74,6 +74,41 @@ int64_t panels_bytes(const Tiling *tiling, Precision precision, Cut cut, int ran
     return bytes;
 }
 
+static int takers_of(const Tiling *tiling, Which which)
+{
+    Slabs takers =
+        which == MATRIX_A ? tiling_columns(tiling, MATRIX_C) : tiling_rows(tiling, MATRIX_C);
+    return (int)size_min(takers.ranks, slabs_tile_count(takers));
+}
+
+Load panels_load(const Tiling *tiling, Precision precision, Cut cut)
+{
+    if (cut.steps == 0) {
+        return (Load){0};
+    }
+    Extents size = tiling->size;
+    Window own = tiling_window(tiling, MATRIX_C, 0);
+    double depth = (double)size.depth / (double)cut.steps;
+    Load load = {.work = (double)own.rows.count * (double)own.columns.count * depth,
+                 .mean_work = (double)size.rows * (double)size.columns * depth /
+                              (tiling->grid_rows * tiling->grid_columns)};
+    for (Which which = MATRIX_A; which <= MATRIX_B; which++) {
+        if (travels(tiling, which)) {
+            Slabs owners =
+                which == MATRIX_A ? tiling_columns(tiling, which) : tiling_rows(tiling, which);
+            double owned = fmin(1, (double)slabs_elements(owners, 0).count /
+                                       (double)size_min(cut.depth, size.depth));
+            double bytes = depth * (double)precision_bytes(precision) *
+                           (double)(which == MATRIX_A ? own.rows : own.columns).count;
+            int takers = takers_of(tiling, which);
+            load.messages += LEGS * (takers - 1);
+            load.bytes += (owned + 1) * bytes * (takers - 1) / takers;
+            load.covering_work = load.work;
+        }
+    }
+    return load;
+}
+
 Status panels_create(const Blocks *blocks, Cut cut, Panels *panels)
 {
     *panels = (Panels){.blocks = blocks, .cut = cut};
@@ -126,11 +161,10 @@ static Team team_of(const Panels *panels, Which which, Stage stage)
     int rank = blocks->runtime->world->rank;
     int across = tiling->grid_columns;
     bool is_a = which == MATRIX_A;
-    Slabs takers = is_a ? tiling_columns(tiling, MATRIX_C) : tiling_rows(tiling, MATRIX_C);
     int64_t slice = is_a ? blocks->of[MATRIX_A].own.rows.count : matrix_stride(stage.width);
     return (Team){
         .owners = is_a ? tiling_columns(tiling, which) : tiling_rows(tiling, which),
-        .takers = (int)size_min(takers.ranks, slabs_tile_count(takers)),
+        .takers = takers_of(tiling, which),
         .own = is_a ? rank % across : rank / across,
         .first_rank = is_a ? rank - rank % across : rank % across,
         .rank_step = is_a ? 1 : across,

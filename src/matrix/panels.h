@@ -4,6 +4,7 @@
 #pragma once
 
 #include "matrix/blocks.h"
+#include "run/workload.h"
 
 /* What a step multiplies on this rank. */
 typedef struct {
@@ -25,6 +26,9 @@ typedef struct {
 
 /* Of all of a rank's buffers. */
 int64_t panels_bytes(const Tiling *tiling, Precision precision, Cut cut, int rank);
+
+/* Of a step whose panels this rank owns. Work is multiply-adds. */
+Load panels_load(const Tiling *tiling, Precision precision, Cut cut);
 
 /* The most columns that a step has on a rank. */
 int64_t panels_widest(const Tiling *tiling, Cut cut, int rank);

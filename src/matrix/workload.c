@@ -36,6 +36,15 @@ static Needs needs(const void *self, int ranks)
     return needs;
 }
 
+static Status count(void *self, int ranks, Load *load)
+{
+    const Matmul *matmul = self;
+    Tiling tiling = matmul_tiling(matmul, ranks);
+    *load = panels_load(&tiling, matmul_precision(matmul),
+                        cut_make(&tiling, matmul->settings->method == METHOD_EMULATED));
+    return OK;
+}
+
 static void introduce(const Matmul *matmul)
 {
     Log *log = &matmul->world->log;
@@ -177,6 +186,7 @@ const Workload MATMUL_WORKLOAD = {
     .destroy = matmul_destroy,
     .needs = needs,
     .verify = matmul_verify,
+    .count = count,
     .start = start,
     .step = step,
     .position = position,

@@ -45,6 +45,40 @@ double direct_bytes(Slabs slabs, Precision precision)
            (tiles + guests) * (double)direct_sum_bytes(&layout);
 }
 
+static double pairs_within(int64_t tiles)
+{
+    return (double)tiles * (double)(tiles + 1) / 2;
+}
+
+/* Rank 0 has the most tiles, and is visited by those with the most. */
+Load direct_load(Slabs slabs, Precision precision)
+{
+    DirectLayout layout = layout_of(slabs, precision, false);
+    double body_bytes = (double)direct_body_bytes(&layout);
+    double sum_bytes = (double)direct_sum_bytes(&layout);
+    double tile_pairs = (double)slabs.tile * (double)slabs.tile;
+    Load load = {.work = tile_pairs * pairs_within(slabs_tiles(slabs, 0).count),
+                 .mean_work = tile_pairs * pairs_within(slabs_tile_count(slabs)) / slabs.ranks,
+                 .collectives = slabs.ranks > 1 ? 2 : 0};
+    double sent = 0;
+    double received = 0;
+    double uncovering = 0; /* visit 0 has no exchange beside it */
+    for (int number = 0; number < ring_visits(slabs.ranks); number++) {
+        Visit visit = ring_visit(slabs, 0, number);
+        double guests = (double)visit.guests.count;
+        double away = (double)visit.away.count;
+        double pairs = tile_pairs * (double)visit.hosts.count * guests;
+        load.work += pairs;
+        uncovering = number == 0 ? pairs : uncovering;
+        load.messages += (away > 0) + (guests > 0);
+        sent += away * body_bytes + guests * sum_bytes;
+        received += guests * body_bytes + away * sum_bytes;
+    }
+    load.covering_work = slabs.ranks > 1 ? load.work - uncovering : 0;
+    load.bytes = fmax(sent, received);
+    return load;
+}
+
 static Status allocate_run(Device *device, const DirectLayout *layout, Range tiles, TileRun *run)
 {
     run->tiles = tiles;
@@ -217,8 +251,9 @@ static Status compute_stage(Direct *direct, const DirectLayout *layout, int stag
         return OK;
     }
 
-    TileRun early = own_run(direct, layout, range_part(direct->own.tiles, 2, 0));
-    TileRun late = own_run(direct, layout, range_part(direct->own.tiles, 2, 1));
+    int rank = direct->runtime->world->rank;
+    TileRun early = own_run(direct, layout, ring_early_tiles(direct->slabs, rank));
+    TileRun late = own_run(direct, layout, ring_late_tiles(direct->slabs, rank));
     if (stage == 0) {
         TRY(span_begin(compute, SPAN_COMPUTE, "own pairs"));
         TRY(meet(direct, layout, early, early));

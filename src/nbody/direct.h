@@ -4,7 +4,7 @@
 
 #include "comm/slabs.h"
 #include "nbody/sum_scale.h"
-#include "run/runtime.h"
+#include "run/workload.h"
 
 typedef struct {
     Precision precision;
@@ -25,6 +25,9 @@ typedef struct Direct Direct;
 
 /* What direct_create allocates on the fullest rank's device. */
 double direct_bytes(Slabs slabs, Precision precision);
+
+/* Of an evaluation without the potential. Work is pairs of bodies. */
+Load direct_load(Slabs slabs, Precision precision);
 
 /* Call direct_destroy afterwards, also if this fails, once the streams are idle. */
 Status direct_create(Runtime *runtime, Slabs slabs, Gravity gravity, double total_mass,

@@ -24,6 +24,17 @@ Visit ring_visit(Slabs slabs, int rank, int number)
     return visit;
 }
 
+Range ring_early_tiles(Slabs slabs, int rank)
+{
+    return range_part(slabs_tiles(slabs, rank), 4, 0);
+}
+
+Range ring_late_tiles(Slabs slabs, int rank)
+{
+    Range early = ring_early_tiles(slabs, rank);
+    return (Range){range_end(early), slabs_tiles(slabs, rank).count - early.count};
+}
+
 int64_t ring_most_guests(Slabs slabs)
 {
     return slabs.ranks > 1 ? range_part(slabs_tiles(slabs, 0), 2, 0).count : 0;

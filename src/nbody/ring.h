@@ -20,5 +20,11 @@ int ring_visits(int ranks);
 
 Visit ring_visit(Slabs slabs, int rank, int number);
 
+/* A rank's own tiles in two parts. The pairs within the late part are kept until last, to cover the
+ * sums' way home. That is three quarters of the tiles, which gives the first and the last exchange
+ * about as many pairs for each byte as the others have. */
+Range ring_early_tiles(Slabs slabs, int rank);
+Range ring_late_tiles(Slabs slabs, int rank);
+
 /* The most tiles that any visit brings. */
 int64_t ring_most_guests(Slabs slabs);

@@ -184,6 +184,12 @@ static Status verify(void *self)
     return from_model(nbody) ? OK : body_file_weigh(nbody->world, &nbody->file, &mass);
 }
 
+static Status count(void *self, int ranks, Load *load)
+{
+    *load = direct_load(needs(self, ranks).slabs, ((const Nbody *)self)->gravity.precision);
+    return OK;
+}
+
 static Files files(const void *self)
 {
     return (Files){{((const Nbody *)self)->file.path, "", ""}, ""};
@@ -289,6 +295,7 @@ const Workload NBODY_WORKLOAD = {
     .destroy = destroy,
     .needs = needs,
     .verify = verify,
+    .count = count,
     .start = start,
     .step = step,
     .position = position,

@@ -8,5 +8,5 @@ typedef Needs NeedsOf(const void *problem, int ranks);
 /* Collective. If it does not fit, says what it needs and how many ranks would hold it. */
 Status capacity_check(Runtime *runtime, NeedsOf *needs_of, const void *problem);
 
-/* Prints the plan of a dry run on standard output. */
-Status capacity_print(const Needs *needs, DeviceKind device, bool as_json);
+/* On the CPU, the device's memory is the host's too. */
+double capacity_host_bytes(const Needs *needs, bool on_gpu);

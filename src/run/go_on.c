@@ -9,13 +9,12 @@
 
 static void put_launcher(const World *world, FILE *out)
 {
-    const char *script = getenv("SLABWISE_LAUNCHER");
+    const char *script = getenv("SLABWISE_LAUNCHER"); /* already quoted for the shell */
     if (script) {
-        shell_put_word(out, script);
+        fputs(script, out);
         return;
     }
-    bool by_mpirun = getenv("OMPI_COMM_WORLD_SIZE") || getenv("HYDI_CONTROL_FD");
-    if (world->size > 1 && getenv("SLURM_STEP_ID") && !by_mpirun) {
+    if (world->size > 1 && world->launcher.kind == LAUNCHER_SRUN) {
         fprintf(out, "srun%s -n %d ", getenv("PMIX_RANK") ? " --mpi=pmix" : "", world->size);
     } else if (world->size > 1) {
         fprintf(out, "mpirun -np %d ", world->size);
@@ -27,7 +26,8 @@ static bool is_repeated(const Setting *setting)
 {
     const char *name = setting->option->name;
     return setting->given && setting->option->of_launch && strcmp(name, "dir") != 0 &&
-           strcmp(name, "resume") != 0 && strcmp(name, "overwrite") != 0;
+           strcmp(name, "resume") != 0 && strcmp(name, "overwrite") != 0 &&
+           strcmp(name, "requeueable") != 0;
 }
 
 static void put_option(FILE *out, const char *name, const char *value)
@@ -40,10 +40,6 @@ static Status put_setting(FILE *out, const Setting *setting)
 {
     const Option *option = setting->option;
     const char *value = (const char *)setting->settings + option->offset;
-    if (option->type == OPTION_PATH) {
-        put_option(out, option->name, value);
-        return OK;
-    }
     if (option->type == OPTION_FLAG) {
         if (*(const bool *)value) {
             fprintf(out, " --%s", option->name);
@@ -51,7 +47,7 @@ static Status put_setting(FILE *out, const Setting *setting)
         return OK;
     }
     char *text;
-    Status status = option_format(option, setting->settings, &text);
+    Status status = option_format_argument(option, setting->settings, &text);
     if (!status) {
         put_option(out, option->name, text);
     }
@@ -88,6 +84,7 @@ Status go_on_status(const World *world, const char *command, const Options *opti
                      "on: %s",
                      reason == STOP_FILE         ? "the stop file"
                      : reason == STOP_WALL_LIMIT ? "--wall-limit"
+                     : reason == STOP_JOB_LIMIT  ? "the job's time limit"
                                                  : STOP_NAMES[reason],
                      position.step, position.may_end_early ? "at most " : "", position.steps, line);
     status->code = EXIT_STOPPED;

@@ -3,6 +3,8 @@
 #include "base/host.h"
 #include "comm/watch.h"
 #include "run/capacity.h"
+#include "run/job.h"
+#include "run/plan.h"
 
 #include <inttypes.h>
 
@@ -49,11 +51,15 @@ Status launch_dry_run(Launch *launch)
     if (here) {
         TRY(capacity_check(&launch->runtime, workload->needs, launch->self));
     }
-    TRY(workload->verify(launch->self));
+    Load load;
+    int ranks = planned_ranks(launch);
+    TRY(settings->traffic ? workload->count(launch->self, ranks, &load)
+                          : workload->verify(launch->self));
     TRY(claim_check(&launch->claim, workload->files(launch->self)));
 
-    Needs needs = workload->needs(launch->self, planned_ranks(launch));
-    return world->rank == 0 ? capacity_print(&needs, device, settings->json) : OK;
+    RunPlan plan = {workload->needs(launch->self, ranks), device, launch->options,
+                    settings->traffic ? &load : NULL};
+    return world->rank == 0 ? plan_print(&plan, settings->json) : OK;
 }
 
 static Status start_problem(Launch *launch)
@@ -112,6 +118,7 @@ Status launch_set_up(Launch *launch)
     TRY(vote_catch_signals());
     TRY(claim_lock(&launch->claim));
     TRY(runtime_open(launch->world, &launch->settings->runtime, runtime));
+    TRY(job_find_limit(launch->world, launch->settings, &launch->voter.job_limit));
     TRY(timing_count_gpus(&launch->timing, runtime));
     TRY(open_problem(launch, runtime->placement.kind));
     TRY(capacity_check(runtime, launch->workload->needs, launch->self));

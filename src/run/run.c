@@ -4,8 +4,11 @@
 #include "comm/watch.h"
 #include "io/trace.h"
 #include "run/go_on.h"
+#include "run/job.h"
 #include "run/launch.h"
 #include "run/progress.h"
+
+#include <inttypes.h>
 
 static Status save(Launch *launch, int64_t step)
 {
@@ -18,16 +21,34 @@ static Status save(Launch *launch, int64_t step)
     return record_save(&launch->record, launch->workload, launch->self, &launch->outlet);
 }
 
+static Status time_lap(Launch *launch, double start, int64_t steps, const Position *position)
+{
+    Runtime *runtime = &launch->runtime;
+    Timing *timing = &launch->timing;
+    double end = host_seconds();
+    timing_add_step(timing, (end - start) / (double)steps);
+    watch_add_step(launch->world, end - start);
+    if (*launch->settings->trace) {
+        char name[64];
+        snprintf(name, sizeof name, steps > 1 ? "steps %" PRId64 " to %" PRId64 : "step %" PRId64,
+                 position->step - steps + 1, position->step);
+        TRY(timeline_add_host(runtime->device->timeline, SPAN_STEP, name, "host", start, end));
+    }
+    if (position->step >= position->steps) {
+        return meter_read(runtime, position->step, &timing->meter.last);
+    }
+    return timing->laps == WARM_UP_LAPS ? meter_read(runtime, position->step, &timing->meter.first)
+                                        : OK;
+}
+
 static Status take_lap(Launch *launch, int64_t most, Position *position)
 {
     int64_t before = position->step;
     double start = host_seconds();
     TRY(launch->workload->step(launch->self, most));
-    double seconds = host_seconds() - start;
     *position = launch->workload->position(launch->self);
     int64_t steps = position->step - before;
-    timing_add_step(&launch->timing, seconds / (double)steps);
-    watch_add_step(launch->world, seconds);
+    TRY(time_lap(launch, start, steps, position));
 
     TRY(launch->workload->write(launch->self, &launch->outlet));
     vote_add_lap(&launch->voter, host_seconds() - start, steps);
@@ -42,10 +63,14 @@ static Status take_steps(Launch *launch, StopReason *stop)
     Progress progress = progress_start(&launch->world->log, position.step);
     Verdict verdict = {.stop = GO_ON};
     vote_start(&launch->voter, launch->world, launch->settings, launch->outlet.writer);
+    Meter *meter = &launch->timing.meter;
+    TRY(meter_read(&launch->runtime, position.step, &meter->first));
+    meter->last = meter->first;
 
     while (position.step < position.steps) {
         TRY(vote_hold(&launch->voter, position.step, &verdict));
         if (verdict.stop) {
+            TRY(meter_read(&launch->runtime, position.step, &meter->last));
             break;
         }
         TRY(verdict.checkpoint ? save(launch, position.step) : OK);
@@ -97,10 +122,12 @@ static Status finish(Launch *launch, StopReason stop, bool fell_short, json_t *s
         summary_log(&world->log, summary);
         return OK;
     }
-    if (stop == STOP_WALL_LIMIT && launch->timing.steps == 0) {
-        log_warning(&world->log,
-                    "--wall-limit left no time for a step; the next launch needs more");
+    if (stop <= STOP_JOB_LIMIT && launch->timing.laps == 0) {
+        log_warning(&world->log, "%s left no time for a step; the next launch needs more",
+                    stop == STOP_WALL_LIMIT ? "--wall-limit" : "the job's time limit");
     }
+    TRY(world_agree(
+        world, world->rank == 0 ? job_report_stop(STOP_NAMES[stop], launch->timing.laps > 0) : OK));
     return go_on_status(world, workload->command, launch->options, launch->settings->dir, stop,
                         workload->position(launch->self));
 }
@@ -163,7 +190,8 @@ Status run_workload(World *world, const Workload *workload, void *workload_setti
                     RunSettings *settings, const Options *options)
 {
     world->log.quiet = settings->quiet;
-    TRY(run_settings_check(settings));
+    TRY(job_adopt(workload->command, settings));
+    TRY(run_settings_check(settings, world->size));
     Launch launch = {.world = world,
                      .workload = workload,
                      .workload_settings = workload_settings,

@@ -3,6 +3,7 @@
 #include "base/host.h"
 #include "comm/watch.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 /* Beyond this many ranks, only the summary lists them all. */
@@ -30,6 +31,10 @@ static const Option OPTIONS[] = {
     {"timeout", OPTION_DURATION, SETTING(timeout), .placeholder = "DURATION",
      .help = "The longest wait for another rank, or never. By default ten minutes, or ten times "
              "the slowest step if that is longer."},
+    {"link-latency", OPTION_DURATION, SETTING(link_latency), .placeholder = "DURATION",
+     .help = "For benchmarks: delay each exchange as a link of this latency would, such as 200us."},
+    {"link-bandwidth", OPTION_RATE, SETTING(link_bandwidth), .placeholder = "RATE",
+     .help = "For benchmarks: delay each exchange as a link of this speed would, such as 1GB/s."},
     {0},
 };
 
@@ -46,15 +51,38 @@ static Status open_device(Runtime *runtime)
     return stream_create(runtime->device, "compute", PRIORITY_NORMAL, &runtime->compute);
 }
 
+static Status choose_handicap(World *world, const RuntimeSettings *settings, Handicap *handicap)
+{
+    if (isinf(settings->link_latency)) {
+        return bad_input("--link-latency: nothing would ever arrive");
+    }
+    Link link = {fmax(0, settings->link_latency), fmax(0, 1 / settings->link_bandwidth)};
+    *handicap = (Handicap){settings->overlap == OVERLAP_OFF, link};
+    if (link.latency > 0 || link.seconds_per_byte > 0) {
+        log_note(&world->log, "Exchanges are slowed by a simulated link");
+    }
+    return OK;
+}
+
+Status runtime_connect(Runtime *runtime, TransportKind transport)
+{
+    comm_destroy(runtime->comm);
+    runtime->comm = NULL;
+    TRY(comm_create(runtime->world, &runtime->placement, runtime->device, transport,
+                    &runtime->comm));
+    comm_set_handicap(runtime->comm, runtime->handicap);
+    return OK;
+}
+
 Status runtime_open(World *world, RuntimeSettings *settings, Runtime *runtime)
 {
     *runtime = (Runtime){.world = world};
     watch_set_timeout(world, settings->timeout);
+    TRY(world_agree(world, choose_handicap(world, settings, &runtime->handicap)));
     TRY(placement_settle(world, settings->device, &settings->gpu_ids, settings->threads,
                          &runtime->placement));
     TRY(world_agree(world, open_device(runtime)));
-    TRY(comm_create(world, &runtime->placement, runtime->device, settings->transport,
-                    settings->overlap == OVERLAP_ON, &runtime->comm));
+    TRY(runtime_connect(runtime, settings->transport));
 
     settings->device = (int)runtime->placement.kind;
     settings->transport = (int)comm_transport(runtime->comm);
@@ -98,13 +126,14 @@ Status runtime_synchronize(Runtime *runtime)
 Status runtime_report(Runtime *runtime, RankReport **reports)
 {
     const Placement *placement = &runtime->placement;
+    Traffic traffic = comm_traffic(runtime->comm);
     RankReport own = {
         .gpu = placement->gpu,
         .threads = placement->threads,
         .gpu_sharers = placement->gpu_sharers,
         .device_peak_bytes = runtime->device->peak_bytes,
         .host_peak_bytes = host_memory_peak(),
-        .bytes_sent = comm_bytes_sent(runtime->comm),
+        .bytes_sent = traffic.message_bytes + traffic.collective_bytes,
     };
     snprintf(own.host, sizeof own.host, "%s", host_name().text);
     snprintf(own.device, sizeof own.device, "%s", runtime->device->name);

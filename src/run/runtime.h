@@ -14,6 +14,8 @@ typedef struct {
     int overlap;
     int64_t threads;
     double timeout;
+    double link_latency;
+    double link_bandwidth;
 } RuntimeSettings;
 
 enum { OVERLAP_ON, OVERLAP_OFF };
@@ -26,6 +28,7 @@ typedef struct {
     Device *device;
     Stream *compute;
     Comm *comm;
+    Handicap handicap;
     Kernels kernels;
 } Runtime;
 
@@ -33,6 +36,10 @@ typedef struct {
  * not move. Call runtime_close afterwards, also if this fails. */
 Status runtime_open(World *world, RuntimeSettings *settings, Runtime *runtime);
 void runtime_close(Runtime *runtime);
+
+/* Collective. Replaces the Comm, which must have no exchanges left. After a failure the runtime can
+ * only be closed. */
+Status runtime_connect(Runtime *runtime, TransportKind transport);
 
 /* Call before releasing memory that streams may still use. After a failure it first cancels
  * communication, which may be waiting for a rank that is gone. Passes `status` through. */

@@ -8,8 +8,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-enum { WARM_UP_STEPS = 2 };
-
 Status timing_count_gpus(Timing *timing, Runtime *runtime)
 {
     RankReport *reports = NULL;
@@ -29,46 +27,59 @@ double timing_gpu_hours(const Timing *timing, double seconds)
 void timing_add_step(Timing *timing, double seconds)
 {
     /* Warm-up steps count only in a run that has no others. */
-    if (timing->steps++ == WARM_UP_STEPS) {
+    if (timing->laps++ == WARM_UP_LAPS) {
         timing->step_seconds = (Sample){0};
     }
     sample_add(&timing->step_seconds, seconds);
+}
+
+static json_t *describe_link(Link link)
+{
+    return link.latency == 0 && link.seconds_per_byte == 0
+               ? json_null()
+               : json_pack("{sf so}", "latency", link.latency, "bandwidth",
+                           json_measure(1 / link.seconds_per_byte));
 }
 
 Status summary_begin(const Runtime *runtime, const char *command, const char *status,
                      json_t *summary)
 {
     return json_merge(
-        summary, json_pack("{ss ss ss si si ss ss sb}", "version", SLABWISE_VERSION, "command",
-                           command, "status", status, "ranks", runtime->world->size, "nodes",
-                           runtime->world->nodes, "device", DEVICE_NAMES[runtime->placement.kind],
-                           "transport", TRANSPORT_NAMES[comm_transport(runtime->comm)],
-                           "shared_gpu", runtime->placement.shared_gpu));
+        summary,
+        json_pack("{ss ss ss si si ss ss sb sb so}", "version", SLABWISE_VERSION, "command",
+                  command, "status", status, "ranks", runtime->world->size, "nodes",
+                  runtime->world->nodes, "device", DEVICE_NAMES[runtime->placement.kind],
+                  "transport", TRANSPORT_NAMES[comm_transport(runtime->comm)], "shared_gpu",
+                  runtime->placement.shared_gpu, "shared_cores", runtime->placement.shared_cores,
+                  "simulated_link", describe_link(runtime->handicap.link)));
 }
 
-static json_t *describe_rank(int rank, const RankReport *report)
+static json_t *describe_rank(int rank, const RankReport *report, const Meter *meter)
 {
-    return json_pack("{si so so so si sI sI sI}", "rank", rank, "host", json_text(report->host),
+    return json_pack("{si so so so si sI sI sI so}", "rank", rank, "host", json_text(report->host),
                      "gpu", report->gpu >= 0 ? json_integer(report->gpu) : json_null(), "processor",
                      json_text(report->device), "threads", report->threads, "peak_memory",
                      (json_int_t)report->device_peak_bytes, "peak_host_memory",
                      (json_int_t)report->host_peak_bytes, "bytes_sent",
-                     (json_int_t)report->bytes_sent);
+                     (json_int_t)report->bytes_sent, "steady", meter_describe(meter));
 }
 
-static Status add_ranks(Runtime *runtime, double gpu_hours, json_t *summary)
+static Status add_ranks(Runtime *runtime, const Meter *meter, double gpu_hours, json_t *summary)
 {
     RankReport *reports = NULL;
+    Meter *meters = NULL;
     Status status = runtime_report(runtime, &reports);
+    status = status ? status : world_gather(runtime->world, meter, sizeof *meter, &meters);
     if (!status) {
         json_t *ranks = json_array();
         for (int rank = 0; rank < runtime->world->size; rank++) {
-            json_array_append_new(ranks, describe_rank(rank, &reports[rank]));
+            json_array_append_new(ranks, describe_rank(rank, &reports[rank], &meters[rank]));
         }
         status =
             json_merge(summary, json_pack("{sf so}", "gpu_hours", gpu_hours, "per_rank", ranks));
     }
     free(reports);
+    free(meters);
     return status;
 }
 
@@ -98,7 +109,7 @@ Status summary_add_measures(Runtime *runtime, const Timing *timing, uint64_t che
     char hexadecimal[17];
     snprintf(hexadecimal, sizeof hexadecimal, "%016" PRIx64, checksum);
     TRY(json_merge(summary, json_pack("{ss so}", "checksum", hexadecimal, "seconds", times)));
-    return add_ranks(runtime, timing_gpu_hours(timing, seconds[0]), summary);
+    return add_ranks(runtime, &timing->meter, timing_gpu_hours(timing, seconds[0]), summary);
 }
 
 Status summary_write(const RunSettings *settings, const json_t *summary)

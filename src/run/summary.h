@@ -3,16 +3,20 @@
 
 #include "base/statistics.h"
 #include "io/json.h"
+#include "run/meter.h"
 #include "run/settings.h"
 
-/* What the step loop measures on the host's clock. */
+enum { WARM_UP_LAPS = 2 };
+
+/* What the step loop measures. A lap is one call of the workload's `step`. */
 typedef struct {
     double started;
     double setup;
     double gpus;              /* in use */
     double earlier_gpu_hours; /* of the run's earlier launches */
-    int64_t steps;
+    int64_t laps;
     Sample step_seconds;
+    Meter meter;
 } Timing;
 
 /* Collective. */

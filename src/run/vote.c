@@ -18,7 +18,7 @@ static const double STRIDE_SECONDS = 0.02;
 /* To spare a parallel file system's servers. */
 static const double LOOK_SECONDS = 0.25;
 
-const char *const STOP_NAMES[STOP_REASONS] = {"",        "wall-limit", "stop-file",
+const char *const STOP_NAMES[STOP_REASONS] = {"",        "wall-limit", "time-limit", "stop-file",
                                               "SIGUSR1", "SIGINT",     "SIGTERM"};
 
 static const int SIGNALS[STOP_REASONS] = {
@@ -53,9 +53,8 @@ static Status stop_file_path(const RunSettings *settings, Path path)
 
 /* A step that ends in a snapshot may take twice as long as any so far, and so may the disk. The
  * rest is for the launcher, at both ends of the job. */
-static bool out_of_time(const Voter *voter, double now)
+static bool out_of_time(const Voter *voter, double limit, double now)
 {
-    double limit = voter->settings->wall_limit;
     if (!isfinite(limit)) {
         return false;
     }
@@ -68,7 +67,9 @@ static bool out_of_time(const Voter *voter, double now)
 
 static Status own_reason(Voter *voter, double now, int64_t *stop)
 {
-    *stop = out_of_time(voter, now) ? STOP_WALL_LIMIT : GO_ON;
+    *stop = out_of_time(voter, voter->settings->wall_limit, now) ? STOP_WALL_LIMIT
+            : out_of_time(voter, voter->job_limit, now)          ? STOP_JOB_LIMIT
+                                                                 : GO_ON;
     if (voter->world->rank == 0 && now >= voter->next_look) {
         Path path;
         TRY(stop_file_path(voter->settings, path));

@@ -7,6 +7,7 @@
 typedef enum {
     GO_ON,
     STOP_WALL_LIMIT,
+    STOP_JOB_LIMIT,
     STOP_FILE,
     STOP_SIGUSR1,
     STOP_SIGINT,
@@ -21,6 +22,7 @@ typedef struct {
     World *world;
     const RunSettings *settings;
     Writer *writer;
+    double job_limit; /* as from job_find_limit */
     double checkpoint_bytes;
     double least_write; /* seconds for a file of any size */
 
@@ -43,7 +45,7 @@ typedef struct {
 /* From now on the signals that ask for a stop are caught. */
 Status vote_catch_signals(void);
 
-/* Keeps `checkpoint_bytes`, `least_write` and `first_lap`, which the caller sets. */
+/* Keeps `job_limit`, `checkpoint_bytes`, `least_write` and `first_lap`, which the caller sets. */
 void vote_start(Voter *voter, World *world, const RunSettings *settings, Writer *writer);
 
 void vote_add_lap(Voter *voter, double seconds, int64_t steps);

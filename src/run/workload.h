@@ -1,7 +1,7 @@
 /* What a workload provides. run.c does the rest, once for all of them:
  *
- *     create or load; then verify (a dry run) or start; write; then step and write until done or
- *     stopped, and save now and then; report.
+ *     create or load; then verify or count (a dry run), or start; write; then step and write until
+ *     done or stopped, and save now and then; report.
  *
  * All calls but `needs`, `position`, `shortfall`, `files` and `destroy` are collective. */
 #pragma once
@@ -21,6 +21,16 @@ typedef struct {
     double output_bytes;     /* in all; NaN if only the run can tell */
     double checkpoint_bytes; /* of one */
 } Needs;
+
+/* What one step asks of the busiest rank. Work is in a unit of the workload's own. */
+typedef struct {
+    double work;
+    double mean_work;     /* of all ranks */
+    double covering_work; /* the part of `work` that runs beside the transfers */
+    double messages;      /* sent or received, whichever is more; so are the bytes */
+    double bytes;
+    double collectives; /* small ones, which nothing hides */
+} Load;
 
 /* The most steps that one call may take. */
 enum { STRIDE_LIMIT = 64 };
@@ -83,6 +93,9 @@ typedef struct {
 
     /* Reads the whole input without keeping it. */
     Status (*verify)(void *self);
+
+    /* In place of `verify`, on one process. It allocates nothing on a device. */
+    Status (*count)(void *self, int ranks, Load *load);
 
     /* Puts the problem onto the device. Nothing has been written yet. */
     Status (*start)(void *self, Runtime *runtime);

@@ -38,8 +38,7 @@ void ghosts_free(Ghosts *ghosts)
     free(ghosts->before);
 }
 
-/* Each ghost as its owner numbers it. */
-static Status list_requests(Slabs slabs, const Ghosts *ghosts, Parcels *requests)
+Status ghosts_list(const Ghosts *ghosts, Slabs slabs, Parcels *requests)
 {
     TRY(ALLOCATE(requests->counts, slabs.ranks));
     TRY(host_allocate(ghosts->count, sizeof(int32_t), &requests->items));
@@ -88,7 +87,7 @@ Status halo_create(Runtime *runtime, const SparseSlab *slab, const Ghosts *ghost
     Parcels requests = {0};
     Transfer *transfers = NULL;
     Status status = ALLOCATE(transfers, 2 * world->size);
-    status = world_agree(world, status ? status : list_requests(slab->slabs, ghosts, &requests));
+    status = world_agree(world, status ? status : ghosts_list(ghosts, slab->slabs, &requests));
     if (!status) {
         list_transfers(RECEIVE, &requests, world->size, arrivals, transfers);
         status = world_deliver(world, sizeof(int32_t), &requests);

@@ -17,6 +17,9 @@ typedef struct {
 Status ghosts_find(const SparseSlab *slab, Ghosts *ghosts);
 void ghosts_free(Ghosts *ghosts);
 
+/* Each ghost for its owner, as an int32_t that counts from the owner's first row. */
+Status ghosts_list(const Ghosts *ghosts, Slabs slabs, Parcels *requests);
+
 static inline int32_t ghosts_number(const Ghosts *ghosts, int64_t column)
 {
     uint64_t at = (uint64_t)(column - ghosts->span.first);

@@ -117,8 +117,8 @@ static Status gmres_form_iterate(Solver *solver)
 const char *const SOLVE_METHOD_NAMES[] = {"auto", "cg", "bicgstab", "gmres", NULL};
 
 const KrylovMethod KRYLOV_METHODS[SOLVE_METHODS] = {
-    [SOLVE_CG] = {VECTOR_V, false, cg_start, cg_iterate, cg_form_iterate},
-    [SOLVE_BICGSTAB] = {VECTOR_NAMES, false, bicgstab_start, bicgstab_iterate,
+    [SOLVE_CG] = {VECTOR_V, false, 1, 2, cg_start, cg_iterate, cg_form_iterate},
+    [SOLVE_BICGSTAB] = {VECTOR_NAMES, false, 2, 3, bicgstab_start, bicgstab_iterate,
                         bicgstab_form_iterate},
-    [SOLVE_GMRES] = {VECTOR_R, true, gmres_start, gmres_iterate, gmres_form_iterate},
+    [SOLVE_GMRES] = {VECTOR_R, true, 1, 2, gmres_start, gmres_iterate, gmres_form_iterate},
 };

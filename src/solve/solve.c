@@ -99,7 +99,7 @@ void solve_destroy(void *self)
     }
 }
 
-static Status make_slab(Solve *solve, bool fills)
+Status solve_make_slab(Solve *solve, bool fills)
 {
     return solve->checkpoint && solve_saves_matrix(solve)
                ? sparse_slab_load(solve->world, solve->checkpoint, fills, &solve->slab)
@@ -110,7 +110,7 @@ Status solve_verify(void *self)
 {
     Solve *solve = self;
     World *world = solve->world;
-    TRY(make_slab(solve, false));
+    TRY(solve_make_slab(solve, false));
     for (OperandName name = OPERAND_B; name < OPERANDS; name++) {
         if (solve->operands[name].file.format) {
             MatrixBlock block =
@@ -211,7 +211,7 @@ Status solve_start(void *self, Runtime *runtime)
 {
     Solve *solve = self;
     double began = host_seconds();
-    TRY(make_slab(solve, true));
+    TRY(solve_make_slab(solve, true));
     if (solve_saves_matrix(solve)) {
         TRY(timeline_add_host(runtime->device->timeline, SPAN_IO, "read", "host", began,
                               host_seconds()));

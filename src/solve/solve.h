@@ -38,3 +38,6 @@ Status solve_load(World *world, Machine machine, void *options, Checkpoint *chec
 void solve_destroy(void *self);
 Status solve_verify(void *self);
 Status solve_start(void *self, Runtime *runtime);
+
+/* Collective. From the checkpoint or the input; see sparse_slab.h. */
+Status solve_make_slab(Solve *solve, bool fills);

@@ -12,6 +12,8 @@ typedef struct Solver Solver;
 typedef struct {
     VectorName vectors; /* the first that it does without */
     bool has_basis;
+    int products; /* in an iteration */
+    int reductions;
 
     Status (*start)(Solver *solver); /* from the residual in Q */
     Status (*iterate)(Solver *solver, int64_t age);

@@ -1,6 +1,7 @@
 #include "solve/workload.h"
 
 #include "run/matrix_transfer.h"
+#include "solve/load.h"
 #include "solve/saving.h"
 #include "solve/shortfall.h"
 
@@ -64,6 +65,13 @@ static Needs needs(const void *self, int ranks)
         output_of(solve, matrix_block_column(needs.slabs.elements, (Range){0}, NULL));
     needs.output_bytes = *output.path ? matrix_output_bytes(&output) : 0;
     return needs;
+}
+
+static Status count(void *self, int ranks, Load *load)
+{
+    Solve *solve = self;
+    TRY(solve_make_slab(solve, solve_saves_matrix(solve)));
+    return load_count(solve, planned_method(solve), ranks, load);
 }
 
 static Status step(void *self, int64_t most)
@@ -168,6 +176,7 @@ const Workload SOLVE_WORKLOAD = {
     .destroy = solve_destroy,
     .needs = needs,
     .verify = solve_verify,
+    .count = count,
     .start = solve_start,
     .step = step,
     .position = position,

@@ -1,3 +1,4 @@
+#include "base/core_set.h"
 #include "base/decimal.h"
 #include "base/quantity.h"
 #include "base/sizes.h"
@@ -132,12 +133,13 @@ TEST(durations_need_a_unit_or_the_whole_clock)
     const struct {
         const char *text;
         double seconds;
-    } GOOD[] = {{"90s", 90},       {"15m", 900},          {"2h", 7200},          {"1.5 H", 5400},
-                {"1d12h", 129600}, {"1h 30min", 5400},    {"250ms", 0.25},       {"1e3s", 1000},
+    } GOOD[] = {{"90s", 90},       {"15m", 900},          {"2h", 7200},
+                {"1.5 H", 5400},   {"1d12h", 129600},     {"1h 30min", 5400},
+                {"250ms", 0.25},   {"1 us", 1e-6},        {"1e3s", 1000},
                 {"00:10:00", 600}, {"100:00:01", 360001}, {"2-03:04:05", 183845}};
     const char *const BAD[] = {"",        "90",     "10:00", "1-12",  "-5s",
                                "1h30",    "s",      "infs",  "0x10s", "0:60:00",
-                               "1:2:3:4", "1e999s", "5 us",  "1h-5m", "1,5h"};
+                               "1:2:3:4", "1e999s", "5 ks",  "1h-5m", "1,5h"};
     double seconds;
     for (int i = 0; i < COUNT_OF(GOOD); i++) {
         assert_true(parse_duration(GOOD[i].text, &seconds));
@@ -146,6 +148,32 @@ TEST(durations_need_a_unit_or_the_whole_clock)
     for (int i = 0; i < COUNT_OF(BAD); i++) {
         assert_false(parse_duration(BAD[i], &seconds));
     }
+}
+
+TEST(rates_need_a_unit_that_tells_bits_from_bytes)
+{
+    static const char *const BAD[] = {"25",   "25G",    "25GB",   "25gb/s",
+                                      "0B/s", "-1GB/s", "infB/s", "GB/s"};
+    double rate;
+    assert_true(parse_rate("25GB/s", &rate) && rate == 25e9);
+    assert_true(parse_rate("400 Gb/s", &rate) && rate == 50e9);
+    assert_true(parse_rate("1.5kB/s", &rate) && rate == 1500);
+    assert_true(parse_rate("1e6B/s", &rate) && rate == 1e6);
+    for (int i = 0; i < COUNT_OF(BAD); i++) {
+        assert_false(parse_rate(BAD[i], &rate));
+    }
+}
+
+TEST(sets_of_cores_are_written_as_linux_writes_them)
+{
+    static const int CORES[] = {0, 1, 2, 5, 63, 64, 1023};
+    CoreSet set = {0};
+    char text[32];
+    for (int i = 0; i < COUNT_OF(CORES); i++) {
+        core_set_add(&set, CORES[i]);
+    }
+    core_set_format(&set, text, sizeof text);
+    assert_string_equal(text, "0-2,5,63-64,1023");
 }
 
 TEST(formatted_durations_read_back_exactly)
@@ -185,6 +213,8 @@ int main(void)
         cmocka_unit_test(quick_decimals_are_those_of_strtod),
         cmocka_unit_test(formatted_reals_read_back_exactly),
         cmocka_unit_test(durations_need_a_unit_or_the_whole_clock),
+        cmocka_unit_test(rates_need_a_unit_that_tells_bits_from_bytes),
+        cmocka_unit_test(sets_of_cores_are_written_as_linux_writes_them),
         cmocka_unit_test(formatted_durations_read_back_exactly),
         cmocka_unit_test(parts_of_a_range_tile_it_evenly),
         cmocka_unit_test(a_sample_finds_the_median_of_a_long_series),

@@ -72,6 +72,19 @@ TEST(crowded_ranks_still_get_a_thread)
     assert_int_equal(binding_threads(seats, 3, 2), 8);
 }
 
+TEST(ranks_share_a_core_if_they_keep_more_threads_busy_than_they_have_cores)
+{
+    Tenant roomy[] = {{{"a"}, cores(0, 4), 2}, {{"a"}, cores(0, 4), 2}, {{"b"}, cores(0, 4), 4}};
+    assert_false(binding_shares_core(roomy, 3, 0));
+    roomy[1].busy = 3;
+    assert_true(binding_shares_core(roomy, 3, 0));
+    assert_false(binding_shares_core(roomy, 3, 2));
+
+    Tenant bound[] = {{{"a"}, cores(0, 1), 1}, {{"a"}, cores(0, 1), 1}, {{"a"}, cores(1, 1), 2}};
+    assert_true(binding_shares_core(bound, 3, 1));
+    assert_false(binding_shares_core(bound, 3, 2)); /* its threads meet only each other */
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -80,6 +93,7 @@ int main(void)
         cmocka_unit_test(gpus_are_known_by_uuid_not_by_index),
         cmocka_unit_test(a_wanted_gpu_is_kept_and_the_idle_ones_are_counted),
         cmocka_unit_test(crowded_ranks_still_get_a_thread),
+        cmocka_unit_test(ranks_share_a_core_if_they_keep_more_threads_busy_than_they_have_cores),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -6,10 +6,11 @@
 
 typedef struct {
     Runtime *runtime;
-    int64_t n;          /* -1 for the benchmark's own choice */
-    const char *matrix; /* of bench solve; empty for its own */
-    bool prints;        /* this rank prints tables */
-    json_t *results;    /* of all benchmarks */
+    int64_t n;               /* -1 for the benchmark's own choice */
+    const char *matrix;      /* of bench solve; empty for its own */
+    TransportKind transport; /* as the user asked */
+    bool prints;             /* this rank prints tables */
+    json_t *results;         /* of all benchmarks */
 
     Worker cpu;
     Worker gpu;             /* without a device if there is none */
@@ -21,6 +22,10 @@ Status bench_nbody(Bench *bench);
 Status bench_matmul(Bench *bench);
 Status bench_solve(Bench *bench);
 Status bench_vector_add(Bench *bench);
+
+/* These need two ranks or more. The second leaves the timeline tracing. */
+Status bench_links(Bench *bench);
+Status bench_overlap(Bench *bench);
 
 /* These are about one GPU, and run on rank 0 alone. */
 Status bench_streams(Bench *bench);

@@ -240,7 +240,8 @@ Status bench_solve(Bench *bench)
     World *world = bench->runtime->world;
     Trial trial = {.bench = bench};
     TRY(bench_add_rows(bench, "solve", &trial.rows));
-    TRY(bench_copy(world, bench_worker(bench), &trial.copy_rate));
+    TRY(bench_copy(world, bench_worker(bench), bench->gpu.device ? 1 << 30 : 1 << 27,
+                   &trial.copy_rate));
     TRY(json_merge(bench->results, json_pack("{sf}", "copy_bytes_per_second", trial.copy_rate)));
     TRY(*bench->matrix ? run_named(trial, bench->matrix) : run_recipes(trial));
     if (bench->prints) {

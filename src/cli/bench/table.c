@@ -45,9 +45,10 @@ static Cell cell_of(const json_t *value, Style style)
     static const struct {
         const char *format;
         double factor;
-    } STYLES[] = {[AS_COUNT] = {"%.0f", 1},    [AS_PERCENT] = {"%.0f%%", 100},
-                  [AS_RATIO] = {"%.2f", 1},    [AS_GIGA] = {"%.1f", 1e-9},
-                  [AS_TERA] = {"%.2f", 1e-12}, [AS_POWER_OF_TEN] = {"%.2e", 1}};
+    } STYLES[] = {
+        [AS_COUNT] = {"%.0f", 1},       [AS_PERCENT] = {"%.0f%%", 100}, [AS_RATIO] = {"%.2f", 1},
+        [AS_GIGA] = {"%.1f", 1e-9},     [AS_RATE] = {"%.3g", 1e-9},     [AS_TERA] = {"%.2f", 1e-12},
+        [AS_POWER_OF_TEN] = {"%.2e", 1}};
     Cell cell = {"-"};
     double number = json_number_value(value);
     if (json_is_string(value)) {

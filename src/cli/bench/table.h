@@ -11,6 +11,7 @@ typedef enum {
     AS_PERCENT,
     AS_RATIO,
     AS_GIGA,
+    AS_RATE, /* in 10^9, to three digits */
     AS_TERA,
     AS_POWER_OF_TEN
 } Style;

@@ -82,20 +82,20 @@ static Status run_copy(void *context)
         TRY(stream_copy(job->stream, job->memory + job->bytes, job->memory, job->bytes));
     }
     TRY(stream_synchronize(job->stream));
-    return world_barrier(job->world);
+    return job->world ? world_barrier(job->world) : OK;
 }
 
-Status bench_copy(World *world, const Worker *worker, double *bytes_per_second)
+Status bench_copy(World *world, const Worker *worker, int64_t bytes, double *bytes_per_second)
 {
     Device *device = worker->device;
-    CopyJob job = {world, worker->stream, NULL, device->kind == DEVICE_GPU ? 1 << 30 : 1 << 27};
+    CopyJob job = {world, worker->stream, NULL, bytes};
     Measurement time = {0};
     Status status = device_allocate(device, 2 * job.bytes, &job.memory);
-    status =
-        world_agree(world, status ? status : stream_zero(job.stream, job.memory, 2 * job.bytes));
+    status = status ? status : stream_zero(job.stream, job.memory, 2 * job.bytes);
+    status = world ? world_agree(world, status) : status;
     status = status ? status : bench_time(world, run_copy, &job, 0.1, 3, &time);
     status = status_first(status, stream_synchronize(job.stream));
     device_release(device, job.memory);
-    *bytes_per_second = 2.0 * COPIES * (double)job.bytes * world->size / time.median;
+    *bytes_per_second = 2.0 * COPIES * (double)job.bytes * (world ? world->size : 1) / time.median;
     return status;
 }

@@ -26,8 +26,9 @@ Measurement measurement_of(double *times, int count);
 Status bench_time(World *world, Status (*work)(void *context), void *context, double seconds,
                   int least, Measurement *measurement);
 
-/* Collective. The bytes/s, read plus written, of all ranks' copies within their own memory. */
-Status bench_copy(World *world, const Worker *worker, double *bytes_per_second);
+/* The bytes/s, read plus written, of copies of this size within the device's memory. With a world,
+ * of all its ranks together. */
+Status bench_copy(World *world, const Worker *worker, int64_t bytes, double *bytes_per_second);
 
 /* The flop/s of nothing but multiply-adds. With a world, of all its ranks together. */
 Status bench_peak(World *world, const Worker *worker, Precision precision,

@@ -1,0 +1,107 @@
+/* bench links: latency and bandwidth, by transport, pair of ranks and size of message. */
+#include "cli/bench/bench.h"
+#include "cli/bench/ping.h"
+
+#include <stdlib.h>
+
+enum { SIZE_LIMIT = 8, LEAST_BYTES = 8, SIZE_FACTOR = 64 };
+
+static const Column COLUMNS[] = {
+    {"case", "Transport", AS_TEXT},
+    {"from", "From", AS_COUNT},
+    {"to", "To", AS_COUNT},
+    {"route", "Route", AS_TEXT},
+    {"bytes", "Bytes", AS_COUNT},
+    {"seconds", "One way", AS_SECONDS},
+    {"spread", "Spread", AS_PERCENT},
+    {"bytes_per_second", "GB/s", AS_RATE},
+    {"copy_seconds", "A local copy", AS_SECONDS},
+    {0},
+};
+
+typedef struct {
+    Runtime *runtime;
+    json_t *rows;
+    RankPair *pairs;
+    int pair_count;
+    int64_t sizes[SIZE_LIMIT];
+    double copy_seconds[SIZE_LIMIT];
+    int size_count;
+} Links;
+
+static Status choose_sizes(const Bench *bench, Links *links)
+{
+    int64_t most = bench_size(bench, 64 << 20, 16 << 20);
+    for (int64_t bytes = LEAST_BYTES; links->size_count < SIZE_LIMIT; bytes *= SIZE_FACTOR) {
+        double rate;
+        bytes = size_min(bytes, most);
+        TRY(bench_copy(links->runtime->world, bench_worker(bench), bytes, &rate));
+        links->sizes[links->size_count] = bytes;
+        links->copy_seconds[links->size_count++] =
+            2 * (double)bytes * links->runtime->world->size / rate;
+        if (bytes == most) {
+            break;
+        }
+    }
+    return OK;
+}
+
+static Status time_pair(const Links *links, RankPair pair)
+{
+    for (int s = 0; s < links->size_count; s++) {
+        Measurement time;
+        TRY(ping_time(links->runtime, pair, links->sizes[s], &time));
+        json_t *row =
+            table_add_row(links->rows, TRANSPORT_NAMES[comm_transport(links->runtime->comm)], time);
+        TRY(json_merge(row, json_pack("{si si ss sI}", "from", pair.from, "to", pair.to, "route",
+                                      pair.spans_nodes ? "network" : "node", "bytes",
+                                      (json_int_t)links->sizes[s])));
+        table_set(row, "bytes_per_second", (double)links->sizes[s] / time.median);
+        table_set(row, "copy_seconds", links->copy_seconds[s]);
+    }
+    return OK;
+}
+
+static Status time_transport(const Bench *bench, const Links *links, TransportKind kind)
+{
+    Runtime *runtime = bench->runtime;
+    Status lacking = comm_check_transport(runtime->world, &runtime->placement, kind);
+    if (lacking && lacking->agreed) {
+        log_note(&runtime->world->log, "Leaving out %s", lacking->message);
+        status_free(lacking);
+        return OK;
+    }
+    TRY(lacking);
+    TRY(runtime_connect(runtime, kind));
+    size_t first = json_array_size(links->rows);
+    for (int p = 0; p < links->pair_count; p++) {
+        TRY(time_pair(links, links->pairs[p]));
+    }
+    if (bench->prints) {
+        table_print(COLUMNS, links->rows, first);
+    }
+    return OK;
+}
+
+static Status time_all(Bench *bench, Links *links)
+{
+    Runtime *runtime = bench->runtime;
+    TransportKind usual = comm_transport(runtime->comm);
+    TRY(bench_add_rows(bench, "links", &links->rows));
+    TRY(ping_choose_pairs(runtime->world, &links->pairs, &links->pair_count));
+    TRY(choose_sizes(bench, links));
+    for (TransportKind kind = TRANSPORT_NCCL; kind <= TRANSPORT_STAGED; kind++) {
+        TRY(bench->transport == TRANSPORT_AUTO || bench->transport == kind
+                ? time_transport(bench, links, kind)
+                : OK);
+    }
+    return usual == comm_transport(runtime->comm) ? OK : runtime_connect(runtime, usual);
+}
+
+Status bench_links(Bench *bench)
+{
+    Links links = {.runtime = bench->runtime};
+    Status status = time_all(bench, &links);
+    free(links.pairs);
+    return status;
+}

@@ -1,0 +1,216 @@
+#include "base/quantity.h"
+#include "cli/command.h"
+#include "cli/doctor/chart.h"
+#include "cli/doctor/findings.h"
+#include "io/trial.h"
+
+#include <stdlib.h>
+#include <sys/stat.h>
+
+enum { LINK_BYTES = 8 << 20 };
+
+typedef struct {
+    RuntimeSettings runtime;
+    Path dir;
+    bool json;
+} Settings;
+
+static const Option OPTIONS[] = {
+    {"dir", OPTION_PATH, offsetof(Settings, dir), .placeholder = "DIR", .fallback = ".",
+     .help = "Where to try a parallel HDF5 file: a folder on the disk that runs will write to."},
+    {"json", OPTION_FLAG, offsetof(Settings, json), .help = "Print the report as JSON."},
+    {0},
+};
+
+static Options options_of(void *memory)
+{
+    Settings *settings = memory;
+    return (Options){
+        .groups = {{"The doctor", OPTIONS, settings}, runtime_options(&settings->runtime)}};
+}
+
+typedef struct {
+    World *world;
+    Settings *settings;
+    bool prints;
+    Runtime runtime;
+    RankFacts *facts;
+    RankPair *pairs;
+    int pair_count;
+    double *rates;
+    json_t *chart; /* which owns the next two */
+    json_t *checks;
+    json_t *findings;
+} Doctor;
+
+static void add_check(Doctor *doctor, const char *name, const char *outcome, const char *detail)
+{
+    json_t *check =
+        json_pack("{ss ss so}", "name", name, "outcome", outcome, "detail", json_text(detail));
+    if (doctor->prints) {
+        chart_print_check(check);
+    }
+    json_array_append_new(doctor->checks, check);
+}
+
+static Status check_disk(Doctor *doctor)
+{
+    Status status = trial_write(doctor->world, doctor->settings->dir);
+    add_check(doctor, "hdf5", status ? "fails" : "works",
+              status ? status->message : "all ranks wrote one file, and read it back");
+    if (!status || !status->agreed) {
+        return status;
+    }
+    findings_add_fault(doctor->findings, "hdf5", "The ranks cannot write an HDF5 file together.",
+                       "Choose a --dir with room that every node can write to. If it has both, try "
+                       "HDF5_USE_FILE_LOCKING=FALSE, and check that HDF5 was built with this MPI.");
+    status_free(status);
+    return OK;
+}
+
+static Status time_links(Doctor *doctor, TransportKind kind)
+{
+    double slowest = INFINITY;
+    double fastest = 0;
+    TRY(runtime_connect(&doctor->runtime, kind));
+    for (int p = 0; p < doctor->pair_count; p++) {
+        Measurement time;
+        TRY(ping_time(&doctor->runtime, doctor->pairs[p], LINK_BYTES, &time));
+        doctor->rates[p] = LINK_BYTES / time.median;
+        slowest = fmin(slowest, doctor->rates[p]);
+        fastest = fmax(fastest, doctor->rates[p]);
+    }
+    const Placement *placement = &doctor->runtime.placement;
+    char detail[256];
+    snprintf(detail, sizeof detail, "data arrived intact, at %.3g to %.3g GB/s%s", 1e-9 * slowest,
+             1e-9 * fastest,
+             placement->shared_gpu || placement->crowded ? " (ranks take turns)" : "");
+    add_check(doctor, TRANSPORT_NAMES[kind], "works", detail);
+    return OK;
+}
+
+/* Ranks may be stuck in a transport that has failed, so that ends the examination. */
+static Status check_transport(Doctor *doctor, TransportKind kind, bool is_usual)
+{
+    const char *name = TRANSPORT_NAMES[kind];
+    Status status = comm_check_transport(doctor->world, &doctor->runtime.placement, kind);
+    if ((status && status->agreed && !is_usual) || (!status && doctor->pair_count == 0)) {
+        add_check(doctor, name, "skipped",
+                  status ? status->message : "one rank has no one to send to");
+        status_free(status);
+        return OK;
+    }
+    status = status ? status : time_links(doctor, kind);
+    if (status) {
+        add_check(doctor, name, "fails", status->message);
+        findings_add_fault(doctor->findings, "transport", "A transport does not carry data.",
+                           comm_remedy(kind));
+        return status;
+    }
+    return is_usual ? findings_of_links(doctor->findings, doctor->facts, doctor->pairs,
+                                        doctor->rates, doctor->pair_count)
+                    : OK;
+}
+
+static Status examine(Doctor *doctor)
+{
+    World *world = doctor->world;
+    Runtime *runtime = &doctor->runtime;
+    TransportKind asked = doctor->settings->runtime.transport;
+    doctor->settings->runtime.transport = TRANSPORT_STAGED; /* the likeliest to work */
+    TRY(runtime_open(world, &doctor->settings->runtime, runtime));
+
+    Software software = facts_of_software();
+    TRY(facts_gather(runtime, &doctor->facts));
+    TRY(chart_add_machine(doctor->chart, &software, doctor->facts, world->size));
+    if (doctor->prints) {
+        chart_print_machine(doctor->chart);
+    }
+    findings_of_launcher(doctor->findings, world, &software);
+    findings_of_ranks(doctor->findings, doctor->facts, world->size);
+    TRY(check_disk(doctor));
+
+    TransportKind usual = asked;
+    TRY(asked == TRANSPORT_AUTO ? comm_choose_transport(world, &runtime->placement, &usual) : OK);
+    TRY(ping_choose_pairs(world, &doctor->pairs, &doctor->pair_count));
+    TRY(world_agree(world, ALLOCATE(doctor->rates, doctor->pair_count)));
+    for (TransportKind kind = TRANSPORT_STAGED; kind > TRANSPORT_AUTO; kind--) {
+        TRY(asked == TRANSPORT_AUTO || asked == kind ? check_transport(doctor, kind, kind == usual)
+                                                     : OK);
+    }
+    return OK;
+}
+
+static Status give_verdict(Doctor *doctor, Status status)
+{
+    int faults = findings_count_faults(doctor->findings);
+    if (status && faults == 0) {
+        return status;
+    }
+    const Placement *placement = &doctor->runtime.placement;
+    json_t *verdict =
+        faults > 0 ? json_string("Not ready: runs will fail here until the faults are mended.")
+                   : json_sprintf("Ready to run on %d %s rank%s%s.", doctor->world->size,
+                                  placement->kind == DEVICE_GPU ? "GPU" : "CPU",
+                                  doctor->world->size > 1 ? "s" : "",
+                                  json_array_size(doctor->findings) > 0
+                                      ? ", and faster if you follow the advice"
+                                      : "; nothing is amiss");
+    status = status_first(
+        status,
+        json_merge(doctor->chart, json_pack("{sb so}", "ready", faults == 0, "verdict", verdict)));
+    if (doctor->prints) {
+        chart_print_verdict(doctor->chart);
+    } else if (doctor->world->rank == 0) {
+        status = status_first(status, json_write(doctor->chart, stdout));
+    }
+    fflush(stdout);
+    return status || faults == 0
+               ? status
+               : failure("the doctor found %d fault%s", faults, faults > 1 ? "s" : "");
+}
+
+static Status check_usage(const World *world, const Settings *settings, const char *operand)
+{
+    struct stat info;
+    if (operand) {
+        return bad_input("unexpected argument '%s'; a folder goes after --dir", operand);
+    }
+    return world->rank > 0 || (stat(settings->dir, &info) == 0 && S_ISDIR(info.st_mode))
+               ? OK
+               : bad_input("--dir %s: is not a folder", settings->dir);
+}
+
+static Status run(World *world, void *memory, const Options *options, const char *operand)
+{
+    (void)options;
+    Settings *settings = memory;
+    if (world_is_scattered(world) && world->launcher.rank > 0) {
+        return OK; /* one report will do */
+    }
+    TRY(world_agree(world, check_usage(world, settings, operand)));
+    Doctor doctor = {.world = world,
+                     .settings = settings,
+                     .prints = world->rank == 0 && !settings->json,
+                     .checks = json_array(),
+                     .findings = json_array()};
+    doctor.chart = json_pack("{si si so so}", "ranks", world->size, "nodes", world->nodes, "checks",
+                             doctor.checks, "findings", doctor.findings);
+    Status status = doctor.chart ? examine(&doctor) : failure("out of memory");
+    status = runtime_drain(&doctor.runtime, doctor.chart ? give_verdict(&doctor, status) : status);
+    runtime_close(&doctor.runtime);
+    json_decref(doctor.chart);
+    free(doctor.facts);
+    free(doctor.pairs);
+    free(doctor.rates);
+    return status;
+}
+
+const Command DOCTOR_COMMAND = {
+    "doctor",
+    "[OPTIONS]",
+    "Check this machine and this way of launching, and say what to mend.",
+    sizeof(Settings),
+    options_of,
+    run,
+};

@@ -1,0 +1,70 @@
+#include "cli/doctor/facts.h"
+
+#include "cli/bench/timing.h"
+#include "io/trial.h"
+
+#include <stdlib.h>
+
+enum { COPY_BYTES = 128 << 20 };
+
+static Status examine_gpu(Runtime *runtime, GpuList *visible, RankFacts *own)
+{
+    const char *why_none;
+    TRY(gpu_list(visible, &why_none));
+    TRY(gpu_health(runtime->device, &own->health));
+    own->gpu = visible->gpus[runtime->placement.gpu];
+    own->slow_double = runtime->device->slow_double;
+    if (runtime->placement.gpu_sharers > 1) {
+        return OK;
+    }
+    Worker worker = {runtime->device, runtime->compute, runtime->kernels};
+    TRY(bench_copy(NULL, &worker, COPY_BYTES, &own->copy_rate));
+    return bench_peak(NULL, &worker, PRECISION_SINGLE, &own->flop_rate);
+}
+
+static Status find_peers(World *world, const GpuList *visible, RankFacts *own)
+{
+    Gpu *taken;
+    TRY(world_gather_node(world, &own->gpu, sizeof own->gpu, &taken));
+    for (int other = 0; other < size_min(world->node_size, NEIGHBOUR_LIMIT); other++) {
+        int index = gpu_find(visible, &taken[other]);
+        own->hidden |= (uint64_t)(index < 0) << other;
+        own->reached |= (uint64_t)(index >= 0 && own->health.peers >> index & 1) << other;
+    }
+    free(taken);
+    return OK;
+}
+
+Status facts_gather(Runtime *runtime, RankFacts **facts)
+{
+    World *world = runtime->world;
+    RankFacts own = {.host = host_name(),
+                     .place = {world->node, world->node_rank},
+                     .node_ranks = world->node_size,
+                     .node_cores = host_cores_online(),
+                     .placement = runtime->placement,
+                     .cores = host_cores_allowed()};
+    CoreSet physical = host_cores_physical(&own.cores);
+    own.physical_cores = core_set_count(&physical);
+    own.numa = host_numa_nodes(&own.cores);
+    snprintf(own.processor, sizeof own.processor, "%s", runtime->device->name);
+    if (runtime->placement.kind == DEVICE_GPU) {
+        GpuList visible;
+        TRY(world_agree(world, examine_gpu(runtime, &visible, &own)));
+        TRY(find_peers(world, &visible, &own));
+    } else {
+        own.health.total_bytes = host_memory_total();
+        own.health.used_bytes = fmax(0, own.health.total_bytes - host_memory_available());
+    }
+    return world_gather(world, &own, sizeof own, facts);
+}
+
+Software facts_of_software(void)
+{
+    Software software = {.gpu = gpu_versions(),
+                         .cuda_aware = world_takes_gpu_memory(),
+                         .nccl = comm_nccl_version(),
+                         .hdf5 = trial_hdf5_version()};
+    world_describe_mpi(software.mpi, sizeof software.mpi);
+    return software;
+}

@@ -1,0 +1,93 @@
+#include "run/job.h"
+
+#include "base/host.h"
+#include "base/quantity.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <time.h>
+
+static bool read_number(const char *variable, int64_t *number)
+{
+    const char *text = getenv(variable);
+    return text && parse_count(text, number);
+}
+
+/* Slurm before 23.02 has no variable for the end. The id of an array's last task is also that of
+ * the whole array, so there may be several lines. */
+static bool ask_for_end(int64_t job, int64_t *end)
+{
+    char command[128];
+    snprintf(command, sizeof command,
+             "SLURM_TIME_FORMAT=%%s timeout 10 squeue -h -j %" PRId64 " -o '%%A %%e' 2>/dev/null",
+             job);
+    FILE *answer = popen(command, "r");
+    if (!answer) {
+        return false;
+    }
+    bool found = false;
+    for (char line[128]; fgets(line, sizeof line, answer);) {
+        char *rest;
+        if (strtoll(line, &rest, 10) == job) {
+            *end = strtoll(rest, NULL, 10); /* 0 for a word such as NONE */
+            found = true;
+        }
+    }
+    pclose(answer);
+    return found;
+}
+
+static double limit_of(World *world)
+{
+    int64_t job;
+    int64_t end;
+    if (!read_number("SLURM_JOB_ID", &job)) {
+        return INFINITY;
+    }
+    if (!read_number("SLURM_JOB_END_TIME", &end) && !ask_for_end(job, &end)) {
+        log_note(&world->log, "squeue does not say when job %" PRId64 " ends; give --wall-limit",
+                 job);
+        return INFINITY;
+    }
+    /* An end that has passed is not being enforced. */
+    double left = (double)(end - time(NULL) - 1);
+    return left > -1 ? left + host_seconds() - world->started : INFINITY;
+}
+
+Status job_find_limit(World *world, const RunSettings *settings, double *seconds)
+{
+    *seconds = world->rank == 0 && !isinf(settings->wall_limit) ? limit_of(world) : INFINITY;
+    return world_broadcast(world, seconds, sizeof *seconds, 0);
+}
+
+Status job_adopt(const char *command, RunSettings *settings)
+{
+    int64_t job;
+    int64_t restarts;
+    if (!settings->requeueable) {
+        return OK;
+    }
+    if (!read_number("SLURM_JOB_ID", &job)) {
+        return bad_input("--requeueable: this is no Slurm job; SLURM_JOB_ID is not set");
+    }
+    if (read_number("SLURM_RESTART_COUNT", &restarts) && restarts > 0) {
+        settings->resume = true;
+        settings->overwrite = false;
+    } else if (settings->resume && !*settings->dir) {
+        return OK; /* the user means an earlier job's folder, and is told to name it */
+    }
+    return *settings->dir ? OK : path_format(settings->dir, "runs/%s-job%" PRId64, command, job);
+}
+
+Status job_report_stop(const char *reason, bool advanced)
+{
+    const char *path = getenv("SLABWISE_STOP_REPORT");
+    FILE *out;
+    if (!path) {
+        return OK;
+    }
+    TRY(path_open_output(path, &out));
+    fprintf(out, "%s %d\n", reason, advanced);
+    return path_close_output(path, out);
+}

@@ -1,0 +1,15 @@
+/* The Slurm job that a run may be part of. */
+#pragma once
+
+#include "run/settings.h"
+
+/* Collective. The seconds from the start of the process to the job's time limit; infinity outside a
+ * job, with --wall-limit never, or if Slurm does not say. */
+Status job_find_limit(World *world, const RunSettings *settings, double *seconds);
+
+/* Does what --requeueable asks: names the folder, and resumes in a job that has started again. */
+Status job_adopt(const char *command, RunSettings *settings);
+
+/* For rank 0. Tells the job script that asks, through $SLABWISE_STOP_REPORT, why this launch
+ * stopped and whether it took a step. The exit code cannot: srun may replace it. */
+Status job_report_stop(const char *reason, bool advanced);

@@ -1,0 +1,48 @@
+/* Linked into a copy of the program, so that binding can be tested under real launchers on a
+ * machine without GPUs. Each node has $FAKE_GPUS of them (4), which CUDA_VISIBLE_DEVICES picks from
+ * as CUDA's does. GPUs 0 and 1 reach each other, as do 2 and 3. Their work is done by the CPU. */
+#include "device/gpu_health.h"
+#include "device/gpu_list.h"
+
+#include <stdlib.h>
+
+Status __wrap_gpu_list(GpuList *list, const char **why_none);
+Status __wrap_gpu_health(const Device *device, GpuHealth *health);
+Status __wrap_device_create(DeviceKind kind, int gpu, int threads, Device **device);
+Status __real_device_create(DeviceKind kind, int gpu, int threads, Device **device);
+
+/* A UUID is the GPU's number on its node, and the node's name. */
+Status __wrap_gpu_list(GpuList *list, const char **why_none)
+{
+    char *present = getenv("FAKE_GPUS");
+    char *visible = getenv("CUDA_VISIBLE_DEVICES");
+    long count = present ? strtol(present, NULL, 10) : 4;
+    *list = (GpuList){0};
+    *why_none = "no fake GPU is visible";
+    while (list->count < count && (!visible || *visible)) {
+        long number = visible ? strtol(visible, &visible, 10) : list->count;
+        Gpu *gpu = &list->gpus[list->count++];
+        gpu->uuid[0] = (unsigned char)number;
+        memcpy(gpu->uuid + 1, host_name().text, sizeof gpu->uuid - 1);
+        visible = visible && *visible ? visible + 1 : visible;
+    }
+    return OK;
+}
+
+Status __wrap_gpu_health(const Device *device, GpuHealth *health)
+{
+    GpuList list;
+    const char *why_none;
+    TRY(__wrap_gpu_list(&list, &why_none));
+    *health = (GpuHealth){.total_bytes = 80e9, .used_bytes = 1e9};
+    for (int other = 0; other < list.count; other++) {
+        bool is_twin = list.gpus[other].uuid[0] == (list.gpus[device->gpu].uuid[0] ^ 1);
+        health->peers |= (uint32_t)is_twin << other;
+    }
+    return OK;
+}
+
+Status __wrap_device_create(DeviceKind kind, int gpu, int threads, Device **device)
+{
+    return __real_device_create(kind == DEVICE_GPU ? DEVICE_CPU : kind, gpu, threads, device);
+}

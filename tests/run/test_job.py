@@ -1,0 +1,40 @@
+"""What the program makes of a job's variables. tests/slurm has real jobs."""
+
+import time
+
+from harness import flags, launch, refusal, succeed
+from jobs import ENDLESS, read_summary
+
+BRIEF = ["nbody", "--model=cube", "--n=50", "--dt=0.01", "--device=cpu"]
+
+
+def ending_in(seconds):
+    return {"SLURM_JOB_ID": "7", "SLURM_JOB_END_TIME": str(int(time.time() + seconds))}
+
+
+def test_a_run_stops_for_the_end_of_its_job(tmp_path):
+    result = launch("nbody", *flags(ENDLESS), "--dir", tmp_path, ranks=2, env=ending_in(8))
+    assert (result.returncode, read_summary(tmp_path)["stopped_by"]) == (75, "time-limit")
+
+
+def test_an_end_that_is_past_or_waived_stops_nothing(tmp_path):
+    succeed(*BRIEF, "--steps=5", "--dir", tmp_path / "a", env=ending_in(-60))
+    words = ["--steps=2", "--link-latency=300ms", "--wall-limit=never", "--dir", tmp_path / "b"]
+    succeed(*BRIEF, *words, ranks=2, env=ending_in(4))
+
+
+def test_a_job_that_starts_again_resumes_whatever_overwrite_says(tmp_path):
+    words = [*BRIEF, "--requeueable", "--overwrite"]
+    succeed(*words, "--steps=3", env=ending_in(999), cwd=tmp_path)
+    again = ending_in(999) | {"SLURM_RESTART_COUNT": "1"}
+    assert "Going on from step 3" in succeed(*words, "--steps=5", env=again, cwd=tmp_path).stderr
+    assert read_summary(tmp_path / "runs" / "nbody-job7")["steps"] == 5
+
+
+def test_other_runs_in_a_job_keep_their_numbered_folders(tmp_path):
+    succeed(*BRIEF, "--steps=1", env=ending_in(999), cwd=tmp_path)
+    assert (tmp_path / "runs" / "nbody-001").is_dir()
+
+
+def test_requeueable_needs_a_job():
+    assert "no Slurm job" in refusal(*BRIEF, "--steps=1", "--requeueable", env={"SLURM_JOB_ID": ""})
