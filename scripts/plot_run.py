@@ -1,4 +1,5 @@
-"""Draws a run into DIR/plots/: the bodies and the energy of nbody, or the residuals of solve."""
+"""Draws a run into DIR/plots/: the bodies and the energy of nbody, the residuals of solve, and one
+step of a --trace DIR/trace.json."""
 
 import argparse
 import json
@@ -15,6 +16,8 @@ from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
+
+from timeline import draw_step
 
 Array = NDArray[np.float64]
 
@@ -145,6 +148,10 @@ def plot_residuals(folder: Path) -> Figure:
 
 
 def figures(folder: Path) -> Iterator[tuple[str, Figure]]:
+    if (folder / "trace.json").is_file() and (step := draw_step(folder / "trace.json")):
+        yield "timeline.png", step
+    if not (folder / "diagnostics.csv").is_file():
+        return
     with (folder / "diagnostics.csv").open() as file:
         if file.readline().startswith("iteration,"):
             yield "residual.png", plot_residuals(folder)
@@ -165,8 +172,8 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="scripts/plot", description=__doc__)
     parser.add_argument("dir", metavar="DIR", type=Path, help="the run's folder")
     folder = parser.parse_args().dir
-    if not (folder / "diagnostics.csv").is_file():
-        parser.error(f"{folder} holds no run of nbody or solve: it has no diagnostics.csv")
+    if not any((folder / name).is_file() for name in ("diagnostics.csv", "trace.json")):
+        parser.error(f"{folder} holds no run to draw: it has no diagnostics.csv and no trace.json")
     try:
         (folder / "plots").mkdir(exist_ok=True)
         for stale in (folder / "plots").glob("bodies*.png"):

@@ -5,8 +5,9 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("harness", "jobs", "products", "systems")
+pytest.register_assert_rewrite("cluster", "harness", "jobs", "products", "systems")
 
+from cluster import started  # noqa: E402
 from harness import Run, gpu_refusal  # noqa: E402
 from products import Product  # noqa: E402
 from systems import Solution  # noqa: E402
@@ -61,6 +62,12 @@ def solve(tmp_path):
 @pytest.fixture
 def solve_on_device(tmp_path, device):
     return functools.partial(Solution, tmp_path, device=device)
+
+
+@pytest.fixture(scope="session")
+def slurm():
+    with started() as cluster:
+        yield cluster
 
 
 @pytest.fixture(scope="session")

@@ -16,12 +16,12 @@ from harness import PROGRAM, descendants, execute, flags, kill_with_descendants,
 ENDLESS = {"model": "merger", "n": 1500, "dt": 0.01, "steps": 10**6, "device": "cpu"}
 
 
-def wait_until(condition, what, seconds=90):
+def wait_until(condition, what, seconds=90, pause=0.01):
     deadline = time.monotonic() + seconds
     while not condition():
         if time.monotonic() > deadline:
             pytest.fail(f"waited {seconds} s for {what}")
-        time.sleep(0.01)
+        time.sleep(pause)
 
 
 class Job:

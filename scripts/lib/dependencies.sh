@@ -41,6 +41,7 @@ is_present() {
     clang-tidy) has clang-tidy && compgen -G "$(dirname "$(readlink -f "$(command -v clang-tidy)")")/../lib/clang/*/include/omp.h" >/dev/null ;;
     jansson | xxhash | cmocka | zlib) has_header "$1.h" ;;
     openblas) has_header openblas_config.h || has_header openblas/openblas_config.h ;;
+    slurm) has slurmctld && has slurmd && has sbatch && has munged && has ip ;;
     python) has python3 && python3 -c 'import ensurepip, sys; sys.exit(sys.version_info < (3, 10))' 2>/dev/null ;;
     *) has "$1" ;;
     esac
@@ -55,6 +56,7 @@ apt_packages() {
     openblas) echo libopenblas-openmp-dev ;;
     zlib) echo zlib1g-dev ;;
     clang-tidy) echo clang-tidy libomp-dev ;;
+    slurm) echo slurm-wlm munge iproute2 ;;
     python) echo python3 python3-venv ;;
     *) echo "$1" ;;
     esac
@@ -152,6 +154,18 @@ require_python_packages() {
     [[ -x $venv/bin/pip ]] || python3 -m venv "$venv"
     "$venv/bin/python" -m pip install -q -r "$1" >&2
     cp "$1" "$installed"
+}
+
+# run_python SCRIPT ARGUMENT...: one of scripts/, in place of this shell
+run_python() {
+    local python
+    for python in python3 "$venv/bin/python"; do
+        if "$python" -c 'import h5py, matplotlib as m, sys; sys.exit(sys.version_info < (3, 10) or m.__version_info__ < (3, 7))' 2>/dev/null; then
+            exec "$python" "$root/scripts/$1" "${@:2}"
+        fi
+    done
+    require_python_packages "$root/scripts/requirements.txt"
+    exec "$venv/bin/python" "$root/scripts/$1" "${@:2}"
 }
 
 use_conda_prefix

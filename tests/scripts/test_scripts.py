@@ -1,16 +1,12 @@
 import json
-import os
 import shutil
 import sys
-from pathlib import Path
 
 import matplotlib.image
 import numpy as np
 import pytest
 
-from harness import PROGRAM, ROOT, execute, flags
-
-THIS_PYTHON = {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
+from harness import PROGRAM, ROOT, THIS_PYTHON, execute, flags, succeed
 
 
 @pytest.mark.parametrize(
@@ -41,6 +37,17 @@ def test_plot_draws_a_solves_residuals(solve, b, options):
     assert path.name == "residual.png"
     pixels = matplotlib.image.imread(path)
     assert (pixels[..., 2] - pixels[..., 0] > 0.3).any() == (b is None)  # the blue line
+
+
+@pytest.mark.parametrize(
+    "problem", [["matmul", "random:99x99", "random:99x99"], ["solve", "poisson:9x9x9"]]
+)
+def test_plot_draws_a_step_of_a_trace(tmp_path, problem):
+    succeed(
+        *problem, "--device=cpu", "--dir", tmp_path, "--trace", tmp_path / "trace.json", ranks=2
+    )
+    assert execute([ROOT / "scripts" / "plot", tmp_path], env=THIS_PYTHON).returncode == 0
+    assert matplotlib.image.imread(tmp_path / "plots" / "timeline.png")[..., :3].std() > 0.05
 
 
 def test_plot_refuses_a_folder_without_a_run(tmp_path):

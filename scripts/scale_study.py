@@ -1,0 +1,189 @@
+"""Runs slabwise on several rank counts, and writes DIR/scaling.csv and DIR/report.html.
+
+The same command goes on with a study that was interrupted, and tries failed points again.
+"""
+
+import argparse
+import math
+import os
+import shlex
+import sys
+import tempfile
+from pathlib import Path
+
+from study import StoppedError, UsageError
+from study.launcher import Launcher, RunError, job_tasks
+from study.model import Link, Machine, Model, Projection, rank_counts
+from study.points import Point, Results
+from study.report import render
+from study.sweep import Sweep, say, write_whole
+
+DONE, FAILED, STOPPED = 0, 1, 75
+MOST_RANKS = 1 << 24
+
+
+def count(text: str) -> int:
+    if not text.strip().isdecimal() or not 0 < int(text) <= MOST_RANKS:
+        raise argparse.ArgumentTypeError(f"'{text}' is not a whole number from 1 to {MOST_RANKS}")
+    return int(text)
+
+
+def counts(text: str) -> list[int]:
+    return sorted({count(part) for part in text.split(",")})
+
+
+def positive(text: str) -> float:
+    if not 0 < float(text) < math.inf:
+        raise ValueError
+    return float(text)
+
+
+def make_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="scripts/scale",
+        usage="%(prog)s --ranks 1,2,4,8 [--weak] --dir DIR [OPTIONS] -- COMMAND ARGS",
+        description=__doc__,
+        allow_abbrev=False,
+    )
+    add = parser.add_argument
+    add("--ranks", type=counts, help="the rank counts; in a Slurm job, by default 1, 2, 4, ... all")
+    add(
+        "--weak", action="store_true", help="grow the problem, so that a rank's work stays the same"
+    )
+    add("--dir", type=Path, required=True, help="the study's folder")
+    add("--repeats", type=count, default=3, metavar="N", help="of each point (%(default)s)")
+    add("--ranks-per-node", type=count, metavar="N", help="by default a Slurm job's, or no limit")
+    add(
+        "--launcher",
+        metavar="COMMAND",
+        help="mpirun or srun with flags of your own, or any command with {ranks}, {nodes} and "
+        "{ranks_per_node} in it; by default mpirun, or in a Slurm job srun",
+    )
+    add = parser.add_argument_group("the projection").add_argument
+    add(
+        "--project-to",
+        type=count,
+        default=1024,
+        metavar="N",
+        help="ranks; 1 for none (%(default)s)",
+    )
+    for link, bandwidth, latency in (("node", 300, 5), ("network", 40, 15)):
+        add(
+            f"--{link}-bandwidth",
+            type=positive,
+            default=bandwidth,
+            metavar="GB/S",
+            help="of each rank (%(default)s)",
+        )
+        add(
+            f"--{link}-latency",
+            type=positive,
+            default=latency,
+            metavar="US",
+            help="in microseconds (%(default)s)",
+        )
+    return parser
+
+
+def choose_ranks(asked: list[int] | None) -> list[int]:
+    if asked:
+        return asked
+    if tasks := job_tasks():
+        return sorted({*rank_counts(1, tasks), tasks})
+    raise UsageError("give --ranks, such as 1,2,4,8")
+
+
+def gather(sweep: Sweep, repeats: int) -> Results:
+    points = [
+        Point(sweep.workload, on, sweep.summaries(ranks, "off", repeats))
+        for ranks in sweep.ranks
+        if (on := sweep.summaries(ranks, "on", repeats))
+    ]
+    return Results(points, sweep.failures, sweep.weak)
+
+
+def ranks_to_trace(results: Results) -> list[int]:
+    """The most that have a processor each; failing that, the fewest that exchange anything."""
+    several = [point for point in results.points if point.ranks > 1]
+    fair = [point for point in several if not point.shares]
+    return [point.ranks for point in fair[-1:] or several[:1] or results.points]
+
+
+def project(sweep: Sweep, results: Results, asked: argparse.Namespace) -> Projection | str:
+    """Or why there is none."""
+    if not results.fair:
+        return "no point has a processor for each rank, so the kernels' rate is unknown"
+    first, reference = results.fair[0].ranks, results.fair[-1]
+    if asked.project_to <= first:
+        return "--project-to asks for none"
+    wanted = sorted({*rank_counts(first, asked.project_to), reference.ranks, asked.project_to})
+    say(f"Counting the traffic of up to {wanted[-1]} ranks")
+    counted, remark = {}, ""
+    for ranks in wanted:
+        try:
+            counted[ranks] = sweep.count(ranks)
+        except RunError as error:
+            remark = f"the dry run for {ranks} ranks failed ({error.cause})"
+            break
+    if reference.ranks not in counted or len(counted) < 2:
+        return remark
+    machine = Machine(
+        sweep.launcher.ranks_per_node or 8,
+        Link(1e9 * asked.node_bandwidth, 1e-6 * asked.node_latency),
+        Link(1e9 * asked.network_bandwidth, 1e-6 * asked.network_latency),
+    )
+    model = Model(machine, reference, counted)
+    return Projection(model, [model.forecast(ranks) for ranks in wanted], results.fair[0], remark)
+
+
+def study(asked: argparse.Namespace, words: list[str]) -> int:
+    launcher = Launcher(asked.launcher, asked.ranks_per_node, os.environ["SLABWISE_PROGRAM"])
+    sweep = Sweep(asked.dir, launcher, words, choose_ranks(asked.ranks), asked.weak)
+    launcher.catch_signals()
+    with tempfile.TemporaryDirectory() as scratch:
+        sweep.plan(Path(scratch))
+    sweep.take_folder()
+
+    stopped = False
+    projection: Projection | str = "the sweep was interrupted"
+    try:
+        sweep.measure_all(asked.repeats)
+        for ranks in ranks_to_trace(gather(sweep, asked.repeats)):
+            sweep.trace(ranks)
+        projection = project(sweep, gather(sweep, asked.repeats), asked)
+    except StoppedError:
+        stopped = True
+
+    results = gather(sweep, asked.repeats)
+    traces = {r: path for r in ranks_to_trace(results) if (path := sweep.trace_path(r)).exists()}
+    command = shlex.join(["slabwise", *sweep.words])
+    write_whole(asked.dir / "scaling.csv", results.as_csv())
+    write_whole(asked.dir / "report.html", render(command, results, traces, projection, stopped))
+    say(results.limit_verdict())
+    say(results.checksum_verdict())
+    print(asked.dir / "report.html")
+    if stopped:
+        raise StoppedError
+    return DONE if not sweep.failures and results.checksums_agree() else FAILED
+
+
+def main() -> int:
+    parser = make_parser()
+    own = sys.argv[1:]
+    cut = own.index("--") if "--" in own else len(own)
+    asked = parser.parse_args(own[:cut])
+    try:
+        return study(asked, own[cut + 1 :])
+    except UsageError as error:
+        say(f"scripts/scale: error: {error}")
+        return 2
+    except (RunError, OSError) as error:
+        say(f"scripts/scale: error: {error}")
+        return FAILED
+    except StoppedError:
+        say(f"Stopped early. To go on, repeat the command with --dir {shlex.quote(str(asked.dir))}")
+        return STOPPED
+
+
+if __name__ == "__main__":
+    sys.exit(main())

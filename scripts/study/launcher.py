@@ -1,0 +1,129 @@
+"""Starts slabwise on so many ranks, with mpirun, with srun, or as the user says."""
+
+import contextlib
+import json
+import math
+import os
+import re
+import shlex
+import shutil
+import signal
+import subprocess
+from pathlib import Path
+from types import FrameType
+
+from study import Json, StoppedError, UsageError
+
+BAD_INPUT = 2
+
+
+class RunError(Exception):
+    def __init__(self, code: int, said: str) -> None:
+        lines = [line for line in said.splitlines() if line.strip(" -")]
+        own = [line for line in lines if line.startswith("slabwise: error: ")]
+        self.cause = (own or lines or ["it said nothing"])[0 if own else -1].removeprefix(
+            "slabwise: error: "
+        )
+        self.code = code
+        super().__init__(f"exit {code}: {self.cause}")
+
+
+def says(command: list[str]) -> str:
+    result = subprocess.run(command, capture_output=True, text=True, errors="replace")
+    return result.stdout + result.stderr
+
+
+def job_tasks() -> int | None:
+    return int(os.environ["SLURM_NTASKS"]) if "SLURM_NTASKS" in os.environ else None
+
+
+def job_tasks_per_node() -> int | None:
+    match = re.match(r"\d+", os.environ.get("SLURM_TASKS_PER_NODE", ""))
+    return int(match[0]) if match else None
+
+
+def usual_launcher() -> list[str]:
+    in_job = "SLURM_JOB_ID" in os.environ and shutil.which("srun")
+    if in_job and "pmix" in says(["srun", "--mpi=list"]):
+        threads = os.environ.get("SLURM_CPUS_PER_TASK", "1")
+        return ["srun", "--mpi=pmix", "--kill-on-bad-exit=1", f"--cpus-per-task={threads}"]
+    return ["mpirun"]
+
+
+class Launcher:
+    def __init__(self, text: str | None, ranks_per_node: int | None, program: str) -> None:
+        try:
+            self.words = shlex.split(text) if text else usual_launcher()
+        except ValueError as error:
+            raise UsageError(f"--launcher: {error}") from error
+        if not self.words or not shutil.which(self.words[0]):
+            raise UsageError(f"--launcher: there is no command '{' '.join(self.words[:1])}'")
+        self.ranks_per_node = ranks_per_node or job_tasks_per_node()
+        self.program = program
+        self.is_template = any("{ranks}" in word for word in self.words)
+        self.is_srun = Path(self.words[0]).name == "srun"
+        self.is_open_mpi = (
+            not self.is_template
+            and not self.is_srun
+            and "Open" in says([self.words[0], "--version"])
+        )
+        self.child: subprocess.Popen[bytes] | None = None
+        self.stopping = False
+
+    def catch_signals(self) -> None:
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1):
+            signal.signal(number, self.stop)
+
+    def stop(self, _number: int, _frame: FrameType | None) -> None:
+        self.stopping = True
+        if self.child:
+            self.child.terminate()
+
+    def command(self, ranks: int) -> list[str]:
+        """Nodes are filled before another is taken."""
+        nodes = math.ceil(ranks / (self.ranks_per_node or ranks))
+        per_node = math.ceil(ranks / nodes)
+        if self.is_template:
+            values = {"{ranks}": ranks, "{nodes}": nodes, "{ranks_per_node}": per_node}
+            pattern = "|".join(map(re.escape, values))
+            return [
+                re.sub(pattern, lambda match: str(values[match[0]]), word) for word in self.words
+            ]
+        return [self.words[0], *self.flags(ranks, nodes, per_node), *self.words[1:]]
+
+    def flags(self, ranks: int, nodes: int, per_node: int) -> list[str]:
+        if self.is_srun:
+            return [f"--ntasks={ranks}", f"--nodes={nodes}", f"--ntasks-per-node={per_node}"]
+        flags = ["-np", str(ranks)]
+        if not self.is_open_mpi:
+            return flags + (["-ppn", str(per_node)] if self.ranks_per_node else [])
+        if not {"--bind-to", "--map-by"} & set(self.words):
+            flags += ["--bind-to", "none"]
+        if self.ranks_per_node and "--map-by" not in self.words:
+            flags += ["--map-by", f"ppr:{per_node}:node"]
+        return [*flags, "--oversubscribe", "--allow-run-as-root"]
+
+    def run(self, ranks: int, words: list[str], log: Path) -> Json:
+        """Returns what slabwise prints with --json. Its standard error goes to `log`."""
+        if self.stopping:
+            raise StoppedError
+        command = [*self.command(ranks), self.program, *words, "--json"]
+        log.write_text(shlex.join(command) + "\n", errors="surrogateescape")
+        with (
+            log.open("ab") as errors,
+            subprocess.Popen(
+                command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=errors
+            ) as self.child,
+        ):
+            printed = self.child.communicate()[0].decode(errors="replace")
+        code, self.child = self.child.returncode, None
+
+        result: Json = {}
+        start = re.search(r"^\{", printed, re.MULTILINE)  # a launcher may print too
+        with contextlib.suppress(ValueError):
+            result = json.JSONDecoder().raw_decode(printed, start.start())[0] if start else {}
+        if self.stopping or result.get("status") == "stopped":
+            raise StoppedError
+        if not result or (code != 0 and result.get("status") != "not-converged"):
+            raise RunError(code, log.read_text(errors="replace").partition("\n")[2])
+        return result

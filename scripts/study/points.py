@@ -1,0 +1,159 @@
+"""What the runs of each rank count come to, and the verdicts on them."""
+
+import csv
+import io
+import statistics
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from study import Json
+from study.workloads import Workload
+
+GOOD_EFFICIENCY = 0.9
+
+
+@dataclass(frozen=True)
+class Parts:
+    """Seconds of a step, as the mean of the ranks."""
+
+    compute: float
+    exposed: float
+    imbalance: float
+    other: float
+    io: float
+
+    @property
+    def step(self) -> float:
+        return self.compute + self.exposed + self.imbalance + self.other
+
+    @classmethod
+    def of(cls, summary: Json) -> "Parts":
+        """A rank that waits for a busier one does so inside an exchange."""
+        ranks = [rank["steady"] for rank in summary["per_rank"]]
+        steps = ranks[0]["steps"]
+        compute, waits, wall = (
+            statistics.fmean(rank[key] for rank in ranks) / steps
+            for key in ("compute", "exposed", "seconds")
+        )
+        imbalance = min(waits, max(rank["compute"] for rank in ranks) / steps - compute)
+        io = summary["seconds"]["io"] / summary["steps"]
+        return cls(compute, waits - imbalance, imbalance, max(0, wall - compute - waits), io)
+
+
+def step_seconds(summary: Json) -> float:
+    return float(summary["seconds"]["per_step"])
+
+
+def median_run(summaries: list[Json]) -> Json:
+    return sorted(summaries, key=step_seconds)[(len(summaries) - 1) // 2]
+
+
+class Point:
+    """A rank count with at least one run with overlap on."""
+
+    def __init__(self, workload: Workload, on: list[Json], off: list[Json]) -> None:
+        self.on, self.off = on, off
+        self.summary = median_run(on)
+        self.ranks: int = self.summary["ranks"]
+        self.nodes: int = self.summary["nodes"]
+        self.size: int = self.summary[workload.size_key]
+        self.work = workload.work(self.summary)
+        self.times = sorted(map(step_seconds, on))
+        self.seconds = statistics.median(self.times)
+        self.spread = (self.times[-1] - self.times[0]) / self.seconds
+        self.off_seconds = statistics.median(map(step_seconds, off)) if off else None
+        self.parts = Parts.of(self.summary)
+        self.off_parts = Parts.of(median_run(off)) if off else None
+        self.exposed: float = max(
+            rank["steady"]["exposed"] / rank["steady"]["steps"] for rank in self.summary["per_rank"]
+        )
+        self.shared_gpu = any(summary["shared_gpu"] for summary in on)
+        self.shared_cores = any(summary["shared_cores"] for summary in on)
+        self.checksums = sorted({str(summary["checksum"]) for summary in on + off})
+
+    @property
+    def shares(self) -> str | None:
+        return "a GPU" if self.shared_gpu else "a core" if self.shared_cores else None
+
+
+class Results:
+    def __init__(self, points: list[Point], failures: dict[int, str], weak: bool) -> None:
+        self.points, self.failures, self.weak = points, failures, weak
+        self.fair = [point for point in points if not point.shares]
+
+    def speedup(self, point: Point, seconds: float | None = None) -> float | None:
+        """Work done in a second, over that of the smallest point. None where ranks take turns."""
+        if point.shares:
+            return None
+        base = self.fair[0]
+        return point.work / (seconds or point.seconds) / (base.work / base.seconds)
+
+    def efficiency(self, point: Point) -> float | None:
+        speedup = self.speedup(point)
+        return speedup and speedup * self.fair[0].ranks / point.ranks
+
+    def checksums_agree(self) -> bool:
+        if self.weak:
+            return all(len(point.checksums) == 1 for point in self.points)
+        return len({checksum for point in self.points for checksum in point.checksums}) <= 1
+
+    def checksum_verdict(self) -> str:
+        if not self.checksums_agree():
+            return "The checksums DISAGREE: runs that should give the same bits did not."
+        if self.weak:
+            return (
+                "Each size has one checksum, in all repeats, with overlap on and off. The sizes "
+                "differ, so rank counts cannot be compared."
+            )
+        if len(self.points) < 2:
+            return "Fewer than two rank counts ran, so there are no checksums to compare."
+        return "The checksums agree on all rank counts, in all repeats, with overlap on and off."
+
+    def limit_verdict(self) -> str:
+        if len(self.fair) < 2:
+            shared = [point.shares for point in self.points if point.shares]
+            why = f"ranks share {shared[0]}" if shared else "fewer than two rank counts ran"
+            return f"This study does not measure scaling: {why}."
+        base, last = self.fair[0], self.fair[-1]
+        load = (last.work / last.ranks) / (base.work / base.ranks)
+        causes: dict[str, Callable[[Parts], float]] = {
+            "kernels that do less work in a second": lambda parts: parts.compute,
+            "communication that is not hidden": lambda parts: parts.exposed,
+            "imbalance between the ranks": lambda parts: parts.imbalance,
+            "the host's work between kernels": lambda parts: parts.other,
+        }
+        losses = {name: part(last.parts) - load * part(base.parts) for name, part in causes.items()}
+        cause = max(losses, key=lambda name: losses[name])
+        share = losses[cause] / last.parts.step
+        efficiency = self.efficiency(last) or 0
+        opening = f"On {last.ranks} ranks the efficiency is {efficiency:.0%}"
+        if efficiency >= GOOD_EFFICIENCY or share <= 0:
+            return f"{opening}; nothing that was measured limits the scaling much so far."
+        return f"{opening}; what limits it most is {cause}, which costs {share:.0%} of a step."
+
+    def as_csv(self) -> str:
+        text = io.StringIO()
+        columns = "ranks,nodes,size,seconds_per_step,spread,speedup,efficiency,exposed,shared_gpu"
+        table = csv.DictWriter(
+            text, [*columns.split(","), "checksum", "shared_cores", "error"], lineterminator="\n"
+        )
+        rows: dict[int, Json] = {ranks: {"error": error} for ranks, error in self.failures.items()}
+        for point in self.points:
+            measures = {
+                "seconds_per_step": point.seconds,
+                "spread": point.spread,
+                "speedup": self.speedup(point),
+                "efficiency": self.efficiency(point),
+                "exposed": point.exposed,
+            }
+            rows.setdefault(point.ranks, {}).update(
+                {name: f"{value:.6g}" for name, value in measures.items() if value is not None},
+                nodes=point.nodes,
+                size=point.size,
+                shared_gpu=str(point.shared_gpu).lower(),
+                shared_cores=str(point.shared_cores).lower(),
+                checksum=" ".join(point.checksums),
+            )
+        table.writeheader()
+        table.writerows({"ranks": ranks} | rows[ranks] for ranks in sorted(rows))
+        return text.getvalue()

@@ -1,0 +1,174 @@
+"""Makes a study's runs. Each result is a file in DIR/points, so a sweep goes on where it ended."""
+
+import contextlib
+import fcntl
+import json
+import os
+import shutil
+import sys
+from pathlib import Path
+
+from study import Json, Options, UsageError
+from study.launcher import BAD_INPUT, Launcher, RunError
+from study.workloads import OWN_OPTIONS, PINNED, WORKLOADS, with_an_end
+
+OUTPUTS = ("report.html", "scaling.csv", "points")
+
+
+def write_whole(path: Path, text: str) -> None:
+    draft = path.with_name(path.name + ".part")
+    draft.write_text(text, encoding="utf-8", errors="replace")
+    draft.replace(path)
+
+
+def read_json(path: Path) -> Json | None:
+    """None if it is missing, or if a power cut has spoilt it."""
+    with contextlib.suppress(FileNotFoundError, ValueError):
+        return dict(json.loads(path.read_text()))
+    return None
+
+
+def say(text: str) -> None:
+    print(text if text.isprintable() else ascii(text)[1:-1], file=sys.stderr, flush=True)
+
+
+class Sweep:
+    def __init__(
+        self, folder: Path, launcher: Launcher, words: list[str], ranks: list[int], weak: bool
+    ) -> None:
+        self.folder, self.launcher, self.ranks, self.weak = folder, launcher, ranks, weak
+        self.points = folder / "points"
+        self.words = with_an_end(words)
+        self.command = words[0]
+        self.workload = WORKLOADS[self.command]
+        self.options: Options = {}
+        self.pinned: Options = {}
+        self.failures: dict[int, str] = {}
+
+    def plan(self, scratch: Path) -> None:
+        """Has slabwise check the input, and spell the options out. It writes nothing."""
+        words = [*self.words, "--dry-run", f"--ranks={self.ranks[0]}", f"--dir={scratch / 'run'}"]
+        try:
+            plan = self.launcher.run(1, [*words, "--overwrite", "--resume=no"], scratch / "log")
+        except RunError as error:
+            if error.code == BAD_INPUT:
+                raise UsageError(error.cause) from error
+            raise
+        self.options = {k: v for k, v in plan["options"].items() if k not in OWN_OPTIONS}
+        self.options |= self.workload.fixed | {
+            "checkpoint-every": "never",
+            "device": plan["device"],
+        }
+        if plan["device"] != "gpu":  # or one rank would take all the cores
+            threads = os.environ.get("SLURM_CPUS_PER_TASK") or os.environ.get("OMP_NUM_THREADS")
+            self.options.setdefault("threads", threads or "1")
+        self.words_for(self.ranks[-1])  # refuses what cannot grow
+
+    def identity(self) -> Json:
+        baseline = self.ranks[0] if self.weak else None
+        return {"command": self.command, "weak from": baseline, **self.options}
+
+    def take_folder(self) -> None:
+        self.folder.mkdir(parents=True, exist_ok=True)
+        self.lock = os.open(self.folder, os.O_RDONLY)
+        try:
+            fcntl.flock(self.lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError as error:
+            raise UsageError(f"another study is running in {self.folder}") from error
+        except OSError:
+            pass  # the file system has no locks
+
+        state = read_json(self.folder / "study.json") or {}
+        if "study" not in state:
+            for name in ("study.json", *OUTPUTS):
+                if (self.folder / name).exists():
+                    raise UsageError(f"{self.folder / name} is in the way; choose another --dir")
+        else:
+            old, new = state["study"], self.identity()
+            for key in old | new:
+                if old.get(key) != new.get(key):
+                    raise UsageError(
+                        f"{self.folder} holds another study: its '{key}' is {old.get(key)}, not "
+                        f"{new.get(key)}; choose another --dir"
+                    )
+            self.pinned = state["pinned"]
+        self.save()
+        self.points.mkdir(exist_ok=True)
+
+    def save(self) -> None:
+        state = {"study": self.identity(), "pinned": self.pinned}
+        write_whole(self.folder / "study.json", json.dumps(state, indent=2))
+
+    def words_for(self, ranks: int) -> list[str]:
+        options = self.options | self.pinned
+        if self.weak:
+            options |= self.workload.grow(options, ranks / self.ranks[0])
+        return [self.command, *(f"--{name}={value}" for name, value in options.items())]
+
+    def launch(self, ranks: int, name: str, *more: str) -> Json:
+        folder = self.points / "run"
+        words = [*self.words_for(ranks), f"--dir={folder}", "--overwrite", *more]
+        try:
+            summary = self.launcher.run(ranks, words, self.points / f"{name}.log")
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
+        if summary["steps"] == 0:
+            raise UsageError("the run takes no step, so there is nothing to time")
+        return summary
+
+    def pin(self, ranks: int) -> None:
+        open_choices = [name for name in PINNED if self.options.get(name) == "auto"]
+        if open_choices and not self.pinned:
+            summary = self.launch(ranks, "pilot")
+            self.pinned = {name: summary[name] for name in open_choices}
+            self.save()
+
+    def summaries(self, ranks: int, overlap: str, repeats: int) -> list[Json]:
+        paths = (self.points / f"{ranks}-{overlap}-{r + 1}.json" for r in range(repeats))
+        return [summary for path in paths if (summary := read_json(path))]
+
+    def measure(self, ranks: int, overlap: str, repeat: int) -> None:
+        name = f"{ranks}-{overlap}-{repeat + 1}"
+        if ranks in self.failures or read_json(self.points / f"{name}.json"):
+            return
+        try:
+            self.pin(ranks)
+            summary = self.launch(ranks, name, f"--overlap={overlap}")
+        except RunError as error:
+            self.failures[ranks] = str(error)
+            say(f"ranks {ranks}: failed, {error}")
+            return
+        write_whole(self.points / f"{name}.json", json.dumps(summary))
+        milliseconds = 1e3 * summary["seconds"]["per_step"]
+        say(f"ranks {ranks}, overlap {overlap}, repeat {repeat + 1}: {milliseconds:.4g} ms a step")
+
+    def measure_all(self, repeats: int) -> None:
+        """One repeat of every point comes before the next, so that a drift touches all alike."""
+        for repeat in range(repeats):
+            for ranks in self.ranks:
+                for overlap in ("on", "off") if ranks > 1 else ("on",):
+                    self.measure(ranks, overlap, repeat)
+
+    def trace_path(self, ranks: int) -> Path:
+        return self.points / f"{ranks}-trace.json"
+
+    def trace(self, ranks: int) -> None:
+        """In a run of its own, as tracing costs time."""
+        if not self.trace_path(ranks).exists():
+            try:
+                self.launch(ranks, f"{ranks}-trace", f"--trace={self.trace_path(ranks)}")
+            except RunError as error:
+                say(f"ranks {ranks}: no timeline, {error}")
+
+    def count(self, ranks: int) -> Json:
+        """A step's work and traffic, from a dry run."""
+        path = self.points / f"{ranks}-count.json"
+        if count := read_json(path):
+            return count
+        words = [*self.words_for(ranks), "--dry-run", "--traffic", f"--ranks={ranks}"]
+        plan = self.launcher.run(
+            1, [*words, f"--dir={self.points / 'run'}"], path.with_suffix(".log")
+        )
+        count = {**plan["step"], "size": plan[self.workload.size_key]}
+        write_whole(path, json.dumps(count))
+        return count

@@ -1,0 +1,109 @@
+"""What a study must know of each command: its size, its work, and how to make it grow."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from study import Json, Options, UsageError
+
+# A study chooses these for each run, or does without them.
+OWN_OPTIONS = {
+    *("dir", "resume", "overwrite", "requeueable", "trace", "json", "quiet", "overlap"),
+    *("dry-run", "ranks", "traffic", "output", "snapshot-at"),
+}
+
+# What `auto` came to in the first run holds for all.
+PINNED = ("method", "precision", "preconditioner")
+
+
+def recipe_sizes(options: Options, name: str, kind: str) -> list[int]:
+    prefix, _, sizes = options[name].partition(":")
+    if prefix != kind:
+        raise UsageError(f"--weak cannot make {options[name]} grow; give a {kind}: recipe")
+    return [round(float(size)) for size in sizes.lower().split("x")]
+
+
+def recipe(kind: str, sizes: list[int]) -> str:
+    return f"{kind}:{'x'.join(map(str, sizes))}"
+
+
+def grow_nbody(options: Options, factor: float) -> Options:
+    if "model" not in options:
+        raise UsageError("--weak cannot make an --input grow; give a --model")
+    return {"n": str(round(int(options["n"]) * math.sqrt(factor)))}
+
+
+def grow_matmul(options: Options, factor: float) -> Options:
+    return {
+        name: recipe(
+            "random",
+            [round(size * factor ** (1 / 3)) for size in recipe_sizes(options, name, "random")],
+        )
+        for name in ("a", "b")
+    }
+
+
+def grow_solve(options: Options, factor: float) -> Options:
+    """The grid keeps its shape, and a flat one stays flat."""
+    sides = recipe_sizes(options, "a", "poisson")
+    growing = [axis for axis, side in enumerate(sides) if side > 1] or [0]
+    rows = math.prod(sides) * factor
+    for axis in growing:
+        sides[axis] = round(sides[axis] * factor ** (1 / len(growing)))
+    sides[growing[-1]] = round(sides[growing[-1]] * rows / math.prod(sides))
+    grown = {"a": recipe("poisson", sides)}
+    for name in {"b", "initial-guess"} & set(options):
+        recipe_sizes(options, name, "random")
+        grown[name] = recipe("random", [math.prod(sides), 1])
+    return grown
+
+
+@dataclass(frozen=True)
+class Workload:
+    size_key: str  # in a summary and in a plan
+    work: Callable[[Json], float]  # of one step, from a summary
+    grow: Callable[[Options, float], Options]  # to so many times the work of a run
+    fixed: Options  # so that a run writes no results, and always takes the same steps
+    ends: tuple[str, ...] = ()  # options that set the number of steps,
+    steps: int = 0  # and the value of the first where the command line has none
+
+
+WORKLOADS = {
+    "nbody": Workload(
+        "bodies",
+        lambda summary: summary["bodies"] ** 2,
+        grow_nbody,
+        {"snapshot-every": "never"},
+        ("steps", "t-end"),
+        20,
+    ),
+    "matmul": Workload(
+        "rows",
+        lambda summary: summary["rows"] * summary["inner"] * summary["columns"] / summary["steps"],
+        grow_matmul,
+        {},
+    ),
+    "solve": Workload(
+        "rows",
+        lambda summary: summary["nonzeros"],
+        grow_solve,
+        {"tolerance": "1e-300"},
+        ("max-iterations",),
+        100,
+    ),
+}
+
+
+def with_an_end(words: list[str]) -> list[str]:
+    """The user's ARGS, with a number of steps if they give none."""
+    if not words or words[0] not in WORKLOADS:
+        raise UsageError(f"after -- comes a command of slabwise: {', '.join(WORKLOADS)}")
+    workload = WORKLOADS[words[0]]
+    named = {
+        word.lstrip("-").partition("=")[0].lower().replace("_", "-")
+        for word in words
+        if word.startswith("-")
+    }
+    if not workload.ends or named & set(workload.ends):
+        return words
+    return [*words, f"--{workload.ends[0]}={workload.steps}"]

@@ -1,0 +1,91 @@
+# shellcheck shell=bash
+# What the job scripts share. They set $root to the checkout, and source this.
+
+: "${root:?}"
+program=${SLABWISE_PROGRAM:-$root/build/slabwise}
+launcher=()
+most_requeues=0
+stop_reason=
+advanced=1
+
+# The batch shell gets `scancel --batch`, --signal=B:USR1 and the SIGTERM of a cancellation.
+# SIGUSR1 is the one signal that every launcher passes on and leaves time after.
+child=
+signalled=
+pass_on() {
+    signalled=1
+    [[ -z $child ]] || kill -USR1 "$child" 2>/dev/null
+}
+trap pass_on USR1 TERM
+
+# shellcheck source=scripts/lib/dependencies.sh
+. "$root/scripts/lib/dependencies.sh" # for an MPI that scripts/run has installed
+# shellcheck source=slurm/site.sh
+. "${SLABWISE_SITE:-$root/slurm/site.sh}" || exit 2
+
+if [[ ! -x $program ]]; then
+    say "$program is missing: build it first, with scripts/run --build-only or cmake."
+    exit 2
+fi
+
+# srun 22.05 does not inherit this.
+if [[ ${launcher[0]##*/} == srun && -v SLURM_CPUS_PER_TASK ]]; then
+    launcher=("${launcher[0]}" --cpus-per-task="$SLURM_CPUS_PER_TASK" "${launcher[@]:1}")
+fi
+
+# The command that submits script $1 to an allocation like this one, quoted for the shell.
+submit_command() {
+    printf '%q ' sbatch --nodes="$SLURM_JOB_NUM_NODES" \
+        ${SLURM_NTASKS_PER_NODE:+--ntasks-per-node="$SLURM_NTASKS_PER_NODE"} \
+        ${SLURM_GPUS_PER_NODE:+--gpus-per-node="$SLURM_GPUS_PER_NODE"} \
+        ${SLURM_CPUS_PER_TASK:+--cpus-per-task="$SLURM_CPUS_PER_TASK"}
+    printf %q "$root/slurm/$1"
+}
+
+# launch ARGUMENT...: runs slabwise on all of the job's tasks, and returns its exit code.
+# After a stop that is 75, and $stop_reason and $advanced say more.
+launch() {
+    local report=$PWD/.slabwise-job$SLURM_JOB_ID status=138 # as if SIGUSR1 had ended it
+    case ${1:-} in
+    nbody | matmul | solve) set -- "$@" --requeueable ;;
+    esac
+
+    rm -f "$report"
+    if [[ ! $signalled ]]; then
+        SLABWISE_STOP_REPORT=$report "${launcher[@]}" "$program" "$@" &
+        child=$!
+        while kill -0 "$child" 2>/dev/null; do
+            wait "$child" # a signal ends the wait early
+        done
+        wait "$child"
+        status=$?
+        child=
+    fi
+
+    if [[ -s $report ]]; then
+        read -r stop_reason advanced <"$report"
+        rm -f "$report"
+    elif [[ $signalled && $status == 138 ]]; then
+        stop_reason=SIGUSR1 # before the ranks had started
+    fi
+    [[ -z $stop_reason ]] || return 75
+    return "$status"
+}
+
+# Puts the job back in the queue if its run has stopped with more to do.
+requeue_if_stopped() {
+    if [[ -z $stop_reason ]]; then
+        return
+    elif [[ $stop_reason == stop-file ]]; then
+        say "Not requeuing: the stop file ended the run."
+    elif [[ $stop_reason == *-limit && $advanced == 0 ]]; then
+        say "Not requeuing: there was no time for a step."
+    elif ((${SLURM_RESTART_COUNT:-0} >= most_requeues)); then
+        say "Not requeuing: the job has started again $most_requeues times (most_requeues in site.sh)."
+    elif ! squeue -h -j "$SLURM_JOB_ID" -o '%A %T' | grep -qx "$SLURM_JOB_ID RUNNING"; then
+        say "Not requeuing: Slurm is ending the job itself."
+    else
+        say "Requeuing job $SLURM_JOB_ID."
+        scontrol requeue "${SLURM_ARRAY_JOB_ID:-$SLURM_JOB_ID}${SLURM_ARRAY_TASK_ID:+_$SLURM_ARRAY_TASK_ID}"
+    fi
+}

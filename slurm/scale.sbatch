@@ -1,0 +1,20 @@
+#!/usr/bin/env bash
+# A scaling study in one allocation, by default on 1, 2, 4, ... ranks up to all of them.
+#
+#   sbatch --nodes=4 --ntasks-per-node=4 --gpus-per-node=4 slurm/scale.sbatch -- nbody --model plummer --n 4M
+#
+#SBATCH --job-name=slabwise-scale
+#SBATCH --nodes=1
+#SBATCH --ntasks-per-node=2
+#SBATCH --gpus-per-node=2
+#SBATCH --cpus-per-task=4
+#SBATCH --open-mode=append
+
+# Slurm runs a copy of this file, but remembers where it came from.
+root=${SLABWISE_HOME:-$(squeue -h -j "${SLURM_JOB_ID:?submit this with sbatch}" -o %o)}
+root=${root%%/slurm/scale.sbatch*}
+# shellcheck source=slurm/job.sh
+. "$root/slurm/job.sh" || exit 2
+
+exec "$root/scripts/scale" --launcher "$(printf '%q ' "${launcher[@]}")" \
+    --dir "runs/scale-job$SLURM_JOB_ID" "$@"

@@ -1,0 +1,80 @@
+"""A real Slurm of two nodes, each with four GPUs in name only, and the jobs that tests submit."""
+
+import contextlib
+import os
+import re
+import shutil
+import tempfile
+
+import pytest
+
+from harness import PROGRAM, ROOT, THIS_PYTHON, execute
+from jobs import wait_until
+
+TOOL = ROOT / "tests" / "slurm" / "local-slurm"
+ENVIRONMENT = THIS_PYTHON | {
+    "OMPI_MCA_btl": "^openib,uct,ofi,usnic",  # with TCP between the nodes
+    "SLABWISE_PROGRAM": str(PROGRAM),
+}
+TWO_NODES = ("--nodes=2", "--ntasks-per-node=2", "--gpus-per-node=2")
+SRUN = "launcher=(srun --mpi=pmix --kill-on-bad-exit=1)"
+MPIRUN = "launcher=(mpirun --bind-to none)"
+
+
+class Cluster:
+    def __init__(self, state):
+        self.state = state
+
+    def run(self, *command, env=None, cwd=None):
+        result = execute([TOOL, "run", self.state, *command], ENVIRONMENT | (env or {}), cwd=cwd)
+        assert result.returncode == 0, result.stderr
+        return result.stdout
+
+    def submit(self, folder, script, *words, sbatch=(), site=None, env=None):
+        """`site` is lines to follow those of slurm/site.sh."""
+        env = dict(env or {})
+        if site:
+            env["SLABWISE_SITE"] = str(folder / "site.sh")
+            (folder / "site.sh").write_text(f'. "$root/slurm/site.sh"\n{site}\n')
+        script = ROOT / "slurm" / script
+        printed = self.run("sbatch", "--parsable", *sbatch, script, *words, env=env, cwd=folder)
+        return SlurmJob(self, folder, int(printed))
+
+
+class SlurmJob:
+    def __init__(self, cluster, folder, number):
+        self.cluster, self.folder, self.id = cluster, folder, number
+
+    def said(self):
+        log = self.folder / f"slurm-{self.id}.out"
+        return log.read_text(errors="replace") if log.exists() else ""
+
+    def fields(self):
+        return dict(
+            re.findall(r"(\w+)=(\S*)", self.cluster.run("scontrol", "show", "job", self.id))
+        )
+
+    def is_over(self):
+        return self.fields()["JobState"] in ("COMPLETED", "FAILED", "CANCELLED", "TIMEOUT")
+
+    def wait_for(self, words):
+        wait_until(lambda: words in self.said(), words, 120)
+
+    def end(self):
+        """The exit code, and how often the job started again."""
+        wait_until(self.is_over, "the job's end", 180, pause=0.5)
+        fields = self.fields()
+        return int(fields["ExitCode"].partition(":")[0]), int(fields["Restarts"])
+
+
+@contextlib.contextmanager
+def started():
+    if os.geteuid() != 0 or not shutil.which("slurmctld", path=f"{os.environ['PATH']}:/usr/sbin"):
+        pytest.skip("needs root, slurm-wlm, munge and iproute2")
+    with tempfile.TemporaryDirectory(prefix="slurm", dir="/tmp") as state:
+        result = execute([TOOL, "start", state])
+        assert result.returncode == 0, result.stderr
+        try:
+            yield Cluster(state)
+        finally:
+            execute([TOOL, "stop", state])

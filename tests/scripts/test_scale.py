@@ -1,0 +1,159 @@
+import csv
+import html.parser
+import json
+import os
+import shlex
+
+import pytest
+
+from harness import PROGRAM, ROOT, THIS_PYTHON, execute
+
+CUBE = ["nbody", "--model", "cube", "--n", 600]
+
+
+def scale(folder, *words, code=0, repeats=1, most=1):
+    own = ["--dir", folder, "--repeats", repeats, "--project-to", most]
+    env = THIS_PYTHON | {"SLABWISE_PROGRAM": str(PROGRAM)}
+    result = execute([ROOT / "scripts" / "scale", *own, *words], env=env, cwd=folder.parent)
+    assert result.returncode == code, result.stderr
+    return result.stderr
+
+
+def rows_of(folder):
+    with (folder / "scaling.csv").open() as file:
+        return list(csv.DictReader(file))
+
+
+class Page(html.parser.HTMLParser):
+    def __init__(self, folder):
+        super().__init__()
+        self.tags, self.links, self.text = [], [], ""
+        self.feed((folder / "report.html").read_text())
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append(tag)
+        self.links += [value for name, value in attributes if name.endswith(("src", "href"))]
+
+    def handle_data(self, data):
+        self.text += data
+
+
+def launcher(script):
+    """Runs the script, with the ranks in $0, before each launch."""
+    return [
+        "--launcher",
+        shlex.join(["sh", "-c", f'{script}; exec mpirun -np "$0" "$@"', "{ranks}"]),
+    ]
+
+
+def test_a_strong_study(tmp_path, run_on_device, device):
+    folder, crowd = tmp_path / "study", len(os.sched_getaffinity(0)) + 1 if device == "cpu" else 3
+    scale(folder, "--ranks", f"{crowd},1", "--", *CUBE, "--device", device, repeats=2, most=16)
+    one, many = rows_of(folder)
+    heading = (
+        "ranks,nodes,size,seconds_per_step,spread,speedup,efficiency,exposed,shared_gpu,checksum"
+    )
+    assert ",".join(one).startswith(heading)
+    expected = run_on_device(model="cube", n=600, steps=20).summary["checksum"]
+    assert (one["checksum"], many["checksum"], one["speedup"]) == (expected, expected, "1")
+
+    runs = [json.loads((folder / f"points/1-on-{r}.json").read_text()) for r in (1, 2)]
+    a, b = (run["seconds"]["per_step"] for run in runs)
+    assert float(one["seconds_per_step"]) == pytest.approx((a + b) / 2, rel=1e-5)
+    assert float(one["spread"]) == pytest.approx(2 * abs(a - b) / (a + b), rel=1e-5)
+
+    page = Page(folder)
+    if device == "cpu" or many["shared_gpu"] == "true":
+        assert "true" in (many["shared_cores"], many["shared_gpu"])
+        assert (many["speedup"], many["efficiency"]) == ("", "")
+        assert "does not measure scaling: ranks share" in page.text
+    for words in (
+        "checksums agree",
+        "overlap off",
+        "rank 1: exchange",
+        "a model, not a measurement",
+    ):
+        assert words in page.text
+    assert all(link.startswith("#") for link in page.links)
+    assert not list(folder.rglob("*.hdf5"))
+
+
+@pytest.mark.parametrize(
+    ("words", "sizes"),
+    [
+        (CUBE, [600, 1039]),
+        (["matmul", "random:40x64", "random:64x48", "--output", "c.npy"], [40, 58]),
+        (["solve", "poisson:10x10x10", "random:1000x1", "--output=x.npy"], [1000, 2940]),
+    ],
+)
+def test_a_weak_study_grows_the_problem_and_writes_no_result(tmp_path, device, words, sizes):
+    scale(tmp_path / "study", "--ranks=1,3", "--weak", "--", *words, "--device", device)
+    assert [int(row["size"]) for row in rows_of(tmp_path / "study")] == sizes
+    assert not list(tmp_path.rglob("*.npy"))
+    if words[0] == "solve":
+        summary = json.loads((tmp_path / "study/points/3-on-1.json").read_text())
+        assert summary["iterations"] == 100
+        assert "--method=cg" in (tmp_path / "study/points/3-on-1.log").read_text()
+
+
+def test_a_failed_point_is_reported_and_tried_again(tmp_path):
+    folder, words = tmp_path / "study", ["--ranks=1,2,3", "--", *CUBE, "--device=cpu"]
+    failing = launcher('[ "$0" != 2 ] || { echo "=<b>no</b> nodes" >&2; exit 9; }')
+    scale(folder, *failing, *words, code=1)
+    assert [row["error"] for row in rows_of(folder)] == ["", "exit 9: =<b>no</b> nodes", ""]
+    assert "failed, with exit 9: =<b>no</b> nodes" in Page(folder).text
+    assert "b" not in Page(folder).tags
+
+    said = scale(folder, *words)
+    assert ("ranks 2," in said, "ranks 1," in said, "ranks 3," in said) == (True, False, False)
+    assert [row["error"] for row in rows_of(folder)] == [""] * 3
+
+
+@pytest.mark.parametrize(("signal", "code"), [("INT", 75), ("KILL", -9)])
+def test_an_interrupted_sweep_goes_on(tmp_path, signal, code):
+    folder, words = tmp_path / "study", ["--ranks=1,2", "--", *CUBE, "--device=cpu"]
+    scale(
+        folder, *launcher(f'[ "$0" = 1 ] || {{ kill -{signal} $PPID; exit; }}'), *words, code=code
+    )
+    first = (folder / "points/1-on-1.json").read_bytes()
+    assert code < 0 or "was interrupted" in Page(folder).text
+    scale(folder, *words)
+    assert (folder / "points/1-on-1.json").read_bytes() == first
+    assert (len(rows_of(folder)), "was interrupted" in Page(folder).text) == (2, False)
+    assert "its 'n' is 600, not 700" in scale(folder, *words, "--n=700", code=2)
+
+
+def test_checksums_that_disagree_fail_the_study(tmp_path):
+    words = [*launcher('set -- "$@" --seed "$0"'), "--ranks=1,2", "--", *CUBE, "--device=cpu"]
+    scale(tmp_path / "study", *words, code=1)
+    assert "checksums DISAGREE" in Page(tmp_path / "study").text
+
+
+def test_a_run_files_name_stays_text(tmp_path):
+    name = "<script>a & 'b'.ini"
+    (tmp_path / name).write_text("model = cube\nn = 50\nt-end = 1e9\ndevice = cpu\ndir = mine\n")
+    scale(tmp_path / "study", "--ranks=1", "--", "nbody", name)
+    page = Page(tmp_path / "study")
+    assert (shlex.quote(name) in page.text, "script" in page.tags) == (True, False)
+    assert not (tmp_path / "mine").exists()
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        (["--ranks=1,0", "--", *CUBE], "'0' is not a whole number"),
+        (["--ranks=1", "--", "bench"], "after -- comes a command"),
+        (["--ranks=1", "--launcher=absent", "--", *CUBE], "no command 'absent'"),
+        (["--ranks=1", "--", *CUBE, "--sed=1"], "did you mean"),
+        (["--ranks=1,2", "--weak", "--", "nbody", ROOT / "inputs/figure-eight.ini"], "cannot make"),
+    ],
+)
+def test_bad_usage_is_refused_before_anything_is_written(tmp_path, words, cause):
+    assert cause in scale(tmp_path / "study", *words, code=2)
+    assert not (tmp_path / "study").exists()
+
+
+def test_a_strangers_report_is_not_replaced(tmp_path):
+    (tmp_path / "report.html").write_text("mine")
+    assert "is in the way" in scale(tmp_path, "--ranks=1", "--", *CUBE, code=2)
+    assert (tmp_path / "report.html").read_text() == "mine"

@@ -1,0 +1,81 @@
+"""A study's arithmetic, on made-up runs whose answers can be worked out by hand."""
+
+import pytest
+
+from study.launcher import Launcher
+from study.model import Link, Machine, Model, Projection
+from study.points import Point, Results
+from study.workloads import WORKLOADS
+from timeline import Span, typical_step
+
+
+def point(computes, step, bodies=1000, host=0):
+    """Each rank waits for the rest of the step."""
+    steady = [
+        {"steps": 10, "compute": 10 * c, "exposed": 10 * (step - host - c), "seconds": 10 * step}
+        for c in computes
+    ]
+    summary = {"ranks": len(computes), "nodes": 1, "bodies": bodies, "steps": 12, "checksum": "0"}
+    summary |= {"shared_gpu": False, "shared_cores": False, "seconds": {"per_step": step, "io": 6}}
+    return Point(WORKLOADS["nbody"], [summary | {"per_rank": [{"steady": s} for s in steady]}], [])
+
+
+def test_waiting_for_a_busier_rank_is_imbalance():
+    parts = point([2, 4], 6, host=0.5).parts
+    assert (parts.compute, parts.imbalance, parts.exposed, parts.other, parts.io) == (
+        3,
+        1,
+        1.5,
+        0.5,
+        0.5,
+    )
+
+
+@pytest.mark.parametrize(
+    ("second", "words"),
+    [
+        (point([4] * 4, 4.1), "98%; nothing"),
+        (point([7] * 4, 8), "50%; what limits it most is kernels"),
+        (point([4] * 4, 8), "communication that is not hidden, which costs 50%"),
+        (point([2, 2, 4, 8], 8), "imbalance"),
+        (point([4] * 4, 8, host=3), "the host's work"),
+    ],
+)
+def test_the_limit_is_the_largest_loss(second, words):
+    assert words in Results([point([8, 8], 8), second], {}, weak=False).limit_verdict()
+
+
+def test_weak_efficiency_counts_the_work_done():
+    larger = point([1] * 4, 1.25, bodies=2000)
+    results = Results([point([1], 1), larger], {}, weak=True)
+    assert (results.speedup(larger), results.efficiency(larger)) == pytest.approx((3.2, 0.8))
+
+
+def test_the_model():
+    def count(ranks, imbalance=1, **traffic):
+        mean = 1600 / ranks
+        nothing = {"covering_work": mean / 2, "messages": 0, "bytes": 0, "collectives": 0}
+        return {"mean_work": mean, "work": imbalance * mean} | nothing | traffic
+
+    traffic = {"messages": 2, "bytes": 100, "collectives": 3}
+    counts = {1: count(1), 4: count(4, **traffic), 8: count(8, 1.5, **traffic)}
+    base = point([16], 16)
+    model = Model(Machine(4, Link(1000, 0.01), Link(50, 0.1)), base, counts)
+    forecasts = [model.forecast(ranks) for ranks in (1, 4, 8, 16)]
+    assert forecasts[1].seconds == pytest.approx(4 + 0 + 3 * 2 * 0.01)
+    assert forecasts[2].seconds == pytest.approx(3 + (2 + 0.2 - 1) + 3 * 3 * 0.1)
+    assert (forecasts[3].is_counted, forecasts[3].count["work"]) == (False, pytest.approx(225))
+    assert Projection(model, forecasts, base, "").efficiency(forecasts[2]) == pytest.approx(2 / 5.1)
+
+
+def test_one_step_is_cut_from_several_that_were_taken_together():
+    kernels = [Span(0, "compute", "k", start, start + 1) for start in (11, 12, 14, 15, 17, 18)]
+    assert typical_step([Span(0, "step", "steps 4 to 6", 10, 20), *kernels]) == (14, 17)
+
+
+def test_nodes_are_filled_before_another_is_taken():
+    launcher = Launcher("echo -n {ranks} 'on {nodes}' {ranks_per_node}", 4, "")
+    assert [launcher.command(ranks)[2:] for ranks in (4, 6)] == [
+        ["4", "on 1", "4"],
+        ["6", "on 2", "3"],
+    ]
