@@ -6,6 +6,9 @@ from dataclasses import dataclass
 from study import Json
 from study.points import Point
 
+MESSAGE_SECONDS = 1e-6  # to post one; those of an exchange then travel together
+POOR_EFFICIENCY = 0.7
+
 
 @dataclass(frozen=True)
 class Link:
@@ -63,7 +66,8 @@ class Model:
     def forecast(self, ranks: int) -> Forecast:
         count = self.counts.get(ranks) or extrapolate(self.counts, ranks)
         link = self.machine.node if ranks <= self.machine.ranks_per_node else self.machine.network
-        transfers = count["messages"] * link.latency + count["bytes"] / link.bandwidth
+        transfers = count["exchanges"] * link.latency + count["messages"] * MESSAGE_SECONDS
+        transfers += count["bytes"] / link.bandwidth
         return Forecast(
             ranks,
             count,
@@ -85,3 +89,20 @@ class Projection:
     def efficiency(self, forecast: Forecast) -> float:
         work = forecast.count["mean_work"] / self.forecasts[0].count["mean_work"]
         return float(work * self.baseline.parts.step / forecast.seconds)
+
+    def limit_verdict(self) -> str:
+        for forecast in self.forecasts[1:]:
+            if self.efficiency(forecast) < POOR_EFFICIENCY:
+                even = forecast.count["mean_work"] / forecast.count["work"]
+                losses = {
+                    "uneven or empty slabs": forecast.kernels * (1 - even),
+                    "transfers that outlast the kernels beside them": forecast.exposed,
+                    "the latency of reductions": forecast.collectives,
+                    "the host's work between kernels": forecast.other,
+                }
+                return (
+                    f"By the model, the efficiency is under {POOR_EFFICIENCY:.0%} from "
+                    f"{forecast.ranks:,} ranks on; the largest loss that it adds there is "
+                    f"{max(losses, key=lambda name: losses[name])}."
+                )
+        return f"By the model, the efficiency stays above {POOR_EFFICIENCY:.0%} all the way."

@@ -10,7 +10,7 @@ import matplotlib
 from matplotlib.figure import Figure
 
 from study import Json, charts
-from study.model import Link, Projection
+from study.model import MESSAGE_SECONDS, Link, Projection
 from study.points import Results
 from timeline import MOST_RANKS, draw_step
 
@@ -207,8 +207,10 @@ def projection_section(results: Results, projection: Projection | str) -> list[s
             f"{duration(reference.parts.other)} of the host's work in each step. Counted by dry "
             "runs: the busiest rank's work, messages and bytes, ghosts included. Stated, not "
             f"measured: each rank's link, of {describe_link(machine.node)} up to "
-            f"{machine.ranks_per_node} ranks, and of {describe_link(machine.network)} beyond.",
+            f"{machine.ranks_per_node} ranks, and of {describe_link(machine.network)} beyond; "
+            f"{duration(MESSAGE_SECONDS)} for each message.",
         ),
+        tag("p", projection.limit_verdict(), "verdict"),
         picture(charts.draw_projection(results, projection)),
         table(headings.split(","), rows),
         *(

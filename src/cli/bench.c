@@ -18,9 +18,8 @@ static const Option OPTIONS[] = {
     {"n", OPTION_COUNT, offsetof(Settings, n), .placeholder = "N", .least = 2,
      .most = INT64_MAX / 2,
      .help = "The size of the problem: bodies, a matrix's rows, an array's elements, or the "
-             "longest message's bytes. By default "
-             "it suits the device. With all, it is the size of nbody alone. With overlap, it is "
-             "also a grid's side, and makes the run brief."},
+             "longest message's bytes. By default it suits the device. With all, it is the size of "
+             "nbody alone; with overlap, the other two follow that."},
     {"matrix", OPTION_PATH, offsetof(Settings, matrix), .placeholder = "MATRIX",
      .names_matrix = true,
      .help = "For solve: a definite matrix to time in place of its own, and the reading of it."},

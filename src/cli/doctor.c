@@ -81,9 +81,12 @@ static Status time_links(Doctor *doctor, TransportKind kind)
         fastest = fmax(fastest, doctor->rates[p]);
     }
     const Placement *placement = &doctor->runtime.placement;
+    char from[32] = "";
     char detail[256];
-    snprintf(detail, sizeof detail, "data arrived intact, at %.3g to %.3g GB/s%s", 1e-9 * slowest,
-             1e-9 * fastest,
+    if (doctor->pair_count > 1) {
+        snprintf(from, sizeof from, "%.3g to ", 1e-9 * slowest);
+    }
+    snprintf(detail, sizeof detail, "data arrived intact, at %s%.3g GB/s%s", from, 1e-9 * fastest,
              placement->shared_gpu || placement->crowded ? " (ranks take turns)" : "");
     add_check(doctor, TRANSPORT_NAMES[kind], "works", detail);
     return OK;

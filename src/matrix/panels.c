@@ -101,6 +101,7 @@ Load panels_load(const Tiling *tiling, Precision precision, Cut cut)
             double bytes = depth * (double)precision_bytes(precision) *
                            (double)(which == MATRIX_A ? own.rows : own.columns).count;
             int takers = takers_of(tiling, which);
+            load.exchanges = LEGS;
             load.messages += LEGS * (takers - 1);
             load.bytes += (owned + 1) * bytes * (takers - 1) / takers;
             load.covering_work = load.work;

@@ -75,6 +75,7 @@ Load direct_load(Slabs slabs, Precision precision)
         received += guests * body_bytes + away * sum_bytes;
     }
     load.covering_work = slabs.ranks > 1 ? load.work - uncovering : 0;
+    load.exchanges = fmin(ring_visits(slabs.ranks) + 1, load.messages);
     load.bytes = fmax(sent, received);
     return load;
 }

@@ -39,10 +39,11 @@ static Status add_options(const Options *options, json_t *plan)
 
 static Status add_load(const Load *load, json_t *plan)
 {
-    return json_merge(plan, json_pack("{s{sf sf sf sf sf sf}}", "step", "work", load->work,
-                                      "mean_work", load->mean_work, "covering_work",
-                                      load->covering_work, "messages", load->messages, "bytes",
-                                      load->bytes, "collectives", load->collectives));
+    return json_merge(plan,
+                      json_pack("{s{sf sf sf sf sf sf sf}}", "step", "work", load->work,
+                                "mean_work", load->mean_work, "covering_work", load->covering_work,
+                                "exchanges", load->exchanges, "messages", load->messages, "bytes",
+                                load->bytes, "collectives", load->collectives));
 }
 
 static void print_load(const Load *load)

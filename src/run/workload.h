@@ -27,6 +27,7 @@ typedef struct {
     double work;
     double mean_work;     /* of all ranks */
     double covering_work; /* the part of `work` that runs beside the transfers */
+    double exchanges;     /* one after another */
     double messages;      /* sent or received, whichever is more; so are the bytes */
     double bytes;
     double collectives; /* small ones, which nothing hides */

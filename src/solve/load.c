@@ -115,6 +115,7 @@ Status load_count(const Solve *solve, const KrylovMethod *method, int ranks, Loa
         load->messages = fmax(load->messages, method->products * peers);
     }
     load->covering_work *= method->products;
+    load->exchanges = load->messages > 0 ? method->products : 0;
     load->collectives = method->reductions;
     free(contacts);
     return status;

@@ -84,7 +84,7 @@ def test_bench_links_takes_only_neighbours_of_many_ranks():
 
 
 def test_bench_overlap_slows_the_link_for_each_workload(device):
-    words = ["--device", device, "--n=48", "--json"]
+    words = ["--device", device, "--n=1024", "--json"]
     rows = json.loads(succeed("bench", "overlap", *words, ranks=2).stdout)["overlap"]
     assert [row["case"] for row in rows] == ["nbody", "matmul", "solve"]
     assert [("reduction_seconds" in row, "first_panel_seconds" in row) for row in rows] == [
@@ -93,7 +93,7 @@ def test_bench_overlap_slows_the_link_for_each_workload(device):
         (True, False),
     ]
     halo_bytes = rows[2]["transfer_seconds"] * rows[2]["link_bytes_per_second"]
-    assert halo_bytes == pytest.approx(8 * 48**2)
+    assert halo_bytes == pytest.approx(8 * rows[2]["size"] ** 2)
     assert all(row["off_seconds"] > row["transfer_seconds"] > 0 for row in rows)
 
 

@@ -30,7 +30,7 @@ def test_transfers_run_during_kernels_only_with_overlap(
     run_on_device, device, tmp_path, transport, overlap
 ):
     need_transport(device, transport)
-    bodies = 20000 if device == "cpu" else 400000
+    bodies = 20000 if device == "cpu" else 700000
     trace = tmp_path / "deep" / "trace.json"
     options = {"steps": 4, "snapshot_every": "never", "transport": transport, "overlap": overlap}
     result = run_on_device(model="plummer", n=bodies, ranks=2, trace=trace, **options)

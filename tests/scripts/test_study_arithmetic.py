@@ -54,10 +54,14 @@ def test_weak_efficiency_counts_the_work_done():
 def test_the_model():
     def count(ranks, imbalance=1, **traffic):
         mean = 1600 / ranks
-        nothing = {"covering_work": mean / 2, "messages": 0, "bytes": 0, "collectives": 0}
-        return {"mean_work": mean, "work": imbalance * mean} | nothing | traffic
+        nothing = dict.fromkeys(("exchanges", "messages", "bytes", "collectives"), 0)
+        return (
+            {"mean_work": mean, "work": imbalance * mean, "covering_work": mean / 2}
+            | nothing
+            | traffic
+        )
 
-    traffic = {"messages": 2, "bytes": 100, "collectives": 3}
+    traffic = {"exchanges": 1, "messages": 100_000, "bytes": 100, "collectives": 3}
     counts = {1: count(1), 4: count(4, **traffic), 8: count(8, 1.5, **traffic)}
     base = point([16], 16)
     model = Model(Machine(4, Link(1000, 0.01), Link(50, 0.1)), base, counts)
@@ -65,7 +69,12 @@ def test_the_model():
     assert forecasts[1].seconds == pytest.approx(4 + 0 + 3 * 2 * 0.01)
     assert forecasts[2].seconds == pytest.approx(3 + (2 + 0.2 - 1) + 3 * 3 * 0.1)
     assert (forecasts[3].is_counted, forecasts[3].count["work"]) == (False, pytest.approx(225))
-    assert Projection(model, forecasts, base, "").efficiency(forecasts[2]) == pytest.approx(2 / 5.1)
+    projection = Projection(model, forecasts, base, "")
+    assert projection.efficiency(forecasts[2]) == pytest.approx(2 / 5.1)
+    assert (
+        "from 8 ranks on; the largest loss that it adds there is transfers"
+        in projection.limit_verdict()
+    )
 
 
 def test_one_step_is_cut_from_several_that_were_taken_together():

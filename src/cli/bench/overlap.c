@@ -21,6 +21,7 @@ enum { WORD_LIMIT = 16, CALIBRATIONS = 9, BATCHES = 5, ROUND_LIMIT = 1000 };
 
 static const Column COLUMNS[] = {
     {"case", "Workload", AS_TEXT},
+    {"size", "Size", AS_COUNT},
     {"link_bytes_per_second", "Link, GB/s", AS_RATE},
     {"beside_seconds", "Kernels beside", AS_SECONDS},
     {"transfer_seconds", "Transfers", AS_SECONDS},
@@ -40,17 +41,30 @@ typedef struct {
     const char *arguments; /* each %1$d is the size */
     int size_on_gpu;
     int size_on_cpu;
+    double power; /* a step's work grows as this power of the size */
     bool starts_exposed;
 } Case;
 
 static const Case CASES[] = {
     {&NBODY_COMMAND, &NBODY_WORKLOAD,
      "--model plummer --n %1$d --dt 1e-4 --steps 1e6 --diagnostics-every never", 1 << 18, 1 << 14,
-     false},
+     2, false},
     {&MATMUL_COMMAND, &MATMUL_WORKLOAD,
-     "random:%1$dx4096 random:4096x%1$d --method native --grid-columns 1", 16384, 768, true},
-    {&SOLVE_COMMAND, &SOLVE_WORKLOAD, "poisson:%1$dx%1$dx%1$d --tolerance 1e-300", 320, 128, false},
+     "random:%1$dx4096 random:4096x%1$d --method native --grid-columns 1", 16384, 768, 2, true},
+    {&SOLVE_COMMAND, &SOLVE_WORKLOAD, "poisson:%1$dx%1$dx%1$d --tolerance 1e-300", 320, 128, 3,
+     false},
 };
+
+static double usual_size(const Bench *bench, const Case *of)
+{
+    return bench->gpu.device ? of->size_on_gpu : of->size_on_cpu;
+}
+
+/* --n counts bodies, and the other cases follow with as large a share of their usual work. */
+static double shrinkage(const Bench *bench)
+{
+    return bench->n > 0 ? (double)bench->n / usual_size(bench, CASES) : 1;
+}
 
 typedef struct {
     const Case *of;
@@ -222,7 +236,7 @@ static Status measure(const Bench *bench, Trial *trial, Round *rounds, json_t *r
     double bytes;
     TRY(calibrate(trial, &link, &bytes));
     const Handicap handicaps[PACES] = {[ON] = {false, link}, [OFF] = {true, link}};
-    double end = host_seconds() + (bench->n > 0 ? 0 : SECONDS_FOR_A_CASE);
+    double end = host_seconds() + SECONDS_FOR_A_CASE * fmin(1, shrinkage(bench));
     int count = 0;
     for (int64_t goes_on = true; goes_on && count < ROUND_LIMIT; count++) {
         for (int turn = 0; turn < PACES; turn++) {
@@ -234,6 +248,7 @@ static Status measure(const Bench *bench, Trial *trial, Round *rounds, json_t *r
     }
 
     json_t *row = table_add_row(rows, trial->of->command->name, SUMMARY(ON, wall));
+    TRY(json_merge(row, json_pack("{si}", "size", trial->size)));
     table_set(row, "link_bytes_per_second", 1 / link.seconds_per_byte);
     table_set(row, "beside_seconds", SUMMARY(ON, beside).median);
     table_set(row, "transfer_seconds", bytes * link.seconds_per_byte);
@@ -254,10 +269,8 @@ static Status run_case(const Bench *bench, const Case *of, json_t *rows)
 {
     Runtime *runtime = bench->runtime;
     Log *log = &runtime->world->log;
-    Trial trial = {
-        .of = of,
-        .runtime = runtime,
-        .size = (int)size_min(bench_size(bench, of->size_on_gpu, of->size_on_cpu), INT32_MAX)};
+    double size = usual_size(bench, of) * pow(shrinkage(bench), CASES->power / of->power);
+    Trial trial = {.of = of, .runtime = runtime, .size = (int)fmin(round(size), INT32_MAX)};
     Round *rounds = NULL;
     Status status = ALLOCATE(rounds, ROUND_LIMIT);
     status = status ? status : host_allocate(1, of->command->settings_bytes, &trial.settings);
