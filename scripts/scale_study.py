@@ -113,10 +113,11 @@ def project(sweep: Sweep, results: Results, asked: argparse.Namespace) -> Projec
     """Or why there is none."""
     if not results.fair:
         return "no point has a processor for each rank, so the kernels' rate is unknown"
-    first, reference = results.fair[0].ranks, results.fair[-1]
-    if asked.project_to <= first:
-        return "--project-to asks for none"
-    wanted = sorted({*rank_counts(first, asked.project_to), reference.ranks, asked.project_to})
+    baseline, reference = results.fair[0], results.fair[-1]
+    if asked.project_to < max(2, reference.ranks):
+        return "--project-to asks for fewer ranks than were measured, or for one"
+    modelled = sorted({*rank_counts(reference.ranks, asked.project_to), asked.project_to})
+    wanted = sorted({baseline.ranks, *modelled})
     say(f"Counting the traffic of up to {wanted[-1]} ranks")
     counted, remark = {}, ""
     for ranks in wanted:
@@ -125,7 +126,7 @@ def project(sweep: Sweep, results: Results, asked: argparse.Namespace) -> Projec
         except RunError as error:
             remark = f"the dry run for {ranks} ranks failed ({error.cause})"
             break
-    if reference.ranks not in counted or len(counted) < 2:
+    if remark and (reference.ranks not in counted or len(counted) < 2):
         return remark
     machine = Machine(
         sweep.launcher.ranks_per_node or 8,
@@ -133,7 +134,7 @@ def project(sweep: Sweep, results: Results, asked: argparse.Namespace) -> Projec
         Link(1e9 * asked.network_bandwidth, 1e-6 * asked.network_latency),
     )
     model = Model(machine, reference, counted)
-    return Projection(model, [model.forecast(ranks) for ranks in wanted], results.fair[0], remark)
+    return Projection(model, [model.forecast(ranks) for ranks in modelled], baseline, remark)
 
 
 def study(asked: argparse.Namespace, words: list[str]) -> int:

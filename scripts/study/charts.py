@@ -68,8 +68,9 @@ def draw_scaling(results: Results) -> Figure:
 def draw_projection(results: Results, projection: Projection) -> Figure:
     ranks = [forecast.ranks for forecast in projection.forecasts]
     shares = [projection.efficiency(forecast) for forecast in projection.forecasts]
-    figure, speedup, efficiency = scaling_panels(ranks)
-    gains = [share * count / ranks[0] for share, count in zip(shares, ranks, strict=True)]
+    first = projection.baseline.ranks
+    figure, speedup, efficiency = scaling_panels(sorted({first, *ranks}))
+    gains = [share * count / first for share, count in zip(shares, ranks, strict=True)]
     speedup.plot(ranks, gains, "--", color=MODELLED, label="model, not measured")
     efficiency.plot(ranks, shares, "--", color=MODELLED)
     draw_measured(results, speedup, efficiency, "o")

@@ -82,27 +82,33 @@ class Model:
 @dataclass(frozen=True)
 class Projection:
     model: Model
-    forecasts: list[Forecast]
-    baseline: Point  # that of the first forecast
+    forecasts: list[Forecast]  # from the model's reference on
+    baseline: Point
     remark: str  # why the counts end early, if they do
 
+    def load(self, forecast: Forecast) -> float:
+        """A rank's work, over that in the baseline."""
+        first = self.model.counts[self.baseline.ranks]
+        return float(forecast.count["mean_work"] / first["mean_work"])
+
     def efficiency(self, forecast: Forecast) -> float:
-        work = forecast.count["mean_work"] / self.forecasts[0].count["mean_work"]
-        return float(work * self.baseline.parts.step / forecast.seconds)
+        return self.load(forecast) * self.baseline.parts.step / forecast.seconds
 
     def limit_verdict(self) -> str:
-        for forecast in self.forecasts[1:]:
+        for forecast in self.forecasts:
             if self.efficiency(forecast) < POOR_EFFICIENCY:
-                even = forecast.count["mean_work"] / forecast.count["work"]
+                even = forecast.count["mean_work"] / self.model.rate
+                ideal = self.load(forecast) * self.baseline.parts.compute
                 losses = {
-                    "uneven or empty slabs": forecast.kernels * (1 - even),
+                    "the kernels' lower rate, as measured": even - ideal,
+                    "uneven or empty slabs": forecast.kernels - even,
                     "transfers that outlast the kernels beside them": forecast.exposed,
                     "the latency of reductions": forecast.collectives,
                     "the host's work between kernels": forecast.other,
                 }
                 return (
-                    f"By the model, the efficiency is under {POOR_EFFICIENCY:.0%} from "
-                    f"{forecast.ranks:,} ranks on; the largest loss that it adds there is "
+                    f"By the model, the efficiency falls under {POOR_EFFICIENCY:.0%} at "
+                    f"{forecast.ranks:,} ranks, mostly through "
                     f"{max(losses, key=lambda name: losses[name])}."
                 )
         return f"By the model, the efficiency stays above {POOR_EFFICIENCY:.0%} all the way."

@@ -71,10 +71,7 @@ def test_the_model():
     assert (forecasts[3].is_counted, forecasts[3].count["work"]) == (False, pytest.approx(225))
     projection = Projection(model, forecasts, base, "")
     assert projection.efficiency(forecasts[2]) == pytest.approx(2 / 5.1)
-    assert (
-        "from 8 ranks on; the largest loss that it adds there is transfers"
-        in projection.limit_verdict()
-    )
+    assert "at 8 ranks, mostly through transfers" in projection.limit_verdict()
 
 
 def test_one_step_is_cut_from_several_that_were_taken_together():
