@@ -172,7 +172,9 @@ def main() -> int:
     parser = make_parser()
     own = sys.argv[1:]
     cut = own.index("--") if "--" in own else len(own)
-    asked = parser.parse_args(own[:cut])
+    asked, unknown = parser.parse_known_args(own[:cut])
+    if unknown:
+        parser.error(f"cannot use '{unknown[0]}' here; slabwise's command goes after --")
     try:
         return study(asked, own[cut + 1 :])
     except UsageError as error:

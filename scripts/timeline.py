@@ -10,8 +10,13 @@ from matplotlib.patches import Patch
 
 MOST_RANKS = 4
 WARM_UP = 2
-KERNEL_COLOURS = ("#2f6db3", "#7fb2e5", "#3d9a78", "#a3d5b8", "#7a67b5", "#c3b8e6", "#8c8c8c")
-OTHER_COLOURS = {"transfer": "#e8a33d", "reduction": "#8a5a14", "exposed wait": "#d6403a"}
+KERNEL_COLOURS = ("#2f6db3", "#7fb2e5", "#3d9a78", "#a3d5b8", "#7a67b5", "#c3b8e6")
+OTHER_COLOURS = {
+    "other kernels": "#8c8c8c",
+    "transfer": "#e8a33d",
+    "reduction": "#8a5a14",
+    "exposed wait": "#d6403a",
+}
 
 
 @dataclass(frozen=True)
@@ -82,20 +87,18 @@ def draw_step(path: Path) -> Figure | None:
         if span.kind == "compute":
             seconds[span.name] = seconds.get(span.name, 0) + span.end - span.start
     kernels = sorted(seconds, key=lambda name: -seconds[name])
-    colours = {
-        name: KERNEL_COLOURS[min(place, len(KERNEL_COLOURS) - 1)]
-        for place, name in enumerate(kernels)
-    } | OTHER_COLOURS
+    colours = dict(zip(kernels, KERNEL_COLOURS, strict=False)) | OTHER_COLOURS
+    labels = [span.label if span.label in colours else "other kernels" for span in shown]
 
     ranks = 1 + max(span.rank for span in spans)
     figure = Figure(figsize=(9, 1.5 + 0.85 * ranks), layout="constrained")
     panel = figure.subplots()
-    for span in shown:
+    for span, label in zip(shown, labels, strict=True):
         lane = 2.5 * span.rank + (span.kind == "communication")
         panel.broken_barh(
             [(span.start - start, span.end - span.start)],
             (lane - 0.4, 0.8),
-            color=colours[span.label],
+            color=colours[label],
             linewidth=0,
         )
     panel.set_yticks(
@@ -103,10 +106,9 @@ def draw_step(path: Path) -> Figure | None:
         [f"rank {rank}: {lane}" for rank in range(ranks) for lane in ("compute", "exchange")],
     )
     panel.set(xlim=(0, end - start), ylim=(2.5 * ranks - 0.8, -0.7), xlabel="time in the step [ms]")
-    used = {span.label for span in shown}
     figure.legend(
         handles=[
-            Patch(color=colour, label=name) for name, colour in colours.items() if name in used
+            Patch(color=colour, label=name) for name, colour in colours.items() if name in labels
         ],
         loc="outside lower center",
         ncols=6,

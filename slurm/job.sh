@@ -12,11 +12,13 @@ advanced=1
 # SIGUSR1 is the one signal that every launcher passes on and leaves time after.
 child=
 signalled=
+terminated=
 pass_on() {
     signalled=1
     [[ -z $child ]] || kill -USR1 "$child" 2>/dev/null
 }
-trap pass_on USR1 TERM
+trap pass_on USR1
+trap 'terminated=1; pass_on' TERM
 
 # shellcheck source=scripts/lib/dependencies.sh
 . "$root/scripts/lib/dependencies.sh" # for an MPI that scripts/run has installed
@@ -28,14 +30,28 @@ if [[ ! -x $program ]]; then
     exit 2
 fi
 
+if ((${SLURM_GPUS_ON_NODE:-0} > 0 && ${SLURM_NTASKS_PER_NODE:-0} > SLURM_GPUS_ON_NODE)); then
+    say "This job has more tasks than GPUs on a node. Give sbatch --gpus-per-node: beside the" \
+        "script's own, Slurm may ignore --gres."
+fi
+
 # srun 22.05 does not inherit this.
 if [[ ${launcher[0]##*/} == srun && -v SLURM_CPUS_PER_TASK ]]; then
     launcher=("${launcher[0]}" --cpus-per-task="$SLURM_CPUS_PER_TASK" "${launcher[@]:1}")
 fi
 
+# job_field FORMAT: empty if Slurm does not answer. An array's last task has the id of all.
+job_field() { squeue -h -j "$SLURM_JOB_ID" -o "%A $1" | sed -n "s/^$SLURM_JOB_ID //p"; }
+
 # The command that submits script $1 to an allocation like this one, quoted for the shell.
 submit_command() {
-    printf '%q ' sbatch --nodes="$SLURM_JOB_NUM_NODES" \
+    local limit
+    limit=$(job_field %l)
+    printf '%q ' sbatch --nodes="$SLURM_JOB_NUM_NODES" ${limit:+--time="$limit"} \
+        ${SLURM_JOB_ACCOUNT:+--account="$SLURM_JOB_ACCOUNT"} \
+        ${SLURM_JOB_PARTITION:+--partition="$SLURM_JOB_PARTITION"} \
+        ${SLURM_JOB_QOS:+--qos="$SLURM_JOB_QOS"} \
+        ${SLURM_MEM_PER_NODE:+--mem="$SLURM_MEM_PER_NODE"} \
         ${SLURM_NTASKS_PER_NODE:+--ntasks-per-node="$SLURM_NTASKS_PER_NODE"} \
         ${SLURM_GPUS_PER_NODE:+--gpus-per-node="$SLURM_GPUS_PER_NODE"} \
         ${SLURM_CPUS_PER_TASK:+--cpus-per-task="$SLURM_CPUS_PER_TASK"}
@@ -78,14 +94,18 @@ requeue_if_stopped() {
         return
     elif [[ $stop_reason == stop-file ]]; then
         say "Not requeuing: the stop file ended the run."
-    elif [[ $stop_reason == *-limit && $advanced == 0 ]]; then
+    elif [[ $stop_reason == wall-limit && $advanced == 0 ]]; then
         say "Not requeuing: there was no time for a step."
     elif ((${SLURM_RESTART_COUNT:-0} >= most_requeues)); then
         say "Not requeuing: the job has started again $most_requeues times (most_requeues in site.sh)."
-    elif ! squeue -h -j "$SLURM_JOB_ID" -o '%A %T' | grep -qx "$SLURM_JOB_ID RUNNING"; then
+    elif [[ $terminated || $(job_field %T) =~ ^(COMPLETING|CANCELLED|PREEMPTED|PENDING)$ ]]; then
         say "Not requeuing: Slurm is ending the job itself."
     else
         say "Requeuing job $SLURM_JOB_ID."
-        scontrol requeue "${SLURM_ARRAY_JOB_ID:-$SLURM_JOB_ID}${SLURM_ARRAY_TASK_ID:+_$SLURM_ARRAY_TASK_ID}"
+        for _ in 1 2 3 4 5; do # a busy controller may time out
+            scontrol requeue "${SLURM_ARRAY_JOB_ID:-$SLURM_JOB_ID}${SLURM_ARRAY_TASK_ID:+_$SLURM_ARRAY_TASK_ID}" && return
+            sleep 2
+        done
+        say "Slurm would not requeue the job."
     fi
 }

@@ -4,7 +4,6 @@
 #   sbatch --time=4:00:00 --ntasks-per-node=4 --gpus-per-node=4 slurm/long.sbatch nbody big.ini
 #
 #SBATCH --job-name=slabwise-long
-#SBATCH --nodes=1
 #SBATCH --ntasks-per-node=1
 #SBATCH --gpus-per-node=1
 #SBATCH --cpus-per-task=4
@@ -12,10 +11,11 @@
 #SBATCH --requeue
 
 # Slurm runs a copy of this file, but remembers where it came from.
-root=${SLABWISE_HOME:-$(squeue -h -j "${SLURM_JOB_ID:?submit this with sbatch}" -o %o)}
-root=${root%%/slurm/long.sbatch*}
+script=$(squeue -h -j "${SLURM_JOB_ID:?submit this with sbatch}" -o %o)
+script=$(cd "$SLURM_SUBMIT_DIR" && realpath -m "${script:+${script%%.sbatch*}.sbatch}")
+root=${SLABWISE_HOME:-${script%/slurm/*}}
 # shellcheck source=slurm/job.sh
-. "$root/slurm/job.sh" || exit 2
+. "${root:=$SLURM_SUBMIT_DIR}/slurm/job.sh" || { echo "Set SLABWISE_HOME to the checkout." >&2; exit 2; }
 
 SLABWISE_LAUNCHER=$(submit_command long.sbatch) launch "$@"
 status=$?

@@ -4,17 +4,17 @@
 #   sbatch --nodes=4 --ntasks-per-node=4 --gpus-per-node=4 slurm/scale.sbatch -- nbody --model plummer --n 4M
 #
 #SBATCH --job-name=slabwise-scale
-#SBATCH --nodes=1
 #SBATCH --ntasks-per-node=2
 #SBATCH --gpus-per-node=2
 #SBATCH --cpus-per-task=4
 #SBATCH --open-mode=append
 
 # Slurm runs a copy of this file, but remembers where it came from.
-root=${SLABWISE_HOME:-$(squeue -h -j "${SLURM_JOB_ID:?submit this with sbatch}" -o %o)}
-root=${root%%/slurm/scale.sbatch*}
+script=$(squeue -h -j "${SLURM_JOB_ID:?submit this with sbatch}" -o %o)
+script=$(cd "$SLURM_SUBMIT_DIR" && realpath -m "${script:+${script%%.sbatch*}.sbatch}")
+root=${SLABWISE_HOME:-${script%/slurm/*}}
 # shellcheck source=slurm/job.sh
-. "$root/slurm/job.sh" || exit 2
+. "${root:=$SLURM_SUBMIT_DIR}/slurm/job.sh" || { echo "Set SLABWISE_HOME to the checkout." >&2; exit 2; }
 
 exec "$root/scripts/scale" --launcher "$(printf '%q ' "${launcher[@]}")" \
     --dir "runs/scale-job$SLURM_JOB_ID" "$@"

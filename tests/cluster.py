@@ -19,6 +19,11 @@ ENVIRONMENT = THIS_PYTHON | {
 TWO_NODES = ("--nodes=2", "--ntasks-per-node=2", "--gpus-per-node=2")
 SRUN = "launcher=(srun --mpi=pmix --kill-on-bad-exit=1)"
 MPIRUN = "launcher=(mpirun --bind-to none)"
+AGAIN_IF_MPI_CRASHES = pytest.mark.flaky(reruns=2, only_rerun="MpiStartError")
+
+
+class MpiStartError(Exception):
+    """Open MPI called a null pointer inside MPI_Init; see docs/cluster.md."""
 
 
 class Cluster:
@@ -57,12 +62,18 @@ class SlurmJob:
     def is_over(self):
         return self.fields()["JobState"] in ("COMPLETED", "FAILED", "CANCELLED", "TIMEOUT")
 
-    def wait_for(self, words):
-        wait_until(lambda: words in self.said(), words, 120)
+    def wait_for(self, condition, what):
+        wait_until(lambda: condition() or self.is_over(), what, 180, pause=0.3)
+        for log in [*self.folder.glob("slurm-*.out"), *self.folder.rglob("points/*.log")]:
+            if re.search(
+                r"address: \(nil\)\n.*\[ 0\].*\n.*End of error", log.read_text(errors="replace")
+            ):
+                raise MpiStartError(log)
+        assert condition(), self.said()
 
     def end(self):
         """The exit code, and how often the job started again."""
-        wait_until(self.is_over, "the job's end", 180, pause=0.5)
+        self.wait_for(self.is_over, "the job's end")
         fields = self.fields()
         return int(fields["ExitCode"].partition(":")[0]), int(fields["Restarts"])
 

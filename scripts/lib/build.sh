@@ -14,11 +14,15 @@ gpu_count() {
     echo "$present"
 }
 
+prepare_build() {
+    require compiler cmake make mpi hdf5 jansson xxhash openblas zlib
+    has nvcc || export PATH=$PATH:${CUDA_HOME:-/usr/local/cuda}/bin
+}
+
 # build [CMAKE_OPTION...]: shows the log only if it fails
 build() {
     local log=$root/build/build.log
-    require compiler cmake make mpi hdf5 jansson xxhash openblas zlib
-    has nvcc || export PATH=$PATH:${CUDA_HOME:-/usr/local/cuda}/bin
+    prepare_build
     if ! has nvcc && (($(gpu_count) > 0)); then
         say "This machine has a GPU but no nvcc, so the build is for the CPU only. Install the CUDA" \
             "toolkit (11.8 or later) and NCCL, remove build/, and try again."

@@ -21,9 +21,9 @@ class RunError(Exception):
     def __init__(self, code: int, said: str) -> None:
         lines = [line for line in said.splitlines() if line.strip(" -")]
         own = [line for line in lines if line.startswith("slabwise: error: ")]
-        self.cause = (own or lines or ["it said nothing"])[0 if own else -1].removeprefix(
-            "slabwise: error: "
-        )
+        others = [line for line in lines if "error:" in line.lower()]
+        cause = [*own, *others, *lines[-1:], "it said nothing"][0]
+        self.cause = cause.removeprefix("slabwise: error: ")
         self.code = code
         super().__init__(f"exit {code}: {self.cause}")
 

@@ -92,7 +92,7 @@ class Projection:
         return float(forecast.count["mean_work"] / first["mean_work"])
 
     def efficiency(self, forecast: Forecast) -> float:
-        return self.load(forecast) * self.baseline.parts.step / forecast.seconds
+        return self.load(forecast) * self.baseline.seconds / forecast.seconds
 
     def limit_verdict(self) -> str:
         for forecast in self.forecasts:

@@ -22,13 +22,9 @@ class Parts:
     other: float
     io: float
 
-    @property
-    def step(self) -> float:
-        return self.compute + self.exposed + self.imbalance + self.other
-
     @classmethod
-    def of(cls, summary: Json) -> "Parts":
-        """A rank that waits for a busier one does so inside an exchange."""
+    def of(cls, summary: Json, step: float) -> "Parts":
+        """In the run's proportions. A rank that waits for a busier one does so in an exchange."""
         ranks = [rank["steady"] for rank in summary["per_rank"]]
         steps = ranks[0]["steps"]
         compute, waits, wall = (
@@ -37,7 +33,9 @@ class Parts:
         )
         imbalance = min(waits, max(rank["compute"] for rank in ranks) / steps - compute)
         io = summary["seconds"]["io"] / summary["steps"]
-        return cls(compute, waits - imbalance, imbalance, max(0, wall - compute - waits), io)
+        parts = (compute, waits - imbalance, imbalance, max(0, wall - compute - waits))
+        compute, exposed, imbalance, other = (step * part / sum(parts) for part in parts)
+        return cls(compute, exposed, imbalance, other, io)
 
 
 def step_seconds(summary: Json) -> float:
@@ -62,8 +60,8 @@ class Point:
         self.seconds = statistics.median(self.times)
         self.spread = (self.times[-1] - self.times[0]) / self.seconds
         self.off_seconds = statistics.median(map(step_seconds, off)) if off else None
-        self.parts = Parts.of(self.summary)
-        self.off_parts = Parts.of(median_run(off)) if off else None
+        self.parts = Parts.of(self.summary, self.seconds)
+        self.off_parts = Parts.of(median_run(off), self.off_seconds) if self.off_seconds else None
         self.exposed: float = max(
             rank["steady"]["exposed"] / rank["steady"]["steps"] for rank in self.summary["per_rank"]
         )
@@ -124,7 +122,7 @@ class Results:
         }
         losses = {name: part(last.parts) - load * part(base.parts) for name, part in causes.items()}
         cause = max(losses, key=lambda name: losses[name])
-        share = losses[cause] / last.parts.step
+        share = losses[cause] / last.seconds
         efficiency = self.efficiency(last) or 0
         opening = f"On {last.ranks} ranks the efficiency is {efficiency:.0%}"
         if efficiency >= GOOD_EFFICIENCY or share <= 0:
@@ -141,7 +139,7 @@ class Results:
         for point in self.points:
             measures = {
                 "seconds_per_step": point.seconds,
-                "spread": point.spread,
+                "spread": point.spread if len(point.times) > 1 else None,
                 "speedup": self.speedup(point),
                 "efficiency": self.efficiency(point),
                 "exposed": point.exposed,

@@ -123,7 +123,7 @@ def scaling_section(results: Results) -> list[str]:
             [
                 *(f"{number:,}" for number in (point.ranks, point.nodes, point.size)),
                 duration(point.seconds),
-                f"{point.spread:.1%} of {len(point.times)}",
+                f"{point.spread:.1%} of {len(point.times)}" if len(point.times) > 1 else "-",
                 f"{speedup:.2f}" if speedup else f"share {point.shares}",
                 f"{efficiency:.0%}" if efficiency else "-",
                 duration(point.off_seconds),
@@ -149,8 +149,9 @@ def parts_section(results: Results) -> list[str]:
         tag("h2", "Where the time went"),
         tag(
             "p",
-            "A mean step of the median run, as the mean of the ranks. Imbalance is waiting for the "
-            "rank with the most to compute. I/O is reading the input, spread over the run's steps.",
+            "The median step, split as the median run's time was, on average over the ranks. "
+            "Imbalance is waiting for the rank with the most to compute. I/O is loading the input, "
+            "spread over the run's steps.",
         ),
         picture(charts.draw_parts(results)),
         table(["Ranks", "Overlap", *(name[0].upper() + name[1:] for name in charts.PARTS)], rows),

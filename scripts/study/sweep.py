@@ -6,11 +6,12 @@ import json
 import os
 import shutil
 import sys
+import time
 from pathlib import Path
 
 from study import Json, Options, UsageError
 from study.launcher import BAD_INPUT, Launcher, RunError
-from study.workloads import OWN_OPTIONS, PINNED, WORKLOADS, with_an_end
+from study.workloads import INPUTS, OWN_OPTIONS, PINNED, WORKLOADS, with_an_end
 
 OUTPUTS = ("report.html", "scaling.csv", "points")
 
@@ -30,6 +31,15 @@ def read_json(path: Path) -> Json | None:
 
 def say(text: str) -> None:
     print(text if text.isprintable() else ascii(text)[1:-1], file=sys.stderr, flush=True)
+
+
+def stamp(name: str) -> str | None:
+    """Tells one state of a file from another. A dataset may follow its name."""
+    for path in (name, name.rpartition(":")[0]):
+        with contextlib.suppress(OSError):
+            info = Path(path).stat()
+            return f"{info.st_size} bytes from {time.ctime(info.st_mtime)}" if path else None
+    return None
 
 
 class Sweep:
@@ -57,6 +67,7 @@ class Sweep:
         self.options = {k: v for k, v in plan["options"].items() if k not in OWN_OPTIONS}
         self.options |= self.workload.fixed | {
             "checkpoint-every": "never",
+            "wall-limit": "never",
             "device": plan["device"],
         }
         if plan["device"] != "gpu":  # or one rank would take all the cores
@@ -66,7 +77,15 @@ class Sweep:
 
     def identity(self) -> Json:
         baseline = self.ranks[0] if self.weak else None
-        return {"command": self.command, "weak from": baseline, **self.options}
+        files = {name: self.options[name] for name in INPUTS if name in self.options}
+        files["program"] = self.launcher.program
+        return {
+            "command": self.command,
+            "weak from": baseline,
+            "ranks-per-node": self.launcher.ranks_per_node,
+            **self.options,
+            **{f"file for {name}": stamp(path) for name, path in files.items()},
+        }
 
     def take_folder(self) -> None:
         self.folder.mkdir(parents=True, exist_ok=True)
@@ -112,6 +131,8 @@ class Sweep:
             summary = self.launcher.run(ranks, words, self.points / f"{name}.log")
         finally:
             shutil.rmtree(folder, ignore_errors=True)
+        if summary["ranks"] != ranks:
+            raise RunError(0, f"the launcher started a job of {summary['ranks']}, not of {ranks}")
         if summary["steps"] == 0:
             raise UsageError("the run takes no step, so there is nothing to time")
         return summary

@@ -12,15 +12,25 @@ OWN_OPTIONS = {
     *("dry-run", "ranks", "traffic", "output", "snapshot-at"),
 }
 
+INPUTS = ("input", "a", "b", "initial-guess")
+
 # What `auto` came to in the first run holds for all.
 PINNED = ("method", "precision", "preconditioner")
 
 
+def read_count(text: str) -> int:
+    """One that slabwise has accepted: 1000, 1e3, 10^3 or 1k."""
+    text = text.strip().lower()
+    unit = 1024 ** ("kmg".find(text[-1]) + 1)
+    base, _, power = text.rstrip("kmg").partition("^")
+    return round(math.pow(float(base), float(power or 1)) * int(unit))
+
+
 def recipe_sizes(options: Options, name: str, kind: str) -> list[int]:
     prefix, _, sizes = options[name].partition(":")
-    if prefix != kind:
+    if prefix.lower() != kind:
         raise UsageError(f"--weak cannot make {options[name]} grow; give a {kind}: recipe")
-    return [round(float(size)) for size in sizes.lower().split("x")]
+    return [read_count(size) for size in sizes.lower().split("x")]
 
 
 def recipe(kind: str, sizes: list[int]) -> str:
@@ -98,6 +108,8 @@ def with_an_end(words: list[str]) -> list[str]:
     """The user's ARGS, with a number of steps if they give none."""
     if not words or words[0] not in WORKLOADS:
         raise UsageError(f"after -- comes a command of slabwise: {', '.join(WORKLOADS)}")
+    if {"--help", "-h"} & set(words):
+        raise UsageError(f"'slabwise {words[0]} --help' lists that command's options")
     workload = WORKLOADS[words[0]]
     named = {
         word.lstrip("-").partition("=")[0].lower().replace("_", "-")

@@ -61,9 +61,7 @@ static Status check_disk(Doctor *doctor)
     if (!status || !status->agreed) {
         return status;
     }
-    findings_add_fault(doctor->findings, "hdf5", "The ranks cannot write an HDF5 file together.",
-                       "Choose a --dir with room that every node can write to. If it has both, try "
-                       "HDF5_USE_FILE_LOCKING=FALSE, and check that HDF5 was built with this MPI.");
+    findings_of_disk(doctor->findings);
     status_free(status);
     return OK;
 }
@@ -92,7 +90,8 @@ static Status time_links(Doctor *doctor, TransportKind kind)
     return OK;
 }
 
-/* Ranks may be stuck in a transport that has failed, so that ends the examination. */
+/* If ranks are stuck in a transport that has failed, they cannot agree, and the examination ends.
+ */
 static Status check_transport(Doctor *doctor, TransportKind kind, bool is_usual)
 {
     const char *name = TRANSPORT_NAMES[kind];
@@ -106,13 +105,19 @@ static Status check_transport(Doctor *doctor, TransportKind kind, bool is_usual)
     status = status ? status : time_links(doctor, kind);
     if (status) {
         add_check(doctor, name, "fails", status->message);
-        findings_add_fault(doctor->findings, "transport", "A transport does not carry data.",
-                           comm_remedy(kind));
-        return status;
+        findings_of_transport(doctor->findings, kind, is_usual);
     }
-    return is_usual ? findings_of_links(doctor->findings, doctor->facts, doctor->pairs,
-                                        doctor->rates, doctor->pair_count)
-                    : OK;
+    if (is_usual) {
+        return status ? status
+                      : findings_of_links(doctor->findings, doctor->facts, doctor->pairs,
+                                          doctor->rates, doctor->pair_count);
+    }
+    status = world_agree(doctor->world, status);
+    if (status && status->agreed) {
+        status_free(status);
+        return OK;
+    }
+    return status;
 }
 
 static Status examine(Doctor *doctor)
@@ -137,9 +142,9 @@ static Status examine(Doctor *doctor)
     TRY(asked == TRANSPORT_AUTO ? comm_choose_transport(world, &runtime->placement, &usual) : OK);
     TRY(ping_choose_pairs(world, &doctor->pairs, &doctor->pair_count));
     TRY(world_agree(world, ALLOCATE(doctor->rates, doctor->pair_count)));
+    TRY(check_transport(doctor, usual, true));
     for (TransportKind kind = TRANSPORT_STAGED; kind > TRANSPORT_AUTO; kind--) {
-        TRY(asked == TRANSPORT_AUTO || asked == kind ? check_transport(doctor, kind, kind == usual)
-                                                     : OK);
+        TRY(asked == TRANSPORT_AUTO && kind != usual ? check_transport(doctor, kind, false) : OK);
     }
     return OK;
 }

@@ -53,6 +53,11 @@ static void weigh_recipe(int rank, const RowRecipe *recipe, SparseSlab *slab)
     host_threads_for(tiles.count * slab->slabs.tile, slab->threads))
     for (int64_t tile = tiles.first; tile < range_end(tiles); tile++) {
         Range rows = slabs_tile_elements(slab->slabs, tile);
+        if (recipe->count_before) {
+            slab->work_before[tile + 1] = recipe->count_before(recipe, range_end(rows)) -
+                                          recipe->count_before(recipe, rows.first);
+            continue;
+        }
         for (int64_t row = rows.first; row < range_end(rows); row++) {
             slab->work_before[tile + 1] += recipe->make_row(recipe, row, NULL, NULL);
         }

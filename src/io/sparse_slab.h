@@ -55,6 +55,9 @@ struct RowRecipe {
     /* Returns the row's length, and writes its entries unless `columns` is NULL. Several threads
      * call it at once. */
     int64_t (*make_row)(const RowRecipe *recipe, int64_t row, int64_t *columns, double *values);
+
+    /* The entries of the rows before this one, where a formula gives them; else NULL. */
+    int64_t (*count_before)(const RowRecipe *recipe, int64_t row);
 };
 
 Status sparse_slab_generate(World *world, const RowRecipe *recipe, bool fills, SparseSlab *slab);

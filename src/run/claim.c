@@ -5,6 +5,7 @@
 #include "io/replace.h"
 #include "run/destination.h"
 #include "run/folder.h"
+#include "run/job.h"
 
 #include <errno.h>
 #include <math.h>
@@ -166,6 +167,7 @@ static Status write_run_file(const void *contents, FILE *out)
     fprintf(out, "%s %s: every option as used.\n", RUN_FILE_OPENING, SLABWISE_VERSION);
     fputs("# Give this file to the same command to repeat the run.\n", out);
     physics_note_inputs(&file->record->inputs, out);
+    job_sign(out);
     return options_write(file->options, true, out);
 }
 

@@ -2,10 +2,12 @@
 
 #include "base/host.h"
 #include "base/quantity.h"
+#include "run/folder.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 
 static bool read_number(const char *variable, int64_t *number)
@@ -61,23 +63,52 @@ Status job_find_limit(World *world, const RunSettings *settings, double *seconds
     return world_broadcast(world, seconds, sizeof *seconds, 0);
 }
 
-Status job_adopt(const char *command, RunSettings *settings)
+#define SIGNATURE "# In Slurm job %" PRId64 ".\n"
+
+void job_sign(FILE *out)
+{
+    int64_t job;
+    if (read_number("SLURM_JOB_ID", &job)) {
+        fprintf(out, SIGNATURE, job);
+    }
+}
+
+static bool has_signed(int64_t job, const char *folder)
+{
+    Path path;
+    char signature[64];
+    snprintf(signature, sizeof signature, SIGNATURE, job);
+    Status status = path_format(path, "%s/" RUN_FILE_NAME, folder);
+    FILE *file = status || !path_is_readable_file(path) ? NULL : fopen(path, "r");
+    status_free(status);
+    if (!file) {
+        return false;
+    }
+    bool found = false;
+    for (Path line; !found && fgets(line, sizeof line, file);) {
+        found = strcmp(line, signature) == 0;
+    }
+    fclose(file);
+    return found;
+}
+
+Status job_adopt(World *world, const char *command, RunSettings *settings)
 {
     int64_t job;
     int64_t restarts;
-    if (!settings->requeueable) {
-        return OK;
+    if (!settings->requeueable || (settings->resume && !*settings->dir)) {
+        return OK; /* the latter means an earlier job's folder, and is told to name it */
     }
     if (!read_number("SLURM_JOB_ID", &job)) {
         return bad_input("--requeueable: this is no Slurm job; SLURM_JOB_ID is not set");
     }
-    if (read_number("SLURM_RESTART_COUNT", &restarts) && restarts > 0) {
-        settings->resume = true;
-        settings->overwrite = false;
-    } else if (settings->resume && !*settings->dir) {
-        return OK; /* the user means an earlier job's folder, and is told to name it */
-    }
-    return *settings->dir ? OK : path_format(settings->dir, "runs/%s-job%" PRId64, command, job);
+    TRY(*settings->dir ? OK : path_format(settings->dir, "runs/%s-job%" PRId64, command, job));
+    bool goes_on = world->rank == 0 && read_number("SLURM_RESTART_COUNT", &restarts) &&
+                   restarts > 0 && has_signed(job, settings->dir);
+    TRY(world_broadcast(world, &goes_on, sizeof goes_on, 0));
+    settings->resume |= goes_on;
+    settings->overwrite &= !goes_on;
+    return OK;
 }
 
 Status job_report_stop(const char *reason, bool advanced)

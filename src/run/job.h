@@ -7,8 +7,12 @@
  * job, with --wall-limit never, or if Slurm does not say. */
 Status job_find_limit(World *world, const RunSettings *settings, double *seconds);
 
-/* Does what --requeueable asks: names the folder, and resumes in a job that has started again. */
-Status job_adopt(const char *command, RunSettings *settings);
+/* Writes the job's id, if there is one, as a comment of run.ini. */
+void job_sign(FILE *out);
+
+/* Collective. Does what --requeueable asks: names the folder, and resumes if this job has started
+ * again and has signed that folder. */
+Status job_adopt(World *world, const char *command, RunSettings *settings);
 
 /* For rank 0. Tells the job script that asks, through $SLABWISE_STOP_REPORT, why this launch
  * stopped and whether it took a step. The exit code cannot: srun may replace it. */

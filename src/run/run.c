@@ -122,9 +122,9 @@ static Status finish(Launch *launch, StopReason stop, bool fell_short, json_t *s
         summary_log(&world->log, summary);
         return OK;
     }
-    if (stop <= STOP_JOB_LIMIT && launch->timing.laps == 0) {
-        log_warning(&world->log, "%s left no time for a step; the next launch needs more",
-                    stop == STOP_WALL_LIMIT ? "--wall-limit" : "the job's time limit");
+    if (stop == STOP_WALL_LIMIT && launch->timing.laps == 0) {
+        log_warning(&world->log,
+                    "--wall-limit left no time for a step; the next launch needs more");
     }
     TRY(world_agree(
         world, world->rank == 0 ? job_report_stop(STOP_NAMES[stop], launch->timing.laps > 0) : OK));
@@ -190,7 +190,7 @@ Status run_workload(World *world, const Workload *workload, void *workload_setti
                     RunSettings *settings, const Options *options)
 {
     world->log.quiet = settings->quiet;
-    TRY(job_adopt(workload->command, settings));
+    TRY(job_adopt(world, workload->command, settings));
     TRY(run_settings_check(settings, world->size));
     Launch launch = {.world = world,
                      .workload = workload,

@@ -53,7 +53,7 @@ static Status stop_file_path(const RunSettings *settings, Path path)
 
 /* A step that ends in a snapshot may take twice as long as any so far, and so may the disk. The
  * rest is for the launcher, at both ends of the job. */
-static bool out_of_time(const Voter *voter, double limit, double now)
+static bool out_of_time(const Voter *voter, double limit, double most_write, double now)
 {
     if (!isfinite(limit)) {
         return false;
@@ -61,15 +61,26 @@ static bool out_of_time(const Voter *voter, double limit, double now)
     double lap = voter->slowest_lap > 0 ? voter->slowest_lap : voter->first_lap;
     double write =
         fmax(voter->least_write, writer_forecast(voter->writer, voter->checkpoint_bytes));
+    write = fmin(write, most_write);
     double launcher = fmin(limit / 4, 3) + fmin(limit / 100, 30);
     return now - voter->world->started + 2 * (lap + write) + launcher > limit;
 }
 
+/* Nobody asked for the job's limit, so it must not keep a run from starting: it allows a step, and
+ * leaves at most half of the time for writing, however slow the disk is feared to be. */
+static StopReason limit_reached(const Voter *voter, double now)
+{
+    if (out_of_time(voter, voter->settings->wall_limit, INFINITY, now)) {
+        return STOP_WALL_LIMIT;
+    }
+    double limit = voter->job_limit;
+    return voter->slowest_lap > 0 && out_of_time(voter, limit, limit / 4, now) ? STOP_JOB_LIMIT
+                                                                               : GO_ON;
+}
+
 static Status own_reason(Voter *voter, double now, int64_t *stop)
 {
-    *stop = out_of_time(voter, voter->settings->wall_limit, now) ? STOP_WALL_LIMIT
-            : out_of_time(voter, voter->job_limit, now)          ? STOP_JOB_LIMIT
-                                                                 : GO_ON;
+    *stop = limit_reached(voter, now);
     if (voter->world->rank == 0 && now >= voter->next_look) {
         Path path;
         TRY(stop_file_path(voter->settings, path));

@@ -37,9 +37,22 @@ static int64_t poisson_row(const RowRecipe *recipe, int64_t row, int64_t *column
     return length;
 }
 
+/* Along each axis, the points of the first and of the last layer lack a neighbour. */
+static int64_t poisson_count(const RowRecipe *recipe, int64_t row)
+{
+    int64_t count = STENCIL_POINTS * row;
+    for (int64_t axis = 0, layer = 1; axis < 3; layer *= recipe->sizes[axis++]) {
+        int64_t period = layer * recipe->sizes[axis];
+        int64_t rest = row % period;
+        count -=
+            row / period * 2 * layer + size_min(rest, layer) + size_max(0, rest - period + layer);
+    }
+    return count;
+}
+
 RowRecipe operand_poisson(int64_t x, int64_t y, int64_t z)
 {
-    return (RowRecipe){{x, y, z}, 0, poisson_row};
+    return (RowRecipe){{x, y, z}, 0, poisson_row, poisson_count};
 }
 
 bool operand_is_poisson(const Operand *operand)
@@ -59,10 +72,12 @@ static int64_t random_row(const RowRecipe *recipe, int64_t row, int64_t *columns
 static Status open_poisson(Operand *operand)
 {
     int64_t sizes[3];
-    if (!matrix_name_sizes(operand->name, POISSON_PREFIX, 3, MATRIX_SIDE_LIMIT, sizes) ||
-        sizes[0] * sizes[1] > MATRIX_SIDE_LIMIT / sizes[2]) {
+    if (!matrix_name_sizes(operand->name, POISSON_PREFIX, 3, MATRIX_SIDE_LIMIT, sizes)) {
         return bad_input("%s: is not of the form poisson:NXxNYxNZ, with 1 to 2^30 points in all",
                          operand->name);
+    }
+    if (sizes[0] * sizes[1] > MATRIX_SIDE_LIMIT / sizes[2]) {
+        return bad_input("%s: is too large; a grid has 1 to 2^30 points in all", operand->name);
     }
     int64_t rows = sizes[0] * sizes[1] * sizes[2];
     operand->recipe = operand_poisson(sizes[0], sizes[1], sizes[2]);
@@ -82,7 +97,7 @@ Status operand_open(World *world, const char *name, uint64_t key, Operand *opera
     }
     TRY(matrix_file_random(name, file));
     file->listed = file->rows * file->columns;
-    operand->recipe = (RowRecipe){{file->columns}, key, random_row};
+    operand->recipe = (RowRecipe){{file->columns}, key, random_row, NULL};
     return OK;
 }
 

@@ -116,12 +116,17 @@ def test_a_disk_that_fails_is_a_fault(tmp_path):
     assert findings(chart)["hdf5"]["level"] == "fault"
 
 
-def test_a_transport_that_is_asked_for_and_fails_is_a_fault(tmp_path):
+def test_a_transport_that_fails_is_a_fault_only_if_runs_take_it(tmp_path):
     if not gpu_refusal():
         pytest.skip("needs a machine on which NCCL finds no GPU")
     chart = examine(tmp_path, "--transport=nccl", code=1, ranks=2, program=FAKE_GPU_PROGRAM)
     assert outcomes(chart)["nccl"] == "fails"
     assert "NCCL" in findings(chart)["transport"]["remedy"]
+
+    chart = examine(tmp_path, ranks=2, program=FAKE_GPU_PROGRAM, env={"FAKE_GPUS": "1"})
+    assert (outcomes(chart)["staged"], outcomes(chart)["hdf5"]) == ("works", "works")
+    if chart["versions"]["nccl"]:
+        assert findings(chart)["transport"]["level"] == "advice"
 
 
 def test_bad_usage_is_refused(tmp_path):

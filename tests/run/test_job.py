@@ -13,7 +13,7 @@ def ending_in(seconds):
 
 
 def test_a_run_stops_for_the_end_of_its_job(tmp_path):
-    result = launch("nbody", *flags(ENDLESS), "--dir", tmp_path, ranks=2, env=ending_in(8))
+    result = launch("nbody", *flags(ENDLESS), "--dir", tmp_path, ranks=2, env=ending_in(15))
     assert (result.returncode, read_summary(tmp_path)["stopped_by"]) == (75, "time-limit")
 
 
@@ -29,6 +29,19 @@ def test_a_job_that_starts_again_resumes_whatever_overwrite_says(tmp_path):
     again = ending_in(999) | {"SLURM_RESTART_COUNT": "1"}
     assert "Going on from step 3" in succeed(*words, "--steps=5", env=again, cwd=tmp_path).stderr
     assert read_summary(tmp_path / "runs" / "nbody-job7")["steps"] == 5
+
+
+def test_a_job_that_had_not_begun_still_overwrites_another_jobs_run(tmp_path):
+    words = [*BRIEF, "--requeueable", "--overwrite", "--steps=3", "--dir", tmp_path]
+    succeed(*words, "--softening=0.3", env=ending_in(999) | {"SLURM_JOB_ID": "77"})
+    said = succeed(*words, ranks=2, env=ending_in(999) | {"SLURM_RESTART_COUNT": "1"}).stderr
+    assert ("Going on" in said, "softening 0.3" in said) == (False, False)
+
+
+def test_a_large_checkpoint_does_not_keep_a_job_from_working(tmp_path):
+    """At the 50 MB/s that is feared of a disk, two writes would outlast this job."""
+    words = ["matmul", "random:10000x8", "random:8x10000", "--device=cpu", "--dir", tmp_path]
+    succeed(*words, env=ending_in(32))
 
 
 def test_other_runs_in_a_job_keep_their_numbered_folders(tmp_path):

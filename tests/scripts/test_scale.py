@@ -129,6 +129,11 @@ def test_checksums_that_disagree_fail_the_study(tmp_path):
     assert "checksums DISAGREE" in Page(tmp_path / "study").text
 
 
+def test_a_launcher_that_starts_other_rank_counts_is_caught(tmp_path):
+    scale(tmp_path / "study", "--ranks=2", "--launcher=env X={ranks}", "--", *CUBE, code=1)
+    assert "a job of 1, not of 2" in rows_of(tmp_path / "study")[0]["error"]
+
+
 def test_a_run_files_name_stays_text(tmp_path):
     name = "<script>a & 'b'.ini"
     (tmp_path / name).write_text("model = cube\nn = 50\nt-end = 1e9\ndevice = cpu\ndir = mine\n")
@@ -136,6 +141,14 @@ def test_a_run_files_name_stays_text(tmp_path):
     page = Page(tmp_path / "study")
     assert (shlex.quote(name) in page.text, "script" in page.tags) == (True, False)
     assert not (tmp_path / "mine").exists()
+
+
+def test_a_study_does_not_go_on_with_a_changed_input(tmp_path):
+    words = ["--ranks=1", "--", "nbody", "--input=b.txt", "--dt=0.1", "--device=cpu"]
+    (tmp_path / "b.txt").write_text("1 0 0 0 0 0 0\n")
+    scale(tmp_path / "study", *words)
+    (tmp_path / "b.txt").write_text("1 0 0 0 0 0 0\n1 9 0 0 0 0 0\n")
+    assert "its 'file for input' is 14 bytes" in scale(tmp_path / "study", *words, code=2)
 
 
 @pytest.mark.parametrize(

@@ -51,6 +51,12 @@ def test_weak_efficiency_counts_the_work_done():
     assert (results.speedup(larger), results.efficiency(larger)) == pytest.approx((3.2, 0.8))
 
 
+def test_recipes_grow_from_any_form_of_a_count():
+    grown = WORKLOADS["matmul"].grow({"a": "random:1kx2^3", "b": "random:8X1e2"}, 8)
+    assert grown == {"a": "random:2048x16", "b": "random:16x200"}
+    assert WORKLOADS["solve"].grow({"a": "poisson:1kx1kx1"}, 4) == {"a": "poisson:2048x2048x1"}
+
+
 def test_the_model():
     def count(ranks, imbalance=1, **traffic):
         mean = 1600 / ranks

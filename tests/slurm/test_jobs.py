@@ -4,9 +4,11 @@ import shutil
 
 import pytest
 
-from cluster import MPIRUN, SRUN, TWO_NODES
+from cluster import AGAIN_IF_MPI_CRASHES, MPIRUN, SRUN, TWO_NODES, SlurmJob
 from harness import ROOT, flags
-from jobs import ENDLESS, faulty_disk, read_summary, results, wait_until
+from jobs import ENDLESS, faulty_disk, read_summary, results
+
+pytestmark = AGAIN_IF_MPI_CRASHES
 
 SHORT = {"model": "merger", "n": 600, "dt": 0.01, "steps": 60, "snapshot_every": 0.2}
 
@@ -21,7 +23,9 @@ def here(tmp_path):
 def test_a_run_works_as_it_is_from_a_checkout_with_a_space(slurm, here, run):
     for name in ("slurm", "scripts", "inputs"):
         shutil.copytree(ROOT / name, here / name)
-    job = slurm.submit(here, here / "slurm/run.sbatch", "nbody", "inputs/merger.ini", "--steps=2")
+    words = ["./run.sbatch", "nbody", "inputs/merger.ini", "--steps=2"]
+    number = slurm.run("sbatch", "--parsable", "--chdir", here, *words, cwd=here / "slurm")
+    job = SlurmJob(slurm, here, int(number))
     assert job.end() == (0, 0), job.said()
     summary = read_summary(here / f"runs/nbody-job{job.id}")
     assert summary["checksum"] == run(ROOT / "inputs/merger.ini", steps=2).summary["checksum"]
@@ -55,7 +59,7 @@ def test_a_signalled_job_requeues_and_ends_as_if_unbroken(slurm, here, run, site
     words = ["nbody", *flags(SHORT), "--checkpoint-every=5steps", *more]
     job = slurm.submit(here, "long.sbatch", *words, sbatch=TWO_NODES, site=site, env=held)
     folder = here / f"runs/nbody-job{job.id}"
-    wait_until(lambda: list(folder.glob("checkpoint.hdf5.part*")), "a checkpoint")
+    job.wait_for(lambda: list(folder.glob("checkpoint.hdf5.part*")), "a checkpoint")
     slurm.run("scancel", "--signal=USR1", *whom, job.id)
     slurm.run("sleep", 2)  # for the signal to arrive
     gate.unlink()
@@ -100,9 +104,20 @@ def test_requeuing_has_an_end(slurm, here, limit, site, why):
     assert why in job.said().partition("Not requeuing")[2]
 
 
+def test_a_controller_that_does_not_answer_at_first_still_requeues_an_arrays_task(slurm, here):
+    site = """
+        squeue() { return 1; }
+        scontrol() { unset -f scontrol; return 1; }
+        [[ -v SLURM_RESTART_COUNT ]] || signalled=1"""
+    words = ["matmul", "random:50x50", "random:50x50", "--output=c.npy"]
+    job = slurm.submit(here, "long.sbatch", *words, sbatch=["--array=3"], site=site)
+    assert job.end() == (0, 1)
+    assert (here / "c.npy").exists()
+
+
 def test_a_cancelled_job_saves_its_run_and_says_how_to_go_on(slurm, here):
     job = slurm.submit(here, "long.sbatch", "nbody", *flags(ENDLESS))
-    job.wait_for("Writing to")
+    job.wait_for(lambda: "Writing to" in job.said(), "the start")
     slurm.run("scancel", job.id)
     assert job.end()[1] == 0
     assert job.fields()["JobState"] == "CANCELLED"

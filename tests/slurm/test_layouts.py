@@ -4,8 +4,10 @@ import json
 
 import pytest
 
-from cluster import MPIRUN, SRUN, TWO_NODES
+from cluster import AGAIN_IF_MPI_CRASHES, MPIRUN, SRUN, TWO_NODES
 from harness import FAKE_GPU_PROGRAM
+
+pytestmark = AGAIN_IF_MPI_CRASHES
 
 BINDING = {"shared-gpu", "shared-gpu-beside-idle", "idle-gpu", "hidden-peers"}
 

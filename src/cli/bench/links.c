@@ -67,7 +67,8 @@ static Status time_transport(const Bench *bench, const Links *links, TransportKi
     Runtime *runtime = bench->runtime;
     Status lacking = comm_check_transport(runtime->world, &runtime->placement, kind);
     if (lacking && lacking->agreed) {
-        log_note(&runtime->world->log, "Leaving out %s", lacking->message);
+        log_note(&runtime->world->log, "Leaving %s out (%s)", TRANSPORT_NAMES[kind],
+                 lacking->message);
         status_free(lacking);
         return OK;
     }

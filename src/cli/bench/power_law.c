@@ -39,5 +39,5 @@ static int64_t make_row(const RowRecipe *recipe, int64_t row, int64_t *columns, 
 
 RowRecipe power_law_recipe(int64_t rows)
 {
-    return (RowRecipe){{rows}, 1, make_row};
+    return (RowRecipe){{rows}, 1, make_row, NULL};
 }

@@ -20,9 +20,19 @@ static void add(json_t *findings, const char *id, const char *level, const char 
                                               json_text(finding), "remedy", json_text(remedy)));
 }
 
-void findings_add_fault(json_t *findings, const char *id, const char *finding, const char *remedy)
+void findings_of_disk(json_t *findings)
 {
-    add(findings, id, "fault", finding, remedy);
+    add(findings, "hdf5", "fault", "The ranks cannot write an HDF5 file together.",
+        "Choose a --dir with room that every node can write to. If it has both, try "
+        "HDF5_USE_FILE_LOCKING=FALSE, and check that HDF5 was built with this MPI.");
+}
+
+void findings_of_transport(json_t *findings, TransportKind kind, bool is_usual)
+{
+    char finding[128];
+    snprintf(finding, sizeof finding, "The %s transport, which runs here %s, does not carry data.",
+             TRANSPORT_NAMES[kind], is_usual ? "take" : "take only if told to");
+    add(findings, "transport", is_usual ? "fault" : "advice", finding, comm_remedy(kind));
 }
 
 int findings_count_faults(const json_t *findings)
@@ -45,8 +55,7 @@ void findings_of_launcher(json_t *findings, const World *world, const Software *
              "%s started %d processes, but each runs alone: slabwise was built with %s, which does "
              "not understand that launcher.",
              world->launcher.name, world->launcher.size, software->mpi);
-    findings_add_fault(
-        findings, "foreign-launcher", finding,
+    add(findings, "foreign-launcher", "fault", finding,
         world->launcher.kind == LAUNCHER_SRUN
             ? "Give srun --mpi=pmix or --mpi=pmi2 (srun --mpi=list shows which there "
               "are), or use this MPI's mpirun."

@@ -8,8 +8,11 @@
 #include "cli/doctor/facts.h"
 #include "io/json.h"
 
-void findings_add_fault(json_t *findings, const char *id, const char *finding, const char *remedy);
 int findings_count_faults(const json_t *findings);
+
+/* For checks that have failed. Runs take the usual transport. */
+void findings_of_disk(json_t *findings);
+void findings_of_transport(json_t *findings, TransportKind kind, bool is_usual);
 
 void findings_of_launcher(json_t *findings, const World *world, const Software *software);
 void findings_of_ranks(json_t *findings, const RankFacts *facts, int ranks);
