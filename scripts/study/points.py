@@ -98,14 +98,17 @@ class Results:
     def checksum_verdict(self) -> str:
         if not self.checksums_agree():
             return "The checksums DISAGREE: runs that should give the same bits did not."
-        if self.weak:
-            return (
-                "Each size has one checksum, in all repeats, with overlap on and off. The sizes "
-                "differ, so rank counts cannot be compared."
-            )
         if len(self.points) < 2:
             return "Fewer than two rank counts ran, so there are no checksums to compare."
-        return "The checksums agree on all rank counts, in all repeats, with overlap on and off."
+        runs = "in all repeats"
+        if any(point.off for point in self.points):
+            runs += ", with overlap on and off"
+        if self.weak:
+            return (
+                f"Each size has one checksum, {runs}. The sizes differ, so rank counts cannot be "
+                "compared."
+            )
+        return f"The checksums agree on all rank counts, {runs}."
 
     def limit_verdict(self) -> str:
         if len(self.fair) < 2:

@@ -34,11 +34,12 @@ def say(text: str) -> None:
 
 
 def stamp(name: str) -> str | None:
-    """Tells one state of a file from another. A dataset may follow its name."""
+    """Tells one state of a file from another, in any time zone. A dataset may follow its name."""
     for path in (name, name.rpartition(":")[0]):
         with contextlib.suppress(OSError):
             info = Path(path).stat()
-            return f"{info.st_size} bytes from {time.ctime(info.st_mtime)}" if path else None
+            changed = time.asctime(time.gmtime(info.st_mtime))
+            return f"{info.st_size} bytes from {changed} UTC" if path else None
     return None
 
 

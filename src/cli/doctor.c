@@ -90,8 +90,7 @@ static Status time_links(Doctor *doctor, TransportKind kind)
     return OK;
 }
 
-/* If ranks are stuck in a transport that has failed, they cannot agree, and the examination ends.
- */
+/* Ranks that are stuck in a failed transport cannot agree, and the examination ends. */
 static Status check_transport(Doctor *doctor, TransportKind kind, bool is_usual)
 {
     const char *name = TRANSPORT_NAMES[kind];

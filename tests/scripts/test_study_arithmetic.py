@@ -1,7 +1,11 @@
 """A study's arithmetic, on made-up runs whose answers can be worked out by hand."""
 
+import os
+import sys
+
 import pytest
 
+from harness import ROOT, execute
 from study.launcher import Launcher
 from study.model import Link, Machine, Model, Projection
 from study.points import Point, Results
@@ -49,6 +53,21 @@ def test_weak_efficiency_counts_the_work_done():
     larger = point([1] * 4, 1.25, bodies=2000)
     results = Results([point([1], 1), larger], {}, weak=True)
     assert (results.speedup(larger), results.efficiency(larger)) == pytest.approx((3.2, 0.8))
+
+
+@pytest.mark.parametrize("weak", [False, True])
+def test_no_checksums_are_said_to_agree_that_were_not_compared(weak):
+    assert "no checksums" in Results([], {}, weak).checksum_verdict()
+    verdict = Results([point([2], 2), point([1, 1], 1)], {}, weak).checksum_verdict()
+    assert "in all repeats." in verdict
+
+
+def test_a_files_stamp_is_the_same_in_any_time_zone(tmp_path):
+    (tmp_path / "input").write_text("1")
+    os.utime(tmp_path / "input", (0, 0))
+    code = f"from study.sweep import stamp; print(stamp({str(tmp_path / 'input')!r}))"
+    result = execute([sys.executable, "-c", code], env={"TZ": "JST-9"}, cwd=ROOT / "scripts")
+    assert result.stdout == "1 bytes from Thu Jan  1 00:00:00 1970 UTC\n"
 
 
 def test_recipes_grow_from_any_form_of_a_count():
