@@ -9,11 +9,14 @@ function(add_test_program path)
 endfunction()
 
 foreach(path base/test_numbers base/test_text cli/test_findings comm/test_binding
-             device/test_check kernels/test_residues kernels/test_sums nbody/test_ring)
+             device/test_check device/test_waiting kernels/test_residues kernels/test_sums
+             nbody/test_ring)
   add_test_program(${path})
   get_filename_component(name ${path} NAME)
   add_test(NAME ${path} COMMAND ${name})
 endforeach()
+
+target_link_options(test_waiting PRIVATE LINKER:--wrap=sched_yield)
 
 add_test_program(comm/test_exchange)
 add_test_program(comm/test_watch)

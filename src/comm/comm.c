@@ -178,7 +178,8 @@ Status comm_pause(Comm *comm, double since)
         TRY(keep_watch(comm, since));
     }
     /* CPU kernels need the core that a spinning host would take. */
-    if (comm->device->kind != DEVICE_GPU && now - since > 200e-6) {
+    if (device_occupies_host(comm->device) ||
+        (comm->device->kind != DEVICE_GPU && now - since > 200e-6)) {
         host_sleep(30e-6);
     } else {
         sched_yield();

@@ -10,9 +10,10 @@
 /* Waking a thread costs more than a small kernel, so a waiter stays awake this long first. */
 static const double SPIN_SECONDS = 30e-6;
 
-void counter_start(Counter *counter)
+void counter_start(Counter *counter, const Device *device)
 {
-    *counter = (Counter){.awaited = INT64_MAX,
+    *counter = (Counter){.device = device,
+                         .awaited = INT64_MAX,
                          .mutex = PTHREAD_MUTEX_INITIALIZER,
                          .raised = PTHREAD_COND_INITIALIZER};
 }
@@ -54,10 +55,10 @@ bool counter_await(Counter *counter, int64_t value, double patience)
         if (waited >= patience) {
             return false;
         }
-        if (waited < SPIN_SECONDS) {
-            sched_yield();
-        } else {
+        if (waited >= SPIN_SECONDS) {
             counter_sleep(counter, value, fmin(patience - waited, 1));
+        } else if (!device_occupies_host(counter->device)) {
+            sched_yield();
         }
     }
     return true;

@@ -13,13 +13,14 @@
 typedef struct Task {
     struct Task *next;
     HostTask *run; /* NULL ends the thread */
+    bool sleeps;
     alignas(max_align_t) char arguments[];
 } Task;
 
 /* Events outlive their stream, so a queue is freed with the last that refers to it. */
 typedef struct {
     pthread_t thread;
-    int threads;
+    Device *device;
     int references;
     Task *head; /* the task that ran last; the worker's */
     Task *tail; /* the caller's */
@@ -33,6 +34,14 @@ typedef struct {
     double time;
 } Mark;
 
+static void perform(const Task *task, Device *device)
+{
+    int busy = !task->sleeps;
+    __atomic_fetch_add(&device->busy_streams, busy, __ATOMIC_RELAXED);
+    task->run(task->arguments, device->threads);
+    __atomic_fetch_sub(&device->busy_streams, busy, __ATOMIC_RELAXED);
+}
+
 static void *work(void *argument)
 {
     Queue *queue = argument;
@@ -43,23 +52,30 @@ static void *work(void *argument)
         queue->head = task;
         more = task->run != NULL;
         if (more) {
-            task->run(task->arguments, queue->threads);
+            perform(task, queue->device);
         }
     }
     return NULL;
 }
 
-Status stream_submit(Stream *stream, HostTask *task, const void *arguments, size_t bytes)
+static Status enqueue(Stream *stream, HostTask *task, bool sleeps, const void *arguments,
+                      size_t bytes)
 {
     Queue *queue = stream->handle;
     Task *entry;
     TRY(host_allocate(1, sizeof *entry + bytes, &entry));
     entry->run = task;
+    entry->sleeps = sleeps;
     memcpy(entry->arguments, arguments, bytes);
     queue->tail->next = entry;
     queue->tail = entry;
     counter_raise(&queue->submitted);
     return OK;
+}
+
+Status stream_submit(Stream *stream, HostTask *task, const void *arguments, size_t bytes)
+{
+    return enqueue(stream, task, false, arguments, bytes);
 }
 
 static void queue_let_go(Queue *queue)
@@ -75,10 +91,10 @@ static Status open_stream(Stream *stream, Priority priority)
     (void)priority; /* the threads of all streams run at once */
     Queue *queue;
     TRY(ALLOCATE(queue, 1));
-    queue->threads = stream->device->threads;
+    queue->device = stream->device;
     queue->references = 1;
-    counter_start(&queue->submitted);
-    counter_start(&queue->completed);
+    counter_start(&queue->submitted, stream->device);
+    counter_start(&queue->completed, stream->device);
 
     Status status = ALLOCATE(queue->head, 1);
     queue->tail = queue->head;
@@ -144,7 +160,7 @@ static void run_pause(const void *arguments, int threads)
 
 static Status pause_for(Stream *stream, double seconds)
 {
-    return stream_submit(stream, run_pause, &seconds, sizeof seconds);
+    return enqueue(stream, run_pause, true, &seconds, sizeof seconds);
 }
 
 static bool mark_await(const Mark *mark, double patience)
@@ -162,7 +178,7 @@ static Status wait_for(Stream *stream, Event *event)
 {
     const Mark *mark = event->handle;
     Mark now = {mark->queue, mark->ticket, 0};
-    return mark_await(&now, 0) ? OK : stream_submit(stream, run_wait, &now, sizeof now);
+    return mark_await(&now, 0) ? OK : enqueue(stream, run_wait, true, &now, sizeof now);
 }
 
 static Status open_event(Event *event)

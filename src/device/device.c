@@ -49,6 +49,11 @@ Status device_attach_thread(Device *device)
     return device->backend->attach ? device->backend->attach(device) : OK;
 }
 
+bool device_occupies_host(const Device *device)
+{
+    return __atomic_load_n(&device->busy_streams, __ATOMIC_RELAXED) > 0;
+}
+
 Status device_memory_free(Device *device, double *bytes)
 {
     return device->backend->memory_free(bytes);

@@ -2,7 +2,7 @@
  *
  * Work put on a stream runs later, in order. Only events order one stream against another, and
  * only event_synchronize and stream_synchronize order the host against a stream. One thread makes
- * all of these calls, but for the two that say otherwise. Every destroy and release takes NULL. */
+ * all of these calls, but for those that say otherwise. Every destroy and release takes NULL. */
 #pragma once
 
 #include "base/sizes.h"
@@ -22,6 +22,7 @@ typedef struct {
     char name[96];
     bool slow_double; /* a GPU whose FP64 has an eighth of its FP32's rate, or less */
     int threads;      /* that a CPU kernel may use */
+    int busy_streams; /* CPU streams that are inside a kernel or a copy; accessed atomically */
     Timeline *timeline;
     Allocation *allocations;
     int64_t allocated_bytes;
@@ -50,6 +51,11 @@ void device_destroy(Device *device);
 /* Makes the device current on another thread. A CUDA-aware MPI needs that of each thread that
  * calls it, since any call may advance any transfer. */
 Status device_attach_thread(Device *device);
+
+/* Whether the device is working on the host's cores just now. A thread that waits must not yield
+ * then: the kernel would keep the core for milliseconds, and a sleeper mostly gets it back sooner.
+ * Any thread may ask. */
+bool device_occupies_host(const Device *device);
 
 /* Free bytes of a GPU's own memory; 0 where the device's memory is the host's. */
 Status device_memory_free(Device *device, double *bytes);

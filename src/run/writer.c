@@ -107,8 +107,8 @@ Status writer_create(Runtime *runtime, const Lock *lock, Writer **created)
     World *world = runtime->world;
     writer->runtime = runtime;
     writer->lock = lock;
-    counter_start(&writer->submitted);
-    counter_start(&writer->completed);
+    counter_start(&writer->submitted, writer->runtime->device);
+    counter_start(&writer->completed, writer->runtime->device);
     TRY(world_agree(world, create_parts(writer)));
 
     int64_t threaded = world->takes_threads;
