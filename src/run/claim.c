@@ -157,6 +157,7 @@ static Status make_next_free(const char *command, Path folder)
 }
 
 typedef struct {
+    const RunSettings *settings;
     const Options *options;
     const Record *record;
 } RunFile;
@@ -167,7 +168,7 @@ static Status write_run_file(const void *contents, FILE *out)
     fprintf(out, "%s %s: every option as used.\n", RUN_FILE_OPENING, SLABWISE_VERSION);
     fputs("# Give this file to the same command to repeat the run.\n", out);
     physics_note_inputs(&file->record->inputs, out);
-    job_sign(out);
+    job_sign(file->settings, out);
     return options_write(file->options, true, out);
 }
 
@@ -187,7 +188,7 @@ static Status take(Claim *claim, const Record *record, const Options *options, i
     TRY(make_room(claim, snapshots));
     TRY(path_format(path, "%s/" RUN_FILE_NAME, settings->dir));
     double start = host_seconds();
-    TRY(replace_text(path, write_run_file, &(RunFile){options, record}));
+    TRY(replace_text(path, write_run_file, &(RunFile){settings, options, record}));
     claim->run_file_seconds = host_seconds() - start;
     return OK;
 }

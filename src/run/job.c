@@ -63,21 +63,12 @@ Status job_find_limit(World *world, const RunSettings *settings, double *seconds
     return world_broadcast(world, seconds, sizeof *seconds, 0);
 }
 
-#define SIGNATURE "# In Slurm job %" PRId64 ".\n"
+#define SIGNATURE "# In Slurm job "
 
-void job_sign(FILE *out)
-{
-    int64_t job;
-    if (read_number("SLURM_JOB_ID", &job)) {
-        fprintf(out, SIGNATURE, job);
-    }
-}
-
-static bool has_signed(int64_t job, const char *folder)
+/* Whether `job` has signed the folder's run.ini. Copies all signatures to `copy`, unless NULL. */
+static bool read_signatures(const char *folder, int64_t job, FILE *copy)
 {
     Path path;
-    char signature[64];
-    snprintf(signature, sizeof signature, SIGNATURE, job);
     Status status = path_format(path, "%s/" RUN_FILE_NAME, folder);
     FILE *file = status || !path_is_readable_file(path) ? NULL : fopen(path, "r");
     status_free(status);
@@ -85,11 +76,27 @@ static bool has_signed(int64_t job, const char *folder)
         return false;
     }
     bool found = false;
-    for (Path line; !found && fgets(line, sizeof line, file);) {
-        found = strcmp(line, signature) == 0;
+    for (Path line; fgets(line, sizeof line, file);) {
+        if (strncmp(line, SIGNATURE, strlen(SIGNATURE)) == 0) {
+            int64_t signer = strtoll(line + strlen(SIGNATURE), NULL, 10);
+            found |= signer == job;
+            if (copy) {
+                fprintf(copy, SIGNATURE "%" PRId64 ".\n", signer);
+            }
+        }
     }
     fclose(file);
     return found;
+}
+
+void job_sign(const RunSettings *settings, FILE *out)
+{
+    int64_t job = -1;
+    bool in_job = read_number("SLURM_JOB_ID", &job);
+    bool has_signed = settings->resume && read_signatures(settings->dir, job, out);
+    if (in_job && !has_signed) {
+        fprintf(out, SIGNATURE "%" PRId64 ".\n", job);
+    }
 }
 
 Status job_adopt(World *world, const char *command, RunSettings *settings)
@@ -104,7 +111,7 @@ Status job_adopt(World *world, const char *command, RunSettings *settings)
     }
     TRY(*settings->dir ? OK : path_format(settings->dir, "runs/%s-job%" PRId64, command, job));
     bool goes_on = world->rank == 0 && read_number("SLURM_RESTART_COUNT", &restarts) &&
-                   restarts > 0 && has_signed(job, settings->dir);
+                   restarts > 0 && read_signatures(settings->dir, job, NULL);
     TRY(world_broadcast(world, &goes_on, sizeof goes_on, 0));
     settings->resume |= goes_on;
     settings->overwrite &= !goes_on;

@@ -7,8 +7,9 @@
  * job, with --wall-limit never, or if Slurm does not say. */
 Status job_find_limit(World *world, const RunSettings *settings, double *seconds);
 
-/* Writes the job's id, if there is one, as a comment of run.ini. */
-void job_sign(FILE *out);
+/* Writes, as comments of the next run.ini, the id of each job that has worked on this run. A job
+ * that waits in the queue must still know its run after another launch has resumed it. */
+void job_sign(const RunSettings *settings, FILE *out);
 
 /* Collective. Does what --requeueable asks: names the folder, and resumes if this job has started
  * again and has signed that folder. */

@@ -2,6 +2,8 @@
 
 import time
 
+import pytest
+
 from harness import flags, launch, refusal, succeed
 from jobs import ENDLESS, read_summary
 
@@ -29,6 +31,20 @@ def test_a_job_that_starts_again_resumes_whatever_overwrite_says(tmp_path):
     again = ending_in(999) | {"SLURM_RESTART_COUNT": "1"}
     assert "Going on from step 3" in succeed(*words, "--steps=5", env=again, cwd=tmp_path).stderr
     assert read_summary(tmp_path / "runs" / "nbody-job7")["steps"] == 5
+
+
+@pytest.mark.parametrize("other", ["", "8"], ids=["by hand", "in another job"])
+def test_a_waiting_job_still_knows_a_run_that_was_resumed_meanwhile(tmp_path, other):
+    words = [*BRIEF, "--requeueable", "--overwrite", "--dir", tmp_path]
+    succeed(*words, "--steps=3", env=ending_in(999))
+    meanwhile = ending_in(999) | {"SLURM_JOB_ID": other}
+    succeed("nbody", "--resume", "--dir", tmp_path, "--steps=4", env=meanwhile)
+    again = ending_in(999) | {"SLURM_RESTART_COUNT": "1"}
+    assert "Going on from step 4" in succeed(*words, "--steps=5", env=again).stderr
+    assert (tmp_path / "run.ini").read_text().count("job 7.") == 1
+
+    succeed(*BRIEF, "--overwrite", "--dir", tmp_path, "--steps=1", env=meanwhile)
+    assert "Going on" not in succeed(*words, "--steps=5", env=again).stderr
 
 
 def test_a_job_that_had_not_begun_still_overwrites_another_jobs_run(tmp_path):
