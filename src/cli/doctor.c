@@ -38,7 +38,8 @@ typedef struct {
     RankPair *pairs;
     int pair_count;
     double *rates;
-    json_t *chart; /* which owns the next two */
+    TransportKind trying; /* TRANSPORT_AUTO before the first */
+    json_t *chart;        /* which owns the next two */
     json_t *checks;
     json_t *findings;
 } Doctor;
@@ -94,8 +95,9 @@ static Status time_links(Doctor *doctor, TransportKind kind)
 static Status check_transport(Doctor *doctor, TransportKind kind, bool is_usual)
 {
     const char *name = TRANSPORT_NAMES[kind];
+    doctor->trying = kind;
     Status status = comm_check_transport(doctor->world, &doctor->runtime.placement, kind);
-    if ((status && status->agreed && !is_usual) || (!status && doctor->pair_count == 0)) {
+    if ((status && status->agreed) || (!status && doctor->pair_count == 0)) {
         add_check(doctor, name, "skipped",
                   status ? status->message : "one rank has no one to send to");
         status_free(status);
@@ -126,6 +128,9 @@ static Status examine(Doctor *doctor)
     TransportKind asked = doctor->settings->runtime.transport;
     doctor->settings->runtime.transport = TRANSPORT_STAGED; /* the likeliest to work */
     TRY(runtime_open(world, &doctor->settings->runtime, runtime));
+    TransportKind usual = asked;
+    TRY(asked == TRANSPORT_AUTO ? comm_choose_transport(world, &runtime->placement, &usual)
+                                : comm_check_transport(world, &runtime->placement, asked));
 
     Software software = facts_of_software();
     TRY(facts_gather(runtime, &doctor->facts));
@@ -137,35 +142,46 @@ static Status examine(Doctor *doctor)
     findings_of_ranks(doctor->findings, doctor->facts, world->size);
     TRY(check_disk(doctor));
 
-    TransportKind usual = asked;
-    TRY(asked == TRANSPORT_AUTO ? comm_choose_transport(world, &runtime->placement, &usual) : OK);
     TRY(ping_choose_pairs(world, &doctor->pairs, &doctor->pair_count));
     TRY(world_agree(world, ALLOCATE(doctor->rates, doctor->pair_count)));
+    if (asked != TRANSPORT_AUTO) {
+        return check_transport(doctor, asked, true);
+    }
+    /* Any check may be the last. Staged is the remedy if the usual one fails, so it goes first. */
+    TRY(usual == TRANSPORT_STAGED ? OK : check_transport(doctor, TRANSPORT_STAGED, false));
     TRY(check_transport(doctor, usual, true));
-    for (TransportKind kind = TRANSPORT_STAGED; kind > TRANSPORT_AUTO; kind--) {
-        TRY(asked == TRANSPORT_AUTO && kind != usual ? check_transport(doctor, kind, false) : OK);
+    for (TransportKind kind = TRANSPORT_STAGED - 1; kind > TRANSPORT_AUTO; kind--) {
+        TRY(kind == usual ? OK : check_transport(doctor, kind, false));
     }
     return OK;
+}
+
+static json_t *word_verdict(const Doctor *doctor, int faults, bool finished)
+{
+    if (faults > 0) {
+        return json_string("Not ready: runs will fail here until the faults are mended.");
+    }
+    if (!finished) {
+        return json_sprintf("Not finished: the ranks got stuck in the %s transport. Give "
+                            "--transport, to examine another one alone.",
+                            TRANSPORT_NAMES[doctor->trying]);
+    }
+    int ranks = doctor->world->size;
+    return json_sprintf(
+        "Ready to run on %d %s rank%s%s.", ranks,
+        doctor->runtime.placement.kind == DEVICE_GPU ? "GPU" : "CPU", ranks > 1 ? "s" : "",
+        json_array_size(doctor->findings) > 0 ? ", but see the advice" : "; nothing is amiss");
 }
 
 static Status give_verdict(Doctor *doctor, Status status)
 {
     int faults = findings_count_faults(doctor->findings);
-    if (status && faults == 0) {
+    if (status && faults == 0 && doctor->trying == TRANSPORT_AUTO) {
         return status;
     }
-    const Placement *placement = &doctor->runtime.placement;
-    json_t *verdict =
-        faults > 0 ? json_string("Not ready: runs will fail here until the faults are mended.")
-                   : json_sprintf("Ready to run on %d %s rank%s%s.", doctor->world->size,
-                                  placement->kind == DEVICE_GPU ? "GPU" : "CPU",
-                                  doctor->world->size > 1 ? "s" : "",
-                                  json_array_size(doctor->findings) > 0
-                                      ? ", and faster if you follow the advice"
-                                      : "; nothing is amiss");
-    status = status_first(
-        status,
-        json_merge(doctor->chart, json_pack("{sb so}", "ready", faults == 0, "verdict", verdict)));
+    json_t *ending = json_pack("{sb so}", "ready", !status && faults == 0, "verdict",
+                               word_verdict(doctor, faults, !status));
+    status = status_first(status, json_merge(doctor->chart, ending));
     if (doctor->prints) {
         chart_print_verdict(doctor->chart);
     } else if (doctor->world->rank == 0) {

@@ -72,7 +72,7 @@ Status comm_choose_transport(World *world, const Placement *placement, Transport
 
 const char *comm_remedy(TransportKind kind)
 {
-    return TRANSPORTS[kind].transport ? TRANSPORTS[kind].remedy : "build with NCCL";
+    return TRANSPORTS[kind].remedy;
 }
 
 static Status create_parts(Comm *comm)

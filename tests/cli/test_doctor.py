@@ -64,7 +64,7 @@ def test_the_printed_verdict_has_a_remedy_for_each_finding(tmp_path):
     printed = succeed(*words, ranks=2, program=FAKE_GPU_PROGRAM, cwd=tmp_path).stdout
     assert "Advice: Ranks share a GPU while another idles: rank 0 (" in printed
     assert printed.count("Advice: ") == printed.count("  Remedy: ")
-    assert printed.endswith("Ready to run on 2 GPU ranks, and faster if you follow the advice.\n")
+    assert printed.endswith("Ready to run on 2 GPU ranks, but see the advice.\n")
 
 
 def test_ranks_on_one_core_are_noticed(tmp_path):
@@ -119,16 +119,24 @@ def test_a_disk_that_fails_is_a_fault(tmp_path):
 def test_a_transport_that_fails_is_a_fault_only_if_runs_take_it(tmp_path):
     if not gpu_refusal():
         pytest.skip("needs a machine on which NCCL finds no GPU")
-    chart = examine(tmp_path, "--transport=nccl", code=1, ranks=2, program=FAKE_GPU_PROGRAM)
-    assert outcomes(chart)["nccl"] == "fails"
-    assert "NCCL" in findings(chart)["transport"]["remedy"]
-
     chart = examine(tmp_path, ranks=2, program=FAKE_GPU_PROGRAM, env={"FAKE_GPUS": "1"})
-    assert (outcomes(chart)["staged"], outcomes(chart)["hdf5"]) == ("works", "works")
-    if chart["versions"]["nccl"]:
-        assert findings(chart)["transport"]["level"] == "advice"
+    if not chart["versions"]["nccl"]:
+        pytest.skip("needs a build with NCCL")
+    assert findings(chart)["transport"]["level"] == "advice"
+
+    chart = examine(tmp_path, code=1, ranks=2, program=FAKE_GPU_PROGRAM, env={"FAKE_GPUS": "2"})
+    assert outcomes(chart) == {"hdf5": "works", "staged": "works", "nccl": "fails"}
+    assert findings(chart)["transport"]["level"] == "fault"
+    assert "--transport staged" in findings(chart)["transport"]["remedy"]
+
+
+def test_ranks_that_get_stuck_in_a_transport_still_give_a_verdict(tmp_path):
+    stuck = ["--device=cpu", "--link-latency=9s", "--timeout=5s"]
+    verdict = examine(tmp_path, *stuck, code=1, ranks=2)["verdict"]
+    assert verdict.startswith("Not finished: the ranks got stuck in the staged transport.")
 
 
 def test_bad_usage_is_refused(tmp_path):
     assert "is not a folder" in refusal("doctor", "--dir", tmp_path / "absent", ranks=2)
+    assert "needs GPUs" in refusal("doctor", "--device=cpu", "--transport=nccl", ranks=2)
     assert "goes after --dir" in refusal("doctor", tmp_path)
