@@ -174,7 +174,8 @@ def main() -> int:
     cut = own.index("--") if "--" in own else len(own)
     asked, unknown = parser.parse_known_args(own[:cut])
     if unknown:
-        parser.error(f"cannot use '{unknown[0]}' here; slabwise's command goes after --")
+        hint = "--help lists the options" if "--" in own else "slabwise's command goes after --"
+        parser.error(f"cannot use '{unknown[0]}' here; {hint}")
     try:
         return study(asked, own[cut + 1 :])
     except UsageError as error:

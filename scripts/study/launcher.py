@@ -9,12 +9,14 @@ import shlex
 import shutil
 import signal
 import subprocess
+import time
 from pathlib import Path
 from types import FrameType
 
 from study import Json, StoppedError, UsageError
 
 BAD_INPUT = 2
+CLOCK_SKEW = 5  # seconds between this node and Slurm's controller
 
 
 class RunError(Exception):
@@ -40,6 +42,15 @@ def job_tasks() -> int | None:
 def job_tasks_per_node() -> int | None:
     match = re.match(r"\d+", os.environ.get("SLURM_TASKS_PER_NODE", ""))
     return int(match[0]) if match else None
+
+
+def job_end() -> float:
+    """Infinity outside a job, if Slurm does not say, or if the end has passed without effect."""
+    job, end = os.environ.get("SLURM_JOB_ID"), os.environ.get("SLURM_JOB_END_TIME", "")
+    if job and not end and shutil.which("squeue"):
+        listed = says(["env", "SLURM_TIME_FORMAT=%s", "squeue", "-h", "-j", job, "-o", "%A %e"])
+        end = "".join(re.findall(rf"^{re.escape(job)} (\d+)$", listed, re.MULTILINE)[:1])
+    return int(end) if job and end.isdecimal() and int(end) > time.time() else math.inf
 
 
 def usual_launcher() -> list[str]:
@@ -69,6 +80,7 @@ class Launcher:
         )
         self.child: subprocess.Popen[bytes] | None = None
         self.stopping = False
+        self.job_end = job_end()
 
     def catch_signals(self) -> None:
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1):
@@ -125,5 +137,7 @@ class Launcher:
         if self.stopping or result.get("status") == "stopped":
             raise StoppedError
         if not result or (code != 0 and result.get("status") != "not-converged"):
+            if time.time() > self.job_end - CLOCK_SKEW:
+                raise StoppedError  # Slurm refuses steps well before it sends a signal
             raise RunError(code, log.read_text(errors="replace").partition("\n")[2])
         return result

@@ -50,7 +50,7 @@ class Point:
     """A rank count with at least one run with overlap on."""
 
     def __init__(self, workload: Workload, on: list[Json], off: list[Json]) -> None:
-        self.on, self.off = on, off
+        self.on, self.off, self.runs = on, off, on + off
         self.summary = median_run(on)
         self.ranks: int = self.summary["ranks"]
         self.nodes: int = self.summary["nodes"]
@@ -67,7 +67,7 @@ class Point:
         )
         self.shared_gpu = any(summary["shared_gpu"] for summary in on)
         self.shared_cores = any(summary["shared_cores"] for summary in on)
-        self.checksums = sorted({str(summary["checksum"]) for summary in on + off})
+        self.checksums = sorted({str(summary["checksum"]) for summary in self.runs})
 
     @property
     def shares(self) -> str | None:
@@ -98,17 +98,19 @@ class Results:
     def checksum_verdict(self) -> str:
         if not self.checksums_agree():
             return "The checksums DISAGREE: runs that should give the same bits did not."
-        if len(self.points) < 2:
-            return "Fewer than two rank counts ran, so there are no checksums to compare."
-        runs = "in all repeats"
-        if any(point.off for point in self.points):
-            runs += ", with overlap on and off"
+        compared = [point for point in self.points if len(point.runs) > 1 or not self.weak]
+        runs = sum(len(point.runs) for point in compared)
+        if runs < 2:
+            return "No problem ran twice, so there are no checksums to compare."
+        which = f"{runs} runs, with a rank count of {', '.join(str(p.ranks) for p in compared)}"
+        if any(point.off for point in compared):
+            which += ", and overlap on or off"
         if self.weak:
             return (
-                f"Each size has one checksum, {runs}. The sizes differ, so rank counts cannot be "
-                "compared."
+                f"The checksums agree within each size, in {which}. The sizes differ, so rank "
+                "counts cannot be compared."
             )
-        return f"The checksums agree on all rank counts, {runs}."
+        return f"The checksums agree in all {which}."
 
     def limit_verdict(self) -> str:
         if len(self.fair) < 2:

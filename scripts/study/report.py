@@ -110,6 +110,9 @@ def warnings(results: Results, stopped: bool) -> list[str]:
     if results.points and (link := results.points[0].summary["simulated_link"]):
         slowed = describe_link(Link(link["bandwidth"] or math.inf, link["latency"]))
         said.append(f"A simulated link of {slowed} slowed all exchanges.")
+    launchers = sorted({run["launcher"] for point in results.points for run in point.runs})
+    if len(launchers) > 1:
+        said.append(f"The times may not compare, as the launchers differ: {'; '.join(launchers)}")
     for ranks, error in results.failures.items():
         said.append(f"A run on {counted(ranks, 'rank')} failed, with {error}")
     return [tag("p", text, "warning") for text in said]

@@ -4,6 +4,7 @@ import contextlib
 import fcntl
 import json
 import os
+import shlex
 import shutil
 import sys
 import time
@@ -136,7 +137,7 @@ class Sweep:
             raise RunError(0, f"the launcher started a job of {summary['ranks']}, not of {ranks}")
         if summary["steps"] == 0:
             raise UsageError("the run takes no step, so there is nothing to time")
-        return summary
+        return summary | {"launcher": shlex.join(self.launcher.words)}
 
     def pin(self, ranks: int) -> None:
         open_choices = [name for name in PINNED if self.options.get(name) == "auto"]

@@ -74,6 +74,7 @@ def test_a_strong_study(tmp_path, run_on_device, device):
         "a model, not a measurement",
     ):
         assert words in page.text
+    assert "the launchers differ" not in page.text
     assert all(link.startswith("#") for link in page.links)
     assert not list(folder.rglob("*.hdf5"))
 
@@ -107,6 +108,7 @@ def test_a_failed_point_is_reported_and_tried_again(tmp_path):
     said = scale(folder, *words)
     assert ("ranks 2," in said, "ranks 1," in said, "ranks 3," in said) == (True, False, False)
     assert [row["error"] for row in rows_of(folder)] == [""] * 3
+    assert "the launchers differ" in Page(folder).text
 
 
 @pytest.mark.parametrize(("signal", "code"), [("INT", 75), ("KILL", -9)])
@@ -155,6 +157,8 @@ def test_a_study_does_not_go_on_with_a_changed_input(tmp_path):
     ("words", "cause"),
     [
         (["--ranks=1,0", "--", *CUBE], "'0' is not a whole number"),
+        (["--ranks=1", "--repeat=1", "--", *CUBE], "--help lists the options"),
+        (["--ranks=1", *CUBE], "command goes after --"),
         (["--ranks=1", "--", "bench"], "after -- comes a command"),
         (["--ranks=1", "--launcher=absent", "--", *CUBE], "no command 'absent'"),
         (["--ranks=1", "--", *CUBE, "--sed=1"], "did you mean"),

@@ -58,8 +58,12 @@ def test_weak_efficiency_counts_the_work_done():
 @pytest.mark.parametrize("weak", [False, True])
 def test_no_checksums_are_said_to_agree_that_were_not_compared(weak):
     assert "no checksums" in Results([], {}, weak).checksum_verdict()
-    verdict = Results([point([2], 2), point([1, 1], 1)], {}, weak).checksum_verdict()
-    assert "in all repeats." in verdict
+    one, two = point([2], 2), point([1, 1], 1)
+    verdict = Results([one, two], {3: "failed"}, weak).checksum_verdict()
+    assert ("no checksums" if weak else "all 2 runs, with a rank count of 1, 2.") in verdict
+
+    verdict = Results([one, Point(WORKLOADS["nbody"], two.on, two.on)], {}, weak).checksum_verdict()
+    assert ("2 runs, with a rank count of 2, and" if weak else "all 3 runs") in verdict
 
 
 def test_a_files_stamp_is_the_same_in_any_time_zone(tmp_path):

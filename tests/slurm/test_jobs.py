@@ -147,6 +147,15 @@ def test_a_scaling_study_fills_one_allocation(slurm, here):
     assert len({row["checksum"] for row in rows}) == 1
 
 
+def test_a_study_that_meets_the_time_limit_is_stopped_and_has_not_failed(slurm, here):
+    site = 'scontrol update job="$SLURM_JOB_ID" EndTime=now+15'
+    words = ["--repeats=1000", "--", "nbody", "--model=cube", "--n=300"]
+    job = slurm.submit(here, "scale.sbatch", *words, sbatch=["--time=5"], site=site)
+    job.end()
+    assert "Stopped early. To go on" in job.said()
+    assert "failed" not in (here / f"runs/scale-job{job.id}/report.html").read_text()
+
+
 def test_a_job_says_that_the_program_is_not_built(slurm, here):
     job = slurm.submit(here, "run.sbatch", "nbody", env={"SLABWISE_PROGRAM": str(here / "absent")})
     assert job.end() == (2, 0)
