@@ -26,6 +26,13 @@ class MpiStartError(Exception):
     """Open MPI called a null pointer inside MPI_Init; see docs/cluster.md."""
 
 
+def crashed_in_mpi_start(said):
+    """The backtrace of a null call is empty, so it counts only before a run has begun."""
+    launch = said.rpartition("Requeuing job")[2]
+    crash = re.search(r"address: \(nil\)\n.*\[ 0\].*\n.*End of error", launch)
+    return crash and "Writing to" not in launch
+
+
 class Cluster:
     def __init__(self, state):
         self.state = state
@@ -65,9 +72,7 @@ class SlurmJob:
     def wait_for(self, condition, what):
         wait_until(lambda: condition() or self.is_over(), what, 180, pause=0.3)
         for log in [*self.folder.glob("slurm-*.out"), *self.folder.rglob("points/*.log")]:
-            if re.search(
-                r"address: \(nil\)\n.*\[ 0\].*\n.*End of error", log.read_text(errors="replace")
-            ):
+            if crashed_in_mpi_start(log.read_text(errors="replace")):
                 raise MpiStartError(log)
         assert condition(), self.said()
 
