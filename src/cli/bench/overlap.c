@@ -17,7 +17,7 @@
 static const double TRANSFER_SHARE = 0.5;
 static const double SECONDS_FOR_A_CASE = 18;
 
-enum { WORD_LIMIT = 16, CALIBRATIONS = 9, BATCHES = 5, ROUND_LIMIT = 1000 };
+enum { WORD_LIMIT = 16, BATCHES = 5, ROUND_LIMIT = 1000 };
 
 static const Column COLUMNS[] = {
     {"case", "Workload", AS_TEXT},
@@ -82,6 +82,7 @@ typedef struct {
     double waits;  /* for those transfers */
     double reductions;
     double bytes;
+    double transfers; /* what the link takes for them */
 } Lap;
 
 static Status restart(Trial *trial)
@@ -148,6 +149,7 @@ static Status take_step(Trial *trial, Handicap handicap, Lap *lap)
     TRY(runtime_synchronize(runtime));
     *lap = (Lap){.wall = host_seconds() - start,
                  .bytes = (double)(comm_traffic(runtime->comm).message_bytes - sent)};
+    lap->transfers = lap->bytes * handicap.link.seconds_per_byte;
     comm_set_handicap(runtime->comm, runtime->handicap);
     TRY(timeline_collect(timeline));
     read_spans(timeline_trace(timeline), lap);
@@ -171,22 +173,6 @@ static Status take_middle_step(Trial *trial, Handicap handicap, Lap *lap)
 static double median_of(double *values, int count)
 {
     return measurement_of(values, count).median;
-}
-
-static Status calibrate(Trial *trial, Link *link, double *bytes)
-{
-    double beside[CALIBRATIONS];
-    for (int c = 0; c < CALIBRATIONS; c++) {
-        Lap lap;
-        TRY(take_middle_step(trial, (Handicap){0}, &lap));
-        beside[c] = lap.beside;
-        *bytes = lap.bytes;
-    }
-    if (*bytes == 0) {
-        return world_agree(trial->runtime->world, bad_input("--n: is too small to send anything"));
-    }
-    *link = (Link){0, TRANSFER_SHARE * median_of(beside, CALIBRATIONS) / *bytes};
-    return OK;
 }
 
 enum { FREE, ON, OFF, PACES };
@@ -232,13 +218,18 @@ static Measurement summarise(const Round *rounds, int count, int pace, size_t me
 
 static Status measure(const Bench *bench, Trial *trial, Round *rounds, json_t *rows)
 {
-    Link link;
-    double bytes;
-    TRY(calibrate(trial, &link, &bytes));
-    const Handicap handicaps[PACES] = {[ON] = {false, link}, [OFF] = {true, link}};
+    Lap first;
+    TRY(take_middle_step(trial, (Handicap){0}, &first));
+    if (first.bytes == 0) {
+        return world_agree(trial->runtime->world, bad_input("--n: is too small to send anything"));
+    }
     double end = host_seconds() + SECONDS_FOR_A_CASE * fmin(1, shrinkage(bench));
     int count = 0;
     for (int64_t goes_on = true; goes_on && count < ROUND_LIMIT; count++) {
+        /* From all rounds so far: a link set once would keep the noise of that moment. */
+        double beside = count > 0 ? SUMMARY(FREE, beside).median : first.beside;
+        Link link = {0, TRANSFER_SHARE * beside / first.bytes};
+        const Handicap handicaps[PACES] = {[ON] = {false, link}, [OFF] = {true, link}};
         for (int turn = 0; turn < PACES; turn++) {
             int pace = (count + turn) % PACES;
             TRY(take_middle_step(trial, handicaps[pace], &rounds[count].of[pace]));
@@ -249,9 +240,9 @@ static Status measure(const Bench *bench, Trial *trial, Round *rounds, json_t *r
 
     json_t *row = table_add_row(rows, trial->of->command->name, SUMMARY(ON, wall));
     TRY(json_merge(row, json_pack("{si}", "size", trial->size)));
-    table_set(row, "link_bytes_per_second", 1 / link.seconds_per_byte);
+    table_set(row, "link_bytes_per_second", first.bytes / SUMMARY(ON, transfers).median);
     table_set(row, "beside_seconds", SUMMARY(ON, beside).median);
-    table_set(row, "transfer_seconds", bytes * link.seconds_per_byte);
+    table_set(row, "transfer_seconds", SUMMARY(ON, transfers).median);
     table_set(row, "free_seconds", SUMMARY(FREE, wall).median);
     table_set(row, "off_seconds", SUMMARY(OFF, wall).median);
     table_set(row, "hidden", hidden_share(rounds, count));
