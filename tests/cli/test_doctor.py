@@ -120,9 +120,14 @@ def test_a_transport_that_fails_is_a_fault_only_if_runs_take_it(tmp_path):
     if not gpu_refusal():
         pytest.skip("needs a machine on which NCCL finds no GPU")
     chart = examine(tmp_path, ranks=2, program=FAKE_GPU_PROGRAM, env={"FAKE_GPUS": "1"})
+    assert (outcomes(chart)["staged"], outcomes(chart)["hdf5"]) == ("works", "works")
     if not chart["versions"]["nccl"]:
         pytest.skip("needs a build with NCCL")
     assert findings(chart)["transport"]["level"] == "advice"
+
+    chart = examine(tmp_path, "--transport=nccl", code=1, ranks=2, program=FAKE_GPU_PROGRAM)
+    assert outcomes(chart)["nccl"] == "fails"
+    assert "NCCL" in findings(chart)["transport"]["remedy"]
 
     chart = examine(tmp_path, code=1, ranks=2, program=FAKE_GPU_PROGRAM, env={"FAKE_GPUS": "2"})
     assert outcomes(chart) == {"hdf5": "works", "staged": "works", "nccl": "fails"}
