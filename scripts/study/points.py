@@ -50,7 +50,7 @@ class Point:
     """A rank count with at least one run with overlap on."""
 
     def __init__(self, workload: Workload, on: list[Json], off: list[Json]) -> None:
-        self.on, self.off, self.runs = on, off, on + off
+        self.off, self.runs = off, on + off
         self.summary = median_run(on)
         self.ranks: int = self.summary["ranks"]
         self.nodes: int = self.summary["nodes"]

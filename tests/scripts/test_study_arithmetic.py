@@ -62,7 +62,8 @@ def test_no_checksums_are_said_to_agree_that_were_not_compared(weak):
     verdict = Results([one, two], {3: "failed"}, weak).checksum_verdict()
     assert ("no checksums" if weak else "all 2 runs, with a rank count of 1, 2.") in verdict
 
-    verdict = Results([one, Point(WORKLOADS["nbody"], two.on, two.on)], {}, weak).checksum_verdict()
+    on_and_off = Point(WORKLOADS["nbody"], two.runs, two.runs)
+    verdict = Results([one, on_and_off], {}, weak).checksum_verdict()
     assert ("2 runs, with a rank count of 2, and" if weak else "all 3 runs") in verdict
 
 
