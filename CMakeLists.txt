@@ -44,8 +44,8 @@ else()
 endif()
 
 add_layer(kernels kernels ON device
-  SOURCES direct.c kernels.c moduli.c cpu/blas.c cpu/bodies.c cpu/cpu.c cpu/direct.c
-          cpu/krylov.c cpu/plain_algebra.c cpu/sparse.c cpu/tiles.c)
+  SOURCES direct.c kernels.c moduli.c cpu/blas.c cpu/bodies.c cpu/cells.c cpu/cpu.c cpu/direct.c
+          cpu/fft.c cpu/krylov.c cpu/mesh.c cpu/plain_algebra.c cpu/sort.c cpu/sparse.c cpu/tiles.c)
 include(cmake/Kernels.cmake)
 
 add_layer(comm src/comm ON kernels
@@ -62,8 +62,9 @@ add_layer(io src/io ON comm
   SOURCES bodies.c body_checkpoint.c body_file.c checkpoint_read.c checkpoint_write.c csv.c
           csv_heading.c file_checksum.c gadget.c gadget_part.c h5.c h5_matrix.c h5_output.c
           h5_table.c json.c market.c market_entry.c market_header.c matrix_block.c matrix_file.c
-          matrix_output.c npy.c npy_write.c replace.c seal.c snapshot.c sparse_read.c sparse_slab.c
-          text_bodies.c text_columns.c text_index.c text_matrix_write.c trace.c trial.c units.c)
+          matrix_output.c npy.c npy_write.c power.c replace.c seal.c snapshot.c sparse_read.c
+          sparse_slab.c text_bodies.c text_columns.c text_index.c text_matrix_write.c trace.c
+          trial.c units.c)
 target_link_libraries(io PUBLIC jansson xxhash PRIVATE hdf5_parallel MPI::MPI_C OpenMP::OpenMP_C)
 
 add_layer(run src/run ON io
@@ -72,8 +73,11 @@ add_layer(run src/run ON io
           series.c settings.c summary.c vote.c writer.c)
 
 add_layer(nbody src/nbody ON run
-  SOURCES collision.c diagnostics.c direct.c models.c output.c ring.c schedule.c settings.c
-          sum_scale.c system.c time_step.c workload.c)
+  SOURCES box.c collision.c cosmology.c diagnostics.c direct.c direct_method.c eisenstein_hu.c
+          lcdm.c models.c output.c ring.c schedule.c settings.c spectrum.c sum_scale.c system.c
+          time_step.c workload.c
+          treepm/domain.c treepm/fourier.c treepm/homing.c treepm/mesh.c treepm/neighbours.c
+          treepm/plane_halo.c treepm/split.c treepm/treepm.c)
 
 add_layer(matrix src/matrix ON run
   SOURCES blocks.c check.c emulation.c factors.c matmul.c panels.c product.c scales.c settings.c
@@ -86,11 +90,13 @@ target_link_libraries(solve PRIVATE OpenMP::OpenMP_C)
 
 add_layer(cli src/cli ON nbody matrix solve
   SOURCES bench.c doctor.c inspect.c inspect_matrix.c matmul.c nbody.c solve.c
-          bench/judge.c bench/kernels.c bench/links.c bench/matmul.c bench/memory.c bench/nbody.c
+          bench/ewald.c bench/judge.c bench/kernels.c bench/links.c bench/matmul.c bench/memory.c
+          bench/nbody.c bench/treepm.c
           bench/overlap.c bench/ping.c bench/plain_cg.c bench/plain_product.c bench/power_law.c
           bench/solve.c bench/streams.c bench/table.c bench/textbook.c bench/timing.c
           bench/vector_add.c bench/words.c
           doctor/chart.c doctor/facts.c doctor/findings.c)
+target_link_libraries(cli PRIVATE OpenMP::OpenMP_C)
 
 add_executable(slabwise src/cli/main.c)
 target_link_libraries(slabwise PRIVATE cli)

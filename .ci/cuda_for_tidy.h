@@ -17,6 +17,8 @@ using std::min;
 void __syncthreads();
 void __syncwarp();
 bool __all_sync(unsigned lanes, bool value);
+unsigned __ballot_sync(unsigned lanes, bool value);
+int __popc(unsigned bits);
 float rsqrtf(float value);
 double rsqrt(double value);
 
@@ -32,3 +34,11 @@ template <typename T, typename U>
 T atomicAdd(T *sum, U term);
 template <typename T, typename U>
 T atomicMax(T *most, U value);
+
+namespace cub
+{
+struct DeviceRadixSort {
+    template <typename... Arguments>
+    static cudaError_t SortPairs(void *scratch, size_t &bytes, Arguments... arguments);
+};
+} // namespace cub

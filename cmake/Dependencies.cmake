@@ -29,6 +29,7 @@ target_link_libraries(hdf5_parallel INTERFACE ${HDF5_LIBRARIES})
 import_library(jansson jansson.h REQUIRED)
 import_library(xxhash xxhash.h REQUIRED)
 import_library(openblas openblas_config.h REQUIRED)
+import_library(fftw3f fftw3.h REQUIRED)
 find_package(ZLIB REQUIRED)
 
 set(HAVE_CUDA OFF)

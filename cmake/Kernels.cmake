@@ -1,6 +1,6 @@
 # The kernels that are compiled several times: for each precision, and on the CPU for each
 # instruction set. The program picks among those at run time, so no flag names the build host.
-target_link_libraries(kernels PRIVATE OpenMP::OpenMP_C openblas)
+target_link_libraries(kernels PRIVATE OpenMP::OpenMP_C openblas fftw3f)
 
 function(add_kernel_variant name)
   cmake_parse_arguments(variant "" "" "SOURCES;DEFINE;FLAGS;USE" ${ARGN})
@@ -17,6 +17,8 @@ function(add_vector_variant name bits bytes)
   add_kernel_variant(${name}_${bits} SOURCES cpu/pairs.c cpu/peak.c
     DEFINE REAL_BITS=${bits} VECTOR_BYTES=${bytes} FLAGS ${ARGN} USE OpenMP::OpenMP_C)
   if(bits EQUAL 32)
+    add_kernel_variant(${name}_short_range SOURCES cpu/short_range.c
+      DEFINE REAL_BITS=32 VECTOR_BYTES=${bytes} FLAGS ${ARGN} USE OpenMP::OpenMP_C)
     add_kernel_variant(${name}_lessons SOURCES cpu/lessons.c
       DEFINE REAL_BITS=32 VECTOR_BYTES=${bytes} FLAGS ${ARGN} -fno-tree-vectorize
       USE OpenMP::OpenMP_C)
@@ -41,11 +43,14 @@ foreach(bits 32 64)
 endforeach()
 
 if(HAVE_CUDA)
-  add_kernel_variant(cuda_light SOURCES cuda/bodies.cu cuda/direct.cu cuda/krylov.cu cuda/sparse.cu
+  add_kernel_variant(cuda_light
+    SOURCES cuda/bodies.cu cuda/cells.cu cuda/direct.cu cuda/krylov.cu cuda/mesh.cu cuda/sort.cu
+            cuda/sparse.cu
     FLAGS -fmad=false)
+  add_kernel_variant(cuda_short_range SOURCES cuda/short_range.cu FLAGS -fmad=false -ftz=true)
   add_kernel_variant(cuda_lessons SOURCES cuda/lessons.cu FLAGS -ftz=true)
   target_sources(kernels PRIVATE
-    kernels/cuda/blas.c kernels/cuda/cublas_library.c kernels/cuda/library.c
+    kernels/cuda/blas.c kernels/cuda/cublas_library.c kernels/cuda/fft.c kernels/cuda/library.c
     kernels/cuda/plain_algebra.c kernels/cuda/table.c)
   target_compile_definitions(kernels PRIVATE
     SLABWISE_CUDA SLABWISE_CUDA_LIBRARIES="${CUDAToolkit_LIBRARY_DIR}")

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/math/exact_sum.h"
+#include "kernels/particles.h"
 
 /* v += a kick, then x += v drift. */
 typedef struct {
@@ -31,3 +32,15 @@ typedef struct {
     const double *potential; /* per unit mass */
     ExactSum *sums;          /* INVARIANT_COUNT of them, added to */
 } Invariants;
+
+/* The same for particles in the order of their cells. A tile is a column of cells. */
+typedef struct {
+    int64_t count;
+    int64_t columns;
+    int side;
+    const int32_t *starts; /* of each cell, and the end */
+    const Particle *particles;
+    const Force *forces;
+    double potential_unit;
+    ExactSum *sums;
+} ParticlesInvariants;

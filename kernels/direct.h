@@ -76,7 +76,7 @@ typedef struct {
     int64_t count;
     const int64_t *terms;
     int64_t *sums;
-} DirectAdd;
+} AddIntegers;
 
 /* What shows whether the scales suited. Ranks combine theirs by the maximum of each integer. */
 typedef struct {

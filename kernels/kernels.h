@@ -5,11 +5,13 @@
 #include "device/device.h"
 #include "kernels/baseline.h"
 #include "kernels/bodies.h"
+#include "kernels/cells.h"
 #include "kernels/direct.h"
 #include "kernels/emulation.h"
 #include "kernels/krylov.h"
 #include "kernels/lessons.h"
 #include "kernels/matrix.h"
+#include "kernels/mesh.h"
 
 typedef struct {
     const char *name; /* of the instruction set */
@@ -21,8 +23,31 @@ typedef struct {
     Status (*frame_fit)(Stream *stream, const FrameFit *arguments);
     Status (*direct_pack)(Stream *stream, const DirectPack *arguments);
     Status (*direct_pairs[PRECISIONS])(Stream *stream, const DirectPairs *arguments);
-    Status (*direct_add)(Stream *stream, const DirectAdd *arguments);
+    Status (*add_integers)(Stream *stream, const AddIntegers *arguments);
     Status (*direct_unpack)(Stream *stream, const DirectUnpack *arguments);
+
+    Status (*particles_invariants)(Stream *stream, const ParticlesInvariants *arguments);
+    Status (*particles_advance)(Stream *stream, const ParticlesAdvance *arguments);
+    Status (*particles_deal)(Stream *stream, const ParticlesDeal *arguments);
+    Status (*particles_key)(Stream *stream, const ParticlesKey *arguments);
+    Status (*sort_keys)(Stream *stream, const SortKeys *arguments);
+    Status (*particles_arrange)(Stream *stream, const ParticlesArrange *arguments);
+    Status (*cells_find)(Stream *stream, const CellsFind *arguments);
+    Status (*tree_level)(Stream *stream, const TreeLevel *arguments);
+    Status (*short_range)(Stream *stream, const ShortRange *arguments);
+
+    /* Call fft_close afterwards, also if fft_open fails. These two queue nothing. */
+    Status (*fft_open)(Fft *fft);
+    void (*fft_close)(Fft *fft);
+    Status (*fft_run)(Stream *stream, const FftRun *arguments);
+
+    Status (*mesh_assign)(Stream *stream, const MeshAssign *arguments);
+    Status (*mesh_contrast)(Stream *stream, const MeshContrast *arguments);
+    Status (*mesh_gather)(Stream *stream, const MeshGather *arguments);
+    Status (*modes_move)(Stream *stream, const ModesMove *arguments);
+    Status (*modes_solve)(Stream *stream, const ModesSolve *arguments);
+    Status (*modes_derive)(Stream *stream, const ModesDerive *arguments);
+    Status (*modes_bin)(Stream *stream, const ModesBin *arguments);
 
     /* Call blas_close afterwards, also if blas_open fails. These two queue nothing. */
     Status (*blas_open)(Device *device, Blas *blas);

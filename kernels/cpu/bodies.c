@@ -1,37 +1,35 @@
 #include "kernels/math/bodies.h"
 #include "kernels/cpu/cpu.h"
 
-static void run_leapfrog(const void *arguments, int threads)
-{
-    const Leapfrog *step = arguments;
-#pragma omp parallel for num_threads(host_threads_for(step->count, threads))
-    for (int64_t i = 0; i < 3 * step->count; i++) {
-        leapfrog_at(step, i);
-    }
-}
+CPU_EACH(Leapfrog, leapfrog_at, 3 * it->count)
 
 static Status leapfrog(Stream *stream, const Leapfrog *step)
 {
     int64_t bytes = BYTES_OF(double, 3 * step->count);
     Access accesses[] = {READS(step->acceleration, bytes), WRITES(step->velocity, bytes),
                          WRITES(step->position, step->drift != 0 ? bytes : 0)};
-    return CPU_LAUNCH(stream, "leapfrog", run_leapfrog, step, accesses);
+    return CPU_LAUNCH(stream, "leapfrog", run_leapfrog_at, step, accesses);
+}
+
+static void add_tiles(InvariantsOf *sum_tile, const void *arguments, int64_t tiles, int threads,
+                      ExactSum *totals)
+{
+#pragma omp parallel for num_threads(threads)
+    for (int64_t tile = 0; tile < tiles; tile++) {
+        double sums[INVARIANT_COUNT] = {0};
+        sum_tile(arguments, tile, 0, 1, sums);
+#pragma omp critical(invariants)
+        for (int k = 0; k < INVARIANT_COUNT; k++) {
+            exact_sum_add(&totals[k], sums[k]);
+        }
+    }
 }
 
 static void run_invariants(const void *arguments, int threads)
 {
     const Invariants *bodies = arguments;
-#pragma omp parallel for num_threads(host_threads_for(bodies->count, threads))
-    for (int64_t first = 0; first < bodies->count; first += bodies->tile) {
-        double sums[INVARIANT_COUNT] = {0};
-        for (int64_t body = first; body < size_min(first + bodies->tile, bodies->count); body++) {
-            invariants_add(bodies, body, sums);
-        }
-#pragma omp critical(invariants)
-        for (int k = 0; k < INVARIANT_COUNT; k++) {
-            exact_sum_add(&bodies->sums[k], sums[k]);
-        }
-    }
+    add_tiles(invariants_of_tile, bodies, size_divide_up(bodies->count, bodies->tile),
+              host_threads_for(bodies->count, threads), bodies->sums);
 }
 
 static Status invariants(Stream *stream, const Invariants *bodies)
@@ -43,8 +41,25 @@ static Status invariants(Stream *stream, const Invariants *bodies)
     return CPU_LAUNCH(stream, "invariants", run_invariants, bodies, accesses);
 }
 
+static void run_particles_invariants(const void *arguments, int threads)
+{
+    const ParticlesInvariants *slab = arguments;
+    add_tiles(invariants_of_column, slab, slab->columns, host_threads_for(slab->count, threads),
+              slab->sums);
+}
+
+static Status particles_invariants(Stream *stream, const ParticlesInvariants *slab)
+{
+    Access accesses[] = {READS(slab->starts, BYTES_OF(int32_t, slab->columns * slab->side + 1)),
+                         READS(slab->particles, BYTES_OF(Particle, slab->count)),
+                         READS(slab->forces, BYTES_OF(Force, slab->count)),
+                         WRITES(slab->sums, BYTES_OF(ExactSum, INVARIANT_COUNT))};
+    return CPU_LAUNCH(stream, "invariants", run_particles_invariants, slab, accesses);
+}
+
 void cpu_add_body_kernels(Kernels *kernels)
 {
     kernels->leapfrog = leapfrog;
     kernels->invariants = invariants;
+    kernels->particles_invariants = particles_invariants;
 }

@@ -5,17 +5,31 @@ Kernels cpu_kernels(Simd simd)
     static const struct {
         const char *name;
         void (*add[PRECISIONS])(Kernels *kernels);
+        void (*add_short_range)(Kernels *kernels);
         void (*add_lessons)(Kernels *kernels);
     } SETS[] = {
-        {"plain", {cpu_add_plain_single, cpu_add_plain_double}, cpu_add_lessons_plain_single},
+        {"plain",
+         {cpu_add_plain_single, cpu_add_plain_double},
+         cpu_add_short_range_plain_single,
+         cpu_add_lessons_plain_single},
 #ifdef __x86_64__
-        {"AVX2", {cpu_add_avx2_single, cpu_add_avx2_double}, cpu_add_lessons_avx2_single},
-        {"AVX-512", {cpu_add_avx512_single, cpu_add_avx512_double}, cpu_add_lessons_avx512_single},
+        {"AVX2",
+         {cpu_add_avx2_single, cpu_add_avx2_double},
+         cpu_add_short_range_avx2_single,
+         cpu_add_lessons_avx2_single},
+        {"AVX-512",
+         {cpu_add_avx512_single, cpu_add_avx512_double},
+         cpu_add_short_range_avx512_single,
+         cpu_add_lessons_avx512_single},
 #endif
     };
     Kernels kernels = {.name = SETS[simd].name};
     cpu_add_body_kernels(&kernels);
     cpu_add_direct_kernels(&kernels);
+    cpu_add_cell_kernels(&kernels);
+    cpu_add_sort_kernel(&kernels);
+    cpu_add_mesh_kernels(&kernels);
+    cpu_add_fft_kernels(&kernels);
     cpu_add_blas_kernels(&kernels);
     cpu_add_sparse_kernels(&kernels);
     cpu_add_krylov_kernels(&kernels);
@@ -28,6 +42,7 @@ Kernels cpu_kernels(Simd simd)
     cpu_add_textbook_double(&kernels);
     SETS[simd].add[PRECISION_SINGLE](&kernels);
     SETS[simd].add[PRECISION_DOUBLE](&kernels);
+    SETS[simd].add_short_range(&kernels);
     SETS[simd].add_lessons(&kernels);
     return kernels;
 }

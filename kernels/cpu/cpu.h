@@ -9,6 +9,10 @@ Kernels cpu_kernels(Simd simd);
 /* Each of these fills in its own part of a table. */
 void cpu_add_body_kernels(Kernels *kernels);
 void cpu_add_direct_kernels(Kernels *kernels);
+void cpu_add_cell_kernels(Kernels *kernels);
+void cpu_add_sort_kernel(Kernels *kernels);
+void cpu_add_mesh_kernels(Kernels *kernels);
+void cpu_add_fft_kernels(Kernels *kernels);
 void cpu_add_blas_kernels(Kernels *kernels);
 void cpu_add_sparse_kernels(Kernels *kernels);
 void cpu_add_krylov_kernels(Kernels *kernels);
@@ -25,6 +29,9 @@ void cpu_add_avx2_single(Kernels *kernels);
 void cpu_add_avx2_double(Kernels *kernels);
 void cpu_add_avx512_single(Kernels *kernels);
 void cpu_add_avx512_double(Kernels *kernels);
+void cpu_add_short_range_plain_single(Kernels *kernels);
+void cpu_add_short_range_avx2_single(Kernels *kernels);
+void cpu_add_short_range_avx512_single(Kernels *kernels);
 void cpu_add_lessons_plain_single(Kernels *kernels);
 void cpu_add_lessons_avx2_single(Kernels *kernels);
 void cpu_add_lessons_avx512_single(Kernels *kernels);
@@ -35,6 +42,21 @@ Status cpu_launch(Stream *stream, const char *name, HostTask *task, const void *
 
 #define CPU_LAUNCH(stream, name, task, arguments, accesses)                                        \
     cpu_launch(stream, name, task, arguments, sizeof *(arguments), accesses, COUNT_OF(accesses))
+
+/* Defines the task `run_FORMULA`, which applies a formula to each of `count` elements. That is an
+ * expression in the arguments, `it`. */
+#define CPU_EACH(Arguments, formula, count)                                                        \
+    static void run_##formula(const void *arguments, int threads)                                  \
+    {                                                                                              \
+        const Arguments *it = arguments;                                                           \
+        int64_t end = (count);                                                                     \
+        _Pragma("omp parallel for num_threads(host_threads_for(end, threads))") for (int64_t i =   \
+                                                                                         0;        \
+                                                                                     i < end; i++) \
+        {                                                                                          \
+            formula(it, i);                                                                        \
+        }                                                                                          \
+    }
 
 #define BYTES_OF(type, count) ((int64_t)sizeof(type) * (count))
 #define READS_VIEW(view, precision) READS((view).data, view_bytes(view, precision))

@@ -63,14 +63,14 @@ static Status pack_bodies(Stream *stream, const DirectPack *pack)
 
 static void run_add(const void *arguments, int threads)
 {
-    const DirectAdd *add = arguments;
+    const AddIntegers *add = arguments;
 #pragma omp parallel for num_threads(host_threads_for(add->count, threads))
     for (int64_t i = 0; i < add->count; i++) {
-        direct_add_at(add, i);
+        add_integers_at(add, i);
     }
 }
 
-static Status add_sums(Stream *stream, const DirectAdd *add)
+static Status add_sums(Stream *stream, const AddIntegers *add)
 {
     int64_t bytes = BYTES_OF(int64_t, add->count);
     Access accesses[] = {READS(add->terms, bytes), WRITES(add->sums, bytes)};
@@ -106,6 +106,6 @@ void cpu_add_direct_kernels(Kernels *kernels)
     kernels->frame_sample = frame_sample;
     kernels->frame_fit = frame_fit;
     kernels->direct_pack = pack_bodies;
-    kernels->direct_add = add_sums;
+    kernels->add_integers = add_sums;
     kernels->direct_unpack = unpack_sums;
 }

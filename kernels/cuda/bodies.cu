@@ -9,14 +9,11 @@ static Status leapfrog(Stream *stream, const Leapfrog *step)
 
 /* One warp for each tile: lanes stride through it, then combine by a fixed tree. Memory bounds
  * the speed. */
-static __global__ void invariants_kernel(const __grid_constant__ Invariants bodies)
+template <typename Arguments, InvariantsOf *sum_tile>
+static __global__ void invariants_kernel(const __grid_constant__ Arguments bodies)
 {
-    int64_t first = blockIdx.x * bodies.tile;
-    int64_t end = first + bodies.tile < bodies.count ? first + bodies.tile : bodies.count;
     double sums[INVARIANT_COUNT] = {};
-    for (int64_t body = first + threadIdx.x; body < end; body += WARP) {
-        invariants_add(&bodies, body, sums);
-    }
+    sum_tile(&bodies, blockIdx.x, static_cast<int>(threadIdx.x), WARP, sums);
 
     for (int k = 0; k < INVARIANT_COUNT; k++) {
         for (int distance = WARP / 2; distance > 0; distance /= 2) {
@@ -32,11 +29,20 @@ static __global__ void invariants_kernel(const __grid_constant__ Invariants bodi
 static Status invariants(Stream *stream, const Invariants *bodies)
 {
     auto tiles = static_cast<unsigned>(size_divide_up(bodies->count, bodies->tile));
-    return launch(stream, "invariants", invariants_kernel, tiles, WARP, *bodies);
+    return launch(stream, "invariants", invariants_kernel<Invariants, invariants_of_tile>, tiles,
+                  WARP, *bodies);
+}
+
+static Status particles_invariants(Stream *stream, const ParticlesInvariants *slab)
+{
+    return launch(stream, "invariants",
+                  invariants_kernel<ParticlesInvariants, invariants_of_column>,
+                  static_cast<unsigned>(slab->columns), WARP, *slab);
 }
 
 void cuda_add_body_kernels(Kernels *kernels)
 {
     kernels->leapfrog = leapfrog;
     kernels->invariants = invariants;
+    kernels->particles_invariants = particles_invariants;
 }

@@ -37,9 +37,9 @@ static Status pack_bodies(Stream *stream, const DirectPack *pack)
                                                    pack->run.tiles.count * pack->layout.tile);
 }
 
-static Status add_sums(Stream *stream, const DirectAdd *add)
+static Status add_sums(Stream *stream, const AddIntegers *add)
 {
-    return launch_each<DirectAdd, direct_add_at>(stream, "add sums", add, add->count);
+    return launch_each<AddIntegers, add_integers_at>(stream, "add sums", add, add->count);
 }
 
 static Status unpack_sums(Stream *stream, const DirectUnpack *unpack)
@@ -53,6 +53,6 @@ void cuda_add_direct_kernels(Kernels *kernels)
     kernels->frame_sample = frame_sample;
     kernels->frame_fit = frame_fit;
     kernels->direct_pack = pack_bodies;
-    kernels->direct_add = add_sums;
+    kernels->add_integers = add_sums;
     kernels->direct_unpack = unpack_sums;
 }

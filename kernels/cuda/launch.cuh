@@ -6,6 +6,7 @@
 extern "C" {
 #include "device/cuda_status.h"
 #include "kernels/cuda/table.h"
+#include "kernels/math/atomic.h"
 }
 
 constexpr int WARP = 32;
@@ -49,9 +50,4 @@ static Status launch_each(Stream *stream, const char *name, const Arguments *arg
     return launch(stream, name, each_kernel<Arguments, formula>,
                   static_cast<unsigned>(size_divide_up(count, THREADS)), THREADS,
                   Elements<Arguments>{*arguments, count});
-}
-
-static __device__ __forceinline__ void add_atomically(int64_t *sum, int64_t term)
-{
-    atomicAdd(reinterpret_cast<unsigned long long *>(sum), static_cast<unsigned long long>(term));
 }

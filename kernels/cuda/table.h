@@ -8,6 +8,11 @@ Kernels cuda_kernels(void);
 /* Each of these fills in its own part of a table. */
 void cuda_add_body_kernels(Kernels *kernels);
 void cuda_add_direct_kernels(Kernels *kernels);
+void cuda_add_cell_kernels(Kernels *kernels);
+void cuda_add_sort_kernel(Kernels *kernels);
+void cuda_add_short_range_kernel(Kernels *kernels);
+void cuda_add_mesh_kernels(Kernels *kernels);
+void cuda_add_fft_kernels(Kernels *kernels);
 void cuda_add_blas_kernels(Kernels *kernels);
 void cuda_add_sparse_kernels(Kernels *kernels);
 void cuda_add_krylov_kernels(Kernels *kernels);

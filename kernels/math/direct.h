@@ -34,7 +34,7 @@ FORMULA void direct_pack_at(const DirectPack *pack, int64_t slot)
     }
 }
 
-FORMULA void direct_add_at(const DirectAdd *add, int64_t i)
+FORMULA void add_integers_at(const AddIntegers *add, int64_t i)
 {
     add->sums[i] += add->terms[i];
 }

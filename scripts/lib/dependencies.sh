@@ -40,6 +40,7 @@ is_present() {
     hdf5) has h5pcc || [[ -n ${HDF5_ROOT:-} ]] ;;
     clang-tidy) has clang-tidy && compgen -G "$(dirname "$(readlink -f "$(command -v clang-tidy)")")/../lib/clang/*/include/omp.h" >/dev/null ;;
     jansson | xxhash | cmocka | zlib) has_header "$1.h" ;;
+    fftw) has_header fftw3.h ;;
     openblas) has_header openblas_config.h || has_header openblas/openblas_config.h ;;
     slurm) has slurmctld && has slurmd && has sbatch && has munged && has ip ;;
     python) has python3 && python3 -c 'import ensurepip, sys; sys.exit(sys.version_info < (3, 10))' 2>/dev/null ;;
@@ -54,6 +55,7 @@ apt_packages() {
     hdf5) if [[ $(readlink -f /usr/bin/mpicc) == *mpich* ]]; then echo libhdf5-mpich-dev; else echo libhdf5-openmpi-dev; fi ;;
     jansson | xxhash | cmocka) echo "lib$1-dev" ;;
     openblas) echo libopenblas-openmp-dev ;;
+    fftw) echo libfftw3-dev ;;
     zlib) echo zlib1g-dev ;;
     clang-tidy) echo clang-tidy libomp-dev ;;
     slurm) echo slurm-wlm munge iproute2 ;;

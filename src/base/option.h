@@ -66,7 +66,7 @@ typedef struct {
     const char *help;
     const char *fallback;       /* the default, as a user would write it */
     const char *const *choices; /* ends with NULL */
-    const char *rival;          /* an option that this one excludes */
+    const char *rival;          /* the next in a ring of options that exclude each other */
     int64_t least;              /* of a count */
     int64_t most;               /* of a count; 0 for no limit */
     bool of_launch;             /* about the folder or the machine: a comment in run.ini */

@@ -63,19 +63,23 @@ static Status assign(Parser *parser, Entry *entry, const char *text, Origin orig
 {
     const Option *option = entry->option;
     const char *dashes = origin == FROM_COMMAND_LINE ? "--" : "";
-    Entry *rival = NULL;
-    if (option->rival) {
-        TRY(find(parser, option->rival, origin, &rival));
-    }
-    if (rival && rival->origin == origin) {
-        return bad_input("give %s%s or %s%s, not both", dashes, option->rival, dashes,
-                         option->name);
+    bool gives_way = entry->origin > origin;
+    for (Entry *rival = entry; rival->option->rival;) {
+        TRY(find(parser, rival->option->rival, origin, &rival));
+        if (rival == entry) {
+            break;
+        }
+        if (rival->origin == origin) {
+            return bad_input("give %s%s or %s%s, not both", dashes, rival->option->name, dashes,
+                             option->name);
+        }
+        gives_way |= rival->origin > origin;
     }
     if (origin == FROM_RUN_FILE && entry->origin == origin) {
         return bad_input("%s is given twice", option->name);
     }
 
-    if (entry->origin > origin || (rival && rival->origin > origin)) {
+    if (gives_way) {
         return status_at(option_check(option, text, NULL), "%s%s", dashes, option->name);
     }
     entry->origin = origin;

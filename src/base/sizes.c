@@ -20,6 +20,15 @@ Range range_part(Range whole, int64_t parts, int64_t part)
                    shorter + (part < longer_parts)};
 }
 
+int64_t range_part_holding(Range whole, int64_t parts, int64_t index)
+{
+    int64_t shorter = whole.count / parts;
+    int64_t longer_parts = whole.count % parts;
+    int64_t offset = index - whole.first;
+    return offset < longer_parts * (shorter + 1) ? offset / (shorter + 1)
+                                                 : (offset - longer_parts) / shorter;
+}
+
 Status host_exhausted(double bytes)
 {
     return failure("out of host memory while allocating %s", format_bytes(bytes).text);

@@ -49,6 +49,9 @@ Range range_overlap(Range a, Range b);
 /* Part `part` of `whole` cut into `parts` runs that differ by at most one; longer ones first. */
 Range range_part(Range whole, int64_t parts, int64_t part);
 
+/* The part of those that holds `index`. */
+int64_t range_part_holding(Range whole, int64_t parts, int64_t index);
+
 /* A rectangle of a matrix. */
 typedef struct {
     Range rows;

@@ -46,6 +46,12 @@ static Status print_json(const BodyFile *file, Findings found)
         (json_int_t)header->count, "mass", json_measure(found.mass), "types", types, "time",
         header->time, "units", UNITS_NAMES[header->units], "softening",
         json_measure(header->softening), "box", header->box, "redshift", header->redshift);
+    const Cosmology *cosmology = &header->cosmology;
+    if (!isnan(cosmology->omega_matter)) {
+        json_object_set_new(description, "omega_m", json_real(cosmology->omega_matter));
+        json_object_set_new(description, "omega_lambda", json_real(cosmology->omega_lambda));
+        json_object_set_new(description, "hubble", json_measure(cosmology->hubble));
+    }
     if (found.step >= 0) {
         json_object_set_new(description, "step", json_integer(found.step));
     }
@@ -72,6 +78,10 @@ static void print_text(const BodyFile *file, Findings found)
     }
     if (header->box != 0 || header->redshift != 0) {
         printf("box        %g\nredshift   %g\n", header->box, header->redshift);
+    }
+    if (!isnan(header->cosmology.omega_matter)) {
+        printf("cosmology  Omega_m %g, Omega_Lambda %g, h %g\n", header->cosmology.omega_matter,
+               header->cosmology.omega_lambda, header->cosmology.hubble);
     }
     if (found.step >= 0) {
         printf("step       %" PRId64 "\nverified   the seal, and each dataset's checksum\n",

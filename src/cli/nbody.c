@@ -1,5 +1,5 @@
 #include "cli/command.h"
-#include "nbody/settings.h"
+#include "nbody/box.h"
 #include "nbody/workload.h"
 #include "run/run.h"
 
@@ -11,8 +11,8 @@ typedef struct {
 static Options options_of(void *memory)
 {
     Settings *settings = memory;
-    return (Options){{nbody_options(&settings->nbody), run_options(&settings->run),
-                      runtime_options(&settings->run.runtime)},
+    return (Options){{nbody_options(&settings->nbody), box_options(&settings->nbody),
+                      run_options(&settings->run), runtime_options(&settings->run.runtime)},
                      .takes_run_file = true};
 }
 

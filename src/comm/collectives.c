@@ -114,6 +114,18 @@ Status world_gather_node(World *world, const void *own, int bytes, void *all)
     return gather(world, world->links->node, world->node_rank, world->node_size, own, bytes, all);
 }
 
+Status world_swap_counts(World *world, const int64_t *own, int64_t *theirs)
+{
+    void *copy;
+    int64_t bytes = world->size * (int64_t)sizeof *own;
+    MPI_Request request;
+    TRY(copy_in(own, bytes, &copy));
+    TRY_MPI(MPI_Ialltoall(MPI_IN_PLACE, 1, MPI_INT64_T, copy, 1, MPI_INT64_T, world->links->all,
+                          &request));
+    TRY(world_await(world, &request, "the other ranks in a delivery"));
+    return copy_out(theirs, bytes, copy);
+}
+
 /* MPI counts in `int`. */
 static const int64_t PIECE_BYTES = (int64_t)1 << 30;
 
@@ -160,12 +172,9 @@ Status world_deliver(World *world, size_t item_bytes, Parcels *parcels)
 {
     Parcels leaving = *parcels;
     Parcels arriving = {0};
-    MPI_Request request;
     TRY(ALLOCATE(arriving.counts, world->size));
     *parcels = (Parcels){0};
-    TRY_MPI(MPI_Ialltoall(leaving.counts, 1, MPI_INT64_T, arriving.counts, 1, MPI_INT64_T,
-                          world->links->all, &request));
-    TRY(world_await(world, &request, "the other ranks in a delivery"));
+    TRY(world_swap_counts(world, leaving.counts, arriving.counts));
     for (int rank = 0; rank < world->size; rank++) {
         arriving.total += arriving.counts[rank];
     }

@@ -66,6 +66,13 @@ void exchange_destroy(Exchange *exchange)
     free(exchange);
 }
 
+Status exchange_replace(Comm *comm, const char *name, const Transfer *transfers, int count,
+                        Exchange **exchange)
+{
+    exchange_destroy(*exchange);
+    return exchange_create(comm, name, transfers, count, exchange);
+}
+
 /* The check back end sees every transport as work on the exchange stream, as NCCL's is. So it
  * also finds the races that MPI's waits on the host happen to hide. */
 static Status declare(Exchange *exchange)

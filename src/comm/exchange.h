@@ -82,6 +82,11 @@ Status exchange_create(Comm *comm, const char *name, const Transfer *transfers, 
                        Exchange **exchange);
 void exchange_destroy(Exchange *exchange);
 
+/* For a plan whose sizes change: the same in place of `*exchange`, which is NULL or has ended. The
+ * host must have waited for the stream that it ended into. */
+Status exchange_replace(Comm *comm, const char *name, const Transfer *transfers, int count,
+                        Exchange **exchange);
+
 Status exchange_begin(Exchange *exchange, Stream *after);
 Status exchange_end(Exchange *exchange, Stream *into);
 

@@ -71,6 +71,9 @@ Status world_broadcast(World *world, void *data, int64_t bytes, int root);
 Status world_gather(World *world, const void *own, int bytes, void *all);
 Status world_gather_node(World *world, const void *own, int bytes, void *all);
 
+/* Tells each rank its entry of `own`, and leaves what each has for this one in `theirs`. */
+Status world_swap_counts(World *world, const int64_t *own, int64_t *theirs);
+
 /* Items in the order of the ranks that they go to, or came from. Free both arrays. */
 typedef struct {
     void *items;

@@ -1,6 +1,7 @@
 #include "io/bodies.h"
 
 #include "base/option.h"
+#include "base/quantity.h"
 #include "io/units.h"
 
 #include <inttypes.h>
@@ -9,9 +10,17 @@
 #include <string.h>
 #include <xxhash.h>
 
+double cosmology_redshift(double scale_factor)
+{
+    double redshift = 1 / scale_factor - 1;
+    double short_form = round_to_digits(redshift, 10);
+    return 1 / (1 + short_form) == scale_factor ? short_form : redshift;
+}
+
 BodyHeader body_header_blank(void)
 {
-    return (BodyHeader){.units = UNITS_NBODY, .gravity = NAN, .softening = NAN};
+    return (BodyHeader){
+        .units = UNITS_NBODY, .gravity = NAN, .softening = NAN, .cosmology = {NAN, NAN, NAN}};
 }
 
 Status body_header_complete(BodyHeader *header, const char *units)
@@ -22,6 +31,15 @@ Status body_header_complete(BodyHeader *header, const char *units)
         !(header->softening >= 0 && isfinite(header->softening))) {
         return bad_input("its Time, G or Softening is out of range");
     }
+    const Cosmology *cosmology = &header->cosmology;
+    header->is_comoving = !isnan(cosmology->omega_matter);
+    if (!(header->box >= 0 && isfinite(header->box)) ||
+        (header->is_comoving &&
+         !(header->time > 0 && cosmology->omega_matter > 0 && cosmology->hubble > 0 &&
+           isfinite(cosmology->omega_matter + cosmology->omega_lambda + cosmology->hubble)))) {
+        return bad_input("its box or its cosmology is out of range");
+    }
+    header->redshift = header->is_comoving ? cosmology_redshift(header->time) : 0;
     for (int type = 0; type < BODY_TYPES; type++) {
         if (header->of_type[type] < 0 || header->of_type[type] > INT64_MAX / 64) {
             return bad_input("its number of bodies of type %d is out of range", type);

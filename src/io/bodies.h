@@ -7,6 +7,16 @@
 
 enum { BODY_TYPES = 6, DEFAULT_BODY_TYPE = 1 };
 
+/* Today's values; NaN where none is stated. */
+typedef struct {
+    double omega_matter;
+    double omega_lambda;
+    double hubble; /* h */
+} Cosmology;
+
+/* 3 for a scale factor of 1 / (1 + 3), however that was rounded. */
+double cosmology_redshift(double scale_factor);
+
 /* What is true of the whole set. */
 typedef struct {
     int64_t count;
@@ -17,12 +27,15 @@ typedef struct {
     double softening; /* NaN if none is stated */
     double box;       /* 0 for open boundaries */
     double redshift;
+    bool is_comoving; /* known to be: the time is the scale factor */
+    Cosmology cosmology;
 } BodyHeader;
 
 /* No bodies, in N-body units, with nothing else stated. */
 BodyHeader body_header_blank(void);
 
-/* For slabwise's own files: checks what was read, and sets the count and the named units. */
+/* For slabwise's own files: checks what was read, and sets the count, the named units and what
+ * follows from a cosmology. */
 Status body_header_complete(BodyHeader *header, const char *units);
 
 Range body_header_type_range(const BodyHeader *header, int type);

@@ -19,6 +19,12 @@ static const Field FIELDS[] = {
     {0},
 };
 
+static const Field BOX_FIELDS[] = {
+    {"BoxSize", VALUE_REAL, 1, offsetof(Record, header.box)},
+    {"Cosmology", VALUE_REAL, 3, offsetof(Record, header.cosmology)},
+    {0},
+};
+
 typedef struct {
     Array each[4];
 } Arrays;
@@ -41,6 +47,8 @@ Status body_checkpoint_add(CheckpointContents *contents, const BodyHeader *heade
         TRY(checkpoint_add_array(contents, arrays.each[a]));
     }
     Record record = {*header, (char *)UNITS_NAMES[header->units]};
+    contents->has_box = header->box > 0;
+    TRY(contents->has_box ? checkpoint_add_fields(contents, BOX_FIELDS, &record) : OK);
     return checkpoint_add_fields(contents, FIELDS, &record);
 }
 
@@ -65,6 +73,9 @@ Status body_checkpoint_view(Checkpoint *checkpoint, BodyFile *file)
 
     Record record = {body_header_blank(), NULL};
     Status status = checkpoint_read_fields(checkpoint, FIELDS, &record);
+    if (!status && checkpoint_has_field(checkpoint, BOX_FIELDS[0].name)) {
+        status = checkpoint_read_fields(checkpoint, BOX_FIELDS, &record);
+    }
     if (!status) {
         status = status_at(body_header_complete(&record.header, record.units), "%s", file->path);
     }

@@ -57,6 +57,7 @@ typedef struct {
     int array_count;
     NamedMatrix matrices[MATRIX_LIMIT];
     int matrix_count;
+    bool has_box; /* its bodies are periodic, which early versions would overlook */
 } CheckpointContents;
 
 /* Numbers are copied. Text, arrays and the table itself must last until the file is written. */
@@ -89,3 +90,4 @@ Status checkpoint_read_array(Checkpoint *checkpoint, Array array);
 Status checkpoint_read_matrix(Checkpoint *checkpoint, const char *name, MatrixBlock *block);
 
 bool checkpoint_has_matrices(const Checkpoint *checkpoint);
+bool checkpoint_has_field(const Checkpoint *checkpoint, const char *name);

@@ -7,8 +7,8 @@
 #include <stdio.h>
 #include <xxhash.h>
 
-/* A file has the lowest version that can hold it. Matrices need the second. */
-enum { CHECKPOINT_VERSION = 2 };
+/* A file has the lowest version that can hold it. */
+enum { VERSION_WITH_MATRICES = 2, VERSION_WITH_BOX = 3, CHECKPOINT_VERSION = VERSION_WITH_BOX };
 
 #define CHECKPOINT_GROUP "Slabwise"
 

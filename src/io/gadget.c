@@ -83,6 +83,7 @@ static Status open_set(World *world, BodyFile *file)
     header->time = set->parts[0].time;
     header->redshift = set->parts[0].redshift;
     header->box = set->parts[0].box;
+    header->cosmology = set->parts[0].cosmology;
     file->format_name = set->parts[0].format == 1 ? "gadget-1" : "gadget-2";
     return OK;
 }

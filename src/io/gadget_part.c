@@ -9,7 +9,16 @@
 enum { MARKER = 4, LABEL_RECORD = 8, HEADER_RECORD = 256 };
 
 /* Offsets within the header. */
-enum { AT_MASSES = 24, AT_TIME = 72, AT_REDSHIFT = 80, AT_FILES = 124, AT_BOX = 128 };
+enum {
+    AT_MASSES = 24,
+    AT_TIME = 72,
+    AT_REDSHIFT = 80,
+    AT_FILES = 124,
+    AT_BOX = 128,
+    AT_OMEGA_MATTER = 136,
+    AT_OMEGA_LAMBDA = 144,
+    AT_HUBBLE = 152
+};
 
 static const struct {
     const char *label;
@@ -108,6 +117,17 @@ static Status pass_record(Scanner *scanner, int64_t length, const char *what, vo
     return OK;
 }
 
+/* Files without a cosmology have zeros there, or junk. */
+static Cosmology decode_cosmology(const unsigned char *header, bool big)
+{
+    double matter = decode_real(header + AT_OMEGA_MATTER, 8, big);
+    double lambda = decode_real(header + AT_OMEGA_LAMBDA, 8, big);
+    double hubble = decode_real(header + AT_HUBBLE, 8, big);
+    bool has_omegas = matter > 0 && isfinite(matter + lambda);
+    return (Cosmology){has_omegas ? matter : NAN, has_omegas ? lambda : NAN,
+                       hubble > 0 && isfinite(hubble) ? hubble : NAN};
+}
+
 static Status decode_header(const unsigned char *header, GadgetPart *part)
 {
     bool big = part->big_endian;
@@ -118,6 +138,7 @@ static Status decode_header(const unsigned char *header, GadgetPart *part)
     part->time = decode_real(header + AT_TIME, 8, big);
     part->redshift = decode_real(header + AT_REDSHIFT, 8, big);
     part->box = decode_real(header + AT_BOX, 8, big);
+    part->cosmology = decode_cosmology(header, big);
     part->files = (int32_t)decode(header + AT_FILES, 4, big);
     if (!isfinite(part->time) || !isfinite(part->redshift) || !isfinite(part->box)) {
         return bad_input("the header's time, redshift or box size is not finite");

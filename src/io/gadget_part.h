@@ -18,6 +18,7 @@ typedef struct {
     double time;
     double redshift;
     double box;
+    Cosmology cosmology;
     int64_t files;
     int64_t offset[BLOCKS];
     int width[BLOCKS]; /* bytes in each number; 0 for a block that is not there */

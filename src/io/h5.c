@@ -122,6 +122,11 @@ bool h5_has(const H5File *file, const char *name)
     return H5Lexists(file->id, name, H5P_DEFAULT) > 0;
 }
 
+bool h5_has_attribute(const H5File *file, const char *group, const char *name)
+{
+    return H5Aexists_by_name(file->id, group, name, H5P_DEFAULT) > 0;
+}
+
 void h5_create_group(H5File *file, const char *name)
 {
     if (file->mode != H5_LAYING_OUT) {

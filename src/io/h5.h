@@ -43,6 +43,7 @@ void h5_compare(H5File *file, const char *what, const void *found, const void *w
 hid_t h5_timeless_properties(H5File *file, hid_t kind);
 
 bool h5_has(const H5File *file, const char *name);
+bool h5_has_attribute(const H5File *file, const char *group, const char *name);
 void h5_create_group(H5File *file, const char *name);
 
 /* A count of 0 writes a scalar. */

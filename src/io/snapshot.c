@@ -6,7 +6,11 @@
 
 #include <string.h>
 
-enum { FORMAT_VERSION = 1 };
+/* A file has the lowest version that can hold it. A box needs the second. */
+enum { FORMAT_VERSION = 2 };
+
+/* For none at all: yt takes an OmegaLambda of 0 for no cosmology. */
+static const double LEAST_LAMBDA = 1e-30;
 
 static const double GIGAYEAR_SECONDS = 3.15576e16;
 
@@ -73,6 +77,16 @@ static void write_real(H5File *file, const char *group, const char *name, double
     h5_write_attribute(file, group, name, H5T_NATIVE_DOUBLE, 0, &value);
 }
 
+static void write_cosmology(H5File *file, const Snapshot *snapshot)
+{
+    Cosmology cosmology = snapshot->header.cosmology;
+    write_real(file, "Header", "Omega0", cosmology.omega_matter);
+    write_real(file, "Header", "OmegaLambda",
+               cosmology.omega_lambda == 0 ? LEAST_LAMBDA : cosmology.omega_lambda);
+    write_real(file, "Header", "HubbleParam", cosmology.hubble);
+    write_real(file, "Slabwise", "GrowthFactor", snapshot->growth);
+}
+
 static void write_header(H5File *file, const BodyHeader *header)
 {
     const uint64_t zeros[BODY_TYPES] = {0};
@@ -91,9 +105,11 @@ static void write_header(H5File *file, const BodyHeader *header)
     write_real(file, "Header", "BoxSize", header->box);
 
     const Units *units = &UNITS[header->units];
-    if (units->length_cm > 0) {
+    if (units->length_cm > 0 && !header->is_comoving) {
         double time_seconds = units->length_cm / units->velocity_cm_per_s;
         write_real(file, "Header", "Time_GYR", header->time * time_seconds / GIGAYEAR_SECONDS);
+    }
+    if (units->length_cm > 0) {
         h5_create_group(file, "Units");
         write_real(file, "Units", "UnitLength_in_cm", units->length_cm);
         write_real(file, "Units", "UnitMass_in_g", units->mass_g);
@@ -101,7 +117,7 @@ static void write_header(H5File *file, const BodyHeader *header)
     }
 
     h5_create_group(file, "Slabwise");
-    h5_write_version(file, FORMAT_VERSION);
+    h5_write_version(file, header->box > 0 ? FORMAT_VERSION : 1);
     h5_write_text(file, "Slabwise", "Units", UNITS_NAMES[header->units]);
     write_real(file, "Slabwise", "G", header->gravity);
     write_real(file, "Slabwise", "Softening", header->softening);
@@ -113,6 +129,9 @@ static void fill(H5File *file, const void *contents)
     const BodyHeader *header = &snapshot->header;
     SnapshotStyle style = snapshot->style;
     write_header(file, header);
+    if (header->is_comoving) {
+        write_cosmology(file, snapshot);
+    }
     for (int type = 0; type < BODY_TYPES; type++) {
         if (header->of_type[type] == 0) {
             continue;
@@ -135,6 +154,20 @@ Status snapshot_write(World *world, const char *path, const Snapshot *snapshot)
     return h5_output(world, &(H5Output){path, NULL, false, fill, snapshot, false});
 }
 
+static void read_box(H5File *file, BodyHeader *header)
+{
+    Cosmology *cosmology = &header->cosmology;
+    h5_read_attribute(file, "Header", "BoxSize", H5T_NATIVE_DOUBLE, 1, &header->box);
+    if (h5_has_attribute(file, "Header", "Omega0")) {
+        h5_read_attribute(file, "Header", "Omega0", H5T_NATIVE_DOUBLE, 1, &cosmology->omega_matter);
+        h5_read_attribute(file, "Header", "OmegaLambda", H5T_NATIVE_DOUBLE, 1,
+                          &cosmology->omega_lambda);
+        h5_read_attribute(file, "Header", "HubbleParam", H5T_NATIVE_DOUBLE, 1, &cosmology->hubble);
+        cosmology->omega_lambda =
+            cosmology->omega_lambda == LEAST_LAMBDA ? 0 : cosmology->omega_lambda;
+    }
+}
+
 static Status read_header(H5File *file, BodyHeader *header)
 {
     if (h5_has(file, "Slabwise") && !h5_has(file, "Header")) {
@@ -151,6 +184,7 @@ static Status read_header(H5File *file, BodyHeader *header)
     h5_read_attribute(file, "Header", "Time", H5T_NATIVE_DOUBLE, 1, &header->time);
     h5_read_attribute(file, "Header", "NumPart_ThisFile", H5T_NATIVE_INT64, BODY_TYPES,
                       header->of_type);
+    read_box(file, header);
     return body_header_complete(header, units);
 }
 

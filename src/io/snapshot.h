@@ -17,6 +17,7 @@ typedef struct {
     BodyHeader header;
     Bodies bodies; /* all ranks' runs together are the header's */
     SnapshotStyle style;
+    double growth; /* of linear perturbations, if it is comoving */
 } Snapshot;
 
 /* Collective. The file appears under its name only when it is complete. */

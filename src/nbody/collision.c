@@ -94,7 +94,7 @@ static Status blame(const Suspect pair[2], Gravity gravity)
                    gravity.precision == PRECISION_SINGLE ? ", or --precision double" : "");
 }
 
-static Status explain(World *world, const Bodies *bodies, Gravity gravity, DirectOutcome outcome)
+static Status explain(World *world, const Bodies *bodies, Gravity gravity, ForceOutcome outcome)
 {
     TRY(world_agree(world, bodies_check_state(bodies)));
     if (outcome.verdict == SCALE_TOO_FAINT) {
@@ -107,7 +107,7 @@ static Status explain(World *world, const Bodies *bodies, Gravity gravity, Direc
     return blame(pair, gravity);
 }
 
-Status collision_explain(World *world, const Bodies *bodies, Gravity gravity, DirectOutcome outcome,
+Status collision_explain(World *world, const Bodies *bodies, Gravity gravity, ForceOutcome outcome,
                          ExitCode code)
 {
     Status status = explain(world, bodies, gravity, outcome);

@@ -5,5 +5,5 @@
 #include "nbody/direct.h"
 
 /* Collective; always fails. `bodies` are this rank's. */
-Status collision_explain(World *world, const Bodies *bodies, Gravity gravity, DirectOutcome outcome,
+Status collision_explain(World *world, const Bodies *bodies, Gravity gravity, ForceOutcome outcome,
                          ExitCode code);

@@ -13,11 +13,19 @@ static double energy(const double invariants[INVARIANT_COUNT])
     return invariants[INVARIANT_KINETIC] + invariants[INVARIANT_POTENTIAL];
 }
 
+static double energy_parts(const double invariants[INVARIANT_COUNT])
+{
+    return invariants[INVARIANT_KINETIC] + fabs(invariants[INVARIANT_POTENTIAL]);
+}
+
 double diagnostics_energy_error(const Measures *measures)
 {
+    if (!isnan(measures->expected)) {
+        return fabs(energy(measures->latest) - measures->expected) / energy_parts(measures->latest);
+    }
     const double *initial = measures->initial;
     double change = fabs(energy(measures->latest) - energy(initial));
-    double parts = initial[INVARIANT_KINETIC] - initial[INVARIANT_POTENTIAL];
+    double parts = energy_parts(initial);
     double scale = fabs(energy(initial)) > 1e-6 * parts ? fabs(energy(initial)) : parts;
     return scale > 0 ? change / scale : 0;
 }
@@ -61,6 +69,7 @@ Status diagnostics_record(Diagnostics *diagnostics, System *system, int64_t step
         memcpy(measures->initial, measures->latest, sizeof measures->initial);
     }
     measures->step = step;
+    measures->expected = system->epoch.budget / system->epoch.scale_factor;
 
     double error = diagnostics_energy_error(measures);
     if (error > WORRYING_ERROR && measures->worst_error <= WORRYING_ERROR) {

@@ -283,9 +283,9 @@ static Status run_ring(Direct *direct, const DirectLayout *layout)
         TRY(exchange_end(exchange, compute));
         if (stage >= 2) {
             TileRun home = own_run(direct, layout, visit_of(direct, stage - 2).away);
-            DirectAdd add = {home.tiles.count * direct_sum_count(layout), direct->returned,
-                             home.sums};
-            TRY_COMPUTE(compute, "add sums", runtime->kernels.direct_add(compute, &add));
+            AddIntegers add = {home.tiles.count * direct_sum_count(layout), direct->returned,
+                               home.sums};
+            TRY_COMPUTE(compute, "add sums", runtime->kernels.add_integers(compute, &add));
         }
     }
     return OK;
@@ -322,7 +322,7 @@ static Status attempt(Direct *direct, const DirectLayout *layout, const DeviceBo
 }
 
 Status direct_evaluate(Direct *direct, const DeviceBodies *bodies, bool with_potential,
-                       DirectOutcome *outcome)
+                       ForceOutcome *outcome)
 {
     Slabs slabs = direct->slabs;
     Precision precision = direct->gravity.precision;

@@ -3,14 +3,9 @@
 #pragma once
 
 #include "comm/slabs.h"
+#include "nbody/gravity.h"
 #include "nbody/sum_scale.h"
 #include "run/workload.h"
-
-typedef struct {
-    Precision precision;
-    double constant;  /* G */
-    double softening; /* Plummer length */
-} Gravity;
 
 /* This rank's slab, on the device. */
 typedef struct {
@@ -38,8 +33,8 @@ void direct_destroy(Direct *direct);
 typedef struct {
     ScaleVerdict verdict;
     int64_t culprit; /* a global index, for SCALE_TOO_CLOSE */
-} DirectOutcome;
+} ForceOutcome;
 
 /* Collective. Sets the accelerations, and the potentials if asked, and waits until that is done. */
 Status direct_evaluate(Direct *direct, const DeviceBodies *bodies, bool with_potential,
-                       DirectOutcome *outcome);
+                       ForceOutcome *outcome);

@@ -2,11 +2,12 @@
 
 #include "base/quantity.h"
 #include "comm/exact.h"
+#include "io/units.h"
 #include "nbody/random.h"
 
 #include <math.h>
 
-const char *const MODEL_NAMES[] = {"plummer", "hernquist", "cube", "merger", NULL};
+const char *const MODEL_NAMES[] = {"plummer", "hernquist", "cube", "merger", "lcdm", NULL};
 
 enum { DISC_TYPE = 2 };
 
@@ -172,7 +173,8 @@ BodyHeader model_header(Model model)
     header.count = model.count;
     header.of_type[DISC_TYPE] = model.kind == MODEL_MERGER ? merger_disc_count(model.count) : 0;
     header.of_type[DEFAULT_BODY_TYPE] = model.count - header.of_type[DISC_TYPE];
-    header.softening = model_softening(model.count);
+    header.units = model.kind == MODEL_LCDM ? UNITS_GADGET : UNITS_NBODY;
+    header.softening = model.kind == MODEL_LCDM ? NAN : model_softening(model.count);
     return header;
 }
 

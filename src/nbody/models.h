@@ -1,11 +1,12 @@
 /* Initial conditions that need no file. Each body is a function of the seed and its global index,
- * so any rank can make any of them. Total mass is 1, and lengths are in N-body units. */
+ * so any rank can make any of them. Total mass is 1, and lengths are in N-body units.
+ * lcdm is the exception: it has only its header here, and the rest in lcdm.h. */
 #pragma once
 
 #include "comm/world.h"
 #include "io/bodies.h"
 
-typedef enum { MODEL_PLUMMER, MODEL_HERNQUIST, MODEL_CUBE, MODEL_MERGER } ModelKind;
+typedef enum { MODEL_PLUMMER, MODEL_HERNQUIST, MODEL_CUBE, MODEL_MERGER, MODEL_LCDM } ModelKind;
 
 extern const char *const MODEL_NAMES[];
 

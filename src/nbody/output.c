@@ -1,19 +1,26 @@
 #include "nbody/output.h"
 
 #include "io/snapshot.h"
+#include "io/units.h"
+#include "nbody/treepm/treepm.h"
 #include "run/folder.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 Status output_catch_up(Output *output, int64_t step)
 {
     Schedule *schedule = &output->schedule;
     double last = output->written.last_snapshot;
     if (schedule->end.step < step || schedule_is_before(schedule, schedule->end.time, last)) {
-        return bad_input("--resume: %s would end the run at t = %g, but it has already reached "
-                         "t = %g, in %" PRId64 " steps",
-                         output->settings->steps >= 0 ? "steps" : "t-end", schedule->end.time,
-                         fmax(last, schedule_time(schedule, step)), step);
+        return bad_input(
+            "--resume: %s would end the run at %s, but it has already reached "
+            "%s, in %" PRId64 " steps",
+            output->settings->steps >= 0     ? "steps"
+            : isnan(output->settings->z_end) ? "t-end"
+                                             : "z-end",
+            schedule_describe(schedule, schedule->end.time, 6).text,
+            schedule_describe(schedule, fmax(last, schedule_time(schedule, step)), 6).text, step);
     }
     while (
         schedule->next.time != schedule->end.time &&
@@ -45,12 +52,38 @@ static Status write_file(World *world, const void *arguments)
     return snapshot_write(world, task->path, &task->snapshot);
 }
 
+/* Comoving spectra are in h/Mpc and (Mpc/h)^3, whatever the run's units. */
+static Status write_power(const Output *output)
+{
+    const BodyHeader *header = output->header;
+    World *world = output->system->runtime->world;
+    double unit = header->is_comoving ? UNITS[header->units].length_parsecs / 1e6 : 1;
+    Path path;
+    Power power;
+    TRY(folder_power_path(output->outlet->folder, output->written.snapshots, path));
+    Status status = treepm_measure_power(output->system, &power);
+    for (int64_t row = 0; !status && row < power.count; row++) {
+        power.rows[row].wave /= unit;
+        power.rows[row].power *= pow(unit, 3);
+    }
+    status =
+        status ? status : world_agree(world, world->rank == 0 ? power_write(path, &power) : OK);
+    free(power.rows);
+    return status;
+}
+
 static Status write_snapshot(Output *output, double time)
 {
     SnapshotStyle style = nbody_snapshot_style(output->settings);
     TRY(style.with_forces ? system_need_potential(output->system) : OK);
-    SnapshotTask task = {.snapshot = {*output->header, system_view(output->system), style}};
+    TRY(output->header->box > 0 ? write_power(output) : OK);
+    SnapshotTask task = {.snapshot = {.header = *output->header, .style = style}};
+    TRY(system_view(output->system, &task.snapshot.bodies));
     task.snapshot.header.time = time;
+    if (output->header->is_comoving) {
+        task.snapshot.header.redshift = cosmology_redshift(time);
+        task.snapshot.growth = cosmology_growth(output->header->cosmology, time).first;
+    }
     TRY(folder_snapshot_path(output->outlet->folder, output->written.snapshots++, task.path));
     output->written.last_snapshot = time;
 
@@ -108,9 +141,9 @@ Status output_write(Output *output, const Outlet *outlet, int64_t step)
         output->written.measures = output->diagnostics.measures;
     }
     while (schedule->next.step == step && !output->reached_end) {
-        double ahead = schedule->next.ahead;
-        TRY(ahead > 0 ? system_look_ahead(output->system, ahead, write_moment, output)
-                      : write_moment(output));
+        Stride ahead = {schedule->next.ahead, schedule->next.time};
+        TRY(ahead.dt > 0 ? system_look_ahead(output->system, ahead, write_moment, output)
+                         : write_moment(output));
         schedule_pass(schedule);
     }
     return OK;

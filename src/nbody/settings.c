@@ -1,11 +1,13 @@
 #include "nbody/settings.h"
 
 #include "io/units.h"
+#include "nbody/box.h"
 #include "nbody/models.h"
 
 #include <inttypes.h>
+#include <math.h>
 
-enum { DEFAULT_MODEL_BODIES = 8192, DEFAULT_SEED = 1 };
+enum { DEFAULT_MODEL_BODIES = 8192, DEFAULT_LCDM_BODIES = 64 * 64 * 64, DEFAULT_SEED = 1 };
 
 #define SETTING(member) .offset = offsetof(NbodySettings, member)
 #define PHYSICS(member) SETTING(member), .on_resume = FIXED
@@ -22,11 +24,14 @@ static const Option OPTIONS[] = {
     {"model", OPTION_CHOICE, PHYSICS(model), .choices = MODEL_NAMES, .rival = "input",
      .help = "Bodies from a built-in model, in place of --input."},
     {"n", OPTION_COUNT, PHYSICS(n), .placeholder = "N", .least = 1, .most = INT64_MAX / 2,
-     .help = "The model's total number of bodies; 8192 by default."},
+     .help = "The model's total number of bodies; 8192 by default. For lcdm it is a cube, and 64^3 "
+             "by default."},
     {"seed", OPTION_COUNT, PHYSICS(seed), .placeholder = "N",
      .help = "The model's random seed; 1 by default."},
-    {"gravity", OPTION_CHOICE, PHYSICS(gravity), CHOICES("auto", "direct"), .fallback = "auto",
-     .help = "How forces are found. direct sums every pair, with open boundaries."},
+    {"gravity", OPTION_CHOICE, PHYSICS(gravity), CHOICES("auto", "direct", "treepm"),
+     .fallback = "auto",
+     .help = "How forces are found. direct sums every pair, with open boundaries. treepm is for "
+             "periodic boxes, where auto takes it."},
     {"integrator", OPTION_CHOICE, PHYSICS(integrator), CHOICES("leapfrog"), .fallback = "leapfrog",
      .help = "Kick, drift, kick, with one fixed step."},
     {"precision", OPTION_CHOICE, PHYSICS(precision), CHOICES("auto", "single", "double"),
@@ -42,10 +47,11 @@ static const Option OPTIONS[] = {
      .help = "The Plummer length; in physical units it may end in pc, kpc or Mpc. By default the "
              "snapshot's or the model's, else 0. Steps on over 1,000 bodies need one."},
     {"dt", OPTION_POSITIVE, SETTING(dt), .on_resume = FIXED_ONCE_SET, .placeholder = "T",
-     .help = "The step. By default it is chosen from the initial state, and printed."},
+     .help = "The step; in ln a if the run is comoving. By default it is chosen from the initial "
+             "state, and printed."},
     {"t-end", OPTION_REAL, SETTING(t_end), .placeholder = "T", .rival = "steps",
      .help = "When to stop, on the input's clock."},
-    {"steps", OPTION_COUNT, SETTING(steps), .placeholder = "N", .rival = "t-end",
+    {"steps", OPTION_COUNT, SETTING(steps), .placeholder = "N", .rival = "z-end",
      .help = "How many steps to take, in place of --t-end. 0 evaluates the input."},
     {"snapshot-every", OPTION_PERIOD, SETTING(snapshot_every), .placeholder = "T",
      .help = "Snapshots this far apart, besides the first and the last state. never writes none "
@@ -73,20 +79,28 @@ SnapshotStyle nbody_snapshot_style(const NbodySettings *settings)
     return (SnapshotStyle){settings->snapshot_precision == SNAPSHOT_SINGLE, settings->save_forces};
 }
 
+double nbody_end_time(const NbodySettings *settings)
+{
+    return isnan(settings->z_end) ? settings->t_end : 1 / (1 + settings->z_end);
+}
+
 Status nbody_settings_check(Log *log, NbodySettings *settings)
 {
     if (!*settings->input && settings->model < 0) {
         return bad_input("there are no bodies: give --input FILE, --model NAME, or a run file");
     }
-    if (isnan(settings->t_end) && settings->steps < 0) {
-        return bad_input("the run has no end: give --t-end T or --steps N");
+    if (isnan(settings->t_end) && isnan(settings->z_end) && settings->steps < 0) {
+        return bad_input("the run has no end: give --t-end T or --steps N, or --z-end Z");
     }
-    if (isinf(settings->snapshot_every) && settings->snapshot_at.count > 0) {
-        log_warning(log, "--snapshot-every never writes no snapshots, so --snapshot-at is ignored");
-        settings->snapshot_at.count = 0;
+    if (isinf(settings->snapshot_every) &&
+        settings->snapshot_at.count + settings->snapshot_z.count > 0) {
+        log_warning(log, "--snapshot-every never writes no snapshots, so --snapshot-%s is ignored",
+                    settings->snapshot_at.count > 0 ? "at" : "z");
+        settings->snapshot_at.count = settings->snapshot_z.count = 0;
     }
     if (settings->model >= 0) {
-        settings->n = settings->n < 0 ? DEFAULT_MODEL_BODIES : settings->n;
+        int64_t usual = settings->model == MODEL_LCDM ? DEFAULT_LCDM_BODIES : DEFAULT_MODEL_BODIES;
+        settings->n = settings->n < 0 ? usual : settings->n;
         settings->seed = settings->seed < 0 ? DEFAULT_SEED : settings->seed;
     } else if (settings->n >= 0 || settings->seed >= 0) {
         log_warning(log, "--n and --seed are for models, and are ignored with --input");
@@ -95,37 +109,32 @@ Status nbody_settings_check(Log *log, NbodySettings *settings)
     return OK;
 }
 
+Status nbody_length(const char *option, Length length, int units, double *value)
+{
+    double unit = UNITS[units].length_parsecs;
+    if (length.parsecs > 0 && unit == 0) {
+        return bad_input("%s has a physical unit, but the run is in N-body units; leave it out, or "
+                         "give --units",
+                         option);
+    }
+    *value = length.parsecs > 0 ? length.value * length.parsecs / unit : length.value;
+    return isfinite(*value) ? OK : bad_input("%s is too large", option);
+}
+
 static Status resolve_softening(NbodySettings *settings, const BodyHeader *header)
 {
     Length *softening = &settings->softening;
     if (isnan(softening->value)) {
-        *softening = (Length){isnan(header->softening) ? 0 : header->softening, 0};
+        double stated = settings->model == MODEL_LCDM ? box_softening(header->box, header->count)
+                                                      : header->softening;
+        *softening = (Length){isnan(stated) ? 0 : stated, 0};
     }
-    if (softening->parsecs > 0) {
-        double unit = UNITS[settings->units].length_parsecs;
-        if (unit == 0) {
-            return bad_input("--softening has a physical unit, but the run is in N-body units; "
-                             "leave it out, or give --units");
-        }
-        *softening = (Length){softening->value * softening->parsecs / unit, 0};
+    TRY(nbody_length("--softening", *softening, settings->units, &softening->value));
+    softening->parsecs = 0;
+    if (header->box > 0 && softening->value > header->box) {
+        return bad_input("--softening %g is larger than the box, %g", softening->value,
+                         header->box);
     }
-    return isfinite(softening->value) ? OK : bad_input("--softening is too large");
-}
-
-static Status resolve_boundaries(Log *log, NbodySettings *settings, BodyHeader *header)
-{
-    if (header->box > 0 || header->redshift > 0) {
-        if (settings->gravity == GRAVITY_AUTO && settings->steps != 0) {
-            return bad_input(
-                "%s: is periodic or cosmological (box %g, redshift %g), which slabwise "
-                "does not simulate; --gravity direct runs it as an isolated system",
-                settings->input, header->box, header->redshift);
-        }
-        log_warning(log, "%s: ignoring its box (%g) and redshift (%g); the system is isolated",
-                    settings->input, header->box, header->redshift);
-    }
-    header->box = header->redshift = 0;
-    settings->gravity = GRAVITY_DIRECT;
     return OK;
 }
 
@@ -140,8 +149,8 @@ Status nbody_settings_resolve(Log *log, NbodySettings *settings, BodyHeader *hea
     if (isnan(settings->constant) && settings->units == header->units && header->gravity != usual) {
         settings->constant = header->gravity;
     }
+    TRY(box_resolve(log, settings, header, gravity));
     TRY(resolve_softening(settings, header));
-    TRY(resolve_boundaries(log, settings, header));
     if (settings->precision == CHOICE_AUTO) {
         settings->precision = settings->softening.value > 0 ? CHOICE_SINGLE : CHOICE_DOUBLE;
     }
@@ -154,9 +163,9 @@ Status nbody_settings_resolve(Log *log, NbodySettings *settings, BodyHeader *hea
                     header->of_type[0]);
     }
 
-    *gravity = (Gravity){settings->precision == CHOICE_SINGLE ? PRECISION_SINGLE : PRECISION_DOUBLE,
-                         isnan(settings->constant) ? usual : settings->constant,
-                         settings->softening.value};
+    gravity->precision = settings->precision == CHOICE_SINGLE ? PRECISION_SINGLE : PRECISION_DOUBLE;
+    gravity->constant = isnan(settings->constant) ? usual : settings->constant;
+    gravity->softening = settings->softening.value;
     header->units = settings->units;
     header->gravity = gravity->constant;
     header->softening = gravity->softening;

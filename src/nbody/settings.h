@@ -3,9 +3,10 @@
 
 #include "base/options.h"
 #include "io/snapshot.h"
-#include "nbody/direct.h"
+#include "nbody/gravity.h"
 
-enum { GRAVITY_AUTO, GRAVITY_DIRECT };
+enum { GRAVITY_AUTO, GRAVITY_DIRECT, GRAVITY_TREEPM };
+enum { COMOVING_AUTO, COMOVING_ON, COMOVING_OFF };
 enum { CHOICE_AUTO, CHOICE_SINGLE, CHOICE_DOUBLE }; /* of --precision */
 enum { SNAPSHOT_DOUBLE, SNAPSHOT_SINGLE };
 
@@ -31,11 +32,31 @@ typedef struct {
     int snapshot_precision;
     int64_t diagnostics_every;
     bool save_forces;
+
+    /* The rest are the options of box.h. */
+    Length box;
+    int64_t mesh;
+    double accuracy;
+    int comoving;
+    double z_end;
+    double z_start;
+    RealList snapshot_z;
+    Cosmology cosmology;
+    Path initial_spectrum;
+    double sigma8;
+    double omega_baryons;
+    double spectral_index;
 } NbodySettings;
 
 OptionGroup nbody_options(NbodySettings *settings);
 
 SnapshotStyle nbody_snapshot_style(const NbodySettings *settings);
+
+/* On the run's clock; NaN if the end is given in steps. */
+double nbody_end_time(const NbodySettings *settings);
+
+/* An option's length in the run's units. */
+Status nbody_length(const char *option, Length length, int units, double *value);
 
 /* What can be checked before the input is opened. Fills in a model's defaults. */
 Status nbody_settings_check(Log *log, NbodySettings *settings);

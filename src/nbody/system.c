@@ -1,48 +1,41 @@
 #include "nbody/system.h"
 
 #include "comm/exact.h"
+#include "nbody/box.h"
 #include "nbody/collision.h"
+#include "nbody/method.h"
 
 #include <stdlib.h>
 
-/* The arrays that a step changes: position, velocity and acceleration. */
-enum { MOVING_ARRAYS = 3, VECTOR_BYTES = 3 * sizeof(double), DEVICE_BODY_BYTES = 11 * 8 };
-
-Needs system_needs(DeviceKind device, Precision precision, int64_t bodies, int ranks)
+static const Method *method_for(Gravity gravity)
 {
-    Slabs slabs = {bodies, direct_tile(device, precision, bodies), ranks, NULL};
-    double own = (double)slabs_elements(slabs, 0).count;
-    return (Needs){
-        .slabs = slabs,
-        .elements = "bodies",
-        .grid_columns = 1,
-        .device_bytes = own * DEVICE_BODY_BYTES + direct_bytes(slabs, precision),
-        .host_bytes = own * (BODY_HOST_BYTES + MOVING_ARRAYS * VECTOR_BYTES),
-    };
+    return gravity.box > 0 ? &TREEPM_METHOD : &DIRECT_METHOD;
 }
 
-static int64_t vector_bytes(const System *system)
+Needs system_needs(DeviceKind device, Gravity gravity, int64_t bodies, int ranks)
 {
-    return system->host.range.count * VECTOR_BYTES;
+    Needs needs = method_for(gravity)->needs(device, gravity, bodies, ranks);
+    needs.elements = "bodies";
+    needs.grid_columns = 1;
+    needs.host_bytes += (double)slabs_elements(needs.slabs, 0).count * BODY_HOST_BYTES;
+    return needs;
 }
 
-static int64_t scalar_bytes(const System *system)
+Status system_load(DeviceKind device, Gravity gravity, int64_t bodies, int ranks, Load *load)
 {
-    return vector_bytes(system) / 3;
+    return method_for(gravity)->load(device, gravity, bodies, ranks, load);
 }
 
 Status system_create(Runtime *runtime, int64_t bodies, Gravity gravity, System *system)
 {
     Device *device = runtime->device;
-    Needs needs = system_needs(device->kind, gravity.precision, bodies, runtime->world->size);
-    *system = (System){.runtime = runtime, .slabs = needs.slabs, .gravity = gravity};
-
+    Needs needs = system_needs(device->kind, gravity, bodies, runtime->world->size);
+    *system = (System){.runtime = runtime,
+                       .slabs = needs.slabs,
+                       .gravity = gravity,
+                       .epoch.budget = NAN,
+                       .method = method_for(gravity)};
     TRY(bodies_allocate(slabs_elements(system->slabs, runtime->world->rank), &system->host));
-    TRY(device_allocate(device, vector_bytes(system), &system->device.position));
-    TRY(device_allocate(device, vector_bytes(system), &system->device.velocity));
-    TRY(device_allocate(device, vector_bytes(system), &system->device.acceleration));
-    TRY(device_allocate(device, scalar_bytes(system), &system->device.potential));
-    TRY(device_allocate(device, scalar_bytes(system), &system->device.mass));
     return device_allocate(device, sizeof(ExactSum[INVARIANT_COUNT]), &system->sums);
 }
 
@@ -51,41 +44,25 @@ void system_destroy(System *system)
     if (!system->runtime) {
         return;
     }
-    direct_destroy(system->direct);
-    const DeviceBodies *bodies = &system->device;
-    void *buffers[] = {bodies->position,  bodies->velocity, bodies->acceleration,
-                       bodies->potential, bodies->mass,     system->sums};
-    for (int b = 0; b < COUNT_OF(buffers); b++) {
-        device_release(system->runtime->device, buffers[b]);
+    if (system->state) {
+        system->method->destroy(system);
     }
+    device_release(system->runtime->device, system->sums);
     bodies_free(&system->host);
     *system = (System){0};
 }
 
-static Status copy_to_host(System *system, bool with_potential)
-{
-    Stream *compute = system->runtime->compute;
-    const DeviceBodies *device = &system->device;
-    Bodies *host = &system->host;
-    TRY(stream_copy(compute, host->position, device->position, vector_bytes(system)));
-    TRY(stream_copy(compute, host->velocity, device->velocity, vector_bytes(system)));
-    TRY(stream_copy(compute, host->acceleration, device->acceleration, vector_bytes(system)));
-    if (with_potential) {
-        TRY(stream_copy(compute, host->potential, device->potential, scalar_bytes(system)));
-    }
-    return runtime_synchronize(system->runtime);
-}
-
 static Status evaluate(System *system, bool with_potential, ExitCode if_impossible)
 {
-    DirectOutcome outcome;
-    TRY(direct_evaluate(system->direct, &system->device, with_potential, &outcome));
+    ForceOutcome outcome;
+    system->is_downloaded = false;
+    TRY(system->method->evaluate(system, with_potential, &outcome));
     system->has_potential = with_potential;
     if (outcome.verdict == SCALE_FITS) {
         return OK;
     }
     World *world = system->runtime->world;
-    TRY(copy_to_host(system, false));
+    TRY(system->method->download(system, false));
     return world_agree(
         world, collision_explain(world, &system->host, system->gravity, outcome, if_impossible));
 }
@@ -95,118 +72,122 @@ Status system_need_potential(System *system)
     return system->has_potential ? OK : evaluate(system, true, EXIT_FAILED);
 }
 
-Status system_start(System *system)
+/* The potential energy means nothing unless the potentials are there. */
+static Status add_up(System *system, double invariants[INVARIANT_COUNT])
 {
     Runtime *runtime = system->runtime;
+    Stream *compute = runtime->compute;
+    ExactSum sums[INVARIANT_COUNT];
+    TRY(stream_zero(compute, system->sums, sizeof sums));
+    TRY_COMPUTE(compute, "invariants", system->method->add_invariants(system));
+    TRY(stream_copy(compute, sums, system->sums, sizeof sums));
+    TRY(runtime_synchronize(runtime));
+    TRY(exact_totals(runtime->world, sums, INVARIANT_COUNT, invariants));
+
+    double a = system->epoch.scale_factor;
+    for (int k = 0; expansion_is_on(system->gravity.expansion) && k < INVARIANT_COUNT; k++) {
+        invariants[k] *= k == INVARIANT_KINETIC     ? a
+                         : k == INVARIANT_POTENTIAL ? 1 / a
+                                                    : a * sqrt(a);
+    }
+    return OK;
+}
+
+/* Moves the budget on by the trapezium rule, over `span` in ln a. */
+static Status keep_accounts(System *system, double span)
+{
+    Epoch *epoch = &system->epoch;
+    double totals[INVARIANT_COUNT];
+    TRY(add_up(system, totals));
+    double drain = epoch->scale_factor * totals[INVARIANT_KINETIC];
+    if (isnan(epoch->budget)) {
+        epoch->budget = drain + epoch->scale_factor * totals[INVARIANT_POTENTIAL];
+    }
+    epoch->budget -= span * (epoch->drain + drain) / 2;
+    epoch->drain = drain;
+    return OK;
+}
+
+Status system_start(System *system)
+{
+    World *world = system->runtime->world;
     const Bodies *host = &system->host;
     ExactSum mass = {0};
     for (int64_t i = 0; i < host->range.count; i++) {
         exact_sum_add(&mass, host->mass[i]);
     }
-    TRY(exact_totals(runtime->world, &mass, 1, &system->total_mass));
-    TRY(world_agree(runtime->world, direct_create(runtime, system->slabs, system->gravity,
-                                                  system->total_mass, &system->direct)));
-
-    Stream *compute = runtime->compute;
-    TRY(stream_copy(compute, system->device.position, host->position, vector_bytes(system)));
-    TRY(stream_copy(compute, system->device.velocity, host->velocity, vector_bytes(system)));
-    TRY(stream_copy(compute, system->device.mass, host->mass, scalar_bytes(system)));
-    return evaluate(system, true, EXIT_BAD_INPUT);
+    TRY(exact_totals(world, &mass, 1, &system->total_mass));
+    TRY(world_agree(world, box_check_mass(&world->log, system->gravity, system->total_mass)));
+    TRY(world_agree(world, system->method->create(system)));
+    TRY(evaluate(system, true, EXIT_BAD_INPUT));
+    return expansion_is_on(system->gravity.expansion) ? keep_accounts(system, 0) : OK;
 }
 
-Status system_step(System *system, double dt, bool with_potential)
+Status system_step(System *system, Stride stride, bool with_potential)
 {
-    Runtime *runtime = system->runtime;
-    Stream *compute = runtime->compute;
-    const DeviceBodies *bodies = &system->device;
-    Leapfrog step = {system->host.range.count, dt / 2,           dt,
-                     bodies->acceleration,     bodies->velocity, bodies->position};
+    Stream *compute = system->runtime->compute;
+    Expansion expansion = system->gravity.expansion;
+    double from = system->epoch.scale_factor;
+    Leap leap = expansion_is_on(expansion)
+                    ? expansion_leap(expansion, from, stride.end)
+                    : (Leap){{1, stride.dt / 2, stride.dt}, {1, stride.dt / 2, 0}};
 
-    TRY_COMPUTE(compute, "kick and drift", runtime->kernels.leapfrog(compute, &step));
+    TRY_COMPUTE(compute, "kick and drift", system->method->move(system, leap.before, true));
     TRY(evaluate(system, with_potential, EXIT_FAILED));
-    step.drift = 0;
-    TRY_COMPUTE(compute, "kick", runtime->kernels.leapfrog(compute, &step));
-    return OK;
+    system->is_downloaded = false;
+    TRY_COMPUTE(compute, "kick", system->method->move(system, leap.after, false));
+    if (!expansion_is_on(expansion)) {
+        return OK;
+    }
+    system->epoch.scale_factor = stride.end;
+    return keep_accounts(system, log(stride.end / from));
 }
 
 Status system_measure(System *system, double invariants[INVARIANT_COUNT])
 {
     TRY(system_need_potential(system));
-    Runtime *runtime = system->runtime;
-    Stream *compute = runtime->compute;
-    const DeviceBodies *bodies = &system->device;
-    Invariants slab = {system->host.range.count,
-                       system->slabs.tile,
-                       bodies->position,
-                       bodies->velocity,
-                       bodies->mass,
-                       bodies->potential,
-                       system->sums};
-    ExactSum sums[INVARIANT_COUNT];
-
-    TRY(stream_zero(compute, system->sums, sizeof sums));
-    TRY_COMPUTE(compute, "invariants", runtime->kernels.invariants(compute, &slab));
-    TRY(stream_copy(compute, sums, system->sums, sizeof sums));
-    TRY(runtime_synchronize(runtime));
-    return exact_totals(runtime->world, sums, INVARIANT_COUNT, invariants);
+    return add_up(system, invariants);
 }
 
 Status system_download(System *system, bool with_potential)
 {
-    if (with_potential) {
-        TRY(system_need_potential(system));
-    }
-    return copy_to_host(system, with_potential);
+    TRY(with_potential ? system_need_potential(system) : OK);
+    TRY(system->is_downloaded ? OK : system->method->download(system, system->has_potential));
+    system->is_downloaded = true;
+    return OK;
 }
 
-Bodies system_view(const System *system)
+Status system_view(System *system, Bodies *view)
 {
-    Bodies view = system->host;
-    view.position = system->device.position;
-    view.velocity = system->device.velocity;
-    view.acceleration = system->device.acceleration;
-    view.potential = system->device.potential;
-    return view;
+    *view = system->method->view ? system->method->view(system) : system->host;
+    return system->method->view ? OK : system_download(system, false);
 }
 
 Status system_checksum(System *system, uint64_t *checksum)
 {
-    TRY(copy_to_host(system, false));
+    TRY(system_download(system, false));
     *checksum = bodies_checksum(&system->host);
     return world_agree(system->runtime->world, bodies_check_state(&system->host));
 }
 
-static Status move_copy(System *system, char *copy, bool to_device)
-{
-    const DeviceBodies *bodies = &system->device;
-    double *arrays[MOVING_ARRAYS] = {bodies->position, bodies->velocity, bodies->acceleration};
-    int64_t bytes = vector_bytes(system);
-    Stream *compute = system->runtime->compute;
-    for (int a = 0; a < MOVING_ARRAYS; a++, copy += bytes) {
-        TRY(to_device ? stream_copy(compute, arrays[a], copy, bytes)
-                      : stream_copy(compute, copy, arrays[a], bytes));
-    }
-    return runtime_synchronize(system->runtime);
-}
-
-static Status step_aside(System *system, double dt, char *copy, Status (*visit)(void *context),
+static Status step_aside(System *system, Stride stride, void **copy, Status (*visit)(void *context),
                          void *context)
 {
-    TRY(move_copy(system, copy, false));
-    TRY(system_step(system, dt, true));
+    Epoch epoch = system->epoch;
+    TRY(world_agree(system->runtime->world, system->method->stash(system, copy)));
+    TRY(system_step(system, stride, true));
     TRY(visit(context));
-    system->has_potential = false;
-    return move_copy(system, copy, true);
+    system->epoch = epoch;
+    system->has_potential = system->is_downloaded = false;
+    return system->method->restore(system, *copy);
 }
 
-Status system_look_ahead(System *system, double dt, Status (*visit)(void *context), void *context)
+Status system_look_ahead(System *system, Stride stride, Status (*visit)(void *context),
+                         void *context)
 {
-    char *copy = NULL;
+    void *copy = NULL;
     Status status =
-        world_agree(system->runtime->world, ALLOCATE(copy, MOVING_ARRAYS * vector_bytes(system)));
-    if (!status) {
-        status = runtime_drain(system->runtime, step_aside(system, dt, copy, visit, context));
-    }
+        runtime_drain(system->runtime, step_aside(system, stride, &copy, visit, context));
     free(copy);
     return status;
 }

@@ -1,11 +1,22 @@
-/* A gravitating system on the devices: this rank's slab of bodies, and the leapfrog that moves it.
- * Between calls, the accelerations belong to the positions. All but create and destroy are
- * collective. */
+/* A gravitating system on the devices, and the leapfrog that moves it. Between calls, the
+ * accelerations belong to the positions. All but needs, load, create and destroy are collective.
+ *
+ * On the host each rank has a fixed run of the bodies, in the input's order. How they lie on the
+ * devices is up to the method of gravity; see method.h. */
 #pragma once
 
-#include "io/bodies.h"
-#include "nbody/direct.h"
+#include "nbody/gravity.h"
 #include "run/workload.h"
+
+typedef struct Method Method;
+
+/* What expansion adds to the state. It drains energy: a (K + W) falls by a K for each unit of ln a
+ * (Layzer 1963; Irvine 1961). */
+typedef struct {
+    double scale_factor;
+    double budget; /* what a (K + W) should be; NaN to take it from the first state */
+    double drain;  /* a K */
+} Epoch;
 
 typedef struct {
     Runtime *runtime;
@@ -13,26 +24,37 @@ typedef struct {
     Gravity gravity;
     double total_mass;
     Bodies host; /* ids and masses always; the rest as of the last download */
-    DeviceBodies device;
+    bool is_downloaded;
     bool has_potential;
-    Direct *direct;
+    Epoch epoch;
     ExactSum *sums;
+    const Method *method;
+    void *state; /* the method's */
 } System;
 
-Needs system_needs(DeviceKind device, Precision precision, int64_t bodies, int ranks);
+Needs system_needs(DeviceKind device, Gravity gravity, int64_t bodies, int ranks);
+Status system_load(DeviceKind device, Gravity gravity, int64_t bodies, int ranks, Load *load);
 
-/* Leaves `host` for the caller to fill. Call system_destroy afterwards, also if this fails, once
- * the streams are idle. */
+/* Leaves `host` for the caller to fill, and with expansion the epoch's scale factor. Call
+ * system_destroy afterwards, also if this fails, once the streams are idle. */
 Status system_create(Runtime *runtime, int64_t bodies, Gravity gravity, System *system);
 void system_destroy(System *system);
 
-/* Uploads `host` and evaluates its forces. Bodies too close for that are bad input. */
+/* Uploads `host` and evaluates its forces. Bodies too close for that are bad input, and so is a
+ * mass that contradicts the cosmology. */
 Status system_start(System *system);
 
-/* Kick, drift, kick. */
-Status system_step(System *system, double dt, bool with_potential);
+/* A step of `dt`. With expansion it is the time that counts, which is the scale factor. */
+typedef struct {
+    double dt;
+    double end;
+} Stride;
 
-/* The totals of kernels/bodies.h. */
+/* Kick, drift, kick. */
+Status system_step(System *system, Stride stride, bool with_potential);
+
+/* The totals of kernels/bodies.h. With expansion the energies are the peculiar ones, and the
+ * momenta the canonical ones. */
 Status system_measure(System *system, double invariants[INVARIANT_COUNT]);
 
 /* Brings positions, velocities and accelerations to `host`, and the potentials if asked. */
@@ -41,12 +63,13 @@ Status system_download(System *system, bool with_potential);
 /* Evaluates the potentials, unless the last step did. */
 Status system_need_potential(System *system);
 
-/* The slab, with its masses and ids on the host and all else on the device. Not collective. */
-Bodies system_view(const System *system);
+/* The host's run of bodies, for the writer: all but the masses and ids may be on the device. */
+Status system_view(System *system, Bodies *view);
 
 /* This rank's part of bodies_checksum. */
 Status system_checksum(System *system, uint64_t *checksum);
 
-/* Calls `visit` with the system a step of `dt` ahead, then puts it back, bit for bit. The copy is
- * kept on the host, so this needs no device memory. */
-Status system_look_ahead(System *system, double dt, Status (*visit)(void *context), void *context);
+/* Calls `visit` with the system a step ahead, then puts it back, bit for bit. The copy is kept on
+ * the host, so this needs no device memory. */
+Status system_look_ahead(System *system, Stride stride, Status (*visit)(void *context),
+                         void *context);

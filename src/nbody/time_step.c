@@ -19,7 +19,12 @@ static double distance(const double a[3], const double b[3])
 static double pair_rate(const Body *a, const Body *b, Gravity gravity)
 {
     double mass = a->mass + b->mass;
-    double apart = hypot(distance(a->position, b->position), gravity.softening);
+    double across[3];
+    for (int axis = 0; axis < 3; axis++) {
+        across[axis] = a->position[axis] - b->position[axis];
+        across[axis] = gravity.box > 0 ? remainder(across[axis], gravity.box) : across[axis];
+    }
+    double apart = hypot(distance(across, (const double[3]){0}), gravity.softening);
     double falling = sqrt(gravity.constant * mass / apart) / apart;
     double passing = mass > 0 ? distance(a->velocity, b->velocity) / apart : 0;
     return 100 * fmax(falling, passing);
@@ -64,11 +69,30 @@ static double rate_of_many(const System *system)
     return rate;
 }
 
+/* A smooth box gives no sign of the haloes that will form in it. Their cores are as dense as the
+ * softening allows, so that sets the step; a box that has them already may ask for a shorter. */
+static double rate_of_expansion(const System *system)
+{
+    const Bodies *own = &system->host;
+    Gravity gravity = system->gravity;
+    double a = system->epoch.scale_factor;
+    double spacing = gravity.box / cbrt((double)system->slabs.elements);
+    double softening = fmax(gravity.softening, spacing / 1000);
+    double strongest = 0;
+    for (int64_t i = 0; i < own->range.count; i++) {
+        strongest = fmax(strongest, distance(&own->acceleration[3 * i], (const double[3]){0}));
+    }
+    double falling = sqrt(strongest / softening / pow(a, 3)) / expansion_rate(gravity.expansion, a);
+    return fmax(fmax(49, 4.9 * spacing / softening), falling);
+}
+
 Status time_step_choose(System *system, double *dt)
 {
     TRY(system_download(system, true));
     double rate = 0;
-    if (system->slabs.elements <= FEW_BODIES) {
+    if (expansion_is_on(system->gravity.expansion)) {
+        rate = rate_of_expansion(system);
+    } else if (system->slabs.elements <= FEW_BODIES) {
         TRY(rate_of_few(system, &rate));
     } else {
         double totals[INVARIANT_COUNT];

@@ -4,22 +4,27 @@
 #include "base/quantity.h"
 #include "io/body_checkpoint.h"
 #include "io/units.h"
+#include "nbody/box.h"
+#include "nbody/lcdm.h"
 #include "nbody/models.h"
 #include "nbody/output.h"
 #include "nbody/time_step.h"
+#include "nbody/treepm/treepm.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
 typedef struct {
     World *world;
-    DeviceKind device;
+    Machine machine;
     NbodySettings *settings;
     BodyFile file; /* the input or the checkpoint; unused for a new model */
     bool is_resumed;
     BodyHeader header; /* its time is that of step 0 */
     double ignored[2]; /* the input's box and redshift, so that each launch warns of them */
     Gravity gravity;
+    Lcdm lcdm;     /* of a new run of that model */
+    double budget; /* the epoch's, on its way to a checkpoint or from one */
 
     System system;
     Output output;
@@ -40,6 +45,12 @@ static const Field FIELDS[] = {
     {0},
 };
 
+static const Field EXPANSION_FIELDS[] = {
+    {"EnergyBudget", VALUE_REAL, 1, offsetof(Nbody, budget)},
+    {"LastRowExpectedEnergy", VALUE_REAL, 1, offsetof(Nbody, output.written.measures.expected)},
+    {0},
+};
+
 static bool from_model(const Nbody *nbody)
 {
     return nbody->settings->model >= 0 && !nbody->is_resumed;
@@ -52,7 +63,7 @@ static Model model_of(const NbodySettings *settings)
 
 static bool takes_steps(const Nbody *nbody)
 {
-    return nbody->settings->steps > 0 || nbody->settings->t_end > nbody->header.time;
+    return nbody->settings->steps > 0 || nbody_end_time(nbody->settings) > nbody->header.time;
 }
 
 /* Without softening, close encounters among many bodies ruin a fixed step. */
@@ -65,23 +76,26 @@ static Status check_softening(Nbody *nbody)
     if (!from_model(nbody)) {
         TRY(body_file_radius(&nbody->file, &radius));
     }
+    double suitable = nbody->header.box > 0 ? box_softening(nbody->header.box, nbody->header.count)
+                                            : radius * model_softening(nbody->header.count);
     return bad_input("leapfrog steps on %" PRId64 " bodies need a softening length; try "
                      "--softening %g",
-                     nbody->header.count,
-                     round_to_digits(radius * model_softening(nbody->header.count), 1));
+                     nbody->header.count, round_to_digits(suitable, 1));
 }
 
-static Status begin(World *world, DeviceKind device, NbodySettings *settings, void **self)
+static Status begin(World *world, Machine machine, NbodySettings *settings, void **self)
 {
     TRY(host_allocate(1, sizeof(Nbody), self));
     Nbody *nbody = *self;
     nbody->world = world;
-    nbody->device = device;
+    nbody->machine = machine;
+    nbody->budget = NAN;
     nbody->settings = settings;
-    nbody->output = (Output){.settings = settings,
-                             .header = &nbody->header,
-                             .system = &nbody->system,
-                             .written = {.last_snapshot = -INFINITY, .measures.step = -1}};
+    nbody->output = (Output){
+        .settings = settings,
+        .header = &nbody->header,
+        .system = &nbody->system,
+        .written = {.last_snapshot = -INFINITY, .measures = {.step = -1, .expected = NAN}}};
     return nbody_settings_check(&world->log, settings);
 }
 
@@ -93,6 +107,17 @@ static Status settle(Nbody *nbody)
     nbody->ignored[1] = nbody->header.redshift;
     TRY(nbody_settings_resolve(log, nbody->settings, &nbody->header, &nbody->gravity));
     TRY(check_softening(nbody));
+    if (nbody->header.box > 0) {
+        nbody->ignored[0] = nbody->ignored[1] = 0;
+        treepm_check_ranks(log, nbody->gravity, nbody->machine.ranks);
+    }
+    if (from_model(nbody) && nbody->settings->model == MODEL_LCDM) {
+        TRY(lcdm_open(&nbody->header, box_spectrum(nbody->settings), nbody->settings->seed,
+                      &nbody->lcdm));
+    }
+    if (nbody->header.is_comoving && nbody->settings->steps < 0) {
+        TRY(cosmology_check(nbody->header.cosmology, nbody_end_time(nbody->settings)));
+    }
     if (isnan(nbody->settings->dt)) {
         return OK;
     }
@@ -101,7 +126,7 @@ static Status settle(Nbody *nbody)
 
 static Status create(World *world, Machine machine, void *settings, void **self)
 {
-    TRY(begin(world, machine.device, settings, self));
+    TRY(begin(world, machine, settings, self));
     Nbody *nbody = *self;
     if (from_model(nbody)) {
         nbody->header = model_header(model_of(settings));
@@ -115,14 +140,19 @@ static Status create(World *world, Machine machine, void *settings, void **self)
 static Status load(World *world, Machine machine, void *settings, Checkpoint *checkpoint,
                    void **self)
 {
-    TRY(begin(world, machine.device, settings, self));
+    TRY(begin(world, machine, settings, self));
     Nbody *nbody = *self;
     nbody->is_resumed = true;
     TRY(body_checkpoint_view(checkpoint, &nbody->file));
     nbody->header = nbody->file.header;
     TRY(checkpoint_read_fields(checkpoint, FIELDS, nbody));
-    nbody->header.box = nbody->ignored[0];
-    nbody->header.redshift = nbody->ignored[1];
+    if (nbody->header.is_comoving) {
+        TRY(checkpoint_read_fields(checkpoint, EXPANSION_FIELDS, nbody));
+        nbody->header.redshift = cosmology_redshift(nbody->header.time);
+    } else if (nbody->header.box == 0) {
+        nbody->header.box = nbody->ignored[0];
+        nbody->header.redshift = nbody->ignored[1];
+    }
     return settle(nbody);
 }
 
@@ -131,8 +161,11 @@ static Status save(void *self, CheckpointContents *contents)
     Nbody *nbody = self;
     BodyHeader now = nbody->header;
     now.time = schedule_time(&nbody->output.schedule, nbody->step);
-    Bodies bodies = system_view(&nbody->system);
+    Bodies bodies;
+    TRY(system_view(&nbody->system, &bodies));
     TRY(body_checkpoint_add(contents, &now, &bodies));
+    nbody->budget = nbody->system.epoch.budget;
+    TRY(now.is_comoving ? checkpoint_add_fields(contents, EXPANSION_FIELDS, nbody) : OK);
     return checkpoint_add_fields(contents, FIELDS, nbody);
 }
 
@@ -142,6 +175,7 @@ static void destroy(void *self)
     if (nbody) {
         diagnostics_close(&nbody->output.diagnostics);
         system_destroy(&nbody->system);
+        lcdm_close(&nbody->lcdm);
         if (!nbody->is_resumed) {
             body_file_close(&nbody->file);
         }
@@ -153,11 +187,8 @@ static Needs needs(const void *self, int ranks)
 {
     const Nbody *nbody = self;
     const NbodySettings *settings = nbody->settings;
-    Needs needs = system_needs(nbody->device, nbody->gravity.precision, nbody->header.count, ranks);
-    double duration = !takes_steps(nbody)    ? 0
-                      : settings->steps >= 0 ? (double)settings->steps * settings->dt
-                                             : settings->t_end - nbody->header.time;
-    needs.output_bytes = schedule_snapshot_count(settings, duration) *
+    Needs needs = system_needs(nbody->machine.device, nbody->gravity, nbody->header.count, ranks);
+    needs.output_bytes = schedule_snapshot_count(settings, nbody->header.time) *
                          snapshot_bytes(nbody->header.count, nbody_snapshot_style(settings));
     needs.checkpoint_bytes =
         CHECKPOINT_OWN_BYTES + (double)nbody->header.count * BODY_CHECKPOINT_BYTES;
@@ -179,20 +210,24 @@ static Status catch_up(Nbody *nbody)
 static Status verify(void *self)
 {
     Nbody *nbody = self;
-    double mass;
+    Gravity gravity = nbody->gravity;
+    double mass =
+        nbody->lcdm.side ? expansion_mass(gravity.expansion, gravity.constant, gravity.box) : 1;
     TRY(catch_up(nbody));
-    return from_model(nbody) ? OK : body_file_weigh(nbody->world, &nbody->file, &mass);
+    TRY(from_model(nbody) ? OK : body_file_weigh(nbody->world, &nbody->file, &mass));
+    return world_agree(nbody->world, box_check_mass(&nbody->world->log, gravity, mass));
 }
 
 static Status count(void *self, int ranks, Load *load)
 {
-    *load = direct_load(needs(self, ranks).slabs, ((const Nbody *)self)->gravity.precision);
-    return OK;
+    const Nbody *nbody = self;
+    return system_load(nbody->machine.device, nbody->gravity, nbody->header.count, ranks, load);
 }
 
 static Files files(const void *self)
 {
-    return (Files){{((const Nbody *)self)->file.path, "", ""}, ""};
+    const Nbody *nbody = self;
+    return (Files){{nbody->file.path, nbody->settings->initial_spectrum, ""}, ""};
 }
 
 static Status upload(Nbody *nbody, Runtime *runtime)
@@ -200,6 +235,12 @@ static Status upload(Nbody *nbody, Runtime *runtime)
     System *system = &nbody->system;
     TRY(world_agree(nbody->world,
                     system_create(runtime, nbody->header.count, nbody->gravity, system)));
+    system->epoch.scale_factor = nbody->is_resumed ? nbody->file.header.time : nbody->header.time;
+    system->epoch.budget = nbody->budget;
+    if (nbody->lcdm.side) {
+        TRY(lcdm_make(&nbody->lcdm, system));
+        return system_start(system);
+    }
     if (from_model(nbody)) {
         model_make(model_of(nbody->settings), nbody->gravity.constant, &system->host);
         TRY(model_centre(nbody->world, &system->host));
@@ -212,6 +253,29 @@ static Status upload(Nbody *nbody, Runtime *runtime)
     return status_at(system_start(system), "%s", nbody->file.path);
 }
 
+static void introduce(const Nbody *nbody)
+{
+    Log *log = &nbody->world->log;
+    const BodyHeader *header = &nbody->header;
+    Gravity gravity = nbody->gravity;
+    log_note(log, "%" PRId64 " bod%s, %s units; %s gravity in %s precision, softening %g",
+             header->count, header->count == 1 ? "y" : "ies", UNITS_NAMES[header->units],
+             gravity.box > 0 ? "treepm" : "direct", precision_name(gravity.precision),
+             gravity.softening);
+    if (gravity.box > 0) {
+        log_note(log, "A periodic box of %g, with a mesh of %d", gravity.box, gravity.mesh);
+    }
+    if (header->is_comoving) {
+        log_note(log, "Comoving from z = %g, with Omega_m %g, Omega_Lambda %g and h %g",
+                 header->redshift, header->cosmology.omega_matter, header->cosmology.omega_lambda,
+                 header->cosmology.hubble);
+    }
+    if (nbody->lcdm.side) {
+        log_note(log, "The linear spectrum has sigma8 = %.4g today",
+                 spectrum_sigma8(&nbody->lcdm.spectrum));
+    }
+}
+
 static Status start(void *self, Runtime *runtime)
 {
     Nbody *nbody = self;
@@ -219,10 +283,7 @@ static Status start(void *self, Runtime *runtime)
     Log *log = &nbody->world->log;
     TRY(catch_up(nbody));
     TRY(upload(nbody, runtime));
-    log_note(log, "%" PRId64 " bod%s, %s units; direct gravity in %s precision, softening %g",
-             nbody->header.count, nbody->header.count == 1 ? "y" : "ies",
-             UNITS_NAMES[settings->units], precision_name(nbody->gravity.precision),
-             nbody->gravity.softening);
+    introduce(nbody);
     if (!isnan(settings->dt)) {
         return OK;
     }
@@ -243,8 +304,8 @@ static Status step(void *self, int64_t most)
     (void)most;
     Nbody *nbody = self;
     int64_t next = nbody->step + 1;
-    TRY(status_at(system_step(&nbody->system, nbody->output.schedule.dt,
-                              output_needs_potential(&nbody->output, next)),
+    Stride stride = {nbody->output.schedule.dt, schedule_time(&nbody->output.schedule, next)};
+    TRY(status_at(system_step(&nbody->system, stride, output_needs_potential(&nbody->output, next)),
                   "step %" PRId64, next));
     nbody->step = next;
     return OK;
@@ -256,9 +317,10 @@ static Position position(const void *self)
     const Output *output = &nbody->output;
     Position position = {nbody->step, output->schedule.end.step, output->written.snapshots,
                          .saves_end = true};
-    snprintf(position.remark, sizeof position.remark, "t = %.4g, dE/E = %.1e",
-             output->schedule.start + (double)nbody->step * output->schedule.dt,
-             diagnostics_energy_error(&output->diagnostics.measures));
+    snprintf(
+        position.remark, sizeof position.remark, "%s, dE/E = %.1e",
+        schedule_describe(&output->schedule, schedule_time(&output->schedule, nbody->step), 4).text,
+        diagnostics_energy_error(&output->diagnostics.measures));
     return position;
 }
 
@@ -279,12 +341,18 @@ static Status report(void *self, json_t *summary, uint64_t *checksum, char *line
         now = (Moment){schedule_time(&output->schedule, nbody->step), nbody->step, 0};
     }
     TRY(now.ahead > 0 ? OK : system_checksum(&nbody->system, checksum));
-    snprintf(
-        line, bytes, "Reached t = %g in %" PRId64 " steps; energy error %.2g; snapshots: %" PRId64,
-        now.time, moment_steps(now), diagnostics_energy_error(measures), output->written.snapshots);
+    snprintf(line, bytes, "Reached %s in %" PRId64 " steps; energy error %.2g; snapshots: %" PRId64,
+             schedule_describe(&output->schedule, now.time, 6).text, moment_steps(now),
+             diagnostics_energy_error(measures), output->written.snapshots);
     TRY(json_merge(summary, json_pack("{sI so sI sf}", "bodies", (json_int_t)nbody->header.count,
                                       "mass", json_measure(nbody->system.total_mass), "steps",
                                       (json_int_t)moment_steps(now), "time", now.time)));
+    TRY(json_merge(summary,
+                   json_pack("{ss}", "gravity", nbody->gravity.box > 0 ? "treepm" : "direct")));
+    TRY(nbody->gravity.box > 0 ? treepm_report(&nbody->system, summary) : OK);
+    TRY(nbody->header.is_comoving
+            ? json_merge(summary, json_pack("{sf}", "redshift", cosmology_redshift(now.time)))
+            : OK);
     return diagnostics_report(measures, summary);
 }
 

@@ -14,6 +14,11 @@ Status folder_snapshot_path(const char *folder, int64_t number, Path path)
     return path_format(path, "%s/snapshot_%04" PRId64 ".hdf5", folder, number);
 }
 
+Status folder_power_path(const char *folder, int64_t number, Path path)
+{
+    return path_format(path, "%s/power_%04" PRId64 ".csv", folder, number);
+}
+
 bool folder_is_ours(const char *folder)
 {
     Path path;
@@ -48,10 +53,11 @@ FolderFile folder_classify(const char *name)
         [FILE_PREVIOUS_CHECKPOINT] = PREVIOUS_CHECKPOINT_NAME,
     };
     FolderFile file = {.kind = FILE_FOREIGN};
-    const char *number = after(name, "snapshot_");
+    const char *of_power = after(name, "power_");
+    const char *number = of_power ? of_power : after(name, "snapshot_");
     size_t digits = number ? strspn(number, "0123456789") : 0;
     if (digits >= 4) {
-        file.kind = kind_if_named(number + digits, ".hdf5", FILE_SNAPSHOT);
+        file.kind = kind_if_named(number + digits, of_power ? ".csv" : ".hdf5", FILE_SNAPSHOT);
         file.number = strtoll(number, NULL, 10);
     }
     for (int kind = FILE_RUN_FILE; kind < COUNT_OF(NAMES) && file.kind == FILE_FOREIGN; kind++) {

@@ -14,6 +14,7 @@
 #define RUN_FILE_OPENING "# Written by slabwise"
 
 Status folder_snapshot_path(const char *folder, int64_t number, Path path);
+Status folder_power_path(const char *folder, int64_t number, Path path);
 
 bool folder_is_ours(const char *folder);
 
@@ -25,7 +26,7 @@ typedef enum {
     FILE_DIAGNOSTICS,
     FILE_CHECKPOINT,
     FILE_PREVIOUS_CHECKPOINT,
-    FILE_SNAPSHOT,
+    FILE_SNAPSHOT, /* or its power spectrum */
 } FileKind;
 
 typedef struct {

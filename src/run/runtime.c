@@ -123,6 +123,17 @@ Status runtime_synchronize(Runtime *runtime)
     return comm_synchronize(runtime->comm, runtime->compute);
 }
 
+Status runtime_reserve(Runtime *runtime, int64_t bytes, Buffer *buffer)
+{
+    if (buffer->data && bytes <= buffer->bytes) {
+        return OK;
+    }
+    TRY(runtime_synchronize(runtime));
+    device_release(runtime->device, buffer->data);
+    *buffer = (Buffer){NULL, (int64_t)((double)bytes * runtime_headroom(runtime->world->size))};
+    return device_allocate(runtime->device, buffer->bytes, &buffer->data);
+}
+
 Status runtime_report(Runtime *runtime, RankReport **reports)
 {
     const Placement *placement = &runtime->placement;

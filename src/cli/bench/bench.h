@@ -19,6 +19,7 @@ typedef struct {
 
 /* Each adds its rows to the results. These are collective. */
 Status bench_nbody(Bench *bench);
+Status bench_treepm(Bench *bench);
 Status bench_matmul(Bench *bench);
 Status bench_solve(Bench *bench);
 Status bench_vector_add(Bench *bench);

@@ -36,11 +36,16 @@ typedef struct {
     double textbook_error;
 } Trial;
 
+static Gravity gravity_of(Case of)
+{
+    return (Gravity){.precision = of.precision, .constant = 1, .softening = SOFTENING};
+}
+
 static Needs trial_needs(const void *context, int ranks)
 {
     const Trial *trial = context;
     Needs needs =
-        system_needs(trial->runtime->device->kind, trial->of.precision, trial->of.bodies, ranks);
+        system_needs(trial->runtime->device->kind, gravity_of(trial->of), trial->of.bodies, ranks);
     needs.host_bytes += (double)trial->of.bodies * (BODY_HOST_BYTES + TEXTBOOK_BODY_BYTES);
     needs.device_bytes += (double)trial->of.bodies * TEXTBOOK_BODY_BYTES;
     return needs;
@@ -58,7 +63,7 @@ static void make_bodies(Case of, Bodies *bodies)
 
 static Status take_step(void *system)
 {
-    return system_step(system, STEP, false);
+    return system_step(system, (Stride){.dt = STEP}, false);
 }
 
 /* The median relative error of a sample of the slab's accelerations, against sums in long double.
@@ -97,13 +102,13 @@ static Status measure(Trial *trial, double *error)
     Runtime *runtime = trial->runtime;
     World *world = runtime->world;
     System *system = &trial->system;
-    Gravity gravity = {trial->of.precision, 1, SOFTENING};
     TRY(capacity_check(runtime, trial_needs, trial));
     TRY(world_agree(world, bodies_allocate((Range){0, trial->of.bodies}, &trial->all)));
     make_bodies(trial->of, &trial->all);
 
     int64_t bytes_before = runtime->device->allocated_bytes;
-    TRY(world_agree(world, system_create(runtime, trial->of.bodies, gravity, system)));
+    TRY(world_agree(world,
+                    system_create(runtime, trial->of.bodies, gravity_of(trial->of), system)));
     make_bodies(trial->of, &system->host);
     TRY(system_start(system));
     int64_t own = system->host.range.count;
@@ -112,7 +117,7 @@ static Status measure(Trial *trial, double *error)
     TRY(world_max_real(world, &trial->bytes_per_body, 1));
 
     /* The timed steps skip the potential, so check the kernel that does. */
-    TRY(system_step(system, 0, false));
+    TRY(system_step(system, (Stride){0}, false));
     TRY(check_forces(trial, error));
     TRY(bench_time(world, take_step, system, 1.5, 5, &trial->time));
     return world_agree(world, world->rank == 0 ? measure_textbook(trial) : OK);

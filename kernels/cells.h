@@ -1,0 +1,72 @@
+/* Short-range forces between the points of neighbouring cells, in the units of particles.h.
+ *
+ * A crowded cell has a tree with no pointers. Its points lie along a Hilbert curve, so each run of
+ * 8, 64, 512... of them, counted from the cell's start, is compact: that is a node of level 1, 2,
+ * 3... A cell's tree depends on nothing but its own points. */
+#pragma once
+
+#include "kernels/particles.h"
+
+#include <stdbool.h>
+
+enum {
+    CHILDREN = 8,
+    CHILD_BITS = 3,
+    TREE_LEVELS = 11, /* with the points; enough for 2^31 of them */
+    CROWDED = 64,     /* a cell with more points than this has a tree */
+    GROUP = 32,       /* consecutive points of a column, which share one walk */
+};
+
+/* Whole planes of cells, with their points and trees. */
+typedef struct {
+    int64_t count; /* of the points */
+    int64_t cells;
+    const int32_t *starts; /* of each cell, and the end */
+    int32_t origin;        /* the start that means the first of `points` */
+    const Point *points;
+    Point *nodes; /* the centre of mass and the mass */
+    float *radii; /* about that centre */
+} CellBlock;
+
+static inline int64_t block_nodes(int64_t points)
+{
+    return points / (CHILDREN - 1);
+}
+
+/* Makes one level of all trees, from the level below. */
+typedef struct {
+    CellBlock block;
+    int level;
+} TreeLevel;
+
+enum { SPLIT_TERMS = 4 };
+
+/* With s = r^2 + softening^2, the short-range potential is -(s^-1/2 - potential(s)) and the
+ * acceleration is r (s^-3/2 - force(s)). Both fall smoothly to zero at r = 1, and end there. */
+typedef struct {
+    float softening_squared;  /* above zero, so that a point's force on itself is zero, not NaN */
+    float reach_squared;      /* s at r = 1 */
+    float force[SPLIT_TERMS]; /* coefficients of powers of s, lowest first */
+    float potential[SPLIT_TERMS + 1];
+    float contact;         /* the potential of a unit mass at r = 0; infinite without softening */
+    float opening_squared; /* a node is whole to points beyond its radius over the opening */
+} PairLaw;
+
+/* Sets the forces on a run of the own planes. A point's sum has an order that depends only on the
+ * cells around it. */
+typedef struct {
+    PairLaw law;
+    int side;
+    int planes; /* that `own` has */
+    CellBlock own;
+    CellBlock before; /* these two start at the planes on either side of `own` */
+    CellBlock after;
+
+    int first_plane;
+    int plane_count;
+    int64_t first_point; /* of those planes */
+    int64_t point_count;
+    bool with_potential;
+    Force *forces;
+    int64_t *work; /* added to: the pairs that each own plane took */
+} ShortRange;

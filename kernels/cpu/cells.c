@@ -1,0 +1,72 @@
+#include "kernels/math/cells.h"
+#include "kernels/cpu/cpu.h"
+#include "kernels/math/particles.h"
+
+CPU_EACH(ParticlesAdvance, particles_advance_at, it->count)
+CPU_EACH(ParticlesDeal, particles_deal_at, it->count)
+CPU_EACH(ParticlesKey, particles_key_at, it->count)
+CPU_EACH(ParticlesArrange, particles_arrange_at, it->count)
+CPU_EACH(CellsFind, cells_find_at, it->cells + 1)
+CPU_EACH(TreeLevel, tree_level_at, tree_level_count(it))
+
+static Status advance(Stream *stream, const ParticlesAdvance *job)
+{
+    Access accesses[] = {
+        READS(job->forces, BYTES_OF(Force, job->forces ? job->count : 0)),
+        WRITES(job->particles, BYTES_OF(Particle, job->count)),
+        WRITES(job->census, BYTES_OF(int64_t, job->census ? job->grid.side + 1 : 0))};
+    return CPU_LAUNCH(stream, "advance", run_particles_advance_at, job, accesses);
+}
+
+static Status deal(Stream *stream, const ParticlesDeal *job)
+{
+    Access accesses[] = {READS(job->particles, BYTES_OF(Particle, job->count)),
+                         WRITES(job->next, BYTES_OF(int64_t, job->grid.side)),
+                         WRITES(job->dealt, BYTES_OF(Particle, job->count))};
+    return CPU_LAUNCH(stream, "deal", run_particles_deal_at, job, accesses);
+}
+
+static Status key(Stream *stream, const ParticlesKey *job)
+{
+    Access accesses[] = {READS(job->particles, BYTES_OF(Particle, job->count)),
+                         WRITES(job->keys, BYTES_OF(uint64_t, job->count)),
+                         WRITES(job->order, BYTES_OF(int32_t, job->count))};
+    return CPU_LAUNCH(stream, "keys", run_particles_key_at, job, accesses);
+}
+
+static Status arrange(Stream *stream, const ParticlesArrange *job)
+{
+    Access accesses[] = {READS(job->keys, BYTES_OF(uint64_t, job->count)),
+                         READS(job->order, BYTES_OF(int32_t, job->count)),
+                         READS(job->particles, BYTES_OF(Particle, job->count)),
+                         WRITES(job->arranged, BYTES_OF(Particle, job->count)),
+                         WRITES(job->points, BYTES_OF(Point, job->count))};
+    return CPU_LAUNCH(stream, "arrange", run_particles_arrange_at, job, accesses);
+}
+
+static Status find(Stream *stream, const CellsFind *job)
+{
+    Access accesses[] = {READS(job->keys, BYTES_OF(uint64_t, job->count)),
+                         WRITES(job->starts, BYTES_OF(int32_t, job->cells + 1))};
+    return CPU_LAUNCH(stream, "find cells", run_cells_find_at, job, accesses);
+}
+
+static Status tree_level(Stream *stream, const TreeLevel *job)
+{
+    const CellBlock *block = &job->block;
+    Access accesses[] = {READS(block->starts, BYTES_OF(int32_t, block->cells + 1)),
+                         READS(block->points, BYTES_OF(Point, block->count)),
+                         WRITES(block->nodes, BYTES_OF(Point, block_nodes(block->count))),
+                         WRITES(block->radii, BYTES_OF(float, block_nodes(block->count)))};
+    return CPU_LAUNCH(stream, "tree", run_tree_level_at, job, accesses);
+}
+
+void cpu_add_cell_kernels(Kernels *kernels)
+{
+    kernels->particles_advance = advance;
+    kernels->particles_deal = deal;
+    kernels->particles_key = key;
+    kernels->particles_arrange = arrange;
+    kernels->cells_find = find;
+    kernels->tree_level = tree_level;
+}

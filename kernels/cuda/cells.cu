@@ -1,0 +1,44 @@
+#include "kernels/cuda/launch.cuh"
+
+#include "kernels/math/cells.h"
+#include "kernels/math/particles.h"
+
+static Status particles_advance(Stream *stream, const ParticlesAdvance *job)
+{
+    return launch_each<ParticlesAdvance, particles_advance_at>(stream, "advance", job, job->count);
+}
+
+static Status particles_deal(Stream *stream, const ParticlesDeal *job)
+{
+    return launch_each<ParticlesDeal, particles_deal_at>(stream, "deal", job, job->count);
+}
+
+static Status particles_key(Stream *stream, const ParticlesKey *job)
+{
+    return launch_each<ParticlesKey, particles_key_at>(stream, "keys", job, job->count);
+}
+
+static Status particles_arrange(Stream *stream, const ParticlesArrange *job)
+{
+    return launch_each<ParticlesArrange, particles_arrange_at>(stream, "arrange", job, job->count);
+}
+
+static Status cells_find(Stream *stream, const CellsFind *job)
+{
+    return launch_each<CellsFind, cells_find_at>(stream, "find cells", job, job->cells + 1);
+}
+
+static Status tree_level(Stream *stream, const TreeLevel *job)
+{
+    return launch_each<TreeLevel, tree_level_at>(stream, "tree", job, tree_level_count(job));
+}
+
+void cuda_add_cell_kernels(Kernels *kernels)
+{
+    kernels->particles_advance = particles_advance;
+    kernels->particles_deal = particles_deal;
+    kernels->particles_key = particles_key;
+    kernels->particles_arrange = particles_arrange;
+    kernels->cells_find = cells_find;
+    kernels->tree_level = tree_level;
+}

@@ -1,0 +1,115 @@
+#include "io/power.h"
+
+#include "base/cells.h"
+#include "base/quantity.h"
+#include "base/text.h"
+#include "io/replace.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+enum { ROW_LIMIT = 1 << 20 };
+
+/* CLASS opens its table with "Matter power spectrum P(k) at redshift z=0". */
+static void find_redshift(const char *line, Power *power)
+{
+    static const char MARK[] = "at redshift z=";
+    const char *mark = strcasestr(line, MARK);
+    const char *rest;
+    double redshift;
+    if (mark && parse_leading_real(mark + strlen(MARK), &redshift, &rest) && redshift > 0 &&
+        isfinite(redshift)) {
+        power->redshift = redshift;
+    }
+}
+
+static Status read_row(Cells *cells, const Power *power, PowerRow *row)
+{
+    if (cells->count != 2) {
+        return bad_input("has %d column%s, but a power spectrum has two, k and P(k)%s",
+                         cells->count, cells->count == 1 ? "" : "s",
+                         cells->count > 5 ? "; is this the table of transfer functions?" : "");
+    }
+    TRY(cells_number(cells, 0, &row->wave));
+    TRY(cells_number(cells, 1, &row->power));
+    if (!(row->wave > 0 && row->power > 0 && isfinite(row->wave) && isfinite(row->power))) {
+        return bad_input("k and P(k) must be finite and above zero, not %g and %g; they are not "
+                         "logarithms",
+                         row->wave, row->power);
+    }
+    if (power->count > 0 && row->wave <= row[-1].wave) {
+        return bad_input("k must rise from row to row, but %g follows %g", row->wave, row[-1].wave);
+    }
+    return power->count < ROW_LIMIT ? OK : bad_input("has over %d rows", ROW_LIMIT);
+}
+
+/* Titles and headers come before the first row. A row with a slip in it is neither. */
+static bool is_title(const Cells *cells)
+{
+    for (int cell = 0; cell < cells->count; cell++) {
+        if (cells_is_number(cells, cell) && (cell == 0 || cells->count == 2)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static Status read_line(char *line, int64_t *capacity, Power *power)
+{
+    if (power->count == 0) {
+        find_redshift(line, power);
+    }
+    if (cells_line_is_blank(line)) {
+        return OK;
+    }
+    Cells cells;
+    TRY(cells_split(line, &cells));
+    if (power->count == 0 && is_title(&cells)) {
+        return OK;
+    }
+    TRY(RESERVE(power->rows, *capacity, power->count + 1));
+    TRY(read_row(&cells, power, &power->rows[power->count]));
+    power->count++;
+    return OK;
+}
+
+static Status read_lines(TextReader *reader, Power *power)
+{
+    for (int64_t capacity = 0;;) {
+        char *line;
+        TRY(text_next(reader, &line));
+        if (!line) {
+            return power->count > 1
+                       ? OK
+                       : bad_input("%s: has fewer than two rows of k and P(k)", reader->path);
+        }
+        TRY(text_at_line(reader, read_line(line, &capacity, power)));
+    }
+}
+
+Status power_read(const char *path, Power *power)
+{
+    TextReader reader;
+    *power = (Power){0};
+    Status status = text_open(path, &reader);
+    status = status ? status : read_lines(&reader, power);
+    text_close(&reader);
+    return status;
+}
+
+static Status write_rows(const void *content, FILE *out)
+{
+    const Power *power = content;
+    fputs("k,power,modes\n", out);
+    for (const PowerRow *row = power->rows; row < power->rows + power->count; row++) {
+        fprintf(out, "%s,%s,%" PRId64 "\n", format_real(row->wave).text,
+                format_real(row->power).text, row->modes);
+    }
+    return OK;
+}
+
+Status power_write(const char *path, const Power *power)
+{
+    return replace_text(path, write_rows, power);
+}

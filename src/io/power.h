@@ -1,0 +1,23 @@
+/* Matter power spectra: the tables that CAMB and CLASS write, and those of a run. */
+#pragma once
+
+#include "base/sizes.h"
+
+typedef struct {
+    double wave; /* k */
+    double power;
+    int64_t modes; /* 0 in a table that was read */
+} PowerRow;
+
+/* k rises from row to row. */
+typedef struct {
+    PowerRow *rows;
+    int64_t count;
+    double redshift; /* that a table's comments state; else 0 */
+} Power;
+
+/* Columns k and P(k), both above zero. Free the rows afterwards, also if this fails. */
+Status power_read(const char *path, Power *power);
+
+/* As `k,power,modes`. The file appears whole or not at all. */
+Status power_write(const char *path, const Power *power);

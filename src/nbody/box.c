@@ -1,0 +1,339 @@
+#include "nbody/box.h"
+
+#include "base/quantity.h"
+#include "io/units.h"
+#include "nbody/models.h"
+#include "nbody/treepm/split.h"
+
+#include <math.h>
+#include <string.h>
+
+/* Of a header's or a mass's own numbers with each other. */
+static const double NOTABLE_MISMATCH = 0.005;
+static const double GROSS_MISMATCH = 0.05;
+
+static const double USUAL_ACCURACY = 3e-3;
+
+#define SETTING(member) .offset = offsetof(NbodySettings, member)
+#define PHYSICS(member) SETTING(member), .on_resume = FIXED
+
+/* In four runs: of any box, of one that expands, of lcdm, and of its built-in spectrum. */
+static const Option OPTIONS[] = {
+    {"box", OPTION_LENGTH, PHYSICS(box), .placeholder = "LENGTH",
+     .help = "The side of a periodic cube; by default the input's. It may end in kpc or Mpc, and "
+             "for lcdm it must."},
+    {"mesh", OPTION_COUNT, PHYSICS(mesh), .placeholder = "M", .least = LEAST_MESH,
+     .most = MOST_MESH,
+     .help = "Mesh points along a side; by default about two for each mean spacing of the bodies."},
+    {"accuracy", OPTION_POSITIVE, PHYSICS(accuracy), .placeholder = "ERROR",
+     .help = "The median relative force error that treepm stays under, from 1e-4 to 0.03; 3e-3 by "
+             "default."},
+    {"comoving", OPTION_CHOICE, PHYSICS(comoving), .fallback = "auto",
+     .choices = (const char *const[]){"auto", "on", "off", NULL},
+     .help = "Whether the box expands. Lengths and masses are then over h, and times are scale "
+             "factors. auto is on with --z-end, --z-start, lcdm, or a cosmological input."},
+
+    {"z-end", OPTION_REAL, SETTING(z_end), .placeholder = "Z", .rival = "t-end",
+     .help = "The redshift at which to stop, in place of --t-end or --steps."},
+    {"z-start", OPTION_REAL, PHYSICS(z_start), .placeholder = "Z",
+     .help = "The redshift of the start; by default the input's, or 49 for lcdm."},
+    {"snapshot-z", OPTION_REAL_LIST, SETTING(snapshot_z), .placeholder = "Z,...",
+     .help = "Snapshots at these redshifts too."},
+    {"omega-m", OPTION_POSITIVE, PHYSICS(cosmology.omega_matter), .placeholder = "X",
+     .help = "Today's density of matter; by default the input's, or 0.3 for lcdm."},
+    {"omega-lambda", OPTION_REAL, PHYSICS(cosmology.omega_lambda), .placeholder = "X",
+     .help = "That of the cosmological constant; by default the input's, or for lcdm what makes it "
+             "flat."},
+    {"hubble", OPTION_POSITIVE, PHYSICS(cosmology.hubble), .placeholder = "H",
+     .help = "h, in units of 100 km/s/Mpc; by default the input's, or 0.7 for lcdm."},
+
+    {"initial-spectrum", OPTION_PATH, PHYSICS(initial_spectrum), .placeholder = "FILE",
+     .help = "For lcdm: a table of today's linear P(k) from CAMB or CLASS, in h/Mpc and (Mpc/h)^3. "
+             "Without one, the spectrum is Eisenstein and Hu's."},
+    {"sigma8", OPTION_POSITIVE, PHYSICS(sigma8), .placeholder = "X",
+     .help = "Today's linear amplitude; by default the table's own, or 0.8."},
+
+    {"omega-b", OPTION_REAL, PHYSICS(omega_baryons), .placeholder = "X",
+     .help = "The built-in spectrum's density of baryons, a part of --omega-m; 0.045 by default."},
+    {"ns", OPTION_REAL, PHYSICS(spectral_index), .placeholder = "X",
+     .help = "The built-in spectrum's primordial slope; 0.96 by default."},
+    {0},
+};
+
+OptionGroup box_options(NbodySettings *settings)
+{
+    return (OptionGroup){"Periodic boxes and cosmology", OPTIONS, settings};
+}
+
+/* Clears the options from `first` to `last`, with a warning for each that is set. */
+static void ignore(Log *log, NbodySettings *settings, const char *first, const char *last,
+                   const char *why)
+{
+    const Option *option = OPTIONS;
+    while (strcmp(option->name, first) != 0) {
+        option++;
+    }
+    do {
+        if (option_is_set(option, settings)) {
+            log_warning(log, "--%s is ignored %s", option->name, why);
+            option_clear(option, settings);
+        }
+    } while (strcmp(option++->name, last) != 0);
+}
+
+static void default_to(double *setting, double value)
+{
+    *setting = isnan(*setting) ? value : *setting;
+}
+
+/* The first of what the user gave that needs expansion; NULL if nothing does. */
+static const char *asks_for_expansion(const NbodySettings *settings)
+{
+    return settings->model == MODEL_LCDM       ? "--model lcdm"
+           : settings->comoving == COMOVING_ON ? "--comoving on"
+           : !isnan(settings->z_end)           ? "--z-end"
+           : !isnan(settings->z_start)         ? "--z-start"
+                                               : NULL;
+}
+
+static const char *asks_for_box(const NbodySettings *settings)
+{
+    return !isnan(settings->box.value)           ? "--box"
+           : settings->gravity == GRAVITY_TREEPM ? "--gravity treepm"
+                                                 : asks_for_expansion(settings);
+}
+
+static bool expands(const NbodySettings *settings, const BodyHeader *header)
+{
+    return settings->comoving != COMOVING_OFF &&
+           (asks_for_expansion(settings) || header->redshift > 0 || header->is_comoving);
+}
+
+/* A header that is too sparse for a periodic run can still be evaluated, as an isolated system. */
+static bool is_periodic(const NbodySettings *settings, const BodyHeader *header)
+{
+    if (asks_for_box(settings) || settings->gravity == GRAVITY_DIRECT) {
+        return settings->gravity != GRAVITY_DIRECT;
+    }
+    if (!expands(settings, header)) {
+        return header->box > 0;
+    }
+    return settings->steps != 0 || (header->box > 0 && !(isnan(header->cosmology.omega_matter) &&
+                                                         isnan(settings->cosmology.omega_matter)));
+}
+
+static Status make_isolated(Log *log, NbodySettings *settings, BodyHeader *header)
+{
+    if (asks_for_box(settings)) {
+        return bad_input("--gravity direct has open boundaries, and does not go with %s",
+                         asks_for_box(settings));
+    }
+    if (header->box > 0 || header->redshift > 0) {
+        log_warning(log, "%s: ignoring its box (%g) and redshift (%g); the system is isolated",
+                    settings->input, header->box, header->redshift);
+    }
+    ignore(log, settings, "mesh", "accuracy", "with direct gravity");
+    header->box = 0;
+    settings->gravity = GRAVITY_DIRECT;
+    return OK;
+}
+
+static Status resolve_side(Log *log, NbodySettings *settings, BodyHeader *header)
+{
+    if (settings->model == MODEL_LCDM && !(settings->box.parsecs > 0)) {
+        return bad_input(
+            "--model lcdm needs a --box with a unit, such as 256Mpc, which means Mpc/h");
+    }
+    if (isnan(settings->box.value) && !(header->box > 0)) {
+        return bad_input("the run is periodic or cosmological, but the input states no box: give "
+                         "--box L, or --gravity direct for an isolated system");
+    }
+    default_to(&settings->box.value, header->box);
+    double box;
+    TRY(nbody_length("--box", settings->box, settings->units, &box));
+    if (!(box > 1e-100 && box < 1e100)) {
+        return bad_input("--box: %g is not from 1e-100 to 1e100", box);
+    }
+    if (header->box > 0 && fabs(box / header->box - 1) > NOTABLE_MISMATCH) {
+        log_warning(log, "--box is %g, but the input's box is %g; its positions are not rescaled",
+                    box, header->box);
+    }
+    header->box = box;
+    return OK;
+}
+
+static Status resolve_method(Log *log, NbodySettings *settings, const BodyHeader *header)
+{
+    settings->gravity = GRAVITY_TREEPM;
+    settings->mesh = settings->mesh < 0 ? split_usual_mesh(header->count) : settings->mesh;
+    default_to(&settings->accuracy, USUAL_ACCURACY);
+    if (settings->accuracy < FINEST_ACCURACY || settings->accuracy > COARSEST_ACCURACY) {
+        return bad_input("--accuracy %g: treepm takes from %g to %g", settings->accuracy,
+                         FINEST_ACCURACY, COARSEST_ACCURACY);
+    }
+    if (settings->precision == CHOICE_DOUBLE) {
+        log_warning(log,
+                    "--precision double is ignored: treepm's forces are single, and their error "
+                    "is set by --accuracy");
+    }
+    settings->precision = CHOICE_SINGLE;
+    return OK;
+}
+
+static Status check_redshift(const char *option, double redshift)
+{
+    return redshift <= -1 || redshift > 1e6
+               ? bad_input("%s: %g is not a redshift above -1 and up to 1e6", option, redshift)
+               : OK;
+}
+
+/* The header's time is the scale factor where its redshift agrees. */
+static Status resolve_start(Log *log, NbodySettings *settings, BodyHeader *header)
+{
+    TRY(check_redshift("--z-start", settings->z_start));
+    TRY(check_redshift("--z-end", settings->z_end));
+    for (int z = 0; z < settings->snapshot_z.count; z++) {
+        TRY(check_redshift("--snapshot-z", settings->snapshot_z.values[z]));
+    }
+    bool agrees =
+        header->time > 0 && fabs(header->time * (1 + header->redshift) - 1) < NOTABLE_MISMATCH;
+    if (!isnan(settings->z_start)) {
+        header->time = 1 / (1 + settings->z_start);
+    } else if (!agrees && header->redshift > 0) {
+        log_warning(log,
+                    "%s: its time, %g, is not the scale factor of its redshift, %g; using the "
+                    "redshift",
+                    settings->input, header->time, header->redshift);
+        header->time = 1 / (1 + header->redshift);
+    } else if (!agrees) {
+        return bad_input("the run is comoving, but the input states no redshift: give --z-start");
+    }
+    header->redshift = cosmology_redshift(header->time);
+    return settings->z_end > header->redshift + 1e-9
+               ? bad_input("--z-end %g is before the start, at redshift %g", settings->z_end,
+                           header->redshift)
+               : OK;
+}
+
+static Status resolve_cosmology(NbodySettings *settings, BodyHeader *header)
+{
+    Cosmology *cosmology = &settings->cosmology;
+    default_to(&cosmology->omega_matter, header->cosmology.omega_matter);
+    default_to(&cosmology->omega_lambda, header->cosmology.omega_lambda);
+    default_to(&cosmology->hubble, header->cosmology.hubble);
+    const char *lacks[] = {isnan(cosmology->omega_matter) ? " --omega-m" : "",
+                           isnan(cosmology->omega_lambda) ? " --omega-lambda" : "",
+                           isnan(cosmology->hubble) ? " --hubble" : ""};
+    if (*lacks[0] || *lacks[1] || *lacks[2]) {
+        return bad_input("the run is comoving, but the input lacks a cosmology: give%s%s%s, or "
+                         "--comoving off",
+                         lacks[0], lacks[1], lacks[2]);
+    }
+    if (cosmology->hubble > 10) {
+        return bad_input("--hubble %g: is in units of 100 km/s/Mpc, such as 0.7",
+                         cosmology->hubble);
+    }
+    if (settings->units == UNITS_NBODY) {
+        return bad_input("a comoving run needs physical units: give --units gadget for kpc/h, or "
+                         "gadget-mpc for Mpc/h");
+    }
+    header->cosmology = *cosmology;
+    return cosmology_check(*cosmology, header->time);
+}
+
+static Status resolve_lcdm(Log *log, NbodySettings *settings)
+{
+    Cosmology *cosmology = &settings->cosmology;
+    default_to(&settings->z_start, 49);
+    default_to(&cosmology->omega_matter, 0.3);
+    default_to(&cosmology->omega_lambda, round_to_digits(1 - cosmology->omega_matter, 12));
+    default_to(&cosmology->hubble, 0.7);
+    if (*settings->initial_spectrum) {
+        ignore(log, settings, "omega-b", "ns", "with an --initial-spectrum");
+        return OK;
+    }
+    default_to(&settings->sigma8, 0.8);
+    default_to(&settings->omega_baryons, 0.045);
+    default_to(&settings->spectral_index, 0.96);
+    if (settings->omega_baryons < 0 || settings->omega_baryons >= cosmology->omega_matter) {
+        return bad_input("--omega-b %g: must be from 0 to below --omega-m, %g",
+                         settings->omega_baryons, cosmology->omega_matter);
+    }
+    return fabs(settings->spectral_index) <= 5
+               ? OK
+               : bad_input("--ns %g: must be from -5 to 5", settings->spectral_index);
+}
+
+static Status make_periodic(Log *log, NbodySettings *settings, BodyHeader *header)
+{
+    if (settings->comoving == COMOVING_OFF && asks_for_expansion(settings)) {
+        return bad_input("--comoving off does not go with %s", asks_for_expansion(settings));
+    }
+    settings->comoving = expands(settings, header) ? COMOVING_ON : COMOVING_OFF;
+    TRY(resolve_side(log, settings, header));
+    TRY(resolve_method(log, settings, header));
+    if (settings->comoving == COMOVING_OFF) {
+        return OK;
+    }
+    TRY(settings->model == MODEL_LCDM ? resolve_lcdm(log, settings) : OK);
+    TRY(resolve_start(log, settings, header));
+    return resolve_cosmology(settings, header);
+}
+
+Status box_resolve(Log *log, NbodySettings *settings, BodyHeader *header, Gravity *gravity)
+{
+    TRY(is_periodic(settings, header) ? make_periodic(log, settings, header)
+                                      : make_isolated(log, settings, header));
+    if (settings->model != MODEL_LCDM) {
+        ignore(log, settings, "initial-spectrum", "ns", "without --model lcdm");
+    }
+    header->is_comoving = settings->comoving == COMOVING_ON;
+    if (header->is_comoving) {
+        gravity->expansion = expansion_make(header->cosmology, settings->units);
+    } else {
+        ignore(log, settings, "snapshot-z", "hubble", "in a run that is not comoving");
+        header->redshift = 0;
+        header->cosmology = body_header_blank().cosmology;
+    }
+    gravity->box = header->box;
+    gravity->mesh = (int)settings->mesh;
+    gravity->accuracy = settings->accuracy;
+    return OK;
+}
+
+SpectrumRecipe box_spectrum(const NbodySettings *settings)
+{
+    return (SpectrumRecipe){settings->initial_spectrum, settings->omega_baryons,
+                            settings->spectral_index, settings->sigma8};
+}
+
+double box_softening(double box, int64_t bodies)
+{
+    return round_to_digits(box / cbrt((double)bodies) / 40, 12);
+}
+
+Status box_check_mass(Log *log, Gravity gravity, double mass)
+{
+    if (gravity.box > 0 && !isnormal(mass)) {
+        return bad_input("a periodic box needs a total mass above zero, not %g", mass);
+    }
+    if (!expansion_is_on(gravity.expansion)) {
+        return OK;
+    }
+    double omega = gravity.expansion.cosmology.omega_matter;
+    double ratio = mass / expansion_mass(gravity.expansion, gravity.constant, gravity.box);
+    if (fabs(ratio - 1) <= NOTABLE_MISMATCH) {
+        return OK;
+    }
+    Status mismatch =
+        bad_input("the masses contradict the box or the cosmology: a mass of %.6g in a box of %g "
+                  "makes Omega_m "
+                  "%.4g, not %g; that would need a box of %.5g. Check --box, --units and --omega-m",
+                  mass, gravity.box, ratio * omega, omega, gravity.box * cbrt(ratio));
+    if (fabs(ratio - 1) > GROSS_MISMATCH) {
+        return mismatch;
+    }
+    log_warning(log, "%s", mismatch->message);
+    status_free(mismatch);
+    return OK;
+}

@@ -1,0 +1,20 @@
+/* The options of periodic boxes and of cosmology, and how they meet an input's header. */
+#pragma once
+
+#include "base/log.h"
+#include "nbody/settings.h"
+#include "nbody/spectrum.h"
+
+OptionGroup box_options(NbodySettings *settings);
+
+/* Decides whether the run is periodic and whether it expands, and completes the settings, the
+ * header and the gravity. The units and G are settled before; the softening after. */
+Status box_resolve(Log *log, NbodySettings *settings, BodyHeader *header, Gravity *gravity);
+
+SpectrumRecipe box_spectrum(const NbodySettings *settings);
+
+/* 1/40 of the mean spacing. */
+double box_softening(double box, int64_t bodies);
+
+/* Refuses a total mass that a box cannot have, or that contradicts the cosmology. */
+Status box_check_mass(Log *log, Gravity gravity, double mass);

@@ -1,0 +1,31 @@
+/* Today's linear power spectrum of matter, in (Mpc/h)^3, over k in h/Mpc. */
+#pragma once
+
+#include "io/power.h"
+#include "nbody/eisenstein_hu.h"
+
+typedef struct {
+    const char *table; /* a path; empty for the built-in spectrum, which these two shape: */
+    double omega_baryons;
+    double index;
+    double sigma8; /* NaN for a table's own */
+} SpectrumRecipe;
+
+typedef struct {
+    Power table;
+    EisensteinHu fit;
+    double index;
+    double scale;
+} Spectrum;
+
+/* Refuses a table that does not reach from `least` to `most` k. Call spectrum_free afterwards, also
+ * if this fails. */
+Status spectrum_make(SpectrumRecipe recipe, Cosmology cosmology, double least, double most,
+                     Spectrum *spectrum);
+void spectrum_free(Spectrum *spectrum);
+
+/* Zero outside a table. */
+double spectrum_at(const Spectrum *spectrum, double wave);
+
+/* The scatter of the mass in spheres of 8 Mpc/h. */
+double spectrum_sigma8(const Spectrum *spectrum);

@@ -1,0 +1,185 @@
+#include "nbody/treepm/neighbours.h"
+
+enum { NODE_BYTES = sizeof(Point) + sizeof(float), ARRAYS = 2 }; /* points and starts travel */
+
+static int64_t plane_cells(CellGrid grid)
+{
+    return (int64_t)grid.side * grid.side;
+}
+
+static int64_t start_bytes(CellGrid grid)
+{
+    return (plane_cells(grid) + 1) * (int64_t)sizeof(int32_t);
+}
+
+double neighbours_plane_bytes(CellGrid grid, double particles)
+{
+    return particles * sizeof(Point) + (double)start_bytes(grid);
+}
+
+double neighbours_tree_bytes(double particles)
+{
+    return (double)block_nodes((int64_t)particles) * NODE_BYTES;
+}
+
+void neighbours_destroy(Neighbours *neighbours)
+{
+    if (!neighbours->domain) {
+        return;
+    }
+    Device *device = neighbours->domain->runtime->device;
+    exchange_destroy(neighbours->exchange);
+    device_release(device, neighbours->trees.data);
+    for (Ghosts *ghosts = neighbours->ghosts; ghosts < neighbours->ghosts + SIDES; ghosts++) {
+        device_release(device, ghosts->points.data);
+        device_release(device, ghosts->starts.data);
+        device_release(device, ghosts->trees.data);
+    }
+}
+
+static Status reserve_trees(Runtime *runtime, Buffer *trees, CellBlock *block)
+{
+    TRY(runtime_reserve(runtime, block_nodes(block->count) * NODE_BYTES, trees));
+    block->nodes = trees->data;
+    block->radii = (float *)(block->nodes + block_nodes(block->count));
+    return OK;
+}
+
+/* The plane next to a slab that has any. */
+static int64_t plane_beside(const Domain *domain, Range planes, int side)
+{
+    int64_t plane = side == BEFORE ? planes.first - 1 : range_end(planes);
+    return (plane + domain->grid.side) % domain->grid.side;
+}
+
+static const int32_t *own_starts(const Domain *domain, int64_t plane)
+{
+    return (const int32_t *)domain->starts.data +
+           (plane - domain_own_planes(domain).first) * plane_cells(domain->grid);
+}
+
+/* Receives the ghosts of one side, and sends the rank on the other side its own of the same. */
+static Status plan_side(Neighbours *neighbours, int side, Transfer transfers[2 * ARRAYS])
+{
+    const Domain *domain = neighbours->domain;
+    Runtime *runtime = domain->runtime;
+    Ghosts *ghosts = &neighbours->ghosts[side];
+    Range own = domain_own_planes(domain);
+    int64_t plane = plane_beside(domain, own, side);
+    if (range_holds(own, plane)) {
+        ghosts->block = neighbours->own;
+        ghosts->block.starts = own_starts(domain, plane);
+        ghosts->block.cells = plane_cells(domain->grid);
+        return OK;
+    }
+
+    Range arriving = domain_particles_in(domain, (Range){plane, 1});
+    int64_t bytes = arriving.count * (int64_t)sizeof(Point);
+    TRY(runtime_reserve(runtime, bytes, &ghosts->points));
+    TRY(runtime_reserve(runtime, start_bytes(domain->grid), &ghosts->starts));
+    ghosts->block = (CellBlock){.count = arriving.count,
+                                .cells = plane_cells(domain->grid),
+                                .starts = ghosts->starts.data,
+                                .origin = (int32_t)arriving.first,
+                                .points = ghosts->points.data};
+    int from = domain_owner(domain, plane);
+    transfers[0] = (Transfer){RECEIVE, from, ghosts->points.data, bytes};
+    transfers[1] = (Transfer){RECEIVE, from, ghosts->starts.data, start_bytes(domain->grid)};
+
+    int64_t edge = side == BEFORE ? range_end(own) - 1 : own.first;
+    Range leaving = domain_particles_in(domain, (Range){edge, 1});
+    int to = domain_owner(domain, plane_beside(domain, own, side == BEFORE ? AFTER : BEFORE));
+    transfers[2] = (Transfer){SEND, to, (Point *)domain->points.data + leaving.first,
+                              leaving.count * (int64_t)sizeof(Point)};
+    transfers[3] =
+        (Transfer){SEND, to, (void *)own_starts(domain, edge), start_bytes(domain->grid)};
+    return reserve_trees(runtime, &ghosts->trees, &ghosts->block);
+}
+
+Status neighbours_begin(Neighbours *neighbours)
+{
+    const Domain *domain = neighbours->domain;
+    Runtime *runtime = domain->runtime;
+    Range planes = domain_own_planes(domain);
+    neighbours->own = (CellBlock){.count = domain->count,
+                                  .cells = planes.count * plane_cells(domain->grid),
+                                  .starts = domain->starts.data,
+                                  .points = domain->points.data};
+    TRY(reserve_trees(runtime, &neighbours->trees, &neighbours->own));
+
+    Transfer transfers[SIDES * 2 * ARRAYS] = {0};
+    for (int side = 0; planes.count > 0 && side < SIDES; side++) {
+        TRY(plan_side(neighbours, side, &transfers[side * 2 * ARRAYS]));
+    }
+    TRY(exchange_replace(runtime->comm, "ghosts", transfers, COUNT_OF(transfers),
+                         &neighbours->exchange));
+    return exchange_begin(neighbours->exchange, runtime->compute);
+}
+
+static Status build_trees(Runtime *runtime, const CellBlock *block)
+{
+    TRY(span_begin(runtime->compute, SPAN_COMPUTE, "trees"));
+    for (int level = 1; level < TREE_LEVELS && block->count >> CHILD_BITS * level; level++) {
+        TRY(runtime->kernels.tree_level(runtime->compute, &(TreeLevel){*block, level}));
+    }
+    return span_end(runtime->compute);
+}
+
+/* The planes count from the slab's first. */
+static Status compute(Neighbours *neighbours, const char *name, Range planes, bool with_potential)
+{
+    const Domain *domain = neighbours->domain;
+    Runtime *runtime = domain->runtime;
+    Range own = domain_own_planes(domain);
+    Range points = domain_particles_in(domain, (Range){own.first + planes.first, planes.count});
+    ShortRange job = {.law = neighbours->law,
+                      .side = domain->grid.side,
+                      .planes = (int)own.count,
+                      .own = neighbours->own,
+                      .before = neighbours->ghosts[BEFORE].block,
+                      .after = neighbours->ghosts[AFTER].block,
+                      .first_plane = (int)planes.first,
+                      .plane_count = (int)planes.count,
+                      .first_point = points.first,
+                      .point_count = points.count,
+                      .with_potential = with_potential,
+                      .forces = domain->forces.data,
+                      .work = domain_work(domain)};
+    if (points.count > 0) {
+        TRY_COMPUTE(runtime->compute, name, runtime->kernels.short_range(runtime->compute, &job));
+    }
+    return OK;
+}
+
+/* How many planes at each end wait for ghosts: none if the slab is the whole box. */
+static int64_t rim(const Domain *domain)
+{
+    int64_t planes = domain_own_planes(domain).count;
+    return planes > 0 && planes < domain->grid.side;
+}
+
+Status neighbours_interior(Neighbours *neighbours, bool with_potential)
+{
+    const Domain *domain = neighbours->domain;
+    Range planes = {rim(domain), size_max(0, domain_own_planes(domain).count - 2 * rim(domain))};
+    TRY(build_trees(domain->runtime, &neighbours->own));
+    return compute(neighbours, "interior cells", planes, with_potential);
+}
+
+Status neighbours_end(Neighbours *neighbours)
+{
+    return exchange_end(neighbours->exchange, neighbours->domain->runtime->compute);
+}
+
+Status neighbours_boundary(Neighbours *neighbours, bool with_potential)
+{
+    const Domain *domain = neighbours->domain;
+    if (!rim(domain)) {
+        return OK;
+    }
+    int64_t last = domain_own_planes(domain).count - 1;
+    TRY(build_trees(domain->runtime, &neighbours->ghosts[BEFORE].block));
+    TRY(build_trees(domain->runtime, &neighbours->ghosts[AFTER].block));
+    TRY(compute(neighbours, "boundary cells", (Range){0, 1}, with_potential));
+    return compute(neighbours, "boundary cells", (Range){last, last > 0}, with_potential);
+}
