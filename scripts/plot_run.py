@@ -1,5 +1,5 @@
-"""Draws a run into DIR/plots/: the bodies and the energy of nbody, the residuals of solve, and one
-step of a --trace DIR/trace.json."""
+"""Draws a run into DIR/plots/: the bodies and the energy of nbody, a box's density and power
+spectrum, the residuals of solve, and one step of a --trace DIR/trace.json."""
 
 import argparse
 import json
@@ -9,7 +9,6 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-import h5py
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm
@@ -17,43 +16,13 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
+from plot_box import plot_density, plot_power
+from snapshots import Array, Snapshot, label
 from timeline import draw_step
 
-Array = NDArray[np.float64]
-
 PANELS = 8
-ROWS_AT_ONCE = 1 << 22
 SAMPLE = 100_000
 FEW_BODIES = 500
-UNIT_NAMES = {  # of length and of time
-    "gadget": ("kpc", "0.978 Gyr"),
-    "gadget-mpc": ("Mpc", "978 Gyr"),
-    "solar": ("au", "yr"),
-    "si": ("m", "s"),
-}
-
-
-class Snapshot:
-    """One snapshot's header, and its positions read a bounded piece at a time."""
-
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        with h5py.File(path) as file:
-            self.time = float(file["Header"].attrs["Time"])
-            self.count = int(file["Header"].attrs["NumPart_Total"].sum())
-            self.units = str(file["Slabwise"].attrs["Units"].decode())
-            self.types = [name for name in file if name.startswith("PartType")]
-
-    def positions(self, types: list[str], stride: int = 1) -> Iterator[Array]:
-        with h5py.File(self.path) as file:
-            for name in types:
-                rows = file[name]["Coordinates"]
-                for first in range(0, len(rows), ROWS_AT_ONCE):
-                    yield rows[first : first + ROWS_AT_ONCE : stride].astype(np.float64)
-
-
-def label(name: str, units: str, which: int) -> str:
-    return f"{name} [{UNIT_NAMES[units][which]}]" if units in UNIT_NAMES else name
 
 
 def field_of_view(snapshots: list[Snapshot], types: list[str]) -> tuple[Array, float]:
@@ -97,7 +66,7 @@ def plot_bodies(snapshots: list[Snapshot], types: list[str]) -> Figure:
     for column, snapshot in enumerate(snapshots):
         for up in (1, 2):
             draw_projection(panels[up - 1, column], snapshot, types, up, view)
-        panels[0, column].set_title(f"t = {snapshot.time:.6g}")
+        panels[0, column].set_title(snapshot.title)
         panels[1, column].set_xlabel(label("x", units, 0))
     panels[0, 0].set_ylabel(label("y", units, 0))
     panels[1, 0].set_ylabel(label("z", units, 0))
@@ -109,7 +78,7 @@ def read_rows(path: Path) -> NDArray[np.void]:
     return np.genfromtxt(path, delimiter=",", names=True, ndmin=1, invalid_raise=False)
 
 
-def plot_energy(path: Path, units: str) -> Figure:
+def plot_energy(path: Path, clock: str) -> Figure:
     rows = read_rows(path)
     figure = Figure(figsize=(7, 6), layout="constrained")
     energies, errors = figure.subplots(2, sharex=True)
@@ -119,7 +88,7 @@ def plot_energy(path: Path, units: str) -> Figure:
     energies.set_ylabel("energy")
     energies.legend()
     errors.plot(rows["time"], rows["energy_error"], color="black", marker=marker)
-    errors.set(xlabel=label("time", units, 1), ylabel="relative energy error")
+    errors.set(xlabel=clock, ylabel="relative energy error")
     errors.ticklabel_format(axis="y", style="sci", scilimits=(-2, 2))
     return figure
 
@@ -159,13 +128,20 @@ def figures(folder: Path) -> Iterator[tuple[str, Figure]]:
     paths = sorted(folder.glob("snapshot_*.hdf5"), key=lambda path: (len(path.name), path.name))
     chosen = np.linspace(0, len(paths) - 1, min(PANELS, len(paths))).round().astype(int)
     snapshots = [Snapshot(paths[index]) for index in chosen]
-    if snapshots:
+    if snapshots and snapshots[0].box:
+        yield "density.png", plot_density(snapshots)
+        if power := plot_power(snapshots):
+            yield "power.png", power
+    elif snapshots:
         types = snapshots[0].types
         yield "bodies.png", plot_bodies(snapshots, types)
         for name in types if len(types) > 1 else []:
             yield f"bodies_type{name[-1]}.png", plot_bodies(snapshots, [name])
     units = snapshots[0].units if snapshots else "nbody"
-    yield "energy.png", plot_energy(folder / "diagnostics.csv", units)
+    run_file = folder / "run.ini"
+    expands = run_file.is_file() and b"\ncomoving = on\n" in run_file.read_bytes()
+    clock = "scale factor" if expands else label("time", units, 1)
+    yield "energy.png", plot_energy(folder / "diagnostics.csv", clock)
 
 
 def main() -> int:
@@ -176,8 +152,8 @@ def main() -> int:
         parser.error(f"{folder} holds no run to draw: it has no diagnostics.csv and no trace.json")
     try:
         (folder / "plots").mkdir(exist_ok=True)
-        for stale in (folder / "plots").glob("bodies*.png"):
-            if re.fullmatch(r"bodies(_type\d)?\.png", stale.name):
+        for stale in (folder / "plots").glob("*.png"):
+            if re.fullmatch(r"(bodies(_type\d)?|density|power)\.png", stale.name):
                 stale.unlink()
         for name, figure in figures(folder):
             figure.savefig(folder / "plots" / name, dpi=110)

@@ -22,6 +22,7 @@ add_test_program(comm/test_exchange)
 add_test_program(comm/test_watch)
 add_test_program(matrix/test_freivalds)
 add_test_program(nbody/test_waits)
+add_test_program(nbody/treepm/test_box_waits)
 add_test_program(run/test_writer_waits)
 add_test_program(solve/test_halo_waits)
 

@@ -177,9 +177,13 @@ class Run:
     def diagnostics(self):
         return np.genfromtxt(self.dir / "diagnostics.csv", delimiter=",", names=True, ndmin=1)
 
+    def power(self, index):
+        return np.genfromtxt(sorted(self.dir.glob("power_*"))[index], delimiter=",", names=True)
+
     def output(self):
         """The bytes of all results."""
-        return [path.read_bytes() for path in [*self.paths, self.dir / "diagnostics.csv"]]
+        paths = [*self.paths, *sorted(self.dir.glob("power_*")), self.dir / "diagnostics.csv"]
+        return [path.read_bytes() for path in paths]
 
 
 def write_table(path, mass, position, velocity=None):

@@ -98,7 +98,7 @@ def read_summary(folder):
 def results(folder):
     """All that must not depend on how a run was broken up."""
     keys = ("checksum", "steps", "time", "initial", "final", "max_energy_error", "status")
-    paths = [*folder.glob("snapshot_*"), folder / "diagnostics.csv"]
+    paths = [*folder.glob("snapshot_*"), *folder.glob("power_*"), folder / "diagnostics.csv"]
     summary = read_summary(folder)
     return {path.name: path.read_bytes() for path in paths} | {key: summary[key] for key in keys}
 

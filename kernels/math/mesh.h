@@ -7,10 +7,15 @@
 
 enum { CLOUD = 2 * ASSIGN_REACH + 1, STENCIL = 2 * GATHER_REACH + 1 };
 
+/* Where the mesh's points are, within their spacing. Runs start from lattices, whose harmonics
+ * alias onto the longest waves; at 1 / sqrt(12) from the bodies, the leading term of that vanishes.
+ */
+#define MESH_OFFSET 0.28867513459481287
+
 /* Returns the nearest point, which may be `side`. */
 FORMULA int cloud_weights(const MeshPatch *patch, double x, float weights[CLOUD])
 {
-    double scaled = x * patch->points_per_length;
+    double scaled = x * patch->points_per_length - MESH_OFFSET;
     int nearest = (int)(scaled + 0.5);
     float off = (float)(scaled - nearest);
     weights[0] = 0.5F * (0.5F - off) * (0.5F - off);

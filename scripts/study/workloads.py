@@ -1,6 +1,7 @@
 """What a study must know of each command: its size, its work, and how to make it grow."""
 
 import math
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -9,10 +10,10 @@ from study import Json, Options, UsageError
 # A study chooses these for each run, or does without them.
 OWN_OPTIONS = {
     *("dir", "resume", "overwrite", "requeueable", "trace", "json", "quiet", "overlap"),
-    *("dry-run", "ranks", "traffic", "output", "snapshot-at"),
+    *("dry-run", "ranks", "traffic", "output", "snapshot-at", "snapshot-z"),
 }
 
-INPUTS = ("input", "a", "b", "initial-guess")
+INPUTS = ("input", "a", "b", "initial-guess", "initial-spectrum")
 
 # What `auto` came to in the first run holds for all.
 PINNED = ("method", "precision", "preconditioner")
@@ -37,9 +38,29 @@ def recipe(kind: str, sizes: list[int]) -> str:
     return f"{kind}:{'x'.join(map(str, sizes))}"
 
 
+def quick_to_transform(size: float) -> int:
+    """The nearest multiple of 4 with no prime factor above 5."""
+    sizes = (4 * 2**a * 3**b * 5**c for a in range(14) for b in range(9) for c in range(6))
+    return int(min(sizes, key=lambda quick: abs(quick - size)))
+
+
+def grow_box(options: Options, factor: float) -> Options:
+    """lcdm keeps its spacing; the other models have a size of their own."""
+    stretch = factor ** (1 / 3)
+    grown = {"n": str(round(int(options["n"]) * factor))}
+    if options["model"] == "lcdm":
+        side = round(int(options["n"]) ** (1 / 3))
+        stretch = round(side * stretch) / side
+        length, unit = re.findall(r"(.*\d)\s*(\D+)", options["box"])[0]
+        grown = {"n": str(round(side * stretch) ** 3), "box": f"{float(length) * stretch:.12g}{unit}"}
+    return grown | {"mesh": str(quick_to_transform(int(options["mesh"]) * stretch))}
+
+
 def grow_nbody(options: Options, factor: float) -> Options:
     if "model" not in options:
         raise UsageError("--weak cannot make an --input grow; give a --model")
+    if options["gravity"] == "treepm":
+        return grow_box(options, factor) if factor != 1 else {}
     return {"n": str(round(int(options["n"]) * math.sqrt(factor)))}
 
 
@@ -81,10 +102,10 @@ class Workload:
 WORKLOADS = {
     "nbody": Workload(
         "bodies",
-        lambda summary: summary["bodies"] ** 2,
+        lambda summary: summary["bodies"] ** (2 if summary["gravity"] == "direct" else 1),
         grow_nbody,
         {"snapshot-every": "never"},
-        ("steps", "t-end"),
+        ("steps", "t-end", "z-end"),
         20,
     ),
     "matmul": Workload(

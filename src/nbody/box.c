@@ -312,7 +312,7 @@ double box_softening(double box, int64_t bodies)
     return round_to_digits(box / cbrt((double)bodies) / 40, 12);
 }
 
-Status box_check_mass(Log *log, Gravity gravity, double mass)
+static Status check_mass(Log *log, Gravity gravity, double mass)
 {
     if (gravity.box > 0 && !isnormal(mass)) {
         return bad_input("a periodic box needs a total mass above zero, not %g", mass);
@@ -336,4 +336,14 @@ Status box_check_mass(Log *log, Gravity gravity, double mass)
     log_warning(log, "%s", mismatch->message);
     status_free(mismatch);
     return OK;
+}
+
+/* The mass comes first: a box in the wrong unit fails both, and that says more. */
+Status box_check(Log *log, Gravity gravity, double mass)
+{
+    TRY(check_mass(log, gravity, mass));
+    return gravity.box > 0 && gravity.softening > gravity.box
+               ? bad_input("--softening %g is larger than the box, %g", gravity.softening,
+                           gravity.box)
+               : OK;
 }

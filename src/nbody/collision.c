@@ -32,7 +32,8 @@ static Status nearest_of_all(World *world, Suspect *suspect)
     return status;
 }
 
-static Status find_pair(World *world, const Bodies *bodies, int64_t culprit, Suspect pair[2])
+static Status find_pair(World *world, const Bodies *bodies, Gravity gravity, int64_t culprit,
+                        Suspect pair[2])
 {
     pair[0] = pair[1] = (Suspect){.index = -1, .distance = INFINITY};
     if (range_holds(bodies->range, culprit)) {
@@ -40,10 +41,8 @@ static Status find_pair(World *world, const Bodies *bodies, int64_t culprit, Sus
     }
     TRY(nearest_of_all(world, &pair[0]));
 
-    const double *at = pair[0].position;
     for (int64_t i = 0; i < bodies->range.count; i++) {
-        const double *x = &bodies->position[3 * i];
-        double distance = hypot(hypot(x[0] - at[0], x[1] - at[1]), x[2] - at[2]);
+        double distance = gravity_distance(gravity, &bodies->position[3 * i], pair[0].position);
         if (bodies->range.first + i != culprit && distance < pair[1].distance) {
             pair[1] = suspect_at(bodies, i, distance);
         }
@@ -89,9 +88,9 @@ static Status blame(const Suspect pair[2], Gravity gravity)
         return failure("%s are at the same point (%g, %g, %g); %s", names, x[0], x[1], x[2],
                        remedy);
     }
-    return failure("%s are only %.3g apart, too close to compute with; %s%s", names,
-                   pair[1].distance, remedy,
-                   gravity.precision == PRECISION_SINGLE ? ", or --precision double" : "");
+    return failure(
+        "%s are only %.3g apart, too close to compute with; %s%s", names, pair[1].distance, remedy,
+        gravity.precision == PRECISION_SINGLE && gravity.box == 0 ? ", or --precision double" : "");
 }
 
 static Status explain(World *world, const Bodies *bodies, Gravity gravity, ForceOutcome outcome)
@@ -102,7 +101,7 @@ static Status explain(World *world, const Bodies *bodies, Gravity gravity, Force
                        gravity.precision == PRECISION_SINGLE ? "; use --precision double" : "");
     }
     Suspect pair[2];
-    TRY(find_pair(world, bodies, outcome.culprit, pair));
+    TRY(find_pair(world, bodies, gravity, outcome.culprit, pair));
     TRY(check_extent(world, bodies, gravity, pair));
     return blame(pair, gravity);
 }

@@ -4,6 +4,8 @@
 #include "kernels/precision.h"
 #include "nbody/cosmology.h"
 
+#include <math.h>
+
 typedef struct {
     Precision precision;
     double constant;  /* G */
@@ -14,3 +16,14 @@ typedef struct {
     double accuracy;
     Expansion expansion;
 } Gravity;
+
+/* In a box, to the nearest image. */
+static inline double gravity_distance(Gravity gravity, const double a[3], const double b[3])
+{
+    double distance = 0;
+    for (int axis = 0; axis < 3; axis++) {
+        double apart = a[axis] - b[axis];
+        distance = hypot(distance, gravity.box > 0 ? remainder(apart, gravity.box) : apart);
+    }
+    return distance;
+}

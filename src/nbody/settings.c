@@ -131,10 +131,6 @@ static Status resolve_softening(NbodySettings *settings, const BodyHeader *heade
     }
     TRY(nbody_length("--softening", *softening, settings->units, &softening->value));
     softening->parsecs = 0;
-    if (header->box > 0 && softening->value > header->box) {
-        return bad_input("--softening %g is larger than the box, %g", softening->value,
-                         header->box);
-    }
     return OK;
 }
 

@@ -117,7 +117,7 @@ Status system_start(System *system)
         exact_sum_add(&mass, host->mass[i]);
     }
     TRY(exact_totals(world, &mass, 1, &system->total_mass));
-    TRY(world_agree(world, box_check_mass(&world->log, system->gravity, system->total_mass)));
+    TRY(world_agree(world, box_check(&world->log, system->gravity, system->total_mass)));
     TRY(world_agree(world, system->method->create(system)));
     TRY(evaluate(system, true, EXIT_BAD_INPUT));
     return expansion_is_on(system->gravity.expansion) ? keep_accounts(system, 0) : OK;

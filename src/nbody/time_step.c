@@ -19,12 +19,7 @@ static double distance(const double a[3], const double b[3])
 static double pair_rate(const Body *a, const Body *b, Gravity gravity)
 {
     double mass = a->mass + b->mass;
-    double across[3];
-    for (int axis = 0; axis < 3; axis++) {
-        across[axis] = a->position[axis] - b->position[axis];
-        across[axis] = gravity.box > 0 ? remainder(across[axis], gravity.box) : across[axis];
-    }
-    double apart = hypot(distance(across, (const double[3]){0}), gravity.softening);
+    double apart = hypot(gravity_distance(gravity, a->position, b->position), gravity.softening);
     double falling = sqrt(gravity.constant * mass / apart) / apart;
     double passing = mass > 0 ? distance(a->velocity, b->velocity) / apart : 0;
     return 100 * fmax(falling, passing);

@@ -215,7 +215,7 @@ static Status verify(void *self)
         nbody->lcdm.side ? expansion_mass(gravity.expansion, gravity.constant, gravity.box) : 1;
     TRY(catch_up(nbody));
     TRY(from_model(nbody) ? OK : body_file_weigh(nbody->world, &nbody->file, &mass));
-    return world_agree(nbody->world, box_check_mass(&nbody->world->log, gravity, mass));
+    return world_agree(nbody->world, box_check(&nbody->world->log, gravity, mass));
 }
 
 static Status count(void *self, int ranks, Load *load)

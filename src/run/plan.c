@@ -102,6 +102,9 @@ Status plan_print(const RunPlan *plan, bool as_json)
         }
         putchar('\n');
     }
+    if (*needs->remark) {
+        puts(needs->remark);
+    }
     bool on_gpu = device == DEVICE_GPU;
     printf("memory on each rank: ");
     if (on_gpu) {

@@ -20,6 +20,7 @@ typedef struct {
     double host_bytes;
     double output_bytes;     /* in all; NaN if only the run can tell */
     double checkpoint_bytes; /* of one */
+    char remark[160];        /* on the slabs, for a dry run; may be empty */
 } Needs;
 
 /* What one step asks of the busiest rank. Work is in a unit of the workload's own. */

@@ -110,10 +110,9 @@ def test_the_header_of_gadget_4_is_refused_by_name(tmp_path):
     assert "GADGET-4" in refusal("inspect", tmp_path / "ic")
 
 
-def test_a_periodic_box_runs_only_when_asked_to_be_isolated(run, tmp_path):
+def test_a_files_box_is_periodic_unless_gravity_is_direct(run, tmp_path):
     (tmp_path / "ic").write_bytes(gadget_bytes(box=50))
-    error = refusal("nbody", "--input", tmp_path / "ic", "--steps", 1, cwd=tmp_path)
-    assert "periodic or cosmological (box 50" in error
+    assert run(input=tmp_path / "ic", steps=1).snapshot(0)["BoxSize"] == 50
     result = run(input=tmp_path / "ic", steps=1, gravity="direct")
     assert "ignoring its box" in result.stderr
     assert result.snapshot(0)["BoxSize"] == 0

@@ -141,6 +141,8 @@ static void balance(Domain *domain)
         work_before[plane + 1] += work_before[plane] + PARTICLE_WORK * census[plane];
     }
 
+    domain->pairs = work_before[side] - PARTICLE_WORK * domain->before[side];
+
     Slabs even = {side, 1, ranks, work_before};
     int64_t longest_now = 0;
     int64_t longest_then = 0;

@@ -15,6 +15,7 @@ typedef struct {
     int64_t *cuts;   /* each rank's first plane, and the end */
     int64_t recuts;  /* how often they have been set */
     int64_t *before; /* the particles in all planes before each, and before the end */
+    int64_t pairs;   /* on all ranks, in the evaluation before the last settling */
 
     int64_t count;
     Buffer particles;

@@ -31,9 +31,10 @@ static double points_per_cell(double accuracy)
     return fmax(4, 4.6 * pow(3e-3 / accuracy, 0.28));
 }
 
-static double opening(double accuracy)
+/* Where all cells are crowded, their pulls nearly cancel, and the errors weigh more. */
+static double opening(double accuracy, double bodies_per_cell)
 {
-    return 0.35 * pow(accuracy / 3e-3, 0.25);
+    return 0.35 * pow(accuracy / 3e-3, 0.25) * pow(fmin(1, CROWDED / bodies_per_cell), 0.2);
 }
 
 CellGrid split_grid(Gravity gravity)
@@ -73,7 +74,7 @@ static double short_potential(const ForceSplit *split, double r)
     return 1 / hypot(r, split->softening) - long_potential(split, r);
 }
 
-ForceSplit split_make(Gravity gravity)
+ForceSplit split_make(Gravity gravity, int64_t bodies)
 {
     ForceSplit split = {.grid = split_grid(gravity), .mesh = gravity.mesh};
     split.softening = fmax(LEAST_SOFTENING, gravity.softening * split.grid.cells_per_length);
@@ -84,7 +85,8 @@ ForceSplit split_make(Gravity gravity)
         .softening_squared = (float)squared,
         .reach_squared = (float)(1 + squared),
         .contact = gravity.softening > 0 ? (float)-short_potential(&split, 0) : -INFINITY,
-        .opening_squared = (float)pow(opening(gravity.accuracy), 2),
+        .opening_squared =
+            (float)pow(opening(gravity.accuracy, (double)bodies / pow(split.grid.side, 3)), 2),
     };
     for (int power = 0; power <= SPLIT_TERMS; power++) {
         split.law.potential[power] = (float)split.potential[power];

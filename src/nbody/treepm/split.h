@@ -26,7 +26,7 @@ typedef struct {
     PairLaw law;
 } ForceSplit;
 
-ForceSplit split_make(Gravity gravity);
+ForceSplit split_make(Gravity gravity, int64_t bodies);
 
 /* The long-range potential of a unit mass at r = 0, without its sign. */
 double split_self_potential(const ForceSplit *split);

@@ -36,9 +36,15 @@ static Needs needs(DeviceKind device, Gravity gravity, int64_t bodies, int ranks
                    neighbours_tree_bytes(own + ghosts * in_plane) +
                    ghosts * neighbours_plane_bytes(grid, in_plane) +
                    mesh_bytes(gravity.mesh, grid.side, ranks);
-    return (Needs){.slabs = {bodies, 1, ranks, NULL},
+    Needs needs = {.slabs = {bodies, 1, ranks, NULL},
                    .device_bytes = bytes * runtime_headroom(ranks),
                    .host_bytes = own * sizeof(Particle) + homing_bytes(own)};
+    snprintf(
+        needs.remark, sizeof needs.remark,
+        "ranks read and write those bodies, and compute slabs of the box: up to %.0f of its %d "
+        "planes of cells at first, and more where it empties",
+        widest_slab(grid, ranks), grid.side);
+    return needs;
 }
 
 /* Work is bodies, spread evenly. Migrants are left out: few cross a cut in one step. */
@@ -88,7 +94,7 @@ static Status create(System *system)
 {
     TRY(host_allocate(1, sizeof(State), &system->state));
     State *state = system->state;
-    ForceSplit split = split_make(system->gravity);
+    ForceSplit split = split_make(system->gravity, system->slabs.elements);
     double potential = system->gravity.constant * system->total_mass * split.grid.cells_per_length;
     state->units = (ForceUnits){potential * split.grid.cells_per_length, potential};
     TRY(domain_create(system->runtime, split.grid, system->total_mass, &state->domain));
@@ -210,8 +216,9 @@ Status treepm_report(const System *system, json_t *summary)
     for (int rank = 0; rank <= system->slabs.ranks; rank++) {
         json_array_append_new(cuts, json_real((double)domain->cuts[rank] / domain->grid.side));
     }
-    return json_merge(summary,
-                      json_pack("{so sI}", "cuts", cuts, "recuts", (json_int_t)domain->recuts - 1));
+    return json_merge(summary, json_pack("{so sI sf}", "cuts", cuts, "recuts",
+                                         (json_int_t)domain->recuts - 1, "pairs_per_body",
+                                         (double)domain->pairs / (double)system->slabs.elements));
 }
 
 const Method TREEPM_METHOD = {needs,    load,     create, destroy, move,   add_invariants,

@@ -8,7 +8,7 @@
  * fails. */
 Status treepm_measure_power(System *system, Power *power);
 
-/* Adds `cuts` and `recuts`. */
+/* Adds `cuts`, `recuts` and `pairs_per_body`. */
 Status treepm_report(const System *system, json_t *summary);
 
 /* Warns if the slabs would be mostly halo on this many ranks. */

@@ -1,0 +1,51 @@
+"""Reads snapshots for the plots."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import h5py
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[np.float64]
+
+ROWS_AT_ONCE = 1 << 22
+UNIT_NAMES = {  # of length and of time
+    "gadget": ("kpc", "0.978 Gyr"),
+    "gadget-mpc": ("Mpc", "978 Gyr"),
+    "solar": ("au", "yr"),
+    "si": ("m", "s"),
+}
+
+
+class Snapshot:
+    """One snapshot's header, and its datasets read a bounded piece at a time."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        with h5py.File(path) as file:
+            self.time = float(file["Header"].attrs["Time"])
+            self.count = int(file["Header"].attrs["NumPart_Total"].sum())
+            self.units = str(file["Slabwise"].attrs["Units"].decode())
+            self.types = [name for name in file if name.startswith("PartType")]
+            self.box = float(file["Header"].attrs["BoxSize"])
+            self.redshift = float(file["Header"].attrs["Redshift"])
+            self.growth: float | None = file["Slabwise"].attrs.get("GrowthFactor")  # if comoving
+
+    @property
+    def title(self) -> str:
+        return f"z = {self.redshift:.3g}" if self.growth else f"t = {self.time:.6g}"
+
+    def positions(self, types: list[str], stride: int = 1) -> Iterator[Array]:
+        return self.values("Coordinates", types, stride)
+
+    def values(self, dataset: str, types: list[str], stride: int = 1) -> Iterator[Array]:
+        with h5py.File(self.path) as file:
+            for name in types:
+                rows = file[name][dataset]
+                for first in range(0, len(rows), ROWS_AT_ONCE):
+                    yield rows[first : first + ROWS_AT_ONCE : stride].astype(np.float64)
+
+
+def label(name: str, units: str, which: int) -> str:
+    return f"{name} [{UNIT_NAMES[units][which]}]" if units in UNIT_NAMES else name

@@ -1,0 +1,129 @@
+"""TreePM against Ewald sums."""
+
+import numpy as np
+import pytest
+
+from boxes import clustered_bodies, ewald, random_bodies
+from harness import refusal, write_table
+from reference import relative_errors
+
+CELLS = 6  # along a side, with the least usual mesh and the default accuracy
+
+
+@pytest.fixture
+def evaluate(run_on_device, tmp_path):
+    def snapshot_of(mass, position, **options):
+        table = write_table(tmp_path / "bodies.txt", mass, position)
+        options = {"box": 1, "steps": 0, "save_forces": True} | options
+        return run_on_device(input=table, **options).snapshot(0)
+
+    return snapshot_of
+
+
+def errors_of(snapshot, softening=0.0, count=400):
+    mass, box = snapshot["Masses"], snapshot["BoxSize"]
+    targets = np.random.default_rng(0).permutation(len(mass))[:count]
+    exact, _ = ewald(mass, snapshot["Coordinates"] / box, targets, softening / box)
+    return relative_errors(snapshot["Acceleration"][targets] * box**2, exact)
+
+
+def test_a_unit_mass_has_the_published_pull_and_so_has_the_judge(evaluate):
+    mass = np.array([1.0, 0, 0, 0])
+    position = np.array([[0, 0, 0], [0.25, 0, 0], [0.1, 0, 0], [0.1, 0.2, 0.3]])
+    published = np.array(
+        [[-14.7535404235, 0, 0], [-99.5686510552, 0, 0], [-1.6961090916, -3.2535693122, -4.428951032]]
+    )
+    assert relative_errors(ewald(mass, position, [1, 2, 3])[0], published).max() < 1e-5
+    found = evaluate(mass, position, accuracy=1e-4, ranks=2)
+    assert relative_errors(found["Acceleration"][1:], published).max() < 1e-4
+    assert np.abs(found["Acceleration"][0]).max() < 1e-4
+    assert found["Potential"][0] == pytest.approx(2.8372975, rel=1e-4)  # Madelung's constant
+
+
+@pytest.mark.parametrize(("accuracy", "ranks"), [(None, 3), (3e-4, 2), (1e-4, 1)])
+@pytest.mark.parametrize("bodies", [random_bodies, clustered_bodies])
+def test_the_errors_stay_under_the_accuracy(evaluate, bodies, accuracy, ranks):
+    asked = {"accuracy": accuracy} if accuracy else {}
+    errors = errors_of(evaluate(*bodies(32**3), softening=8e-4, ranks=ranks, **asked), 8e-4)
+    print(f"median {np.median(errors):.2g}, 99th percentile {np.percentile(errors, 99):.2g}")
+    assert np.median(errors) < (accuracy or 3e-3)
+    assert np.percentile(errors, 99) < 2e-2 * (accuracy or 3e-3) / 3e-3
+
+
+@pytest.mark.parametrize("accuracy", [3e-3, 3e-4])
+def test_so_do_those_of_a_barely_displaced_lattice(run_on_device, accuracy):
+    lattice = {"model": "lcdm", "n": "32^3", "box": "32Mpc", "accuracy": accuracy}
+    snapshot = run_on_device(**lattice, steps=0, save_forces=True).snapshot(0)
+    snapshot["Acceleration"] /= 43007.1
+    errors = errors_of(snapshot, 25)
+    print(f"median {np.median(errors):.2g}, 99th percentile {np.percentile(errors, 99):.2g}")
+    assert np.median(errors) < accuracy
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_any_box_mesh_and_softening_keep_the_accuracy(evaluate, seed):
+    random = np.random.default_rng(seed)
+    mass, position = (random_bodies, clustered_bodies)[seed % 2](random.integers(200, 3000), seed)
+    box = 10 ** random.uniform(-8, 12)
+    softening = box * [0, 1e-3, 0.04][seed % 3]
+    options = {"mesh": random.integers(16, 70), "ranks": random.integers(1, 5), "accuracy": 1e-3}
+    found = evaluate(mass * box, (position - 2) * box, box=box, softening=softening, **options)
+    assert ((found["Coordinates"] >= 0) & (found["Coordinates"] < box)).all()
+    assert np.median(errors_of(found, softening, 60)) < 1e-3
+
+
+def test_a_mesh_that_is_far_too_coarse_keeps_it_too(evaluate):
+    errors = errors_of(evaluate(*random_bodies(10**5), mesh=16, ranks=2), count=100)
+    assert np.median(errors) < 3e-3
+
+
+@pytest.mark.parametrize("bodies", [random_bodies, clustered_bodies])
+def test_the_potential_has_a_mean_of_zero(evaluate, bodies):
+    mass, position = bodies(4000)
+    _, exact = ewald(mass, position, range(0, 4000, 20))
+    found = evaluate(mass, position, ranks=3)["Potential"][::20]
+    assert np.median(np.abs(found - exact)) < 2e-3 * exact.std()
+
+
+def test_bodies_on_cuts_and_edges_and_a_close_pair_across_each(evaluate):
+    mass, position = random_bodies(600)
+    for plane in range(CELLS + 1):
+        position[plane] = [plane / CELLS, 1.0 if plane % 2 else -1e-30, 0.1 * plane]
+        position[10 + 2 * plane] = [plane / CELLS - 1e-5, 0.1 * plane + 0.2, 1 - 1e-5]
+        position[11 + 2 * plane] = [plane / CELLS + 1e-5, 0.1 * plane + 0.2, 1 + 1e-5]
+    position[30] = [np.nextafter(1, 0), np.nextafter(1, 0), 0.9]
+    alone, *spread = (evaluate(mass, position, ranks=ranks) for ranks in (1, CELLS, 8))
+    errors = relative_errors(alone["Acceleration"][:31], ewald(mass, position, range(31))[0])
+    assert errors[10:24].max() < 2e-3
+    assert errors.max() < 3e-2
+    assert alone["Coordinates"].max() < 1
+    for other in spread:
+        assert (other["Acceleration"] == alone["Acceleration"]).all()
+
+
+def test_all_bodies_in_one_cell_and_many_at_one_point(evaluate):
+    mass, position = random_bodies(5000)
+    position = 0.4 + 0.01 * position
+    position[:700] = position[0]
+    alone, spread = (evaluate(mass, position, softening=1e-4, ranks=ranks) for ranks in (1, 5))
+    assert np.median(errors_of(alone, 1e-4, 100)) < 3e-3
+    assert alone["Potential"][:3] == pytest.approx(ewald(mass, position, range(3), 1e-4)[1], rel=1e-3)
+    assert (spread["Acceleration"] == alone["Acceleration"]).all()
+
+
+def test_the_pairs_of_a_body_grow_slowly_as_its_cell_fills(run_on_device, tmp_path):
+    def pairs(count):
+        table = write_table(tmp_path / "bodies.txt", *clustered_bodies(count))
+        options = {"mesh": 32, "softening": 1e-4, "dt": 1e-9, "snapshot_every": "never"}
+        return run_on_device(input=table, box=1, steps=1, **options).summary["pairs_per_body"]
+
+    assert pairs(160_000) < 3.5 * pairs(10_000)  # without trees it would be 16 times as many
+
+
+def test_unsoftened_bodies_at_one_point_are_named(device, tmp_path):
+    mass, position = random_bodies(50)
+    position[[7, 41]] = [[0, 0.5, 0.25], [np.nextafter(1, 0), 0.5, 0.25]]
+    words = ["--input", write_table(tmp_path / "bodies.txt", mass, position), "--device", device]
+    error = refusal("nbody", *words, "--box=1", "--steps=0", ranks=3, cwd=tmp_path)
+    assert "bodies 8 and 42" in error
+    assert "only 1.11e-16 apart" in error
