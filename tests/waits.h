@@ -7,6 +7,7 @@
 static Status (*real_wait)(Stream *stream, Event *event);
 static int waits_seen;
 static int wait_to_drop = -1;
+static bool is_implied[64]; /* waits that another one makes needless */
 
 /* The CPU's streams still wait, so that the step itself stays sound; only the record misses it. */
 static Status wait_or_drop(Stream *stream, Event *event)
@@ -28,8 +29,9 @@ static Status waits_drop_each(Runtime *runtime, Status (*step)(void *context), v
         Status status = step(context);
         bool noticed = status && strstr(status->message, "no event orders");
         status_free(status);
-        if (!noticed) {
-            return failure("dropping wait %d of %d went unnoticed", wait_to_drop + 1, waits);
+        if (noticed == (wait_to_drop < COUNT_OF(is_implied) && is_implied[wait_to_drop])) {
+            return failure("dropping wait %d of %d went %s", wait_to_drop + 1, waits,
+                           noticed ? "noticed" : "unnoticed");
         }
         TRY(stream_synchronize(runtime->compute));
     }

@@ -1,5 +1,6 @@
 """What a study must know of each command: its size, its work, and how to make it grow."""
 
+import itertools
 import math
 import re
 from collections.abc import Callable
@@ -39,21 +40,22 @@ def recipe(kind: str, sizes: list[int]) -> str:
 
 
 def quick_to_transform(size: float) -> int:
-    """The nearest multiple of 4 with no prime factor above 5."""
-    sizes = (4 * 2**a * 3**b * 5**c for a in range(14) for b in range(9) for c in range(6))
-    return int(min(sizes, key=lambda quick: abs(quick - size)))
+    """The nearest number with no prime factor above 7."""
+    powers = ([prime**n for n in range(14)] for prime in (2, 3, 5, 7))
+    return min(map(math.prod, itertools.product(*powers)), key=lambda quick: abs(quick - size))
 
 
 def grow_box(options: Options, factor: float) -> Options:
-    """lcdm keeps its spacing; the other models have a size of their own."""
-    stretch = factor ** (1 / 3)
-    grown = {"n": str(round(int(options["n"]) * factor))}
-    if options["model"] == "lcdm":
-        side = round(int(options["n"]) ** (1 / 3))
-        stretch = round(side * stretch) / side
-        length, unit = re.findall(r"(.*\d)\s*(\D+)", options["box"])[0]
-        grown = {"n": str(round(side * stretch) ** 3), "box": f"{float(length) * stretch:.12g}{unit}"}
-    return grown | {"mesh": str(quick_to_transform(int(options["mesh"]) * stretch))}
+    """lcdm keeps its spacing, and its mesh in step; the other models have a size of their own."""
+    bodies, mesh = int(options["n"]), int(options["mesh"])
+    if options["model"] != "lcdm":
+        finer = quick_to_transform(mesh * factor ** (1 / 3))
+        return {"n": str(round(bodies * factor)), "mesh": str(finer)}
+    side = quick_to_transform((bodies * factor) ** (1 / 3))
+    stretch = side / round(bodies ** (1 / 3))
+    length, unit = re.findall(r"(.*\d)\s*(\D+)", options["box"])[0]
+    box = f"{float(length) * stretch:.12g}{unit}"
+    return {"n": str(side**3), "box": box, "mesh": str(round(mesh * stretch))}
 
 
 def grow_nbody(options: Options, factor: float) -> Options:
@@ -102,7 +104,7 @@ class Workload:
 WORKLOADS = {
     "nbody": Workload(
         "bodies",
-        lambda summary: summary["bodies"] ** (2 if summary["gravity"] == "direct" else 1),
+        lambda summary: summary["bodies"] ** (1 if summary.get("gravity") == "treepm" else 2),
         grow_nbody,
         {"snapshot-every": "never"},
         ("steps", "t-end", "z-end"),

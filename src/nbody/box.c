@@ -26,7 +26,8 @@ static const Option OPTIONS[] = {
      .most = MOST_MESH,
      .help = "Mesh points along a side; by default about two for each mean spacing of the bodies."},
     {"accuracy", OPTION_POSITIVE, PHYSICS(accuracy), .placeholder = "ERROR",
-     .help = "The median relative force error that treepm stays under, from 1e-4 to 0.03; 3e-3 by "
+     .help = "The median relative force error that treepm stays under on random or clustered "
+             "bodies, from 1e-4 to 0.03; 3e-3 by "
              "default."},
     {"comoving", OPTION_CHOICE, PHYSICS(comoving), .fallback = "auto",
      .choices = (const char *const[]){"auto", "on", "off", NULL},
@@ -170,6 +171,13 @@ static Status resolve_method(Log *log, NbodySettings *settings, const BodyHeader
     if (settings->accuracy < FINEST_ACCURACY || settings->accuracy > COARSEST_ACCURACY) {
         return bad_input("--accuracy %g: treepm takes from %g to %g", settings->accuracy,
                          FINEST_ACCURACY, COARSEST_ACCURACY);
+    }
+    int lattice = settings->model == MODEL_LCDM ? split_lattice_side(header->count) : 0;
+    if (lattice > 0 && settings->mesh % lattice != 0) {
+        log_warning(log,
+                    "--mesh %d is not a multiple of the lattice's side, %d, so the early forces "
+                    "will be several times less accurate",
+                    (int)settings->mesh, lattice);
     }
     if (settings->precision == CHOICE_DOUBLE) {
         log_warning(log,
@@ -327,8 +335,8 @@ static Status check_mass(Log *log, Gravity gravity, double mass)
     }
     Status mismatch =
         bad_input("the masses contradict the box or the cosmology: a mass of %.6g in a box of %g "
-                  "makes Omega_m "
-                  "%.4g, not %g; that would need a box of %.5g. Check --box, --units and --omega-m",
+                  "makes Omega_m %.4g, not %g; that would need a box of %.5g. Check --box, --units "
+                  "and --omega-m",
                   mass, gravity.box, ratio * omega, omega, gravity.box * cbrt(ratio));
     if (fabs(ratio - 1) > GROSS_MISMATCH) {
         return mismatch;

@@ -102,7 +102,7 @@ static Status explain(World *world, const Bodies *bodies, Gravity gravity, Force
     }
     Suspect pair[2];
     TRY(find_pair(world, bodies, gravity, outcome.culprit, pair));
-    TRY(check_extent(world, bodies, gravity, pair));
+    TRY(gravity.box > 0 ? OK : check_extent(world, bodies, gravity, pair));
     return blame(pair, gravity);
 }
 

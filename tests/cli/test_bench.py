@@ -22,6 +22,16 @@ def test_bench_nbody_checks_and_reports_each_case(device):
         assert 0 < row["baseline_median_error"] < 10 * limit
 
 
+def test_bench_treepm_runs_to_today_and_checks_both_ends(device):
+    early, late = rows_of("treepm", device, "8^3", ranks=2)
+    assert (early["case"], late["case"], late["bodies"]) == ("z = 49", "z = 0", 512)
+    assert late["relative_cost"] == pytest.approx(late["seconds"] / early["seconds"])
+    for row in (early, late):
+        assert row["body_steps_per_second"] == pytest.approx(512 / row["seconds"])
+        assert 1e-6 < row["median_error"] < 6e-3
+    assert "needs a cube" in refusal("bench", "treepm", "--n=500", "--device", device)
+
+
 def test_bench_matmul_gives_each_way_its_rate_and_its_error(device):
     rows = rows_of("matmul", device, 301, ranks=2)
     assert len(rows) == (11 if device == "gpu" else 6)

@@ -49,6 +49,14 @@ def test_memcheck_finds_nothing_on_the_other_transports(tmp_path, transport, n, 
 
 
 @TOOLS
+def test_compute_sanitizer_finds_nothing_in_a_box(tmp_path, tool):
+    """Its cells are crowded, and bodies migrate."""
+    problem = ["nbody", "--model=lcdm", "--n=16^3", "--box=4Mpc", "--mesh=16", "--z-start=4"]
+    checks = ["--tool", tool]
+    assert_clean(tmp_path, checks, 2, PLAIN_MPI, problem, dt=0.4, steps=2, transport="staged")
+
+
+@TOOLS
 @pytest.mark.parametrize(("method", "columns"), [("emulated", 1), ("emulated", 2), ("native", 1)])
 def test_compute_sanitizer_finds_nothing_in_a_product(tmp_path, tool, method, columns):
     problem = ["matmul", "random:45x301", "random:301x70", "--grid-columns", columns]

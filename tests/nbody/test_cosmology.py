@@ -53,7 +53,10 @@ def test_the_zeldovich_pancake(run_on_device, tmp_path):
     )
     last = result.snapshot(-1)
     moved = nearest(last["Coordinates"] - start, box)
-    errors = np.abs(moved - shape / 4).max() / 5.09296, np.abs(last["Velocities"] - 100 * shape).max() / (400 * 5.09296)
+    errors = (
+        np.abs(moved - shape / 4).max() / 5.09296,
+        np.abs(last["Velocities"] - 100 * shape).max() / (400 * 5.09296),
+    )
     print(f"largest displacement {np.abs(moved).max():.5f}; largest errors {errors}")
     assert np.abs(moved).max() == pytest.approx(5.09296, rel=0.01)
     assert max(errors) < 0.01
@@ -62,7 +65,7 @@ def test_the_zeldovich_pancake(run_on_device, tmp_path):
 @pytest.mark.parametrize(("omega_m", "omega_lambda"), [(0.3, 0.7), (0.3, 0), (1.2, 0.3)])
 def test_the_longest_modes_grow_as_in_linear_theory(run_on_device, device, omega_m, omega_lambda):
     universe = {"omega_m": omega_m, "omega_lambda": omega_lambda, "sigma8": 0.008}
-    size = {"n": "128^3"} if device == "gpu" else {"n": "64^3", "dt": 0.08}
+    size = {"n": "128^3"} if device == "gpu" else {"n": "64^3", "dt": 0.05}
     result = run_on_device(model="lcdm", box="256Mpc", z_end=0, ranks=2, **size, **universe)
     grown = np.sqrt(result.power(-1)["power"][0] / result.power(0)["power"][0])
     expected = growth(1, omega_m, omega_lambda) / growth(0.02, omega_m, omega_lambda)
@@ -92,7 +95,9 @@ def test_the_second_order_follows_from_the_first(run_on_device, side):
 
     rate = 0.1 * np.sqrt(0.3 * 4**3 + 0.7) / 2
     velocity = rate * (omega ** (6 / 11) * first + 2 * omega ** (6 / 11) * second)
-    np.testing.assert_allclose(whole["Velocities"], velocity.reshape(3, -1).T, atol=2e-3 * velocity.std())
+    np.testing.assert_allclose(
+        whole["Velocities"], velocity.reshape(3, -1).T, atol=2e-3 * velocity.std()
+    )
 
 
 def test_the_initial_spectrum_is_the_tables_and_the_built_in_one_is_near_it(run_on_device):
@@ -103,7 +108,9 @@ def test_the_initial_spectrum_is_the_tables_and_the_built_in_one_is_near_it(run_
     expected = tabulated(LINEAR, found["k"]) * (growth(0.02, 0.3, 0.7) / growth(1, 0.3, 0.7)) ** 2
     scatter = (found["power"] / expected - 1) * np.sqrt(found["modes"] / 2)
     assert 0.5 < np.sqrt(np.mean(scatter**2)) < 1.5
-    assert np.average(found["power"] / expected, weights=found["modes"]) == pytest.approx(1, abs=0.02)
+    assert np.average(found["power"] / expected, weights=found["modes"]) == pytest.approx(
+        1, abs=0.02
+    )
     np.testing.assert_allclose(built_in.power(0)["power"][:20], found["power"], rtol=0.04)
 
 

@@ -41,6 +41,16 @@ def test_ranks_without_bodies_make_the_busiest_stand_out():
     assert (step["work"] / step["mean_work"], step["messages"]) == (pytest.approx(5), 2)
 
 
+@pytest.mark.parametrize("ranks", [2, 3, 5])
+def test_a_boxs_ghosts_halos_and_transposes(tmp_path, ranks):
+    words = ["nbody", "--model=lcdm", "--n=32^3", "--box=32Mpc", "--accuracy=0.03", "--steps=12"]
+    step, ranks_sent = plan(*words, ranks=ranks)["step"], sent(tmp_path, *words, ranks=ranks)
+    assert step["mean_work"] * ranks == pytest.approx(32**3)
+    assert step["bytes"] == pytest.approx(max(rank["bytes"] for rank in ranks_sent), rel=0.1)
+    most = max(rank["messages"] for rank in ranks_sent)
+    assert step["messages"] == pytest.approx(most, abs=2)  # a lattice has no migrants yet
+
+
 @pytest.mark.parametrize("ranks", [2, 4])
 def test_panels(tmp_path, ranks):
     """Of six steps after the warm-up, five send a panel to every other rank."""

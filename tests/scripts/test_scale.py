@@ -83,6 +83,8 @@ def test_a_strong_study(tmp_path, run_on_device, device):
     ("words", "sizes"),
     [
         (CUBE, [600, 1039]),
+        ([*CUBE, "--box=2", "--softening=0.05"], [600, 1800]),
+        (["nbody", ROOT / "inputs" / "lcdm.ini", "--n=16^3", "--steps=4"], [16**3, 24**3]),
         (["matmul", "random:40x64", "random:64x48", "--output", "c.npy"], [40, 58]),
         (["solve", "poisson:10x10x10", "random:1000x1", "--output=x.npy"], [1000, 2940]),
     ],
@@ -95,6 +97,14 @@ def test_a_weak_study_grows_the_problem_and_writes_no_result(tmp_path, device, w
         summary = json.loads((tmp_path / "study/points/3-on-1.json").read_text())
         assert summary["iterations"] == 100
         assert "--method=cg" in (tmp_path / "study/points/3-on-1.log").read_text()
+
+
+def test_a_study_of_a_box(tmp_path, device):
+    words = ["nbody", "--model=lcdm", "--n=16^3", "--box=16Mpc", "--device", device]
+    scale(tmp_path / "study", "--ranks=1,2", "--", *words, most=64)
+    assert len({row["checksum"] for row in rows_of(tmp_path / "study")}) == 1
+    assert "checksums agree" in Page(tmp_path / "study").text
+    assert not list(tmp_path.rglob("*.hdf5"))
 
 
 def test_a_failed_point_is_reported_and_tried_again(tmp_path):

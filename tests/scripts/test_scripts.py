@@ -13,6 +13,8 @@ from harness import PROGRAM, ROOT, THIS_PYTHON, execute, flags, succeed
     ("problem", "pictures"),
     [
         ({"model": "merger", "n": 900}, ["bodies", "bodies_type1", "bodies_type2", "energy"]),
+        ({"model": "lcdm", "n": "8^3", "box": "9Mpc"}, ["density", "energy", "power"]),
+        ({"model": "cube", "n": 99, "box": 1}, ["density", "energy", "power"]),
         ({"model": "cube", "n": 1}, ["bodies", "energy"]),
         ({"model": "cube", "n": 9, "snapshot_every": "never"}, ["energy"]),
     ],

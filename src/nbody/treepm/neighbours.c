@@ -166,14 +166,10 @@ Status neighbours_interior(Neighbours *neighbours, bool with_potential)
     return compute(neighbours, "interior cells", planes, with_potential);
 }
 
-Status neighbours_end(Neighbours *neighbours)
-{
-    return exchange_end(neighbours->exchange, neighbours->domain->runtime->compute);
-}
-
 Status neighbours_boundary(Neighbours *neighbours, bool with_potential)
 {
     const Domain *domain = neighbours->domain;
+    TRY(exchange_end(neighbours->exchange, domain->runtime->compute));
     if (!rim(domain)) {
         return OK;
     }

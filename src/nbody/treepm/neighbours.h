@@ -3,8 +3,7 @@
  *
  *     begin       the ghosts set out
  *     interior    the planes that need none, meanwhile
- *     end         they arrive
- *     boundary    the outer two planes */
+ *     boundary    they arrive; the outer two planes */
 #pragma once
 
 #include "nbody/treepm/domain.h"
@@ -36,6 +35,5 @@ double neighbours_tree_bytes(double particles);
 
 Status neighbours_begin(Neighbours *neighbours);
 Status neighbours_interior(Neighbours *neighbours, bool with_potential);
-Status neighbours_end(Neighbours *neighbours);
 Status neighbours_boundary(Neighbours *neighbours, bool with_potential);
 void neighbours_destroy(Neighbours *neighbours);

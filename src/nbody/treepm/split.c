@@ -9,9 +9,24 @@ enum { LEAST_USUAL_MESH = 32, MOST_LEVELS = 15 };
 /* Its inverse cube must fit a float. */
 static const double LEAST_SOFTENING = 1e-10;
 
+int split_lattice_side(int64_t bodies)
+{
+    for (int lattices = 1; lattices <= 2; lattices++) {
+        int64_t side = llround(cbrt((double)bodies / lattices));
+        if (side <= MOST_MESH && lattices * side * side * side == bodies) {
+            return (int)side;
+        }
+    }
+    return 0;
+}
+
 int split_usual_mesh(int64_t bodies)
 {
     int64_t least = size_max(LEAST_USUAL_MESH, llround(2 * cbrt((double)bodies)));
+    int lattice = split_lattice_side(bodies);
+    if (lattice > 0 && size_round_up(least, lattice) <= MOST_MESH) {
+        return (int)size_round_up(least, lattice);
+    }
     for (int mesh = (int)size_min(size_round_up(least, 4), MOST_MESH);; mesh += 4) {
         int rest = mesh;
         for (int prime = 2; prime <= 5; prime++) {
@@ -34,7 +49,7 @@ static double points_per_cell(double accuracy)
 /* Where all cells are crowded, their pulls nearly cancel, and the errors weigh more. */
 static double opening(double accuracy, double bodies_per_cell)
 {
-    return 0.35 * pow(accuracy / 3e-3, 0.25) * pow(fmin(1, CROWDED / bodies_per_cell), 0.2);
+    return 0.35 * pow(accuracy / 3e-3, 0.25) * pow(fmin(1, CROWDED / bodies_per_cell), 0.3);
 }
 
 CellGrid split_grid(Gravity gravity)

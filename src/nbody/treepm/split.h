@@ -13,7 +13,11 @@ enum { LEAST_MESH = 16, MOST_MESH = 8192 };
 #define FINEST_ACCURACY 1e-4
 #define COARSEST_ACCURACY 0.03
 
-/* About two points for each mean spacing, with no prime factor above 5. */
+/* If this many bodies make up one cubic lattice, or two, its side; or else 0. */
+int split_lattice_side(int64_t bodies);
+
+/* About two points for each mean spacing. It is a multiple of a lattice's side, as the two would
+ * otherwise beat against each other; without one, it has no prime factor above 5. */
 int split_usual_mesh(int64_t bodies);
 
 CellGrid split_grid(Gravity gravity);

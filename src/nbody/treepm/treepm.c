@@ -168,7 +168,6 @@ static Status evaluate(System *system, bool with_potential, ForceOutcome *outcom
     TRY(neighbours_begin(&state->neighbours));
     TRY(mesh_assign(&state->mesh));
     TRY(neighbours_interior(&state->neighbours, with_potential));
-    TRY(neighbours_end(&state->neighbours));
     TRY(mesh_solve(&state->mesh));
     TRY(neighbours_boundary(&state->neighbours, with_potential));
     TRY(mesh_gather(&state->mesh));

@@ -17,6 +17,12 @@ static Status drop_each(Runtime *runtime, System *system)
     TRY(system_create(runtime, model.count, gravity, system));
     model_make(model, 1, &system->host);
     TRY(system_start(system));
+
+    /* Exchanges share one stream. So waiting for the last stage out covers the others, the first
+     * stage home holds back the rest, and the ghosts arrive before the masses do. */
+    is_implied[6] = is_implied[8] = is_implied[10] = true;
+    is_implied[15] = is_implied[17] = is_implied[19] = true;
+    is_implied[21] = true;
     return waits_drop_each(runtime, step, system);
 }
 

@@ -44,7 +44,9 @@ def test_output_does_not_change_it(run_on_device, alone):
 def test_it_resumes_on_other_rank_counts(run_on_device, device, alone):
     folder = run_on_device(**LCDM | {"z_end": 9}, save_forces=True, ranks=3).dir
     for ranks, end in ((5, 1), (2, 0)):
-        succeed("nbody", "--resume", "--dir", folder, "--z-end", end, "--device", device, ranks=ranks)
+        succeed(
+            "nbody", "--resume", "--dir", folder, "--z-end", end, "--device", device, ranks=ranks
+        )
     assert results(folder) == results(alone.dir)
     for change in ("--omega-m=0.31", "--mesh=64", "--box=13Mpc", "--accuracy=1e-3", "--sigma8=1"):
         error = refusal("nbody", "--resume", "--dir", folder, "--device", device, change)
@@ -103,10 +105,10 @@ def test_no_access_is_unordered_or_out_of_bounds(run, ranks):
     run(**LCDM | {"dt": 0.5}, device="check", ranks=ranks)
 
 
-def test_dropping_any_one_wait_of_a_step_is_noticed():
+def test_dropping_any_wait_that_a_step_needs_is_noticed():
     program = PROGRAM.parent / "tests" / "test_box_waits"
     exchanges = 12  # migrants, ghosts, two halos, and four stages each way
-    assert int(succeed("--device", "check", ranks=3, program=program).stdout) == 2 * exchanges
+    assert int(succeed("--device", "check", ranks=4, program=program).stdout) == 2 * exchanges
 
 
 @pytest.mark.parametrize(
