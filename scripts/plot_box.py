@@ -14,8 +14,8 @@ DEPTH = 32  # of a slice, in mean spacings: a deeper one would blur the web
 
 
 def project(snapshot: Snapshot, depth: float) -> Array:
-    """The surface density of a slice, over the box's mean. Each body is spread over four pixels."""
-    side = int(np.clip(2 * round(snapshot.count ** (1 / 3)), 32, 1024))
+    """The surface density of a slice, over the box's mean, smoothed to about the mean spacing."""
+    side = int(np.clip(2 * round(snapshot.count ** (1 / 3)), 8, 1024))
     density, total = np.zeros(side * side), 0.0
     types = snapshot.types
     for at, mass in zip(snapshot.positions(types), snapshot.values("Masses", types), strict=True):
@@ -26,7 +26,10 @@ def project(snapshot: Snapshot, depth: float) -> Array:
             x, y = ((pixel.astype(int) - corner) % side).T
             weight = mass[inside] * np.abs(within - corner).prod(axis=1)
             density += np.bincount(y * side + x, weight, side * side)
-    return density.reshape(side, side) * side**2 / (total * depth / snapshot.box)
+    image = density.reshape(side, side) * side**2 / (total * depth / snapshot.box)
+    for axis in (0, 1):  # a lattice has a body in every other pixel
+        image = (np.roll(image, 1, axis) + 2 * image + np.roll(image, -1, axis)) / 4
+    return image
 
 
 def plot_density(snapshots: list[Snapshot]) -> Figure:
