@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib import colormaps
 from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator, NullFormatter
 
 from snapshots import UNIT_NAMES, Array, Snapshot, label
 
@@ -85,5 +86,8 @@ def plot_power(snapshots: list[Snapshot]) -> Figure | None:
     else:
         panel.set(xlabel="k", ylabel="P(k)")
     panel.set(xscale="log", yscale="log")
+    panel.xaxis.set_minor_formatter(NullFormatter())
+    panel.xaxis.set_major_locator(LogLocator(subs=(1, 3)))
+    panel.xaxis.set_major_formatter("{x:g}")
     panel.legend()
     return figure

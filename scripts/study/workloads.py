@@ -46,16 +46,18 @@ def quick_to_transform(size: float) -> int:
 
 
 def grow_box(options: Options, factor: float) -> Options:
-    """lcdm keeps its spacing, and its mesh in step; the other models have a size of their own."""
-    bodies, mesh = int(options["n"]), int(options["mesh"])
-    if options["model"] != "lcdm":
-        finer = quick_to_transform(mesh * factor ** (1 / 3))
-        return {"n": str(round(bodies * factor)), "mesh": str(finer)}
-    side = quick_to_transform((bodies * factor) ** (1 / 3))
-    stretch = side / round(bodies ** (1 / 3))
-    length, unit = re.findall(r"(.*\d)\s*(\D+)", options["box"])[0]
-    box = f"{float(length) * stretch:.12g}{unit}"
-    return {"n": str(side**3), "box": box, "mesh": str(round(mesh * stretch))}
+    """Bodies that fill their box keep their spacing. A lattice keeps its mesh in step."""
+    bodies, stretch = round(int(options["n"]) * factor), factor ** (1 / 3)
+    mesh = quick_to_transform(int(options["mesh"]) * stretch)
+    if options["model"] == "lcdm":
+        side = quick_to_transform(bodies ** (1 / 3))
+        bodies, stretch = side**3, side / round(int(options["n"]) ** (1 / 3))
+        mesh = round(int(options["mesh"]) * stretch)
+    grown = {"n": str(bodies), "mesh": str(mesh)}
+    if options["model"] in ("lcdm", "cube"):
+        length, unit = re.findall(r"(.*\d)\s*(\D*)", options["box"])[0]
+        grown["box"] = f"{float(length) * stretch:.12g}{unit}"
+    return grown
 
 
 def grow_nbody(options: Options, factor: float) -> Options:

@@ -112,8 +112,8 @@ static Status parse_length(const char *text, Length *length)
             }
         }
     }
-    return bad_input("'%s' is not a length: a number from 0 up, alone or with pc, kpc or Mpc",
-                     text);
+    return bad_input(
+        "'%s' is not a length: a number from 0 up, alone or with pc, kpc or Mpc (and no /h)", text);
 }
 
 static Status parse_list(const char *text, RealList *list)

@@ -10,7 +10,7 @@
 #include <string.h>
 #include <xxhash.h>
 
-double cosmology_redshift(double scale_factor)
+double redshift_of(double scale_factor)
 {
     double redshift = 1 / scale_factor - 1;
     double short_form = round_to_digits(redshift, 10);
@@ -39,7 +39,7 @@ Status body_header_complete(BodyHeader *header, const char *units)
            isfinite(cosmology->omega_matter + cosmology->omega_lambda + cosmology->hubble)))) {
         return bad_input("its box or its cosmology is out of range");
     }
-    header->redshift = header->is_comoving ? cosmology_redshift(header->time) : 0;
+    header->redshift = header->is_comoving ? redshift_of(header->time) : 0;
     for (int type = 0; type < BODY_TYPES; type++) {
         if (header->of_type[type] < 0 || header->of_type[type] > INT64_MAX / 64) {
             return bad_input("its number of bodies of type %d is out of range", type);

@@ -15,7 +15,7 @@ typedef struct {
 } Cosmology;
 
 /* 3 for a scale factor of 1 / (1 + 3), however that was rounded. */
-double cosmology_redshift(double scale_factor);
+double redshift_of(double scale_factor);
 
 /* What is true of the whole set. */
 typedef struct {

@@ -2,15 +2,12 @@
 
 #include "base/quantity.h"
 #include "io/units.h"
+#include "nbody/box_fit.h"
 #include "nbody/models.h"
 #include "nbody/treepm/split.h"
 
 #include <math.h>
 #include <string.h>
-
-/* Of a header's or a mass's own numbers with each other. */
-static const double NOTABLE_MISMATCH = 0.005;
-static const double GROSS_MISMATCH = 0.05;
 
 static const double USUAL_ACCURACY = 3e-3;
 
@@ -104,10 +101,22 @@ static const char *asks_for_box(const NbodySettings *settings)
                                                  : asks_for_expansion(settings);
 }
 
+static bool time_is_scale_factor(const BodyHeader *header)
+{
+    return header->time > 0 && fabs(header->time * (1 + header->redshift) - 1) < NOTABLE_MISMATCH;
+}
+
+/* At redshift 0, only the rest of a header shows that it is cosmological. */
+static bool is_cosmological(const BodyHeader *header)
+{
+    return header->redshift > 0 ||
+           (header->box > 0 && header->cosmology.omega_matter > 0 && time_is_scale_factor(header));
+}
+
 static bool expands(const NbodySettings *settings, const BodyHeader *header)
 {
     return settings->comoving != COMOVING_OFF &&
-           (asks_for_expansion(settings) || header->redshift > 0 || header->is_comoving);
+           (asks_for_expansion(settings) || is_cosmological(header));
 }
 
 /* A header that is too sparse for a periodic run can still be evaluated, as an isolated system. */
@@ -195,7 +204,25 @@ static Status check_redshift(const char *option, double redshift)
                : OK;
 }
 
-/* The header's time is the scale factor where its redshift agrees. */
+/* Other codes' headers can be wrong. A snapshot's is not, but a run file may bring a z-start. */
+static Status replace_start(Log *log, const NbodySettings *settings, BodyHeader *header)
+{
+    if (is_cosmological(header) &&
+        fabs((1 + settings->z_start) / (1 + header->redshift) - 1) > NOTABLE_MISMATCH) {
+        if (header->is_comoving) {
+            return bad_input(
+                "z-start is %g, but %s is at redshift %g; give --z-start %.10g, or take "
+                "z-start out of the run file",
+                settings->z_start, settings->input, header->redshift, header->redshift);
+        }
+        log_warning(log,
+                    "z-start is %g, but the input's redshift is %g; its bodies are not rescaled",
+                    settings->z_start, header->redshift);
+    }
+    header->time = header->is_comoving ? header->time : 1 / (1 + settings->z_start);
+    return OK;
+}
+
 static Status resolve_start(Log *log, NbodySettings *settings, BodyHeader *header)
 {
     TRY(check_redshift("--z-start", settings->z_start));
@@ -203,10 +230,9 @@ static Status resolve_start(Log *log, NbodySettings *settings, BodyHeader *heade
     for (int z = 0; z < settings->snapshot_z.count; z++) {
         TRY(check_redshift("--snapshot-z", settings->snapshot_z.values[z]));
     }
-    bool agrees =
-        header->time > 0 && fabs(header->time * (1 + header->redshift) - 1) < NOTABLE_MISMATCH;
+    bool agrees = time_is_scale_factor(header);
     if (!isnan(settings->z_start)) {
-        header->time = 1 / (1 + settings->z_start);
+        TRY(replace_start(log, settings, header));
     } else if (!agrees && header->redshift > 0) {
         log_warning(log,
                     "%s: its time, %g, is not the scale factor of its redshift, %g; using the "
@@ -216,19 +242,28 @@ static Status resolve_start(Log *log, NbodySettings *settings, BodyHeader *heade
     } else if (!agrees) {
         return bad_input("the run is comoving, but the input states no redshift: give --z-start");
     }
-    header->redshift = cosmology_redshift(header->time);
+    header->redshift = redshift_of(header->time);
     return settings->z_end > header->redshift + 1e-9
                ? bad_input("--z-end %g is before the start, at redshift %g", settings->z_end,
                            header->redshift)
                : OK;
 }
 
-static Status resolve_cosmology(NbodySettings *settings, BodyHeader *header)
+static void default_to_input(Log *log, const char *option, double *setting, double stated)
+{
+    default_to(setting, stated);
+    if (fabs(*setting - stated) > NOTABLE_MISMATCH * fabs(stated)) {
+        log_warning(log, "%s is %g, but the input's is %g", option, *setting, stated);
+    }
+}
+
+static Status resolve_cosmology(Log *log, NbodySettings *settings, BodyHeader *header)
 {
     Cosmology *cosmology = &settings->cosmology;
-    default_to(&cosmology->omega_matter, header->cosmology.omega_matter);
-    default_to(&cosmology->omega_lambda, header->cosmology.omega_lambda);
-    default_to(&cosmology->hubble, header->cosmology.hubble);
+    default_to_input(log, "--omega-m", &cosmology->omega_matter, header->cosmology.omega_matter);
+    default_to_input(log, "--omega-lambda", &cosmology->omega_lambda,
+                     header->cosmology.omega_lambda);
+    default_to_input(log, "--hubble", &cosmology->hubble, header->cosmology.hubble);
     const char *lacks[] = {isnan(cosmology->omega_matter) ? " --omega-m" : "",
                            isnan(cosmology->omega_lambda) ? " --omega-lambda" : "",
                            isnan(cosmology->hubble) ? " --hubble" : ""};
@@ -285,7 +320,7 @@ static Status make_periodic(Log *log, NbodySettings *settings, BodyHeader *heade
     }
     TRY(settings->model == MODEL_LCDM ? resolve_lcdm(log, settings) : OK);
     TRY(resolve_start(log, settings, header));
-    return resolve_cosmology(settings, header);
+    return resolve_cosmology(log, settings, header);
 }
 
 Status box_resolve(Log *log, NbodySettings *settings, BodyHeader *header, Gravity *gravity)
@@ -318,40 +353,4 @@ SpectrumRecipe box_spectrum(const NbodySettings *settings)
 double box_softening(double box, int64_t bodies)
 {
     return round_to_digits(box / cbrt((double)bodies) / 40, 12);
-}
-
-static Status check_mass(Log *log, Gravity gravity, double mass)
-{
-    if (gravity.box > 0 && !isnormal(mass)) {
-        return bad_input("a periodic box needs a total mass above zero, not %g", mass);
-    }
-    if (!expansion_is_on(gravity.expansion)) {
-        return OK;
-    }
-    double omega = gravity.expansion.cosmology.omega_matter;
-    double ratio = mass / expansion_mass(gravity.expansion, gravity.constant, gravity.box);
-    if (fabs(ratio - 1) <= NOTABLE_MISMATCH) {
-        return OK;
-    }
-    Status mismatch =
-        bad_input("the masses contradict the box or the cosmology: a mass of %.6g in a box of %g "
-                  "makes Omega_m %.4g, not %g; that would need a box of %.5g. Check --box, --units "
-                  "and --omega-m",
-                  mass, gravity.box, ratio * omega, omega, gravity.box * cbrt(ratio));
-    if (fabs(ratio - 1) > GROSS_MISMATCH) {
-        return mismatch;
-    }
-    log_warning(log, "%s", mismatch->message);
-    status_free(mismatch);
-    return OK;
-}
-
-/* The mass comes first: a box in the wrong unit fails both, and that says more. */
-Status box_check(Log *log, Gravity gravity, double mass)
-{
-    TRY(check_mass(log, gravity, mass));
-    return gravity.box > 0 && gravity.softening > gravity.box
-               ? bad_input("--softening %g is larger than the box, %g", gravity.softening,
-                           gravity.box)
-               : OK;
 }

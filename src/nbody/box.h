@@ -15,7 +15,3 @@ SpectrumRecipe box_spectrum(const NbodySettings *settings);
 
 /* 1/40 of the mean spacing. */
 double box_softening(double box, int64_t bodies);
-
-/* Refuses a total mass that a box cannot have, or that contradicts the cosmology; and a softening
- * that exceeds the box. */
-Status box_check(Log *log, Gravity gravity, double mass);

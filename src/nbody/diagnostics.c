@@ -21,7 +21,8 @@ static double energy_parts(const double invariants[INVARIANT_COUNT])
 double diagnostics_energy_error(const Measures *measures)
 {
     if (!isnan(measures->expected)) {
-        return fabs(energy(measures->latest) - measures->expected) / energy_parts(measures->latest);
+        double miss = fabs(energy(measures->latest) - measures->expected);
+        return miss > 0 ? miss / energy_parts(measures->latest) : 0;
     }
     const double *initial = measures->initial;
     double change = fabs(energy(measures->latest) - energy(initial));
@@ -69,7 +70,11 @@ Status diagnostics_record(Diagnostics *diagnostics, System *system, int64_t step
         memcpy(measures->initial, measures->latest, sizeof measures->initial);
     }
     measures->step = step;
-    measures->expected = system->epoch.budget / system->epoch.scale_factor;
+    if (system->gravity.box > 0) {
+        measures->expected = expansion_is_on(system->gravity.expansion)
+                                 ? system->epoch.budget / system->epoch.scale_factor
+                                 : energy(measures->initial);
+    }
 
     double error = diagnostics_energy_error(measures);
     if (error > WORRYING_ERROR && measures->worst_error <= WORRYING_ERROR) {

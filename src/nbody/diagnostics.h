@@ -9,7 +9,7 @@ typedef struct {
     double initial[INVARIANT_COUNT];
     double latest[INVARIANT_COUNT];
     double worst_error;
-    double expected; /* the latest energy, by the expansion alone; NaN without expansion */
+    double expected; /* what the latest energy should be, in a box; or else NaN */
 } Measures;
 
 /* Start it zeroed. */
@@ -28,7 +28,7 @@ Status diagnostics_record(Diagnostics *diagnostics, System *system, int64_t step
 void diagnostics_close(Diagnostics *diagnostics);
 
 /* |E - E0| / |E0| of the latest row. Where E0 is nearly zero, it is relative to K0 + |W0|.
- * With expansion it is |E - expected| / (K + |W|). */
+ * In a box, whose E0 says nothing of its scale, it is |E - expected| / (K + |W|). */
 double diagnostics_energy_error(const Measures *measures);
 
 /* Adds `energy_error`, `max_energy_error`, `initial` and `final`. */

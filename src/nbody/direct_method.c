@@ -152,5 +152,16 @@ static Status restore(System *system, void *copy)
     return move_copy(system, copy, true);
 }
 
-const Method DIRECT_METHOD = {needs,    load,     create, destroy, move,   add_invariants,
-                              evaluate, download, view,   stash,   restore};
+const Method DIRECT_METHOD = {
+    .needs = needs,
+    .load = load,
+    .create = create,
+    .destroy = destroy,
+    .move = move,
+    .add_invariants = add_invariants,
+    .evaluate = evaluate,
+    .download = download,
+    .view = view,
+    .stash = stash,
+    .restore = restore,
+};

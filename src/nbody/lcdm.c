@@ -56,8 +56,10 @@ typedef struct {
     ModesDerive derive;
     float *amplitudes; /* on the device */
     Range points;      /* of the own planes */
-    float *field;      /* the latest */
     float *trace;
+
+    /* Pinned, so that their copies never hold the host up behind a transpose. */
+    float *field; /* the latest */
     float *minors;
 } Maker;
 
@@ -84,9 +86,12 @@ static Status prepare(Maker *maker)
     int64_t plane = (int64_t)maker->lcdm->side * maker->lcdm->side;
     TRY(fourier_create(maker->system->runtime, maker->lcdm->side, &maker->fourier));
     maker->points = (Range){maker->fourier.own.first * plane, maker->fourier.own.count * plane};
-    TRY(ALLOCATE(maker->field, maker->points.count));
+    Device *device = maker->system->runtime->device;
+    int64_t bytes = maker->points.count * (int64_t)sizeof(float);
     TRY(ALLOCATE(maker->trace, maker->points.count));
-    TRY(ALLOCATE(maker->minors, maker->points.count));
+    TRY(device_allocate_pinned(device, bytes, &maker->field));
+    TRY(device_allocate_pinned(device, bytes, &maker->minors));
+    memset(maker->minors, 0, (size_t)bytes);
     return upload_amplitudes(maker);
 }
 
@@ -227,8 +232,8 @@ Status lcdm_make(const Lcdm *lcdm, System *system)
     Status status = runtime_drain(system->runtime, make(&maker));
     fourier_destroy(&maker.fourier);
     device_release(system->runtime->device, maker.amplitudes);
-    free(maker.field);
+    device_release_pinned(system->runtime->device, maker.field);
     free(maker.trace);
-    free(maker.minors);
+    device_release_pinned(system->runtime->device, maker.minors);
     return status;
 }

@@ -194,6 +194,13 @@ void model_make(Model model, double gravity, Bodies *bodies)
     bodies_number(bodies);
 }
 
+void model_stretch(double factor, Bodies *bodies)
+{
+    for (int64_t i = 0; i < 3 * bodies->range.count; i++) {
+        bodies->position[i] *= factor;
+    }
+}
+
 Status model_centre(World *world, Bodies *bodies)
 {
     ExactSum sums[6] = {0};

@@ -26,3 +26,6 @@ void model_make(Model model, double gravity, Bodies *bodies);
 
 /* Collective. Brings the centre of mass of all ranks' bodies to rest at the origin. */
 Status model_centre(World *world, Bodies *bodies);
+
+/* Multiplies the positions, as for a cube that fills a periodic box. */
+void model_stretch(double factor, Bodies *bodies);

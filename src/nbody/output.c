@@ -81,7 +81,7 @@ static Status write_snapshot(Output *output, double time)
     TRY(system_view(output->system, &task.snapshot.bodies));
     task.snapshot.header.time = time;
     if (output->header->is_comoving) {
-        task.snapshot.header.redshift = cosmology_redshift(time);
+        task.snapshot.header.redshift = redshift_of(time);
         task.snapshot.growth = cosmology_growth(output->header->cosmology, time).first;
     }
     TRY(folder_snapshot_path(output->outlet->folder, output->written.snapshots++, task.path));

@@ -48,7 +48,7 @@ ShortText schedule_describe(const Schedule *schedule, double time, int digits)
 {
     ShortText text;
     snprintf(text.text, sizeof text.text, "%c = %.*g", schedule->expands ? 'z' : 't', digits,
-             schedule->expands ? cosmology_redshift(time) : time);
+             schedule->expands ? redshift_of(time) : time);
     return text;
 }
 
@@ -115,7 +115,7 @@ static Status list_times(Log *log, const NbodySettings *settings, Schedule *sche
     }
     if (skips) {
         log_warning(log, "--snapshot-z: skipping redshifts outside the run, which is from %g to %g",
-                    cosmology_redshift(schedule->start), cosmology_redshift(schedule->end.time));
+                    redshift_of(schedule->start), redshift_of(schedule->end.time));
     }
     statistics_sort(listed->values, listed->count);
     return OK;

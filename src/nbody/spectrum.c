@@ -34,7 +34,7 @@ double spectrum_at(const Spectrum *spectrum, double wave)
                                         pow(eisenstein_hu_transfer(&spectrum->fit, wave), 2));
 }
 
-double spectrum_sigma8(const Spectrum *spectrum)
+static double spectrum_sigma8(const Spectrum *spectrum)
 {
     enum { INTERVALS = 4096 };
     const double least = 1e-4;
@@ -50,12 +50,33 @@ double spectrum_sigma8(const Spectrum *spectrum)
     return sqrt(sum * step / (2 * M_PI * M_PI));
 }
 
+static bool covers(const Power *table, double least, double most)
+{
+    return table->rows[0].wave <= least && table->rows[table->count - 1].wave >= most;
+}
+
+void spectrum_introduce(Log *log, const Spectrum *spectrum)
+{
+    if (!spectrum->is_normalised &&
+        !covers(&spectrum->table, SIGMA8_LEAST_WAVE, SIGMA8_MOST_WAVE)) {
+        log_note(log, "The linear spectrum covers too little of k to give its sigma8");
+        return;
+    }
+    double sigma8 = spectrum_sigma8(spectrum);
+    log_note(log, "The linear spectrum has sigma8 = %.4g today", sigma8);
+    if (!spectrum->is_normalised && (sigma8 < 0.5 || sigma8 > 1.3)) {
+        log_warning(log,
+                    "the table's sigma8 is far from the usual 0.8. Is it P(k) in (Mpc/h)^3, and "
+                    "today's? For one from another redshift, give --sigma8");
+    }
+}
+
 static Status check_cover(const char *path, const Power *table, double least, double most,
                           const char *user)
 {
     double first = table->rows[0].wave;
     double last = table->rows[table->count - 1].wave;
-    return first <= least && last >= most
+    return covers(table, least, most)
                ? OK
                : bad_input("%s: covers k from %.4g to %.4g h/Mpc, but %s k from %.4g to %.4g", path,
                            first, last, user, least, most);
@@ -78,14 +99,15 @@ static Status read_table(SpectrumRecipe recipe, Cosmology cosmology, double leas
 Status spectrum_make(SpectrumRecipe recipe, Cosmology cosmology, double least, double most,
                      Spectrum *spectrum)
 {
-    *spectrum = (Spectrum){.index = recipe.index, .scale = 1};
+    *spectrum =
+        (Spectrum){.index = recipe.index, .scale = 1, .is_normalised = !isnan(recipe.sigma8)};
     TRY(cosmology_check(cosmology, 1));
     if (*recipe.table) {
         TRY(read_table(recipe, cosmology, least, most, spectrum));
     } else {
         spectrum->fit = eisenstein_hu_make(cosmology, recipe.omega_baryons);
     }
-    if (!isnan(recipe.sigma8)) {
+    if (spectrum->is_normalised) {
         spectrum->scale *= pow(recipe.sigma8 / spectrum_sigma8(spectrum), 2);
     }
     return isnormal(spectrum->scale)

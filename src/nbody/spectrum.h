@@ -1,6 +1,7 @@
 /* Today's linear power spectrum of matter, in (Mpc/h)^3, over k in h/Mpc. */
 #pragma once
 
+#include "base/log.h"
 #include "io/power.h"
 #include "nbody/eisenstein_hu.h"
 
@@ -16,6 +17,7 @@ typedef struct {
     EisensteinHu fit;
     double index;
     double scale;
+    bool is_normalised; /* to a given sigma8 */
 } Spectrum;
 
 /* Refuses a table that does not reach from `least` to `most` k. Call spectrum_free afterwards, also
@@ -27,5 +29,6 @@ void spectrum_free(Spectrum *spectrum);
 /* Zero outside a table. */
 double spectrum_at(const Spectrum *spectrum, double wave);
 
-/* The scatter of the mass in spheres of 8 Mpc/h. */
-double spectrum_sigma8(const Spectrum *spectrum);
+/* Says its sigma8, the scatter of the mass in spheres of 8 Mpc/h, and warns if a table's own is
+ * implausible. */
+void spectrum_introduce(Log *log, const Spectrum *spectrum);

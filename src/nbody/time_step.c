@@ -65,7 +65,21 @@ static double rate_of_many(const System *system)
 }
 
 /* A smooth box gives no sign of the haloes that will form in it. Their cores are as dense as the
- * softening allows, so that sets the step; a box that has them already may ask for a shorter. */
+ * softening allows, so that sets the steps for each Hubble time. */
+static double rate_of_haloes(const System *system)
+{
+    double spacing = system->gravity.box / cbrt((double)system->slabs.elements);
+    return 4.9 * fmin(fmax(10, spacing / system->gravity.softening), 1000);
+}
+
+/* That of a flat universe with the box's density. */
+static double hubble_rate(const System *system)
+{
+    Gravity gravity = system->gravity;
+    return sqrt(8 * M_PI / 3 * gravity.constant * system->total_mass / gravity.box) / gravity.box;
+}
+
+/* A box that has haloes already may ask for a shorter step. */
 static double rate_of_expansion(const System *system)
 {
     const Bodies *own = &system->host;
@@ -78,7 +92,7 @@ static double rate_of_expansion(const System *system)
         strongest = fmax(strongest, distance(&own->acceleration[3 * i], (const double[3]){0}));
     }
     double falling = sqrt(strongest / softening / pow(a, 3)) / expansion_rate(gravity.expansion, a);
-    return fmax(fmax(49, 4.9 * spacing / softening), falling);
+    return fmax(rate_of_haloes(system), falling);
 }
 
 Status time_step_choose(System *system, double *dt)
@@ -94,6 +108,9 @@ Status time_step_choose(System *system, double *dt)
         TRY(system_measure(system, totals));
         bool will_collapse = 4 * totals[INVARIANT_KINETIC] < -totals[INVARIANT_POTENTIAL];
         rate = rate_of_many(system) * (will_collapse ? 4 : 1);
+        if (system->gravity.box > 0) {
+            rate = fmax(rate, rate_of_haloes(system) * hubble_rate(system));
+        }
     }
     TRY(world_max_real(system->runtime->world, &rate, 1));
 

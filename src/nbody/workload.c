@@ -5,10 +5,12 @@
 #include "io/body_checkpoint.h"
 #include "io/units.h"
 #include "nbody/box.h"
+#include "nbody/box_fit.h"
 #include "nbody/lcdm.h"
 #include "nbody/models.h"
 #include "nbody/output.h"
 #include "nbody/time_step.h"
+#include "nbody/treepm/domain.h"
 #include "nbody/treepm/treepm.h"
 
 #include <inttypes.h>
@@ -45,7 +47,7 @@ static const Field FIELDS[] = {
     {0},
 };
 
-static const Field EXPANSION_FIELDS[] = {
+static const Field BOX_FIELDS[] = {
     {"EnergyBudget", VALUE_REAL, 1, offsetof(Nbody, budget)},
     {"LastRowExpectedEnergy", VALUE_REAL, 1, offsetof(Nbody, output.written.measures.expected)},
     {0},
@@ -146,10 +148,10 @@ static Status load(World *world, Machine machine, void *settings, Checkpoint *ch
     TRY(body_checkpoint_view(checkpoint, &nbody->file));
     nbody->header = nbody->file.header;
     TRY(checkpoint_read_fields(checkpoint, FIELDS, nbody));
-    if (nbody->header.is_comoving) {
-        TRY(checkpoint_read_fields(checkpoint, EXPANSION_FIELDS, nbody));
-        nbody->header.redshift = cosmology_redshift(nbody->header.time);
-    } else if (nbody->header.box == 0) {
+    if (nbody->header.box > 0) {
+        TRY(checkpoint_read_fields(checkpoint, BOX_FIELDS, nbody));
+        nbody->header.redshift = nbody->header.is_comoving ? redshift_of(nbody->header.time) : 0;
+    } else {
         nbody->header.box = nbody->ignored[0];
         nbody->header.redshift = nbody->ignored[1];
     }
@@ -165,7 +167,7 @@ static Status save(void *self, CheckpointContents *contents)
     TRY(system_view(&nbody->system, &bodies));
     TRY(body_checkpoint_add(contents, &now, &bodies));
     nbody->budget = nbody->system.epoch.budget;
-    TRY(now.is_comoving ? checkpoint_add_fields(contents, EXPANSION_FIELDS, nbody) : OK);
+    TRY(now.box > 0 ? checkpoint_add_fields(contents, BOX_FIELDS, nbody) : OK);
     return checkpoint_add_fields(contents, FIELDS, nbody);
 }
 
@@ -207,6 +209,28 @@ static Status catch_up(Nbody *nbody)
                        has_schedule ? output_catch_up(&nbody->output, nbody->step) : OK);
 }
 
+static void introduce(const Nbody *nbody)
+{
+    Log *log = &nbody->world->log;
+    const BodyHeader *header = &nbody->header;
+    Gravity gravity = nbody->gravity;
+    log_note(log, "%" PRId64 " bod%s, %s units; %s gravity in %s precision, softening %g",
+             header->count, header->count == 1 ? "y" : "ies", UNITS_NAMES[header->units],
+             gravity.box > 0 ? "treepm" : "direct", precision_name(gravity.precision),
+             gravity.softening);
+    if (gravity.box > 0) {
+        log_note(log, "A periodic box of %g, with a mesh of %d", gravity.box, gravity.mesh);
+    }
+    if (header->is_comoving) {
+        log_note(log, "Comoving from z = %g, with Omega_m %g, Omega_Lambda %g and h %g",
+                 header->redshift, header->cosmology.omega_matter, header->cosmology.omega_lambda,
+                 header->cosmology.hubble);
+    }
+    if (nbody->lcdm.side) {
+        spectrum_introduce(log, &nbody->lcdm.spectrum);
+    }
+}
+
 static Status verify(void *self)
 {
     Nbody *nbody = self;
@@ -215,7 +239,13 @@ static Status verify(void *self)
         nbody->lcdm.side ? expansion_mass(gravity.expansion, gravity.constant, gravity.box) : 1;
     TRY(catch_up(nbody));
     TRY(from_model(nbody) ? OK : body_file_weigh(nbody->world, &nbody->file, &mass));
-    return world_agree(nbody->world, box_check(&nbody->world->log, gravity, mass));
+    if (gravity.box == 0) {
+        return OK;
+    }
+    introduce(nbody);
+    TRY(world_agree(nbody->world,
+                    domain_check_count(size_divide_up(nbody->header.count, nbody->machine.ranks))));
+    return world_agree(nbody->world, box_fit_mass(&nbody->world->log, gravity, mass));
 }
 
 static Status count(void *self, int ranks, Load *load)
@@ -243,6 +273,9 @@ static Status upload(Nbody *nbody, Runtime *runtime)
     }
     if (from_model(nbody)) {
         model_make(model_of(nbody->settings), nbody->gravity.constant, &system->host);
+        if (nbody->settings->model == MODEL_CUBE && nbody->gravity.box > 0) {
+            model_stretch(nbody->gravity.box, &system->host);
+        }
         TRY(model_centre(nbody->world, &system->host));
         return system_start(system);
     }
@@ -251,29 +284,6 @@ static Status upload(Nbody *nbody, Runtime *runtime)
     TRY(timeline_add_host(runtime->device->timeline, SPAN_IO, "read", "host", start,
                           host_seconds()));
     return status_at(system_start(system), "%s", nbody->file.path);
-}
-
-static void introduce(const Nbody *nbody)
-{
-    Log *log = &nbody->world->log;
-    const BodyHeader *header = &nbody->header;
-    Gravity gravity = nbody->gravity;
-    log_note(log, "%" PRId64 " bod%s, %s units; %s gravity in %s precision, softening %g",
-             header->count, header->count == 1 ? "y" : "ies", UNITS_NAMES[header->units],
-             gravity.box > 0 ? "treepm" : "direct", precision_name(gravity.precision),
-             gravity.softening);
-    if (gravity.box > 0) {
-        log_note(log, "A periodic box of %g, with a mesh of %d", gravity.box, gravity.mesh);
-    }
-    if (header->is_comoving) {
-        log_note(log, "Comoving from z = %g, with Omega_m %g, Omega_Lambda %g and h %g",
-                 header->redshift, header->cosmology.omega_matter, header->cosmology.omega_lambda,
-                 header->cosmology.hubble);
-    }
-    if (nbody->lcdm.side) {
-        log_note(log, "The linear spectrum has sigma8 = %.4g today",
-                 spectrum_sigma8(&nbody->lcdm.spectrum));
-    }
 }
 
 static Status start(void *self, Runtime *runtime)
@@ -351,7 +361,7 @@ static Status report(void *self, json_t *summary, uint64_t *checksum, char *line
                    json_pack("{ss}", "gravity", nbody->gravity.box > 0 ? "treepm" : "direct")));
     TRY(nbody->gravity.box > 0 ? treepm_report(&nbody->system, summary) : OK);
     TRY(nbody->header.is_comoving
-            ? json_merge(summary, json_pack("{sf}", "redshift", cosmology_redshift(now.time)))
+            ? json_merge(summary, json_pack("{sf}", "redshift", redshift_of(now.time)))
             : OK);
     return diagnostics_report(measures, summary);
 }

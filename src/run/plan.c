@@ -85,8 +85,11 @@ Status plan_print(const RunPlan *plan, bool as_json)
     DeviceKind device = plan->device;
     Slabs slabs = needs->slabs;
     int ranks = rank_count(needs);
-    printf("%" PRId64 " %s in tiles of %" PRId64 ", on %d rank%s, device %s\n", slabs.elements,
-           needs->elements, slabs.tile, ranks, ranks > 1 ? "s" : "", DEVICE_NAMES[device]);
+    printf("%" PRId64 " %s", slabs.elements, needs->elements);
+    if (slabs.tile > 1) {
+        printf(" in tiles of %" PRId64, slabs.tile);
+    }
+    printf(", on %d rank%s, device %s\n", ranks, ranks > 1 ? "s" : "", DEVICE_NAMES[device]);
     if (needs->grid_columns > 1) {
         printf("each slab's columns are cut among %d ranks\n", needs->grid_columns);
     }

@@ -1,6 +1,7 @@
 """What a periodic or comoving run takes from options, headers and tables, and what it refuses."""
 
 import shutil
+import struct
 
 import h5py
 import numpy as np
@@ -86,6 +87,58 @@ def test_the_run_file_repeats_the_run_and_a_snapshot_continues_it(run):
     assert run(whole.dir / "run.ini").output() == whole.output()
     rest = run(input=whole.paths[1], dt=0.25, steps=4).snapshot(-1)
     np.testing.assert_allclose(rest["Velocities"], whole.snapshot(-1)["Velocities"], atol=1e-3)
+
+
+def test_a_snapshots_epoch_is_never_relabelled(run, tmp_path):
+    first = run(**LCDM, dt=0.1, snapshot_z=47)
+    again = run(ROOT / "inputs" / "lcdm.ini", input=first.paths[1], box="50Mpc", steps=0)
+    assert again.snapshot(0)["Redshift"] == 47
+    words = ["nbody", first.dir / "run.ini", "--input", first.paths[1], "--device=cpu"]
+    assert "is at redshift 47; give --z-start 47" in refusal(*words, cwd=tmp_path)
+    said = succeed(*words, "--z-start=47", "--hubble=0.6", "--dry-run").stderr
+    assert "--hubble is 0.6, but the input's is 0.7" in said
+
+
+def patched(source, target, offset, *values):
+    """A little-endian GADGET file of format 1, with other doubles in its header."""
+    data = bytearray(source.read_bytes())
+    struct.pack_into(f"<{len(values)}d", data, 4 + offset, *values)
+    target.write_bytes(data)
+    return target
+
+
+def test_a_gadget_snapshot_of_today_is_comoving_too(run, real_files, tmp_path):
+    path = patched(real_files / "lcdm_gas_littleendian.dat", tmp_path / "today", 72, 1, 0)
+    result = run(input=patched(path, path, 128, 5e4, 0.3, 0.7, 0.7), steps=0)
+    assert result.snapshot(0)["Omega0"] == 0.3
+    assert result.power(0)["k"][0] == pytest.approx(2 * np.pi / 50, rel=0.3)
+    said = succeed("nbody", "--input", path, "--steps=0", "--z-start=3", "--dry-run").stderr
+    assert "z-start is 3, but the input's redshift is 0" in said
+
+
+def test_a_galaxy_with_a_stray_box_gets_a_warning(run, real_files, tmp_path):
+    path = patched(real_files / "galaxy_littleendian.dat", tmp_path / "galaxy", 128, 100)
+    assert "give --gravity direct" in run(input=path, softening=0.4, steps=0, ranks=3).stderr
+
+
+def test_a_cube_fills_its_box(run):
+    result = run(model="cube", n=800, box=10, steps=0)
+    assert np.histogram(result.snapshot(0)["Coordinates"], 10, (0, 10))[0].min() > 180
+    assert "warning" not in result.stderr
+
+
+def test_a_dry_run_states_the_physics_and_doubts_a_tables_amplitude(tmp_path):
+    def said(rows):
+        np.savetxt(tmp_path / "table", rows)
+        words = [*flags(LCDM), "--initial-spectrum", tmp_path / "table", "--dry-run"]
+        return succeed("nbody", *words).stderr
+
+    assert "Comoving from z = 49" in said(LINEAR)
+    assert "warning" not in said(LINEAR)
+    assert "far from the usual" in said(LINEAR * [1, 1e-3])
+    assert "too little of k" in said(LINEAR[70:])
+    words = [*flags(LCDM | {"n": "2048^3"}), "--dry-run", "--ranks=2"]
+    assert "2^31 bodies" in refusal("nbody", *words, code=1)
 
 
 def test_overwrite_removes_the_spectra_too(run):

@@ -146,6 +146,16 @@ def test_a_box_without_expansion_keeps_its_energy_and_momentum(run_on_device):
     assert rows["kinetic"][-1] > 3 * abs(rows["energy"][0])
     assert np.abs(rows["energy"] - rows["energy"][0]).max() < 3e-3 * rows["kinetic"][-1]
     assert abs(rows["momentum_x"][-1]) < 1e-4 * np.sqrt(rows["kinetic"][-1])
+    assert result.summary["max_energy_error"] < 5e-3
+    assert "warning" not in result.stderr
+
+
+def test_its_default_step_foresees_the_collapse_of_a_smooth_box(run_on_device, tmp_path):
+    position = lattice(12, 1) + np.random.default_rng(1).normal(0, 1e-3, (12**3, 3))
+    table = write_table(tmp_path / "bodies.txt", np.full(12**3, 12**-3), position)
+    result = run_on_device(input=table, box=1, softening=0.02, t_end=2)
+    assert result.summary["final"]["potential"] < -abs(result.summary["initial"]["potential"])
+    assert result.summary["max_energy_error"] < 5e-3
 
 
 def test_the_ready_run_keeps_its_energy_budget_with_the_default_step(run_on_device):

@@ -85,13 +85,16 @@ int64_t *domain_work(const Domain *domain)
     return domain->tallies + domain->grid.side + 1 + domain_own_planes(domain).first;
 }
 
+Status domain_check_count(int64_t count)
+{
+    return count > INT32_MAX - GROUP
+               ? failure("a rank would have 2^31 bodies or more; it takes more ranks")
+               : OK;
+}
+
 Status domain_replace(Domain *domain, int64_t count)
 {
-    if (count > INT32_MAX - GROUP) {
-        return failure(
-            "rank %d would have over 2^31 bodies; it takes more ranks, or a finer --mesh",
-            domain->runtime->world->rank);
-    }
+    TRY(domain_check_count(count));
     domain->count = count;
     return runtime_reserve(domain->runtime, particle_bytes(count), &domain->particles);
 }

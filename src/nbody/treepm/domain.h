@@ -58,6 +58,9 @@ Range domain_particles_in(const Domain *domain, Range planes);
 /* Where kernels count the work of the own planes. */
 int64_t *domain_work(const Domain *domain);
 
+/* Refuses more particles than one rank can number. */
+Status domain_check_count(int64_t count);
+
 /* Makes room for `count` particles, which the caller then copies to `particles`. */
 Status domain_replace(Domain *domain, int64_t count);
 

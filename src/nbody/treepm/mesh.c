@@ -20,7 +20,7 @@ double mesh_bytes(int side, int cells, int ranks)
 {
     /* Two ranks' cuts differ by up to a tile and a cell, and both lend and borrow. */
     Slabs slabs = fourier_slabs(side, ranks);
-    double halo = 4 * (ASSIGN_REACH + 1) + 2 * (double)(slabs.tile + side / cells);
+    double halo = 4 * (ASSIGN_REACH + 1) + 2 * ((double)slabs.tile + floor((double)side / cells));
     double planes = (double)slabs_elements(slabs, 0).count + (ranks > 1 ? halo : 0);
     return planes * side * side * sizeof(int64_t) + fourier_bytes(side, ranks);
 }
@@ -312,6 +312,7 @@ static Status bin_modes(Binning *binning, Power *power)
     TRY(mesh_assign(mesh));
     TRY(transform_masses(mesh));
     TRY(fourier_filter(&mesh->fourier, FILTER_READS, bin_rows, binning));
+    TRY(runtime_synchronize(runtime)); /* or the copy would wait, out of the watch's sight */
     TRY(stream_copy(runtime->compute, binning->shells, binning->on_device, bytes));
     TRY(runtime_synchronize(runtime));
     TRY(world_reduce(runtime->world, (int64_t *)binning->shells, (int)(bytes / 8), REDUCE_SUM));

@@ -220,5 +220,15 @@ Status treepm_report(const System *system, json_t *summary)
                                          (double)domain->pairs / (double)system->slabs.elements));
 }
 
-const Method TREEPM_METHOD = {needs,    load,     create, destroy, move,   add_invariants,
-                              evaluate, download, NULL,   stash,   restore};
+const Method TREEPM_METHOD = {
+    .needs = needs,
+    .load = load,
+    .create = create,
+    .destroy = destroy,
+    .move = move,
+    .add_invariants = add_invariants,
+    .evaluate = evaluate,
+    .download = download,
+    .stash = stash,
+    .restore = restore,
+};

@@ -53,9 +53,23 @@ def test_it_resumes_on_other_rank_counts(run_on_device, device, alone):
         assert change[2:].partition("=")[0] in error
 
 
-def test_the_cpu_and_the_gpu_agree_to_rounding(run, alone):
-    reference = run(**LCDM, save_forces=True, threads=1)
-    found, expected = (result.snapshot(1)["Velocities"] for result in (alone, reference))
+def test_so_does_a_box_without_expansion(run_on_device, device):
+    problem = {"model": "cube", "n": 900, "box": 2, "dt": 0.05}
+    whole, folder = (
+        run_on_device(**problem, steps=20),
+        run_on_device(**problem, steps=10, snapshot_every="never").dir,
+    )
+    for steps in (20, 20):  # the second has nothing left to do
+        succeed("nbody", "--resume", "--dir", folder, "--steps", steps, "--device", device, ranks=3)
+        summary = json.loads((folder / "summary.json").read_text())
+        for key in ("checksum", "energy_error"):
+            assert summary[key] == whole.summary[key]
+
+
+@pytest.mark.gpu
+def test_the_cpu_and_the_gpu_agree_to_rounding(run):
+    results = [run(**LCDM, device=device) for device in ("gpu", "cpu")]
+    found, expected = (result.snapshot(1)["Velocities"] for result in results)
     assert np.median(np.abs(found - expected)) < 1e-5 * expected.std()
 
 
