@@ -16,7 +16,7 @@ enum { CLOUD = 2 * ASSIGN_REACH + 1, STENCIL = 2 * GATHER_REACH + 1 };
 FORMULA int cloud_weights(const MeshPatch *patch, double x, float weights[CLOUD])
 {
     double scaled = x * patch->points_per_length - MESH_OFFSET;
-    int nearest = (int)(scaled + 0.5);
+    int nearest = (int)floor(scaled + 0.5);
     float off = (float)(scaled - nearest);
     weights[0] = 0.5F * (0.5F - off) * (0.5F - off);
     weights[1] = 0.75F - off * off;
@@ -220,7 +220,7 @@ FORMULA void modes_bin_at(const ModesBin *job, int64_t i)
 {
     ModePlace place = mode_place(&job->fft, job->first_row, i);
     double length = sqrt((double)place.n_squared);
-    int nearest = (int)(length + 0.5);
+    int nearest = (int)floor(length + 0.5);
     if (place.is_padding || 2 * nearest > job->fft.side) {
         return;
     }

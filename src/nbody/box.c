@@ -325,6 +325,7 @@ static Status make_periodic(Log *log, NbodySettings *settings, BodyHeader *heade
 
 Status box_resolve(Log *log, NbodySettings *settings, BodyHeader *header, Gravity *gravity)
 {
+    BodyHeader stated = *header;
     TRY(is_periodic(settings, header) ? make_periodic(log, settings, header)
                                       : make_isolated(log, settings, header));
     if (settings->model != MODEL_LCDM) {
@@ -333,6 +334,9 @@ Status box_resolve(Log *log, NbodySettings *settings, BodyHeader *header, Gravit
     header->is_comoving = settings->comoving == COMOVING_ON;
     if (header->is_comoving) {
         gravity->expansion = expansion_make(header->cosmology, settings->units);
+        gravity->is_only_evaluated =
+            settings->steps == 0 && header->box == stated.box &&
+            header->cosmology.omega_matter == stated.cosmology.omega_matter;
     } else {
         ignore(log, settings, "snapshot-z", "hubble", "in a run that is not comoving");
         header->redshift = 0;

@@ -23,7 +23,7 @@ static Status check_mass(Log *log, Gravity gravity, double mass)
                   "makes Omega_m %.4g, not %g; that would need a box of %.5g. Check --box, --units "
                   "and --omega-m",
                   mass, gravity.box, ratio * omega, omega, gravity.box * cbrt(ratio));
-    if (fabs(ratio - 1) > GROSS_MISMATCH) {
+    if (fabs(ratio - 1) > GROSS_MISMATCH && !gravity.is_only_evaluated) {
         return mismatch;
     }
     log_warning(log, "%s", mismatch->message);

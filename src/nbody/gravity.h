@@ -15,6 +15,7 @@ typedef struct {
     int mesh;
     double accuracy;
     Expansion expansion;
+    bool is_only_evaluated; /* in the box and the universe of its own header, right or wrong */
 } Gravity;
 
 /* In a box, to the nearest image. */

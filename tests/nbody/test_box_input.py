@@ -116,6 +116,16 @@ def test_a_gadget_snapshot_of_today_is_comoving_too(run, real_files, tmp_path):
     assert "z-start is 3, but the input's redshift is 0" in said
 
 
+def test_a_header_that_contradicts_its_masses_is_evaluated_but_takes_no_step(real_files, tmp_path):
+    path = patched(
+        real_files / "lcdm_gas_littleendian.dat", tmp_path / "ics", 128, 6e4, 0.3, 0.7, 0.7
+    )
+    words = ["nbody", "--input", path, "--softening=600", "--dry-run"]
+    assert "contradict" in succeed(*words, "--steps=0").stderr
+    assert "contradict" in refusal(*words, "--steps=1")
+    assert "contradict" in refusal(*words, "--steps=0", "--omega-m=1")
+
+
 def test_a_galaxy_with_a_stray_box_gets_a_warning(run, real_files, tmp_path):
     path = patched(real_files / "galaxy_littleendian.dat", tmp_path / "galaxy", 128, 100)
     assert "give --gravity direct" in run(input=path, softening=0.4, steps=0, ranks=3).stderr

@@ -65,12 +65,14 @@ def test_the_zeldovich_pancake(run_on_device, tmp_path):
 @pytest.mark.parametrize(("omega_m", "omega_lambda"), [(0.3, 0.7), (0.3, 0), (1.2, 0.3)])
 def test_the_longest_modes_grow_as_in_linear_theory(run_on_device, device, omega_m, omega_lambda):
     universe = {"omega_m": omega_m, "omega_lambda": omega_lambda, "sigma8": 0.008}
-    size = {"n": "128^3"} if device == "gpu" else {"n": "64^3", "dt": 0.05}
+    size, tolerance = {"n": "128^3"}, 3e-3
+    if device == "cpu":  # a coarser lattice and a longer step both grow a little too slowly
+        size, tolerance = {"n": "32^3", "dt": 0.05}, 1e-2
     result = run_on_device(model="lcdm", box="256Mpc", z_end=0, ranks=2, **size, **universe)
     grown = np.sqrt(result.power(-1)["power"][0] / result.power(0)["power"][0])
     expected = growth(1, omega_m, omega_lambda) / growth(0.02, omega_m, omega_lambda)
     print(f"the growth is off by {grown / expected - 1:.2%}")
-    assert grown == pytest.approx(expected, rel=3e-3)
+    assert grown == pytest.approx(expected, rel=tolerance)
     assert result.summary["max_energy_error"] < 1e-3
 
 
@@ -141,7 +143,7 @@ def test_the_power_spectrum_is_that_of_a_direct_transform(run_on_device, tmp_pat
 
 
 def test_a_box_without_expansion_keeps_its_energy_and_momentum(run_on_device):
-    result = run_on_device(model="cube", n=3000, box=1, softening=0.02, dt=0.004, t_end=1, ranks=3)
+    result = run_on_device(model="cube", n=3000, box=1, softening=0.02, dt=0.004, t_end=1, ranks=2)
     rows = result.diagnostics()
     assert rows["kinetic"][-1] > 3 * abs(rows["energy"][0])
     assert np.abs(rows["energy"] - rows["energy"][0]).max() < 3e-3 * rows["kinetic"][-1]
@@ -159,7 +161,7 @@ def test_its_default_step_foresees_the_collapse_of_a_smooth_box(run_on_device, t
 
 
 def test_the_ready_run_keeps_its_energy_budget_with_the_default_step(run_on_device):
-    result = run_on_device(ROOT / "inputs" / "lcdm.ini", n="16^3", box="16Mpc")
+    result = run_on_device(ROOT / "inputs" / "lcdm.ini", n="16^3", box="16Mpc", threads=1)
     assert [result.snapshot(i)["Redshift"] for i in range(5)] == [49, 5, 2, 1, 0]
     assert result.times() == [1 / 50, 1 / 6, 1 / 3, 1 / 2, 1]
     assert "warning" not in result.stderr

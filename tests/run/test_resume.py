@@ -270,7 +270,7 @@ def test_rows_past_a_nearer_end_are_kept_aside(run):
 
 
 def test_each_launch_warns_of_a_box_that_it_ignores(run, real_files):
-    folder = run(input=real_files / "test_g2_snap.0", softening=100, steps=0).dir
+    folder = run(input=real_files / "test_g2_snap.0", softening=100, gravity="direct", steps=0).dir
     assert "ignoring its box" in resume(folder, steps=1).stderr
 
 

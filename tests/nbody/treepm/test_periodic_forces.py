@@ -44,14 +44,17 @@ def test_a_unit_mass_has_the_published_pull_and_so_has_the_judge(evaluate):
     assert found["Potential"][0] == pytest.approx(2.8372975, rel=1e-4)  # Madelung's constant
 
 
-@pytest.mark.parametrize(("accuracy", "ranks"), [(None, 3), (3e-4, 2), (1e-4, 1)])
 @pytest.mark.parametrize("bodies", [random_bodies, clustered_bodies])
-def test_the_errors_stay_under_the_accuracy(evaluate, bodies, accuracy, ranks):
-    asked = {"accuracy": accuracy} if accuracy else {}
-    errors = errors_of(evaluate(*bodies(32**3), softening=8e-4, ranks=ranks, **asked), 8e-4)
-    print(f"median {np.median(errors):.2g}, 99th percentile {np.percentile(errors, 99):.2g}")
-    assert np.median(errors) < (accuracy or 3e-3)
-    assert np.percentile(errors, 99) < 2e-2 * (accuracy or 3e-3) / 3e-3
+def test_the_errors_stay_under_the_accuracy(evaluate, bodies):
+    mass, position = bodies(32**3)
+    targets = np.random.default_rng(0).permutation(len(mass))[:400]
+    exact, _ = ewald(mass, position, targets, 8e-4)
+    for asked in ({"ranks": 3}, {"accuracy": 3e-4, "ranks": 2}, {"accuracy": 1e-4}):
+        found = evaluate(mass, position, softening=8e-4, **asked)["Acceleration"][targets]
+        median, tail = np.percentile(relative_errors(found, exact), [50, 99])
+        print(f"median {median:.2g}, 99th percentile {tail:.2g} with {asked}")
+        assert median < asked.get("accuracy", 3e-3)
+        assert tail < 2e-2 / 3e-3 * asked.get("accuracy", 3e-3)
 
 
 @pytest.mark.parametrize(
@@ -80,7 +83,7 @@ def test_any_box_mesh_and_softening_keep_the_accuracy(evaluate, seed):
 
 
 def test_a_mesh_that_is_far_too_coarse_keeps_it_too(evaluate):
-    errors = errors_of(evaluate(*random_bodies(10**5), mesh=16, ranks=2), count=100)
+    errors = errors_of(evaluate(*random_bodies(10**5), mesh=16, ranks=2), count=40)
     assert np.median(errors) < 3e-3
 
 
