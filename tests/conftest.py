@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # or NumPy's threads spin beside other tests
 pytest.register_assert_rewrite("cluster", "harness", "jobs", "products", "systems")
 
 from cluster import started  # noqa: E402

@@ -60,12 +60,12 @@ def test_the_errors_stay_under_the_accuracy(evaluate, bodies):
 @pytest.mark.parametrize(
     ("side", "accuracy", "limit"), [(32, 3e-3, 3e-3), (29, 3e-3, 3e-3), (32, 3e-4, 1e-3)]
 )
-def test_a_barely_displaced_lattice_gains_less(run_on_device, side, accuracy, limit):
+def test_a_barely_displaced_lattice_gains_less(run_on_device, device, side, accuracy, limit):
     """Its errors add up in step, so they fall more slowly with the accuracy."""
     lattice = {"model": "lcdm", "n": f"{side}^3", "box": f"{side}Mpc", "accuracy": accuracy}
     snapshot = run_on_device(**lattice, steps=0, save_forces=True).snapshot(0)
     snapshot["Acceleration"] /= 43007.1
-    errors = errors_of(snapshot, 25)
+    errors = errors_of(snapshot, 25, 400 if device == "gpu" else 100)
     print(f"median {np.median(errors):.2g}, 99th percentile {np.percentile(errors, 99):.2g}")
     assert np.median(errors) < limit
 
