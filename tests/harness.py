@@ -31,7 +31,6 @@ def mpi_environment():
         "PRTE_MCA_hwloc_default_binding_policy": "none",
         "OMPI_MCA_mpi_yield_when_idle": "1",
         "OMPI_MCA_odls_base_sigkill_timeout": "0",
-        "OMPI_MCA_ess_singleton_isolated": "1",  # a lone rank starts no daemon
         "OMP_WAIT_POLICY": "passive",  # tests share their cores
         "OMPI_MCA_pml": "ob1",
         "OMPI_MCA_btl": "^tcp,openib,uct,ofi,usnic",  # leaves whatever shared memory there is
