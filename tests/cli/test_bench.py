@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 import scipy.io
@@ -30,6 +31,11 @@ def test_bench_treepm_runs_to_today_and_checks_both_ends(device):
         assert row["body_steps_per_second"] == pytest.approx(512 / row["seconds"])
         assert 1e-6 < row["median_error"] < 6e-3
     assert "needs a cube" in refusal("bench", "treepm", "--n=500", "--device", device)
+
+
+def test_bench_treepm_tells_of_each_step_before_its_long_check():
+    said = succeed("bench", "treepm", "--n=8^3", "--device=cpu").stderr
+    assert re.findall(r"A step at z = (\d+) takes [\d.]+ [mu]?s;", said) == ["49", "0"]
 
 
 def test_bench_matmul_gives_each_way_its_rate_and_its_error(device):

@@ -18,10 +18,10 @@ typedef struct {
     double acceleration[3];
 } Target;
 
-/* Of the masses, for each wave with n_x >= 0. */
+/* The masses times each product of three harmonics, one for each axis. Harmonic REACH + n is
+ * cos(2 pi n x) for n >= 0, and sin(2 pi |n| x) for n < 0. */
 typedef struct {
-    double real[REACH + 1][WAVES][WAVES];
-    double imaginary[REACH + 1][WAVES][WAVES];
+    double sums[WAVES][WAVES * WAVES];
 } Structure;
 
 typedef struct {
@@ -47,30 +47,34 @@ static Status gather_targets(const System *system, Target targets[TARGETS])
                         TARGETS * sizeof *targets / sizeof(int64_t), REDUCE_SUM);
 }
 
+static void find_harmonics(double x, double harmonics[WAVES])
+{
+    double complex turn = cexp(2 * M_PI * I * x);
+    double complex phase = 1;
+    harmonics[REACH] = 1;
+    for (int n = 1; n <= REACH; n++) {
+        phase *= turn;
+        harmonics[REACH + n] = creal(phase);
+        harmonics[REACH - n] = cimag(phase);
+    }
+}
+
 static void add_waves(const double x[3], double mass, Structure *structure)
 {
-    double complex phases[3][WAVES];
-    double real[WAVES];
-    double imaginary[WAVES];
+    double harmonics[3][WAVES];
+    double plane[WAVES * WAVES];
     for (int axis = 0; axis < 3; axis++) {
-        double complex turn = cexp(2 * M_PI * I * x[axis]);
-        phases[axis][REACH] = 1;
-        for (int n = 1; n <= REACH; n++) {
-            phases[axis][REACH + n] = phases[axis][REACH + n - 1] * turn;
-            phases[axis][REACH - n] = conj(phases[axis][REACH + n]);
+        find_harmonics(x[axis], harmonics[axis]);
+    }
+    for (int y = 0; y < WAVES; y++) {
+        for (int z = 0; z < WAVES; z++) {
+            plane[y * WAVES + z] = mass * harmonics[1][y] * harmonics[2][z];
         }
     }
-    for (int z = 0; z < WAVES; z++) {
-        real[z] = creal(phases[2][z]);
-        imaginary[z] = cimag(phases[2][z]);
-    }
-    for (int n = 0; n <= REACH; n++) {
-        for (int y = 0; y < WAVES; y++) {
-            double complex both = mass * phases[0][REACH + n] * phases[1][y];
-            for (int z = 0; z < WAVES; z++) {
-                structure->real[n][y][z] += creal(both) * real[z] - cimag(both) * imaginary[z];
-                structure->imaginary[n][y][z] += creal(both) * imaginary[z] + cimag(both) * real[z];
-            }
+    for (int n = 0; n < WAVES; n++) {
+#pragma omp simd
+        for (int i = 0; i < WAVES * WAVES; i++) {
+            structure->sums[n][i] += harmonics[0][n] * plane[i];
         }
     }
 }
@@ -96,22 +100,28 @@ static void add_pull(const double x[3], double mass, double softening, const Tar
     }
 }
 
+/* The gradient of the potential's series. A product stands for two waves along each axis on which
+ * it varies, and the slope of a harmonic is a multiple of its opposite. */
 static void pull_of_waves(const Structure *structure, const Target *target, double pull[3])
 {
-    for (int wave = 0; wave < (REACH + 1) * WAVES * WAVES; wave++) {
+    double harmonics[3][WAVES];
+    for (int axis = 0; axis < 3; axis++) {
+        find_harmonics(target->position[axis], harmonics[axis]);
+    }
+    for (int wave = 0; wave < WAVES * WAVES * WAVES; wave++) {
         int at[3] = {wave / (WAVES * WAVES), wave / WAVES % WAVES, wave % WAVES};
-        int n[3] = {at[0], at[1] - REACH, at[2] - REACH};
+        double weight = 2 * structure->sums[at[0]][wave % (WAVES * WAVES)];
         double squared = 0;
-        double phase = 0;
         for (int axis = 0; axis < 3; axis++) {
-            squared += n[axis] * n[axis];
-            phase += 2 * M_PI * n[axis] * target->position[axis];
+            squared += pow(at[axis] - REACH, 2);
+            weight *= at[axis] == REACH ? 1 : 2;
         }
-        double lead = structure->imaginary[at[0]][at[1]][at[2]] * cos(phase) -
-                      structure->real[at[0]][at[1]][at[2]] * sin(phase);
-        double weight = (n[0] ? 4 : 2) * exp(-squared * pow(M_PI / ALPHA, 2)) / fmax(squared, 1);
+        weight *= exp(-squared * pow(M_PI / ALPHA, 2)) / fmax(squared, 1);
         for (int axis = 0; axis < 3; axis++) {
-            pull[axis] += weight * lead * n[axis];
+            int next = (axis + 1) % 3;
+            int last = (axis + 2) % 3;
+            double slope = (REACH - at[axis]) * harmonics[axis][2 * REACH - at[axis]];
+            pull[axis] += weight * slope * harmonics[next][at[next]] * harmonics[last][at[last]];
         }
     }
 }

@@ -1,6 +1,7 @@
 /* bench treepm: whole steps of --model lcdm with every default, at one body for each (Mpc/h)^3. */
 #include "cli/bench/bench.h"
 
+#include "base/quantity.h"
 #include "cli/bench/ewald.h"
 #include "nbody/box.h"
 #include "nbody/lcdm.h"
@@ -75,6 +76,8 @@ static Status add_row(Trial *trial, const char *name)
     Measurement time;
     double error;
     TRY(bench_time(world, take_step, trial, 0, TIMED_STEPS, &time));
+    log_note(&world->log, "A step at %s takes %s; checking its forces", name,
+             format_seconds(time.median).text);
     TRY(ewald_judge(&trial->system, &error));
     if (!(error < ERROR_MARGIN * trial->gravity.accuracy)) {
         return failure("bench treepm: wrong forces: the median error is %g", error);
@@ -107,6 +110,7 @@ static Status measure(Trial *trial, int side, bool evolves)
         return OK;
     }
     TRY(too_large);
+    log_note(&runtime->world->log, "Making %d^3 bodies", side);
     TRY(start(trial));
     TRY(add_row(trial, "z = 49"));
     if (!evolves) {
