@@ -125,17 +125,15 @@ def test_dropping_any_wait_that_a_step_needs_is_noticed():
     assert int(succeed("--device", "check", ranks=4, program=program).stdout) == 2 * exchanges
 
 
-@pytest.mark.parametrize(
-    ("transfer", "kernels"),
-    [("ghosts", ["assign", "interior cells"]), ("transpose", ["transforms"])],
-)
-def test_transfers_run_during_kernels(run_on_device, device, tmp_path, transfer, kernels):
+@pytest.mark.parametrize("overlap", ["on", "off"])
+def test_transfers_run_during_kernels_only_with_overlap(run_on_device, device, tmp_path, overlap):
     side = 128 if device == "gpu" else 64
     problem = {"model": "lcdm", "n": f"{side}^3", "box": "64Mpc", "snapshot_every": "never"}
-    for overlap in ("on", "off"):
-        trace = tmp_path / f"{overlap}.json"
-        run_on_device(**problem, steps=4, ranks=2, overlap=overlap, trace=trace)
-        assert bool(ends_during(trace, transfer, *kernels)) == (overlap == "on")
+    trace = tmp_path / "trace.json"
+    # On busy cores, only a transform that outlasts a time slice lets MPI's thread run meanwhile.
+    run_on_device(**problem, mesh=256, threads=1, steps=4, ranks=2, overlap=overlap, trace=trace)
+    assert bool(ends_during(trace, "ghosts", "assign", "interior cells")) == (overlap == "on")
+    assert bool(ends_during(trace, "transpose", "transforms")) == (overlap == "on")
 
 
 def test_eight_ranks_each_need_under_a_third_of_the_memory_as_planned(run_on_device, device):
