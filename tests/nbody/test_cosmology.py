@@ -149,7 +149,8 @@ def test_a_box_without_expansion_keeps_its_energy_and_momentum(run_on_device):
     assert np.abs(rows["energy"] - rows["energy"][0]).max() < 3e-3 * rows["kinetic"][-1]
     assert abs(rows["momentum_x"][-1]) < 1e-4 * np.sqrt(rows["kinetic"][-1])
     assert result.summary["max_energy_error"] < 5e-3
-    assert "the energy error is" not in result.stderr
+    warnings = [line for line in result.stderr.splitlines() if "warning" in line]
+    assert [line for line in warnings if "ranks share one GPU" not in line] == []
 
 
 def test_its_default_step_foresees_the_collapse_of_a_smooth_box(run_on_device, tmp_path):
