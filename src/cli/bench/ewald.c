@@ -47,15 +47,17 @@ static Status gather_targets(const System *system, Target targets[TARGETS])
                         TARGETS * sizeof *targets / sizeof(int64_t), REDUCE_SUM);
 }
 
-static void find_harmonics(double x, double harmonics[WAVES])
+static void find_harmonics(const double x[3], double harmonics[3][WAVES])
 {
-    double complex turn = cexp(2 * M_PI * I * x);
-    double complex phase = 1;
-    harmonics[REACH] = 1;
-    for (int n = 1; n <= REACH; n++) {
-        phase *= turn;
-        harmonics[REACH + n] = creal(phase);
-        harmonics[REACH - n] = cimag(phase);
+    for (int axis = 0; axis < 3; axis++) {
+        double complex turn = cexp(2 * M_PI * I * x[axis]);
+        double complex phase = 1;
+        harmonics[axis][REACH] = 1;
+        for (int n = 1; n <= REACH; n++) {
+            phase *= turn;
+            harmonics[axis][REACH + n] = creal(phase);
+            harmonics[axis][REACH - n] = cimag(phase);
+        }
     }
 }
 
@@ -63,9 +65,7 @@ static void add_waves(const double x[3], double mass, Structure *structure)
 {
     double harmonics[3][WAVES];
     double plane[WAVES * WAVES];
-    for (int axis = 0; axis < 3; axis++) {
-        find_harmonics(x[axis], harmonics[axis]);
-    }
+    find_harmonics(x, harmonics);
     for (int y = 0; y < WAVES; y++) {
         for (int z = 0; z < WAVES; z++) {
             plane[y * WAVES + z] = mass * harmonics[1][y] * harmonics[2][z];
@@ -105,9 +105,7 @@ static void add_pull(const double x[3], double mass, double softening, const Tar
 static void pull_of_waves(const Structure *structure, const Target *target, double pull[3])
 {
     double harmonics[3][WAVES];
-    for (int axis = 0; axis < 3; axis++) {
-        find_harmonics(target->position[axis], harmonics[axis]);
-    }
+    find_harmonics(target->position, harmonics);
     for (int wave = 0; wave < WAVES * WAVES * WAVES; wave++) {
         int at[3] = {wave / (WAVES * WAVES), wave / WAVES % WAVES, wave % WAVES};
         double weight = 2 * structure->sums[at[0]][wave % (WAVES * WAVES)];
