@@ -1,14 +1,20 @@
 """Pictures of a periodic box."""
 
 import math
+from collections.abc import Iterator
 
 import numpy as np
 from matplotlib import colormaps
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
 from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter
+from PIL.Image import Image
 
-from snapshots import UNIT_NAMES, Array, Snapshot, label
+from animation import COLOURS, film
+from snapshots import PANELS, UNIT_NAMES, Array, Snapshot, label, spread
 
 COLUMNS = 3
 DEPTH = 32  # of a slice, in mean spacings: a deeper one would blur the web
@@ -33,32 +39,58 @@ def project(snapshot: Snapshot, depth: float) -> Array:
     return image
 
 
-def plot_density(snapshots: list[Snapshot]) -> Figure:
-    first = snapshots[0]
-    depth = first.box * min(1, DEPTH / first.count ** (1 / 3))
-    in_mpc = first.growth and first.units == "gadget"
-    unit = 1000 if in_mpc else 1
-    name = "Mpc" if in_mpc else UNIT_NAMES.get(first.units, [""])[0]
+class Slice:
+    """A slice of the box, with a colour scale that suits all these times."""
 
+    def __init__(self, snapshots: list[Snapshot]) -> None:
+        first = snapshots[0]
+        self.depth = first.box * min(1, DEPTH / first.count ** (1 / 3))
+        in_mpc = first.growth and first.units == "gadget"
+        self.unit = 1000 if in_mpc else 1
+        name = "Mpc" if in_mpc else UNIT_NAMES.get(first.units, [""])[0]
+        self.labels = [
+            f"{a} [{name}/h]" if first.growth else label(a, first.units, 0) for a in "xy"
+        ]
+
+        self.images = {snapshot: project(snapshot, self.depth) for snapshot in snapshots}
+        brightest = max(3.0, *(np.percentile(image, 99.95) for image in self.images.values()))
+        self.norm = LogNorm(0.1, brightest, clip=True)
+
+    def draw(self, panel: Axes, snapshot: Snapshot) -> Artist:
+        image = self.images[snapshot] if snapshot in self.images else project(snapshot, self.depth)
+        side = snapshot.box / self.unit
+        panel.set(xlabel=self.labels[0], ylabel=self.labels[1])
+        return panel.imshow(
+            np.maximum(image, 0.1),
+            origin="lower",
+            extent=(0, side, 0, side),
+            cmap=COLOURS,
+            norm=self.norm,
+        )
+
+    def add_colour_bar(self, figure: Figure) -> None:
+        caption = f"density over the mean, in a slice {self.depth / self.unit:.3g} deep"
+        scale = ScalarMappable(self.norm, COLOURS)
+        figure.colorbar(scale, ax=figure.axes, label=caption, shrink=0.8, aspect=40)
+
+
+def plot_density(snapshots: list[Snapshot]) -> Figure:
+    view = Slice(snapshots)
     columns = min(COLUMNS, len(snapshots)) if len(snapshots) != 4 else 2
     rows = math.ceil(len(snapshots) / columns)
     figure = Figure(figsize=(4.4 * columns + 1.2, 4.4 * rows + 0.4), layout="constrained")
-    images = [project(snapshot, depth) for snapshot in snapshots]
-    norm = LogNorm(0.1, max(3.0, *(np.percentile(image, 99.95) for image in images)), clip=True)
-    for number, (snapshot, image) in enumerate(zip(snapshots, images, strict=True)):
-        panel = figure.add_subplot(rows, columns, number + 1)
-        shown = panel.imshow(
-            np.maximum(image, 0.1),
-            origin="lower",
-            extent=(0, first.box / unit, 0, first.box / unit),
-            cmap="inferno",
-            norm=norm,
-        )
-        x, y = (f"{a} [{name}/h]" if first.growth else label(a, first.units, 0) for a in "xy")
-        panel.set(title=snapshot.title, xlabel=x, ylabel=y)
-    caption = f"density over the mean, in a slice {depth / unit:.3g} deep"
-    figure.colorbar(shown, ax=figure.axes, label=caption, shrink=0.8, aspect=40)
+    for number, snapshot in enumerate(snapshots):
+        view.draw(figure.add_subplot(rows, columns, number + 1, title=snapshot.title), snapshot)
+    view.add_colour_bar(figure)
     return figure
+
+
+def film_density(snapshots: list[Snapshot]) -> Iterator[Image]:
+    view = Slice(spread(snapshots, PANELS))
+    figure = Figure(figsize=(7, 6.2), layout="constrained")
+    panel = figure.subplots()
+    view.add_colour_bar(figure)
+    return film(figure, snapshots, lambda snapshot: [view.draw(panel, snapshot)])
 
 
 def plot_power(snapshots: list[Snapshot]) -> Figure | None:

@@ -1,76 +1,28 @@
-"""Draws a run into DIR/plots/: the bodies and the energy of nbody, a box's density and power
-spectrum, the residuals of solve, and one step of a --trace DIR/trace.json."""
+"""Draws a run into DIR/plots/: the bodies, Lagrangian radii and energy of nbody, a box's density
+and power spectrum, an animation, the residuals of solve, and one step of a --trace
+DIR/trace.json."""
 
 import argparse
 import json
-import math
 import re
 import sys
 from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
+from PIL.Image import Image
 
-from plot_box import plot_density, plot_power
-from snapshots import Array, Snapshot, label
+from animation import save_gif
+from plot_bodies import film_bodies, plot_bodies
+from plot_box import film_density, plot_density, plot_power
+from plot_radii import plot_radii
+from snapshots import PANELS, Snapshot, label, spread
 from timeline import draw_step
 
-PANELS = 8
-SAMPLE = 100_000
-FEW_BODIES = 500
-
-
-def field_of_view(snapshots: list[Snapshot], types: list[str]) -> tuple[Array, float]:
-    """A centre and a half-width that hold most bodies at all times, whatever the outliers."""
-    stride = max(1, snapshots[0].count // SAMPLE)
-    sample = np.concatenate([part for s in snapshots for part in s.positions(types, stride)])
-    tail = 0 if snapshots[0].count <= FEW_BODIES else 2
-    low, high = np.percentile(sample, [tail, 100 - tail], axis=0)
-    return (low + high) / 2, 0.6 * float((high - low).max()) or 1.0
-
-
-def draw_projection(
-    panel: Axes, snapshot: Snapshot, types: list[str], up: int, view: tuple[Array, float]
-) -> None:
-    centre, reach = view
-    limits = [(centre[axis] - reach, centre[axis] + reach) for axis in (0, up)]
-    if snapshot.count <= FEW_BODIES:
-        for part in snapshot.positions(types):
-            panel.scatter(part[:, 0], part[:, up], s=12, color="gold")
-    else:
-        bins = int(np.clip(1.5 * math.sqrt(snapshot.count), 100, 600))
-        counts = np.zeros((bins, bins))
-        for part in snapshot.positions(types):
-            counts += np.histogram2d(part[:, 0], part[:, up], bins, limits)[0]
-        panel.imshow(
-            np.ma.masked_equal(counts.T, 0),
-            origin="lower",
-            extent=(*limits[0], *limits[1]),
-            cmap="inferno",
-            norm=LogNorm(0.2, max(2.0, counts.max())),
-        )
-    panel.set(xlim=limits[0], ylim=limits[1], aspect="equal", facecolor="black")
-
-
-def plot_bodies(snapshots: list[Snapshot], types: list[str]) -> Figure:
-    """Face on and edge on, one column for each time."""
-    view = field_of_view(snapshots, types)
-    figure = Figure(figsize=(2.8 * len(snapshots) + 0.6, 6), layout="constrained")
-    panels = figure.subplots(2, len(snapshots), sharex=True, sharey="row", squeeze=False)
-    units = snapshots[0].units
-    for column, snapshot in enumerate(snapshots):
-        for up in (1, 2):
-            draw_projection(panels[up - 1, column], snapshot, types, up, view)
-        panels[0, column].set_title(snapshot.title)
-        panels[1, column].set_xlabel(label("x", units, 0))
-    panels[0, 0].set_ylabel(label("y", units, 0))
-    panels[1, 0].set_ylabel(label("z", units, 0))
-    return figure
+FROM_SNAPSHOTS = re.compile(r"(bodies(_type\d)?|radii|density|power)\.png|animation\.gif")
 
 
 def read_rows(path: Path) -> NDArray[np.void]:
@@ -116,7 +68,7 @@ def plot_residuals(folder: Path) -> Figure:
     return figure
 
 
-def figures(folder: Path) -> Iterator[tuple[str, Figure]]:
+def pictures(folder: Path) -> Iterator[tuple[str, Figure | Iterator[Image]]]:
     if (folder / "trace.json").is_file() and (step := draw_step(folder / "trace.json")):
         yield "timeline.png", step
     if not (folder / "diagnostics.csv").is_file():
@@ -126,8 +78,8 @@ def figures(folder: Path) -> Iterator[tuple[str, Figure]]:
             yield "residual.png", plot_residuals(folder)
             return
     paths = sorted(folder.glob("snapshot_*.hdf5"), key=lambda path: (len(path.name), path.name))
-    chosen = np.linspace(0, len(paths) - 1, min(PANELS, len(paths))).round().astype(int)
-    snapshots = [Snapshot(paths[index]) for index in chosen]
+    series = [Snapshot(path) for path in paths]
+    snapshots = spread(series, PANELS)
     if snapshots and snapshots[0].box:
         yield "density.png", plot_density(snapshots)
         if power := plot_power(snapshots):
@@ -137,11 +89,14 @@ def figures(folder: Path) -> Iterator[tuple[str, Figure]]:
         yield "bodies.png", plot_bodies(snapshots, types)
         for name in types if len(types) > 1 else []:
             yield f"bodies_type{name[-1]}.png", plot_bodies(snapshots, [name])
+        yield "radii.png", plot_radii(series)
     units = snapshots[0].units if snapshots else "nbody"
     run_file = folder / "run.ini"
     expands = run_file.is_file() and b"\ncomoving = on\n" in run_file.read_bytes()
     clock = "scale factor" if expands else label("time", units, 1)
     yield "energy.png", plot_energy(folder / "diagnostics.csv", clock)
+    if len(series) > 1:
+        yield "animation.gif", (film_density if series[0].box else film_bodies)(series)
 
 
 def main() -> int:
@@ -152,11 +107,14 @@ def main() -> int:
         parser.error(f"{folder} holds no run to draw: it has no diagnostics.csv and no trace.json")
     try:
         (folder / "plots").mkdir(exist_ok=True)
-        for stale in (folder / "plots").glob("*.png"):
-            if re.fullmatch(r"(bodies(_type\d)?|density|power)\.png", stale.name):
+        for stale in (folder / "plots").iterdir():
+            if FROM_SNAPSHOTS.fullmatch(stale.name):
                 stale.unlink()
-        for name, figure in figures(folder):
-            figure.savefig(folder / "plots" / name, dpi=110)
+        for name, picture in pictures(folder):
+            if isinstance(picture, Figure):
+                picture.savefig(folder / "plots" / name, dpi=110)
+            else:
+                save_gif(picture, folder / "plots" / name)
             print(folder / "plots" / name)
     except (OSError, KeyError, ValueError, IndexError) as error:
         print(f"scripts/plot: error: cannot plot {folder}: {error}", file=sys.stderr)

@@ -5,6 +5,7 @@ import sys
 import matplotlib.image
 import numpy as np
 import pytest
+from PIL import Image
 
 from harness import PROGRAM, ROOT, THIS_PYTHON, execute, flags, succeed
 
@@ -12,10 +13,13 @@ from harness import PROGRAM, ROOT, THIS_PYTHON, execute, flags, succeed
 @pytest.mark.parametrize(
     ("problem", "pictures"),
     [
-        ({"model": "merger", "n": 900}, ["bodies", "bodies_type1", "bodies_type2", "energy"]),
-        ({"model": "lcdm", "n": "8^3", "box": "9Mpc"}, ["density", "energy", "power"]),
-        ({"model": "cube", "n": 99, "box": 1}, ["density", "energy", "power"]),
-        ({"model": "cube", "n": 1}, ["bodies", "energy"]),
+        (
+            {"model": "merger", "n": 900},
+            ["animation", "bodies", "bodies_type1", "bodies_type2", "energy", "radii"],
+        ),
+        ({"model": "lcdm", "n": "8^3", "box": "9Mpc"}, ["animation", "density", "energy", "power"]),
+        ({"model": "cube", "n": 99, "box": 1}, ["animation", "density", "energy", "power"]),
+        ({"model": "cube", "n": 1}, ["animation", "bodies", "energy", "radii"]),
         ({"model": "cube", "n": 9, "snapshot_every": "never"}, ["energy"]),
     ],
 )
@@ -25,7 +29,7 @@ def test_plot_draws_what_the_run_has(run, problem, pictures):
     assert result.returncode == 0, result.stderr
     assert sorted(path.stem for path in (folder / "plots").iterdir()) == pictures
     for path in (folder / "plots").iterdir():
-        assert matplotlib.image.imread(path)[..., :3].std() > 0.05
+        assert np.std(Image.open(path).convert("RGB")) > 0.05 * 255
 
 
 @pytest.mark.parametrize(
@@ -50,6 +54,15 @@ def test_plot_draws_a_step_of_a_trace(tmp_path, problem):
     )
     assert execute([ROOT / "scripts" / "plot", tmp_path], env=THIS_PYTHON).returncode == 0
     assert matplotlib.image.imread(tmp_path / "plots" / "timeline.png")[..., :3].std() > 0.05
+
+
+def test_plot_leaves_no_animation_of_a_single_snapshot(run):
+    folder = run(model="cube", n=20, steps=0).dir
+    (folder / "plots").mkdir()
+    (folder / "plots" / "animation.gif").write_text("of an earlier run")
+    result = execute([ROOT / "scripts" / "plot", folder], env=THIS_PYTHON)
+    assert (result.returncode, result.stderr) == (0, "")
+    assert {path.stem for path in (folder / "plots").iterdir()} == {"bodies", "energy", "radii"}
 
 
 def test_plot_refuses_a_folder_without_a_run(tmp_path):

@@ -1,0 +1,123 @@
+"""What the Lagrangian radii and the animation show, on snapshots whose answers are known."""
+
+import h5py
+import numpy as np
+import pytest
+from PIL import Image, ImageSequence
+
+import animation
+import plot_radii
+import snapshots
+from plot_bodies import View, film_bodies
+from plot_box import film_density
+from snapshots import Snapshot
+
+SCALE = 3 * np.pi / 16
+
+
+@pytest.fixture
+def snapshot(tmp_path, monkeypatch):
+    monkeypatch.setattr(snapshots, "ROWS_AT_ONCE", 7001)
+
+    def write(at, mass=1.0, time=0, box=0):
+        path = tmp_path / f"snapshot_{time:04}.hdf5"
+        with h5py.File(path, "w") as file:
+            header = {"Time": time, "NumPart_Total": [0, len(at)], "BoxSize": box, "Redshift": 0}
+            file.create_group("Header").attrs.update(header)
+            file.create_group("Slabwise").attrs["Units"] = np.bytes_("nbody")
+            file["PartType1/Coordinates"] = np.asarray(at, float)
+            file["PartType1/Masses"] = np.ones(len(at)) * mass
+        return Snapshot(path)
+
+    return write
+
+
+def plummer_radius(fraction):
+    return SCALE / np.sqrt(np.asarray(fraction) ** (-2 / 3) - 1)
+
+
+def sphere(radius):
+    direction = np.random.default_rng(1).normal(size=(len(radius), 3))
+    return direction * (radius / np.linalg.norm(direction, axis=1))[:, None]
+
+
+def evenly(count):
+    return (np.arange(count) + 0.5) / count
+
+
+def lines(series):
+    return np.array([line.get_ydata() for line in plot_radii.plot_radii(series).axes[0].lines])
+
+
+@pytest.mark.parametrize("sample", [20_000, 100_000])
+def test_radii_are_plummers_whatever_the_centre_an_outlier_and_the_masses(
+    snapshot, monkeypatch, sample
+):
+    monkeypatch.setattr(plot_radii, "SAMPLE", sample)
+    share = evenly(60_000)  # the outer bodies are the heavier
+    at = sphere(plummer_radius(share**2)) + np.array([300, -20, 7])
+    at[-1] = 1e12
+    found = lines([snapshot(at, mass=share)])[:, 0]
+    assert found[2] == pytest.approx(0.768571, rel=2e-3)
+    assert found == pytest.approx(plummer_radius([0.9, 0.75, 0.5, 0.25, 0.1, 0.01]), rel=0.01)
+
+
+def test_a_sample_does_not_miss_the_one_heavy_body(snapshot, monkeypatch):
+    monkeypatch.setattr(plot_radii, "SAMPLE", 1000)
+    at, mass = sphere(np.full(20_000, 5.0)), np.full(20_000, 0.4 / 20_000)
+    at[12_345], mass[12_345] = 0, 0.6
+    assert lines([snapshot(at, mass)])[:, 0] == pytest.approx([5, 5, 0, 0, 0, 0])
+
+
+@pytest.mark.parametrize(
+    ("x", "mass", "expected"),
+    [
+        ([4], 1, [0]),
+        ([1, 7], 0.1, [3, 3]),
+        ([1, 7], 0, [3, 3]),
+        ([1, 7], [1, 1e-3], [0, 6]),
+        ([1, 3, 1e6], 1, [1, 1, 1e6 - 2]),
+    ],
+)
+def test_a_few_bodies_each_show_their_distance(snapshot, x, mass, expected):
+    assert lines([snapshot(np.outer(x, [0.6, 0, 0.8]), mass)])[:, 0] == pytest.approx(expected)
+
+
+def test_a_projection_counts_the_bodies_in_view(snapshot):
+    at = sphere(plummer_radius(evenly(9000))) * [1, 2, 0.5]
+    at[0] = -1e30
+    cluster = snapshot(at)
+    view = View([cluster], cluster.types)
+    for up, counts in enumerate(view.project(cluster), 1):
+        limits = [view.limits(up), view.limits(0)]
+        assert np.array_equal(counts, np.histogram2d(at[:, up], at[:, 0], view.bins, limits)[0])
+
+
+def frames_of(film, tmp_path):
+    animation.save_gif(film, tmp_path / "a.gif")
+    with Image.open(tmp_path / "a.gif") as gif:
+        return [np.array(frame.convert("RGB")) for frame in ImageSequence.Iterator(gif)]
+
+
+@pytest.mark.parametrize(("film", "box"), [(film_bodies, 0), (film_density, 10)])
+def test_in_an_animation_only_what_moves_changes(snapshot, tmp_path, film, box):
+    """A clump on the right moves out and collapses, which would change any frame's own scales."""
+    ball = sphere(evenly(1000))
+    clumps = [(ball + 6), (ball / 100 + 9), (ball + 6)]
+    series = [snapshot([*(ball + 2), *at], time=t, box=box) for t, at in enumerate(clumps)]
+    for each in series:
+        each.time = 0  # so that the titles are the same
+    first, second, third = frames_of(film(series), tmp_path)
+    assert np.array_equal(first, third)
+
+    rows = np.flatnonzero((first != second).any(axis=(1, 2)))
+    assert 20 < len(rows) <= rows.max() < 0.6 * len(first)
+    resting = first[rows.max() + 1 :, : first.shape[1] // 2].astype(int)
+    assert (resting[..., 0] - resting[..., 2] > 50).sum() > 100
+
+
+def test_a_long_animation_skips_snapshots_but_not_the_last(snapshot, tmp_path, monkeypatch):
+    monkeypatch.setattr(animation, "FRAMES", 4)
+    series = [snapshot([[min(t, 7) % 7, 0, 0]], time=t) for t in range(8)]  # ends where it began
+    frames = [frame[35:] for frame in frames_of(film_bodies(series), tmp_path)]  # less the title
+    assert [np.array_equal(frame, frames[0]) for frame in frames] == [True, False, False, True]
