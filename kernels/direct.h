@@ -2,20 +2,19 @@
  *
  * Bodies are packed into tiles, in a frame that is centred on the system and scaled by powers of
  * two. A tile of bodies is four arrays of `tile` reals: x, y, z, mass. A tile of sums is
- * `components` times `limbs` arrays of `tile` integers. The last tile is filled up with distant,
- * massless bodies. */
+ * `components` times `limbs` arrays of `tile` integers. */
 #pragma once
 
 #include "device/device.h"
 #include "kernels/math/fixed_point.h"
 #include "kernels/precision.h"
+#include "kernels/softening.h"
 
 enum { FRAME_SAMPLE = 31 };
 
 typedef struct {
     double origin[3];
-    double inverse_length;    /* a power of two */
-    double softening_squared; /* in the frame's unit of length */
+    double inverse_length; /* a power of two */
 } Frame;
 
 /* Writes the bits of the coordinates of those sample bodies that are in this slab, and zeros for
@@ -62,13 +61,21 @@ typedef struct {
     TileRun run;
 } DirectPack;
 
-/* Adds what each tile of `low` and each tile of `high` do to one another. `low` has the lower tile
- * numbers, or is the same run, in which case each of its pairs is taken once. */
+/* One or more bodies of one softening length, and the tiles that they lie in. The other places in
+ * those tiles take no part: kernels put a distant, massless body in each. */
+typedef struct {
+    TileRun run;
+    Range members; /* by their global indices */
+    double softening;
+} Party;
+
+/* Adds what the members of `low` and those of `high` do to one another. `low` has the lower
+ * indices, or is the same party, in which case each of its pairs is taken once. */
 typedef struct {
     DirectLayout layout;
     const Frame *frame;
-    TileRun low;
-    TileRun high;
+    Party low;
+    Party high;
     int64_t *overflow; /* SUM_KINDS reports, each raised to the worst; see overflow_make */
 } DirectPairs;
 
@@ -106,6 +113,30 @@ int64_t direct_tile(DeviceKind kind, Precision precision, int64_t bodies);
 FORMULA int direct_limbs(Precision precision)
 {
     return precision == PRECISION_SINGLE ? 2 : 3;
+}
+
+/* Whether the body of this global index takes part. */
+FORMULA bool party_has(const Party *party, int64_t index)
+{
+    return index >= party->members.first && index - party->members.first < party->members.count;
+}
+
+FORMULA bool party_fills_tile(const Party *party, int64_t number, int64_t tile)
+{
+    return party_has(party, number * tile) && party_has(party, number * tile + tile - 1);
+}
+
+/* Where on the x axis of the frame those lie that take no part. */
+FORMULA double direct_far_away(Precision precision)
+{
+    return precision == PRECISION_SINGLE ? 0x1p55 : 0x1p200;
+}
+
+/* In the frame's unit of length. */
+FORMULA double direct_softening_squared(const Party *low, const Party *high, const Frame *frame)
+{
+    return softening_pair_squared(low->softening * frame->inverse_length,
+                                  high->softening * frame->inverse_length);
 }
 
 /* Bytes in one tile of bodies. */

@@ -191,3 +191,19 @@ def write_table(path, mass, position, velocity=None):
     velocity = np.zeros_like(position) if velocity is None else velocity
     np.savetxt(path, np.column_stack([mass, position, velocity]), fmt="%.17g")
     return path
+
+
+def write_typed_snapshot(path, counts, mass, position, velocity=None):
+    """The bodies in order, with `counts` of each type from 0 on."""
+    velocity = np.zeros_like(position) if velocity is None else velocity
+    arrays = {"Masses": mass, "Coordinates": position, "Velocities": velocity}
+    arrays["ParticleIDs"] = np.arange(1, len(mass) + 1, dtype=np.uint64)
+    with h5py.File(path, "w") as file:
+        header = {"NumPart_ThisFile": [*counts, *[0] * (6 - len(counts))], "Time": 0, "BoxSize": 0}
+        file.create_group("Header").attrs.update(header)
+        own = {"FormatVersion": 1, "Units": "nbody", "G": 1, "Softening": 0}
+        file.create_group("Slabwise").attrs.update(own)
+        for name, values in arrays.items():
+            for kind, part in enumerate(np.split(values, np.cumsum(counts)[:-1])):
+                file[f"PartType{kind}/{name}"] = part
+    return path

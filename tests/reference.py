@@ -4,12 +4,16 @@ import numpy as np
 
 
 def forces(mass, position, softening=0.0, constant=1.0, targets=None):
-    """The accelerations and potentials of the targets, by default of all bodies, in float64."""
+    """The accelerations and potentials of the targets, by default of all bodies, in float64.
+
+    The softening is one length, or one for each body.
+    """
+    halves = np.broadcast_to(np.square(softening) / 2, len(mass))
     targets = range(len(mass)) if targets is None else targets
     acceleration, potential = [], []
     for target in targets:
         apart = np.ascontiguousarray((position - position[target]).T)
-        squared = (apart**2).sum(axis=0) + softening**2
+        squared = (apart**2).sum(axis=0) + (halves + halves[target])
         squared[target] = np.inf
         weight = constant * mass / np.sqrt(squared)
         acceleration.append((weight / squared * apart).sum(axis=1))

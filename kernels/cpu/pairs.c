@@ -13,10 +13,12 @@ enum { LOCKS = 64 };
 /* What one pair of tiles gives the bodies of one of them: x, y, z and the potential's size. */
 typedef struct {
     _Alignas(VECTOR_BYTES) Real of[4][CPU_TILE_MOST];
+    Real bodies[4 * CPU_TILE_MOST]; /* a copy of the tile, if only a part of it takes part */
 } Terms;
 
 typedef struct {
     const DirectPairs *pairs;
+    Real softening_squared;
     Cutter cutters[SUM_KINDS];
     omp_lock_t locks[LOCKS]; /* each guards the sums of every LOCKS-th tile */
 } Job;
@@ -28,7 +30,7 @@ static inline __attribute__((always_inline)) void interact(const Job *job, const
                                                            bool potential)
 {
     int64_t tile = job->pairs->layout.tile;
-    Vector softening = vector_of((Real)job->pairs->frame->softening_squared);
+    Vector softening = vector_of(job->softening_squared);
     Vector lane_numbers;
     for (int lane = 0; lane < LANES; lane++) {
         lane_numbers[lane] = (Real)lane;
@@ -80,17 +82,19 @@ static void report_overflow(const Job *job, int kind, Real term, int64_t body)
     job->pairs->overflow[kind] = size_max(job->pairs->overflow[kind], overflow_make(term, body));
 }
 
-static void deposit(Job *job, const TileRun *run, int64_t index, const Terms *terms)
+static void deposit(Job *job, const Party *party, int64_t index, const Terms *terms)
 {
+    const TileRun *run = &party->run;
     const DirectLayout *layout = &job->pairs->layout;
     int64_t tile = layout->tile;
     int64_t number = run->tiles.first + index;
     int64_t *sums = run->sums + index * direct_sum_count(layout);
+    Range members = range_overlap(party->members, (Range){number * tile, tile});
 
     omp_set_lock(&job->locks[number % LOCKS]);
     for (int k = 0; k < layout->components; k++, sums += LIMBS * tile) {
         int kind = k < 3 ? SUM_ACCELERATION : SUM_POTENTIAL;
-        for (int64_t i = 0; i < tile; i++) {
+        for (int64_t i = members.first % tile, end = i + members.count; i < end; i++) {
             Real limbs[LIMBS];
             if (!cutter_cut(&job->cutters[kind], terms->of[k][i], limbs)) {
                 report_overflow(job, kind, terms->of[k][i], number * tile + i);
@@ -104,12 +108,26 @@ static void deposit(Job *job, const TileRun *run, int64_t index, const Terms *te
     omp_unset_lock(&job->locks[number % LOCKS]);
 }
 
+static const Real *bodies_of(const Party *party, int64_t index, int64_t tile, Real *copy)
+{
+    const Real *bodies = (const Real *)party->run.bodies + 4 * tile * index;
+    int64_t number = party->run.tiles.first + index;
+    if (party_fills_tile(party, number, tile)) {
+        return bodies;
+    }
+    for (int64_t at = 0; at < 4 * tile; at++) {
+        Real absent = at < tile ? (Real)direct_far_away(REAL_PRECISION) : 0;
+        copy[at] = party_has(party, number * tile + at % tile) ? bodies[at] : absent;
+    }
+    return copy;
+}
+
 static void run_tile_pair(Job *job, int64_t row, int64_t column, bool itself, Terms *on_low,
                           Terms *on_high)
 {
     const DirectPairs *pairs = job->pairs;
-    const Real *low = (const Real *)pairs->low.bodies + 4 * pairs->layout.tile * row;
-    const Real *high = (const Real *)pairs->high.bodies + 4 * pairs->layout.tile * column;
+    const Real *low = bodies_of(&pairs->low, row, pairs->layout.tile, on_low->bodies);
+    const Real *high = bodies_of(&pairs->high, column, pairs->layout.tile, on_high->bodies);
     bool potential = pairs->layout.components == 4;
 
     if (itself) {
@@ -129,6 +147,7 @@ static void run_pairs(const void *arguments, int threads)
 {
     const DirectPairs *pairs = arguments;
     Job job = {.pairs = pairs};
+    job.softening_squared = (Real)direct_softening_squared(&pairs->low, &pairs->high, pairs->frame);
     for (int kind = 0; kind < SUM_KINDS; kind++) {
         job.cutters[kind] = cutter_make(&pairs->layout.fixed[kind]);
     }
@@ -137,9 +156,9 @@ static void run_pairs(const void *arguments, int threads)
     }
 
     /* Walks along diagonals, so that threads at work together rarely want the same lock. */
-    int64_t rows = pairs->low.tiles.count;
-    int64_t columns = pairs->high.tiles.count;
-    bool triangle = pairs->low.tiles.first == pairs->high.tiles.first;
+    int64_t rows = pairs->low.run.tiles.count;
+    int64_t columns = pairs->high.run.tiles.count;
+    bool triangle = pairs->low.members.first == pairs->high.members.first;
     Terms on_low;
     Terms on_high;
 #pragma omp parallel for schedule(dynamic) private(on_low, on_high)                                \
@@ -159,17 +178,16 @@ static void run_pairs(const void *arguments, int threads)
 
 static Status launch_pairs(Stream *stream, const DirectPairs *pairs)
 {
-    if (pairs->low.tiles.count == 0 || pairs->high.tiles.count == 0) {
-        return OK;
-    }
+    const TileRun *low = &pairs->low.run;
+    const TileRun *high = &pairs->high.run;
     int64_t body_bytes = direct_body_bytes(&pairs->layout);
     int64_t sum_bytes = direct_sum_bytes(&pairs->layout);
     Access accesses[] = {
         READS(pairs->frame, sizeof(Frame)),
-        READS(pairs->low.bodies, pairs->low.tiles.count * body_bytes),
-        READS(pairs->high.bodies, pairs->high.tiles.count * body_bytes),
-        WRITES(pairs->low.sums, pairs->low.tiles.count * sum_bytes),
-        WRITES(pairs->high.sums, pairs->high.tiles.count * sum_bytes),
+        READS(low->bodies, low->tiles.count * body_bytes),
+        READS(high->bodies, high->tiles.count * body_bytes),
+        WRITES(low->sums, low->tiles.count * sum_bytes),
+        WRITES(high->sums, high->tiles.count * sum_bytes),
         WRITES(pairs->overflow, BYTES_OF(int64_t, SUM_KINDS)),
     };
     return CPU_LAUNCH(stream, "pairs", run_pairs, pairs, accesses);

@@ -25,20 +25,22 @@ struct alignas(16) Body {
 };
 
 struct Job {
-    TileRun low;
-    TileRun high;
+    Party low;
+    Party high;
     const Frame *frame;
     int64_t *overflow;
     Cutter cutters[SUM_KINDS];
 };
 
 struct Tile {
+    const Party &party;
     const Real *bodies;
     int64_t *sums;
     int number;
 };
 
-enum Meeting { ANY_MASSES, ONE_MASS_EACH, ITSELF };
+/* In the first two, which are nearly all, every place of both tiles takes part. */
+enum Meeting { ANY_MASSES, ONE_MASS_EACH, PARTS, ITSELF };
 
 struct Inverse {
     Real distance;
@@ -62,17 +64,29 @@ __device__ __forceinline__ Inverse invert(Real squared)
 #endif
 }
 
-template <int TILE>
+template <int TILE, Meeting MEETING>
+__device__ __forceinline__ bool takes_part(const Tile &tile, int i)
+{
+    return MEETING < PARTS || party_has(&tile.party, static_cast<int64_t>(tile.number) * TILE + i);
+}
+
+template <int TILE, Meeting MEETING>
 __device__ __forceinline__ Body load_body(const Tile &tile, int i)
 {
+    if (!takes_part<TILE, MEETING>(tile, i)) {
+        return {{static_cast<Real>(direct_far_away(REAL_PRECISION)), 0, 0}, 0};
+    }
     const Real *at = tile.bodies + i;
     return {{at[0], at[TILE], at[2 * TILE]}, at[3 * TILE]};
 }
 
-template <int TILE>
+template <int TILE, Meeting MEETING>
 __device__ __forceinline__ void deposit(const Job &job, const Tile &tile, int i, int component,
                                         Real term)
 {
+    if (!takes_part<TILE, MEETING>(tile, i)) {
+        return;
+    }
     int kind = component < 3 ? SUM_ACCELERATION : SUM_POTENTIAL;
     Real limbs[LIMBS];
     if (!cutter_cut(&job.cutters[kind], term, limbs)) {
@@ -146,20 +160,21 @@ __device__ __forceinline__ void run_tile_pair(const Job &job, const Tile &low, c
                                               Body *ring)
 {
     constexpr int TILE = HELD * WARP;
-    constexpr int TURNS_UNROLLED = MEETING == ITSELF ? 1 : COMPONENTS == 3 ? 4 : 2;
+    constexpr int TURNS_UNROLLED = MEETING >= PARTS ? 1 : COMPONENTS == 3 ? 4 : 2;
     int lane = static_cast<int>(threadIdx.x);
-    auto softening_squared = static_cast<Real>(job.frame->softening_squared);
+    auto softening_squared =
+        static_cast<Real>(direct_softening_squared(&job.low, &job.high, job.frame));
 
     Body held[HELD];
     Real sums[HELD][COMPONENTS] = {};
 #pragma unroll
     for (int h = 0; h < HELD; h++) {
-        held[h] = load_body<TILE>(low, h * WARP + lane);
+        held[h] = load_body<TILE, MEETING>(low, h * WARP + lane);
     }
 
 #pragma unroll 1
     for (int group = 0; group < HELD; group++) {
-        Body arriving = load_body<TILE>(high, group * WARP + lane);
+        Body arriving = load_body<TILE, MEETING>(high, group * WARP + lane);
         __syncwarp();
         ring[lane] = ring[lane + WARP] = arriving;
         __syncwarp();
@@ -179,7 +194,8 @@ __device__ __forceinline__ void run_tile_pair(const Job &job, const Tile &low, c
         Real mass = MEETING == ONE_MASS_EACH ? low.bodies[3 * TILE] : 1;
 #pragma unroll
         for (int k = 0; MEETING != ITSELF && k < COMPONENTS; k++) {
-            deposit<TILE>(job, high, group * WARP + lane, k, (k < 3 ? -mass : mass) * reaction[k]);
+            deposit<TILE, MEETING>(job, high, group * WARP + lane, k,
+                                   (k < 3 ? -mass : mass) * reaction[k]);
         }
     }
 
@@ -188,7 +204,7 @@ __device__ __forceinline__ void run_tile_pair(const Job &job, const Tile &low, c
     for (int h = 0; h < HELD; h++) {
 #pragma unroll
         for (int k = 0; k < COMPONENTS; k++) {
-            deposit<TILE>(job, low, h * WARP + lane, k, mass * sums[h][k]);
+            deposit<TILE, MEETING>(job, low, h * WARP + lane, k, mass * sums[h][k]);
         }
     }
 }
@@ -206,9 +222,10 @@ __device__ __forceinline__ bool has_one_mass(const Tile &tile)
 }
 
 template <int TILE, int COMPONENTS>
-__device__ __forceinline__ Tile tile_of(const TileRun &run, int64_t index)
+__device__ __forceinline__ Tile tile_of(const Party &party, int64_t index)
 {
-    return {static_cast<const Real *>(run.bodies) + index * 4 * TILE,
+    const TileRun &run = party.run;
+    return {party, static_cast<const Real *>(run.bodies) + index * 4 * TILE,
             run.sums + index * COMPONENTS * LIMBS * TILE,
             static_cast<int>(run.tiles.first + index)};
 }
@@ -227,14 +244,15 @@ __global__ __launch_bounds__(WARP, resident_blocks(HELD, COMPONENTS)) void pairs
     constexpr int TILE = HELD * WARP;
     __shared__ Body ring[2 * WARP];
 
-    int rows = static_cast<int>(job.low.tiles.count);
+    int rows = static_cast<int>(job.low.run.tiles.count);
     int row = static_cast<int>(blockIdx.y * BAND + blockIdx.x % BAND);
     int column = static_cast<int>(blockIdx.x / BAND);
     if (row >= rows) {
         return;
     }
     /* A triangle is folded into a rectangle: each tile meets those up to half way round. */
-    if (job.low.tiles.first == job.high.tiles.first) {
+    bool triangle = job.low.members.first == job.high.members.first;
+    if (triangle) {
         if (2 * column == rows && row >= column) {
             return;
         }
@@ -245,8 +263,11 @@ __global__ __launch_bounds__(WARP, resident_blocks(HELD, COMPONENTS)) void pairs
 
     Tile low = tile_of<TILE, COMPONENTS>(job.low, row);
     Tile high = tile_of<TILE, COMPONENTS>(job.high, column);
-    if (low.number == high.number) {
+    if (triangle && row == column) {
         run_tile_pair<HELD, COMPONENTS, ITSELF>(job, low, high, ring);
+    } else if (!party_fills_tile(&job.low, low.number, TILE) ||
+               !party_fills_tile(&job.high, high.number, TILE)) {
+        run_tile_pair<HELD, COMPONENTS, PARTS>(job, low, high, ring);
     } else if (has_one_mass<TILE>(low) && has_one_mass<TILE>(high)) {
         run_tile_pair<HELD, COMPONENTS, ONE_MASS_EACH>(job, low, high, ring);
     } else {
@@ -261,9 +282,9 @@ Status launch_tiles(Stream *stream, const DirectPairs *pairs)
     for (int kind = 0; kind < SUM_KINDS; kind++) {
         job.cutters[kind] = cutter_make(&pairs->layout.fixed[kind]);
     }
-    Range rows = pairs->low.tiles;
-    int64_t columns =
-        rows.first == pairs->high.tiles.first ? rows.count / 2 + 1 : pairs->high.tiles.count;
+    Range rows = pairs->low.run.tiles;
+    bool triangle = pairs->low.members.first == pairs->high.members.first;
+    int64_t columns = triangle ? rows.count / 2 + 1 : pairs->high.run.tiles.count;
     dim3 blocks(static_cast<unsigned>(BAND * columns),
                 static_cast<unsigned>(size_divide_up(rows.count, BAND)));
     auto kernel = pairs->layout.components == 4 ? pairs_kernel<HELD, 4> : pairs_kernel<HELD, 3>;
@@ -272,9 +293,6 @@ Status launch_tiles(Stream *stream, const DirectPairs *pairs)
 
 Status launch_pairs(Stream *stream, const DirectPairs *pairs)
 {
-    if (pairs->low.tiles.count == 0 || pairs->high.tiles.count == 0) {
-        return OK;
-    }
     switch (pairs->layout.tile) {
     case 32:
         return launch_tiles<1>(stream, pairs);

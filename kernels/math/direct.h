@@ -10,8 +10,7 @@ FORMULA void direct_pack_at(const DirectPack *pack, int64_t slot)
     int64_t lane = slot % tile;
     bool single = pack->layout.precision == PRECISION_SINGLE;
 
-    /* Filling has no mass, and lies apart from all else so that no distance is zero. */
-    double values[4] = {(single ? 0x1p50 : 0x1p200) * (double)(lane + 1), 0, 0, 0};
+    double values[4] = {0};
     if (slot < pack->count) {
         for (int axis = 0; axis < 3; axis++) {
             values[axis] = (pack->position[3 * slot + axis] - pack->frame->origin[axis]) *

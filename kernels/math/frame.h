@@ -71,12 +71,10 @@ FORMULA void frame_finish_at(const FrameFit *fit, const FrameScratch *scratch, i
     }
     int exponent = exponent_of(fmax(double_of_bits(scratch->distance[member]), fit->softening));
     double inverse_length = ldexp(1.0, exponent > -1000 && exponent < 1000 ? -exponent : 0);
-    double softening = fit->softening * inverse_length;
 
     /* In double, differences of close coordinates are exact; moving the origin would round them. */
     for (int axis = 0; axis < 3; axis++) {
         fit->frame->origin[axis] = fit->precision == PRECISION_SINGLE ? scratch->centre[axis] : 0;
     }
     fit->frame->inverse_length = inverse_length;
-    fit->frame->softening_squared = softening * softening;
 }

@@ -37,6 +37,9 @@ void option_clear(const Option *option, void *settings)
     case OPTION_LENGTH:
         *(Length *)value = (Length){NAN, 0};
         break;
+    case OPTION_LENGTHS:
+        *(Lengths *)value = lengths_of_all(NAN);
+        break;
     case OPTION_REAL_LIST:
         ((RealList *)value)->count = 0;
         break;
@@ -67,6 +70,8 @@ bool option_is_set(const Option *option, const void *settings)
         return !isnan(((const Interval *)value)->seconds);
     case OPTION_LENGTH:
         return !isnan(((const Length *)value)->value);
+    case OPTION_LENGTHS:
+        return !isnan(((const Lengths *)value)->of_all.value) || lengths_name_types(value);
     case OPTION_REAL_LIST:
         return ((const RealList *)value)->count > 0;
     case OPTION_PATH:
@@ -89,6 +94,19 @@ static void write_length(const Length *length, FILE *out)
     for (int u = 0; u < LENGTH_UNIT_COUNT; u++) {
         if (LENGTH_UNITS[u].parsecs == length->parsecs) {
             fprintf(out, "%s%s", format_real(length->value).text, LENGTH_UNITS[u].name);
+        }
+    }
+}
+
+static void write_lengths(const Lengths *lengths, FILE *out)
+{
+    if (!lengths_name_types(lengths)) {
+        write_length(&lengths->of_all, out);
+    }
+    for (int type = 0, written = 0; type < LENGTH_TYPES; type++) {
+        if (!isnan(lengths->of_type[type].value)) {
+            fprintf(out, "%s%d:", written++ ? "," : "", type);
+            write_length(&lengths->of_type[type], out);
         }
     }
 }
@@ -151,6 +169,9 @@ Status option_write(const Option *option, const void *settings, FILE *out)
         break;
     case OPTION_LENGTH:
         write_length(value, out);
+        break;
+    case OPTION_LENGTHS:
+        write_lengths(value, out);
         break;
     case OPTION_REAL_LIST:
         for (int i = 0; i < list->count; i++) {

@@ -4,6 +4,7 @@
 
 #include "base/path.h"
 
+#include <math.h>
 #include <stddef.h>
 
 typedef enum {
@@ -19,6 +20,7 @@ typedef enum {
     OPTION_RATE,      /* double      NaN; in bytes a second */
     OPTION_INTERVAL,  /* Interval    seconds of NaN */
     OPTION_LENGTH,    /* Length      a value of NaN */
+    OPTION_LENGTHS,   /* Lengths     values of NaN */
     OPTION_REAL_LIST, /* RealList    empty */
     OPTION_PATH,      /* Path        empty */
 } OptionType;
@@ -27,6 +29,32 @@ typedef struct {
     double value;
     double parsecs; /* in the unit that was written; 0 if there was none */
 } Length;
+
+enum { LENGTH_TYPES = 6 };
+
+/* One length for all types, or one each for some, as in `1:1.0,2:400pc`. */
+typedef struct {
+    Length of_all;
+    Length of_type[LENGTH_TYPES];
+} Lengths;
+
+static inline Lengths lengths_of_all(double value)
+{
+    Lengths lengths = {.of_all.value = value};
+    for (int type = 0; type < LENGTH_TYPES; type++) {
+        lengths.of_type[type].value = NAN;
+    }
+    return lengths;
+}
+
+static inline bool lengths_name_types(const Lengths *lengths)
+{
+    bool found = false;
+    for (int type = 0; type < LENGTH_TYPES; type++) {
+        found |= !isnan(lengths->of_type[type].value);
+    }
+    return found;
+}
 
 typedef struct {
     const char *name;

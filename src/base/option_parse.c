@@ -116,6 +116,44 @@ static Status parse_length(const char *text, Length *length)
         "'%s' is not a length: a number from 0 up, alone or with pc, kpc or Mpc (and no /h)", text);
 }
 
+/* One `TYPE:LENGTH`, which may have blanks round it. */
+static Status parse_typed_length(char *item, Lengths *lengths)
+{
+    for (char *end = item + strlen(item); end > item && strchr(" \t", end[-1]);) {
+        *--end = '\0';
+    }
+    double type;
+    const char *rest;
+    if (!parse_leading_real(item, &type, &rest) || *rest != ':' || strchr(rest + 1, ':')) {
+        return bad_input("'%s' is not a type with its length; write them as in 1:1.0,2:0.4", item);
+    }
+    if (!(type >= 0 && type < LENGTH_TYPES) || type != floor(type)) {
+        return bad_input("'%s': the types are 0 to %d", item, LENGTH_TYPES - 1);
+    }
+    Length *length = &lengths->of_type[(int)type];
+    return isnan(length->value) ? parse_length(rest + 1, length)
+                                : bad_input("type %d is named twice", (int)type);
+}
+
+static Status parse_lengths(const char *text, Lengths *lengths)
+{
+    *lengths = lengths_of_all(NAN);
+    if (!strchr(text, ':')) {
+        return parse_length(text, &lengths->of_all);
+    }
+    for (const char *rest = text; *rest; rest += strspn(rest, ", \t")) {
+        char item[128];
+        size_t bytes = strcspn(rest, ",");
+        if (bytes >= sizeof item) {
+            return bad_input("'%s' is too long for a type with its length", rest);
+        }
+        snprintf(item, sizeof item, "%.*s", (int)bytes, rest);
+        TRY(parse_typed_length(item, lengths));
+        rest += bytes;
+    }
+    return OK;
+}
+
 static Status parse_list(const char *text, RealList *list)
 {
     list->count = 0;
@@ -171,6 +209,8 @@ Status option_parse(const Option *option, const char *text, void *settings)
         return parse_interval(text, value);
     case OPTION_LENGTH:
         return parse_length(text, value);
+    case OPTION_LENGTHS:
+        return parse_lengths(text, value);
     case OPTION_REAL_LIST:
         return parse_list(text, value);
     case OPTION_PATH:

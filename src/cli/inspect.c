@@ -46,6 +46,13 @@ static Status print_json(const BodyFile *file, Findings found)
         (json_int_t)header->count, "mass", json_measure(found.mass), "types", types, "time",
         header->time, "units", UNITS_NAMES[header->units], "softening",
         json_measure(header->softening), "box", header->box, "redshift", header->redshift);
+    if (header->softens_by_type) {
+        json_t *lengths = json_array();
+        for (int type = 0; type < BODY_TYPES; type++) {
+            json_array_append_new(lengths, json_real(header->softening_of_type[type]));
+        }
+        json_object_set_new(description, "softening_of_type", lengths);
+    }
     const Cosmology *cosmology = &header->cosmology;
     if (!isnan(cosmology->omega_matter)) {
         json_object_set_new(description, "omega_m", json_real(cosmology->omega_matter));
@@ -74,7 +81,7 @@ static void print_text(const BodyFile *file, Findings found)
     printf("mass       %s\ntime       %s\nunits      %s\n", format_real(found.mass).text,
            format_real(header->time).text, UNITS_NAMES[header->units]);
     if (!isnan(header->softening)) {
-        printf("softening  %s\n", format_real(header->softening).text);
+        printf("softening  %s\n", body_header_describe_softening(header).text);
     }
     if (header->box != 0 || header->redshift != 0) {
         printf("box        %g\nredshift   %g\n", header->box, header->redshift);

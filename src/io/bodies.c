@@ -44,6 +44,9 @@ Status body_header_complete(BodyHeader *header, const char *units)
         if (header->of_type[type] < 0 || header->of_type[type] > INT64_MAX / 64) {
             return bad_input("its number of bodies of type %d is out of range", type);
         }
+        if (!(header->softening_of_type[type] >= 0 && isfinite(header->softening_of_type[type]))) {
+            return bad_input("its softening of type %d is out of range", type);
+        }
         header->count += header->of_type[type];
     }
     return OK;
@@ -56,6 +59,31 @@ Range body_header_type_range(const BodyHeader *header, int type)
         range.first += header->of_type[earlier];
     }
     return range;
+}
+
+Softenings body_header_softenings(const BodyHeader *header)
+{
+    Softenings softenings;
+    for (int type = 0; type < BODY_TYPES; type++) {
+        softenings.length[type] =
+            header->softens_by_type ? header->softening_of_type[type] : header->softening;
+        softenings.end[type] = range_end(body_header_type_range(header, type));
+    }
+    return softenings;
+}
+
+SofteningText body_header_describe_softening(const BodyHeader *header)
+{
+    SofteningText all;
+    snprintf(all.text, sizeof all.text, "%s", format_real(header->softening).text);
+    for (int type = 0, used = 0; header->softens_by_type && type < BODY_TYPES; type++) {
+        if (header->of_type[type] > 0) {
+            used +=
+                snprintf(all.text + used, sizeof all.text - (size_t)used, "%s%d:%s",
+                         used ? "," : "", type, format_real(header->softening_of_type[type]).text);
+        }
+    }
+    return all;
 }
 
 Status bodies_allocate(Range range, Bodies *bodies)

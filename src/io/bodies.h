@@ -4,8 +4,9 @@
 #pragma once
 
 #include "base/sizes.h"
+#include "kernels/softening.h"
 
-enum { BODY_TYPES = 6, DEFAULT_BODY_TYPE = 1 };
+enum { BODY_TYPES = SOFTENING_TYPES, DEFAULT_BODY_TYPE = 1 };
 
 /* Today's values; NaN where none is stated. */
 typedef struct {
@@ -22,10 +23,12 @@ typedef struct {
     int64_t count;
     int64_t of_type[BODY_TYPES];
     double time;
-    int units;        /* a UnitsKind */
-    double gravity;   /* NaN for the units' own */
-    double softening; /* NaN if none is stated */
-    double box;       /* 0 for open boundaries */
+    int units;                            /* a UnitsKind */
+    double gravity;                       /* NaN for the units' own */
+    double softening;                     /* the least of any body; NaN if none is stated */
+    bool softens_by_type;                 /* the bodies' lengths differ, and are these: */
+    double softening_of_type[BODY_TYPES]; /* 0 for a type without bodies */
+    double box;                           /* 0 for open boundaries */
     double redshift;
     bool is_comoving; /* known to be: the time is the scale factor */
     Cosmology cosmology;
@@ -39,6 +42,16 @@ BodyHeader body_header_blank(void);
 Status body_header_complete(BodyHeader *header, const char *units);
 
 Range body_header_type_range(const BodyHeader *header, int type);
+
+/* Of a header that states a softening. */
+Softenings body_header_softenings(const BodyHeader *header);
+
+/* Such as "0.4", or "1:1,2:0.4". */
+typedef struct {
+    char text[BODY_TYPES * 32];
+} SofteningText;
+
+SofteningText body_header_describe_softening(const BodyHeader *header);
 
 /* A run of bodies. Vectors are x, y, z for each body. */
 typedef struct {

@@ -25,6 +25,11 @@ static const Field BOX_FIELDS[] = {
     {0},
 };
 
+static const Field SOFTENING_FIELDS[] = {
+    {"SofteningOfType", VALUE_REAL, BODY_TYPES, offsetof(Record, header.softening_of_type)},
+    {0},
+};
+
 typedef struct {
     Array each[4];
 } Arrays;
@@ -47,8 +52,14 @@ Status body_checkpoint_add(CheckpointContents *contents, const BodyHeader *heade
         TRY(checkpoint_add_array(contents, arrays.each[a]));
     }
     Record record = {*header, (char *)UNITS_NAMES[header->units]};
-    contents->has_box = header->box > 0;
-    TRY(contents->has_box ? checkpoint_add_fields(contents, BOX_FIELDS, &record) : OK);
+    if (header->box > 0) {
+        contents->version = CHECKPOINT_WITH_BOX;
+        TRY(checkpoint_add_fields(contents, BOX_FIELDS, &record));
+    }
+    if (header->softens_by_type) {
+        contents->version = CHECKPOINT_WITH_SOFTENINGS;
+        TRY(checkpoint_add_fields(contents, SOFTENING_FIELDS, &record));
+    }
     return checkpoint_add_fields(contents, FIELDS, &record);
 }
 
@@ -75,6 +86,10 @@ Status body_checkpoint_view(Checkpoint *checkpoint, BodyFile *file)
     Status status = checkpoint_read_fields(checkpoint, FIELDS, &record);
     if (!status && checkpoint_has_field(checkpoint, BOX_FIELDS[0].name)) {
         status = checkpoint_read_fields(checkpoint, BOX_FIELDS, &record);
+    }
+    record.header.softens_by_type = checkpoint_has_field(checkpoint, SOFTENING_FIELDS[0].name);
+    if (!status && record.header.softens_by_type) {
+        status = checkpoint_read_fields(checkpoint, SOFTENING_FIELDS, &record);
     }
     if (!status) {
         status = status_at(body_header_complete(&record.header, record.units), "%s", file->path);

@@ -17,6 +17,14 @@ enum {
     MATRIX_LIMIT = 4
 };
 
+/* A file has the lowest version that can hold it: earlier programs would overlook the rest. */
+enum {
+    CHECKPOINT_WITH_MATRICES = 2,
+    CHECKPOINT_WITH_BOX = 3,
+    CHECKPOINT_WITH_SOFTENINGS = 4,
+    CHECKPOINT_VERSION = CHECKPOINT_WITH_SOFTENINGS
+};
+
 #define CHECKPOINT_MATRICES "/Matrices"
 
 /* About what a file takes besides its arrays. */
@@ -57,7 +65,7 @@ typedef struct {
     int array_count;
     NamedMatrix matrices[MATRIX_LIMIT];
     int matrix_count;
-    bool has_box; /* its bodies are periodic, which early versions would overlook */
+    int version; /* that its fields and arrays need; 0 for any */
 } CheckpointContents;
 
 /* Numbers are copied. Text, arrays and the table itself must last until the file is written. */

@@ -7,9 +7,6 @@
 #include <stdio.h>
 #include <xxhash.h>
 
-/* A file has the lowest version that can hold it. */
-enum { VERSION_WITH_MATRICES = 2, VERSION_WITH_BOX = 3, CHECKPOINT_VERSION = VERSION_WITH_BOX };
-
 #define CHECKPOINT_GROUP "Slabwise"
 
 static inline hid_t checkpoint_type(ValueType type)

@@ -59,9 +59,8 @@ static void fill(H5File *file, const void *argument)
     const Summed *summed = argument;
     const CheckpointContents *contents = summed->contents;
     h5_create_group(file, CHECKPOINT_GROUP);
-    h5_write_version(file, contents->has_box            ? VERSION_WITH_BOX
-                           : contents->matrix_count > 0 ? VERSION_WITH_MATRICES
-                                                        : 1);
+    int least = contents->matrix_count > 0 ? CHECKPOINT_WITH_MATRICES : 1;
+    h5_write_version(file, (int)size_max(least, contents->version));
     for (int v = 0; v < contents->value_count; v++) {
         const Field *field = contents->values[v].field;
         const char *bytes = contents->values[v].bytes;

@@ -6,8 +6,12 @@
 
 #include <string.h>
 
-/* A file has the lowest version that can hold it. A box needs the second. */
-enum { FORMAT_VERSION = 2 };
+/* A file has the lowest version that can hold it. */
+enum {
+    VERSION_WITH_BOX = 2,
+    VERSION_WITH_SOFTENINGS = 3,
+    FORMAT_VERSION = VERSION_WITH_SOFTENINGS
+};
 
 /* For none at all: yt takes an OmegaLambda of 0 for no cosmology. */
 static const double LEAST_LAMBDA = 1e-30;
@@ -117,10 +121,16 @@ static void write_header(H5File *file, const BodyHeader *header)
     }
 
     h5_create_group(file, "Slabwise");
-    h5_write_version(file, header->box > 0 ? FORMAT_VERSION : 1);
+    h5_write_version(file, header->softens_by_type ? VERSION_WITH_SOFTENINGS
+                           : header->box > 0       ? VERSION_WITH_BOX
+                                                   : 1);
     h5_write_text(file, "Slabwise", "Units", UNITS_NAMES[header->units]);
     write_real(file, "Slabwise", "G", header->gravity);
     write_real(file, "Slabwise", "Softening", header->softening);
+    if (header->softens_by_type) {
+        h5_write_attribute(file, "Slabwise", "SofteningOfType", H5T_NATIVE_DOUBLE, BODY_TYPES,
+                           header->softening_of_type);
+    }
 }
 
 static void fill(H5File *file, const void *contents)
@@ -181,6 +191,11 @@ static Status read_header(H5File *file, BodyHeader *header)
     h5_read_text(file, "Slabwise", "Units", units, sizeof units);
     h5_read_attribute(file, "Slabwise", "G", H5T_NATIVE_DOUBLE, 1, &header->gravity);
     h5_read_attribute(file, "Slabwise", "Softening", H5T_NATIVE_DOUBLE, 1, &header->softening);
+    header->softens_by_type = h5_has_attribute(file, "Slabwise", "SofteningOfType");
+    if (header->softens_by_type) {
+        h5_read_attribute(file, "Slabwise", "SofteningOfType", H5T_NATIVE_DOUBLE, BODY_TYPES,
+                          header->softening_of_type);
+    }
     h5_read_attribute(file, "Header", "Time", H5T_NATIVE_DOUBLE, 1, &header->time);
     h5_read_attribute(file, "Header", "NumPart_ThisFile", H5T_NATIVE_INT64, BODY_TYPES,
                       header->of_type);

@@ -7,13 +7,23 @@ typedef struct {
     int64_t index; /* -1 for none */
     uint64_t id;
     double position[3];
-    double distance;
+    double distance;  /* from the culprit */
+    double softening; /* of its pair with that */
 } Suspect;
 
-static Suspect suspect_at(const Bodies *bodies, int64_t i, double distance)
+static Suspect suspect_at(const Bodies *bodies, int64_t i, double distance, double softening)
 {
     const double *x = &bodies->position[3 * i];
-    return (Suspect){bodies->range.first + i, bodies->id[i], {x[0], x[1], x[2]}, distance};
+    return (Suspect){
+        bodies->range.first + i, bodies->id[i], {x[0], x[1], x[2]}, distance, softening};
+}
+
+/* As the force sees it. */
+static bool is_nearer(const Suspect *a, const Suspect *b)
+{
+    return a->softening == b->softening
+               ? a->distance < b->distance
+               : hypot(a->distance, a->softening) < hypot(b->distance, b->softening);
 }
 
 /* The nearest of all ranks' suspects; among equals, the first. */
@@ -23,8 +33,7 @@ static Status nearest_of_all(World *world, Suspect *suspect)
     Status status = world_gather(world, suspect, sizeof *suspect, &all);
     suspect->index = -1;
     for (int rank = 0; !status && rank < world->size; rank++) {
-        if (all[rank].index >= 0 &&
-            (suspect->index < 0 || all[rank].distance < suspect->distance)) {
+        if (all[rank].index >= 0 && (suspect->index < 0 || is_nearer(&all[rank], suspect))) {
             *suspect = all[rank];
         }
     }
@@ -37,14 +46,18 @@ static Status find_pair(World *world, const Bodies *bodies, Gravity gravity, int
 {
     pair[0] = pair[1] = (Suspect){.index = -1, .distance = INFINITY};
     if (range_holds(bodies->range, culprit)) {
-        pair[0] = suspect_at(bodies, culprit - bodies->range.first, 0);
+        pair[0] = suspect_at(bodies, culprit - bodies->range.first, 0, 0);
     }
     TRY(nearest_of_all(world, &pair[0]));
 
     for (int64_t i = 0; i < bodies->range.count; i++) {
         double distance = gravity_distance(gravity, &bodies->position[3 * i], pair[0].position);
-        if (bodies->range.first + i != culprit && distance < pair[1].distance) {
-            pair[1] = suspect_at(bodies, i, distance);
+        int64_t index = bodies->range.first + i;
+        double softening = gravity_pair_softening(softening_of(&gravity.softenings, culprit),
+                                                  softening_of(&gravity.softenings, index));
+        Suspect other = suspect_at(bodies, i, distance, softening);
+        if (index != culprit && is_nearer(&other, &pair[1])) {
+            pair[1] = other;
         }
     }
     return nearest_of_all(world, &pair[1]);
@@ -56,7 +69,7 @@ static Status check_extent(World *world, const Bodies *bodies, Gravity gravity,
                            const Suspect pair[2])
 {
     double range = gravity.precision == PRECISION_SINGLE ? 1e15 : 1e100;
-    double size = fmax(pair[1].distance, gravity.softening);
+    double size = fmax(pair[1].distance, pair[1].softening);
     Status status = pair[0].index < 0 || pair[1].index < 0
                         ? failure("the bodies are too far apart to compute with")
                         : OK;
@@ -81,7 +94,15 @@ static Status blame(const Suspect pair[2], Gravity gravity)
     snprintf(names, sizeof names,
              "bodies %" PRId64 " and %" PRId64 " (ids %" PRIu64 " and %" PRIu64 ")",
              first->index + 1, second->index + 1, first->id, second->id);
-    const char *remedy = gravity.softening > 0 ? "give a larger --softening" : "give a --softening";
+    char remedy[80];
+    int used = snprintf(remedy, sizeof remedy, "give a %s--softening",
+                        pair[1].softening > 0 ? "larger " : "");
+    if (softenings_differ(&gravity.softenings)) {
+        int low = softening_type(&gravity.softenings, first->index);
+        int high = softening_type(&gravity.softenings, second->index);
+        snprintf(remedy + used, sizeof remedy - (size_t)used,
+                 low == high ? " for type %d" : " for type %d or %d", low, high);
+    }
 
     const double *x = first->position;
     if (pair[1].distance == 0) {

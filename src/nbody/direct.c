@@ -110,11 +110,16 @@ static Visit visit_of(const Direct *direct, int number)
     return ring_visit(direct->slabs, direct->runtime->world->rank, number);
 }
 
+static TileRun part_of(TileRun run, const DirectLayout *layout, Range tiles)
+{
+    int64_t skipped = tiles.first - run.tiles.first;
+    return (TileRun){tiles, (char *)run.bodies + skipped * direct_body_bytes(layout),
+                     run.sums + skipped * direct_sum_count(layout)};
+}
+
 static TileRun own_run(const Direct *direct, const DirectLayout *layout, Range tiles)
 {
-    int64_t skipped = tiles.first - direct->own.tiles.first;
-    return (TileRun){tiles, (char *)direct->own.bodies + skipped * direct_body_bytes(layout),
-                     direct->own.sums + skipped * direct_sum_count(layout)};
+    return part_of(direct->own, layout, tiles);
 }
 
 static TileRun guest_run(const Direct *direct, int number)
@@ -233,13 +238,38 @@ static Status pack(Direct *direct, const DirectLayout *layout, const DeviceBodie
     return span_end(compute);
 }
 
+/* The run's first party from the global index `first` on; false if there is none. */
+static bool find_party(const Direct *direct, const DirectLayout *layout, TileRun run, int64_t first,
+                       Party *party)
+{
+    const Softenings *softenings = &direct->gravity.softenings;
+    int64_t tile = layout->tile;
+    int64_t end = size_min(range_end(run.tiles) * tile, direct->slabs.elements);
+    first = size_max(first, run.tiles.first * tile);
+    if (first >= end) {
+        return false;
+    }
+    Range members = softening_run(softenings, first, end);
+    Range tiles = {first / tile, size_divide_up(range_end(members), tile) - first / tile};
+    *party = (Party){part_of(run, layout, tiles), members, softening_of(softenings, first)};
+    return true;
+}
+
+/* One kernel for each pair of parties. The runs are the same, or have no tile in common. */
 static Status meet(Direct *direct, const DirectLayout *layout, TileRun a, TileRun b)
 {
-    bool a_is_lower = a.tiles.first <= b.tiles.first;
-    DirectPairs pairs = {*layout, direct->frame, a_is_lower ? a : b, a_is_lower ? b : a,
-                         direct->report->overflow};
     Runtime *runtime = direct->runtime;
-    return runtime->kernels.direct_pairs[layout->precision](runtime->compute, &pairs);
+    TileRun low = a.tiles.first <= b.tiles.first ? a : b;
+    TileRun high = a.tiles.first <= b.tiles.first ? b : a;
+    DirectPairs pairs = {*layout, direct->frame, .overflow = direct->report->overflow};
+    while (find_party(direct, layout, low, range_end(pairs.low.members), &pairs.low)) {
+        for (int64_t next = pairs.low.members.first;
+             find_party(direct, layout, high, next, &pairs.high);
+             next = range_end(pairs.high.members)) {
+            TRY(runtime->kernels.direct_pairs[layout->precision](runtime->compute, &pairs));
+        }
+    }
+    return OK;
 }
 
 static Status compute_stage(Direct *direct, const DirectLayout *layout, int stage)

@@ -2,14 +2,16 @@
 #pragma once
 
 #include "kernels/precision.h"
+#include "kernels/softening.h"
 #include "nbody/cosmology.h"
 
 #include <math.h>
 
 typedef struct {
     Precision precision;
-    double constant;  /* G */
-    double softening; /* Plummer length */
+    double constant;       /* G */
+    double softening;      /* the least Plummer length of any body */
+    Softenings softenings; /* if these are left zero, system_create gives all bodies `softening` */
 
     double box; /* the side of a periodic cube; 0 for open boundaries, which have none of these: */
     int mesh;
@@ -17,6 +19,11 @@ typedef struct {
     Expansion expansion;
     bool is_only_evaluated; /* in the box and the universe of its own header, right or wrong */
 } Gravity;
+
+static inline double gravity_pair_softening(double a, double b)
+{
+    return a == b ? a : hypot(a, b) * M_SQRT1_2;
+}
 
 /* In a box, to the nearest image. */
 static inline double gravity_distance(Gravity gravity, const double a[3], const double b[3])

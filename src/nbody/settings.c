@@ -43,9 +43,12 @@ static const Option OPTIONS[] = {
              "gadget for GADGET files, else nbody."},
     {"G", OPTION_POSITIVE, PHYSICS(constant), .placeholder = "G",
      .help = "The gravitational constant, in place of the units' own."},
-    {"softening", OPTION_LENGTH, PHYSICS(softening), .placeholder = "LENGTH",
-     .help = "The Plummer length; in physical units it may end in pc, kpc or Mpc. By default the "
-             "snapshot's or the model's, else 0. Steps on over 1,000 bodies need one."},
+    {"softening", OPTION_LENGTHS, PHYSICS(softening), .placeholder = "LENGTH",
+     .help =
+         "The Plummer length, or one for each type, as in 1:1.0,2:0.4. In physical units it may "
+         "end in pc, kpc or Mpc. By default the snapshot's or the model's, else 0. Leapfrog steps "
+         "on "
+         "over 1,000 bodies need one."},
     {"dt", OPTION_POSITIVE, SETTING(dt), .on_resume = FIXED_ONCE_SET, .placeholder = "T",
      .help = "The step; in ln a if the run is comoving. By default it is chosen from the initial "
              "state, and printed."},
@@ -121,17 +124,62 @@ Status nbody_length(const char *option, Length length, int units, double *value)
     return isfinite(*value) ? OK : bad_input("%s is too large", option);
 }
 
-static Status resolve_softening(NbodySettings *settings, const BodyHeader *header)
+static Lengths softening_of_each(const BodyHeader *header)
 {
-    Length *softening = &settings->softening;
-    if (isnan(softening->value)) {
-        double stated = settings->model == MODEL_LCDM ? box_softening(header->box, header->count)
-                                                      : header->softening;
-        *softening = (Length){isnan(stated) ? 0 : stated, 0};
+    _Static_assert((int)LENGTH_TYPES == BODY_TYPES, "the option names every type");
+    Lengths lengths = lengths_of_all(NAN);
+    for (int type = 0; type < BODY_TYPES; type++) {
+        if (header->of_type[type] > 0) {
+            lengths.of_type[type].value = header->softening_of_type[type];
+        }
     }
-    TRY(nbody_length("--softening", *softening, settings->units, &softening->value));
-    softening->parsecs = 0;
-    return OK;
+    return lengths;
+}
+
+/* What the input or the model states, or else 0. */
+static Lengths usual_softening(const NbodySettings *settings, const BodyHeader *header)
+{
+    if (settings->model == MODEL_LCDM) {
+        return lengths_of_all(box_softening(header->box, header->count));
+    }
+    return header->softens_by_type
+               ? softening_of_each(header)
+               : lengths_of_all(isnan(header->softening) ? 0 : header->softening);
+}
+
+/* Leaves one spelling for each law: in the run's units, and by type only if the lengths differ. */
+static Status resolve_softening(NbodySettings *settings, BodyHeader *header)
+{
+    Lengths given = settings->softening;
+    if (isnan(given.of_all.value) && !lengths_name_types(&given)) {
+        given = usual_softening(settings, header);
+    }
+    double least = INFINITY;
+    double most = 0;
+    for (int type = 0; type < BODY_TYPES; type++) {
+        double *length = &header->softening_of_type[type];
+        *length = 0;
+        if (header->of_type[type] == 0) {
+            continue;
+        }
+        Length stated = lengths_name_types(&given) ? given.of_type[type] : given.of_all;
+        if (isnan(stated.value)) {
+            return bad_input("--softening has no length for type %d, which has %" PRId64
+                             " of the bodies; add %d:LENGTH",
+                             type, header->of_type[type], type);
+        }
+        TRY(nbody_length("--softening", stated, settings->units, length));
+        least = fmin(least, *length);
+        most = fmax(most, *length);
+    }
+    header->softening = least;
+    header->softens_by_type = least < most;
+    settings->softening =
+        header->softens_by_type ? softening_of_each(header) : lengths_of_all(least);
+    return header->softens_by_type && header->box > 0
+               ? bad_input("--softening %s: treepm takes one length for all types",
+                           body_header_describe_softening(header).text)
+               : OK;
 }
 
 Status nbody_settings_resolve(Log *log, NbodySettings *settings, BodyHeader *header,
@@ -148,7 +196,7 @@ Status nbody_settings_resolve(Log *log, NbodySettings *settings, BodyHeader *hea
     TRY(box_resolve(log, settings, header, gravity));
     TRY(resolve_softening(settings, header));
     if (settings->precision == CHOICE_AUTO) {
-        settings->precision = settings->softening.value > 0 ? CHOICE_SINGLE : CHOICE_DOUBLE;
+        settings->precision = header->softening > 0 ? CHOICE_SINGLE : CHOICE_DOUBLE;
     }
     if (settings->t_end < header->time) {
         return bad_input("--t-end %g is before the input's time, %g", settings->t_end,
@@ -161,9 +209,9 @@ Status nbody_settings_resolve(Log *log, NbodySettings *settings, BodyHeader *hea
 
     gravity->precision = settings->precision == CHOICE_SINGLE ? PRECISION_SINGLE : PRECISION_DOUBLE;
     gravity->constant = isnan(settings->constant) ? usual : settings->constant;
-    gravity->softening = settings->softening.value;
+    gravity->softening = header->softening;
+    gravity->softenings = body_header_softenings(header);
     header->units = settings->units;
     header->gravity = gravity->constant;
-    header->softening = gravity->softening;
     return OK;
 }

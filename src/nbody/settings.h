@@ -21,7 +21,7 @@ typedef struct {
     int precision;
     int units;
     double constant;
-    Length softening;
+    Lengths softening;
 
     double dt;
     double t_end;

@@ -25,7 +25,8 @@ SumScale sum_scale_start(Precision precision, int64_t bodies, int64_t tiles)
 {
     SumScale scale = {
         .precision = precision,
-        /* Each sum gets one term from every tile, and must stay below 2^63. */
+        /* Each sum gets a term from every tile, and one more for each change of softening length.
+         * It must stay below 2^63. */
         .limb_bits = (int)size_min(56, 61 - exponent_of((double)tiles)),
         .sample_size = frame_sample_size(bodies),
         .culprit = -1,

@@ -29,6 +29,11 @@ Status system_load(DeviceKind device, Gravity gravity, int64_t bodies, int ranks
 Status system_create(Runtime *runtime, int64_t bodies, Gravity gravity, System *system)
 {
     Device *device = runtime->device;
+    bool lacks_types = gravity.softenings.end[BODY_TYPES - 1] == 0;
+    for (int type = 0; lacks_types && type < BODY_TYPES; type++) {
+        gravity.softenings.length[type] = gravity.softening;
+        gravity.softenings.end[type] = type < DEFAULT_BODY_TYPE ? 0 : bodies;
+    }
     Needs needs = system_needs(device->kind, gravity, bodies, runtime->world->size);
     *system = (System){.runtime = runtime,
                        .slabs = needs.slabs,

@@ -8,6 +8,7 @@ typedef struct {
     double position[3];
     double velocity[3];
     double mass;
+    double softening;
 } Body;
 
 static double distance(const double a[3], const double b[3])
@@ -19,7 +20,8 @@ static double distance(const double a[3], const double b[3])
 static double pair_rate(const Body *a, const Body *b, Gravity gravity)
 {
     double mass = a->mass + b->mass;
-    double apart = hypot(gravity_distance(gravity, a->position, b->position), gravity.softening);
+    double softening = gravity_pair_softening(a->softening, b->softening);
+    double apart = hypot(gravity_distance(gravity, a->position, b->position), softening);
     double falling = sqrt(gravity.constant * mass / apart) / apart;
     double passing = mass > 0 ? distance(a->velocity, b->velocity) / apart : 0;
     return 100 * fmax(falling, passing);
@@ -36,6 +38,7 @@ static Status rate_of_few(System *system, double *rate)
         memcpy(body->position, &own->position[3 * i], sizeof body->position);
         memcpy(body->velocity, &own->velocity[3 * i], sizeof body->velocity);
         body->mass = own->mass[i];
+        body->softening = softening_of(&system->gravity.softenings, own->range.first + i);
     }
     /* Each body is zero on all ranks but one, so adding their bits gathers them. */
     Status status = world_reduce(system->runtime->world, (int64_t *)all,
@@ -54,9 +57,9 @@ static Status rate_of_few(System *system, double *rate)
 static double rate_of_many(const System *system)
 {
     const Bodies *own = &system->host;
-    double softening = system->gravity.softening;
     double rate = 0;
     for (int64_t i = 0; i < own->range.count; i++) {
+        double softening = softening_of(&system->gravity.softenings, own->range.first + i);
         double acceleration = distance(&own->acceleration[3 * i], (const double[3]){0});
         rate = fmax(rate, 10 * sqrt(acceleration / softening));
         rate = fmax(rate, 2 * sqrt(-own->potential[i]) / softening);

@@ -80,9 +80,10 @@ static Status check_softening(Nbody *nbody)
     }
     double suitable = nbody->header.box > 0 ? box_softening(nbody->header.box, nbody->header.count)
                                             : radius * model_softening(nbody->header.count);
-    return bad_input("leapfrog steps on %" PRId64 " bodies need a softening length; try "
+    return bad_input("leapfrog steps on %" PRId64 " bodies need a softening length%s; try "
                      "--softening %g",
-                     nbody->header.count, round_to_digits(suitable, 1));
+                     nbody->header.count, nbody->header.softens_by_type ? " for every type" : "",
+                     round_to_digits(suitable, 1));
 }
 
 static Status begin(World *world, Machine machine, NbodySettings *settings, void **self)
@@ -214,10 +215,10 @@ static void introduce(const Nbody *nbody)
     Log *log = &nbody->world->log;
     const BodyHeader *header = &nbody->header;
     Gravity gravity = nbody->gravity;
-    log_note(log, "%" PRId64 " bod%s, %s units; %s gravity in %s precision, softening %g",
+    log_note(log, "%" PRId64 " bod%s, %s units; %s gravity in %s precision, softening %s",
              header->count, header->count == 1 ? "y" : "ies", UNITS_NAMES[header->units],
              gravity.box > 0 ? "treepm" : "direct", precision_name(gravity.precision),
-             gravity.softening);
+             body_header_describe_softening(header).text);
     if (gravity.box > 0) {
         log_note(log, "A periodic box of %g, with a mesh of %d", gravity.box, gravity.mesh);
     }

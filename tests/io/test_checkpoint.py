@@ -110,7 +110,7 @@ def test_with_no_whole_checkpoint_it_refuses_and_changes_nothing(run, previous):
 def test_a_newer_version_is_refused_and_not_taken_for_damage(run):
     folder = run(**PROBLEM, steps=12, checkpoint_every="5steps").dir
     with h5py.File(folder / "checkpoint.hdf5", "r+") as file:
-        file["Slabwise"].attrs.modify("FormatVersion", 4)
+        file["Slabwise"].attrs.modify("FormatVersion", 99)
     reseal(folder / "checkpoint.hdf5")
     assert "from a newer slabwise" in refusal("nbody", "--resume", "--dir", folder)
 

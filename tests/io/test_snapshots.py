@@ -92,7 +92,7 @@ def set_attribute(group, name, value):
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
-        (set_attribute("Slabwise", "FormatVersion", 3), "from a newer slabwise"),
+        (set_attribute("Slabwise", "FormatVersion", 99), "from a newer slabwise"),
         (set_attribute("Slabwise", "G", -1.0), "out of range"),
         (set_attribute("Header", "NumPart_ThisFile", [0, 10**15, 4, 0, 0, 0]), "does not have the"),
         (set_attribute("Header", "NumPart_ThisFile", [4] * 9), "should have 6"),
