@@ -74,8 +74,8 @@ add_layer(run src/run ON io
 
 add_layer(nbody src/nbody ON run
   SOURCES box.c box_fit.c collision.c cosmology.c diagnostics.c direct.c direct_method.c
-          eisenstein_hu.c lcdm.c models.c output.c ring.c schedule.c settings.c spectrum.c
-          sum_scale.c system.c time_step.c workload.c
+          eisenstein_hu.c force_check.c lcdm.c models.c output.c ring.c schedule.c settings.c
+          spectrum.c sum_scale.c system.c time_step.c workload.c
           treepm/domain.c treepm/fourier.c treepm/homing.c treepm/mesh.c treepm/neighbours.c
           treepm/plane_halo.c treepm/split.c treepm/treepm.c)
 

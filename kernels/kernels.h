@@ -12,6 +12,7 @@
 #include "kernels/lessons.h"
 #include "kernels/matrix.h"
 #include "kernels/mesh.h"
+#include "kernels/sample.h"
 
 typedef struct {
     const char *name; /* of the instruction set */
@@ -25,6 +26,7 @@ typedef struct {
     Status (*direct_pairs[PRECISIONS])(Stream *stream, const DirectPairs *arguments);
     Status (*add_integers)(Stream *stream, const AddIntegers *arguments);
     Status (*direct_unpack)(Stream *stream, const DirectUnpack *arguments);
+    Status (*sample_pull)(Stream *stream, const SamplePull *arguments);
 
     Status (*particles_invariants)(Stream *stream, const ParticlesInvariants *arguments);
     Status (*particles_advance)(Stream *stream, const ParticlesAdvance *arguments);

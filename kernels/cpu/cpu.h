@@ -58,6 +58,5 @@ Status cpu_launch(Stream *stream, const char *name, HostTask *task, const void *
         }                                                                                          \
     }
 
-#define BYTES_OF(type, count) ((int64_t)sizeof(type) * (count))
 #define READS_VIEW(view, precision) READS((view).data, view_bytes(view, precision))
 #define WRITES_VIEW(view, precision) WRITES((view).data, view_bytes(view, precision))

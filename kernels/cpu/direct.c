@@ -2,6 +2,7 @@
 #include "kernels/math/direct.h"
 #include "kernels/cpu/cpu.h"
 #include "kernels/math/frame.h"
+#include "kernels/math/sample.h"
 
 static void run_frame_sample(const void *arguments, int threads)
 {
@@ -101,6 +102,29 @@ static Status unpack_sums(Stream *stream, const DirectUnpack *unpack)
     return CPU_LAUNCH(stream, "unpack", run_unpack, unpack, accesses);
 }
 
+static void run_sample_pull(const void *arguments, int threads)
+{
+    const SamplePull *pull = arguments;
+    int64_t elements = sample_elements(pull);
+#pragma omp parallel for num_threads(host_threads_for(elements *SAMPLE_SOURCES, threads))
+    for (int64_t element = 0; element < elements; element++) {
+        sample_pull_at(pull, element);
+    }
+}
+
+static Status sample_pull(Stream *stream, const SamplePull *pull)
+{
+    Access accesses[] = {
+        READS(pull->target, BYTES_OF(SampleTarget, pull->targets)),
+        READS(pull->index, BYTES_OF(int64_t, pull->targets)),
+        READS(pull->position, BYTES_OF(double, 3 * pull->sources.count)),
+        READS(pull->mass, BYTES_OF(double, pull->sources.count)),
+        WRITES(pull->sums, BYTES_OF(SampleSum, pull->targets)),
+        WRITES(pull->largest, BYTES_OF(int64_t, pull->targets)),
+    };
+    return CPU_LAUNCH(stream, "sample pull", run_sample_pull, pull, accesses);
+}
+
 void cpu_add_direct_kernels(Kernels *kernels)
 {
     kernels->frame_sample = frame_sample;
@@ -108,4 +132,5 @@ void cpu_add_direct_kernels(Kernels *kernels)
     kernels->direct_pack = pack_bodies;
     kernels->add_integers = add_sums;
     kernels->direct_unpack = unpack_sums;
+    kernels->sample_pull = sample_pull;
 }

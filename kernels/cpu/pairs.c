@@ -5,6 +5,7 @@
  * multiply-add units bound its speed. */
 #include "kernels/cpu/cpu.h"
 #include "kernels/cpu/vector.h"
+#include "kernels/math/atomic.h"
 
 #include <omp.h>
 
@@ -76,12 +77,6 @@ static inline __attribute__((always_inline)) void interact(const Job *job, const
     }
 }
 
-static void report_overflow(const Job *job, int kind, Real term, int64_t body)
-{
-#pragma omp critical(overflow)
-    job->pairs->overflow[kind] = size_max(job->pairs->overflow[kind], overflow_make(term, body));
-}
-
 static void deposit(Job *job, const Party *party, int64_t index, const Terms *terms)
 {
     const TileRun *run = &party->run;
@@ -97,7 +92,8 @@ static void deposit(Job *job, const Party *party, int64_t index, const Terms *te
         for (int64_t i = members.first % tile, end = i + members.count; i < end; i++) {
             Real limbs[LIMBS];
             if (!cutter_cut(&job->cutters[kind], terms->of[k][i], limbs)) {
-                report_overflow(job, kind, terms->of[k][i], number * tile + i);
+                raise_atomically(&job->pairs->overflow[kind],
+                                 overflow_make(terms->of[k][i], number * tile + i));
                 continue;
             }
             for (int limb = 0; limb < LIMBS; limb++) {

@@ -3,6 +3,7 @@
 
 #include "kernels/math/direct.h"
 #include "kernels/math/frame.h"
+#include "kernels/math/sample.h"
 
 static Status frame_sample(Stream *stream, const FrameSample *pick)
 {
@@ -48,6 +49,12 @@ static Status unpack_sums(Stream *stream, const DirectUnpack *unpack)
                                                        unpack->slab.count + FRAME_SAMPLE);
 }
 
+static Status sample_pull(Stream *stream, const SamplePull *pull)
+{
+    return launch_each<SamplePull, sample_pull_at>(stream, "sample pull", pull,
+                                                   sample_elements(pull));
+}
+
 void cuda_add_direct_kernels(Kernels *kernels)
 {
     kernels->frame_sample = frame_sample;
@@ -55,4 +62,5 @@ void cuda_add_direct_kernels(Kernels *kernels)
     kernels->direct_pack = pack_bodies;
     kernels->add_integers = add_sums;
     kernels->direct_unpack = unpack_sums;
+    kernels->sample_pull = sample_pull;
 }

@@ -90,8 +90,8 @@ __device__ __forceinline__ void deposit(const Job &job, const Tile &tile, int i,
     int kind = component < 3 ? SUM_ACCELERATION : SUM_POTENTIAL;
     Real limbs[LIMBS];
     if (!cutter_cut(&job.cutters[kind], term, limbs)) {
-        atomicMax(reinterpret_cast<long long *>(&job.overflow[kind]),
-                  overflow_make(term, static_cast<int64_t>(tile.number) * TILE + i));
+        raise_atomically(&job.overflow[kind],
+                         overflow_make(term, static_cast<int64_t>(tile.number) * TILE + i));
         return;
     }
 #pragma unroll

@@ -1,4 +1,4 @@
-/* Integers that many threads add to. */
+/* Integers that many threads add to or raise. */
 #pragma once
 
 #include "kernels/math/portable.h"
@@ -10,6 +10,18 @@ FORMULA int64_t add_atomically(int64_t *sum, int64_t term)
     return (int64_t)atomicAdd((unsigned long long *)sum, (unsigned long long)term);
 #else
     return __atomic_fetch_add(sum, term, __ATOMIC_RELAXED);
+#endif
+}
+
+FORMULA void raise_atomically(int64_t *most, int64_t value)
+{
+#ifdef __CUDA_ARCH__
+    atomicMax((long long *)most, (long long)value);
+#else
+    int64_t seen = __atomic_load_n(most, __ATOMIC_RELAXED);
+    while (seen < value && !__atomic_compare_exchange_n(most, &seen, value, true, __ATOMIC_RELAXED,
+                                                        __ATOMIC_RELAXED)) {
+    }
 #endif
 }
 

@@ -35,6 +35,15 @@ FORMULA double double_of_bits(int64_t bits)
     return value;
 }
 
+FORMULA double inverse_root(double value)
+{
+#ifdef __CUDA_ARCH__
+    return rsqrt(value);
+#else
+    return 1 / sqrt(value);
+#endif
+}
+
 /* floor(log2 |value|) for a normal number; -1023 for zero; 1024 for infinity and NaN. */
 FORMULA int exponent_of(double value)
 {

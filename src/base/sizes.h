@@ -7,6 +7,7 @@
 #include <stdint.h>
 
 #define COUNT_OF(array) ((int)(sizeof(array) / sizeof((array)[0])))
+#define BYTES_OF(type, count) ((int64_t)sizeof(type) * (count))
 
 typedef struct {
     int64_t first;

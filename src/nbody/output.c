@@ -77,6 +77,9 @@ static Status write_snapshot(Output *output, double time)
     SnapshotStyle style = nbody_snapshot_style(output->settings);
     TRY(style.with_forces ? system_need_potential(output->system) : OK);
     TRY(output->header->box > 0 ? write_power(output) : OK);
+    if (force_check_bound(output->system->gravity) > 0) {
+        TRY(force_check_record(output->system, time, &output->written.force_errors));
+    }
     SnapshotTask task = {.snapshot = {.header = *output->header, .style = style}};
     TRY(system_view(output->system, &task.snapshot.bodies));
     task.snapshot.header.time = time;

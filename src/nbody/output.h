@@ -2,6 +2,7 @@
 #pragma once
 
 #include "nbody/diagnostics.h"
+#include "nbody/force_check.h"
 #include "nbody/schedule.h"
 
 /* What has been written. A checkpoint keeps it. */
@@ -9,6 +10,7 @@ typedef struct {
     int64_t snapshots;
     double last_snapshot; /* its time; minus infinity before the first */
     Measures measures;
+    ForceErrors force_errors; /* the worst of all snapshots; of no sample if none was checked */
 } Written;
 
 typedef struct {

@@ -53,6 +53,12 @@ static const Field BOX_FIELDS[] = {
     {0},
 };
 
+static const Field CHECK_FIELDS[] = {
+    {"MaxMedianForceError", VALUE_REAL, 1, offsetof(Nbody, output.written.force_errors.median)},
+    {"MaxP99ForceError", VALUE_REAL, 1, offsetof(Nbody, output.written.force_errors.p99)},
+    {0},
+};
+
 static bool from_model(const Nbody *nbody)
 {
     return nbody->settings->model >= 0 && !nbody->is_resumed;
@@ -149,6 +155,11 @@ static Status load(World *world, Machine machine, void *settings, Checkpoint *ch
     TRY(body_checkpoint_view(checkpoint, &nbody->file));
     nbody->header = nbody->file.header;
     TRY(checkpoint_read_fields(checkpoint, FIELDS, nbody));
+    if (checkpoint_has_field(checkpoint, CHECK_FIELDS[0].name)) {
+        TRY(checkpoint_read_fields(checkpoint, CHECK_FIELDS, nbody));
+        nbody->output.written.force_errors.sample =
+            (int)size_min(nbody->header.count, FORCE_SAMPLE);
+    }
     if (nbody->header.box > 0) {
         TRY(checkpoint_read_fields(checkpoint, BOX_FIELDS, nbody));
         nbody->header.redshift = nbody->header.is_comoving ? redshift_of(nbody->header.time) : 0;
@@ -169,6 +180,9 @@ static Status save(void *self, CheckpointContents *contents)
     TRY(body_checkpoint_add(contents, &now, &bodies));
     nbody->budget = nbody->system.epoch.budget;
     TRY(now.box > 0 ? checkpoint_add_fields(contents, BOX_FIELDS, nbody) : OK);
+    if (nbody->output.written.force_errors.sample > 0) {
+        TRY(checkpoint_add_fields(contents, CHECK_FIELDS, nbody));
+    }
     return checkpoint_add_fields(contents, FIELDS, nbody);
 }
 
@@ -196,9 +210,12 @@ static Needs needs(const void *self, int ranks)
     needs.checkpoint_bytes =
         CHECKPOINT_OWN_BYTES + (double)nbody->header.count * BODY_CHECKPOINT_BYTES;
 
+    int64_t own = slabs_elements(needs.slabs, 0).count;
     int values_out = settings->save_forces ? 10 : 6;
-    needs.host_bytes +=
-        (double)slabs_elements(needs.slabs, 0).count * WRITER_SLOTS * values_out * VALUE_BYTES;
+    needs.host_bytes += (double)own * WRITER_SLOTS * values_out * VALUE_BYTES;
+    if (force_check_bound(nbody->gravity) > 0 && !isinf(settings->snapshot_every)) {
+        needs.device_bytes += force_check_bytes(nbody->header.count, own, FORCE_SAMPLE);
+    }
     return needs;
 }
 
@@ -364,6 +381,11 @@ static Status report(void *self, json_t *summary, uint64_t *checksum, char *line
     TRY(nbody->header.is_comoving
             ? json_merge(summary, json_pack("{sf}", "redshift", redshift_of(now.time)))
             : OK);
+    ForceErrors worst = output->written.force_errors;
+    if (worst.sample > 0) {
+        TRY(json_merge(summary, json_pack("{s{sf sf si}}", "force_error", "median", worst.median,
+                                          "p99", worst.p99, "sample", worst.sample)));
+    }
     return diagnostics_report(measures, summary);
 }
 

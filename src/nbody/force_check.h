@@ -1,0 +1,29 @@
+/* Judges a system's forces, whatever method found them, against a direct sum in double. */
+#pragma once
+
+#include "nbody/system.h"
+
+/* What a run checks at each snapshot. */
+enum { FORCE_SAMPLE = 1024 };
+
+/* Of |found - exact| / |exact|. Where the pulls on a body cancel, the divisor is at least a
+ * hundredth of the strongest. */
+typedef struct {
+    double median, p99;
+    int sample; /* the bodies that were compared */
+} ForceErrors;
+
+/* Collective; for open boundaries. Compares `sample` bodies, or all if there are fewer, whose
+ * indices depend on the two numbers alone. Neither the system nor the result depends on the ranks.
+ */
+Status force_check(System *system, int sample, ForceErrors *errors);
+
+/* What that takes of the device for a while, on a rank with this many of the bodies. */
+double force_check_bytes(int64_t bodies, int64_t own, int sample);
+
+/* The median error that a run should stay under; 0 if it does not check itself. */
+double force_check_bound(Gravity gravity);
+
+/* Collective. A run's check: logs the errors, raises `worst` to them, and warns the first time that
+ * they pass the bound. */
+Status force_check_record(System *system, double time, ForceErrors *worst);
