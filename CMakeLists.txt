@@ -45,7 +45,8 @@ endif()
 
 add_layer(kernels kernels ON device
   SOURCES direct.c kernels.c moduli.c cpu/blas.c cpu/bodies.c cpu/cells.c cpu/cpu.c cpu/direct.c
-          cpu/fft.c cpu/krylov.c cpu/mesh.c cpu/plain_algebra.c cpu/sort.c cpu/sparse.c cpu/tiles.c)
+          cpu/fft.c cpu/hermite.c cpu/krylov.c cpu/mesh.c cpu/plain_algebra.c cpu/sort.c
+          cpu/sparse.c cpu/tiles.c)
 include(cmake/Kernels.cmake)
 
 add_layer(comm src/comm ON kernels
@@ -74,8 +75,8 @@ add_layer(run src/run ON io
 
 add_layer(nbody src/nbody ON run
   SOURCES box.c box_fit.c collision.c cosmology.c diagnostics.c direct.c direct_method.c
-          eisenstein_hu.c force_check.c lcdm.c models.c output.c ring.c schedule.c settings.c
-          spectrum.c sum_scale.c system.c time_step.c workload.c
+          eisenstein_hu.c force_check.c hermite.c lcdm.c models.c output.c ring.c schedule.c
+          settings.c spectrum.c sum_scale.c system.c time_step.c workload.c
           treepm/domain.c treepm/fourier.c treepm/homing.c treepm/mesh.c treepm/neighbours.c
           treepm/plane_halo.c treepm/split.c treepm/treepm.c)
 
@@ -91,7 +92,7 @@ target_link_libraries(solve PRIVATE OpenMP::OpenMP_C)
 add_layer(cli src/cli ON nbody matrix solve
   SOURCES bench.c doctor.c inspect.c inspect_matrix.c matmul.c nbody.c solve.c
           bench/ewald.c bench/judge.c bench/kernels.c bench/links.c bench/matmul.c bench/memory.c
-          bench/nbody.c bench/treepm.c
+          bench/hermite.c bench/nbody.c bench/tree.c bench/treepm.c
           bench/overlap.c bench/ping.c bench/plain_cg.c bench/plain_product.c bench/power_law.c
           bench/solve.c bench/streams.c bench/table.c bench/textbook.c bench/timing.c
           bench/vector_add.c bench/words.c

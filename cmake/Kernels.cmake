@@ -22,6 +22,9 @@ function(add_vector_variant name bits bytes)
     add_kernel_variant(${name}_lessons SOURCES cpu/lessons.c
       DEFINE REAL_BITS=32 VECTOR_BYTES=${bytes} FLAGS ${ARGN} -fno-tree-vectorize
       USE OpenMP::OpenMP_C)
+  else()
+    add_kernel_variant(${name}_hermite SOURCES cpu/hermite_pairs.c
+      DEFINE REAL_BITS=64 VECTOR_BYTES=${bytes} FLAGS ${ARGN} USE OpenMP::OpenMP_C)
   endif()
 endfunction()
 
@@ -48,6 +51,7 @@ if(HAVE_CUDA)
             cuda/sparse.cu
     FLAGS -fmad=false)
   add_kernel_variant(cuda_short_range SOURCES cuda/short_range.cu FLAGS -fmad=false -ftz=true)
+  add_kernel_variant(cuda_hermite SOURCES cuda/hermite.cu FLAGS -fmad=false)
   add_kernel_variant(cuda_lessons SOURCES cuda/lessons.cu FLAGS -ftz=true)
   target_sources(kernels PRIVATE
     kernels/cuda/blas.c kernels/cuda/cublas_library.c kernels/cuda/fft.c kernels/cuda/library.c

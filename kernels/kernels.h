@@ -8,6 +8,7 @@
 #include "kernels/cells.h"
 #include "kernels/direct.h"
 #include "kernels/emulation.h"
+#include "kernels/hermite.h"
 #include "kernels/krylov.h"
 #include "kernels/lessons.h"
 #include "kernels/matrix.h"
@@ -27,6 +28,12 @@ typedef struct {
     Status (*add_integers)(Stream *stream, const AddIntegers *arguments);
     Status (*direct_unpack)(Stream *stream, const DirectUnpack *arguments);
     Status (*sample_pull)(Stream *stream, const SamplePull *arguments);
+
+    Status (*hermite_begin)(Stream *stream, const HermiteJob *arguments);
+    Status (*hermite_predict)(Stream *stream, const HermiteJob *arguments);
+    Status (*hermite_pairs)(Stream *stream, const HermiteJob *arguments);
+    Status (*hermite_correct)(Stream *stream, const HermiteJob *arguments);
+    Status (*hermite_advance)(Stream *stream, const HermiteJob *arguments);
 
     Status (*particles_invariants)(Stream *stream, const ParticlesInvariants *arguments);
     Status (*particles_advance)(Stream *stream, const ParticlesAdvance *arguments);

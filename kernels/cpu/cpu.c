@@ -7,25 +7,30 @@ Kernels cpu_kernels(Simd simd)
         void (*add[PRECISIONS])(Kernels *kernels);
         void (*add_short_range)(Kernels *kernels);
         void (*add_lessons)(Kernels *kernels);
+        void (*add_hermite_pairs)(Kernels *kernels);
     } SETS[] = {
         {"plain",
          {cpu_add_plain_single, cpu_add_plain_double},
          cpu_add_short_range_plain_single,
-         cpu_add_lessons_plain_single},
+         cpu_add_lessons_plain_single,
+         cpu_add_hermite_pairs_plain_double},
 #ifdef __x86_64__
         {"AVX2",
          {cpu_add_avx2_single, cpu_add_avx2_double},
          cpu_add_short_range_avx2_single,
-         cpu_add_lessons_avx2_single},
+         cpu_add_lessons_avx2_single,
+         cpu_add_hermite_pairs_avx2_double},
         {"AVX-512",
          {cpu_add_avx512_single, cpu_add_avx512_double},
          cpu_add_short_range_avx512_single,
-         cpu_add_lessons_avx512_single},
+         cpu_add_lessons_avx512_single,
+         cpu_add_hermite_pairs_avx512_double},
 #endif
     };
     Kernels kernels = {.name = SETS[simd].name};
     cpu_add_body_kernels(&kernels);
     cpu_add_direct_kernels(&kernels);
+    cpu_add_hermite_kernels(&kernels);
     cpu_add_cell_kernels(&kernels);
     cpu_add_sort_kernel(&kernels);
     cpu_add_mesh_kernels(&kernels);
@@ -44,6 +49,7 @@ Kernels cpu_kernels(Simd simd)
     SETS[simd].add[PRECISION_DOUBLE](&kernels);
     SETS[simd].add_short_range(&kernels);
     SETS[simd].add_lessons(&kernels);
+    SETS[simd].add_hermite_pairs(&kernels);
     return kernels;
 }
 

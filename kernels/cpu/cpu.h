@@ -9,6 +9,7 @@ Kernels cpu_kernels(Simd simd);
 /* Each of these fills in its own part of a table. */
 void cpu_add_body_kernels(Kernels *kernels);
 void cpu_add_direct_kernels(Kernels *kernels);
+void cpu_add_hermite_kernels(Kernels *kernels);
 void cpu_add_cell_kernels(Kernels *kernels);
 void cpu_add_sort_kernel(Kernels *kernels);
 void cpu_add_mesh_kernels(Kernels *kernels);
@@ -32,6 +33,9 @@ void cpu_add_avx512_double(Kernels *kernels);
 void cpu_add_short_range_plain_single(Kernels *kernels);
 void cpu_add_short_range_avx2_single(Kernels *kernels);
 void cpu_add_short_range_avx512_single(Kernels *kernels);
+void cpu_add_hermite_pairs_plain_double(Kernels *kernels);
+void cpu_add_hermite_pairs_avx2_double(Kernels *kernels);
+void cpu_add_hermite_pairs_avx512_double(Kernels *kernels);
 void cpu_add_lessons_plain_single(Kernels *kernels);
 void cpu_add_lessons_avx2_single(Kernels *kernels);
 void cpu_add_lessons_avx512_single(Kernels *kernels);

@@ -32,10 +32,7 @@ static inline __attribute__((always_inline)) void interact(const Job *job, const
 {
     int64_t tile = job->pairs->layout.tile;
     Vector softening = vector_of(job->softening_squared);
-    Vector lane_numbers;
-    for (int lane = 0; lane < LANES; lane++) {
-        lane_numbers[lane] = (Real)lane;
-    }
+    Vector lane_numbers = vector_lane_numbers();
     for (int k = 0; k < 3 + potential; k++) {
         memset(on_high->of[k], 0, (size_t)tile * sizeof(Real));
     }

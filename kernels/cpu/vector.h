@@ -19,6 +19,15 @@ static inline Vector vector_of(Real value)
     return value - (Vector){0};
 }
 
+static inline Vector vector_lane_numbers(void)
+{
+    Vector numbers;
+    for (int lane = 0; lane < LANES; lane++) {
+        numbers[lane] = (Real)lane;
+    }
+    return numbers;
+}
+
 /* a b + c, fused where the instruction set can. */
 static inline Vector vector_multiply_add(Vector a, Vector b, Vector c)
 {

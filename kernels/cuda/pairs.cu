@@ -8,6 +8,7 @@
  *
  * In single precision a pair takes 17 instructions, or 15 where both tiles have one mass each, and
  * the rate of issue bounds the speed. In double it takes 20 operations of the FP64 units. */
+#include "kernels/cuda/invert.cuh"
 #include "kernels/cuda/launch.cuh"
 
 #include "kernels/math/real.h"
@@ -41,28 +42,6 @@ struct Tile {
 
 /* In the first two, which are nearly all, every place of both tiles takes part. */
 enum Meeting { ANY_MASSES, ONE_MASS_EACH, PARTS, ITSELF };
-
-struct Inverse {
-    Real distance;
-    Real cubed;
-};
-
-__device__ __forceinline__ Inverse invert(Real squared)
-{
-    Real estimate;
-#if REAL_BITS == 32
-    asm("rsqrt.approx.ftz.f32 %0, %1;" : "=f"(estimate) : "f"(squared));
-    return {estimate, estimate * estimate * estimate};
-#else
-    /* The estimate has 20 good bits. With e = 1 - x y^2, x^(-3/2) = y^3 (1 + 3e/2 + 15e^2/8 ...) */
-    asm("rsqrt.approx.ftz.f64 %0, %1;" : "=d"(estimate) : "d"(squared));
-    Real square = estimate * estimate;
-    Real error = fma(-squared, square, 1.0);
-    Real cube = square * estimate;
-    return {fma(estimate * error, fma(error, 0.375, 0.5), estimate),
-            fma(cube * error, fma(error, 1.875, 1.5), cube)};
-#endif
-}
 
 template <int TILE, Meeting MEETING>
 __device__ __forceinline__ bool takes_part(const Tile &tile, int i)
@@ -119,7 +98,7 @@ __device__ __forceinline__ void meet(const Body (&held)[HELD], const Body &visit
         }
     }
 
-    Inverse inverse[HELD];
+    Inverse<Real> inverse[HELD];
 #pragma unroll
     for (int h = 0; h < HELD; h++) {
         Real squared = softening_squared;
@@ -129,7 +108,7 @@ __device__ __forceinline__ void meet(const Body (&held)[HELD], const Body &visit
         }
         inverse[h] = invert(squared);
         if (MEETING == ITSELF && h == skipped) {
-            inverse[h] = {0, 0};
+            inverse[h] = {};
         }
     }
 

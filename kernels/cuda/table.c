@@ -5,6 +5,7 @@ Kernels cuda_kernels(void)
     Kernels kernels = {.name = "CUDA"};
     cuda_add_body_kernels(&kernels);
     cuda_add_direct_kernels(&kernels);
+    cuda_add_hermite_kernels(&kernels);
     cuda_add_cell_kernels(&kernels);
     cuda_add_sort_kernel(&kernels);
     cuda_add_short_range_kernel(&kernels);

@@ -8,6 +8,7 @@ Kernels cuda_kernels(void);
 /* Each of these fills in its own part of a table. */
 void cuda_add_body_kernels(Kernels *kernels);
 void cuda_add_direct_kernels(Kernels *kernels);
+void cuda_add_hermite_kernels(Kernels *kernels);
 void cuda_add_cell_kernels(Kernels *kernels);
 void cuda_add_sort_kernel(Kernels *kernels);
 void cuda_add_short_range_kernel(Kernels *kernels);

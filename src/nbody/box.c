@@ -120,7 +120,7 @@ static bool expands(const NbodySettings *settings, const BodyHeader *header)
 }
 
 /* A header that is too sparse for a periodic run can still be evaluated, as an isolated system. */
-static bool is_periodic(const NbodySettings *settings, const BodyHeader *header)
+bool box_is_periodic(const NbodySettings *settings, const BodyHeader *header)
 {
     if (asks_for_box(settings) || settings->gravity == GRAVITY_DIRECT) {
         return settings->gravity != GRAVITY_DIRECT;
@@ -326,8 +326,8 @@ static Status make_periodic(Log *log, NbodySettings *settings, BodyHeader *heade
 Status box_resolve(Log *log, NbodySettings *settings, BodyHeader *header, Gravity *gravity)
 {
     BodyHeader stated = *header;
-    TRY(is_periodic(settings, header) ? make_periodic(log, settings, header)
-                                      : make_isolated(log, settings, header));
+    TRY(box_is_periodic(settings, header) ? make_periodic(log, settings, header)
+                                          : make_isolated(log, settings, header));
     if (settings->model != MODEL_LCDM) {
         ignore(log, settings, "initial-spectrum", "ns", "without --model lcdm");
     }

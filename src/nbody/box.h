@@ -7,6 +7,9 @@
 
 OptionGroup box_options(NbodySettings *settings);
 
+/* Whether the options and the input's header make the run so. */
+bool box_is_periodic(const NbodySettings *settings, const BodyHeader *header);
+
 /* Decides whether the run is periodic and whether it expands, and completes the settings, the
  * header and the gravity. The units and G are settled before; the softening after. */
 Status box_resolve(Log *log, NbodySettings *settings, BodyHeader *header, Gravity *gravity);

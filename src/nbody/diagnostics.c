@@ -79,9 +79,10 @@ Status diagnostics_record(Diagnostics *diagnostics, System *system, int64_t step
     double error = diagnostics_energy_error(measures);
     if (error > WORRYING_ERROR && measures->worst_error <= WORRYING_ERROR) {
         log_warning(&world->log,
-                    "the energy error is %.2g%% at time %g; try a smaller --dt than %g, or a "
+                    "the energy error is %.2g%% at time %g; try a smaller %s than %g, or a "
                     "larger --softening",
-                    100 * error, time, dt);
+                    100 * error, time, system->hermite ? "--eta" : "--dt",
+                    system->hermite ? system->gravity.eta : dt);
     }
     measures->worst_error = fmax(measures->worst_error, error);
     return world_agree(world, world->rank == 0 ? write_row(diagnostics, time) : OK);

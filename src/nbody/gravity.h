@@ -11,7 +11,8 @@ typedef struct {
     Precision precision;
     double constant;       /* G */
     double softening;      /* the least Plummer length of any body */
-    Softenings softenings; /* if these are left zero, system_create gives all bodies `softening` */
+    Softenings softenings; /* if these are left zero, a System gives all bodies `softening` */
+    double eta; /* of Hermite steps, which need direct gravity in double; 0 for the leapfrog */
 
     double box; /* the side of a periodic cube; 0 for open boundaries, which have none of these: */
     int mesh;

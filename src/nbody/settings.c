@@ -2,12 +2,16 @@
 
 #include "io/units.h"
 #include "nbody/box.h"
+#include "nbody/hermite.h"
 #include "nbody/models.h"
 
 #include <inttypes.h>
 #include <math.h>
 
 enum { DEFAULT_MODEL_BODIES = 8192, DEFAULT_LCDM_BODIES = 64 * 64 * 64, DEFAULT_SEED = 1 };
+
+static const double USUAL_ETA = 0.02;
+static const double LEAST_ETA = 1e-8;
 
 #define SETTING(member) .offset = offsetof(NbodySettings, member)
 #define PHYSICS(member) SETTING(member), .on_resume = FIXED
@@ -32,8 +36,13 @@ static const Option OPTIONS[] = {
      .fallback = "auto",
      .help = "How forces are found. direct sums every pair, with open boundaries. treepm is for "
              "periodic boxes, where auto takes it."},
-    {"integrator", OPTION_CHOICE, PHYSICS(integrator), CHOICES("leapfrog"), .fallback = "leapfrog",
-     .help = "Kick, drift, kick, with one fixed step."},
+    {"integrator", OPTION_CHOICE, PHYSICS(integrator), CHOICES("leapfrog", "hermite"),
+     .fallback = "leapfrog",
+     .help =
+         "leapfrog kicks, drifts and kicks, with one fixed step. hermite is of fourth order, and "
+         "gives each body a step of its own; it takes direct gravity in double."},
+    {"eta", OPTION_POSITIVE, PHYSICS(eta), .placeholder = "X",
+     .help = "The accuracy of hermite, whose steps go as its square root; 0.02 by default."},
     {"precision", OPTION_CHOICE, PHYSICS(precision), CHOICES("auto", "single", "double"),
      .fallback = "auto",
      .help = "Of pair forces. auto is single with softening, and double without. Positions and "
@@ -50,7 +59,8 @@ static const Option OPTIONS[] = {
          "on "
          "over 1,000 bodies need one."},
     {"dt", OPTION_POSITIVE, SETTING(dt), .on_resume = FIXED_ONCE_SET, .placeholder = "T",
-     .help = "The step; in ln a if the run is comoving. By default it is chosen from the initial "
+     .help = "The step: for hermite the largest, and in ln a if the run is comoving. By default it "
+             "is chosen from the initial "
              "state, and printed."},
     {"t-end", OPTION_REAL, SETTING(t_end), .placeholder = "T", .rival = "steps",
      .help = "When to stop, on the input's clock."},
@@ -182,6 +192,35 @@ static Status resolve_softening(NbodySettings *settings, BodyHeader *header)
                : OK;
 }
 
+static Status resolve_integrator(Log *log, NbodySettings *settings, const BodyHeader *header)
+{
+    if (settings->integrator == INTEGRATOR_LEAPFROG) {
+        if (!isnan(settings->eta)) {
+            log_warning(log, "--eta is ignored without --integrator hermite");
+        }
+        settings->eta = NAN;
+        return OK;
+    }
+    if (settings->gravity != GRAVITY_AUTO && settings->gravity != GRAVITY_DIRECT) {
+        return bad_input("--integrator hermite needs --gravity direct");
+    }
+    if (box_is_periodic(settings, header)) {
+        return bad_input("--integrator hermite has open boundaries, but the run is periodic or "
+                         "cosmological; use leapfrog, or --gravity direct for an isolated system");
+    }
+    if (settings->precision == CHOICE_SINGLE) {
+        return bad_input("--integrator hermite needs --precision double");
+    }
+    if (settings->eta < LEAST_ETA) {
+        return bad_input("--eta %g is below %g, where rounding would set the steps", settings->eta,
+                         LEAST_ETA);
+    }
+    settings->gravity = GRAVITY_DIRECT;
+    settings->precision = CHOICE_DOUBLE;
+    settings->eta = isnan(settings->eta) ? USUAL_ETA : settings->eta;
+    return hermite_check_count(header->count);
+}
+
 Status nbody_settings_resolve(Log *log, NbodySettings *settings, BodyHeader *header,
                               Gravity *gravity)
 {
@@ -193,6 +232,7 @@ Status nbody_settings_resolve(Log *log, NbodySettings *settings, BodyHeader *hea
     if (isnan(settings->constant) && settings->units == header->units && header->gravity != usual) {
         settings->constant = header->gravity;
     }
+    TRY(resolve_integrator(log, settings, header));
     TRY(box_resolve(log, settings, header, gravity));
     TRY(resolve_softening(settings, header));
     if (settings->precision == CHOICE_AUTO) {
@@ -211,6 +251,7 @@ Status nbody_settings_resolve(Log *log, NbodySettings *settings, BodyHeader *hea
     gravity->constant = isnan(settings->constant) ? usual : settings->constant;
     gravity->softening = header->softening;
     gravity->softenings = body_header_softenings(header);
+    gravity->eta = isnan(settings->eta) ? 0 : settings->eta;
     header->units = settings->units;
     header->gravity = gravity->constant;
     return OK;

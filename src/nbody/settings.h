@@ -6,6 +6,7 @@
 #include "nbody/gravity.h"
 
 enum { GRAVITY_AUTO, GRAVITY_DIRECT, GRAVITY_TREEPM };
+enum { INTEGRATOR_LEAPFROG, INTEGRATOR_HERMITE };
 enum { COMOVING_AUTO, COMOVING_ON, COMOVING_OFF };
 enum { CHOICE_AUTO, CHOICE_SINGLE, CHOICE_DOUBLE }; /* of --precision */
 enum { SNAPSHOT_DOUBLE, SNAPSHOT_SINGLE };
@@ -18,6 +19,7 @@ typedef struct {
 
     int gravity;
     int integrator;
+    double eta;
     int precision;
     int units;
     double constant;

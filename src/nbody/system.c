@@ -12,35 +12,47 @@ static const Method *method_for(Gravity gravity)
     return gravity.box > 0 ? &TREEPM_METHOD : &DIRECT_METHOD;
 }
 
+static Gravity with_types(Gravity gravity, int64_t bodies)
+{
+    if (gravity.softenings.end[BODY_TYPES - 1] == 0) {
+        BodyHeader header = {.of_type[DEFAULT_BODY_TYPE] = bodies, .softening = gravity.softening};
+        gravity.softenings = body_header_softenings(&header);
+    }
+    return gravity;
+}
+
 Needs system_needs(DeviceKind device, Gravity gravity, int64_t bodies, int ranks)
 {
     Needs needs = method_for(gravity)->needs(device, gravity, bodies, ranks);
     needs.elements = "bodies";
     needs.grid_columns = 1;
     needs.host_bytes += (double)slabs_elements(needs.slabs, 0).count * BODY_HOST_BYTES;
+    if (gravity.eta > 0) {
+        hermite_add_needs(device, with_types(gravity, bodies), &needs);
+    }
     return needs;
 }
 
 Status system_load(DeviceKind device, Gravity gravity, int64_t bodies, int ranks, Load *load)
 {
+    if (gravity.eta > 0) {
+        *load = hermite_load(device, with_types(gravity, bodies), bodies, ranks);
+        return OK;
+    }
     return method_for(gravity)->load(device, gravity, bodies, ranks, load);
 }
 
 Status system_create(Runtime *runtime, int64_t bodies, Gravity gravity, System *system)
 {
     Device *device = runtime->device;
-    bool lacks_types = gravity.softenings.end[BODY_TYPES - 1] == 0;
-    for (int type = 0; lacks_types && type < BODY_TYPES; type++) {
-        gravity.softenings.length[type] = gravity.softening;
-        gravity.softenings.end[type] = type < DEFAULT_BODY_TYPE ? 0 : bodies;
-    }
     Needs needs = system_needs(device->kind, gravity, bodies, runtime->world->size);
     *system = (System){.runtime = runtime,
                        .slabs = needs.slabs,
-                       .gravity = gravity,
+                       .gravity = with_types(gravity, bodies),
                        .epoch.budget = NAN,
                        .method = method_for(gravity)};
     TRY(bodies_allocate(slabs_elements(system->slabs, runtime->world->rank), &system->host));
+    TRY(gravity.eta > 0 ? hermite_create(runtime, bodies, system->gravity, &system->hermite) : OK);
     return device_allocate(device, sizeof(ExactSum[INVARIANT_COUNT]), &system->sums);
 }
 
@@ -52,9 +64,21 @@ void system_destroy(System *system)
     if (system->state) {
         system->method->destroy(system);
     }
+    hermite_destroy(system->hermite);
     device_release(system->runtime->device, system->sums);
     bodies_free(&system->host);
     *system = (System){0};
+}
+
+static Status judge(System *system, ForceOutcome outcome, ExitCode if_impossible)
+{
+    if (outcome.verdict == SCALE_FITS) {
+        return OK;
+    }
+    World *world = system->runtime->world;
+    TRY(system->method->download(system, false));
+    return world_agree(
+        world, collision_explain(world, &system->host, system->gravity, outcome, if_impossible));
 }
 
 static Status evaluate(System *system, bool with_potential, ExitCode if_impossible)
@@ -63,13 +87,7 @@ static Status evaluate(System *system, bool with_potential, ExitCode if_impossib
     system->is_downloaded = false;
     TRY(system->method->evaluate(system, with_potential, &outcome));
     system->has_potential = with_potential;
-    if (outcome.verdict == SCALE_FITS) {
-        return OK;
-    }
-    World *world = system->runtime->world;
-    TRY(system->method->download(system, false));
-    return world_agree(
-        world, collision_explain(world, &system->host, system->gravity, outcome, if_impossible));
+    return judge(system, outcome, if_impossible);
 }
 
 Status system_need_potential(System *system)
@@ -126,10 +144,20 @@ Status system_start(System *system)
     TRY(box_fit_extent(world, system->gravity, host));
     TRY(world_agree(world, system->method->create(system)));
     TRY(evaluate(system, true, EXIT_BAD_INPUT));
+    TRY(system->hermite ? hermite_start(system->hermite, host) : OK);
     return expansion_is_on(system->gravity.expansion) ? keep_accounts(system, 0) : OK;
 }
 
-Status system_step(System *system, Stride stride, bool with_potential)
+static Status step_hermite(System *system, double dt)
+{
+    Bodies slab = system->method->view(system);
+    ForceOutcome outcome;
+    system->has_potential = system->is_downloaded = false;
+    TRY(hermite_step(system->hermite, dt, &slab, &outcome));
+    return status_at(judge(system, outcome, EXIT_FAILED), "a body's step shrinks without end");
+}
+
+static Status step_leapfrog(System *system, Stride stride, bool with_potential)
 {
     Stream *compute = system->runtime->compute;
     Expansion expansion = system->gravity.expansion;
@@ -147,6 +175,12 @@ Status system_step(System *system, Stride stride, bool with_potential)
     }
     system->epoch.scale_factor = stride.end;
     return keep_accounts(system, log(stride.end / from));
+}
+
+Status system_step(System *system, Stride stride, bool with_potential)
+{
+    return system->hermite ? step_hermite(system, stride.dt)
+                           : step_leapfrog(system, stride, with_potential);
 }
 
 Status system_measure(System *system, double invariants[INVARIANT_COUNT])
@@ -176,24 +210,34 @@ Status system_checksum(System *system, uint64_t *checksum)
     return world_agree(system->runtime->world, bodies_check_state(&system->host));
 }
 
-static Status step_aside(System *system, Stride stride, void **copy, Status (*visit)(void *context),
-                         void *context)
+typedef struct {
+    void *of_method;
+    void *of_hermite;
+} Copies;
+
+static Status step_aside(System *system, Stride stride, Copies *copies,
+                         Status (*visit)(void *context), void *context)
 {
     Epoch epoch = system->epoch;
-    TRY(world_agree(system->runtime->world, system->method->stash(system, copy)));
+    World *world = system->runtime->world;
+    Hermite *hermite = system->hermite;
+    TRY(world_agree(world, system->method->stash(system, &copies->of_method)));
+    TRY(hermite ? world_agree(world, hermite_stash(hermite, &copies->of_hermite)) : OK);
     TRY(system_step(system, stride, true));
     TRY(visit(context));
     system->epoch = epoch;
     system->has_potential = system->is_downloaded = false;
-    return system->method->restore(system, *copy);
+    TRY(hermite ? hermite_restore(hermite, copies->of_hermite) : OK);
+    return system->method->restore(system, copies->of_method);
 }
 
 Status system_look_ahead(System *system, Stride stride, Status (*visit)(void *context),
                          void *context)
 {
-    void *copy = NULL;
+    Copies copies = {0};
     Status status =
-        runtime_drain(system->runtime, step_aside(system, stride, &copy, visit, context));
-    free(copy);
+        runtime_drain(system->runtime, step_aside(system, stride, &copies, visit, context));
+    free(copies.of_method);
+    free(copies.of_hermite);
     return status;
 }

@@ -1,11 +1,13 @@
-/* A gravitating system on the devices, and the leapfrog that moves it. Between calls, the
- * accelerations belong to the positions. All but needs, load, create and destroy are collective.
+/* A gravitating system on the devices, and the steps that move it. Between calls, the
+ * accelerations belong to the positions; after a Hermite step, to those that it predicted. All but
+ * needs, load, create and destroy are collective.
  *
  * On the host each rank has a fixed run of the bodies, in the input's order. How they lie on the
  * devices is up to the method of gravity; see method.h. */
 #pragma once
 
 #include "nbody/gravity.h"
+#include "nbody/hermite.h"
 #include "run/workload.h"
 
 typedef struct Method Method;
@@ -29,7 +31,8 @@ typedef struct {
     Epoch epoch;
     ExactSum *sums;
     const Method *method;
-    void *state; /* the method's */
+    void *state;      /* the method's */
+    Hermite *hermite; /* NULL with the leapfrog */
 } System;
 
 Needs system_needs(DeviceKind device, Gravity gravity, int64_t bodies, int ranks);
@@ -50,7 +53,7 @@ typedef struct {
     double end;
 } Stride;
 
-/* Kick, drift, kick. */
+/* Kick, drift, kick; or a whole Hermite step, which leaves the potential until it is needed. */
 Status system_step(System *system, Stride stride, bool with_potential);
 
 /* The totals of kernels/bodies.h. With expansion the energies are the peculiar ones, and the

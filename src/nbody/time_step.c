@@ -1,6 +1,7 @@
 #include "nbody/time_step.h"
 
 #include "base/quantity.h"
+#include "comm/exact.h"
 
 #include <stdlib.h>
 
@@ -98,12 +99,34 @@ static double rate_of_expansion(const System *system)
     return fmax(rate_of_haloes(system), falling);
 }
 
+/* The longest Hermite step only sets how often the bodies meet: 20 times for each radian of a
+ * typical orbit, whose rate is the geometric mean of |a| / sqrt |phi|. */
+static Status rate_of_orbits(const System *system, double *rate)
+{
+    const Bodies *own = &system->host;
+    ExactSum sums[2] = {0};
+    for (int64_t i = 0; i < own->range.count; i++) {
+        double acceleration = distance(&own->acceleration[3 * i], (const double[3]){0});
+        double turning = acceleration / sqrt(-own->potential[i]);
+        if (isnormal(turning)) {
+            exact_sum_add(&sums[0], log(turning));
+            exact_sum_add(&sums[1], 1);
+        }
+    }
+    double totals[2];
+    TRY(exact_totals(system->runtime->world, sums, 2, totals));
+    *rate = totals[1] > 0 ? 20 * exp(totals[0] / totals[1]) : 0;
+    return OK;
+}
+
 Status time_step_choose(System *system, double *dt)
 {
     TRY(system_download(system, true));
     double rate = 0;
     if (expansion_is_on(system->gravity.expansion)) {
         rate = rate_of_expansion(system);
+    } else if (system->hermite) {
+        TRY(rate_of_orbits(system, &rate));
     } else if (system->slabs.elements <= FEW_BODIES) {
         TRY(rate_of_few(system, &rate));
     } else {

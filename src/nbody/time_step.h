@@ -1,4 +1,4 @@
-/* The leapfrog's step, for users who give none. */
+/* The step, for users who give none. */
 #pragma once
 
 #include "nbody/system.h"

@@ -33,7 +33,7 @@ typedef struct {
     int64_t step;
 } Nbody;
 
-/* With the bodies, this is the whole state: the forces depend on the positions alone. */
+/* With the bodies, this is the leapfrog's whole state: the forces depend on the positions alone. */
 static const Field FIELDS[] = {
     {"Step", VALUE_INTEGER, 1, offsetof(Nbody, step)},
     {"StartTime", VALUE_REAL, 1, offsetof(Nbody, header.time)},
@@ -77,7 +77,8 @@ static bool takes_steps(const Nbody *nbody)
 /* Without softening, close encounters among many bodies ruin a fixed step. */
 static Status check_softening(Nbody *nbody)
 {
-    if (nbody->gravity.softening > 0 || nbody->header.count <= FEW_BODIES || !takes_steps(nbody)) {
+    if (nbody->gravity.eta > 0 || nbody->gravity.softening > 0 ||
+        nbody->header.count <= FEW_BODIES || !takes_steps(nbody)) {
         return OK;
     }
     double radius = 1;
@@ -178,6 +179,9 @@ static Status save(void *self, CheckpointContents *contents)
     Bodies bodies;
     TRY(system_view(&nbody->system, &bodies));
     TRY(body_checkpoint_add(contents, &now, &bodies));
+    if (nbody->system.hermite) {
+        TRY(hermite_save(nbody->system.hermite, bodies.range, contents));
+    }
     nbody->budget = nbody->system.epoch.budget;
     TRY(now.box > 0 ? checkpoint_add_fields(contents, BOX_FIELDS, nbody) : OK);
     if (nbody->output.written.force_errors.sample > 0) {
@@ -207,11 +211,13 @@ static Needs needs(const void *self, int ranks)
     Needs needs = system_needs(nbody->machine.device, nbody->gravity, nbody->header.count, ranks);
     needs.output_bytes = schedule_snapshot_count(settings, nbody->header.time) *
                          snapshot_bytes(nbody->header.count, nbody_snapshot_style(settings));
+    int carried = nbody->gravity.eta > 0 ? HERMITE_SAVED_VALUES : 0;
     needs.checkpoint_bytes =
-        CHECKPOINT_OWN_BYTES + (double)nbody->header.count * BODY_CHECKPOINT_BYTES;
+        CHECKPOINT_OWN_BYTES +
+        (double)nbody->header.count * (BODY_CHECKPOINT_BYTES + carried * VALUE_BYTES);
 
     int64_t own = slabs_elements(needs.slabs, 0).count;
-    int values_out = settings->save_forces ? 10 : 6;
+    int values_out = 6 + (int)size_max(settings->save_forces ? 4 : 0, carried);
     needs.host_bytes += (double)own * WRITER_SLOTS * values_out * VALUE_BYTES;
     if (force_check_bound(nbody->gravity) > 0 && !isinf(settings->snapshot_every)) {
         needs.device_bytes += force_check_bytes(nbody->header.count, own, FORCE_SAMPLE);
@@ -236,6 +242,9 @@ static void introduce(const Nbody *nbody)
              header->count, header->count == 1 ? "y" : "ies", UNITS_NAMES[header->units],
              gravity.box > 0 ? "treepm" : "direct", precision_name(gravity.precision),
              body_header_describe_softening(header).text);
+    if (gravity.eta > 0) {
+        log_note(log, "Hermite block steps, with eta %g", gravity.eta);
+    }
     if (gravity.box > 0) {
         log_note(log, "A periodic box of %g, with a mesh of %d", gravity.box, gravity.mesh);
     }
@@ -301,7 +310,10 @@ static Status upload(Nbody *nbody, Runtime *runtime)
     TRY(body_file_read(nbody->world, &nbody->file, &system->host));
     TRY(timeline_add_host(runtime->device->timeline, SPAN_IO, "read", "host", start,
                           host_seconds()));
-    return status_at(system_start(system), "%s", nbody->file.path);
+    TRY(status_at(system_start(system), "%s", nbody->file.path));
+    return nbody->is_resumed && system->hermite
+               ? hermite_resume(system->hermite, system->host.range, nbody->file.state)
+               : OK;
 }
 
 static Status start(void *self, Runtime *runtime)
@@ -381,6 +393,11 @@ static Status report(void *self, json_t *summary, uint64_t *checksum, char *line
     TRY(nbody->header.is_comoving
             ? json_merge(summary, json_pack("{sf}", "redshift", redshift_of(now.time)))
             : OK);
+    if (nbody->system.hermite) {
+        HermiteCounts counts = hermite_counts(nbody->system.hermite);
+        TRY(json_merge(summary, json_pack("{sI sI}", "block_steps", (json_int_t)counts.block_steps,
+                                          "body_steps", (json_int_t)counts.body_steps)));
+    }
     ForceErrors worst = output->written.force_errors;
     if (worst.sample > 0) {
         TRY(json_merge(summary, json_pack("{s{sf sf si}}", "force_error", "median", worst.median,

@@ -23,6 +23,14 @@ def test_bench_nbody_checks_and_reports_each_case(device):
         assert 0 < row["baseline_median_error"] < 10 * limit
 
 
+def test_bench_tree_counts_the_active_bodies_of_hermite_steps(device):
+    (row,) = (row for row in rows_of("tree", device, 600, ranks=2) if row["case"] == "hermite")
+    assert 1 < row["active_bodies"] < 300
+    pairs = row["interactions_per_second"] * row["seconds_per_block_step"]
+    assert pairs == pytest.approx(600 * row["active_bodies"])
+    assert 0 < row["energy_error"] < 1e-6
+
+
 def test_bench_treepm_runs_to_today_and_checks_both_ends(device):
     early, late = rows_of("treepm", device, "8^3", ranks=2)
     assert (early["case"], late["case"], late["bodies"]) == ("z = 49", "z = 0", 512)

@@ -19,10 +19,14 @@ typedef struct {
 
 /* Each adds its rows to the results. These are collective. */
 Status bench_nbody(Bench *bench);
+Status bench_tree(Bench *bench);
 Status bench_treepm(Bench *bench);
 Status bench_matmul(Bench *bench);
 Status bench_solve(Bench *bench);
 Status bench_vector_add(Bench *bench);
+
+/* Collective. A part of bench_tree, with a table of its own. */
+Status bench_hermite_rows(Bench *bench, int64_t bodies, json_t *rows);
 
 /* These need two ranks or more. The second leaves the timeline tracing. */
 Status bench_links(Bench *bench);
