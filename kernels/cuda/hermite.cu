@@ -90,15 +90,13 @@ __device__ __forceinline__ void pass_tile(const HermiteJob &job, const HermiteTa
         }
     }
 
-    /* Each target is loaded while the one before it is at work. */
-    HermiteTarget next = targets[first];
+    HermiteTarget target = targets[first];
 #pragma unroll 1
     for (int t = first; t < end; t++) {
-        HermiteTarget target = next;
-        next = targets[min(t + 1, end - 1)];
         Sums sums = {};
         meet(held, target, softening_pair_squared(target.softening, tile.softening),
              static_cast<int>(target.index - tile.bodies.first) - lane, sums);
+        target = targets[min(t + 1, end - 1)]; /* it arrives during the fold */
         double total = fold(sums, lane);
         if (lane % 4 == 0) {
             job.partial[(t * job.tile_count + number) * HERMITE_SUMS + lane / 4] = total;
