@@ -30,6 +30,7 @@ PROBLEM = HERMITE | {
     "model": "merger",
     "n": 411,
     "softening": "1:0.02,2:0",
+    "eta": 0.2,
     "dt": 0.04,
     "t_end": 0.15,
     "snapshot_every": 0.07,
@@ -184,7 +185,7 @@ def test_a_resume_on_other_ranks_changes_no_bit(run_on_device, device, on_one_ra
     device = "check" if device == "cpu" else device
     folder = run_on_device(**PROBLEM | {"t_end": end}, ranks=3 if end else 1, device=device).dir
     resume = ["nbody", "--resume", "--dir", folder, "--t-end", 0.15, "--device", device]
-    assert "eta is 0.01, but the run has 0.02" in refusal(*resume, "--eta", 0.01)
+    assert "eta is 0.01, but the run has 0.2" in refusal(*resume, "--eta", 0.01)
     succeed(*resume, ranks=2)
     assert results(folder) == results(on_one_rank.dir)
     assert read_summary(folder)["body_steps"] == on_one_rank.summary["body_steps"]
