@@ -45,8 +45,8 @@ endif()
 
 add_layer(kernels kernels ON device
   SOURCES direct.c kernels.c moduli.c cpu/blas.c cpu/bodies.c cpu/cells.c cpu/cpu.c cpu/direct.c
-          cpu/fft.c cpu/hermite.c cpu/krylov.c cpu/mesh.c cpu/plain_algebra.c cpu/sort.c
-          cpu/sparse.c cpu/tiles.c)
+          cpu/fft.c cpu/forest.c cpu/hermite.c cpu/krylov.c cpu/mesh.c cpu/plain_algebra.c
+          cpu/sort.c cpu/sparse.c cpu/tiles.c)
 include(cmake/Kernels.cmake)
 
 add_layer(comm src/comm ON kernels
@@ -77,7 +77,9 @@ add_layer(nbody src/nbody ON run
   SOURCES box.c box_fit.c collision.c cosmology.c diagnostics.c direct.c direct_method.c
           eisenstein_hu.c force_check.c hermite.c lcdm.c models.c output.c ring.c schedule.c
           settings.c spectrum.c sum_scale.c system.c time_step.c workload.c
-          treepm/domain.c treepm/fourier.c treepm/homing.c treepm/mesh.c treepm/neighbours.c
+          swarm/homing.c swarm/steps.c swarm/swarm.c swarm/tally.c
+          tree/choice.c tree/grove.c tree/guests.c tree/tiles.c tree/tree.c
+          treepm/domain.c treepm/fourier.c treepm/mesh.c treepm/neighbours.c
           treepm/plane_halo.c treepm/split.c treepm/treepm.c)
 
 add_layer(matrix src/matrix ON run

@@ -13,12 +13,17 @@ function(add_kernel_variant name)
   target_sources(kernels PRIVATE $<TARGET_OBJECTS:${name}>)
 endfunction()
 
+# The tree's walks may fuse multiplies and adds: one piece of machine code makes each term, whichever
+# rank has the source.
 function(add_vector_variant name bits bytes)
   add_kernel_variant(${name}_${bits} SOURCES cpu/pairs.c cpu/peak.c
     DEFINE REAL_BITS=${bits} VECTOR_BYTES=${bytes} FLAGS ${ARGN} USE OpenMP::OpenMP_C)
   if(bits EQUAL 32)
     add_kernel_variant(${name}_short_range SOURCES cpu/short_range.c
       DEFINE REAL_BITS=32 VECTOR_BYTES=${bytes} FLAGS ${ARGN} USE OpenMP::OpenMP_C)
+    add_kernel_variant(${name}_walk SOURCES cpu/walk.c
+      DEFINE REAL_BITS=32 VECTOR_BYTES=${bytes} FLAGS ${ARGN} -ffp-contract=fast
+      USE OpenMP::OpenMP_C)
     add_kernel_variant(${name}_lessons SOURCES cpu/lessons.c
       DEFINE REAL_BITS=32 VECTOR_BYTES=${bytes} FLAGS ${ARGN} -fno-tree-vectorize
       USE OpenMP::OpenMP_C)
@@ -47,10 +52,11 @@ endforeach()
 
 if(HAVE_CUDA)
   add_kernel_variant(cuda_light
-    SOURCES cuda/bodies.cu cuda/cells.cu cuda/direct.cu cuda/krylov.cu cuda/mesh.cu cuda/sort.cu
-            cuda/sparse.cu
+    SOURCES cuda/bodies.cu cuda/cells.cu cuda/direct.cu cuda/forest.cu cuda/krylov.cu cuda/mesh.cu
+            cuda/sort.cu cuda/sparse.cu
     FLAGS -fmad=false)
   add_kernel_variant(cuda_short_range SOURCES cuda/short_range.cu FLAGS -fmad=false -ftz=true)
+  add_kernel_variant(cuda_walk SOURCES cuda/walk.cu FLAGS -prec-div=false)
   add_kernel_variant(cuda_hermite SOURCES cuda/hermite.cu FLAGS -fmad=false)
   add_kernel_variant(cuda_lessons SOURCES cuda/lessons.cu FLAGS -ftz=true)
   target_sources(kernels PRIVATE

@@ -33,7 +33,7 @@ typedef struct {
     ExactSum *sums;          /* INVARIANT_COUNT of them, added to */
 } Invariants;
 
-/* The same for particles in the order of their cells. A tile is a column of cells. */
+/* The same for particles in the order of their cells. A tile is a column of `side` cells. */
 typedef struct {
     int64_t count;
     int64_t columns;

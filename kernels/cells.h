@@ -1,20 +1,19 @@
 /* Short-range forces between the points of neighbouring cells, in the units of particles.h.
  *
- * A crowded cell has a tree with no pointers. Its points lie along a Hilbert curve, so each run of
- * 8, 64, 512... of them, counted from the cell's start, is compact: that is a node of level 1, 2,
- * 3... A cell's tree depends on nothing but its own points. */
+ * A crowded cell has a tree of math/runs.h, in which runs of 8, 64, 512... points are the nodes of
+ * level 1, 2, 3... */
 #pragma once
 
+#include "kernels/math/runs.h"
 #include "kernels/particles.h"
 
 #include <stdbool.h>
 
 enum {
-    CHILDREN = 8,
-    CHILD_BITS = 3,
     TREE_LEVELS = 11, /* with the points; enough for 2^31 of them */
     CROWDED = 64,     /* a cell with more points than this has a tree */
-    GROUP = 32,       /* consecutive points of a column, which share one walk */
+    GROUP_BITS = 5,
+    GROUP = 1 << GROUP_BITS, /* consecutive points of a column, which share one walk */
 };
 
 /* Whole planes of cells, with their points and trees. */

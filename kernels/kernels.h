@@ -8,6 +8,7 @@
 #include "kernels/cells.h"
 #include "kernels/direct.h"
 #include "kernels/emulation.h"
+#include "kernels/forest.h"
 #include "kernels/hermite.h"
 #include "kernels/krylov.h"
 #include "kernels/lessons.h"
@@ -37,6 +38,7 @@ typedef struct {
 
     Status (*particles_invariants)(Stream *stream, const ParticlesInvariants *arguments);
     Status (*particles_advance)(Stream *stream, const ParticlesAdvance *arguments);
+    Status (*particles_survey)(Stream *stream, const ParticlesSurvey *arguments);
     Status (*particles_deal)(Stream *stream, const ParticlesDeal *arguments);
     Status (*particles_key)(Stream *stream, const ParticlesKey *arguments);
     Status (*sort_keys)(Stream *stream, const SortKeys *arguments);
@@ -44,6 +46,15 @@ typedef struct {
     Status (*cells_find)(Stream *stream, const CellsFind *arguments);
     Status (*tree_level)(Stream *stream, const TreeLevel *arguments);
     Status (*short_range)(Stream *stream, const ShortRange *arguments);
+
+    Status (*forest_level)(Stream *stream, const ForestLevel *arguments);
+    Status (*crown_level)(Stream *stream, const CrownLevel *arguments);
+    Status (*forest_gauge)(Stream *stream, const ForestGauge *arguments);
+    Status (*forest_walk)(Stream *stream, const ForestWalk *arguments);
+    Status (*forest_audit)(Stream *stream, const ForestAudit *arguments);
+    Status (*exports_find)(Stream *stream, const ExportsFind *arguments);
+    Status (*exports_pack)(Stream *stream, const ExportsPack *arguments);
+    Status (*guests_graft)(Stream *stream, const GuestsGraft *arguments);
 
     /* Call fft_close afterwards, also if fft_open fails. These two queue nothing. */
     Status (*fft_open)(Fft *fft);

@@ -1,11 +1,10 @@
-/* Kernels for the bodies of a periodic box, which move from rank to rank and are kept sorted.
+/* Kernels for bodies that move from rank to rank and are kept sorted by their keys.
  *
- * The box is cut into cubic cells, numbered with z fastest. A column is the cells of one x and y,
- * and a plane those of one x. Forces are computed in single precision, in units where G, a cell's
- * side and the total mass are 1. */
+ * Forces are computed in single precision, in units where G and the total mass are 1, and so is a
+ * cell's side in a box, or the atlas's length in open space. */
 #pragma once
 
-#include <stdint.h>
+#include "kernels/partition.h"
 
 typedef struct __attribute__((aligned(16))) {
     double position[3];
@@ -14,7 +13,7 @@ typedef struct __attribute__((aligned(16))) {
     int64_t index; /* its place in the input */
 } Particle;
 
-/* A particle, or a node of a tree, as a source of force: from the middle of its cell. */
+/* A particle, or a node of a tree, as a source of force in a box: from the middle of its cell. */
 typedef struct __attribute__((aligned(16))) {
     float at[3];
     float mass;
@@ -25,21 +24,19 @@ typedef struct __attribute__((aligned(16))) {
     float potential;
 } Force;
 
-/* A key is a cell's number, followed by the place along a Hilbert curve through the cell. */
-typedef struct {
-    double box;
-    double cells_per_length;
-    int side;   /* in cells */
-    int levels; /* of the curve: three bits each */
-} CellGrid;
+/* A particle as a source of force in open space, where a cell may be of any size. */
+typedef struct __attribute__((aligned(16))) {
+    double at[3];
+    double mass;
+} PointMass;
 
-static inline int grid_key_bits(CellGrid grid)
+static inline int64_t partition_point_bytes(const Partition *partition)
 {
-    uint64_t cells = (uint64_t)grid.side * (uint64_t)grid.side * (uint64_t)grid.side;
-    return 64 - __builtin_clzll(cells) + 3 * grid.levels;
+    return (int64_t)(partition_is_periodic(partition) ? sizeof(Point) : sizeof(PointMass));
 }
 
-/* v = keep v + kick a. With a census, then also x += drift v, wrapped into the box. */
+/* v = keep v + kick a. With a census, then also x += drift v, wrapped into the box if
+ * there is one. */
 typedef struct {
     int64_t count;
     CellGrid grid;
@@ -48,22 +45,36 @@ typedef struct {
     double drift;
     const Force *forces; /* NULL leaves the velocities alone */
     Particle *particles;
-    int64_t *census; /* added to: the particles in each plane, then those that are not finite */
+    int64_t *census; /* added to; see census_bins. The largest coordinate's exponent counts */
 } ParticlesAdvance;
 
-/* Puts the particles in the order of their planes, and in any order within a plane. */
+/* A survey samples the cost of one particle in this many. */
+enum { COST_STRIDE = 16 };
+
+/* Counts the particles in each entry of the atlas's newest maps, whose entries are not read. */
 typedef struct {
     int64_t count;
-    CellGrid grid;
+    Atlas atlas;
+    int first_map;
+    int64_t entries; /* of those maps */
     const Particle *particles;
-    int64_t *next; /* for each plane, its next free place */
+    const int32_t *costs; /* may be NULL */
+    int64_t *tallies;     /* added to: the count and the cost of each entry */
+} ParticlesSurvey;
+
+/* Puts the particles in the order of their parts, and in any order within a part. */
+typedef struct {
+    int64_t count;
+    Partition partition;
+    const Particle *particles;
+    int64_t *next; /* for each part, its next free place */
     Particle *dealt;
 } ParticlesDeal;
 
 /* Also numbers `order` from 0. */
 typedef struct {
     int64_t count;
-    CellGrid grid;
+    Partition partition;
     const Particle *particles;
     uint64_t *keys;
     int32_t *order;
@@ -87,19 +98,19 @@ typedef struct {
  * decides, so the order does not depend on where the particles came from. */
 typedef struct {
     int64_t count;
-    CellGrid grid;
+    Partition partition;
     double mass_scale;
     const uint64_t *keys;
     const int32_t *order;
     const Particle *particles;
     Particle *arranged;
-    Point *points;
+    void *points; /* of type Point or PointMass */
 } ParticlesArrange;
 
 /* Finds where each of a run of cells starts among the sorted keys, and where the last one ends. */
 typedef struct {
     int64_t count;
-    CellGrid grid;
+    int curve_bits;
     int64_t first_cell;
     int64_t cells;
     const uint64_t *keys;

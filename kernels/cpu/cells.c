@@ -3,6 +3,7 @@
 #include "kernels/math/particles.h"
 
 CPU_EACH(ParticlesAdvance, particles_advance_at, it->count)
+CPU_EACH(ParticlesSurvey, particles_survey_at, it->count)
 CPU_EACH(ParticlesDeal, particles_deal_at, it->count)
 CPU_EACH(ParticlesKey, particles_key_at, it->count)
 CPU_EACH(ParticlesArrange, particles_arrange_at, it->count)
@@ -14,14 +15,28 @@ static Status advance(Stream *stream, const ParticlesAdvance *job)
     Access accesses[] = {
         READS(job->forces, BYTES_OF(Force, job->forces ? job->count : 0)),
         WRITES(job->particles, BYTES_OF(Particle, job->count)),
-        WRITES(job->census, BYTES_OF(int64_t, job->census ? job->grid.side + 1 : 0))};
+        WRITES(job->census, BYTES_OF(int64_t, job->census ? census_bins(&job->grid) + 1 : 0))};
     return CPU_LAUNCH(stream, "advance", run_particles_advance_at, job, accesses);
+}
+
+#define READS_ATLAS(atlas)                                                                         \
+    READS((atlas).map, BYTES_OF(Map, (atlas).maps)),                                               \
+        READS((atlas).entry, BYTES_OF(int32_t, (atlas).entries))
+
+static Status survey(Stream *stream, const ParticlesSurvey *job)
+{
+    Access accesses[] = {READS(job->particles, BYTES_OF(Particle, job->count)),
+                         READS(job->costs, BYTES_OF(int32_t, job->costs ? job->count : 0)),
+                         READS_ATLAS(job->atlas),
+                         WRITES(job->tallies, BYTES_OF(int64_t, 2 * job->entries))};
+    return CPU_LAUNCH(stream, "survey", run_particles_survey_at, job, accesses);
 }
 
 static Status deal(Stream *stream, const ParticlesDeal *job)
 {
     Access accesses[] = {READS(job->particles, BYTES_OF(Particle, job->count)),
-                         WRITES(job->next, BYTES_OF(int64_t, job->grid.side)),
+                         READS_ATLAS(job->partition.atlas),
+                         WRITES(job->next, BYTES_OF(int64_t, partition_parts(&job->partition))),
                          WRITES(job->dealt, BYTES_OF(Particle, job->count))};
     return CPU_LAUNCH(stream, "deal", run_particles_deal_at, job, accesses);
 }
@@ -29,6 +44,7 @@ static Status deal(Stream *stream, const ParticlesDeal *job)
 static Status key(Stream *stream, const ParticlesKey *job)
 {
     Access accesses[] = {READS(job->particles, BYTES_OF(Particle, job->count)),
+                         READS_ATLAS(job->partition.atlas),
                          WRITES(job->keys, BYTES_OF(uint64_t, job->count)),
                          WRITES(job->order, BYTES_OF(int32_t, job->count))};
     return CPU_LAUNCH(stream, "keys", run_particles_key_at, job, accesses);
@@ -40,7 +56,7 @@ static Status arrange(Stream *stream, const ParticlesArrange *job)
                          READS(job->order, BYTES_OF(int32_t, job->count)),
                          READS(job->particles, BYTES_OF(Particle, job->count)),
                          WRITES(job->arranged, BYTES_OF(Particle, job->count)),
-                         WRITES(job->points, BYTES_OF(Point, job->count))};
+                         WRITES(job->points, job->count * partition_point_bytes(&job->partition))};
     return CPU_LAUNCH(stream, "arrange", run_particles_arrange_at, job, accesses);
 }
 
@@ -64,6 +80,7 @@ static Status tree_level(Stream *stream, const TreeLevel *job)
 void cpu_add_cell_kernels(Kernels *kernels)
 {
     kernels->particles_advance = advance;
+    kernels->particles_survey = survey;
     kernels->particles_deal = deal;
     kernels->particles_key = key;
     kernels->particles_arrange = arrange;

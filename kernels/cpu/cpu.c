@@ -6,23 +6,27 @@ Kernels cpu_kernels(Simd simd)
         const char *name;
         void (*add[PRECISIONS])(Kernels *kernels);
         void (*add_short_range)(Kernels *kernels);
+        void (*add_walk)(Kernels *kernels);
         void (*add_lessons)(Kernels *kernels);
         void (*add_hermite_pairs)(Kernels *kernels);
     } SETS[] = {
         {"plain",
          {cpu_add_plain_single, cpu_add_plain_double},
          cpu_add_short_range_plain_single,
+         cpu_add_walk_plain_single,
          cpu_add_lessons_plain_single,
          cpu_add_hermite_pairs_plain_double},
 #ifdef __x86_64__
         {"AVX2",
          {cpu_add_avx2_single, cpu_add_avx2_double},
          cpu_add_short_range_avx2_single,
+         cpu_add_walk_avx2_single,
          cpu_add_lessons_avx2_single,
          cpu_add_hermite_pairs_avx2_double},
         {"AVX-512",
          {cpu_add_avx512_single, cpu_add_avx512_double},
          cpu_add_short_range_avx512_single,
+         cpu_add_walk_avx512_single,
          cpu_add_lessons_avx512_single,
          cpu_add_hermite_pairs_avx512_double},
 #endif
@@ -33,6 +37,7 @@ Kernels cpu_kernels(Simd simd)
     cpu_add_hermite_kernels(&kernels);
     cpu_add_cell_kernels(&kernels);
     cpu_add_sort_kernel(&kernels);
+    cpu_add_forest_kernels(&kernels);
     cpu_add_mesh_kernels(&kernels);
     cpu_add_fft_kernels(&kernels);
     cpu_add_blas_kernels(&kernels);
@@ -48,6 +53,7 @@ Kernels cpu_kernels(Simd simd)
     SETS[simd].add[PRECISION_SINGLE](&kernels);
     SETS[simd].add[PRECISION_DOUBLE](&kernels);
     SETS[simd].add_short_range(&kernels);
+    SETS[simd].add_walk(&kernels);
     SETS[simd].add_lessons(&kernels);
     SETS[simd].add_hermite_pairs(&kernels);
     return kernels;

@@ -12,6 +12,7 @@ void cpu_add_direct_kernels(Kernels *kernels);
 void cpu_add_hermite_kernels(Kernels *kernels);
 void cpu_add_cell_kernels(Kernels *kernels);
 void cpu_add_sort_kernel(Kernels *kernels);
+void cpu_add_forest_kernels(Kernels *kernels);
 void cpu_add_mesh_kernels(Kernels *kernels);
 void cpu_add_fft_kernels(Kernels *kernels);
 void cpu_add_blas_kernels(Kernels *kernels);
@@ -33,12 +34,18 @@ void cpu_add_avx512_double(Kernels *kernels);
 void cpu_add_short_range_plain_single(Kernels *kernels);
 void cpu_add_short_range_avx2_single(Kernels *kernels);
 void cpu_add_short_range_avx512_single(Kernels *kernels);
+void cpu_add_walk_plain_single(Kernels *kernels);
+void cpu_add_walk_avx2_single(Kernels *kernels);
+void cpu_add_walk_avx512_single(Kernels *kernels);
 void cpu_add_hermite_pairs_plain_double(Kernels *kernels);
 void cpu_add_hermite_pairs_avx2_double(Kernels *kernels);
 void cpu_add_hermite_pairs_avx512_double(Kernels *kernels);
 void cpu_add_lessons_plain_single(Kernels *kernels);
 void cpu_add_lessons_avx2_single(Kernels *kernels);
 void cpu_add_lessons_avx512_single(Kernels *kernels);
+
+/* Declares that the next kernel reads the own part of a forest, or also writes its nodes. */
+Status cpu_declare_forest(Stream *stream, const Forest *forest, bool writes);
 
 /* Declares what a kernel touches, then queues it. */
 Status cpu_launch(Stream *stream, const char *name, HostTask *task, const void *arguments,

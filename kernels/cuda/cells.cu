@@ -8,6 +8,11 @@ static Status particles_advance(Stream *stream, const ParticlesAdvance *job)
     return launch_each<ParticlesAdvance, particles_advance_at>(stream, "advance", job, job->count);
 }
 
+static Status particles_survey(Stream *stream, const ParticlesSurvey *job)
+{
+    return launch_each<ParticlesSurvey, particles_survey_at>(stream, "survey", job, job->count);
+}
+
 static Status particles_deal(Stream *stream, const ParticlesDeal *job)
 {
     return launch_each<ParticlesDeal, particles_deal_at>(stream, "deal", job, job->count);
@@ -36,6 +41,7 @@ static Status tree_level(Stream *stream, const TreeLevel *job)
 void cuda_add_cell_kernels(Kernels *kernels)
 {
     kernels->particles_advance = particles_advance;
+    kernels->particles_survey = particles_survey;
     kernels->particles_deal = particles_deal;
     kernels->particles_key = particles_key;
     kernels->particles_arrange = particles_arrange;

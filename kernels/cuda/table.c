@@ -9,6 +9,8 @@ Kernels cuda_kernels(void)
     cuda_add_cell_kernels(&kernels);
     cuda_add_sort_kernel(&kernels);
     cuda_add_short_range_kernel(&kernels);
+    cuda_add_forest_kernels(&kernels);
+    cuda_add_walk_kernel(&kernels);
     cuda_add_mesh_kernels(&kernels);
     cuda_add_fft_kernels(&kernels);
     cuda_add_blas_kernels(&kernels);

@@ -12,6 +12,8 @@ void cuda_add_hermite_kernels(Kernels *kernels);
 void cuda_add_cell_kernels(Kernels *kernels);
 void cuda_add_sort_kernel(Kernels *kernels);
 void cuda_add_short_range_kernel(Kernels *kernels);
+void cuda_add_forest_kernels(Kernels *kernels);
+void cuda_add_walk_kernel(Kernels *kernels);
 void cuda_add_mesh_kernels(Kernels *kernels);
 void cuda_add_fft_kernels(Kernels *kernels);
 void cuda_add_blas_kernels(Kernels *kernels);

@@ -28,29 +28,26 @@ FORMULA Node node_at(const CellBlock *block, int level, int32_t first)
 FORMULA Node node_of_children(const CellBlock *block, int level, int32_t first)
 {
     Node children[CHILDREN];
-    double moment[3] = {0, 0, 0};
-    double mass = 0;
+    Centroid centroid = {0, {0, 0, 0}};
     UNROLLED
     for (int c = 0; c < CHILDREN; c++) {
         children[c] = node_at(block, level - 1, first + (c << CHILD_BITS * (level - 1)));
-        mass += children[c].point.mass;
-        for (int axis = 0; axis < 3; axis++) {
-            moment[axis] += (double)children[c].point.mass * children[c].point.at[axis];
-        }
+        const Point *child = &children[c].point;
+        centroid_add(&centroid, child->mass, child->at[0], child->at[1], child->at[2]);
     }
-    Node node = {{{0, 0, 0}, (float)mass}, 0};
-    for (int axis = 0; axis < 3 && mass > 0; axis++) {
-        node.point.at[axis] = (float)(moment[axis] / mass);
+    Node node = {{{0, 0, 0}, (float)centroid.mass}, 0};
+    for (int axis = 0; axis < 3; axis++) {
+        node.point.at[axis] = (float)centroid_at(&centroid, axis);
     }
     UNROLLED
     for (int c = 0; c < CHILDREN; c++) {
-        float squared = 0;
+        float apart[3];
         for (int axis = 0; axis < 3; axis++) {
-            float apart = children[c].point.at[axis] - node.point.at[axis];
-            squared += apart * apart;
+            apart[axis] = children[c].point.at[axis] - node.point.at[axis];
         }
-        float reach = children[c].point.mass > 0 ? sqrtf(squared) + children[c].radius : 0;
-        node.radius = reach > node.radius ? reach : node.radius;
+        if (children[c].point.mass > 0) {
+            node.radius = radius_with(node.radius, apart, children[c].radius);
+        }
     }
     return node;
 }
@@ -93,7 +90,7 @@ typedef struct {
     int count; /* not above 0 for a slot that holds no group */
 } Group;
 
-/* Groups are numbered with gaps, which needs no scan: those of column c from start / GROUP + c. */
+/* Groups are the runs of a column. */
 FORMULA int64_t group_slots(const ShortRange *job)
 {
     return (job->first_point + job->point_count) / GROUP - job->first_point / GROUP +
@@ -103,17 +100,12 @@ FORMULA int64_t group_slots(const ShortRange *job)
 FORMULA Group group_in_slot(const ShortRange *job, int64_t slot)
 {
     int column = job->first_plane * job->side;
-    slot += job->first_point / GROUP + column;
-    for (int high = column + job->plane_count * job->side; high - column > 1;) {
-        int middle = (column + high) / 2;
-        if (job->own.starts[(int64_t)middle * job->side] / GROUP + middle <= slot) {
-            column = middle;
-        } else {
-            high = middle;
-        }
-    }
+    slot += run_first_slot((int32_t)job->first_point, column, GROUP_BITS);
+    column = (int)run_slot_cell(job->own.starts, job->side, column,
+                                column + job->plane_count * job->side, GROUP_BITS, slot);
     const int32_t *starts = job->own.starts + (int64_t)column * job->side;
-    int32_t first = starts[0] + GROUP * (int32_t)(slot - column - starts[0] / GROUP);
+    int32_t first =
+        starts[0] + GROUP * (int32_t)(slot - run_first_slot(starts[0], column, GROUP_BITS));
     int32_t left = starts[job->side] - first;
     Group group = {column / job->side, column % job->side, starts, first,
                    left < GROUP ? left : (int)GROUP};

@@ -2,29 +2,20 @@
 #pragma once
 
 #include "kernels/math/atomic.h"
+#include "kernels/math/partition.h"
 #include "kernels/particles.h"
 
-/* Into [0, box). NaN stays. */
-FORMULA double box_wrap(double x, double box)
+FORMULA int census_bin(const CellGrid *grid, const double position[3])
 {
-    if (x >= 0 && x < box) {
-        return x;
+    int largest = 0;
+    for (int axis = 0; axis < 3; axis++) {
+        int biased = exponent_of(position[axis]) + 1023;
+        largest = biased > largest ? biased : largest;
     }
-    x = fmod(x, box);
-    x = x < 0 ? x + box : x;
-    return x >= box ? 0 : x;
-}
-
-FORMULA int grid_cell(const CellGrid *grid, double x)
-{
-    int cell = (int)(x * grid->cells_per_length);
-    return cell < grid->side ? cell : grid->side - 1;
-}
-
-/* From 0 to 1. */
-FORMULA double grid_within(const CellGrid *grid, double x)
-{
-    return x * grid->cells_per_length - grid_cell(grid, x);
+    if (largest == 2047) {
+        return census_bins(grid);
+    }
+    return grid->box > 0 ? grid_cell(grid, position[0]) : largest;
 }
 
 FORMULA void particles_advance_at(const ParticlesAdvance *step, int64_t i)
@@ -38,62 +29,64 @@ FORMULA void particles_advance_at(const ParticlesAdvance *step, int64_t i)
         }
     }
     if (step->census) {
-        bool is_finite = true;
         for (int axis = 0; axis < 3; axis++) {
             double moved = particle.position[axis] + step->drift * particle.velocity[axis];
-            particle.position[axis] = box_wrap(moved, step->grid.box);
-            is_finite &= particle.position[axis] >= 0;
+            particle.position[axis] = step->grid.box > 0 ? box_wrap(moved, step->grid.box) : moved;
         }
-        take_ticket(step->census,
-                    is_finite ? grid_cell(&step->grid, particle.position[0]) : step->grid.side);
+        take_ticket(step->census, census_bin(&step->grid, particle.position));
     }
     step->particles[i] = particle;
+}
+
+FORMULA void particles_survey_at(const ParticlesSurvey *job, int64_t i)
+{
+    const double *x = job->particles[i].position;
+    double position[3] = {x[0], x[1], x[2]};
+    Spot spot = atlas_spot(&job->atlas, job->first_map, position);
+    if (spot.map < job->first_map) {
+        return;
+    }
+    int entry = spot.entry - job->atlas.map[job->first_map].first;
+    take_ticket(job->tallies, 2 * entry);
+    if (job->costs && i % COST_STRIDE == 0) {
+        add_atomically(&job->tallies[2 * entry + 1], (int64_t)COST_STRIDE * job->costs[i]);
+    }
 }
 
 FORMULA void particles_deal_at(const ParticlesDeal *deal, int64_t i)
 {
     Particle particle = deal->particles[i];
-    deal->dealt[take_ticket(deal->next, grid_cell(&deal->grid, particle.position[0]))] = particle;
-}
-
-/* The method of Skilling (2004): undo each level's turn in the bits below it, then decode the
- * interleaved bits as a Gray code. Spoils `at`. */
-FORMULA uint64_t hilbert_place(uint32_t at[3], int levels)
-{
-    uint64_t place = 0;
-    for (int level = levels - 1; level >= 0; level--) {
-        uint32_t below = (1U << level) - 1;
-        uint32_t octant = 0;
-        UNROLLED
-        for (int axis = 0; axis < 3; axis++) {
-            uint32_t bit = at[axis] >> level & 1;
-            uint32_t swapped = (at[0] ^ at[axis]) & below & (bit - 1);
-            at[0] ^= swapped | (below & -bit);
-            at[axis] ^= swapped;
-            octant = octant << 1 | bit;
-        }
-        place = place << 3 | octant;
-    }
-    for (int shift = 1; shift < 64; shift *= 2) {
-        place ^= place >> shift;
-    }
-    return place;
+    deal->dealt[take_ticket(deal->next, partition_part(&deal->partition, particle.position))] =
+        particle;
 }
 
 FORMULA void particles_key_at(const ParticlesKey *job, int64_t i)
 {
-    const CellGrid *grid = &job->grid;
-    uint32_t last = (1U << grid->levels) - 1;
-    uint64_t cell = 0;
-    uint32_t at[3];
-    for (int axis = 0; axis < 3; axis++) {
-        double x = job->particles[i].position[axis];
-        cell = cell * (uint64_t)grid->side + (uint64_t)grid_cell(grid, x);
-        uint32_t fine = (uint32_t)(grid_within(grid, x) * (last + 1));
-        at[axis] = fine < last ? fine : last;
-    }
-    job->keys[i] = cell << 3 * grid->levels | hilbert_place(at, grid->levels);
+    Particle particle = job->particles[i];
+    job->keys[i] = partition_is_periodic(&job->partition)
+                       ? grid_key(&job->partition.grid, particle.position)
+                       : atlas_key(&job->partition.atlas, particle.position, particle.index);
     job->order[i] = (int32_t)i;
+}
+
+FORMULA void particles_make_point(const ParticlesArrange *job, const Particle *particle,
+                                  int64_t place)
+{
+    const Partition *partition = &job->partition;
+    double mass = particle->mass * job->mass_scale;
+    if (partition_is_periodic(partition)) {
+        Point point = {{0, 0, 0}, (float)mass};
+        for (int axis = 0; axis < 3; axis++) {
+            point.at[axis] = (float)(grid_within(&partition->grid, particle->position[axis]) - 0.5);
+        }
+        ((Point *)job->points)[place] = point;
+        return;
+    }
+    PointMass source = {{0, 0, 0}, mass};
+    for (int axis = 0; axis < 3; axis++) {
+        source.at[axis] = particle->position[axis] * partition->atlas.inverse_length;
+    }
+    ((PointMass *)job->points)[place] = source;
 }
 
 FORMULA void particles_arrange_at(const ParticlesArrange *job, int64_t i)
@@ -107,14 +100,8 @@ FORMULA void particles_arrange_at(const ParticlesArrange *job, int64_t i)
     for (int64_t j = i + 1; j < job->count && job->keys[j] == key; j++) {
         place += job->particles[job->order[j]].index < particle.index;
     }
-
-    Point point;
-    for (int axis = 0; axis < 3; axis++) {
-        point.at[axis] = (float)(grid_within(&job->grid, particle.position[axis]) - 0.5);
-    }
-    point.mass = (float)(particle.mass * job->mass_scale);
     job->arranged[place] = particle;
-    job->points[place] = point;
+    particles_make_point(job, &particle, place);
 }
 
 FORMULA void cells_find_at(const CellsFind *job, int64_t i)
@@ -123,7 +110,7 @@ FORMULA void cells_find_at(const CellsFind *job, int64_t i)
     int64_t low = 0;
     for (int64_t high = job->count; low < high;) {
         int64_t middle = (low + high) / 2;
-        if (job->keys[middle] >> 3 * job->grid.levels < cell) {
+        if (job->keys[middle] >> job->curve_bits < cell) {
             low = middle + 1;
         } else {
             high = middle;

@@ -16,6 +16,8 @@ OWN_OPTIONS = {
 
 INPUTS = ("input", "a", "b", "initial-guess", "initial-spectrum")
 
+TREES = ("tree", "treepm")
+
 # What `auto` came to in the first run holds for all.
 PINNED = ("method", "precision", "preconditioner")
 
@@ -65,7 +67,8 @@ def grow_nbody(options: Options, factor: float) -> Options:
         raise UsageError("--weak cannot make an --input grow; give a --model")
     if options["gravity"] == "treepm":
         return grow_box(options, factor) if factor != 1 else {}
-    return {"n": str(round(int(options["n"]) * math.sqrt(factor)))}
+    growth = factor if options["gravity"] == "tree" else math.sqrt(factor)
+    return {"n": str(round(int(options["n"]) * growth))}
 
 
 def grow_matmul(options: Options, factor: float) -> Options:
@@ -106,7 +109,7 @@ class Workload:
 WORKLOADS = {
     "nbody": Workload(
         "bodies",
-        lambda summary: summary["bodies"] ** (1 if summary.get("gravity") == "treepm" else 2),
+        lambda summary: summary["bodies"] ** (1 if summary.get("gravity") in TREES else 2),
         grow_nbody,
         {"snapshot-every": "never"},
         ("steps", "t-end", "z-end"),

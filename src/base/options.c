@@ -204,11 +204,22 @@ Status options_parse(Options *options, int argc, char **argv, const char **opera
     return OK;
 }
 
+/* `auto` was settled when the run began, perhaps by another version with other rules. */
+static bool defers_to_run(const Setting *setting)
+{
+    const Option *option = setting->option;
+    if (option->on_resume != FIXED || option->type != OPTION_CHOICE) {
+        return false;
+    }
+    int choice = *(const int *)((const char *)setting->settings + option->offset);
+    return choice >= 0 && strcmp(option->choices[choice], "auto") == 0;
+}
+
 Status options_inherit(const Options *options, TextReader *run_file)
 {
     Parser parser = {.run_file = run_file->path};
     for (Setting setting; options_at(options, parser.count, &setting);) {
-        bool settled = setting.given || setting.option->of_launch;
+        bool settled = (setting.given && !defers_to_run(&setting)) || setting.option->of_launch;
         parser.entries[parser.count++] =
             (Entry){setting.option, setting.settings, settled ? FROM_COMMAND_LINE : FROM_DEFAULT};
     }

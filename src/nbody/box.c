@@ -4,6 +4,7 @@
 #include "io/units.h"
 #include "nbody/box_fit.h"
 #include "nbody/models.h"
+#include "nbody/tree/choice.h"
 #include "nbody/treepm/split.h"
 
 #include <math.h>
@@ -22,10 +23,6 @@ static const Option OPTIONS[] = {
     {"mesh", OPTION_COUNT, PHYSICS(mesh), .placeholder = "M", .least = LEAST_MESH,
      .most = MOST_MESH,
      .help = "Mesh points along a side; by default about two for each mean spacing of the bodies."},
-    {"accuracy", OPTION_POSITIVE, PHYSICS(accuracy), .placeholder = "ERROR",
-     .help = "The median relative force error that treepm stays under on random or clustered "
-             "bodies, from 1e-4 to 0.03; 3e-3 by "
-             "default."},
     {"comoving", OPTION_CHOICE, PHYSICS(comoving), .fallback = "auto",
      .choices = (const char *const[]){"auto", "on", "off", NULL},
      .help = "Whether the box expands. Lengths and masses are then over h, and times are scale "
@@ -122,8 +119,9 @@ static bool expands(const NbodySettings *settings, const BodyHeader *header)
 /* A header that is too sparse for a periodic run can still be evaluated, as an isolated system. */
 bool box_is_periodic(const NbodySettings *settings, const BodyHeader *header)
 {
-    if (asks_for_box(settings) || settings->gravity == GRAVITY_DIRECT) {
-        return settings->gravity != GRAVITY_DIRECT;
+    bool is_open = settings->gravity == GRAVITY_DIRECT || settings->gravity == GRAVITY_TREE;
+    if (asks_for_box(settings) || is_open) {
+        return !is_open;
     }
     if (!expands(settings, header)) {
         return header->box > 0;
@@ -135,16 +133,21 @@ bool box_is_periodic(const NbodySettings *settings, const BodyHeader *header)
 static Status make_isolated(Log *log, NbodySettings *settings, BodyHeader *header)
 {
     if (asks_for_box(settings)) {
-        return bad_input("--gravity direct has open boundaries, and does not go with %s",
-                         asks_for_box(settings));
+        return bad_input("--gravity %s has open boundaries, and does not go with %s",
+                         GRAVITY_NAMES[settings->gravity], asks_for_box(settings));
     }
     if (header->box > 0 || header->redshift > 0) {
         log_warning(log, "%s: ignoring its box (%g) and redshift (%g); the system is isolated",
                     settings->input, header->box, header->redshift);
     }
-    ignore(log, settings, "mesh", "accuracy", "with direct gravity");
     header->box = 0;
-    settings->gravity = GRAVITY_DIRECT;
+    TRY(tree_resolve(log, settings, header->count));
+    bool is_direct = settings->gravity == GRAVITY_DIRECT;
+    ignore(log, settings, "mesh", "mesh", is_direct ? "with direct gravity" : "with tree gravity");
+    if (is_direct && !isnan(settings->accuracy)) {
+        log_warning(log, "--accuracy is ignored with direct gravity");
+        settings->accuracy = NAN;
+    }
     return OK;
 }
 
@@ -176,11 +179,8 @@ static Status resolve_method(Log *log, NbodySettings *settings, const BodyHeader
 {
     settings->gravity = GRAVITY_TREEPM;
     settings->mesh = settings->mesh < 0 ? split_usual_mesh(header->count) : settings->mesh;
-    default_to(&settings->accuracy, USUAL_ACCURACY);
-    if (settings->accuracy < FINEST_ACCURACY || settings->accuracy > COARSEST_ACCURACY) {
-        return bad_input("--accuracy %g: treepm takes from %g to %g", settings->accuracy,
-                         FINEST_ACCURACY, COARSEST_ACCURACY);
-    }
+    TRY(nbody_resolve_accuracy(log, settings,
+                               (Accuracies){FINEST_ACCURACY, USUAL_ACCURACY, COARSEST_ACCURACY}));
     int lattice = settings->model == MODEL_LCDM ? split_lattice_side(header->count) : 0;
     if (lattice > 0 && settings->mesh % lattice != 0) {
         log_warning(log,
@@ -188,12 +188,6 @@ static Status resolve_method(Log *log, NbodySettings *settings, const BodyHeader
                     "will be several times less accurate",
                     (int)settings->mesh, lattice);
     }
-    if (settings->precision == CHOICE_DOUBLE) {
-        log_warning(log,
-                    "--precision double is ignored: treepm's forces are single, and their error "
-                    "is set by --accuracy");
-    }
-    settings->precision = CHOICE_SINGLE;
     return OK;
 }
 

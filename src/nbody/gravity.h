@@ -12,11 +12,11 @@ typedef struct {
     double constant;       /* G */
     double softening;      /* the least Plummer length of any body */
     Softenings softenings; /* if these are left zero, a System gives all bodies `softening` */
-    double eta; /* of Hermite steps, which need direct gravity in double; 0 for the leapfrog */
+    double eta;      /* of Hermite steps, which need direct gravity in double; 0 for the leapfrog */
+    double accuracy; /* above 0 for the methods that approximate */
 
     double box; /* the side of a periodic cube; 0 for open boundaries, which have none of these: */
     int mesh;
-    double accuracy;
     Expansion expansion;
     bool is_only_evaluated; /* in the box and the universe of its own header, right or wrong */
 } Gravity;

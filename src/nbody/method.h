@@ -29,7 +29,10 @@ struct Method {
      * accelerations. */
     Status (*stash)(System *system, void **copy);
     Status (*restore)(System *system, void *copy);
+
+    Status (*report)(const System *system, json_t *summary); /* may be NULL */
 };
 
 extern const Method DIRECT_METHOD;
+extern const Method TREE_METHOD;
 extern const Method TREEPM_METHOD;

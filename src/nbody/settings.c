@@ -21,6 +21,8 @@ static const double LEAST_ETA = 1e-8;
         __VA_ARGS__, NULL                                                                          \
     }
 
+const char *const GRAVITY_NAMES[] = {"auto", "direct", "tree", "treepm", NULL};
+
 static const Option OPTIONS[] = {
     {"input", OPTION_PATH, PHYSICS(input), .placeholder = "FILE", .rival = "model",
      .help = "Bodies from a text table, a GADGET binary file or set of files, a snapshot or a "
@@ -32,10 +34,15 @@ static const Option OPTIONS[] = {
              "by default."},
     {"seed", OPTION_COUNT, PHYSICS(seed), .placeholder = "N",
      .help = "The model's random seed; 1 by default."},
-    {"gravity", OPTION_CHOICE, PHYSICS(gravity), CHOICES("auto", "direct", "treepm"),
-     .fallback = "auto",
-     .help = "How forces are found. direct sums every pair, with open boundaries. treepm is for "
+    {"gravity", OPTION_CHOICE, PHYSICS(gravity), .choices = GRAVITY_NAMES, .fallback = "auto",
+     .help = "How forces are found. With open boundaries, direct sums every pair, and tree expands "
+             "distant groups; auto is direct up to 65,536 bodies, or with --precision double. "
+             "treepm is for "
              "periodic boxes, where auto takes it."},
+    {"accuracy", OPTION_POSITIVE, PHYSICS(accuracy), .placeholder = "ERROR",
+     .help =
+         "The median relative force error to stay under. For tree from 1e-5 to 0.03, and 1e-3 by "
+         "default; for treepm from 1e-4 to 0.03, and 3e-3 by default."},
     {"integrator", OPTION_CHOICE, PHYSICS(integrator), CHOICES("leapfrog", "hermite"),
      .fallback = "leapfrog",
      .help =
@@ -132,6 +139,24 @@ Status nbody_length(const char *option, Length length, int units, double *value)
     }
     *value = length.parsecs > 0 ? length.value * length.parsecs / unit : length.value;
     return isfinite(*value) ? OK : bad_input("%s is too large", option);
+}
+
+Status nbody_resolve_accuracy(Log *log, NbodySettings *settings, Accuracies accuracies)
+{
+    const char *method = GRAVITY_NAMES[settings->gravity];
+    settings->accuracy = isnan(settings->accuracy) ? accuracies.usual : settings->accuracy;
+    if (settings->accuracy < accuracies.finest || settings->accuracy > accuracies.coarsest) {
+        return bad_input("--accuracy %g: %s takes from %g to %g", settings->accuracy, method,
+                         accuracies.finest, accuracies.coarsest);
+    }
+    if (settings->precision == CHOICE_DOUBLE) {
+        log_warning(log,
+                    "--precision double is ignored: %s's forces are single, and their error is set "
+                    "by --accuracy",
+                    method);
+    }
+    settings->precision = CHOICE_SINGLE;
+    return OK;
 }
 
 static Lengths softening_of_each(const BodyHeader *header)

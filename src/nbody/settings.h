@@ -5,7 +5,9 @@
 #include "io/snapshot.h"
 #include "nbody/gravity.h"
 
-enum { GRAVITY_AUTO, GRAVITY_DIRECT, GRAVITY_TREEPM };
+enum { GRAVITY_AUTO, GRAVITY_DIRECT, GRAVITY_TREE, GRAVITY_TREEPM };
+extern const char *const GRAVITY_NAMES[];
+
 enum { INTEGRATOR_LEAPFROG, INTEGRATOR_HERMITE };
 enum { COMOVING_AUTO, COMOVING_ON, COMOVING_OFF };
 enum { CHOICE_AUTO, CHOICE_SINGLE, CHOICE_DOUBLE }; /* of --precision */
@@ -18,6 +20,7 @@ typedef struct {
     int64_t seed;
 
     int gravity;
+    double accuracy;
     int integrator;
     double eta;
     int precision;
@@ -38,7 +41,6 @@ typedef struct {
     /* The rest are the options of box.h. */
     Length box;
     int64_t mesh;
-    double accuracy;
     int comoving;
     double z_end;
     double z_start;
@@ -59,6 +61,15 @@ double nbody_end_time(const NbodySettings *settings);
 
 /* An option's length in the run's units. */
 Status nbody_length(const char *option, Length length, int units, double *value);
+
+typedef struct {
+    double finest;
+    double usual;
+    double coarsest;
+} Accuracies;
+
+/* Settles the accuracy and the precision of a method that approximates. */
+Status nbody_resolve_accuracy(Log *log, NbodySettings *settings, Accuracies accuracies);
 
 /* What can be checked before the input is opened. Fills in a model's defaults. */
 Status nbody_settings_check(Log *log, NbodySettings *settings);

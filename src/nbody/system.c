@@ -9,7 +9,7 @@
 
 static const Method *method_for(Gravity gravity)
 {
-    return gravity.box > 0 ? &TREEPM_METHOD : &DIRECT_METHOD;
+    return gravity.box > 0 ? &TREEPM_METHOD : gravity.accuracy > 0 ? &TREE_METHOD : &DIRECT_METHOD;
 }
 
 static Gravity with_types(Gravity gravity, int64_t bodies)
@@ -208,6 +208,11 @@ Status system_checksum(System *system, uint64_t *checksum)
     TRY(system_download(system, false));
     *checksum = bodies_checksum(&system->host);
     return world_agree(system->runtime->world, bodies_check_state(&system->host));
+}
+
+Status system_report(const System *system, json_t *summary)
+{
+    return system->method->report ? system->method->report(system, summary) : OK;
 }
 
 typedef struct {

@@ -72,6 +72,9 @@ Status system_view(System *system, Bodies *view);
 /* This rank's part of bodies_checksum. */
 Status system_checksum(System *system, uint64_t *checksum);
 
+/* Adds what the method has to tell. Not collective. */
+Status system_report(const System *system, json_t *summary);
+
 /* Calls `visit` with the system a step ahead, then puts it back, bit for bit. The copy is kept on
  * the host, so this needs no device memory. */
 Status system_look_ahead(System *system, Stride stride, Status (*visit)(void *context),

@@ -9,8 +9,8 @@
 #include "nbody/lcdm.h"
 #include "nbody/models.h"
 #include "nbody/output.h"
+#include "nbody/swarm/swarm.h"
 #include "nbody/time_step.h"
-#include "nbody/treepm/domain.h"
 #include "nbody/treepm/treepm.h"
 
 #include <inttypes.h>
@@ -240,7 +240,7 @@ static void introduce(const Nbody *nbody)
     Gravity gravity = nbody->gravity;
     log_note(log, "%" PRId64 " bod%s, %s units; %s gravity in %s precision, softening %s",
              header->count, header->count == 1 ? "y" : "ies", UNITS_NAMES[header->units],
-             gravity.box > 0 ? "treepm" : "direct", precision_name(gravity.precision),
+             GRAVITY_NAMES[nbody->settings->gravity], precision_name(gravity.precision),
              body_header_describe_softening(header).text);
     if (gravity.eta > 0) {
         log_note(log, "Hermite block steps, with eta %g", gravity.eta);
@@ -271,7 +271,7 @@ static Status verify(void *self)
     }
     introduce(nbody);
     TRY(world_agree(nbody->world,
-                    domain_check_count(size_divide_up(nbody->header.count, nbody->machine.ranks))));
+                    swarm_check_count(size_divide_up(nbody->header.count, nbody->machine.ranks))));
     return world_agree(nbody->world, box_fit_mass(&nbody->world->log, gravity, mass));
 }
 
@@ -387,9 +387,8 @@ static Status report(void *self, json_t *summary, uint64_t *checksum, char *line
     TRY(json_merge(summary, json_pack("{sI so sI sf}", "bodies", (json_int_t)nbody->header.count,
                                       "mass", json_measure(nbody->system.total_mass), "steps",
                                       (json_int_t)moment_steps(now), "time", now.time)));
-    TRY(json_merge(summary,
-                   json_pack("{ss}", "gravity", nbody->gravity.box > 0 ? "treepm" : "direct")));
-    TRY(nbody->gravity.box > 0 ? treepm_report(&nbody->system, summary) : OK);
+    TRY(json_merge(summary, json_pack("{ss}", "gravity", GRAVITY_NAMES[nbody->settings->gravity])));
+    TRY(system_report(&nbody->system, summary));
     TRY(nbody->header.is_comoving
             ? json_merge(summary, json_pack("{sf}", "redshift", redshift_of(now.time)))
             : OK);

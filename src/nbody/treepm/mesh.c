@@ -69,7 +69,7 @@ static Wave wave_at(int index, int side)
 
 static Status make_tables(Mesh *mesh, const ForceSplit *split)
 {
-    Runtime *runtime = mesh->domain->runtime;
+    Runtime *runtime = mesh->domain->swarm.runtime;
     double per_cell = (double)split->mesh / split->grid.side;
     double scale = -4 * M_PI / (pow(split->grid.side, 3) * pow(split->mesh, 3) * pow(per_cell, 2));
     float source[SOURCE_ENTRIES + 1];
@@ -94,9 +94,9 @@ static Status make_tables(Mesh *mesh, const ForceSplit *split)
 Status mesh_create(Domain *domain, const ForceSplit *split, Mesh *mesh)
 {
     *mesh = (Mesh){.domain = domain,
-                   .self = split_self_potential(split) * domain->mass_scale,
+                   .self = split_self_potential(split) * domain->swarm.mass_scale,
                    .background = split_short_transform(split, 0) / pow(split->grid.side, 3)};
-    TRY(fourier_create(domain->runtime, split->mesh, &mesh->fourier));
+    TRY(fourier_create(domain->swarm.runtime, split->mesh, &mesh->fourier));
     return make_tables(mesh, split);
 }
 
@@ -104,7 +104,7 @@ static void forget_plans(Mesh *mesh)
 {
     for (MeshField *field = mesh->fields; field < mesh->fields + MESH_FIELDS; field++) {
         exchange_destroy(field->exchange);
-        device_release(mesh->domain->runtime->device, (void *)field->patch.slots);
+        device_release(mesh->domain->swarm.runtime->device, (void *)field->patch.slots);
         free(field->halo.runs);
         *field = (MeshField){0};
     }
@@ -119,7 +119,7 @@ void mesh_destroy(Mesh *mesh)
     fourier_destroy(&mesh->fourier);
     void *buffers[] = {mesh->planes.data, mesh->waves, mesh->source};
     for (int b = 0; b < COUNT_OF(buffers); b++) {
-        device_release(mesh->domain->runtime->device, buffers[b]);
+        device_release(mesh->domain->swarm.runtime->device, buffers[b]);
     }
 }
 
@@ -141,7 +141,7 @@ static void *own_plane(const Mesh *mesh, MeshFieldKind kind, int64_t plane)
 /* Masses go from the borrower to the lender, and the potential the other way. */
 static Status plan_field(Mesh *mesh, MeshFieldKind kind, int32_t *slots, Transfer *transfers)
 {
-    Runtime *runtime = mesh->domain->runtime;
+    Runtime *runtime = mesh->domain->swarm.runtime;
     MeshField *field = &mesh->fields[kind];
     int side = mesh->fourier.fft.side;
     for (int plane = 0; plane < side; plane++) {
@@ -158,7 +158,7 @@ static Status plan_field(Mesh *mesh, MeshFieldKind kind, int32_t *slots, Transfe
                                                        : plane_in_slot(mesh, kind, run.slot),
                                   run.planes.count * plane_points(mesh) * FIELDS[kind].point_bytes};
     }
-    field->patch = (MeshPatch){side, side / mesh->domain->grid.box, field->halo.held, NULL};
+    field->patch = (MeshPatch){side, side / domain_grid(mesh->domain).box, field->halo.held, NULL};
     TRY(runtime_upload(runtime, slots, side * (int64_t)sizeof *slots, &field->patch.slots));
     return exchange_create(runtime->comm, FIELDS[kind].name, transfers, field->halo.count,
                            &field->exchange);
@@ -167,7 +167,7 @@ static Status plan_field(Mesh *mesh, MeshFieldKind kind, int32_t *slots, Transfe
 Status mesh_follow_cuts(Mesh *mesh)
 {
     const Domain *domain = mesh->domain;
-    Runtime *runtime = domain->runtime;
+    Runtime *runtime = domain->swarm.runtime;
     if (mesh->planned_cuts == domain->recuts) {
         return OK;
     }
@@ -176,7 +176,7 @@ Status mesh_follow_cuts(Mesh *mesh)
     int64_t bytes = 0;
     for (MeshFieldKind kind = 0; kind < MESH_FIELDS; kind++) {
         PlaneHalo *halo = &mesh->fields[kind].halo;
-        HaloShape shape = {mesh->fourier.slabs, domain->cuts, domain->grid.side,
+        HaloShape shape = {mesh->fourier.slabs, domain->swarm.cuts, domain_grid(domain).side,
                            FIELDS[kind].reach};
         TRY(plane_halo_make(shape, runtime->world->rank, halo));
         int64_t planes = halo->held + (kind == FIELD_OF_MASS ? halo->lent : 0);
@@ -201,11 +201,12 @@ Status mesh_follow_cuts(Mesh *mesh)
 Status mesh_assign(Mesh *mesh)
 {
     const Domain *domain = mesh->domain;
-    Runtime *runtime = domain->runtime;
+    Runtime *runtime = domain->swarm.runtime;
     Stream *compute = runtime->compute;
     const MeshField *field = &mesh->fields[FIELD_OF_MASS];
-    MeshAssign assign = {domain->count, field->patch, MESH_TOTAL_MASS * domain->mass_scale,
-                         domain->particles.data, mesh->planes.data};
+    MeshAssign assign = {domain->swarm.count, field->patch,
+                         MESH_TOTAL_MASS * domain->swarm.mass_scale, domain->swarm.particles.data,
+                         mesh->planes.data};
     TRY(span_begin(compute, SPAN_COMPUTE, "assign"));
     TRY(stream_zero(compute, assign.mass,
                     field->halo.held * plane_points(mesh) * (int64_t)sizeof *assign.mass));
@@ -217,7 +218,7 @@ Status mesh_assign(Mesh *mesh)
 static Status fill_contrast(void *context, const Fft *fft, int64_t first)
 {
     const Mesh *mesh = context;
-    Runtime *runtime = mesh->domain->runtime;
+    Runtime *runtime = mesh->domain->swarm.runtime;
     MeshContrast contrast = {fft_reals(fft), MESH_TOTAL_MASS / pow(fft->side, 3),
                              own_plane(mesh, FIELD_OF_MASS, first), fft->real};
     return runtime->kernels.mesh_contrast(runtime->compute, &contrast);
@@ -225,7 +226,7 @@ static Status fill_contrast(void *context, const Fft *fft, int64_t first)
 
 static Status transform_masses(Mesh *mesh)
 {
-    Runtime *runtime = mesh->domain->runtime;
+    Runtime *runtime = mesh->domain->swarm.runtime;
     const MeshField *field = &mesh->fields[FIELD_OF_MASS];
     TRY(exchange_end(field->exchange, runtime->compute));
     for (const HaloRun *run = field->halo.runs; run < field->halo.runs + field->halo.count; run++) {
@@ -243,7 +244,7 @@ static Status transform_masses(Mesh *mesh)
 static Status solve_rows(void *context, const Fft *fft, int64_t first)
 {
     const Mesh *mesh = context;
-    Runtime *runtime = mesh->domain->runtime;
+    Runtime *runtime = mesh->domain->swarm.runtime;
     ModesSolve solve = {*fft, (int)first, mesh->waves, mesh->source,
                         (float)(SOURCE_ENTRIES / LONGEST_WAVE)};
     return runtime->kernels.modes_solve(runtime->compute, &solve);
@@ -252,8 +253,9 @@ static Status solve_rows(void *context, const Fft *fft, int64_t first)
 static Status drain_potential(void *context, const Fft *fft, int64_t first)
 {
     const Mesh *mesh = context;
-    return stream_copy(mesh->domain->runtime->compute, own_plane(mesh, FIELD_OF_POTENTIAL, first),
-                       fft->real, fft_reals(fft) * (int64_t)sizeof *fft->real);
+    return stream_copy(mesh->domain->swarm.runtime->compute,
+                       own_plane(mesh, FIELD_OF_POTENTIAL, first), fft->real,
+                       fft_reals(fft) * (int64_t)sizeof *fft->real);
 }
 
 Status mesh_solve(Mesh *mesh)
@@ -262,22 +264,23 @@ Status mesh_solve(Mesh *mesh)
     TRY(fourier_filter(&mesh->fourier, FILTER_READS | FILTER_WRITES, solve_rows, mesh));
     TRY(fourier_backward(&mesh->fourier, drain_potential, mesh));
     return exchange_begin(mesh->fields[FIELD_OF_POTENTIAL].exchange,
-                          mesh->domain->runtime->compute);
+                          mesh->domain->swarm.runtime->compute);
 }
 
 Status mesh_gather(Mesh *mesh)
 {
     const Domain *domain = mesh->domain;
-    Runtime *runtime = domain->runtime;
+    Runtime *runtime = domain->swarm.runtime;
     const MeshField *field = &mesh->fields[FIELD_OF_POTENTIAL];
-    MeshGather gather = {.count = domain->count,
+    MeshGather gather = {.count = domain->swarm.count,
                          .patch = field->patch,
-                         .points_per_cell = (float)field->patch.side / (float)domain->grid.side,
+                         .points_per_cell =
+                             (float)field->patch.side / (float)domain_grid(domain).side,
                          .background = (float)mesh->background,
                          .self = mesh->self,
-                         .particles = domain->particles.data,
+                         .particles = domain->swarm.particles.data,
                          .potential = mesh->planes.data,
-                         .forces = domain->forces.data};
+                         .forces = domain->swarm.forces.data};
     TRY(exchange_end(field->exchange, runtime->compute));
     TRY_COMPUTE(runtime->compute, "gather",
                 runtime->kernels.mesh_gather(runtime->compute, &gather));
@@ -293,7 +296,7 @@ typedef struct {
 static Status bin_rows(void *context, const Fft *fft, int64_t first)
 {
     const Binning *binning = context;
-    Runtime *runtime = binning->mesh->domain->runtime;
+    Runtime *runtime = binning->mesh->domain->swarm.runtime;
     ModesBin bin = {*fft, (int)first, binning->mesh->waves, binning->on_device};
     return runtime->kernels.modes_bin(runtime->compute, &bin);
 }
@@ -301,7 +304,7 @@ static Status bin_rows(void *context, const Fft *fft, int64_t first)
 static Status bin_modes(Binning *binning, Power *power)
 {
     Mesh *mesh = binning->mesh;
-    Runtime *runtime = mesh->domain->runtime;
+    Runtime *runtime = mesh->domain->swarm.runtime;
     int side = mesh->fourier.fft.side;
     int64_t bytes = (side / 2 + 1) * (int64_t)sizeof(Shell);
     power->count = side / 2;
@@ -317,7 +320,7 @@ static Status bin_modes(Binning *binning, Power *power)
     TRY(runtime_synchronize(runtime));
     TRY(world_reduce(runtime->world, (int64_t *)binning->shells, (int)(bytes / 8), REDUCE_SUM));
 
-    double box = mesh->domain->grid.box;
+    double box = domain_grid(mesh->domain).box;
     for (int n = 1; n <= power->count; n++) {
         const Shell *shell = &binning->shells[n];
         double modes = (double)shell->modes;
@@ -330,7 +333,7 @@ static Status bin_modes(Binning *binning, Power *power)
 
 Status mesh_measure_power(Mesh *mesh, Power *power)
 {
-    Runtime *runtime = mesh->domain->runtime;
+    Runtime *runtime = mesh->domain->swarm.runtime;
     Binning binning = {.mesh = mesh};
     *power = (Power){0};
     Status status = runtime_drain(runtime, bin_modes(&binning, power));

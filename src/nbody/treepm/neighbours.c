@@ -27,7 +27,7 @@ void neighbours_destroy(Neighbours *neighbours)
     if (!neighbours->domain) {
         return;
     }
-    Device *device = neighbours->domain->runtime->device;
+    Device *device = neighbours->domain->swarm.runtime->device;
     exchange_destroy(neighbours->exchange);
     device_release(device, neighbours->trees.data);
     for (Ghosts *ghosts = neighbours->ghosts; ghosts < neighbours->ghosts + SIDES; ghosts++) {
@@ -49,62 +49,62 @@ static Status reserve_trees(Runtime *runtime, Buffer *trees, CellBlock *block)
 static int64_t plane_beside(const Domain *domain, Range planes, int side)
 {
     int64_t plane = side == BEFORE ? planes.first - 1 : range_end(planes);
-    return (plane + domain->grid.side) % domain->grid.side;
+    return (plane + domain_grid(domain).side) % domain_grid(domain).side;
 }
 
 static const int32_t *own_starts(const Domain *domain, int64_t plane)
 {
-    return (const int32_t *)domain->starts.data +
-           (plane - domain_own_planes(domain).first) * plane_cells(domain->grid);
+    return (const int32_t *)domain->swarm.starts.data +
+           (plane - swarm_own_parts(&domain->swarm).first) * plane_cells(domain_grid(domain));
 }
 
 /* Receives the ghosts of one side, and sends the rank on the other side its own of the same. */
 static Status plan_side(Neighbours *neighbours, int side, Transfer transfers[2 * ARRAYS])
 {
     const Domain *domain = neighbours->domain;
-    Runtime *runtime = domain->runtime;
+    Runtime *runtime = domain->swarm.runtime;
     Ghosts *ghosts = &neighbours->ghosts[side];
-    Range own = domain_own_planes(domain);
+    Range own = swarm_own_parts(&domain->swarm);
     int64_t plane = plane_beside(domain, own, side);
     if (range_holds(own, plane)) {
         ghosts->block = neighbours->own;
         ghosts->block.starts = own_starts(domain, plane);
-        ghosts->block.cells = plane_cells(domain->grid);
+        ghosts->block.cells = plane_cells(domain_grid(domain));
         return OK;
     }
 
     Range arriving = domain_particles_in(domain, (Range){plane, 1});
     int64_t bytes = arriving.count * (int64_t)sizeof(Point);
     TRY(runtime_reserve(runtime, bytes, &ghosts->points));
-    TRY(runtime_reserve(runtime, start_bytes(domain->grid), &ghosts->starts));
+    TRY(runtime_reserve(runtime, start_bytes(domain_grid(domain)), &ghosts->starts));
     ghosts->block = (CellBlock){.count = arriving.count,
-                                .cells = plane_cells(domain->grid),
+                                .cells = plane_cells(domain_grid(domain)),
                                 .starts = ghosts->starts.data,
                                 .origin = (int32_t)arriving.first,
                                 .points = ghosts->points.data};
     int from = domain_owner(domain, plane);
     transfers[0] = (Transfer){RECEIVE, from, ghosts->points.data, bytes};
-    transfers[1] = (Transfer){RECEIVE, from, ghosts->starts.data, start_bytes(domain->grid)};
+    transfers[1] = (Transfer){RECEIVE, from, ghosts->starts.data, start_bytes(domain_grid(domain))};
 
     int64_t edge = side == BEFORE ? range_end(own) - 1 : own.first;
     Range leaving = domain_particles_in(domain, (Range){edge, 1});
     int to = domain_owner(domain, plane_beside(domain, own, side == BEFORE ? AFTER : BEFORE));
-    transfers[2] = (Transfer){SEND, to, (Point *)domain->points.data + leaving.first,
+    transfers[2] = (Transfer){SEND, to, (Point *)domain->swarm.points.data + leaving.first,
                               leaving.count * (int64_t)sizeof(Point)};
     transfers[3] =
-        (Transfer){SEND, to, (void *)own_starts(domain, edge), start_bytes(domain->grid)};
+        (Transfer){SEND, to, (void *)own_starts(domain, edge), start_bytes(domain_grid(domain))};
     return reserve_trees(runtime, &ghosts->trees, &ghosts->block);
 }
 
 Status neighbours_begin(Neighbours *neighbours)
 {
     const Domain *domain = neighbours->domain;
-    Runtime *runtime = domain->runtime;
-    Range planes = domain_own_planes(domain);
-    neighbours->own = (CellBlock){.count = domain->count,
-                                  .cells = planes.count * plane_cells(domain->grid),
-                                  .starts = domain->starts.data,
-                                  .points = domain->points.data};
+    Runtime *runtime = domain->swarm.runtime;
+    Range planes = swarm_own_parts(&domain->swarm);
+    neighbours->own = (CellBlock){.count = domain->swarm.count,
+                                  .cells = planes.count * plane_cells(domain_grid(domain)),
+                                  .starts = domain->swarm.starts.data,
+                                  .points = domain->swarm.points.data};
     TRY(reserve_trees(runtime, &neighbours->trees, &neighbours->own));
 
     Transfer transfers[SIDES * 2 * ARRAYS] = {0};
@@ -129,11 +129,11 @@ static Status build_trees(Runtime *runtime, const CellBlock *block)
 static Status compute(Neighbours *neighbours, const char *name, Range planes, bool with_potential)
 {
     const Domain *domain = neighbours->domain;
-    Runtime *runtime = domain->runtime;
-    Range own = domain_own_planes(domain);
+    Runtime *runtime = domain->swarm.runtime;
+    Range own = swarm_own_parts(&domain->swarm);
     Range points = domain_particles_in(domain, (Range){own.first + planes.first, planes.count});
     ShortRange job = {.law = neighbours->law,
-                      .side = domain->grid.side,
+                      .side = domain_grid(domain).side,
                       .planes = (int)own.count,
                       .own = neighbours->own,
                       .before = neighbours->ghosts[BEFORE].block,
@@ -143,7 +143,7 @@ static Status compute(Neighbours *neighbours, const char *name, Range planes, bo
                       .first_point = points.first,
                       .point_count = points.count,
                       .with_potential = with_potential,
-                      .forces = domain->forces.data,
+                      .forces = domain->swarm.forces.data,
                       .work = domain_work(domain)};
     if (points.count > 0) {
         TRY_COMPUTE(runtime->compute, name, runtime->kernels.short_range(runtime->compute, &job));
@@ -154,28 +154,29 @@ static Status compute(Neighbours *neighbours, const char *name, Range planes, bo
 /* How many planes at each end wait for ghosts: none if the slab is the whole box. */
 static int64_t rim(const Domain *domain)
 {
-    int64_t planes = domain_own_planes(domain).count;
-    return planes > 0 && planes < domain->grid.side;
+    int64_t planes = swarm_own_parts(&domain->swarm).count;
+    return planes > 0 && planes < domain_grid(domain).side;
 }
 
 Status neighbours_interior(Neighbours *neighbours, bool with_potential)
 {
     const Domain *domain = neighbours->domain;
-    Range planes = {rim(domain), size_max(0, domain_own_planes(domain).count - 2 * rim(domain))};
-    TRY(build_trees(domain->runtime, &neighbours->own));
+    Range planes = {rim(domain),
+                    size_max(0, swarm_own_parts(&domain->swarm).count - 2 * rim(domain))};
+    TRY(build_trees(domain->swarm.runtime, &neighbours->own));
     return compute(neighbours, "interior cells", planes, with_potential);
 }
 
 Status neighbours_boundary(Neighbours *neighbours, bool with_potential)
 {
     const Domain *domain = neighbours->domain;
-    TRY(exchange_end(neighbours->exchange, domain->runtime->compute));
+    TRY(exchange_end(neighbours->exchange, domain->swarm.runtime->compute));
     if (!rim(domain)) {
         return OK;
     }
-    int64_t last = domain_own_planes(domain).count - 1;
-    TRY(build_trees(domain->runtime, &neighbours->ghosts[BEFORE].block));
-    TRY(build_trees(domain->runtime, &neighbours->ghosts[AFTER].block));
+    int64_t last = swarm_own_parts(&domain->swarm).count - 1;
+    TRY(build_trees(domain->swarm.runtime, &neighbours->ghosts[BEFORE].block));
+    TRY(build_trees(domain->swarm.runtime, &neighbours->ghosts[AFTER].block));
     TRY(compute(neighbours, "boundary cells", (Range){0, 1}, with_potential));
     return compute(neighbours, "boundary cells", (Range){last, last > 0}, with_potential);
 }

@@ -5,8 +5,8 @@
  */
 #include "nbody/treepm/treepm.h"
 
-#include "nbody/method.h"
-#include "nbody/treepm/homing.h"
+#include "nbody/swarm/homing.h"
+#include "nbody/swarm/steps.h"
 #include "nbody/treepm/mesh.h"
 #include "nbody/treepm/neighbours.h"
 
@@ -16,7 +16,6 @@ typedef struct {
     Domain domain;
     Neighbours neighbours;
     Mesh mesh;
-    ForceUnits units;
 } State;
 
 /* The most planes that a rank has, while the bodies are spread evenly. */
@@ -32,13 +31,13 @@ static Needs needs(DeviceKind device, Gravity gravity, int64_t bodies, int ranks
     double in_plane = (double)bodies / grid.side;
     double own = in_plane * widest_slab(grid, ranks);
     double ghosts = ranks > 1 ? SIDES : 0;
-    double bytes = domain_bytes(grid, own, widest_slab(grid, ranks)) +
+    double bytes = swarm_bytes(grid, own, widest_slab(grid, ranks) * grid.side * grid.side) +
                    neighbours_tree_bytes(own + ghosts * in_plane) +
                    ghosts * neighbours_plane_bytes(grid, in_plane) +
                    mesh_bytes(gravity.mesh, grid.side, ranks);
     Needs needs = {.slabs = {bodies, 1, ranks, NULL},
                    .device_bytes = bytes * runtime_headroom(ranks),
-                   .host_bytes = own * sizeof(Particle) + homing_bytes(own)};
+                   .host_bytes = swarm_host_bytes(own)};
     snprintf(
         needs.remark, sizeof needs.remark,
         "ranks read and write those bodies, and compute slabs of the box: up to %.0f of its %d "
@@ -96,11 +95,11 @@ static Status create(System *system)
     State *state = system->state;
     ForceSplit split = split_make(system->gravity, system->slabs.elements);
     double potential = system->gravity.constant * system->total_mass * split.grid.cells_per_length;
-    state->units = (ForceUnits){potential * split.grid.cells_per_length, potential};
     TRY(domain_create(system->runtime, split.grid, system->total_mass, &state->domain));
+    state->domain.swarm.units = (ForceUnits){potential * split.grid.cells_per_length, potential};
     state->neighbours = (Neighbours){.domain = &state->domain, .law = split.law};
     TRY(mesh_create(&state->domain, &split, &state->mesh));
-    return homing_upload(&state->domain, &system->host);
+    return homing_upload(&state->domain.swarm, &system->host);
 }
 
 static void destroy(System *system)
@@ -112,58 +111,15 @@ static void destroy(System *system)
     free(state);
 }
 
-static Status move(System *system, Move move, bool drifts)
-{
-    State *state = system->state;
-    return domain_move(&state->domain, move.keep, move.kick * state->units.acceleration, move.drift,
-                       drifts);
-}
-
-static Status add_invariants(System *system)
-{
-    const State *state = system->state;
-    const Domain *domain = &state->domain;
-    ParticlesInvariants slab = {.count = domain->count,
-                                .columns = domain_own_planes(domain).count * domain->grid.side,
-                                .side = domain->grid.side,
-                                .starts = domain->starts.data,
-                                .particles = domain->particles.data,
-                                .forces = domain->forces.data,
-                                .potential_unit = state->units.potential,
-                                .sums = system->sums};
-    return system->runtime->kernels.particles_invariants(system->runtime->compute, &slab);
-}
-
-static Status download(System *system, bool with_potential)
-{
-    (void)with_potential;
-    State *state = system->state;
-    return homing_download(&state->domain, system->slabs.elements, state->units, &system->host);
-}
-
 /* Unsoftened bodies at one point have an infinite potential. */
-static Status find_collision(System *system, ForceOutcome *outcome)
-{
-    const Bodies *host = &system->host;
-    TRY(download(system, true));
-    int64_t first = INT64_MAX;
-    for (int64_t i = host->range.count - 1; i >= 0; i--) {
-        first = isfinite(host->potential[i]) ? first : host->range.first + i;
-    }
-    TRY(world_reduce(system->runtime->world, &first, 1, REDUCE_MIN));
-    *outcome = (ForceOutcome){first == INT64_MAX ? SCALE_FITS : SCALE_TOO_CLOSE, first};
-    return OK;
-}
-
 static Status evaluate(System *system, bool with_potential, ForceOutcome *outcome)
 {
     State *state = system->state;
-    bool is_finite;
-    TRY(domain_settle(&state->domain, &is_finite));
-    *outcome = (ForceOutcome){is_finite ? SCALE_FITS : SCALE_TOO_CLOSE, -1};
-    if (!is_finite) {
+    TRY(swarm_method_take_census(system, outcome));
+    if (outcome->verdict != SCALE_FITS) {
         return OK;
     }
+    TRY(domain_settle(&state->domain));
     TRY(mesh_follow_cuts(&state->mesh));
     TRY(neighbours_begin(&state->neighbours));
     TRY(mesh_assign(&state->mesh));
@@ -172,35 +128,9 @@ static Status evaluate(System *system, bool with_potential, ForceOutcome *outcom
     TRY(neighbours_boundary(&state->neighbours, with_potential));
     TRY(mesh_gather(&state->mesh));
     TRY(runtime_synchronize(system->runtime));
-    return with_potential && system->gravity.softening == 0 ? find_collision(system, outcome) : OK;
-}
-
-typedef struct {
-    int64_t count;
-    Particle particles[];
-} Stash;
-
-static Status stash(System *system, void **copy)
-{
-    const Domain *domain = &((State *)system->state)->domain;
-    int64_t bytes = domain->count * (int64_t)sizeof(Particle);
-    TRY(host_allocate_large(1, sizeof(Stash) + (size_t)bytes, copy));
-    Stash *kept = *copy;
-    kept->count = domain->count;
-    TRY(stream_copy(system->runtime->compute, kept->particles, domain->particles.data, bytes));
-    return runtime_synchronize(system->runtime);
-}
-
-/* The cuts may have moved, so the forces are found again. They come out the same. */
-static Status restore(System *system, void *copy)
-{
-    Domain *domain = &((State *)system->state)->domain;
-    const Stash *kept = copy;
-    ForceOutcome outcome;
-    TRY(domain_replace(domain, kept->count));
-    TRY(stream_copy(system->runtime->compute, domain->particles.data, kept->particles,
-                    kept->count * (int64_t)sizeof(Particle)));
-    return evaluate(system, false, &outcome);
+    return with_potential && system->gravity.softening == 0
+               ? swarm_method_find_collision(system, outcome)
+               : OK;
 }
 
 Status treepm_measure_power(System *system, Power *power)
@@ -208,12 +138,13 @@ Status treepm_measure_power(System *system, Power *power)
     return mesh_measure_power(&((State *)system->state)->mesh, power);
 }
 
-Status treepm_report(const System *system, json_t *summary)
+static Status report(const System *system, json_t *summary)
 {
     const Domain *domain = &((const State *)system->state)->domain;
     json_t *cuts = json_array();
     for (int rank = 0; rank <= system->slabs.ranks; rank++) {
-        json_array_append_new(cuts, json_real((double)domain->cuts[rank] / domain->grid.side));
+        json_array_append_new(
+            cuts, json_real((double)domain->swarm.cuts[rank] / domain_grid(domain).side));
     }
     return json_merge(summary, json_pack("{so sI sf}", "cuts", cuts, "recuts",
                                          (json_int_t)domain->recuts - 1, "pairs_per_body",
@@ -225,10 +156,11 @@ const Method TREEPM_METHOD = {
     .load = load,
     .create = create,
     .destroy = destroy,
-    .move = move,
-    .add_invariants = add_invariants,
+    .move = swarm_method_move,
+    .add_invariants = swarm_method_add_invariants,
     .evaluate = evaluate,
-    .download = download,
-    .stash = stash,
-    .restore = restore,
+    .download = swarm_method_download,
+    .stash = swarm_method_stash,
+    .restore = swarm_method_restore,
+    .report = report,
 };

@@ -8,8 +8,5 @@
  * fails. */
 Status treepm_measure_power(System *system, Power *power);
 
-/* Adds `cuts`, `recuts` and `pairs_per_body`. */
-Status treepm_report(const System *system, json_t *summary);
-
 /* Warns if the slabs would be mostly halo on this many ranks. */
 void treepm_check_ranks(Log *log, Gravity gravity, int ranks);

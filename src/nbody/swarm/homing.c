@@ -1,4 +1,4 @@
-#include "nbody/treepm/homing.h"
+#include "nbody/swarm/homing.h"
 
 #include <stdlib.h>
 
@@ -14,10 +14,10 @@ double homing_bytes(double particles)
     return 3 * fmin(particles, PIECE) * sizeof(Traveller);
 }
 
-static Status upload_pieces(Domain *domain, const Bodies *host, Particle *piece)
+static Status upload_pieces(Swarm *swarm, const Bodies *host, Particle *piece)
 {
-    for (int64_t first = 0; first < domain->count; first += PIECE) {
-        int64_t count = size_min(PIECE, domain->count - first);
+    for (int64_t first = 0; first < swarm->count; first += PIECE) {
+        int64_t count = size_min(PIECE, swarm->count - first);
         for (int64_t i = first; i < first + count; i++) {
             Particle *particle = &piece[i - first];
             memcpy(particle->position, &host->position[3 * i], sizeof particle->position);
@@ -25,27 +25,26 @@ static Status upload_pieces(Domain *domain, const Bodies *host, Particle *piece)
             particle->mass = host->mass[i];
             particle->index = host->range.first + i;
         }
-        TRY(stream_copy(domain->runtime->compute, (Particle *)domain->particles.data + first, piece,
+        TRY(stream_copy(swarm->runtime->compute, (Particle *)swarm->particles.data + first, piece,
                         count * (int64_t)sizeof *piece));
-        TRY(runtime_synchronize(domain->runtime));
+        TRY(runtime_synchronize(swarm->runtime));
     }
     return OK;
 }
 
-Status homing_upload(Domain *domain, const Bodies *host)
+Status homing_upload(Swarm *swarm, const Bodies *host)
 {
     Particle *piece;
-    TRY(domain_replace(domain, host->range.count));
-    TRY(ALLOCATE(piece, size_min(PIECE, domain->count)));
-    Status status = runtime_drain(domain->runtime, upload_pieces(domain, host, piece));
+    TRY(swarm_replace(swarm, host->range.count));
+    TRY(ALLOCATE(piece, size_min(PIECE, swarm->count)));
+    Status status = runtime_drain(swarm->runtime, upload_pieces(swarm, host, piece));
     free(piece);
     return status;
 }
 
 typedef struct {
-    Domain *domain;
+    Swarm *swarm;
     int64_t bodies;
-    ForceUnits units;
     Bodies *host;
     Particle *particles; /* of one piece */
     Force *forces;
@@ -54,7 +53,7 @@ typedef struct {
 
 static Status wrap(Homing *homing, int64_t count, Parcels *parcels)
 {
-    int ranks = homing->domain->runtime->world->size;
+    int ranks = homing->swarm->runtime->world->size;
     Range all = {0, homing->bodies};
     TRY(ALLOCATE(parcels->counts, ranks));
     TRY(host_allocate_large(count, sizeof(Traveller), &parcels->items));
@@ -83,20 +82,20 @@ static void unwrap(const Homing *homing, Parcels parcels)
             host->position[3 * i + axis] = one->particle.position[axis];
             host->velocity[3 * i + axis] = one->particle.velocity[axis];
             host->acceleration[3 * i + axis] =
-                one->force.acceleration[axis] * homing->units.acceleration;
+                one->force.acceleration[axis] * homing->swarm->units.acceleration;
         }
-        host->potential[i] = one->force.potential * homing->units.potential;
+        host->potential[i] = one->force.potential * homing->swarm->units.potential;
     }
 }
 
 static Status send_piece(Homing *homing, Range piece)
 {
-    const Domain *domain = homing->domain;
-    Runtime *runtime = domain->runtime;
+    const Swarm *swarm = homing->swarm;
+    Runtime *runtime = swarm->runtime;
     TRY(stream_copy(runtime->compute, homing->particles,
-                    (Particle *)domain->particles.data + piece.first,
+                    (Particle *)swarm->particles.data + piece.first,
                     piece.count * (int64_t)sizeof(Particle)));
-    TRY(stream_copy(runtime->compute, homing->forces, (Force *)domain->forces.data + piece.first,
+    TRY(stream_copy(runtime->compute, homing->forces, (Force *)swarm->forces.data + piece.first,
                     piece.count * (int64_t)sizeof(Force)));
     TRY(runtime_synchronize(runtime));
 
@@ -113,8 +112,8 @@ static Status send_piece(Homing *homing, Range piece)
 
 static Status send_pieces(Homing *homing)
 {
-    World *world = homing->domain->runtime->world;
-    int64_t count = homing->domain->count;
+    World *world = homing->swarm->runtime->world;
+    int64_t count = homing->swarm->count;
     int64_t most = count;
     TRY(ALLOCATE(homing->particles, size_min(PIECE, count)));
     TRY(ALLOCATE(homing->forces, size_min(PIECE, count)));
@@ -127,10 +126,10 @@ static Status send_pieces(Homing *homing)
     return OK;
 }
 
-Status homing_download(Domain *domain, int64_t bodies, ForceUnits units, Bodies *host)
+Status homing_download(Swarm *swarm, int64_t bodies, Bodies *host)
 {
-    Homing homing = {.domain = domain, .bodies = bodies, .units = units, .host = host};
-    Status status = runtime_drain(domain->runtime, send_pieces(&homing));
+    Homing homing = {.swarm = swarm, .bodies = bodies, .host = host};
+    Status status = runtime_drain(swarm->runtime, send_pieces(&homing));
     free(homing.particles);
     free(homing.forces);
     free(homing.next);

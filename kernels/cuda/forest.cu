@@ -1,0 +1,54 @@
+#include "kernels/cuda/launch.cuh"
+
+#include "kernels/math/exports.h"
+
+static Status forest_level(Stream *stream, const ForestLevel *job)
+{
+    return launch_each<ForestLevel, forest_level_at>(stream, "trees", job,
+                                                     level_slots(&job->forest, job->level));
+}
+
+static Status crown_level(Stream *stream, const CrownLevel *job)
+{
+    return launch_each<CrownLevel, crown_level_at>(stream, "crowns", job,
+                                                   crown_level_parents(job) * job->forest.kinds);
+}
+
+static Status forest_gauge(Stream *stream, const ForestGauge *job)
+{
+    return launch_each<ForestGauge, forest_gauge_at>(stream, "gauge", job,
+                                                     forest_roots(&job->forest));
+}
+
+static Status forest_audit(Stream *stream, const ForestAudit *job)
+{
+    return launch_each<ForestAudit, forest_audit_at>(stream, "audit", job,
+                                                     forest_roots(&job->forest));
+}
+
+static Status exports_find(Stream *stream, const ExportsFind *job)
+{
+    return launch_each<ExportsFind, exports_find_at>(stream, "find exports", job,
+                                                     exports_find_count(job));
+}
+
+static Status exports_pack(Stream *stream, const ExportsPack *job)
+{
+    return launch_each<ExportsPack, exports_pack_at>(stream, "pack exports", job, job->count);
+}
+
+static Status guests_graft(Stream *stream, const GuestsGraft *job)
+{
+    return launch_each<GuestsGraft, guests_graft_at>(stream, "graft", job, job->count);
+}
+
+void cuda_add_forest_kernels(Kernels *kernels)
+{
+    kernels->forest_level = forest_level;
+    kernels->crown_level = crown_level;
+    kernels->forest_gauge = forest_gauge;
+    kernels->forest_audit = forest_audit;
+    kernels->exports_find = exports_find;
+    kernels->exports_pack = exports_pack;
+    kernels->guests_graft = guests_graft;
+}

@@ -1,0 +1,208 @@
+/* The decisions of a walk of kernels/forest.h, which the CPU, the GPU and a sender share.
+ *
+ * A target goes through the sources that its parent left. It expands those that the criterion
+ * allows. Of the rest it opens those that are larger than itself, and leaves the others to its
+ * children. A leaf has none, so it opens all, and sums the leaves pair by pair. */
+#pragma once
+
+#include "kernels/math/forest.h"
+
+/* A leaf more than this many times as wide as a source may expand it at each of its points. So one
+ * that straddles a void costs no more than its points' own walks. */
+#define DWARFING 2.0F
+
+/* What an expansion costs, in pairs. */
+enum { EXPANSION_COST = 12 };
+
+/* Easier with a larger `squared` or `softening`, and with a smaller target. Nodes that overlap
+ * never pass, so none meets itself. */
+FORMULA bool criterion_allows(const Criterion *criterion, float tolerance, const Branch *source,
+                              float radius, float squared, float softening)
+{
+    float reach = radius + source->radius;
+    float softened = squared + softening + source->softening;
+    float angle = reach * reach / softened;
+    float crowd = radius > source->radius ? radius / source->radius : 1;
+    return reach * reach < criterion->widest * squared &&
+           (angle <= criterion->narrowest ||
+            source->mass * (crowd * angle) * (crowd * angle) <= tolerance * softened * (1 - angle));
+}
+
+FORMULA const Multipole *forest_node(const Forest *forest, int32_t index)
+{
+    int32_t own = forest_own_nodes(forest);
+    return index < own ? forest->nodes + index : forest->guest_nodes + (index - own);
+}
+
+FORMULA const PointMass *forest_sources(const Forest *forest, int32_t index)
+{
+    return index < forest->count ? forest->sources + index
+                                 : forest->guest_sources + (index - forest->count);
+}
+
+typedef struct {
+    Branch branch;
+    int32_t index;
+    int32_t parent; /* -1 for a root */
+    int32_t tile;
+    float tolerance;
+} Target;
+
+/* An unused slot gives a branch with a count of 0. */
+FORMULA Target target_in_slot(const ForestWalk *job, int64_t slot)
+{
+    const Forest *forest = &job->forest;
+    int32_t index = forest->level_start[job->level] + (int32_t)slot;
+    Branch branch = forest->nodes[index].branch;
+    Target target = {branch, index, -1, branch.cell / forest->kinds,
+                     (float)forest->tolerances[forest_root(forest, branch.cell)]};
+    if (job->level < forest->levels) {
+        int32_t own = branch.cell - forest->first_cell;
+        target.parent = forest_first_node(forest, job->level + 1, own) +
+                        (index - forest_first_node(forest, job->level, own)) / CHILDREN;
+    }
+    return target;
+}
+
+FORMULA Legacy *legacy_of(const ForestWalk *job, int32_t node)
+{
+    return job->legacies + (node - job->forest.level_start[2]);
+}
+
+/* A root's sources: one for each kind, and -1 after those. */
+FORMULA int32_t first_source(const ForestWalk *job, const Target *target, int kind)
+{
+    const Forest *forest = &job->forest;
+    if (kind >= forest->kinds) {
+        return -1;
+    }
+    return job->pass == PASS_OWN_TILE ? kind * forest->tiles + target->tile : forest->tops + kind;
+}
+
+typedef enum { FATE_NONE, FATE_FAR, FATE_AT_POINTS, FATE_NEAR, FATE_OPENED, FATE_LEFT } Fate;
+
+FORMULA bool allows_at_points(const ForestWalk *job, const Target *leaf, const Branch *source)
+{
+    const PointMass *points = job->forest.sources + leaf->branch.below;
+    float nearest = INFINITY;
+    for (int i = 0; i < leaf->branch.count; i++) {
+        float apart[3];
+        nearest = fminf(nearest, offset_between(source->centre, points[i].at, apart));
+    }
+    return criterion_allows(&job->criterion, leaf->tolerance, source, 0, nearest,
+                            leaf->branch.softening);
+}
+
+/* A leaf sums its own pairs apart from the walk. */
+FORMULA Fate source_fate(const ForestWalk *job, const Target *target, bool is_leaf, int32_t index,
+                         const Branch *source)
+{
+    const Forest *forest = &job->forest;
+    bool is_done = job->pass == PASS_OTHER_TILES && index < forest_roots(forest) &&
+                   index % forest->tiles == target->tile;
+    if (source->mass == 0 || is_done) {
+        return FATE_NONE;
+    }
+    float apart[3];
+    float radius = target->branch.radius;
+    if (criterion_allows(&job->criterion, target->tolerance, source, radius,
+                         offset_between(source->centre, target->branch.centre, apart),
+                         target->branch.softening)) {
+        return FATE_FAR;
+    }
+    if (!is_leaf && (source->is_leaf || source->radius <= radius)) {
+        return FATE_LEFT;
+    }
+    if (is_leaf && radius > DWARFING * source->radius && allows_at_points(job, target, source)) {
+        return FATE_AT_POINTS;
+    }
+    if (source->below < 0) {
+        add_atomically(&job->counts[WALK_UNSENT], 1);
+        return FATE_NONE;
+    }
+    if (!source->is_leaf) {
+        return FATE_OPENED;
+    }
+    return source->below == target->branch.below ? FATE_NONE : FATE_NEAR;
+}
+
+/* Whether any target in a root's hull could open the source. One that does is at most DWARFING
+ * times as wide, or else has judged it from one of its points. */
+FORMULA bool root_may_open(const Forest *forest, const Criterion *criterion, int32_t root,
+                           const Branch *source)
+{
+    const float rounding = 1.02F;
+    const Hull *hull = &forest->hulls[root];
+    float squared = 0;
+    UNROLLED
+    for (int axis = 0; axis < 3; axis++) {
+        double x = source->centre[axis];
+        float gap = (float)fmax(fmax(hull->low[axis] - x, x - hull->high[axis]), 0.0);
+        squared += gap * gap;
+    }
+    const Branch *target = &forest->nodes[root].branch;
+    return target->count > 0 && !criterion_allows(criterion, (float)forest->tolerances[root],
+                                                  source, DWARFING * source->radius,
+                                                  squared / rounding, target->softening / rounding);
+}
+
+/* -1 if there is none left. */
+FORMULA int32_t chunk_take(const ForestWalk *job)
+{
+    int64_t chunk = add_atomically(&job->counts[WALK_CHUNKS + job->pass], 1);
+    if (chunk >= job->chunk_capacity) {
+        add_atomically(&job->counts[WALK_SHORT_OF_CHUNKS], 1);
+        return -1;
+    }
+    return (int32_t)chunk;
+}
+
+/* An offset in two floats. A leaf may be a billion times as wide as its closest pair. */
+typedef struct {
+    float high[3];
+    float low[3];
+} Offset;
+
+/* From a point of the leaf that an outlier at either end of the run cannot move. */
+FORMULA const double *leaf_origin(const Forest *forest, const Branch *leaf)
+{
+    return forest->sources[leaf->below + leaf->count / 2].at;
+}
+
+/* The high part is cut by a mask: GCC 12 vectorises a cast to float and back into nothing. */
+FORMULA Offset offset_from(const double origin[3], const double at[3])
+{
+    Offset offset;
+    UNROLLED
+    for (int axis = 0; axis < 3; axis++) {
+        double exact = at[axis] - origin[axis];
+        double high = double_of_bits(bits_of_double(exact) & -((int64_t)1 << (53 - 24)));
+        offset.high[axis] = (float)high;
+        offset.low[axis] = (float)(exact - high);
+    }
+    return offset;
+}
+
+/* `field` is the potential's size, then the acceleration. */
+FORMULA void leaf_deliver(const ForestWalk *job, int32_t point, const float field[4], int64_t cost)
+{
+    const int64_t most = 1 << 28;
+    Force force = {{0, 0, 0}, 0};
+    int32_t cost_before = 0;
+    if (job->pass == PASS_OTHER_TILES) {
+        force = job->forces[point];
+        cost_before = job->costs[point];
+    }
+    force.potential -= field[0];
+    float total = force.potential;
+    UNROLLED
+    for (int axis = 0; axis < 3; axis++) {
+        force.acceleration[axis] += field[1 + axis];
+        total += force.acceleration[axis];
+    }
+    if (!isfinite(total)) {
+        add_atomically(&job->counts[WALK_NOT_FINITE], 1);
+    }
+    job->forces[point] = force;
+    job->costs[point] = cost_before + (int32_t)(cost < most ? cost : most);
+}

@@ -1,0 +1,44 @@
+/* Drops the waits of steps that are long enough for bodies to leave each rank, and arrive. */
+#pragma once
+
+#include "nbody/method.h"
+#include "nbody/models.h"
+#include "waits.h"
+
+#include <stdlib.h>
+
+static void *start;
+
+/* A step that fails half way leaves no state to go on from, and its streams out of order. */
+static Status step(void *context)
+{
+    System *system = context;
+    int dropped = wait_to_drop;
+    wait_to_drop = -1;
+    Runtime *runtime = system->runtime;
+    Status status =
+        comm_reduce(runtime->comm, runtime->compute, system->sums->words, 1, REDUCE_MAX);
+    status = status ? status : system->method->restore(system, start);
+    wait_to_drop = dropped;
+    waits_seen = 0;
+    return status ? status : system_step(system, (Stride){.dt = 0.3}, false);
+}
+
+static Status drop_each(Runtime *runtime, Gravity gravity, System *system)
+{
+    Model model = {MODEL_PLUMMER, 3000, 1};
+    TRY(system_create(runtime, model.count, gravity, system));
+    model_make(model, 1, &system->host);
+    TRY(system_start(system));
+    TRY(system->method->stash(system, &start));
+    return waits_drop_each(runtime, step, system);
+}
+
+static Status waits_drop_in_system(Runtime *runtime, Gravity gravity)
+{
+    System system = {0};
+    Status status = runtime_drain(runtime, drop_each(runtime, gravity, &system));
+    system_destroy(&system);
+    free(start);
+    return status;
+}
