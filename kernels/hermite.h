@@ -4,10 +4,10 @@
  * that are multiples of its step, so its level tells when it last moved and when it is due. The
  * bodies that are due together are a block. It is worked off in rounds of a bounded size:
  *
- *     predict    in a block's first round: all bodies to its time, and a list of this rank's
- * targets pairs      the forces on the next `capacity` targets (here the ranks gather each other's
- * forces) correct    the bodies that those belong to advance    to the next round, or the next
- * block
+ *     predict    in a block's first round: all bodies to its time, and this rank's targets
+ *     pairs      the forces on the next `capacity` targets, which the ranks then gather
+ *     correct    the bodies that those belong to
+ *     advance    to the next round, or the next block
  *
  * The clock is on the device, so the host may queue rounds without waiting. Those after the whole
  * step's end do nothing. Every rank has all bodies, and takes every `ranks`-th as a target.

@@ -23,11 +23,6 @@ typedef struct {
     int64_t sources;
 } Walk;
 
-static inline Vector choose(VectorMask mask, Vector yes, Vector no)
-{
-    return (Vector)(((VectorMask)yes & mask) | ((VectorMask)no & ~mask));
-}
-
 static inline Vector polynomial(const float *terms, int count, Vector s)
 {
     Vector sum = vector_of(terms[count - 1]);
@@ -51,7 +46,7 @@ static inline __attribute__((always_inline)) Targets apply(const Walk *walk, Tar
         Vector z = source->at[2] - targets.at[2];
         Vector s = vector_multiply_add(
             z, z, vector_multiply_add(y, y, vector_multiply_add(x, x, softening)));
-        Vector mass = choose(s < reach, vector_of(source->mass), zero);
+        Vector mass = vector_choose(s < reach, vector_of(source->mass), zero);
         Vector inverse = vector_inverse_root(s);
         Vector pull = mass * vector_multiply_add(inverse * inverse, inverse,
                                                  -polynomial(law->force, SPLIT_TERMS, s));
@@ -61,8 +56,8 @@ static inline __attribute__((always_inline)) Targets apply(const Walk *walk, Tar
         if (with_potential) {
             VectorMask touches = s == softening;
             Vector depth = inverse - polynomial(law->potential, SPLIT_TERMS + 1, s);
-            targets.potential += choose(touches, zero, mass * depth);
-            targets.touching += choose(touches, mass, zero);
+            targets.potential += vector_choose(touches, zero, mass * depth);
+            targets.touching += vector_choose(touches, mass, zero);
         }
     }
     return targets;

@@ -69,6 +69,11 @@ static inline Vector vector_inverse_root(Vector x)
 #endif
 }
 
+static inline Vector vector_choose(VectorMask mask, Vector yes, Vector no)
+{
+    return (Vector)(((VectorMask)yes & mask) | ((VectorMask)no & ~mask));
+}
+
 static inline Real vector_sum(Vector x)
 {
     Real sum = x[0];

@@ -14,6 +14,7 @@ typedef struct {
     Vector high[3];
     Vector low[3];
     Vector number;
+    Vector closest; /* squared */
     Vector field[FIELD_TERMS];
 } Points;
 
@@ -24,6 +25,8 @@ typedef struct {
     const ForestWalk *job;
     const double *origin;
     Target target;
+    bool is_careful;
+    bool met_extreme;
     int waiting; /* in `far` */
     int64_t expansions;
     int64_t pairs; /* of each point */
@@ -79,38 +82,54 @@ static void expand_at_points(Walk *walk, const Multipole *source)
 }
 
 static inline __attribute__((always_inline)) void sum_pairs(Walk *walk, const Branch *leaf,
-                                                            bool is_itself)
+                                                            bool is_itself, bool is_careful)
 {
     const PointMass *sources = forest_sources(&walk->job->forest, leaf->below);
     Offset offsets[LEAF];
     for (int i = 0; i < leaf->count; i++) {
-        offsets[i] = offset_from(walk->origin, sources[i].at);
+        offsets[i] = offset_from(walk->origin, sources[i].at, is_careful);
     }
     Vector softening = vector_of(walk->target.branch.softening + leaf->softening);
     for (Points *kept = walk->points; kept < walk->points + LEAF_VECTORS; kept++) {
         Vector field[FIELD_TERMS] = {{0}};
+        Vector closest = kept->closest;
         for (int i = 0; i < leaf->count; i++) {
             Vector toward[3];
             Vector squared = softening;
             Vector mass = vector_of((float)sources[i].mass);
             EXPANDED
             for (int axis = 0; axis < 3; axis++) {
-                toward[axis] = (offsets[i].high[axis] - kept->high[axis]) +
-                               (offsets[i].low[axis] - kept->low[axis]);
+                toward[axis] = offsets[i].high[axis] - kept->high[axis];
+                if (is_careful) {
+                    toward[axis] += offsets[i].low[axis] - kept->low[axis];
+                }
                 squared += toward[axis] * toward[axis];
             }
             if (is_itself) {
                 VectorMask is_own = kept->number == (float)i;
-                squared += (Vector)((VectorMask)vector_of(1) & is_own);
-                mass = (Vector)((VectorMask)mass & ~is_own);
+                squared = vector_choose(is_own, vector_of(FAR_SQUARED), squared);
+                mass = vector_choose(is_own, vector_of(0), mass);
             }
-            meet_near(toward, squared, mass, field);
+            closest = vector_choose(squared < closest, squared, closest);
+            meet_near(toward, squared, mass, is_careful, field);
         }
+        kept->closest = closest;
         for (int k = 0; k < FIELD_TERMS; k++) {
             kept->field[k] += field[k];
         }
     }
     walk->pairs += LEAF;
+}
+
+static inline __attribute__((always_inline)) void sum_near(Walk *walk, const Branch *leaf,
+                                                           bool is_itself)
+{
+    walk->met_extreme |= leaf_is_extreme(leaf);
+    if (walk->is_careful) {
+        sum_pairs(walk, leaf, is_itself, true);
+    } else {
+        sum_pairs(walk, leaf, is_itself, false);
+    }
 }
 
 static void write_left(Walk *walk)
@@ -146,7 +165,7 @@ static void visit(Walk *walk, int32_t first)
             expand_at_points(walk, source);
             break;
         case FATE_NEAR:
-            sum_pairs(walk, &source->branch, false);
+            sum_near(walk, &source->branch, false);
             break;
         case FATE_OPENED:
             for (int c = 0; c < source->branch.count; c++) {
@@ -204,14 +223,16 @@ static void walk_parent(Walk *walk)
     }
 }
 
-static void walk_leaf(Walk *walk)
+/* False if it must start again, with care. */
+static bool walk_leaf(Walk *walk)
 {
     const ForestWalk *job = walk->job;
     const Target *target = &walk->target;
     walk->origin = leaf_origin(&job->forest, &target->branch);
     for (int i = 0; i < LEAF; i++) {
         Points *points = &walk->points[i / LANES];
-        Offset offset = offset_from(walk->origin, leaf_point(walk, i)->at);
+        Offset offset = offset_from(walk->origin, leaf_point(walk, i)->at, walk->is_careful);
+        points->closest[i % LANES] = FAR_SQUARED;
         points->number[i % LANES] = (float)i;
         for (int axis = 0; axis < 3; axis++) {
             points->high[axis][i % LANES] = offset.high[axis];
@@ -219,11 +240,17 @@ static void walk_leaf(Walk *walk)
         }
     }
     if (job->pass == PASS_OWN_TILE) {
-        sum_pairs(walk, &target->branch, true);
+        sum_near(walk, &target->branch, true);
     }
 
     float local[LOCAL_TERMS];
     visit_all(walk, local);
+    for (int i = 0; !walk->is_careful && i < target->branch.count; i++) {
+        if (walk->met_extreme ||
+            leaf_needs_care(&target->branch, walk->points[i / LANES].closest[i % LANES])) {
+            return false;
+        }
+    }
     if (target->parent >= 0) {
         local_add_shifted(&job->forest.nodes[target->parent].branch,
                           legacy_of(job, target->parent)->local, target->branch.centre,
@@ -238,6 +265,7 @@ static void walk_leaf(Walk *walk)
         leaf_deliver(job, target->branch.below + i, field,
                      walk->pairs + walk->expansions * EXPANSION_COST / LEAF);
     }
+    return true;
 }
 
 static void run_walk(const void *arguments, int threads)
@@ -247,9 +275,14 @@ static void run_walk(const void *arguments, int threads)
 #pragma omp parallel for schedule(dynamic, CHILDREN)                                               \
     num_threads(host_threads_for(slots *LEAF *LEAF, threads))
     for (int64_t slot = 0; slot < slots; slot++) {
-        Walk walk = {.job = job, .target = target_in_slot(job, slot), .left.previous = -1};
-        if (walk.target.branch.count > 0) {
-            (job->level == 1 ? walk_leaf : walk_parent)(&walk);
+        Target target = target_in_slot(job, slot);
+        if (target.branch.count == 0) {
+            continue;
+        }
+        if (job->level > 1) {
+            walk_parent(&(Walk){.job = job, .target = target, .left.previous = -1});
+        } else if (!walk_leaf(&(Walk){.job = job, .target = target})) {
+            walk_leaf(&(Walk){.job = job, .target = target, .is_careful = true});
         }
     }
 }

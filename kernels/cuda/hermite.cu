@@ -1,9 +1,10 @@
 /* The kernels of the Hermite scheme.
  *
- * For the pairs, a warp keeps a tile of sources in registers, HELD in each lane, and lets targets
- * pass by one at a time. The grid just fills the card, and its warps share the table of tiles and
- * targets evenly, so one target keeps as many of them busy as there are tiles. A second kernel adds
- * each target's sums over the tiles. Neither order of addition depends on the other targets.
+ * For the pairs, a block keeps a tile of sources in shared memory, and takes 32 targets at a time:
+ * one for each lane, with a quarter of the sources for each warp. The grid just fills the card, and
+ * its blocks share the table of tiles and targets evenly, so one target keeps as many of them busy
+ * as there are tiles. A second kernel adds each target's sums over the tiles. Neither order of
+ * addition depends on the other targets.
  *
  * A pair takes 34 operations of the FP64 units, which bound the speed. */
 #include "kernels/cuda/invert.cuh"
@@ -14,110 +15,114 @@
 namespace
 {
 
-constexpr int HELD = HERMITE_TILE / WARP;
-constexpr int PAIR_THREADS = 4 * WARP;
-constexpr int PAIR_BLOCKS = 2; /* on each multiprocessor */
+constexpr int PAIR_WARPS = 4;
+constexpr int PAIR_THREADS = PAIR_WARPS * WARP;
+constexpr int PAIR_BLOCKS = 4; /* on each multiprocessor */
 constexpr int TOTAL_THREADS = 8 * WARP;
 constexpr int TOTAL_BLOCKS = 8;
 
-using Sources = double[HERMITE_SOURCE_VALUES][HELD];
-using Sums = double[HERMITE_SUMS];
+struct alignas(16) Source {
+    double values[HERMITE_SOURCE_VALUES];
+};
 
-/* `itself` is the target's place in the tile, less the lane. That source is left out, as one that
- * is softened and has no mass. */
-__device__ __forceinline__ void meet(const Sources &held, const HermiteTarget &target,
-                                     double softening_squared, int itself, Sums &sums)
+struct Shared {
+    Source sources[HERMITE_TILE];
+    double sums[PAIR_WARPS][WARP][HERMITE_SUMS + 1]; /* the gap spreads them over the banks */
+};
+
+/* The target itself is left out, as a source that is softened and has no mass. */
+__device__ __forceinline__ void meet(Source source, const HermiteTarget &target,
+                                     double softening_squared, bool is_itself,
+                                     double (&sums)[HERMITE_SUMS])
 {
+    double apart[3];
+    double moving[3];
+    double squared = is_itself ? 1 : softening_squared;
+    double mass = is_itself ? 0 : source.values[6];
 #pragma unroll
-    for (int h = 0; h < HELD; h++) {
-        double apart[3];
-        double moving[3];
-        double squared = h * WARP == itself ? 1 : softening_squared;
-        double mass = h * WARP == itself ? 0 : held[6][h];
-#pragma unroll
-        for (int axis = 0; axis < 3; axis++) {
-            apart[axis] = held[axis][h] - target.position[axis];
-            moving[axis] = held[3 + axis][h] - target.velocity[axis];
-            squared = fma(apart[axis], apart[axis], squared);
-        }
-        double receding = fma(apart[2], moving[2], fma(apart[1], moving[1], apart[0] * moving[0]));
-        Inverse<double> inverse = invert(squared);
-        double pull = mass * inverse.cubed;
-        double fading = -3 * receding * inverse.squared;
-#pragma unroll
-        for (int axis = 0; axis < 3; axis++) {
-            sums[axis] = fma(pull, apart[axis], sums[axis]);
-            sums[HERMITE_JERK + axis] =
-                fma(pull, fma(fading, apart[axis], moving[axis]), sums[HERMITE_JERK + axis]);
-        }
-        sums[HERMITE_PULLS] = fma(mass, inverse.squared, sums[HERMITE_PULLS]);
-        sums[HERMITE_TIDES] += pull;
+    for (int axis = 0; axis < 3; axis++) {
+        apart[axis] = source.values[axis] - target.position[axis];
+        moving[axis] = source.values[3 + axis] - target.velocity[axis];
+        squared = fma(apart[axis], apart[axis], squared);
     }
+    double receding = fma(apart[2], moving[2], fma(apart[1], moving[1], apart[0] * moving[0]));
+    Inverse<double> inverse = invert(squared);
+    double pull = mass * inverse.cubed;
+    double fading = -3 * receding * inverse.squared;
+#pragma unroll
+    for (int axis = 0; axis < 3; axis++) {
+        sums[axis] = fma(pull, apart[axis], sums[axis]);
+        sums[HERMITE_JERK + axis] =
+            fma(pull, fma(fading, apart[axis], moving[axis]), sums[HERMITE_JERK + axis]);
+    }
+    sums[HERMITE_PULLS] = fma(mass, inverse.squared, sums[HERMITE_PULLS]);
+    sums[HERMITE_TIDES] += pull;
 }
 
-/* Gives each lane the warp's total of sum number lane / 4. At each of the first exchanges a lane
- * keeps half of its sums and hands over the others, which takes 9 additions in place of 40. */
-__device__ __forceinline__ double fold(Sums &sums, int lane)
+__device__ __forceinline__ void load_tile(const HermiteJob &job, int number, Shared &shared)
 {
-#pragma unroll
-    for (int kept = HERMITE_SUMS / 2; kept > 0; kept /= 2) {
-        bool upper = (lane & (4 * kept)) != 0;
-#pragma unroll
-        for (int k = 0; k < kept; k++) {
-            double own = upper ? sums[kept + k] : sums[k];
-            double other = upper ? sums[k] : sums[kept + k];
-            sums[k] = own + __shfl_xor_sync(ALL_LANES, other, 4 * kept);
-        }
-    }
-    sums[0] += __shfl_xor_sync(ALL_LANES, sums[0], 2);
-    return sums[0] + __shfl_xor_sync(ALL_LANES, sums[0], 1);
-}
-
-/* The round's targets from `first` up to `end` meet one tile. */
-__device__ __forceinline__ void pass_tile(const HermiteJob &job, const HermiteTarget *targets,
-                                          int number, int first, int end)
-{
-    int lane = static_cast<int>(threadIdx.x) % WARP;
-    HermiteTile tile = job.tiles[number];
     const double *sources =
         job.sources + static_cast<int64_t>(number) * HERMITE_SOURCE_VALUES * HERMITE_TILE;
-    Sources held;
 #pragma unroll
-    for (int k = 0; k < HERMITE_SOURCE_VALUES; k++) {
+    for (int first = 0; first < HERMITE_TILE; first += PAIR_THREADS) {
+        int i = first + static_cast<int>(threadIdx.x);
 #pragma unroll
-        for (int h = 0; h < HELD; h++) {
-            held[k][h] = sources[k * HERMITE_TILE + h * WARP + lane];
+        for (int k = 0; k < HERMITE_SOURCE_VALUES; k++) {
+            shared.sources[i].values[k] = sources[k * HERMITE_TILE + i];
         }
     }
+}
 
-    HermiteTarget target = targets[first];
-#pragma unroll 1
-    for (int t = first; t < end; t++) {
-        Sums sums = {};
-        meet(held, target, softening_pair_squared(target.softening, tile.softening),
-             static_cast<int>(target.index - tile.bodies.first) - lane, sums);
-        target = targets[min(t + 1, end - 1)]; /* it arrives during the fold */
-        double total = fold(sums, lane);
-        if (lane % 4 == 0) {
-            job.partial[(t * job.tile_count + number) * HERMITE_SUMS + lane / 4] = total;
+/* Up to a warp's worth of the round's targets, from `first` on, meet the tile that is loaded. */
+__device__ __forceinline__ void pass_tile(const HermiteJob &job, Range round, int number, int first,
+                                          Shared &shared)
+{
+    constexpr int SHARE = HERMITE_TILE / PAIR_WARPS;
+    int lane = static_cast<int>(threadIdx.x) % WARP;
+    int warp = static_cast<int>(threadIdx.x) / WARP;
+    int count = min(static_cast<int>(round.count) - first, WARP);
+    HermiteTile tile = job.tiles[number];
+    HermiteTarget target = job.targets[round.first + first + min(lane, count - 1)];
+    double softening_squared = softening_pair_squared(target.softening, tile.softening);
+    int itself = static_cast<int>(target.index - tile.bodies.first) - warp * SHARE;
+    __syncthreads();
+
+    double sums[HERMITE_SUMS] = {};
+#pragma unroll 4
+    for (int i = 0; i < SHARE; i++) {
+        meet(shared.sources[warp * SHARE + i], target, softening_squared, i == itself, sums);
+    }
+#pragma unroll
+    for (int k = 0; k < HERMITE_SUMS; k++) {
+        shared.sums[warp][lane][k] = sums[k];
+    }
+    __syncthreads();
+
+    for (int at = static_cast<int>(threadIdx.x); at < count * HERMITE_SUMS; at += PAIR_THREADS) {
+        int t = at / HERMITE_SUMS;
+        int k = at % HERMITE_SUMS;
+        double total = shared.sums[0][t][k];
+#pragma unroll
+        for (int other = 1; other < PAIR_WARPS; other++) {
+            total += shared.sums[other][t][k];
         }
+        job.partial[((first + t) * job.tile_count + number) * HERMITE_SUMS + k] = total;
     }
 }
 
 __global__ __launch_bounds__(PAIR_THREADS,
                              PAIR_BLOCKS) void pairs_kernel(const __grid_constant__ HermiteJob job)
 {
+    __shared__ Shared shared;
     Range round = hermite_round(&job);
-    int count = static_cast<int>(round.count);
-    int64_t warps = gridDim.x * (PAIR_THREADS / WARP);
-    int64_t warp = (blockIdx.x * PAIR_THREADS + threadIdx.x) / WARP;
-    int at = static_cast<int>(job.tile_count * count * warp / warps);
-    int end = static_cast<int>(job.tile_count * count * (warp + 1) / warps);
-    while (at < end) {
-        int first = at % count;
-        int taken = min(end - at, count - first);
-        pass_tile(job, job.targets + round.first, at / count, first, first + taken);
-        at += taken;
+    int groups = (static_cast<int>(round.count) + WARP - 1) / WARP;
+    int start = static_cast<int>(job.tile_count * groups * blockIdx.x / gridDim.x);
+    int end = static_cast<int>(job.tile_count * groups * (blockIdx.x + 1) / gridDim.x);
+    for (int at = start; at < end; at++) {
+        if (at == start || at % groups == 0) {
+            load_tile(job, at / groups, shared);
+        }
+        pass_tile(job, round, at / groups, at % groups * WARP, shared);
     }
 }
 

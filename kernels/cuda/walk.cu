@@ -30,6 +30,8 @@ constexpr int LEAVES_AT_ONCE = WARP / LEAF;
 constexpr int HELD = 2;
 constexpr int TEAM = LEAF / HELD; /* lanes that hold all points between them, and share sources */
 
+constexpr float FAR_AWAY = 0x1p63F; /* where a missing source lies */
+
 struct NearLeaf {
     int32_t first;
     int32_t count;
@@ -40,7 +42,6 @@ struct alignas(16) NearSource {
     float high[3];
     float mass;
     float low[3];
-    float softening;
 };
 
 /* An entry of the stack is a first child, followed by the number of its siblings. The stack's
@@ -55,7 +56,7 @@ struct Shared {
     NearLeaf near[WARP + LEAVES_AT_ONCE];
 };
 
-template <bool IS_LEAF>
+template <bool IS_LEAF, bool IS_CAREFUL>
 struct Walk {
     const ForestWalk &job;
     Shared &shared;
@@ -64,7 +65,8 @@ struct Walk {
     float local[LOCAL_TERMS];
     Offset held[HELD];
     float field[HELD][FIELD_TERMS];
-    int depth; /* of the stack; then the lengths of the queues */
+    float closest[HELD]; /* squared */
+    int depth;           /* of the stack; then the lengths of the queues */
     int far;
     int left;
     int near;
@@ -109,10 +111,14 @@ struct Walk {
     }
 
     /* A short leaf's last point stands in for the missing ones. */
+    __device__ __forceinline__ int number(int h) const
+    {
+        return min(h * TEAM + lane % TEAM, target.branch.count - 1);
+    }
+
     __device__ __forceinline__ const PointMass &point(int h) const
     {
-        int number = min(h * TEAM + lane % TEAM, target.branch.count - 1);
-        return job.forest.sources[target.branch.below + number];
+        return job.forest.sources[target.branch.below + number(h)];
     }
 
     /* Each team takes one of the sources that these lanes have. */
@@ -136,15 +142,15 @@ struct Walk {
     template <bool IS_ITSELF>
     __device__ __forceinline__ void sum_pairs(NearLeaf leaf)
     {
-        NearSource own = {{0, 0, 0}, 0, {0, 0, 0}, FAR_SQUARED};
+        NearSource own = {{FAR_AWAY, 0, 0}, 0, {0, 0, 0}};
         if (lane % LEAF < leaf.count) {
             PointMass source = forest_sources(&job.forest, leaf.first)[lane % LEAF];
-            Offset at = offset_from(shared.origin, source.at);
+            Offset at = offset_from(shared.origin, source.at, IS_CAREFUL);
             own = {{at.high[0], at.high[1], at.high[2]},
                    static_cast<float>(source.mass),
-                   {at.low[0], at.low[1], at.low[2]},
-                   target.branch.softening + leaf.softening};
+                   {at.low[0], at.low[1], at.low[2]}};
         }
+        float softening = target.branch.softening + leaf.softening;
         __syncwarp();
         shared.sources[lane + lane / TEAM] = own;
         __syncwarp();
@@ -154,16 +160,19 @@ struct Walk {
             NearSource source = shared.sources[lane / TEAM * (TEAM + 1) + k];
 #pragma unroll
             for (int h = 0; h < HELD; h++) {
-                bool is_own = IS_ITSELF && lane / TEAM * TEAM + k == h * TEAM + lane % TEAM;
+                bool is_own = IS_ITSELF && lane / TEAM * TEAM + k == number(h);
                 float toward[3];
-                float squared = is_own ? 1 : source.softening;
+                float squared = is_own ? FAR_SQUARED : softening;
 #pragma unroll
                 for (int axis = 0; axis < 3; axis++) {
-                    toward[axis] = (source.high[axis] - held[h].high[axis]) +
-                                   (source.low[axis] - held[h].low[axis]);
+                    toward[axis] = source.high[axis] - held[h].high[axis];
+                    if (IS_CAREFUL) {
+                        toward[axis] += source.low[axis] - held[h].low[axis];
+                    }
                     squared += toward[axis] * toward[axis];
                 }
-                meet_near(toward, squared, is_own ? 0 : source.mass, field[h]);
+                closest[h] = fminf(closest[h], squared);
+                meet_near(toward, squared, is_own ? 0 : source.mass, IS_CAREFUL, field[h]);
             }
         }
     }
@@ -202,6 +211,7 @@ struct Walk {
         enqueue(shared.stack, depth, fate == FATE_OPENED,
                 source.below * CHILDREN + (source.count - 1));
         if (IS_LEAF) {
+            closest[0] = fate == FATE_NEAR && leaf_is_extreme(&source) ? 0 : closest[0];
             enqueue(shared.near, near, fate == FATE_NEAR,
                     NearLeaf{source.below, source.count, source.softening});
             if (unsigned lanes = __ballot_sync(ALL_LANES, fate == FATE_AT_POINTS)) {
@@ -293,7 +303,8 @@ struct Walk {
         }
     }
 
-    __device__ __forceinline__ void walk_leaf()
+    /* False if it must start again, with care. */
+    __device__ __forceinline__ bool walk_leaf()
     {
         const Branch &leaf = target.branch;
         if (lane < 3) {
@@ -302,13 +313,22 @@ struct Walk {
         __syncwarp();
 #pragma unroll
         for (int h = 0; h < HELD; h++) {
-            held[h] = offset_from(shared.origin, point(h).at);
+            held[h] = offset_from(shared.origin, point(h).at, IS_CAREFUL);
+            closest[h] = FAR_SQUARED;
         }
         if (job.pass == PASS_OWN_TILE) {
             sum_pairs<true>({leaf.below, lane < LEAF ? leaf.count : 0, leaf.softening});
             pairs++;
         }
         visit_all();
+        bool is_safe = true;
+#pragma unroll
+        for (float squared : closest) {
+            is_safe &= IS_CAREFUL || !leaf_needs_care(&leaf, squared);
+        }
+        if (!__all_sync(ALL_LANES, is_safe)) {
+            return false;
+        }
 
         /* Lane k ends with point k. */
         float total[FIELD_TERMS] = {};
@@ -329,8 +349,16 @@ struct Walk {
             leaf_deliver(&job, leaf.below + lane, total,
                          int64_t{pairs} * LEAF + int64_t{expansions} * EXPANSION_COST / LEAF);
         }
+        return true;
     }
 };
+
+template <bool IS_LEAF, bool IS_CAREFUL>
+__device__ __forceinline__ Walk<IS_LEAF, IS_CAREFUL> walk_of(const ForestWalk &job, Shared &shared)
+{
+    int lane = static_cast<int>(threadIdx.x) % WARP;
+    return {job, shared, lane, shared.target, {}, {}, {}, {}, 0, 0, 0, 0, -1, 0, 0};
+}
 
 template <bool IS_LEAF>
 __global__ __launch_bounds__(WARPS *WARP,
@@ -342,20 +370,17 @@ __global__ __launch_bounds__(WARPS *WARP,
     if (slot >= level_slots(&job.forest, job.level)) {
         return;
     }
-    int lane = static_cast<int>(threadIdx.x) % WARP;
-    if (lane == 0) {
+    if (threadIdx.x % WARP == 0) {
         shared[warp].target = target_in_slot(&job, slot);
     }
     __syncwarp();
     if (shared[warp].target.branch.count == 0) {
         return;
     }
-    Walk<IS_LEAF> walk = {
-        job, shared[warp], lane, shared[warp].target, {}, {}, {}, 0, 0, 0, 0, -1, 0, 0};
-    if (IS_LEAF) {
-        walk.walk_leaf();
-    } else {
-        walk.walk_parent();
+    if constexpr (!IS_LEAF) {
+        walk_of<false, false>(job, shared[warp]).walk_parent();
+    } else if (!walk_of<true, false>(job, shared[warp]).walk_leaf()) {
+        walk_of<true, true>(job, shared[warp]).walk_leaf();
     }
 }
 

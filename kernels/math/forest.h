@@ -252,8 +252,8 @@ FORMULA void forest_audit_at(const ForestAudit *job, int64_t cell)
     double fitting = count == 0 ? 0
                                 : (double)job->criterion.share *
                                       usual_acceleration(job->forces + forest->starts[own], count);
-    if (2 * fitting < *tolerance && count > 0) {
+    if (2 * fitting < *tolerance) {
         add_atomically(&job->counts[WALK_MISJUDGED], count);
     }
-    *tolerance = fitting < *tolerance ? fitting : *tolerance;
+    *tolerance = fmin(*tolerance, fitting) / 2; /* errors do not cancel where pulls do */
 }

@@ -157,7 +157,21 @@ FORMULA int32_t chunk_take(const ForestWalk *job)
     return (int32_t)chunk;
 }
 
-/* An offset in two floats. A leaf may be a billion times as wide as its closest pair. */
+/* A leaf first sums its pairs from offsets in one float. If a pair turns out to be too close for
+ * that, or a size is extreme, it starts again with care: a leaf may be a billion times as wide as
+ * its closest pair. */
+FORMULA bool leaf_is_extreme(const Branch *leaf)
+{
+    return leaf->radius > 1e8F;
+}
+
+FORMULA bool leaf_needs_care(const Branch *leaf, float closest_squared)
+{
+    float least = fmaxf(leaf->radius / 128, 1e-8F);
+    return leaf_is_extreme(leaf) || closest_squared < least * least;
+}
+
+/* An offset in two floats, for that. */
 typedef struct {
     float high[3];
     float low[3];
@@ -170,15 +184,15 @@ FORMULA const double *leaf_origin(const Forest *forest, const Branch *leaf)
 }
 
 /* The high part is cut by a mask: GCC 12 vectorises a cast to float and back into nothing. */
-FORMULA Offset offset_from(const double origin[3], const double at[3])
+FORMULA Offset offset_from(const double origin[3], const double at[3], bool is_careful)
 {
     Offset offset;
     UNROLLED
     for (int axis = 0; axis < 3; axis++) {
         double exact = at[axis] - origin[axis];
         double high = double_of_bits(bits_of_double(exact) & -((int64_t)1 << (53 - 24)));
-        offset.high[axis] = (float)high;
-        offset.low[axis] = (float)(exact - high);
+        offset.high[axis] = (float)(is_careful ? high : exact);
+        offset.low[axis] = is_careful ? (float)(exact - high) : 0;
     }
     return offset;
 }
