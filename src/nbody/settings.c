@@ -52,8 +52,9 @@ static const Option OPTIONS[] = {
      .help = "The accuracy of hermite, whose steps go as its square root; 0.02 by default."},
     {"precision", OPTION_CHOICE, PHYSICS(precision), CHOICES("auto", "single", "double"),
      .fallback = "auto",
-     .help = "Of pair forces. auto is single with softening, and double without. Positions and "
-             "velocities are always double."},
+     .help =
+         "Of direct pair forces. auto is single with softening, and double without. Positions and "
+         "velocities are always double."},
     {"units", OPTION_CHOICE, PHYSICS(units), .choices = UNITS_NAMES,
      .help = "What the input's numbers mean; nothing is converted. By default a snapshot's own, "
              "gadget for GADGET files, else nbody."},
@@ -63,12 +64,10 @@ static const Option OPTIONS[] = {
      .help =
          "The Plummer length, or one for each type, as in 1:1.0,2:0.4. In physical units it may "
          "end in pc, kpc or Mpc. By default the snapshot's or the model's, else 0. Leapfrog steps "
-         "on "
-         "over 1,000 bodies need one."},
+         "on over 1,000 bodies need one."},
     {"dt", OPTION_POSITIVE, SETTING(dt), .on_resume = FIXED_ONCE_SET, .placeholder = "T",
      .help = "The step: for hermite the largest, and in ln a if the run is comoving. By default it "
-             "is chosen from the initial "
-             "state, and printed."},
+             "is chosen from the initial state, and printed."},
     {"t-end", OPTION_REAL, SETTING(t_end), .placeholder = "T", .rival = "steps",
      .help = "When to stop, on the input's clock."},
     {"steps", OPTION_COUNT, SETTING(steps), .placeholder = "N", .rival = "z-end",

@@ -23,8 +23,12 @@ def test_bench_nbody_checks_and_reports_each_case(device):
         assert 0 < row["baseline_median_error"] < 10 * limit
 
 
-def test_bench_tree_counts_the_active_bodies_of_hermite_steps(device):
-    (row,) = (row for row in rows_of("tree", device, 600, ranks=2) if row["case"] == "hermite")
+def test_bench_tree_checks_its_forces_and_counts_the_active_bodies_of_hermite_steps(device):
+    *trees, row = rows_of("tree", device, 600, ranks=2)
+    assert [case["case"] for case in (*trees, row)] == ["cube", "plummer", "hermite"]
+    for tree in trees:
+        assert tree["bodies_per_second"] == pytest.approx(600 / tree["seconds"])
+        assert 0 < tree["median_error"] < tree["p99_error"] < 2e-3
     assert 1 < row["active_bodies"] < 300
     pairs = row["interactions_per_second"] * row["seconds_per_block_step"]
     assert pairs == pytest.approx(600 * row["active_bodies"])

@@ -33,7 +33,9 @@ def test_transfers_run_during_kernels_only_with_overlap(
     bodies = 20000 if device == "cpu" else 700000
     trace = tmp_path / "deep" / "trace.json"
     options = {"steps": 4, "snapshot_every": "never", "transport": transport, "overlap": overlap}
-    result = run_on_device(model="plummer", n=bodies, ranks=2, trace=trace, **options)
+    result = run_on_device(
+        model="plummer", n=bodies, gravity="direct", ranks=2, trace=trace, **options
+    )
     overlapping = ends_during(trace, "ring", "own pairs", "guest pairs")
     assert overlapping == ({0, 1} if overlap == "on" else set())
 

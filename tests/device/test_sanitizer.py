@@ -45,7 +45,9 @@ def test_compute_sanitizer_finds_nothing(tmp_path, tool, n, precision, ranks):
 def test_memcheck_finds_nothing_on_the_other_transports(tmp_path, transport, n, precision):
     need_transport("gpu", transport)
     checks = ["--report-api-errors", "no"]  # the libraries' own, as above
-    assert_clean(tmp_path, checks, 2, n=n, precision=precision, transport=transport)
+    assert_clean(
+        tmp_path, checks, 2, gravity="direct", n=n, precision=precision, transport=transport
+    )
 
 
 @TOOLS

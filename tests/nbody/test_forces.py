@@ -12,7 +12,8 @@ both_precisions = pytest.mark.parametrize("precision", LIMIT)
 
 def errors_of(run, tmp_path, mass, position, softening, constant=1.0, targets=None, **options):
     path = write_table(tmp_path / "bodies.txt", mass, position)
-    found = run(input=path, softening=softening, steps=0, save_forces=True, **options).snapshot(0)
+    options |= {"gravity": "direct", "steps": 0, "save_forces": True}
+    found = run(input=path, softening=softening, **options).snapshot(0)
     acceleration, potential = forces(mass, position, softening, constant, targets)
     chosen = slice(None) if targets is None else targets
     return (

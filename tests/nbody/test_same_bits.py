@@ -88,6 +88,7 @@ def test_ranks_with_no_bodies(run_on_device, device, tmp_path, count, transport)
 
 def test_ranks_on_large_tiles(run_on_device, device):
     problem = {"model": "merger", "n": 33000 if device == "cpu" else 200000, "steps": 1}
+    problem["gravity"] = "direct"
     assert_same(run_on_device(**problem, ranks=3), run_on_device(**problem))
 
 

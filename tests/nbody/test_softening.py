@@ -33,6 +33,7 @@ def test_a_pair_takes_the_mean_of_the_squares(
     found = run_on_device(
         input=write_typed_snapshot(tmp_path / "bodies.hdf5", counts, mass, position),
         softening=spelled(LENGTHS),
+        gravity="direct",
         precision=precision,
         steps=0,
         save_forces=True,

@@ -112,7 +112,7 @@ def test_the_summary_is_whole_and_quiet_means_quiet(run_on_device, device):
 
 def test_a_dry_run_plans_for_gpus_that_are_not_here_and_writes_nothing(tmp_path):
     options = {"model": "plummer", "n": "1e8", "t_end": 1, "snapshot_every": 0.25, "dry_run": True}
-    words = flags(options | {"ranks": 12, "device": "gpu"})
+    words = flags(options | {"gravity": "direct", "ranks": 12, "device": "gpu"})
     plan = json.loads(succeed("nbody", *words, "--json", cwd=tmp_path).stdout)
     assert (len(plan["slabs"]), sum(plan["slabs"])) == (12, 10**8)
     assert plan["output_bytes"] == pytest.approx(5 * 64e8, rel=1e-3)

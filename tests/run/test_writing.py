@@ -185,7 +185,7 @@ def test_memory_for_writing_grows_with_the_slab(run):
     bodies, ranks = 4_000_000, 4
     options = {"model": "cube", "n": bodies, "steps": 0, "snapshot_every": "never", "ranks": ranks}
     with_one, without = (
-        run(**options, device="gpu", checkpoint_every=every).summary["per_rank"]
+        run(**options, gravity="direct", device="gpu", checkpoint_every=every).summary["per_rank"]
         for every in ("30m", "never")
     )
     for more, less in zip(with_one, without, strict=True):

@@ -1,14 +1,12 @@
 import numpy as np
 import pytest
 
-from harness import ROOT
+from harness import ROOT, succeed
 
 
 def test_the_giant_planets_have_their_published_orbits(run):
     """Periods from Standish's mean motions (JPL); axes from Simon et al. (1994)."""
-    table = ROOT / "inputs" / "outer-solar-system.txt"
-    steps = {"dt": 0.05, "t_end": 330, "snapshot_every": 5, "diagnostics_every": "1000steps"}
-    result = run(input=table, units="solar", threads=1, **steps)
+    result = run(ROOT / "inputs" / "outer-solar-system.ini", t_end=330, snapshot_every=5, threads=1)
     states = [result.snapshot(index) for index in range(len(result.paths))]
     x, v = (np.array([state[name] for state in states]) for name in ("Coordinates", "Velocities"))
     x, v = x[:, 1:] - x[:, :1], v[:, 1:] - v[:, :1]
@@ -20,3 +18,10 @@ def test_the_giant_planets_have_their_published_orbits(run):
     pull = 39.476926 * (1 + states[0]["Masses"][1:])
     axis = 1 / (2 / np.linalg.norm(x, axis=2) - (v**2).sum(axis=2) / pull)
     assert axis.mean(axis=0) == pytest.approx([5.2026, 9.5549, 19.2184, 30.1104], rel=2e-3)
+
+
+@pytest.mark.parametrize(
+    "path", sorted((ROOT / "inputs").glob("*.ini")), ids=lambda path: path.stem
+)
+def test_every_ready_run_passes_a_dry_run(path):
+    assert "warning" not in succeed("nbody", path, "--dry-run", "--ranks=2", "--device=cpu").stderr

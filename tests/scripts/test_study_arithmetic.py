@@ -115,3 +115,11 @@ def test_nodes_are_filled_before_another_is_taken():
         ["4", "on 1", "4"],
         ["6", "on 2", "3"],
     ]
+
+
+@pytest.mark.parametrize(("gravity", "bodies"), [("direct", 2000), ("tree", 4000)])
+def test_bodies_grow_so_that_the_work_does(gravity, bodies):
+    nbody = WORKLOADS["nbody"]
+    assert nbody.grow({"model": "cube", "n": "1000", "gravity": gravity}, 4) == {"n": str(bodies)}
+    before, after = (nbody.work({"bodies": n, "gravity": gravity}) for n in (1000, bodies))
+    assert after == 4 * before

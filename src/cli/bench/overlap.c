@@ -47,8 +47,8 @@ typedef struct {
 
 static const Case CASES[] = {
     {&NBODY_COMMAND, &NBODY_WORKLOAD,
-     "--model plummer --n %1$d --dt 1e-4 --steps 1e6 --diagnostics-every never", 1 << 18, 1 << 14,
-     2, false},
+     "--model plummer --n %1$d --gravity direct --dt 1e-4 --steps 1e6 --diagnostics-every never",
+     1 << 18, 1 << 14, 2, false},
     {&MATMUL_COMMAND, &MATMUL_WORKLOAD,
      "random:%1$dx4096 random:4096x%1$d --method native --grid-columns 1", 16384, 768, 2, true},
     {&SOLVE_COMMAND, &SOLVE_WORKLOAD, "poisson:%1$dx%1$dx%1$d --tolerance 1e-300", 320, 128, 3,

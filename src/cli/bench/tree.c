@@ -9,7 +9,6 @@
 #include "run/capacity.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 
 enum { GPU_BODIES = 1 << 24, CPU_BODIES = 1 << 16, TIMED_STEPS = 9, CHECKED_BODIES = 4096 };
 enum { GPU_HERMITE_BODIES = 1 << 17, CPU_HERMITE_BODIES = 1 << 11 };
@@ -17,10 +16,11 @@ enum { GPU_HERMITE_BODIES = 1 << 17, CPU_HERMITE_BODIES = 1 << 11 };
 /* Softening makes expansions easier, so there is next to none. */
 static const double SOFTENING = 1e-6;
 static const double STEP = 1e-3;
-static const double ACCURACY = 6e-4;
+static const double ACCURACY = 8e-4;
 
-/* What the forces must keep to. */
-static const ForceErrors BOUND = {.median = 4e-4, .p99 = 2e-3};
+/* What the errors must keep to. */
+static const double MOST_MEDIAN = 4e-4;
+static const double MOST_P99 = 2e-3;
 
 typedef struct {
     const char *name;
@@ -79,10 +79,10 @@ static Status measure(Trial *trial, json_t *rows)
     double bytes = (double)(runtime->device->allocated_bytes - bytes_before);
     TRY(world_max_real(world, &bytes, 1));
     TRY(force_check(&trial->system, CHECKED_BODIES, &errors));
-    ForceErrors bound = of.gravity.accuracy == ACCURACY ? BOUND : (ForceErrors){1e-3, 5e-3, 0};
     log_note(&world->log, "%s, %" PRId64 " bodies: a step takes %s", of.name, of.bodies,
              format_seconds(time.median).text);
-    if (!getenv("TUNE") && !(errors.median <= bound.median && errors.p99 <= bound.p99)) {
+    double slack = fmax(of.gravity.accuracy / ACCURACY, 1); /* for the default accuracy */
+    if (!(errors.median <= slack * MOST_MEDIAN && errors.p99 <= slack * MOST_P99)) {
         return failure("bench tree: wrong forces: the median error is %g, the 99th percentile %g",
                        errors.median, errors.p99);
     }

@@ -1,22 +1,15 @@
 #include "nbody/tree/grove.h"
 
-#include <stdio.h>
-#include <stdlib.h>
-
 /* Chunks for each node above the leaves, at first. */
 enum { USUAL_CHUNKS = 12 };
 
-/* Thousands of expansions add their errors, so each gets a small share. The figures are fitted to
- * the models, from 10^3 to 10^7 bodies. */
+/* A finer tolerance makes more expansions, whose errors add up, so the share falls faster than the
+ * accuracy. The figures are fitted so that a lattice and a line, which err most, keep to it. */
 static Criterion criterion_for(double accuracy)
 {
-    const char *e = getenv("TUNE");
-    double share = 1.5, floor = 0.1, widest = 0.95;
-    if (e)
-        sscanf(e, "%lf,%lf,%lf", &share, &floor, &widest);
-    return (Criterion){.share = (float)(share * accuracy * pow(accuracy / 1e-3, 0.35)),
-                       .narrowest = (float)sqrt(floor * accuracy),
-                       .widest = (float)(widest * widest)};
+    return (Criterion){.share = (float)(1.5e-3 * pow(accuracy / 1e-3, 1.35)),
+                       .narrowest = (float)sqrt(0.1 * accuracy),
+                       .widest = 0.9F};
 }
 
 double grove_bytes(double particles, double own_cells, double cells)

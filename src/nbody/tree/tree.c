@@ -28,7 +28,7 @@ static double tile_count(int64_t bodies)
 /* What a rank receives: a skin around its own bodies, fitted to Plummer spheres. */
 static double guest_bytes(int64_t bodies, int ranks)
 {
-    const double skin = 150;
+    const double skin = 95 * (1 - 1.0 / ranks);
     double own = (double)bodies / ranks;
     double guests = fmin(skin * pow(own, 2.0 / 3), (double)bodies - own);
     return guests * (sizeof(PointMass) + 2.0 * sizeof(Multipole) / LEAF);

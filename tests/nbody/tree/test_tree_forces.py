@@ -152,7 +152,9 @@ def test_auto_takes_the_tree_above_a_fixed_count(tmp_path):
 def test_gadgets_galaxies_keep_their_energy(run, real_files):
     problem = {"input": real_files / "galaxy_littleendian.dat", "softening": "1:1.0,2:0.4"}
     result = run(**problem, gravity="tree", t_end=3, device="gpu", ranks=1)
-    print(result.summary["steps"], result.summary["max_energy_error"], result.summary["force_error"])
+    print(
+        result.summary["steps"], result.summary["max_energy_error"], result.summary["force_error"]
+    )
     assert result.summary["max_energy_error"] < 2e-3
     assert "worse than" not in result.stderr
 
