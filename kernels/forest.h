@@ -60,7 +60,7 @@ typedef struct {
     const PointMass *sources;
     Multipole *nodes;
     Hull *hulls;
-    double *tolerances; /* of each root; see Criterion */
+    float *tolerances; /* of each root; see Criterion */
 
     int64_t guest_node_count;
     int64_t guest_source_count;
@@ -113,7 +113,9 @@ FORMULA int32_t crown_level_parents(const CrownLevel *job)
  * their ratio, since many like it err in the same direction. */
 typedef struct {
     float share;
-    float narrowest; /* squares of angles: one that always does, and one that never does */
+    float first_share; /* before any tightening */
+    bool is_careful;   /* all pairs are summed in double */
+    float narrowest;   /* squares of angles: one that always does, and one that never does */
     float widest;
 } Criterion;
 
@@ -140,11 +142,15 @@ typedef struct {
  */
 typedef enum { PASS_OWN_TILE, PASS_OTHER_TILES } Pass;
 
-/* What the walks and the audit count. */
+/* Each particle whose acceleration turns out far below what its tolerance was made for adds to a
+ * count of doubt: up to this much. */
+enum { MOST_DOUBT = 32 };
+
+/* What the walks count. */
 enum {
     WALK_NOT_FINITE,
-    WALK_UNSENT,    /* nodes that were needed, which is a fault */
-    WALK_MISJUDGED, /* particles whose tolerance was far too wide */
+    WALK_UNSENT, /* nodes that were needed, which is a fault */
+    WALK_DOUBT,
     WALK_SHORT_OF_CHUNKS,
     WALK_CHUNKS, /* one for each pass */
     WALK_COUNTS = WALK_CHUNKS + 2
@@ -164,15 +170,6 @@ typedef struct {
     Force *forces;
     int32_t *costs; /* of each particle, in pairs */
 } ForestWalk;
-
-/* Narrows the own tolerances to the accelerations that the walks found, and zeroes the others. It
- * does nothing after walks that ran short of chunks. */
-typedef struct {
-    Forest forest;
-    Criterion criterion;
-    const Force *forces;
-    int64_t *counts;
-} ForestAudit;
 
 /* A node that a peer may need. */
 typedef struct {

@@ -51,7 +51,6 @@ typedef struct {
     Status (*crown_level)(Stream *stream, const CrownLevel *arguments);
     Status (*forest_gauge)(Stream *stream, const ForestGauge *arguments);
     Status (*forest_walk)(Stream *stream, const ForestWalk *arguments);
-    Status (*forest_audit)(Stream *stream, const ForestAudit *arguments);
     Status (*exports_find)(Stream *stream, const ExportsFind *arguments);
     Status (*exports_pack)(Stream *stream, const ExportsPack *arguments);
     Status (*guests_graft)(Stream *stream, const GuestsGraft *arguments);

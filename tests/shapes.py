@@ -66,6 +66,12 @@ def far_pair(count):
     return mass, position
 
 
+def random_line(count):
+    """With softening, its force passes through zero again and again."""
+    along = np.random.default_rng(1).uniform(-1, 1, count)
+    return np.full(count, 1 / count), along[:, None] * [0.3, -0.5, 0.81]
+
+
 def line(count):
     """Evenly spaced, so that nearly all of each body's pulls cancel."""
     return np.full(count, 1 / count), np.linspace(0, 1, count)[:, None] * [1, 0.5, 0.3]

@@ -4,7 +4,6 @@
 CPU_EACH(ForestLevel, forest_level_at, level_slots(&it->forest, it->level))
 CPU_EACH(CrownLevel, crown_level_at, crown_level_parents(it) * it->forest.kinds)
 CPU_EACH(ForestGauge, forest_gauge_at, forest_roots(&it->forest))
-CPU_EACH(ForestAudit, forest_audit_at, forest_roots(&it->forest))
 CPU_EACH(ExportsFind, exports_find_at, exports_find_count(it))
 CPU_EACH(ExportsPack, exports_pack_at, it->count)
 CPU_EACH(GuestsGraft, guests_graft_at, it->count)
@@ -15,7 +14,7 @@ Status cpu_declare_forest(Stream *stream, const Forest *forest, bool writes)
                          READS(forest->sources, BYTES_OF(PointMass, forest->count)),
                          {forest->nodes, BYTES_OF(Multipole, forest_own_nodes(forest)), writes},
                          {forest->hulls, BYTES_OF(Hull, forest_own_nodes(forest)), writes},
-                         {forest->tolerances, BYTES_OF(double, forest_roots(forest)), writes}};
+                         {forest->tolerances, BYTES_OF(float, forest_roots(forest)), writes}};
     return stream_declare(stream, "forest", accesses, COUNT_OF(accesses));
 }
 
@@ -35,14 +34,6 @@ static Status gauge(Stream *stream, const ForestGauge *job)
 {
     TRY(cpu_declare_forest(stream, &job->forest, true));
     return stream_submit(stream, run_forest_gauge_at, job, sizeof *job);
-}
-
-static Status audit(Stream *stream, const ForestAudit *job)
-{
-    TRY(cpu_declare_forest(stream, &job->forest, true));
-    Access accesses[] = {READS(job->forces, BYTES_OF(Force, job->forest.count)),
-                         WRITES(job->counts, BYTES_OF(int64_t, WALK_COUNTS))};
-    return CPU_LAUNCH(stream, "audit", run_forest_audit_at, job, accesses);
 }
 
 static Status find(Stream *stream, const ExportsFind *job)
@@ -76,7 +67,6 @@ void cpu_add_forest_kernels(Kernels *kernels)
     kernels->forest_level = level;
     kernels->crown_level = crown;
     kernels->forest_gauge = gauge;
-    kernels->forest_audit = audit;
     kernels->exports_find = find;
     kernels->exports_pack = pack;
     kernels->guests_graft = graft;

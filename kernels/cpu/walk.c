@@ -11,8 +11,7 @@ typedef Vector Lanes;
 enum { LEAF_VECTORS = LEAF / LANES };
 
 typedef struct {
-    Vector high[3];
-    Vector low[3];
+    Vector at[3]; /* from the leaf's centre */
     Vector number;
     Vector closest; /* squared */
     Vector field[FIELD_TERMS];
@@ -23,7 +22,7 @@ typedef struct {
     Vector local[LOCAL_TERMS];
     Points points[LEAF_VECTORS];
     const ForestWalk *job;
-    const double *origin;
+    double exact[LEAF][FIELD_TERMS]; /* what careful pairs give */
     Target target;
     bool is_careful;
     bool met_extreme;
@@ -82,12 +81,12 @@ static void expand_at_points(Walk *walk, const Multipole *source)
 }
 
 static inline __attribute__((always_inline)) void sum_pairs(Walk *walk, const Branch *leaf,
-                                                            bool is_itself, bool is_careful)
+                                                            bool is_itself)
 {
     const PointMass *sources = forest_sources(&walk->job->forest, leaf->below);
-    Offset offsets[LEAF];
+    float offsets[LEAF][3];
     for (int i = 0; i < leaf->count; i++) {
-        offsets[i] = offset_from(walk->origin, sources[i].at, is_careful);
+        offset_between(walk->target.branch.centre, sources[i].at, offsets[i]);
     }
     Vector softening = vector_of(walk->target.branch.softening + leaf->softening);
     for (Points *kept = walk->points; kept < walk->points + LEAF_VECTORS; kept++) {
@@ -99,10 +98,7 @@ static inline __attribute__((always_inline)) void sum_pairs(Walk *walk, const Br
             Vector mass = vector_of((float)sources[i].mass);
             EXPANDED
             for (int axis = 0; axis < 3; axis++) {
-                toward[axis] = offsets[i].high[axis] - kept->high[axis];
-                if (is_careful) {
-                    toward[axis] += offsets[i].low[axis] - kept->low[axis];
-                }
+                toward[axis] = offsets[i][axis] - kept->at[axis];
                 squared += toward[axis] * toward[axis];
             }
             if (is_itself) {
@@ -111,24 +107,27 @@ static inline __attribute__((always_inline)) void sum_pairs(Walk *walk, const Br
                 mass = vector_choose(is_own, vector_of(0), mass);
             }
             closest = vector_choose(squared < closest, squared, closest);
-            meet_near(toward, squared, mass, is_careful, field);
+            meet_near(toward, squared, mass, field);
         }
         kept->closest = closest;
         for (int k = 0; k < FIELD_TERMS; k++) {
             kept->field[k] += field[k];
         }
     }
-    walk->pairs += LEAF;
 }
 
 static inline __attribute__((always_inline)) void sum_near(Walk *walk, const Branch *leaf,
                                                            bool is_itself)
 {
     walk->met_extreme |= leaf_is_extreme(leaf);
-    if (walk->is_careful) {
-        sum_pairs(walk, leaf, is_itself, true);
-    } else {
-        sum_pairs(walk, leaf, is_itself, false);
+    walk->pairs += LEAF;
+    if (!walk->is_careful) {
+        sum_pairs(walk, leaf, is_itself);
+    }
+    for (int i = 0; walk->is_careful && i < walk->target.branch.count; i++) {
+        pairs_add_carefully(leaf_point(walk, i), forest_sources(&walk->job->forest, leaf->below),
+                            leaf->count, walk->target.branch.softening + leaf->softening,
+                            walk->exact[i]);
     }
 }
 
@@ -228,15 +227,14 @@ static bool walk_leaf(Walk *walk)
 {
     const ForestWalk *job = walk->job;
     const Target *target = &walk->target;
-    walk->origin = leaf_origin(&job->forest, &target->branch);
     for (int i = 0; i < LEAF; i++) {
         Points *points = &walk->points[i / LANES];
-        Offset offset = offset_from(walk->origin, leaf_point(walk, i)->at, walk->is_careful);
+        float offset[3];
+        offset_between(target->branch.centre, leaf_point(walk, i)->at, offset);
         points->closest[i % LANES] = FAR_SQUARED;
         points->number[i % LANES] = (float)i;
         for (int axis = 0; axis < 3; axis++) {
-            points->high[axis][i % LANES] = offset.high[axis];
-            points->low[axis][i % LANES] = offset.low[axis];
+            points->at[axis][i % LANES] = offset[axis];
         }
     }
     if (job->pass == PASS_OWN_TILE) {
@@ -259,11 +257,10 @@ static bool walk_leaf(Walk *walk)
     for (int i = 0; i < target->branch.count; i++) {
         float field[FIELD_TERMS];
         for (int k = 0; k < FIELD_TERMS; k++) {
-            field[k] = walk->points[i / LANES].field[k][i % LANES];
+            field[k] = walk->points[i / LANES].field[k][i % LANES] + (float)walk->exact[i][k];
         }
         local_add_shifted(&target->branch, local, leaf_point(walk, i)->at, 0, 1, field);
-        leaf_deliver(job, target->branch.below + i, field,
-                     walk->pairs + walk->expansions * EXPANSION_COST / LEAF);
+        leaf_deliver(job, target, i, field, walk->pairs + walk->expansions * EXPANSION_COST / LEAF);
     }
     return true;
 }
@@ -281,7 +278,7 @@ static void run_walk(const void *arguments, int threads)
         }
         if (job->level > 1) {
             walk_parent(&(Walk){.job = job, .target = target, .left.previous = -1});
-        } else if (!walk_leaf(&(Walk){.job = job, .target = target})) {
+        } else if (job->criterion.is_careful || !walk_leaf(&(Walk){.job = job, .target = target})) {
             walk_leaf(&(Walk){.job = job, .target = target, .is_careful = true});
         }
     }

@@ -20,12 +20,6 @@ static Status forest_gauge(Stream *stream, const ForestGauge *job)
                                                      forest_roots(&job->forest));
 }
 
-static Status forest_audit(Stream *stream, const ForestAudit *job)
-{
-    return launch_each<ForestAudit, forest_audit_at>(stream, "audit", job,
-                                                     forest_roots(&job->forest));
-}
-
 static Status exports_find(Stream *stream, const ExportsFind *job)
 {
     return launch_each<ExportsFind, exports_find_at>(stream, "find exports", job,
@@ -47,7 +41,6 @@ void cuda_add_forest_kernels(Kernels *kernels)
     kernels->forest_level = forest_level;
     kernels->crown_level = crown_level;
     kernels->forest_gauge = forest_gauge;
-    kernels->forest_audit = forest_audit;
     kernels->exports_find = exports_find;
     kernels->exports_pack = exports_pack;
     kernels->guests_graft = guests_graft;

@@ -1,12 +1,12 @@
 /* The kernels of the Hermite scheme.
  *
- * For the pairs, a block keeps a tile of sources in shared memory, and takes 32 targets at a time:
- * one for each lane, with a quarter of the sources for each warp. The grid just fills the card, and
- * its blocks share the table of tiles and targets evenly, so one target keeps as many of them busy
- * as there are tiles. A second kernel adds each target's sums over the tiles. Neither order of
- * addition depends on the other targets.
+ * For the pairs, a block keeps a tile of sources in shared memory, and takes 32 targets at a time.
+ * Each team of lanes holds them all, HELD in each lane, and meets its share of the sources. The
+ * grid just fills the card, and its blocks share the table of tiles and targets evenly, so one
+ * target keeps as many of them busy as there are tiles. A second kernel adds each target's sums
+ * over the tiles. Neither order of addition depends on the other targets.
  *
- * A pair takes 34 operations of the FP64 units, which bound the speed. */
+ * A pair takes 32 operations of the FP64 units, which bound the speed. */
 #include "kernels/cuda/invert.cuh"
 #include "kernels/cuda/launch.cuh"
 
@@ -15,9 +15,11 @@
 namespace
 {
 
-constexpr int PAIR_WARPS = 4;
-constexpr int PAIR_THREADS = PAIR_WARPS * WARP;
-constexpr int PAIR_BLOCKS = 4; /* on each multiprocessor */
+constexpr int PAIR_THREADS = 4 * WARP;
+constexpr int HELD = 2;
+constexpr int TEAM = WARP / HELD;
+constexpr int TEAMS = PAIR_THREADS / TEAM;
+constexpr int PAIR_BLOCKS = 3; /* on each multiprocessor */
 constexpr int TOTAL_THREADS = 8 * WARP;
 constexpr int TOTAL_BLOCKS = 8;
 
@@ -27,36 +29,55 @@ struct alignas(16) Source {
 
 struct Shared {
     Source sources[HERMITE_TILE];
-    double sums[PAIR_WARPS][WARP][HERMITE_SUMS + 1]; /* the gap spreads them over the banks */
+    double sums[TEAMS][WARP][HERMITE_SUMS + 1]; /* the gap spreads them over the banks */
 };
 
-/* The target itself is left out, as a source that is softened and has no mass. */
-__device__ __forceinline__ void meet(Source source, const HermiteTarget &target,
-                                     double softening_squared, bool is_itself,
-                                     double (&sums)[HERMITE_SUMS])
+/* Inverse distances are taken times this, which saves the jerk its factor of 3. */
+constexpr double ROOT_3 = 1.7320508075688772;
+
+struct Held {
+    HermiteTarget target;
+    double softening_squared;
+    int itself; /* its place in the tile */
+    double sums[HERMITE_SUMS];
+};
+
+/* The target itself is left out, as a source that is softened and has no mass. The loops go by
+ * operation rather than by target, so that one's latency hides behind the other's. */
+__device__ __forceinline__ void meet(Source source, int place, Held (&held)[HELD])
 {
-    double apart[3];
-    double moving[3];
-    double squared = is_itself ? 1 : softening_squared;
-    double mass = is_itself ? 0 : source.values[6];
+    double apart[HELD][3];
+    double moving[HELD][3];
+    double inverse[HELD];
 #pragma unroll
-    for (int axis = 0; axis < 3; axis++) {
-        apart[axis] = source.values[axis] - target.position[axis];
-        moving[axis] = source.values[3 + axis] - target.velocity[axis];
-        squared = fma(apart[axis], apart[axis], squared);
-    }
-    double receding = fma(apart[2], moving[2], fma(apart[1], moving[1], apart[0] * moving[0]));
-    Inverse<double> inverse = invert(squared);
-    double pull = mass * inverse.cubed;
-    double fading = -3 * receding * inverse.squared;
+    for (int h = 0; h < HELD; h++) {
+        double squared = place == held[h].itself ? 1 : held[h].softening_squared;
 #pragma unroll
-    for (int axis = 0; axis < 3; axis++) {
-        sums[axis] = fma(pull, apart[axis], sums[axis]);
-        sums[HERMITE_JERK + axis] =
-            fma(pull, fma(fading, apart[axis], moving[axis]), sums[HERMITE_JERK + axis]);
+        for (int axis = 0; axis < 3; axis++) {
+            apart[h][axis] = source.values[axis] - held[h].target.position[axis];
+            moving[h][axis] = source.values[3 + axis] - held[h].target.velocity[axis];
+            squared = fma(apart[h][axis], apart[h][axis], squared);
+        }
+        inverse[h] = scaled_inverse_root(squared, ROOT_3);
     }
-    sums[HERMITE_PULLS] = fma(mass, inverse.squared, sums[HERMITE_PULLS]);
-    sums[HERMITE_TIDES] += pull;
+#pragma unroll
+    for (int h = 0; h < HELD; h++) {
+        const double *x = apart[h];
+        const double *v = moving[h];
+        double *sums = held[h].sums;
+        double inverse_squared = inverse[h] * inverse[h];
+        double fading = -inverse_squared * fma(x[2], v[2], fma(x[1], v[1], x[0] * v[0]));
+        double strength = (place == held[h].itself ? 0 : source.values[6]) * inverse_squared;
+        double pull = strength * inverse[h];
+#pragma unroll
+        for (int axis = 0; axis < 3; axis++) {
+            sums[axis] = fma(pull, x[axis], sums[axis]);
+            sums[HERMITE_JERK + axis] =
+                fma(pull, fma(fading, x[axis], v[axis]), sums[HERMITE_JERK + axis]);
+        }
+        sums[HERMITE_PULLS] += strength;
+        sums[HERMITE_TIDES] += pull;
+    }
 }
 
 __device__ __forceinline__ void load_tile(const HermiteJob &job, int number, Shared &shared)
@@ -77,24 +98,31 @@ __device__ __forceinline__ void load_tile(const HermiteJob &job, int number, Sha
 __device__ __forceinline__ void pass_tile(const HermiteJob &job, Range round, int number, int first,
                                           Shared &shared)
 {
-    constexpr int SHARE = HERMITE_TILE / PAIR_WARPS;
-    int lane = static_cast<int>(threadIdx.x) % WARP;
-    int warp = static_cast<int>(threadIdx.x) / WARP;
+    int member = static_cast<int>(threadIdx.x) % TEAM;
+    int team = static_cast<int>(threadIdx.x) / TEAM;
     int count = min(static_cast<int>(round.count) - first, WARP);
     HermiteTile tile = job.tiles[number];
-    HermiteTarget target = job.targets[round.first + first + min(lane, count - 1)];
-    double softening_squared = softening_pair_squared(target.softening, tile.softening);
-    int itself = static_cast<int>(target.index - tile.bodies.first) - warp * SHARE;
+    Held held[HELD];
+#pragma unroll
+    for (int h = 0; h < HELD; h++) {
+        HermiteTarget target = job.targets[round.first + first + min(h * TEAM + member, count - 1)];
+        held[h] = {target,
+                   softening_pair_squared(target.softening, tile.softening),
+                   static_cast<int>(target.index - tile.bodies.first),
+                   {}};
+    }
     __syncthreads();
 
-    double sums[HERMITE_SUMS] = {};
 #pragma unroll 4
-    for (int i = 0; i < SHARE; i++) {
-        meet(shared.sources[warp * SHARE + i], target, softening_squared, i == itself, sums);
+    for (int i = 0; i < HERMITE_TILE / TEAMS; i++) {
+        meet(shared.sources[i * TEAMS + team], i * TEAMS + team, held);
     }
 #pragma unroll
-    for (int k = 0; k < HERMITE_SUMS; k++) {
-        shared.sums[warp][lane][k] = sums[k];
+    for (int h = 0; h < HELD; h++) {
+#pragma unroll
+        for (int k = 0; k < HERMITE_SUMS; k++) {
+            shared.sums[team][h * TEAM + member][k] = held[h].sums[k];
+        }
     }
     __syncthreads();
 
@@ -103,10 +131,11 @@ __device__ __forceinline__ void pass_tile(const HermiteJob &job, Range round, in
         int k = at % HERMITE_SUMS;
         double total = shared.sums[0][t][k];
 #pragma unroll
-        for (int other = 1; other < PAIR_WARPS; other++) {
+        for (int other = 1; other < TEAMS; other++) {
             total += shared.sums[other][t][k];
         }
-        job.partial[((first + t) * job.tile_count + number) * HERMITE_SUMS + k] = total;
+        job.partial[((first + t) * job.tile_count + number) * HERMITE_SUMS + k] =
+            total * (k == HERMITE_PULLS ? 1 / 3.0 : 1 / (ROOT_3 * ROOT_3 * ROOT_3));
     }
 }
 

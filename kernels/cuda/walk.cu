@@ -38,18 +38,11 @@ struct NearLeaf {
     float softening;
 };
 
-struct alignas(16) NearSource {
-    float high[3];
-    float mass;
-    float low[3];
-};
-
-/* An entry of the stack is a first child, followed by the number of its siblings. The stack's
- * levels fall towards its top, and none has more than one warp's worth. */
+/* An entry of the stack is a first child, followed by the number of its siblings. Each pop replaces
+ * entries by a warp's worth at most, all of them a level further down. */
 struct Shared {
-    NearSource sources[WARP + WARP / TEAM]; /* a gap after each team's keeps them in other banks */
-    Target target;                          /* here, it leaves the registers to the expansions */
-    double origin[3];
+    Point sources[WARP + WARP / TEAM]; /* a gap after each team's keeps them in other banks */
+    Target target;                     /* here, it leaves the registers to the expansions */
     int32_t stack[WARP * (FOREST_LEVELS + CROWN_LEVELS)];
     int32_t far[2 * WARP];
     int32_t left[2 * WARP];
@@ -63,7 +56,8 @@ struct Walk {
     int lane;
     const Target &target;
     float local[LOCAL_TERMS];
-    Offset held[HELD];
+    float held[HELD][3];             /* from the leaf's centre */
+    double exact[HELD][FIELD_TERMS]; /* what careful pairs give */
     float field[HELD][FIELD_TERMS];
     float closest[HELD]; /* squared */
     int depth;           /* of the stack; then the lengths of the queues */
@@ -72,7 +66,7 @@ struct Walk {
     int near;
     int32_t list;
     int expansions;
-    int pairs; /* of each point, in leaves */
+    unsigned pairs; /* of each point */
 
     template <typename Item>
     __device__ __forceinline__ void enqueue(Item *queue, int &length, bool has_item, Item item)
@@ -127,7 +121,7 @@ struct Walk {
         int count = 0;
         enqueue(shared.left, count, (lanes >> lane & 1) != 0, index);
         __syncwarp();
-        pairs += count * EXPANSION_COST / LEAF;
+        pairs += count * EXPANSION_COST;
         for (int k = lane / TEAM; k < count; k += WARP / TEAM) {
 #pragma unroll
             for (int h = 0; h < HELD; h++) {
@@ -142,22 +136,36 @@ struct Walk {
     template <bool IS_ITSELF>
     __device__ __forceinline__ void sum_pairs(NearLeaf leaf)
     {
-        NearSource own = {{FAR_AWAY, 0, 0}, 0, {0, 0, 0}};
-        if (lane % LEAF < leaf.count) {
-            PointMass source = forest_sources(&job.forest, leaf.first)[lane % LEAF];
-            Offset at = offset_from(shared.origin, source.at, IS_CAREFUL);
-            own = {{at.high[0], at.high[1], at.high[2]},
-                   static_cast<float>(source.mass),
-                   {at.low[0], at.low[1], at.low[2]}};
-        }
         float softening = target.branch.softening + leaf.softening;
+        const PointMass *sources = forest_sources(&job.forest, leaf.first);
+        if constexpr (IS_CAREFUL) {
+            int first = min(lane % LEAF / TEAM * TEAM, leaf.count);
+#pragma unroll
+            for (int h = 0; h < HELD; h++) {
+                pairs_add_carefully(&point(h), sources + first, min(leaf.count - first, TEAM),
+                                    softening, exact[h]);
+            }
+        } else {
+            Point own = {{FAR_AWAY, 0, 0}, 0};
+            if (lane % LEAF < leaf.count) {
+                PointMass source = sources[lane % LEAF];
+                offset_between(target.branch.centre, source.at, own.at);
+                own.mass = static_cast<float>(source.mass);
+            }
+            share_and_sum<IS_ITSELF>(own, softening);
+        }
+    }
+
+    template <bool IS_ITSELF>
+    __device__ __forceinline__ void share_and_sum(Point own, float softening)
+    {
         __syncwarp();
         shared.sources[lane + lane / TEAM] = own;
         __syncwarp();
 
 #pragma unroll
         for (int k = 0; k < TEAM; k++) {
-            NearSource source = shared.sources[lane / TEAM * (TEAM + 1) + k];
+            Point source = shared.sources[lane / TEAM * (TEAM + 1) + k];
 #pragma unroll
             for (int h = 0; h < HELD; h++) {
                 bool is_own = IS_ITSELF && lane / TEAM * TEAM + k == number(h);
@@ -165,14 +173,11 @@ struct Walk {
                 float squared = is_own ? FAR_SQUARED : softening;
 #pragma unroll
                 for (int axis = 0; axis < 3; axis++) {
-                    toward[axis] = source.high[axis] - held[h].high[axis];
-                    if (IS_CAREFUL) {
-                        toward[axis] += source.low[axis] - held[h].low[axis];
-                    }
+                    toward[axis] = source.at[axis] - held[h][axis];
                     squared += toward[axis] * toward[axis];
                 }
                 closest[h] = fminf(closest[h], squared);
-                meet_near(toward, squared, is_own ? 0 : source.mass, IS_CAREFUL, field[h]);
+                meet_near(toward, squared, is_own ? 0 : source.mass, field[h]);
             }
         }
     }
@@ -181,7 +186,7 @@ struct Walk {
     {
         int count = min(near, LEAVES_AT_ONCE);
         near -= count;
-        pairs += count;
+        pairs += count * LEAF;
         sum_pairs<false>(lane / LEAF < count ? shared.near[near + lane / LEAF] : NearLeaf{});
     }
 
@@ -209,7 +214,7 @@ struct Walk {
         __syncwarp();
         enqueue(shared.far, far, fate == FATE_FAR, index);
         enqueue(shared.stack, depth, fate == FATE_OPENED,
-                source.below * CHILDREN + (source.count - 1));
+                source.is_leaf ? 0 : source.below * CHILDREN + (source.count - 1));
         if (IS_LEAF) {
             closest[0] = fate == FATE_NEAR && leaf_is_extreme(&source) ? 0 : closest[0];
             enqueue(shared.near, near, fate == FATE_NEAR,
@@ -270,7 +275,8 @@ struct Walk {
     }
 
     /* Over the lanes that are a multiple of `stride` apart. */
-    static __device__ __forceinline__ float sum_over_lanes(float term, int stride)
+    template <typename Number>
+    static __device__ __forceinline__ Number sum_over_lanes(Number term, int stride)
     {
 #pragma unroll
         for (int distance = WARP / 2; distance >= stride; distance /= 2) {
@@ -307,18 +313,14 @@ struct Walk {
     __device__ __forceinline__ bool walk_leaf()
     {
         const Branch &leaf = target.branch;
-        if (lane < 3) {
-            shared.origin[lane] = leaf_origin(&job.forest, &leaf)[lane];
-        }
-        __syncwarp();
 #pragma unroll
         for (int h = 0; h < HELD; h++) {
-            held[h] = offset_from(shared.origin, point(h).at, IS_CAREFUL);
+            offset_between(leaf.centre, point(h).at, held[h]);
             closest[h] = FAR_SQUARED;
         }
         if (job.pass == PASS_OWN_TILE) {
             sum_pairs<true>({leaf.below, lane < LEAF ? leaf.count : 0, leaf.softening});
-            pairs++;
+            pairs += LEAF;
         }
         visit_all();
         bool is_safe = true;
@@ -337,6 +339,9 @@ struct Walk {
 #pragma unroll
             for (int k = 0; k < FIELD_TERMS; k++) {
                 float sum = sum_over_lanes(field[h][k], TEAM);
+                if constexpr (IS_CAREFUL) {
+                    sum += static_cast<float>(sum_over_lanes(exact[h][k], TEAM));
+                }
                 total[k] = lane / TEAM == h ? sum : total[k];
             }
         }
@@ -346,8 +351,8 @@ struct Walk {
                 local_add_shifted(&leaf, local, source.at, 0, 1, total);
             }
             inherit(source.at, 0, 1, total);
-            leaf_deliver(&job, leaf.below + lane, total,
-                         int64_t{pairs} * LEAF + int64_t{expansions} * EXPANSION_COST / LEAF);
+            leaf_deliver(&job, &target, lane, total,
+                         pairs + int64_t{expansions} * EXPANSION_COST / LEAF);
         }
         return true;
     }
@@ -357,7 +362,7 @@ template <bool IS_LEAF, bool IS_CAREFUL>
 __device__ __forceinline__ Walk<IS_LEAF, IS_CAREFUL> walk_of(const ForestWalk &job, Shared &shared)
 {
     int lane = static_cast<int>(threadIdx.x) % WARP;
-    return {job, shared, lane, shared.target, {}, {}, {}, {}, 0, 0, 0, 0, -1, 0, 0};
+    return {job, shared, lane, shared.target, {}, {}, {}, {}, {}, 0, 0, 0, 0, -1, 0, 0};
 }
 
 template <bool IS_LEAF>
@@ -379,7 +384,7 @@ __global__ __launch_bounds__(WARPS *WARP,
     }
     if constexpr (!IS_LEAF) {
         walk_of<false, false>(job, shared[warp]).walk_parent();
-    } else if (!walk_of<true, false>(job, shared[warp]).walk_leaf()) {
+    } else if (job.criterion.is_careful || !walk_of<true, false>(job, shared[warp]).walk_leaf()) {
         walk_of<true, true>(job, shared[warp]).walk_leaf();
     }
 }

@@ -1,7 +1,6 @@
 /* The formulas that build the trees of kernels/forest.h, for one node each. */
 #pragma once
 
-#include "kernels/math/atomic.h"
 #include "kernels/math/expansion.h"
 
 #define LEAST_RADIUS 1e-30F
@@ -212,48 +211,5 @@ FORMULA void forest_gauge_at(const ForestGauge *job, int64_t root)
         }
     }
     double size = sqrt(net[0] * net[0] + net[1] * net[1] + net[2] * net[2]);
-    forest->tolerances[root] = job->criterion.share * fmax(size, uncancelled * gross);
-}
-
-/* The lower quartile of the sizes of some evenly spaced accelerations. */
-FORMULA float usual_acceleration(const Force *forces, int64_t count)
-{
-    enum { SAMPLE = 16 };
-    float sizes[SAMPLE];
-    UNROLLED
-    for (int i = 0; i < SAMPLE; i++) {
-        Force force = forces[(2 * i + 1) * count / (2 * SAMPLE)];
-        sizes[i] =
-            hypotf(hypotf(force.acceleration[0], force.acceleration[1]), force.acceleration[2]);
-    }
-    float quartile = 0;
-    UNROLLED
-    for (int i = 0; i < SAMPLE; i++) {
-        int below = 0;
-        UNROLLED
-        for (int j = 0; j < SAMPLE; j++) {
-            below += sizes[j] < sizes[i];
-        }
-        quartile = below <= SAMPLE / 4 && sizes[i] > quartile ? sizes[i] : quartile;
-    }
-    return quartile;
-}
-
-FORMULA void forest_audit_at(const ForestAudit *job, int64_t cell)
-{
-    const Forest *forest = &job->forest;
-    if (job->counts[WALK_SHORT_OF_CHUNKS] > 0) {
-        return;
-    }
-    double *tolerance = &forest->tolerances[forest_root(forest, (int32_t)cell)];
-    int64_t own = cell - forest->first_cell;
-    int32_t count =
-        own >= 0 && own < forest->cells ? forest->starts[own + 1] - forest->starts[own] : 0;
-    double fitting = count == 0 ? 0
-                                : (double)job->criterion.share *
-                                      usual_acceleration(job->forces + forest->starts[own], count);
-    if (2 * fitting < *tolerance) {
-        add_atomically(&job->counts[WALK_MISJUDGED], count);
-    }
-    *tolerance = fmin(*tolerance, fitting) / 2; /* errors do not cancel where pulls do */
+    forest->tolerances[root] = job->criterion.share * (float)fmax(size, uncancelled * gross);
 }

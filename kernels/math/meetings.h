@@ -84,17 +84,15 @@ MEETING void meet_far(const FarSource *source, float radius, int most, Lanes *lo
     }
 }
 
-/* `squared` includes the softening. With care, no power above the second is formed, for the sake of
- * range. */
-MEETING void meet_near(const Lanes toward[3], Lanes squared, Lanes mass, bool is_careful,
-                       Lanes field[FIELD_TERMS])
+/* `squared` includes the softening. */
+MEETING void meet_near(const Lanes toward[3], Lanes squared, Lanes mass, Lanes field[FIELD_TERMS])
 {
     Lanes inverse = lanes_inverse_root(squared);
     Lanes potential = mass * inverse;
-    Lanes pull = is_careful ? potential * inverse : potential * (inverse * inverse);
+    Lanes pull = potential * (inverse * inverse);
     field[0] += potential;
     EXPANDED
     for (int axis = 0; axis < 3; axis++) {
-        field[1 + axis] += is_careful ? pull * (toward[axis] * inverse) : pull * toward[axis];
+        field[1 + axis] += pull * toward[axis];
     }
 }

@@ -5,6 +5,7 @@
  * children. A leaf has none, so it opens all, and sums the leaves pair by pair. */
 #pragma once
 
+#include "kernels/math/atomic.h"
 #include "kernels/math/forest.h"
 
 /* A leaf more than this many times as wide as a source may expand it at each of its points. So one
@@ -55,7 +56,7 @@ FORMULA Target target_in_slot(const ForestWalk *job, int64_t slot)
     int32_t index = forest->level_start[job->level] + (int32_t)slot;
     Branch branch = forest->nodes[index].branch;
     Target target = {branch, index, -1, branch.cell / forest->kinds,
-                     (float)forest->tolerances[forest_root(forest, branch.cell)]};
+                     forest->tolerances[forest_root(forest, branch.cell)]};
     if (job->level < forest->levels) {
         int32_t own = branch.cell - forest->first_cell;
         target.parent = forest_first_node(forest, job->level + 1, own) +
@@ -141,9 +142,9 @@ FORMULA bool root_may_open(const Forest *forest, const Criterion *criterion, int
         squared += gap * gap;
     }
     const Branch *target = &forest->nodes[root].branch;
-    return target->count > 0 && !criterion_allows(criterion, (float)forest->tolerances[root],
-                                                  source, DWARFING * source->radius,
-                                                  squared / rounding, target->softening / rounding);
+    return target->count > 0 &&
+           !criterion_allows(criterion, forest->tolerances[root], source, DWARFING * source->radius,
+                             squared / rounding, target->softening / rounding);
 }
 
 /* -1 if there is none left. */
@@ -157,8 +158,8 @@ FORMULA int32_t chunk_take(const ForestWalk *job)
     return (int32_t)chunk;
 }
 
-/* A leaf first sums its pairs from offsets in one float. If a pair turns out to be too close for
- * that, or a size is extreme, it starts again with care: a leaf may be a billion times as wide as
+/* A leaf first sums its pairs in single precision. If a pair turns out to be too close for that, or
+ * a size is extreme, it starts again with care, in double: a leaf may be a billion times as wide as
  * its closest pair. */
 FORMULA bool leaf_is_extreme(const Branch *leaf)
 {
@@ -171,35 +172,39 @@ FORMULA bool leaf_needs_care(const Branch *leaf, float closest_squared)
     return leaf_is_extreme(leaf) || closest_squared < least * least;
 }
 
-/* An offset in two floats, for that. */
-typedef struct {
-    float high[3];
-    float low[3];
-} Offset;
-
-/* From a point of the leaf that an outlier at either end of the run cannot move. */
-FORMULA const double *leaf_origin(const Forest *forest, const Branch *leaf)
+/* Adds a run of sources, but for the target itself. `field` is as for leaf_deliver. */
+FORMULA void pairs_add_carefully(const PointMass *target, const PointMass *sources, int count,
+                                 double softening, double field[4])
 {
-    return forest->sources[leaf->below + leaf->count / 2].at;
+    for (const PointMass *source = sources; source < sources + count; source++) {
+        double x = source->at[0] - target->at[0];
+        double y = source->at[1] - target->at[1];
+        double z = source->at[2] - target->at[2];
+        double inverse = source == target ? 0 : 1 / sqrt(x * x + y * y + z * z + softening);
+        double pull = source->mass * inverse * inverse * inverse;
+        field[0] += source->mass * inverse;
+        field[1] += pull * x;
+        field[2] += pull * y;
+        field[3] += pull * z;
+    }
 }
 
-/* The high part is cut by a mask: GCC 12 vectorises a cast to float and back into nothing. */
-FORMULA Offset offset_from(const double origin[3], const double at[3], bool is_careful)
+/* A few that are far too faint spoil the 99th percentile, and many that are a little the median. An
+ * exact zero has no error to speak of. */
+FORMULA int force_doubt(const Criterion *criterion, float tolerance, const Force *force)
 {
-    Offset offset;
-    UNROLLED
-    for (int axis = 0; axis < 3; axis++) {
-        double exact = at[axis] - origin[axis];
-        double high = double_of_bits(bits_of_double(exact) & -((int64_t)1 << (53 - 24)));
-        offset.high[axis] = (float)(is_careful ? high : exact);
-        offset.low[axis] = is_careful ? (float)(exact - high) : 0;
-    }
-    return offset;
+    const float *a = force->acceleration;
+    float fitting = criterion->first_share * sqrtf(a[0] * a[0] + a[1] * a[1] + a[2] * a[2]);
+    return fitting == 0              ? 0
+           : 6 * fitting < tolerance ? (int)MOST_DOUBT
+                                     : 1.5F * fitting < tolerance;
 }
 
 /* `field` is the potential's size, then the acceleration. */
-FORMULA void leaf_deliver(const ForestWalk *job, int32_t point, const float field[4], int64_t cost)
+FORMULA void leaf_deliver(const ForestWalk *job, const Target *leaf, int number,
+                          const float field[4], int64_t cost)
 {
+    int32_t point = leaf->branch.below + number;
     const int64_t most = 1 << 28;
     Force force = {{0, 0, 0}, 0};
     int32_t cost_before = 0;
@@ -216,6 +221,10 @@ FORMULA void leaf_deliver(const ForestWalk *job, int32_t point, const float fiel
     }
     if (!isfinite(total)) {
         add_atomically(&job->counts[WALK_NOT_FINITE], 1);
+    }
+    int doubt = force_doubt(&job->criterion, leaf->tolerance, &force);
+    if (doubt > 0 && job->pass == PASS_OTHER_TILES) {
+        add_atomically(&job->counts[WALK_DOUBT], doubt);
     }
     job->forces[point] = force;
     job->costs[point] = cost_before + (int32_t)(cost < most ? cost : most);

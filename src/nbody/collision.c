@@ -111,7 +111,8 @@ static Status blame(const Suspect pair[2], Gravity gravity)
     }
     return failure(
         "%s are only %.3g apart, too close to compute with; %s%s", names, pair[1].distance, remedy,
-        gravity.precision == PRECISION_SINGLE && gravity.box == 0 ? ", or --precision double" : "");
+        gravity.precision == PRECISION_SINGLE && gravity.accuracy == 0 ? ", or --precision double"
+                                                                       : "");
 }
 
 static Status explain(World *world, const Bodies *bodies, Gravity gravity, ForceOutcome outcome)

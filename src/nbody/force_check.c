@@ -238,7 +238,7 @@ double force_check_bound(Gravity gravity)
                                                    : 0;
 }
 
-static bool is_too_large(ForceErrors errors, double bound)
+bool force_check_fails(ForceErrors errors, double bound)
 {
     return errors.median > bound || errors.p99 > TAIL_ALLOWANCE * bound;
 }
@@ -251,12 +251,14 @@ Status force_check_record(System *system, double time, ForceErrors *worst)
     TRY(force_check(system, FORCE_SAMPLE, &now));
     log_note(log, "Force errors at t = %g: median %.1e, 99th percentile %.1e", time, now.median,
              now.p99);
-    if (is_too_large(now, bound) && !is_too_large(*worst, bound)) {
+    if (force_check_fails(now, bound) && !force_check_fails(*worst, bound)) {
         log_warning(log,
                     "the force errors at time %g have a median of %.1e and a 99th percentile of "
                     "%.1e, but should stay under %g and %g; try %s",
                     time, now.median, now.p99, bound, TAIL_ALLOWANCE * bound,
-                    system->gravity.accuracy > 0 ? "a smaller --accuracy" : "--precision double");
+                    system->gravity.accuracy > 0
+                        ? "a smaller --accuracy, or --gravity direct --precision double"
+                        : "--precision double");
     }
     *worst = (ForceErrors){fmax(worst->median, now.median), fmax(worst->p99, now.p99), now.sample};
     return OK;

@@ -24,6 +24,9 @@ double force_check_bytes(int64_t bodies, int64_t own, int sample);
 /* The median error that a run should stay under; 0 if it does not check itself. */
 double force_check_bound(Gravity gravity);
 
+/* Whether the median passes the bound, or the 99th percentile its allowance. */
+bool force_check_fails(ForceErrors errors, double bound);
+
 /* Collective. A run's check: logs the errors, raises `worst` to them, and warns the first time that
  * they pass the bound. */
 Status force_check_record(System *system, double time, ForceErrors *worst);

@@ -16,11 +16,6 @@ enum { GPU_HERMITE_BODIES = 1 << 17, CPU_HERMITE_BODIES = 1 << 11 };
 /* Softening makes expansions easier, so there is next to none. */
 static const double SOFTENING = 1e-6;
 static const double STEP = 1e-3;
-static const double ACCURACY = 8e-4;
-
-/* What the errors must keep to. */
-static const double MOST_MEDIAN = 4e-4;
-static const double MOST_P99 = 2e-3;
 
 typedef struct {
     const char *name;
@@ -81,8 +76,7 @@ static Status measure(Trial *trial, json_t *rows)
     TRY(force_check(&trial->system, CHECKED_BODIES, &errors));
     log_note(&world->log, "%s, %" PRId64 " bodies: a step takes %s", of.name, of.bodies,
              format_seconds(time.median).text);
-    double slack = fmax(of.gravity.accuracy / ACCURACY, 1); /* for the default accuracy */
-    if (!(errors.median <= slack * MOST_MEDIAN && errors.p99 <= slack * MOST_P99)) {
+    if (force_check_fails(errors, force_check_bound(of.gravity))) {
         return failure("bench tree: wrong forces: the median error is %g, the 99th percentile %g",
                        errors.median, errors.p99);
     }
@@ -111,9 +105,10 @@ static Status run_break_even(Bench *bench, json_t *rows)
 {
     for (int64_t bodies = MOST_DIRECT_BODIES / 2; bodies <= 2 * MOST_DIRECT_BODIES; bodies *= 2) {
         Gravity gravity = {PRECISION_SINGLE, .constant = 1, .softening = model_softening(bodies)};
-        TRY(run_case(bench, (Case){"default direct", MODEL_PLUMMER, bodies, gravity, false}, rows));
+        TRY(run_case(bench, (Case){"softened direct", MODEL_PLUMMER, bodies, gravity, false},
+                     rows));
         gravity.accuracy = TREE_ACCURACY;
-        TRY(run_case(bench, (Case){"default tree", MODEL_PLUMMER, bodies, gravity, false}, rows));
+        TRY(run_case(bench, (Case){"softened tree", MODEL_PLUMMER, bodies, gravity, false}, rows));
     }
     return OK;
 }
@@ -132,7 +127,7 @@ Status bench_tree(Bench *bench)
                                      {0}};
     int64_t bodies = bench_size(bench, GPU_BODIES, CPU_BODIES);
     Gravity gravity = {PRECISION_SINGLE, .constant = 1, .softening = SOFTENING,
-                       .accuracy = ACCURACY};
+                       .accuracy = TREE_ACCURACY};
     json_t *rows;
     TRY(bench_add_rows(bench, "tree", &rows));
     TRY(run_case(bench, (Case){"cube", MODEL_CUBE, bodies, gravity, false}, rows));

@@ -7,7 +7,9 @@ enum { USUAL_CHUNKS = 12 };
  * accuracy. The figures are fitted so that a lattice and a line, which err most, keep to it. */
 static Criterion criterion_for(double accuracy)
 {
-    return (Criterion){.share = (float)(1.5e-3 * pow(accuracy / 1e-3, 1.35)),
+    float share = (float)(1.5e-3 * pow(accuracy / 1e-3, 1.35));
+    return (Criterion){.share = share,
+                       .first_share = share,
                        .narrowest = (float)sqrt(0.1 * accuracy),
                        .widest = 0.9F};
 }
@@ -83,7 +85,7 @@ static Status reserve(Grove *grove)
     int64_t parents = nodes - forest->level_start[2];
     TRY(reserve_about(grove, nodes, sizeof(Multipole), &grove->nodes));
     TRY(reserve_about(grove, nodes, sizeof(Hull), &grove->hulls));
-    TRY(reserve_about(grove, forest_roots(forest), sizeof(double), &grove->tolerances));
+    TRY(reserve_about(grove, forest_roots(forest), sizeof(float), &grove->tolerances));
     TRY(reserve_about(grove, parents, sizeof(Legacy), &grove->legacies));
     TRY(reserve_about(grove, USUAL_CHUNKS * parents, sizeof(Chunk), &grove->chunks));
     TRY(reserve_about(grove, forest->count, sizeof(int32_t), &grove->costs));
@@ -145,39 +147,35 @@ Status grove_walk(Grove *grove, Pass pass)
     return span_end(runtime->compute);
 }
 
-static Status audit(Grove *grove)
-{
-    Runtime *runtime = grove->swarm->runtime;
-    ForestAudit job = {grove->forest, grove->criterion, grove->swarm->forces.data,
-                       grove->counts.on_device};
-    TRY_COMPUTE(runtime->compute, "audit", runtime->kernels.forest_audit(runtime->compute, &job));
-    return tally_fetch(&grove->counts, WALK_COUNTS);
-}
-
 Status grove_finish(Grove *grove, WalkOutcome *outcome)
 {
     int64_t *counts = grove->counts.own;
-    TRY(audit(grove));
+    TRY(tally_fetch(&grove->counts, WALK_COUNTS));
     while (counts[WALK_SHORT_OF_CHUNKS] > 0) {
         int64_t wanted =
             size_max(counts[WALK_CHUNKS + PASS_OWN_TILE], counts[WALK_CHUNKS + PASS_OTHER_TILES]);
         TRY(reserve_about(grove, wanted + wanted / 2, sizeof(Chunk), &grove->chunks));
         TRY(grove_walk(grove, PASS_OWN_TILE));
         TRY(grove_walk(grove, PASS_OTHER_TILES));
-        TRY(audit(grove));
+        TRY(tally_fetch(&grove->counts, WALK_COUNTS));
     }
     TRY(world_reduce(grove->swarm->runtime->world, counts, WALK_COUNTS, REDUCE_SUM));
-    *outcome = (WalkOutcome){counts[WALK_NOT_FINITE] == 0, counts[WALK_MISJUDGED]};
+    *outcome = (WalkOutcome){counts[WALK_NOT_FINITE] == 0, counts[WALK_DOUBT]};
     return outcome->is_finite && counts[WALK_UNSENT] > 0
                ? failure("a tree walk lacks nodes of another rank")
                : OK;
 }
 
-/* Where pulls cancel, an error that is small beside its own source's pull no longer does. */
+/* Where pulls cancel, neither rounding nor an error that is small beside its own source's pull
+ * does. */
 Status grove_tighten(Grove *grove)
 {
     Runtime *runtime = grove->swarm->runtime;
+    grove->criterion.share /= 8;
     grove->criterion.narrowest /= 10;
-    return comm_reduce(runtime->comm, runtime->compute, grove->tolerances.data,
-                       forest_roots(&grove->forest), REDUCE_SUM);
+    grove->criterion.is_careful = true;
+    ForestGauge gauge = {grove->forest, grove->criterion};
+    TRY_COMPUTE(runtime->compute, "crowns",
+                runtime->kernels.forest_gauge(runtime->compute, &gauge));
+    return OK;
 }

@@ -34,12 +34,11 @@ Status grove_walk(Grove *grove, Pass pass);
 /* The same on all ranks. */
 typedef struct {
     bool is_finite;
-    int64_t misjudged; /* bodies whose accelerations are far below what their tolerance assumed */
+    int64_t doubt; /* see MOST_DOUBT */
 } WalkOutcome;
 
-/* Collective; follows both passes, and waits for them. It repeats them where their lists ran short.
- */
+/* Collective. Waits for both passes, and repeats them where their lists ran short. */
 Status grove_finish(Grove *grove, WalkOutcome *outcome);
 
-/* Collective. Fits the tolerances to the accelerations just found, for another two passes. */
+/* Narrows all tolerances, for another two passes. */
 Status grove_tighten(Grove *grove);

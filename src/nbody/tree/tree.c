@@ -123,8 +123,10 @@ static void choose_units(System *system)
         length =
             atlas->kind_of_type[type] < 0 ? length : fmax(length, atlas->softenings.length[type]);
     }
-    atlas->inverse_length = ldexp(1, -exponent_of(length));
-    double potential = system->gravity.constant * system->total_mass * atlas->inverse_length;
+    /* A lone body at the origin gives no length. */
+    double strength = system->gravity.constant * system->total_mass;
+    atlas->inverse_length = strength / length / length < 1e250 ? ldexp(1, -exponent_of(length)) : 1;
+    double potential = strength * atlas->inverse_length;
     state->swarm.units = (ForceUnits){potential * atlas->inverse_length, potential};
 }
 
@@ -132,14 +134,14 @@ static void choose_units(System *system)
  * turn out to have been misjudged, the walks start again. */
 static Status walk(State *state, WalkOutcome *outcome)
 {
-    enum { MOST_ATTEMPTS = 4, FEW = 50 };
+    enum { MOST_ATTEMPTS = 5, TOLERABLE = 4 };
     for (int attempt = 1;; attempt++) {
         TRY(guests_begin(&state->guests));
         TRY(grove_walk(&state->grove, PASS_OWN_TILE));
         TRY(guests_end(&state->guests));
         TRY(grove_walk(&state->grove, PASS_OTHER_TILES));
         TRY(grove_finish(&state->grove, outcome));
-        if (!outcome->is_finite || outcome->misjudged <= state->tiles.bodies / FEW ||
+        if (!outcome->is_finite || outcome->doubt <= state->tiles.bodies / TOLERABLE ||
             attempt == MOST_ATTEMPTS) {
             return OK;
         }

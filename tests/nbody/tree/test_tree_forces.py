@@ -22,7 +22,7 @@ def assert_within(result, mass, position, softening, accuracy=1e-3, constant=1.0
     potential_errors = np.abs(found["Potential"][targets] / potential - 1)
     assert np.median(potential_errors) < accuracy / 2
     assert potential_errors.max() < 5 * accuracy
-    assert "worse than" not in result.stderr
+    assert "should stay under" not in result.stderr
     return errors
 
 
@@ -40,6 +40,8 @@ def assert_within(result, mass, position, softening, accuracy=1e-3, constant=1.0
         (shapes.crowd, 0.01, 3),
         (shapes.far_pair, 1e-3, 2),
         (shapes.line, 0.01, 3),
+        (shapes.random_line, 0.01, 1),
+        (shapes.random_line, 0.003, 2),
     ],
 )
 def test_errors_stay_under_the_default(run_on_device, tmp_path, shape, softening, ranks):
@@ -47,7 +49,20 @@ def test_errors_stay_under_the_default(run_on_device, tmp_path, shape, softening
     table = write_table(tmp_path / "bodies.txt", mass, position)
     result = run_on_device(**EVALUATE, input=table, softening=softening, ranks=ranks)
     assert_within(result, mass, position, softening)
-    assert (result.summary["repeated_walks"] > 0) == (shape is shapes.line)
+    assert (result.summary["repeated_walks"] > 0) == ("line" in shape.__name__)
+
+
+def test_so_they_do_on_an_even_line_without_softening(run_on_device, tmp_path):
+    mass, position = shapes.line(2000)
+    table = write_table(tmp_path / "bodies.txt", mass, position)
+    assert_within(run_on_device(**EVALUATE, input=table, softening=0, ranks=2), mass, position, 0)
+
+
+@pytest.mark.parametrize("start", [0, -0.5, 1e-200])
+def test_a_single_body_without_softening_coasts_through_the_origin(run_on_device, tmp_path, start):
+    table = write_table(tmp_path / "body.txt", [1], [[start, 0, 0]], [[1, 0, 0]])
+    result = run_on_device(input=table, gravity="tree", dt=0.25, steps=4)
+    assert result.snapshot(-1)["Coordinates"].tolist() == [[start + 1, 0, 0]]
 
 
 @pytest.mark.parametrize("count", [3, 12, 40, 10_000])
@@ -156,7 +171,7 @@ def test_gadgets_galaxies_keep_their_energy(run, real_files):
         result.summary["steps"], result.summary["max_energy_error"], result.summary["force_error"]
     )
     assert result.summary["max_energy_error"] < 2e-3
-    assert "worse than" not in result.stderr
+    assert "should stay under" not in result.stderr
 
 
 def test_and_start_with_the_published_energies(run_on_device, real_files):
