@@ -138,8 +138,7 @@ typedef struct {
     int32_t previous;
 } Chunk;
 
-/* The sources in a target's own tile are never guests, so they go first, while the guests travel.
- */
+/* A target's own tile has no guests, so it goes first, while they travel. */
 typedef enum { PASS_OWN_TILE, PASS_OTHER_TILES } Pass;
 
 /* Each particle whose acceleration turns out far below what its tolerance was made for adds to a

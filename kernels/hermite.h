@@ -56,8 +56,7 @@ typedef struct {
     int64_t index;
 } HermiteTarget;
 
-/* The sums for a target: acceleration, jerk, and G m over the square and the cube of the distance.
- */
+/* A target's sums: acceleration, jerk, and G m over the distance's square and cube. */
 enum { HERMITE_JERK = 3, HERMITE_PULLS = 6, HERMITE_TIDES = 7, HERMITE_SUMS = 8 };
 
 typedef struct {
@@ -100,7 +99,7 @@ FORMULA int64_t hermite_most_targets(const HermiteJob *job)
 
 FORMULA int64_t hermite_source_bytes(const HermiteJob *job)
 {
-    return BYTES_OF(double, job->tile_count *HERMITE_SOURCE_VALUES *HERMITE_TILE);
+    return BYTES_OF(double[HERMITE_SOURCE_VALUES][HERMITE_TILE], job->tile_count);
 }
 
 FORMULA int64_t hermite_partial_bytes(const HermiteJob *job)

@@ -365,6 +365,12 @@ __device__ __forceinline__ Walk<IS_LEAF, IS_CAREFUL> walk_of(const ForestWalk &j
     return {job, shared, lane, shared.target, {}, {}, {}, {}, {}, 0, 0, 0, 0, -1, 0, 0};
 }
 
+/* Out of line, so that its doubles do not crowd the usual walk's registers. */
+__device__ __noinline__ void walk_carefully(const ForestWalk &job, Shared &shared)
+{
+    walk_of<true, true>(job, shared).walk_leaf();
+}
+
 template <bool IS_LEAF>
 __global__ __launch_bounds__(WARPS *WARP,
                              BLOCKS) void walk_kernel(const __grid_constant__ ForestWalk job)
@@ -385,7 +391,7 @@ __global__ __launch_bounds__(WARPS *WARP,
     if constexpr (!IS_LEAF) {
         walk_of<false, false>(job, shared[warp]).walk_parent();
     } else if (job.criterion.is_careful || !walk_of<true, false>(job, shared[warp]).walk_leaf()) {
-        walk_of<true, true>(job, shared[warp]).walk_leaf();
+        walk_carefully(job, shared[warp]);
     }
 }
 

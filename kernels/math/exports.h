@@ -1,5 +1,4 @@
-/* The formulas that send each rank the parts of the trees that it may need; see kernels/forest.h.
- */
+/* The formulas that send each rank the nodes that it may need; see kernels/forest.h. */
 #pragma once
 
 #include "kernels/math/walk.h"

@@ -14,8 +14,7 @@ FORMULA int64_t run_first_slot(int32_t start, int64_t cell, int bits)
     return (start >> bits) + cell;
 }
 
-/* The cell, from `low` up to before `high`, whose runs have this slot. Starts lie `stride` apart.
- */
+/* The cell in [low, high) whose runs have this slot. Starts lie `stride` apart. */
 FORMULA int64_t run_slot_cell(const int32_t *starts, int stride, int64_t low, int64_t high,
                               int bits, int64_t slot)
 {

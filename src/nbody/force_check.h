@@ -14,8 +14,7 @@ typedef struct {
 } ForceErrors;
 
 /* Collective; for open boundaries. Compares `sample` bodies, or all if there are fewer, whose
- * indices depend on the two numbers alone. Neither the system nor the result depends on the ranks.
- */
+ * indices depend on the two numbers alone. The result does not depend on the ranks. */
 Status force_check(System *system, int sample, ForceErrors *errors);
 
 /* What that takes of the device for a while, on a rank with this many of the bodies. */

@@ -1,5 +1,6 @@
 #include "nbody/hermite.h"
 
+#include "base/host.h"
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -20,6 +21,7 @@ struct Hermite {
     HermiteJob job;
     HermiteClock *clock_on_host;
     HermiteCounts counts;
+    bool has_warned;
 };
 
 static const Field FIELDS[] = {
@@ -153,7 +155,7 @@ static Status spread(Hermite *hermite, Range slab, int64_t columns, const double
 {
     Runtime *runtime = hermite->runtime;
     TRY(stream_copy(runtime->compute, all + columns * slab.first, own,
-                    BYTES_OF(double, columns *slab.count)));
+                    columns * BYTES_OF(double, slab.count)));
     TRY(comm_reduce(runtime->comm, runtime->compute, (int64_t *)all, columns * hermite->job.count,
                     REDUCE_SUM));
     return runtime_synchronize(runtime);
@@ -190,6 +192,19 @@ static int64_t rounds_ahead(const HermiteJob *job, const HermiteClock *clock)
     return later_blocks + size_max(1, size_divide_up(clock->waiting, job->ranks * job->capacity));
 }
 
+static void warn_of_long_step(Hermite *hermite, double seconds)
+{
+    const double long_step = 10;
+    double share = (double)hermite->clock_on_host->tick / (double)hermite_ticks(0);
+    if (!hermite->has_warned && seconds > long_step && share < 0.5) {
+        hermite->has_warned = true;
+        log_warning(&hermite->runtime->world->log,
+                    "%.2g%% of a whole step has taken %.0f s; stops and checkpoints wait for its "
+                    "end, so give a smaller --dt",
+                    100 * share, seconds);
+    }
+}
+
 /* Leaves the last clock on the host. */
 static Status run_blocks(Hermite *hermite, double span)
 {
@@ -204,6 +219,7 @@ static Status run_blocks(Hermite *hermite, double span)
     TRY(runtime->kernels.hermite_advance(compute, job));
     TRY(span_end(compute));
 
+    double start = host_seconds();
     int64_t batch = 1;
     do {
         for (int64_t round = 0; round < batch; round++) {
@@ -211,6 +227,7 @@ static Status run_blocks(Hermite *hermite, double span)
         }
         TRY(stream_copy(compute, hermite->clock_on_host, job->clock, sizeof *clock));
         TRY(runtime_synchronize(runtime));
+        warn_of_long_step(hermite, host_seconds() - start);
         batch = size_min(rounds_ahead(job, clock), LONGEST_BATCH);
     } while (clock->phase != HERMITE_OVER);
     hermite->counts.block_steps += clock->block_steps;

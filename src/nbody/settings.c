@@ -37,8 +37,7 @@ static const Option OPTIONS[] = {
     {"gravity", OPTION_CHOICE, PHYSICS(gravity), .choices = GRAVITY_NAMES, .fallback = "auto",
      .help = "How forces are found. With open boundaries, direct sums every pair, and tree expands "
              "distant groups; auto is direct up to 65,536 bodies, or with --precision double. "
-             "treepm is for "
-             "periodic boxes, where auto takes it."},
+             "treepm is for periodic boxes, where auto takes it."},
     {"accuracy", OPTION_POSITIVE, PHYSICS(accuracy), .placeholder = "ERROR",
      .help =
          "The median relative force error to stay under. For tree from 1e-5 to 0.03, and 1e-3 by "
@@ -52,9 +51,9 @@ static const Option OPTIONS[] = {
      .help = "The accuracy of hermite, whose steps go as its square root; 0.02 by default."},
     {"precision", OPTION_CHOICE, PHYSICS(precision), CHOICES("auto", "single", "double"),
      .fallback = "auto",
-     .help =
-         "Of direct pair forces. auto is single with softening, and double without. Positions and "
-         "velocities are always double."},
+     .help = "Of direct pair forces. auto is single with softening, and double without. A tree is "
+             "always single. Positions and "
+             "velocities are always double."},
     {"units", OPTION_CHOICE, PHYSICS(units), .choices = UNITS_NAMES,
      .help = "What the input's numbers mean; nothing is converted. By default a snapshot's own, "
              "gadget for GADGET files, else nbody."},

@@ -65,6 +65,12 @@ def test_compute_sanitizer_finds_nothing_in_a_tree(tmp_path, tool):
 
 
 @TOOLS
+def test_compute_sanitizer_finds_nothing_in_hermite_steps(tmp_path, tool):
+    problem = ["nbody", "--model=merger", "--n=600", "--integrator=hermite", "--dt=0.01"]
+    assert_clean(tmp_path, ["--tool", tool], 2, PLAIN_MPI, problem, steps=1, transport="staged")
+
+
+@TOOLS
 @pytest.mark.parametrize(("method", "columns"), [("emulated", 1), ("emulated", 2), ("native", 1)])
 def test_compute_sanitizer_finds_nothing_in_a_product(tmp_path, tool, method, columns):
     problem = ["matmul", "random:45x301", "random:301x70", "--grid-columns", columns]

@@ -166,8 +166,7 @@ Status grove_finish(Grove *grove, WalkOutcome *outcome)
                : OK;
 }
 
-/* Where pulls cancel, neither rounding nor an error that is small beside its own source's pull
- * does. */
+/* Where pulls cancel, even rounding counts, and an error that is small beside its own source. */
 Status grove_tighten(Grove *grove)
 {
     Runtime *runtime = grove->swarm->runtime;

@@ -26,7 +26,6 @@ typedef struct {
 Status guests_create(Grove *grove, Guests *guests);
 void guests_destroy(Guests *guests);
 
-/* Both are collective. The first follows grove_build; after the second, the forest has its guests.
- */
+/* Collective. The first follows grove_build; after the second, the forest has its guests. */
 Status guests_begin(Guests *guests);
 Status guests_end(Guests *guests);

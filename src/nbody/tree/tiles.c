@@ -86,9 +86,7 @@ static Status upload(Tileset *tiles, int32_t entries)
                        entries * (int64_t)sizeof(int32_t));
 }
 
-/* Cuts the maps from `first_map` on as finely as a round allows, and counts what their entries
- * hold.
- */
+/* Cuts the newest maps as finely as a round allows, and counts what their entries hold. */
 static Status count_entries(Tileset *tiles, int first_map, const int32_t *costs)
 {
     Swarm *swarm = tiles->swarm;
