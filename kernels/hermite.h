@@ -17,7 +17,7 @@
 #include "base/sizes.h"
 #include "kernels/softening.h"
 
-enum { HERMITE_DEEPEST = 50, HERMITE_TILE = 256 };
+enum { HERMITE_DEEPEST = 50, HERMITE_TILE = 512 };
 
 typedef enum {
     HERMITE_NEW_BLOCK,

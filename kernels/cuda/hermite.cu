@@ -18,6 +18,7 @@ namespace
 constexpr int PAIR_THREADS = 4 * WARP;
 constexpr int HELD = 2;
 constexpr int TEAM = WARP / HELD;
+constexpr int PAIR_WARPS = PAIR_THREADS / WARP;
 constexpr int TEAMS = PAIR_THREADS / TEAM;
 constexpr int PAIR_BLOCKS = 3; /* on each multiprocessor */
 constexpr int TOTAL_THREADS = 8 * WARP;
@@ -29,7 +30,7 @@ struct alignas(16) Source {
 
 struct Shared {
     Source sources[HERMITE_TILE];
-    double sums[TEAMS][WARP][HERMITE_SUMS + 1]; /* the gap spreads them over the banks */
+    double sums[PAIR_WARPS][WARP][HERMITE_SUMS + 1]; /* the gap spreads them over the banks */
 };
 
 /* Inverse distances are taken times this, which saves the jerk its factor of 3. */
@@ -113,16 +114,24 @@ __device__ __forceinline__ void pass_tile(const HermiteJob &job, Range round, in
     }
     __syncthreads();
 
-#pragma unroll 4
-    for (int i = 0; i < HERMITE_TILE / TEAMS; i++) {
-        meet(shared.sources[i * TEAMS + team], i * TEAMS + team, held);
-    }
+    /* The filling of a short tile rounds it up to whole turns of this loop. */
+    constexpr int UNROLLED_SOURCES = 4;
+    int sources = static_cast<int>(tile.bodies.count);
+    for (int start = team; start - team < sources; start += UNROLLED_SOURCES * TEAMS) {
 #pragma unroll
-    for (int h = 0; h < HELD; h++) {
-#pragma unroll
-        for (int k = 0; k < HERMITE_SUMS; k++) {
-            shared.sums[team][h * TEAM + member][k] = held[h].sums[k];
+        for (int i = 0; i < UNROLLED_SOURCES; i++) {
+            meet(shared.sources[start + i * TEAMS], start + i * TEAMS, held);
         }
+    }
+
+    /* A warp's two teams swap halves, so that each lane ends with one target's sums. */
+    static_assert(HELD == 2, "two teams in a warp");
+#pragma unroll
+    for (int k = 0; k < HERMITE_SUMS; k++) {
+        double kept = team % 2 == 0 ? held[0].sums[k] : held[1].sums[k];
+        double given = team % 2 == 0 ? held[1].sums[k] : held[0].sums[k];
+        shared.sums[threadIdx.x / WARP][threadIdx.x % WARP][k] =
+            kept + __shfl_xor_sync(ALL_LANES, given, TEAM);
     }
     __syncthreads();
 
@@ -131,7 +140,7 @@ __device__ __forceinline__ void pass_tile(const HermiteJob &job, Range round, in
         int k = at % HERMITE_SUMS;
         double total = shared.sums[0][t][k];
 #pragma unroll
-        for (int other = 1; other < TEAMS; other++) {
+        for (int other = 1; other < PAIR_WARPS; other++) {
             total += shared.sums[other][t][k];
         }
         job.partial[((first + t) * job.tile_count + number) * HERMITE_SUMS + k] =

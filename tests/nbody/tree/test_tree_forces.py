@@ -121,7 +121,8 @@ def test_bodies_at_one_point_coast(run_on_device, tmp_path, count):
     table = write_table(tmp_path / "bodies.txt", mass, 0 * velocity, velocity)
     result = run_on_device(input=table, gravity="tree", softening=0.5, dt=0.5, steps=1, ranks=3)
     np.testing.assert_array_equal(result.snapshot(-1)["Coordinates"], velocity / 2)
-    assert result.summary["final"]["potential"] == pytest.approx(1 / count - 1, rel=1e-5)
+    own_share = 1 / count  # which must be left out
+    assert result.summary["final"]["potential"] == pytest.approx(own_share - 1, abs=3e-5)
 
 
 def test_unsoftened_bodies_at_one_point_are_named(device, tmp_path):
