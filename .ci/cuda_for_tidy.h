@@ -7,6 +7,7 @@
 
 #undef __launch_bounds__
 #define __launch_bounds__(...)
+#define __noinline__
 #undef __shared__
 #define __shared__ thread_local
 #define asm(...) ((void)(estimate = squared))

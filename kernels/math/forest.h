@@ -28,7 +28,7 @@ FORMULA void hull_add(Hull *hull, const double low[3], const double high[3])
 
 FORMULA Hull hull_empty(void)
 {
-    Hull hull = {{INFINITY, INFINITY, INFINITY}, {-INFINITY, -INFINITY, -INFINITY}};
+    Hull hull = {{HUGE_VAL, HUGE_VAL, HUGE_VAL}, {-HUGE_VAL, -HUGE_VAL, -HUGE_VAL}};
     return hull;
 }
 

@@ -338,7 +338,7 @@ Status box_resolve(Log *log, NbodySettings *settings, BodyHeader *header, Gravit
     }
     gravity->box = header->box;
     gravity->mesh = (int)settings->mesh;
-    gravity->accuracy = settings->accuracy;
+    gravity->accuracy = isnan(settings->accuracy) ? 0 : settings->accuracy;
     return OK;
 }
 
