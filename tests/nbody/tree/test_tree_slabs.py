@@ -88,9 +88,8 @@ def test_dropping_any_wait_that_a_step_needs_is_noticed():
 @pytest.mark.parametrize("overlap", ["on", "off"])
 def test_guests_travel_during_the_own_tiles(run_on_device, device, tmp_path, overlap):
     """Ranks that share a GPU take turns on it, so there the kernels must outlast a turn."""
-    need_transport(device, "mpi")
     n, accuracy = ("16M", 1e-4) if device == "gpu" else ("128k", 0.01)
-    problem = {"model": "cube", "n": n, "accuracy": accuracy, "transport": "mpi"}
+    problem = {"model": "cube", "n": n, "accuracy": accuracy}
     problem |= {"gravity": "tree", "snapshot_every": "never", "checkpoint_every": "never"}
     trace = tmp_path / "trace.json"
     run_on_device(**problem, dt=1e-3, threads=1, steps=4, ranks=2, overlap=overlap, trace=trace)
