@@ -17,11 +17,15 @@ enum { GPU_HERMITE_BODIES = 1 << 17, CPU_HERMITE_BODIES = 1 << 11 };
 static const double SOFTENING = 1e-6;
 static const double STEP = 1e-3;
 
+/* The rates at the usual sizes are quoted for this median error, which is less than is asked. */
+static const double QUOTED_ERROR = 4e-4;
+
 typedef struct {
     const char *name;
     ModelKind model;
     int64_t bodies;
     Gravity gravity;
+    double bound;     /* for force_check_fails */
     bool is_optional; /* left out if it does not fit */
 } Case;
 
@@ -76,7 +80,7 @@ static Status measure(Trial *trial, json_t *rows)
     TRY(force_check(&trial->system, CHECKED_BODIES, &errors));
     log_note(&world->log, "%s, %" PRId64 " bodies: a step takes %s", of.name, of.bodies,
              format_seconds(time.median).text);
-    if (force_check_fails(errors, force_check_bound(of.gravity))) {
+    if (force_check_fails(errors, of.bound)) {
         return failure("bench tree: wrong forces: the median error is %g, the 99th percentile %g",
                        errors.median, errors.p99);
     }
@@ -105,10 +109,12 @@ static Status run_break_even(Bench *bench, json_t *rows)
 {
     for (int64_t bodies = MOST_DIRECT_BODIES / 2; bodies <= 2 * MOST_DIRECT_BODIES; bodies *= 2) {
         Gravity gravity = {PRECISION_SINGLE, .constant = 1, .softening = model_softening(bodies)};
-        TRY(run_case(bench, (Case){"softened direct", MODEL_PLUMMER, bodies, gravity, false},
-                     rows));
-        gravity.accuracy = TREE_ACCURACY;
-        TRY(run_case(bench, (Case){"softened tree", MODEL_PLUMMER, bodies, gravity, false}, rows));
+        Case of = {"softened direct",          MODEL_PLUMMER, bodies, gravity,
+                   force_check_bound(gravity), false};
+        TRY(run_case(bench, of, rows));
+        of.name = "softened tree";
+        of.bound = of.gravity.accuracy = TREE_ACCURACY;
+        TRY(run_case(bench, of, rows));
     }
     return OK;
 }
@@ -128,12 +134,13 @@ Status bench_tree(Bench *bench)
     int64_t bodies = bench_size(bench, GPU_BODIES, CPU_BODIES);
     Gravity gravity = {PRECISION_SINGLE, .constant = 1, .softening = SOFTENING,
                        .accuracy = TREE_ACCURACY};
+    double bound = bench->n < 0 ? QUOTED_ERROR : TREE_ACCURACY;
     json_t *rows;
     TRY(bench_add_rows(bench, "tree", &rows));
-    TRY(run_case(bench, (Case){"cube", MODEL_CUBE, bodies, gravity, false}, rows));
-    TRY(run_case(bench, (Case){"plummer", MODEL_PLUMMER, bodies, gravity, false}, rows));
+    TRY(run_case(bench, (Case){"cube", MODEL_CUBE, bodies, gravity, bound, false}, rows));
+    TRY(run_case(bench, (Case){"plummer", MODEL_PLUMMER, bodies, gravity, bound, false}, rows));
     if (bench->n < 0) {
-        TRY(run_case(bench, (Case){"cube", MODEL_CUBE, 8 * bodies, gravity, true}, rows));
+        TRY(run_case(bench, (Case){"cube", MODEL_CUBE, 8 * bodies, gravity, bound, true}, rows));
         TRY(bench->gpu.device ? run_break_even(bench, rows) : OK);
     }
     if (bench->prints) {
