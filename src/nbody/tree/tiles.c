@@ -51,8 +51,8 @@ static Atlas *atlas_of(const Tileset *tiles)
 static Status add_map(Tileset *tiles, double inverse_side, int depth)
 {
     int map = atlas_of(tiles)->maps++;
-    TRY(RESERVE(tiles->maps, tiles->capacities[0], map + 1));
-    TRY(RESERVE(tiles->notes, tiles->capacities[1], map + 1));
+    TRY(RESERVE(tiles->maps, tiles->room.maps, map + 1));
+    TRY(RESERVE(tiles->notes, tiles->room.notes, map + 1));
     tiles->maps[map] = (Map){inverse_side, 0, 0};
     tiles->notes[map] = (MapNotes){.depth = depth};
     return OK;
@@ -75,9 +75,8 @@ static Status upload(Tileset *tiles, int32_t entries)
     int64_t map_bytes = atlas->maps * (int64_t)sizeof(Map);
 
     /* The host's capacities grow in few steps, and so then do these. */
-    TRY(runtime_reserve(runtime, tiles->capacities[0] * (int64_t)sizeof(Map),
-                        &tiles->maps_on_device));
-    TRY(runtime_reserve(runtime, tiles->capacities[2] * (int64_t)sizeof(int32_t),
+    TRY(runtime_reserve(runtime, tiles->room.maps * (int64_t)sizeof(Map), &tiles->maps_on_device));
+    TRY(runtime_reserve(runtime, tiles->room.entries * (int64_t)sizeof(int32_t),
                         &tiles->entries_on_device));
     atlas->map = tiles->maps_on_device.data;
     atlas->entry = tiles->entries_on_device.data;
@@ -104,7 +103,7 @@ static Status count_entries(Tileset *tiles, int first_map, const int32_t *costs)
         tiles->notes[map].depth += levels;
         atlas->entries += 1 << 3 * levels;
     }
-    TRY(RESERVE(tiles->entries, tiles->capacities[2], atlas->entries));
+    TRY(RESERVE(tiles->entries, tiles->room.entries, atlas->entries));
     memset(tiles->entries + known, 0, (size_t)(atlas->entries - known) * sizeof(int32_t));
     TRY(upload(tiles, known));
 
@@ -159,7 +158,7 @@ static Status divide_map(Tileset *tiles, int number, int32_t first_counted)
             TRY(add_map(tiles, map.entries_per_length, depth));
         }
         if (stretch.count > 0) {
-            TRY(RESERVE(tiles->stretches, tiles->capacities[3], tiles->stretch_count + 1));
+            TRY(RESERVE(tiles->stretches, tiles->room.stretches, tiles->stretch_count + 1));
             tiles->stretches[tiles->stretch_count++] = stretch;
             tiles->notes[number].stretches++;
         }
@@ -185,9 +184,9 @@ static void add_tile(Tileset *tiles, const Map *map, const Stretch *stretch, int
 /* Goes along the curve, down into each entry's map and up again. */
 static Status number_tiles(Tileset *tiles)
 {
-    TRY(RESERVE(tiles->held, tiles->capacities[4], tiles->stretch_count));
-    TRY(RESERVE(tiles->before, tiles->capacities[5], tiles->stretch_count + 1));
-    TRY(RESERVE(tiles->work_before, tiles->capacities[6], tiles->stretch_count + 1));
+    TRY(RESERVE(tiles->held, tiles->room.held, tiles->stretch_count));
+    TRY(RESERVE(tiles->before, tiles->room.before, tiles->stretch_count + 1));
+    TRY(RESERVE(tiles->work_before, tiles->room.work_before, tiles->stretch_count + 1));
     int64_t of_side[SIDE_BINS] = {0};
     int path[DEEPEST + 1] = {0};
     tiles->fullest = 0;

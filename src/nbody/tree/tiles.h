@@ -39,7 +39,9 @@ typedef struct {
     int32_t *entries;
     Stretch *stretches;
     int stretch_count;
-    int64_t capacities[7];
+    struct {
+        int64_t held, before, work_before, maps, notes, entries, stretches;
+    } room; /* in the arrays of those names */
     Buffer maps_on_device;
     Buffer entries_on_device;
 } Tileset;
