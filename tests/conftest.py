@@ -21,6 +21,11 @@ def pytest_configure():
         signal.signal(signal.SIGINT, lambda *_: None)
 
 
+def pytest_collection_modifyitems(items):
+    # Slurm's tests mostly wait. At the end they would leave the cores idle.
+    items.sort(key=lambda item: "slurm" not in item.fixturenames)
+
+
 def pytest_runtest_setup(item):
     if item.get_closest_marker("gpu") and gpu_refusal():
         pytest.skip("needs a GPU")

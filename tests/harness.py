@@ -43,7 +43,8 @@ def launch_environment():
         "OMPI_MCA_pml": "ob1",
         "OMPI_MCA_btl": "^tcp,openib,uct,ofi,usnic",  # leaves whatever shared memory there is
         "NCCL_SOCKET_IFNAME": "lo",
-        "HWLOC_COMPONENTS": "-pci,-linuxio",  # scanning devices would be a third of each start
+        "HWLOC_COMPONENTS": "-pci,-linuxio,-x86",  # scanning hardware would slow each start
+        "HWLOC_PLUGINS_PATH": "",  # and so would its plugins' libraries
         **SANITIZERS,
     }
 
