@@ -1,7 +1,6 @@
 """Tipsy files: of our own making, from pynbody, and public ones."""
 
 import numpy as np
-import pynbody
 import pytest
 
 from body_files import MASS, POSITION, VELOCITY, tipsy_bytes
@@ -30,6 +29,7 @@ def test_each_layout_gives_the_bodies(run, tmp_path, order, padding, ranks):
 
 @pytest.mark.filterwarnings("ignore")
 def test_a_file_from_pynbody_gives_its_bodies(run, tmp_path):
+    pynbody = pytest.importorskip("pynbody")
     made = pynbody.new(gas=20, dm=50, star=30, order="gas,dm,star")
     made["mass"], made["pos"], made["vel"], made["eps"] = MASS, POSITION, VELOCITY, 0.0625
     made.properties["a"] = 1.0
