@@ -24,6 +24,13 @@ constexpr int PAIR_BLOCKS = 3; /* on each multiprocessor */
 constexpr int TOTAL_THREADS = 8 * WARP;
 constexpr int TOTAL_BLOCKS = 8;
 
+/* Only these architectures hold 2,048 threads on a multiprocessor. All hold 1,024. */
+#if __CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000 || __CUDA_ARCH__ == 1030
+constexpr int RESIDENT_TOTAL_BLOCKS = TOTAL_BLOCKS;
+#else
+constexpr int RESIDENT_TOTAL_BLOCKS = TOTAL_BLOCKS / 2;
+#endif
+
 struct alignas(16) Source {
     double values[HERMITE_SOURCE_VALUES];
 };
@@ -168,7 +175,7 @@ __global__ __launch_bounds__(PAIR_THREADS,
  * then eight threads add up those. Memory bounds the speed. */
 __global__
 __launch_bounds__(TOTAL_THREADS,
-                  TOTAL_BLOCKS) void totals_kernel(const __grid_constant__ HermiteJob job)
+                  RESIDENT_TOTAL_BLOCKS) void totals_kernel(const __grid_constant__ HermiteJob job)
 {
     __shared__ double shares[TOTAL_THREADS];
     Range round = hermite_round(&job);
