@@ -109,13 +109,17 @@ def memcheck(program, arguments):
         return []
     Path(folder).mkdir(exist_ok=True)
     log = Path(folder).resolve() / "%p.log"
-    lenient = ["--report-api-errors=no", "--require-cuda-init=no"]  # for MPI, and for dry runs
-    return ["compute-sanitizer", *lenient, "--error-exitcode=99", f"--log-file={log}"]
+    lenient = "--report-api-errors=no"  # MPI makes calls that it expects to fail
+    return ["compute-sanitizer", lenient, "--error-exitcode=99", f"--log-file={log}"]
 
 
 def launch(*arguments, ranks=1, program=PROGRAM, **how):
     launcher = ["mpirun", "-np", ranks] if ranks > 1 else []
-    return execute([*launcher, *memcheck(program, arguments), program, *arguments], **how)
+    if checker := memcheck(program, arguments):
+        result = execute([*launcher, *checker, program, *arguments], **how)
+        if result.returncode != 255:  # how it ends a run with no CUDA call, whose own code is lost
+            return result
+    return execute([*launcher, program, *arguments], **how)
 
 
 def succeed(*arguments, **how):
