@@ -1,9 +1,9 @@
-# write_man_page(FILE): packaging/slabwise.1.in, with the commands and options of docs/options.md.
+# write_man_page(FILE): packaging/slabwise.1.in, with the options of docs/reference/options.md.
 #
 # That page is the option tables as `slabwise --reference` prints them, and a test keeps it so.
 # Reading it spares the build from starting an MPI program, which a login node may not allow.
 function(write_man_page output)
-  set(reference ${PROJECT_SOURCE_DIR}/docs/options.md)
+  set(reference ${PROJECT_SOURCE_DIR}/docs/reference/options.md)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${reference})
   file(READ ${reference} text)
   string(FIND "${text}" "\n## " first_command)

@@ -1,4 +1,4 @@
-# All that the build and the tools need, but CUDA and NCCL. See docs/installing.md.
+# All that the build and the tools need, but CUDA and NCCL. See docs/guides/installing.md.
 name: slabwise
 channels:
   - conda-forge
@@ -12,6 +12,7 @@ dependencies:
   - hdf5=1.14.*=mpi_openmpi*
   - fftw
   - jansson
+  - libhwloc
   - openblas
   - xxhash
   - zlib

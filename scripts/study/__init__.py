@@ -1,4 +1,4 @@
-"""Scaling studies. scale_study.py is the command; docs/scaling.md is the manual."""
+"""Scaling studies. scale_study.py is the command; docs/guides/scaling.md is the manual."""
 
 from typing import Any
 

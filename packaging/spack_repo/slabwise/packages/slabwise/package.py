@@ -21,6 +21,7 @@ class Slabwise(CMakePackage, CudaPackage):
 
     depends_on("mpi@3:", type=("build", "link", "run"))
     depends_on("hdf5@1.10: +mpi")
+    depends_on("hwloc")
     depends_on("openblas threads=openmp")
     depends_on("fftw@3 precision=float")
     depends_on("jansson@2.11:")
