@@ -1,4 +1,4 @@
-/* The small kernels of the benchmarks that docs/learn.md explains. */
+/* The small kernels of the benchmarks that docs/guides/learn.md explains. */
 #pragma once
 
 #include "device/device.h"

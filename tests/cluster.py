@@ -23,7 +23,7 @@ AGAIN_IF_MPI_CRASHES = pytest.mark.flaky(reruns=2, only_rerun="MpiStartError")
 
 
 class MpiStartError(Exception):
-    """Open MPI called a null pointer inside MPI_Init; see docs/cluster.md."""
+    """Open MPI called a null pointer inside MPI_Init; see docs/guides/cluster.md."""
 
 
 def crashed_in_mpi_start(said):

@@ -1,6 +1,6 @@
 /* Checkpoints, of any workload: named values, of which rank 0's are kept, and arrays in global
- * order, of which each rank has a run of rows, or of a matrix a block. docs/checkpoints.md
- * describes the file. */
+ * order, of which each rank has a run of rows, or of a matrix a block.
+ * docs/reference/checkpoints.md describes the file. */
 #pragma once
 
 #include "comm/world.h"

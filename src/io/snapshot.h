@@ -1,5 +1,5 @@
-/* Snapshots, in GADGET's HDF5 layout; docs/formats.md describes it. They are read back through
- * body_file.h. */
+/* Snapshots, in GADGET's HDF5 layout; docs/reference/formats.md describes it. They are read back
+ * through body_file.h. */
 #pragma once
 
 #include "comm/world.h"

@@ -1,5 +1,5 @@
 /* Chooses the moduli of an emulated product, and the power of two that scales each line, from a
- * bound on the error. docs/matmul.md derives it. */
+ * bound on the error. docs/reference/ozaki.md derives it. */
 #pragma once
 
 #include "matrix/survey.h"

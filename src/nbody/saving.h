@@ -1,4 +1,4 @@
-/* What a checkpoint of nbody holds; docs/checkpoints.md lists it. */
+/* What a checkpoint of nbody holds; docs/reference/checkpoints.md lists it. */
 #pragma once
 
 #include "nbody/nbody.h"

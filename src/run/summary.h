@@ -1,4 +1,4 @@
-/* summary.json: the members that all workloads share. docs/running.md describes them. */
+/* summary.json: the members that all workloads share; see docs/reference/run-folder.md. */
 #pragma once
 
 #include "io/json.h"

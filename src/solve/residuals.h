@@ -1,6 +1,6 @@
 /* The true residual with the system equilibrated, and the backward error. A plain norm sees only
- * the largest rows, so x is taken for right only if these are small too. docs/solve.md gives the
- * definitions.
+ * the largest rows, so x is taken for right only if these are small too. docs/reference/solve.md
+ * gives the definitions.
  *
  * The hosts work on what solver_measure has left on the devices. All calls are collective. */
 #pragma once

@@ -1,4 +1,4 @@
-/* What a checkpoint of solve holds; docs/checkpoints.md lists it. */
+/* What a checkpoint of solve holds; docs/reference/checkpoints.md lists it. */
 #pragma once
 
 #include "solve/solve.h"

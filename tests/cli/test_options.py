@@ -112,4 +112,4 @@ def test_help_appears_once_on_any_number_of_ranks():
 
 
 def test_the_reference_page_is_current():
-    assert (ROOT / "docs" / "options.md").read_text() == succeed("--reference").stdout
+    assert (ROOT / "docs/reference/options.md").read_text() == succeed("--reference").stdout

@@ -1,4 +1,4 @@
-"""The checkpoint's format, as docs/checkpoints.md gives it, and what happens to a damaged one."""
+"""The checkpoint's format, as docs/reference/checkpoints.md gives it, and damaged checkpoints."""
 
 import random
 import shutil

@@ -40,7 +40,7 @@ int split_usual_mesh(int64_t bodies)
     }
 }
 
-/* Both of these are fits to errors measured against Ewald sums; see docs/cosmology.md. */
+/* Both are fits to errors measured against Ewald sums; see docs/reference/performance.md. */
 static double points_per_cell(double accuracy)
 {
     return fmax(4, 4.6 * pow(3e-3 / accuracy, 0.28));
