@@ -34,6 +34,7 @@ add_library(hdf5_parallel INTERFACE IMPORTED)
 target_include_directories(hdf5_parallel INTERFACE ${HDF5_INCLUDE_DIRS})
 target_link_libraries(hdf5_parallel INTERFACE ${HDF5_LIBRARIES})
 
+import_library(hwloc hwloc.h REQUIRED)
 import_library(jansson jansson.h REQUIRED)
 import_library(xxhash xxhash.h REQUIRED)
 import_library(openblas openblas_config.h REQUIRED)

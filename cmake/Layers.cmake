@@ -1,17 +1,25 @@
-# add_layer(NAME FOLDER [ON LOWER ...] SOURCES ...)
+# add_layer(NAME FOLDER [ON LOWER ...] [WITHOUT FILE ...])
 #
-# A static library whose headers are included as "NAME/header.h". Its include path holds a link to
-# its own folder and nothing else, so a layer cannot include one above it.
+# A static library of the C files in FOLDER and below, whose headers are included by their path
+# without "src/". Its include path holds a link to its own folder and nothing else, so a layer can
+# include only the layers that it is ON.
+#
+# Files named *_cuda.c are left out of a build without CUDA.
 function(add_layer name folder)
-  cmake_parse_arguments(layer "" "" "ON;SOURCES" ${ARGN})
-  set(view ${PROJECT_BINARY_DIR}/layers/${name})
-  file(MAKE_DIRECTORY ${view})
-  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${folder} ${view}/${name} SYMBOLIC)
+  cmake_parse_arguments(layer "" "" "ON;WITHOUT" ${ARGN})
+  string(REGEX REPLACE "^src/" "" prefix ${folder})
+  set(link ${PROJECT_BINARY_DIR}/layers/${name}/${prefix})
+  get_filename_component(parent ${link} DIRECTORY)
+  file(MAKE_DIRECTORY ${parent})
+  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${folder} ${link} SYMBOLIC)
 
-  list(TRANSFORM layer_SOURCES PREPEND ${folder}/)
-  add_library(${name} STATIC ${layer_SOURCES})
-  target_include_directories(${name} PUBLIC ${view})
-  if(layer_ON)
-    target_link_libraries(${name} PUBLIC ${layer_ON})
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${folder}/*.c)
+  list(TRANSFORM layer_WITHOUT PREPEND ${folder}/)
+  list(REMOVE_ITEM sources ${layer_WITHOUT} "")
+  if(NOT HAVE_CUDA)
+    list(FILTER sources EXCLUDE REGEX "_cuda\\.c$")
   endif()
+  add_library(${name} STATIC ${sources})
+  target_include_directories(${name} PUBLIC ${PROJECT_BINARY_DIR}/layers/${name})
+  target_link_libraries(${name} PUBLIC ${layer_ON})
 endfunction()

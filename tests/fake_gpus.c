@@ -2,6 +2,7 @@
  * machine without GPUs. Each node has $FAKE_GPUS of them (4), which CUDA_VISIBLE_DEVICES picks from
  * as CUDA's does. GPUs 0 and 1 reach each other, as do 2 and 3. With $FAKE_MIG they are
  * slices of one card. Their work is done by the CPU. */
+#include "base/host.h"
 #include "device/gpu_health.h"
 #include "device/gpu_list.h"
 

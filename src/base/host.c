@@ -1,11 +1,8 @@
 #include "base/host.h"
 
-#include "base/path.h"
-
-#include <ctype.h>
+#include <limits.h>
 #include <math.h>
 #include <omp.h>
-#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -37,14 +34,16 @@ void host_sleep_exactly(double seconds)
     }
 }
 
+typedef char Line[PATH_MAX];
+
 /* What follows `key` on the first line of a system file that starts with it. */
-static bool read_value(const char *path, const char *key, Path value)
+static bool read_value(const char *path, const char *key, Line value)
 {
     FILE *file = fopen(path, "r");
     if (!file) {
         return false;
     }
-    Path line;
+    Line line;
     bool found = false;
     while (!found && fgets(line, sizeof line, file)) {
         found = strncmp(line, key, strlen(key)) == 0;
@@ -52,7 +51,7 @@ static bool read_value(const char *path, const char *key, Path value)
     fclose(file);
     if (found) {
         line[strcspn(line, "\n")] = '\0';
-        snprintf(value, sizeof(Path), "%s", line + strlen(key));
+        snprintf(value, sizeof(Line), "%s", line + strlen(key));
     }
     return found;
 }
@@ -60,7 +59,7 @@ static bool read_value(const char *path, const char *key, Path value)
 /* The number after `key` in a system file; infinity where there is none, as for "max". */
 static double read_limit(const char *path, const char *key)
 {
-    Path value;
+    Line value;
     if (!read_value(path, key, value)) {
         return INFINITY;
     }
@@ -73,13 +72,13 @@ static double read_limit(const char *path, const char *key)
 static double control_group_limit(void)
 {
     double limit = read_limit("/sys/fs/cgroup/memory/memory.limit_in_bytes", "");
-    Path group;
+    Line group;
     if (!read_value("/proc/self/cgroup", "0::", group)) {
         return limit;
     }
     for (char *cut = group + strlen(group); cut; cut = strrchr(group, '/')) {
         *cut = '\0';
-        char path[sizeof(Path) + 32];
+        char path[sizeof(Line) + 32];
         snprintf(path, sizeof path, "/sys/fs/cgroup%s/memory.max", group);
         limit = fmin(limit, read_limit(path, ""));
     }
@@ -125,12 +124,6 @@ int64_t host_memory_peak(void)
     return getrusage(RUSAGE_SELF, &usage) == 0 ? (int64_t)usage.ru_maxrss * 1024 : 0;
 }
 
-int host_cores_online(void)
-{
-    long cores = sysconf(_SC_NPROCESSORS_ONLN);
-    return cores > 0 ? (int)cores : 1;
-}
-
 void host_dismiss_threads(void)
 {
     (void)omp_pause_resource_all(omp_pause_soft); /* a refusal costs only speed */
@@ -145,7 +138,7 @@ HostName host_name(void)
 HostName host_identity(void)
 {
     HostName identity = host_name();
-    Path boot;
+    Line boot;
     if (read_value("/proc/sys/kernel/random/boot_id", "", boot)) {
         snprintf(identity.text, sizeof identity.text, "%.63s", boot);
     }
@@ -154,77 +147,7 @@ HostName host_identity(void)
 
 void host_processor_name(char *name, size_t bytes)
 {
-    Path value;
+    Line value;
     bool known = read_value("/proc/cpuinfo", "model name", value);
     snprintf(name, bytes, "%s", known ? value + strspn(value, " \t:") : "CPU");
-}
-
-CoreSet host_cores_allowed(void)
-{
-    cpu_set_t mask;
-    bool known = sched_getaffinity(0, sizeof mask, &mask) == 0;
-    int cores = known ? CPU_SETSIZE : host_cores_online();
-    CoreSet set = {0};
-    for (int core = 0; core < cores; core++) {
-        if (!known || CPU_ISSET(core, &mask)) {
-            core_set_add(&set, core);
-        }
-    }
-    return set;
-}
-
-/* From a system file that holds a list such as "0-15,32-47"; empty if there is none. */
-static CoreSet read_list(const char *path)
-{
-    CoreSet set = {0};
-    Path list;
-    if (read_value(path, "", list)) {
-        for (char *at = list; isdigit((unsigned char)*at); at += *at == ',') {
-            long first = strtol(at, &at, 10);
-            long last = *at == '-' ? strtol(at + 1, &at, 10) : first;
-            for (long core = first; core <= last; core++) {
-                core_set_add(&set, core);
-            }
-        }
-    }
-    return set;
-}
-
-CoreSet host_cores_near(const char *pci_address)
-{
-    Path path;
-    snprintf(path, sizeof path, "/sys/bus/pci/devices/%s/local_cpulist", pci_address);
-    for (char *c = path; *c; c++) {
-        *c = (char)tolower((unsigned char)*c);
-    }
-    return read_list(path);
-}
-
-CoreSet host_cores_physical(const CoreSet *set)
-{
-    CoreSet physical = {0};
-    for (int core = core_set_next(set, 0); core >= 0; core = core_set_next(set, core + 1)) {
-        Path path;
-        snprintf(path, sizeof path, "/sys/devices/system/cpu/cpu%d/topology/thread_siblings_list",
-                 core);
-        CoreSet siblings = read_list(path);
-        core_set_add(&siblings, core);
-        core_set_add(&physical, core_set_next(&siblings, 0));
-    }
-    return physical;
-}
-
-CoreSet host_numa_nodes(const CoreSet *set)
-{
-    CoreSet all = read_list("/sys/devices/system/node/online");
-    CoreSet touched = {0};
-    for (int node = core_set_next(&all, 0); node >= 0; node = core_set_next(&all, node + 1)) {
-        Path path;
-        snprintf(path, sizeof path, "/sys/devices/system/node/node%d/cpulist", node);
-        CoreSet cores = read_list(path);
-        if (core_sets_meet(&cores, set)) {
-            core_set_add(&touched, node);
-        }
-    }
-    return touched;
 }

@@ -1,7 +1,6 @@
-/* What the operating system says of this machine: time, memory and cores. */
+/* What the operating system says of this machine: time, memory and names. */
 #pragma once
 
-#include "base/core_set.h"
 #include "base/sizes.h"
 
 /* Seconds on a clock that never steps back. */
@@ -30,20 +29,6 @@ MappingLimit host_mapping_limit(void);
 
 /* The most that this process has held in memory so far, in bytes. */
 int64_t host_memory_peak(void);
-
-/* The cores that this process may run on. */
-CoreSet host_cores_allowed(void);
-
-/* The cores next to a PCI device such as "0000:3b:00.0"; empty if unknown. */
-CoreSet host_cores_near(const char *pci_address);
-
-/* The lowest of the hardware threads of each physical core that the set touches. */
-CoreSet host_cores_physical(const CoreSet *set);
-
-/* The numbers of the NUMA nodes that the set touches; empty if unknown. */
-CoreSet host_numa_nodes(const CoreSet *set);
-
-int host_cores_online(void);
 
 /* From one up to `threads`, for a light loop over `count` elements: waking them has to pay. */
 static inline int host_threads_for(int64_t count, int threads)

@@ -3,7 +3,10 @@
 #include <stdarg.h>
 
 static const char CLEAR_LINE[] = "\r\033[K";
-static const char WARNING[] = "slabwise: warning: ";
+static const char *const PREFIXES[] = {[LOG_NOTE] = "",
+                                       [LOG_STOP] = "slabwise: ",
+                                       [LOG_WARNING] = "slabwise: warning: ",
+                                       [LOG_ERROR] = "slabwise: error: "};
 
 void log_put_text(FILE *stream, const char *text)
 {
@@ -16,9 +19,13 @@ void log_put_text(FILE *stream, const char *text)
     }
 }
 
-static void put_line(Log *log, const char *prefix, const char *text)
+static void put_line(Log *log, LogLevel level, const char *text)
 {
-    fprintf(stderr, "%s%s", log->line_open ? CLEAR_LINE : "", prefix);
+    if (log->sink) {
+        log->sink(log->context, level, text);
+        return;
+    }
+    fprintf(stderr, "%s%s", log->line_open ? CLEAR_LINE : "", PREFIXES[level]);
     log->line_open = false;
     log_put_text(stderr, text);
     fputc('\n', stderr);
@@ -26,11 +33,11 @@ static void put_line(Log *log, const char *prefix, const char *text)
 }
 
 __attribute__((format(printf, 3, 0))) static void
-put_formatted(Log *log, const char *prefix, const char *format, va_list arguments)
+put_formatted(Log *log, LogLevel level, const char *format, va_list arguments)
 {
     char text[MESSAGE_BYTES];
     vsnprintf(text, sizeof text, format, arguments);
-    put_line(log, prefix, text);
+    put_line(log, level, text);
 }
 
 void log_note(Log *log, const char *format, ...)
@@ -38,7 +45,7 @@ void log_note(Log *log, const char *format, ...)
     if (log->speaks && !log->quiet) {
         va_list arguments;
         va_start(arguments, format);
-        put_formatted(log, "", format, arguments);
+        put_formatted(log, LOG_NOTE, format, arguments);
         va_end(arguments);
     }
 }
@@ -48,24 +55,24 @@ void log_warning(Log *log, const char *format, ...)
     if (log->speaks) {
         va_list arguments;
         va_start(arguments, format);
-        put_formatted(log, WARNING, format, arguments);
+        put_formatted(log, LOG_WARNING, format, arguments);
         va_end(arguments);
     }
 }
 
 void log_error(Log *log, const Error *error)
 {
-    put_line(log, error->code == EXIT_STOPPED ? "slabwise: " : "slabwise: error: ", error->message);
+    put_line(log, error->code == EXIT_STOPPED ? LOG_STOP : LOG_ERROR, error->message);
 }
 
 void log_own_warning(Log *log, const char *message)
 {
-    put_line(log, WARNING, message);
+    put_line(log, LOG_WARNING, message);
 }
 
 void log_overwrite(Log *log, const char *text)
 {
-    if (log->speaks && !log->quiet) {
+    if (log->speaks && !log->quiet && !log->sink) {
         fprintf(stderr, "%s%s", CLEAR_LINE, text);
         fflush(stderr);
         log->line_open = true;

@@ -1,15 +1,22 @@
-/* Lines for the user, on standard error. Control characters in them are shown as escapes, so that
- * a file's name or contents cannot steer the terminal. */
+/* Lines for the user. They go to standard error, unless the caller gives a sink of its own. There,
+ * control characters are shown as escapes, so that a file's name or contents cannot steer the
+ * terminal. */
 #pragma once
 
 #include "base/status.h"
 
 #include <stdio.h>
 
+typedef enum { LOG_NOTE, LOG_STOP, LOG_WARNING, LOG_ERROR } LogLevel;
+
+typedef void LogSink(void *context, LogLevel level, const char *text);
+
 typedef struct {
     bool speaks;    /* true on one rank only */
     bool quiet;     /* drop notes and progress; keep warnings */
     bool line_open; /* a progress bar is on the terminal's last line */
+    LogSink *sink;  /* NULL for standard error */
+    void *context;  /* the sink's */
 } Log;
 
 PRINTF_LIKE(2) void log_note(Log *log, const char *format, ...);

@@ -53,6 +53,13 @@ Range range_part(Range whole, int64_t parts, int64_t part);
 /* The part of those that holds `index`. */
 int64_t range_part_holding(Range whole, int64_t parts, int64_t index);
 
+enum { REAL_LIST_LIMIT = 1024 };
+
+typedef struct {
+    int count;
+    double values[REAL_LIST_LIMIT];
+} RealList;
+
 /* A rectangle of a matrix. */
 typedef struct {
     Range rows;

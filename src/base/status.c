@@ -5,13 +5,16 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* Stands in for any error that there is no memory for. */
+static _Thread_local Error out_of_memory;
+
 __attribute__((format(printf, 2, 0))) static Status make(ExitCode code, const char *format,
                                                          va_list arguments)
 {
     Status status = calloc(1, sizeof *status);
     if (!status) {
-        fputs("slabwise: error: out of memory\n", stderr);
-        _Exit(EXIT_FAILED);
+        out_of_memory = (Error){.code = EXIT_FAILED, .message = "out of memory"};
+        return &out_of_memory;
     }
     status->code = code;
     vsnprintf(status->message, sizeof status->message, format, arguments);
@@ -46,6 +49,9 @@ Status status_at(Status status, const char *format, ...)
     Status placed = make(status->code, format, arguments);
     va_end(arguments);
 
+    if (placed == &out_of_memory) {
+        return status;
+    }
     size_t used = strlen(placed->message);
     snprintf(placed->message + used, sizeof placed->message - used, ": %s", status->message);
     placed->agreed = status->agreed;
@@ -64,5 +70,7 @@ Status status_first(Status earlier, Status later)
 
 void status_free(Status status)
 {
-    free(status);
+    if (status != &out_of_memory) {
+        free(status);
+    }
 }

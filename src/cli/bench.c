@@ -1,10 +1,11 @@
 #include "cli/bench/bench.h"
 
 #include "base/host.h"
-#include "base/spelling.h"
 #include "cli/command.h"
 #include "device/gpu_list.h"
-#include "run/capacity.h"
+#include "driver/capacity.h"
+#include "driver/runtime_options.h"
+#include "io/text/spelling.h"
 
 #include <string.h>
 
@@ -72,14 +73,14 @@ static const char *why_no_gpu(DeviceKind asked)
 static Status find_workers(Bench *bench)
 {
     Runtime *runtime = bench->runtime;
-    Worker own = {runtime->device, runtime->compute, runtime->kernels};
+    Worker own = {runtime->device, runtime->compute};
     if (own.device->kind != DEVICE_GPU) {
         bench->cpu = own;
         return OK;
     }
     bench->gpu = own;
     TRY(device_create(DEVICE_CPU, -1, runtime->placement.threads, &bench->cpu.device));
-    bench->cpu.kernels = kernels_for(bench->cpu.device, runtime->placement.simd);
+    bench->cpu.device->simd = runtime->placement.simd;
     return stream_create(bench->cpu.device, "cpu", PRIORITY_NORMAL, &bench->cpu.stream);
 }
 
@@ -187,7 +188,7 @@ static Status run(World *world, void *memory, const Options *options, const char
                    .transport = settings->runtime.transport,
                    .prints = !settings->json && world->rank == 0,
                    .results = json_object()};
-    Status status = runtime_open(world, &settings->runtime, &runtime);
+    Status status = runtime_start(world, &settings->runtime, &runtime);
     if (!status) {
         bench.why_no_gpu = runtime.device->kind == DEVICE_GPU ? NULL : why_no_gpu(asked);
         status = run_selected(&bench, operand, settings);

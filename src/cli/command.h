@@ -1,8 +1,8 @@
 /* The program's commands. Adding one is a file here and a line in main.c. */
 #pragma once
 
-#include "base/options.h"
 #include "comm/world.h"
+#include "io/options/options.h"
 
 typedef struct {
     const char *name;

@@ -2,7 +2,8 @@
 #include "cli/command.h"
 #include "cli/doctor/chart.h"
 #include "cli/doctor/findings.h"
-#include "io/trial.h"
+#include "driver/runtime_options.h"
+#include "io/hdf5/trial.h"
 
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -127,7 +128,7 @@ static Status examine(Doctor *doctor)
     Runtime *runtime = &doctor->runtime;
     TransportKind asked = doctor->settings->runtime.transport;
     doctor->settings->runtime.transport = TRANSPORT_STAGED; /* the likeliest to work */
-    TRY(runtime_open(world, &doctor->settings->runtime, runtime));
+    TRY(runtime_start(world, &doctor->settings->runtime, runtime));
     TransportKind usual = asked;
     TRY(asked == TRANSPORT_AUTO ? comm_choose_transport(world, &runtime->placement, &usual)
                                 : comm_check_transport(world, &runtime->placement, asked));

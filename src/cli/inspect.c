@@ -1,11 +1,11 @@
 #include "base/quantity.h"
 #include "cli/command.h"
 #include "cli/inspect_matrix.h"
-#include "io/body_survey.h"
-#include "io/checkpoint.h"
+#include "io/bodies/body_survey.h"
+#include "io/checkpoint/checkpoint.h"
 #include "io/json.h"
-#include "io/matrix_file.h"
-#include "io/units.h"
+#include "io/matrices/matrix_file.h"
+#include "nbody/units.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,7 +1,7 @@
 #include "cli/inspect_matrix.h"
 
 #include "io/json.h"
-#include "io/matrix_file.h"
+#include "io/matrices/matrix_file.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

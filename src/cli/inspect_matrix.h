@@ -1,8 +1,8 @@
 /* What inspect says of matrices. Both are collective. */
 #pragma once
 
-#include "io/checkpoint.h"
-#include "io/table_options.h"
+#include "io/checkpoint/checkpoint.h"
+#include "io/text/table_options.h"
 
 Status inspect_matrix(World *world, const char *name, const TableOptions *table, bool as_json);
 

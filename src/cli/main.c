@@ -1,8 +1,9 @@
-#include "base/signals.h"
-#include "base/spelling.h"
 #include "cli/command.h"
 #include "cli/version.h"
-#include "run/environment.h"
+#include "driver/environment.h"
+#include "driver/process.h"
+#include "driver/signals.h"
+#include "io/text/spelling.h"
 
 #include <signal.h>
 #include <stdlib.h>
@@ -120,7 +121,7 @@ int main(int argc, char **argv)
     Environment environment = {0};
     Status status = signal_catch(SIGUSR1); /* a request to stop may come while MPI starts */
     status = status_first(status, environment_secure(&environment));
-    status = status_first(status, world_start(&argc, &argv, &world));
+    status = status_first(status, process_start(&argc, &argv, &world));
     if (!status) {
         environment_report(&world.log, &environment);
         status = dispatch(&world, argc - 1, argv + 1);
@@ -128,5 +129,5 @@ int main(int argc, char **argv)
     if (fflush(stdout) != 0 && !status) {
         status = path_failure("standard output", "write");
     }
-    return world_finish(&world, status);
+    return process_finish(&world, status);
 }

@@ -1,7 +1,8 @@
 #include "cli/command.h"
-#include "matrix/settings.h"
-#include "matrix/workload.h"
-#include "run/run.h"
+#include "driver/matmul/settings.h"
+#include "driver/matmul/workload.h"
+#include "driver/run.h"
+#include "driver/runtime_options.h"
 
 typedef struct {
     MatmulSettings matmul;

@@ -1,7 +1,8 @@
 #include "cli/command.h"
-#include "nbody/box.h"
-#include "nbody/workload.h"
-#include "run/run.h"
+#include "driver/nbody/box.h"
+#include "driver/nbody/workload.h"
+#include "driver/run.h"
+#include "driver/runtime_options.h"
 
 typedef struct {
     NbodySettings nbody;

@@ -1,7 +1,7 @@
 /* As it loads, OpenBLAS maps a buffer for each thread that it might run, and tries for ever if that
  * fails. So a limit on the address space is checked before any library's constructor runs. */
 #include "base/host.h"
-#include "kernels/matrix.h"
+#include "kernels/dense/matrix.h"
 
 #include <sched.h>
 #include <stdio.h>

@@ -1,7 +1,8 @@
 #include "cli/command.h"
-#include "run/run.h"
-#include "solve/settings.h"
-#include "solve/workload.h"
+#include "driver/run.h"
+#include "driver/runtime_options.h"
+#include "driver/solve/settings.h"
+#include "driver/solve/workload.h"
 
 typedef struct {
     SolveSettings solve;

@@ -1,7 +1,7 @@
 /* The hosts' collectives. They do not block, so that the watch can end them. One that it ends
  * cannot be withdrawn: each works on a copy of the data, which is then left to MPI. */
 #include "base/host.h"
-#include "comm/watch.h"
+#include "comm/watchdog.h"
 #include "comm/world_mpi.h"
 
 #include <stdlib.h>
@@ -9,13 +9,13 @@
 
 Status world_await(World *world, MPI_Request *request, const char *what)
 {
-    for (Wait wait = {what, host_seconds(), watch_limit(world)};;) {
+    for (Wait wait = {what, host_seconds(), watchdog_limit(world)};;) {
         int done;
         TRY_MPI(MPI_Test(request, &done, MPI_STATUS_IGNORE));
         if (done) {
             return OK;
         }
-        TRY(watch_pause(world, &wait));
+        TRY(watchdog_pause(world, &wait));
     }
 }
 
@@ -35,7 +35,7 @@ static Status copy_out(void *data, int64_t bytes, void *copy)
 
 Status world_share_failure(World *world, Status status)
 {
-    if (status && (status->agreed || world->links->watch.gave_up)) {
+    if (status && (status->agreed || world->links->watchdog.gave_up)) {
         return status;
     }
     int64_t lowest = status ? world->rank : world->size;
@@ -104,14 +104,43 @@ static Status gather(World *world, MPI_Comm among, int rank, int ranks, const vo
     return OK;
 }
 
-Status world_gather(World *world, const void *own, int bytes, void *all)
+Status world_all_gather(World *world, const void *own, int bytes, void *all)
 {
     return gather(world, world->links->all, world->rank, world->size, own, bytes, all);
 }
 
-Status world_gather_node(World *world, const void *own, int bytes, void *all)
+Status world_all_gather_node(World *world, const void *own, int bytes, void *all)
 {
     return gather(world, world->links->node, world->node_rank, world->node_size, own, bytes, all);
+}
+
+Status mpi_start_all_gather_v(MPI_Comm among, int ranks, void *data, int64_t item_bytes,
+                              const int64_t *offsets, int *counts, MPI_Request *request)
+{
+    int *displacements = counts + ranks;
+    for (int rank = 0; rank < ranks; rank++) {
+        counts[rank] = (int)((offsets[rank + 1] - offsets[rank]) * item_bytes);
+        displacements[rank] = (int)(offsets[rank] * item_bytes);
+    }
+    TRY_MPI(MPI_Iallgatherv(MPI_IN_PLACE, 0, MPI_BYTE, data, counts, displacements, MPI_BYTE, among,
+                            request));
+    return OK;
+}
+
+Status world_all_gather_v(World *world, void *data, int64_t item_bytes, const int64_t *offsets)
+{
+    int64_t bytes = offsets[world->size] * item_bytes;
+    int *counts; /* and after them the copy */
+    MPI_Request request;
+    TRY(ALLOCATE(counts, 2 * (int64_t)world->size + size_divide_up(bytes, sizeof *counts)));
+    void *copy = counts + 2 * world->size;
+    memcpy(copy, data, (size_t)bytes);
+    TRY(mpi_start_all_gather_v(world->links->all, world->size, copy, item_bytes, offsets, counts,
+                               &request));
+    TRY(world_await(world, &request, "the other ranks in a gather"));
+    memcpy(data, copy, (size_t)bytes);
+    free(counts);
+    return OK;
 }
 
 Status world_swap_counts(World *world, const int64_t *own, int64_t *theirs)
@@ -122,73 +151,6 @@ Status world_swap_counts(World *world, const int64_t *own, int64_t *theirs)
     TRY(copy_in(own, bytes, &copy));
     TRY_MPI(MPI_Ialltoall(MPI_IN_PLACE, 1, MPI_INT64_T, copy, 1, MPI_INT64_T, world->links->all,
                           &request));
-    TRY(world_await(world, &request, "the other ranks in a delivery"));
+    TRY(world_await(world, &request, "the other ranks in an all-to-all"));
     return copy_out(theirs, bytes, copy);
-}
-
-/* MPI counts in `int`. */
-static const int64_t PIECE_BYTES = (int64_t)1 << 30;
-
-typedef struct {
-    MPI_Request *each;
-    int64_t count;
-    int64_t capacity;
-} Requests;
-
-static Status post_parcels(World *world, Parcels parcels, int64_t item_bytes, bool sends,
-                           Requests *requests)
-{
-    char *data = parcels.items;
-    for (int rank = 0; rank < world->size; rank++) {
-        for (char *end = data + parcels.counts[rank] * item_bytes; data < end;) {
-            int bytes = (int)size_min(end - data, PIECE_BYTES);
-            TRY(host_reserve(requests->count + 1, sizeof(MPI_Request), &requests->capacity,
-                             &requests->each));
-            MPI_Request *request = &requests->each[requests->count++];
-            if (sends) {
-                TRY_MPI(MPI_Isend(data, bytes, MPI_BYTE, rank, 0, world->links->all, request));
-            } else {
-                TRY_MPI(MPI_Irecv(data, bytes, MPI_BYTE, rank, 0, world->links->all, request));
-            }
-            data += bytes;
-        }
-    }
-    return OK;
-}
-
-static Status swap_parcels(World *world, int64_t item_bytes, Parcels leaving, Parcels arriving)
-{
-    Requests requests = {0};
-    Status status = post_parcels(world, arriving, item_bytes, false, &requests);
-    status = status ? status : post_parcels(world, leaving, item_bytes, true, &requests);
-    for (int64_t r = 0; !status && r < requests.count; r++) {
-        status = world_await(world, &requests.each[r], "the other ranks in a delivery");
-    }
-    free(requests.each);
-    return status;
-}
-
-void parcels_free(Parcels *parcels)
-{
-    free(parcels->items);
-    free(parcels->counts);
-    *parcels = (Parcels){0};
-}
-
-Status world_deliver(World *world, size_t item_bytes, Parcels *parcels)
-{
-    Parcels leaving = *parcels;
-    Parcels arriving = {0};
-    TRY(ALLOCATE(arriving.counts, world->size));
-    *parcels = (Parcels){0};
-    TRY(world_swap_counts(world, leaving.counts, arriving.counts));
-    for (int rank = 0; rank < world->size; rank++) {
-        arriving.total += arriving.counts[rank];
-    }
-    Status status =
-        world_agree(world, host_allocate_large(arriving.total, item_bytes, &arriving.items));
-    TRY(status ? OK : swap_parcels(world, (int64_t)item_bytes, leaving, arriving));
-    parcels_free(&leaving);
-    *parcels = arriving;
-    return status;
 }

@@ -1,7 +1,7 @@
 /* A Comm's life: choosing its transport, waiting on it, and taking it down. */
 #include "base/host.h"
 #include "comm/transport.h"
-#include "comm/watch.h"
+#include "comm/watchdog.h"
 #include "device/timeline.h"
 
 #include <math.h>
@@ -79,6 +79,7 @@ const char *comm_remedy(TransportKind kind)
 
 static Status create_parts(Comm *comm)
 {
+    TRY(ALLOCATE(comm->listed, comm->world->size));
     TRY(stream_create(comm->device, "exchange", PRIORITY_HIGH, &comm->stream));
     TRY(event_create(comm->device, &comm->reached));
     return exchange_create(comm, "collective", NULL, 0, &comm->collective);
@@ -128,17 +129,18 @@ void comm_cancel(Comm *comm, const Error *cause)
         return;
     }
     World *world = comm->world;
-    Alarm alarm;
-    Wait wait = {"the transport to close", host_seconds(), watch_limit(world)};
+    Alarm *alarm;
+    Wait wait = {"the transport to close", host_seconds(), watchdog_limit(world)};
     if (cause) {
         Status last_words = failure("%s", cause->message);
         last_words->code = cause->code;
-        status_free(watch_end_after(world, fmin(CANCEL_SECONDS, wait.limit), last_words, &alarm));
+        status_free(
+            watchdog_end_after(world, fmin(CANCEL_SECONDS, wait.limit), last_words, &alarm));
     } else {
-        status_free(watch_set_alarm(world, &wait, &alarm));
+        status_free(watchdog_set_alarm(world, &wait, &alarm));
     }
     comm->transport->close(comm);
-    alarm_clear(&alarm);
+    watchdog_clear_alarm(world, alarm);
     comm->transport = NULL;
     comm->queue = NULL;
 }
@@ -152,6 +154,7 @@ void comm_destroy(Comm *comm)
     stream_destroy(comm->stream);
     exchange_destroy(comm->collective);
     event_destroy(comm->reached);
+    free(comm->listed);
     free(comm);
 }
 
@@ -160,9 +163,9 @@ TransportKind comm_transport(const Comm *comm)
     return comm->kind;
 }
 
-void comm_set_handicap(Comm *comm, Handicap handicap)
+void comm_set_slowdown(Comm *comm, Slowdown slowdown)
 {
-    comm->handicap = handicap;
+    comm->slowdown = slowdown;
 }
 
 Traffic comm_traffic(const Comm *comm)
@@ -174,28 +177,28 @@ static Status keep_watch(Comm *comm, double since)
 {
     Timeline *timeline = comm->device->timeline;
     TRY(timeline_collect(timeline));
-    Headway headway = timeline_headway(timeline);
-    if (headway.passed != comm->passed) {
-        comm->passed = headway.passed;
+    DeviceProgress progress = timeline_progress(timeline);
+    if (progress.passed != comm->passed) {
+        comm->passed = progress.passed;
         comm->passed_at = host_seconds();
     }
 
     char exchange[64];
     Wait wait = {"the transport's set-up", fmax(since, comm->passed_at),
-                 fmin(comm->limit, watch_limit(comm->world))};
-    if (headway.exchange) {
-        snprintf(exchange, sizeof exchange, "the exchange '%s'", headway.exchange);
+                 fmin(comm->limit, watchdog_limit(comm->world))};
+    if (progress.exchange) {
+        snprintf(exchange, sizeof exchange, "the exchange '%s'", progress.exchange);
         wait.what = exchange;
     } else if (!comm->opening) {
         wait = (Wait){"its own device", wait.since, INFINITY};
     }
-    return watch_check(comm->world, &wait);
+    return watchdog_check(comm->world, &wait);
 }
 
 Status comm_pause(Comm *comm, double since)
 {
     double now = host_seconds();
-    if (now - since >= WATCH_BRIEF_SECONDS) {
+    if (now - since >= WATCHDOG_BRIEF_SECONDS) {
         TRY(keep_watch(comm, since));
     }
     /* CPU kernels need the core that a spinning host would take. */

@@ -24,14 +24,15 @@ static Status fill_plan(Exchange *exchange, const Transfer *transfers, int count
     Operation *plan = &exchange->operation;
     TRY(ALLOCATE(plan->transfers, count));
     TRY(ALLOCATE(plan->tags, count));
-    for (const Transfer *transfer = transfers; count > 0; transfer++, count--) {
-        if (transfer->bytes > 0) {
-            for (int t = 0; t < plan->count; t++) {
-                plan->tags[plan->count] += plan->transfers[t].peer == transfer->peer &&
-                                           plan->transfers[t].direction == transfer->direction;
-            }
-            plan->transfers[plan->count++] = *transfer;
+    int(*listed)[2] = exchange->comm->listed;
+    for (int t = 0; t < count; t++) {
+        if (transfers[t].bytes > 0) {
+            plan->tags[plan->count] = listed[transfers[t].peer][transfers[t].direction]++;
+            plan->transfers[plan->count++] = transfers[t];
         }
+    }
+    for (int t = 0; t < plan->count; t++) {
+        listed[plan->transfers[t].peer][plan->transfers[t].direction] = 0;
     }
     TRY(event_create(exchange->comm->device, &exchange->ready));
     return event_create(exchange->comm->device, &exchange->done);
@@ -88,17 +89,28 @@ static Status declare(Exchange *exchange)
                           1);
 }
 
+/* This rank's bytes in a collective. */
+static int64_t contribution(const Comm *comm, const Operation *operation)
+{
+    int rank = comm->world->rank;
+    if (operation->kind == OPERATION_ALL_GATHER_V) {
+        return (operation->offsets[rank + 1] - operation->offsets[rank]) * operation->item_bytes;
+    }
+    if (operation->kind == OPERATION_ALL_GATHER) {
+        return operation->bytes / comm->world->size;
+    }
+    return operation->kind == OPERATION_BROADCAST && operation->root != rank ? 0 : operation->bytes;
+}
+
 /* Counts the operation, and returns how long the simulated link takes over it. */
 static double account(Comm *comm, const Operation *operation)
 {
     Traffic *traffic = &comm->traffic;
     int ranks = comm->world->size;
-    if (operation->verb != OPERATION_PLAN) {
-        bool sends = operation->verb != OPERATION_BROADCAST || operation->root == comm->world->rank;
+    if (operation->kind != OPERATION_PLAN) {
         traffic->collectives++;
-        traffic->collective_bytes +=
-            sends * operation->bytes / (operation->verb == OPERATION_GATHER ? ranks : 1);
-        return link_collective_seconds(comm->handicap.link, ranks, operation->bytes);
+        traffic->collective_bytes += contribution(comm, operation);
+        return link_collective_seconds(comm->slowdown.link, ranks, operation->bytes);
     }
     int64_t bytes[] = {[SEND] = 0, [RECEIVE] = 0};
     for (int t = 0; t < operation->count; t++) {
@@ -106,7 +118,7 @@ static double account(Comm *comm, const Operation *operation)
         traffic->messages += operation->transfers[t].direction == SEND;
     }
     traffic->message_bytes += bytes[SEND];
-    return link_plan_seconds(comm->handicap.link, bytes[SEND], bytes[RECEIVE]);
+    return link_plan_seconds(comm->slowdown.link, bytes[SEND], bytes[RECEIVE]);
 }
 
 static Status set_out(Exchange *exchange)
@@ -158,7 +170,7 @@ static Status advance_oldest(Comm *comm, double patience)
 Status exchange_begin(Exchange *exchange, Stream *after)
 {
     Comm *comm = exchange->comm;
-    if (exchange->operation.verb == OPERATION_PLAN && exchange->operation.count == 0) {
+    if (exchange->operation.kind == OPERATION_PLAN && exchange->operation.count == 0) {
         return OK;
     }
     TRY(event_record(exchange->ready, after));
@@ -174,7 +186,7 @@ Status exchange_begin(Exchange *exchange, Stream *after)
     if (!comm->transport->driven_by_host) {
         TRY(advance_oldest(comm, 0));
     }
-    return comm->handicap.blocks ? exchange_end(exchange, after) : OK;
+    return comm->slowdown.blocks ? exchange_end(exchange, after) : OK;
 }
 
 Status exchange_end(Exchange *exchange, Stream *into)
@@ -220,7 +232,7 @@ static Status run_collective(Comm *comm, Stream *stream, const char *name, Opera
 Status comm_reduce(Comm *comm, Stream *stream, int64_t *values, int64_t count, Reduction reduction)
 {
     return run_collective(comm, stream, "all-reduce",
-                          (Operation){.verb = OPERATION_REDUCE,
+                          (Operation){.kind = OPERATION_REDUCE,
                                       .data = values,
                                       .bytes = BYTES_OF(*values, count),
                                       .reduction = reduction});
@@ -230,12 +242,24 @@ Status comm_broadcast(Comm *comm, Stream *stream, void *data, int64_t bytes, int
 {
     return run_collective(
         comm, stream, "broadcast",
-        (Operation){.verb = OPERATION_BROADCAST, .data = data, .bytes = bytes, .root = root});
+        (Operation){.kind = OPERATION_BROADCAST, .data = data, .bytes = bytes, .root = root});
 }
 
-Status comm_gather(Comm *comm, Stream *stream, void *data, int64_t bytes)
+Status comm_all_gather(Comm *comm, Stream *stream, void *data, int64_t bytes)
 {
-    return run_collective(
-        comm, stream, "all-gather",
-        (Operation){.verb = OPERATION_GATHER, .data = data, .bytes = bytes * comm->world->size});
+    return run_collective(comm, stream, "all-gather",
+                          (Operation){.kind = OPERATION_ALL_GATHER,
+                                      .data = data,
+                                      .bytes = bytes * comm->world->size});
+}
+
+Status comm_all_gather_v(Comm *comm, Stream *stream, void *data, int64_t item_bytes,
+                         const int64_t *offsets)
+{
+    return run_collective(comm, stream, "all-gather",
+                          (Operation){.kind = OPERATION_ALL_GATHER_V,
+                                      .data = data,
+                                      .bytes = offsets[comm->world->size] * item_bytes,
+                                      .item_bytes = item_bytes,
+                                      .offsets = offsets});
 }

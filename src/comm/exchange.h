@@ -46,10 +46,10 @@ TransportKind comm_transport(const Comm *comm);
 typedef struct {
     bool blocks; /* exchange_begin holds its stream until the exchange is over */
     Link link;
-} Handicap;
+} Slowdown;
 
 /* On all ranks alike, with no exchange under way. */
-void comm_set_handicap(Comm *comm, Handicap handicap);
+void comm_set_slowdown(Comm *comm, Slowdown slowdown);
 
 /* What this rank has sent so far. */
 typedef struct {
@@ -97,4 +97,8 @@ Status comm_reduce(Comm *comm, Stream *stream, int64_t *values, int64_t count, R
 Status comm_broadcast(Comm *comm, Stream *stream, void *data, int64_t bytes, int root);
 
 /* `data` has `bytes` for each rank, in rank order; each rank has filled in its own. */
-Status comm_gather(Comm *comm, Stream *stream, void *data, int64_t bytes);
+Status comm_all_gather(Comm *comm, Stream *stream, void *data, int64_t bytes);
+
+/* As world_all_gather_v. The offsets are on the host. */
+Status comm_all_gather_v(Comm *comm, Stream *stream, void *data, int64_t item_bytes,
+                         const int64_t *offsets);

@@ -1,10 +1,8 @@
 /* Settles, among all ranks, what kind of device the job uses and which one each rank takes. */
 #pragma once
 
-#include "base/option.h"
 #include "comm/world.h"
 #include "device/device.h"
-#include "kernels/kernels.h"
 
 enum { THREAD_LIMIT = 1024 };
 
@@ -21,9 +19,15 @@ typedef struct {
     bool shared_cores; /* anywhere in the job, ranks share a physical core */
 } Placement;
 
-/* Collective. `gpu_ids` may be empty, and `threads` negative, for the defaults. */
-Status placement_settle(World *world, DeviceKind asked, const RealList *gpu_ids, int64_t threads,
-                        Placement *placement);
+typedef struct {
+    DeviceKind kind;
+    const RealList *gpu_ids; /* empty to have GPUs chosen */
+    int64_t threads;         /* negative for the default */
+    Simd widest_simd;
+} PlacementRequest;
+
+/* Collective. */
+Status placement_choose(World *world, PlacementRequest request, Placement *placement);
 
 /* What `asked` comes to for this process alone, without taking a GPU or insisting on one. */
 DeviceKind placement_foresee(DeviceKind asked);

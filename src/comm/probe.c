@@ -73,8 +73,8 @@ static Status run_probe(Probe *probe)
     TRY(exchange_end(probe->shift, stream));
     TRY(comm_reduce(comm, stream, device + SUMMED * part, part, REDUCE_SUM));
     TRY(comm_broadcast(comm, stream, device + BROADCAST * part, BYTES_OF(int64_t, part), size - 1));
-    TRY(comm_gather(comm, stream, device + GATHERED * part,
-                    BYTES_OF(int64_t, gathered_words(probe))));
+    TRY(comm_all_gather(comm, stream, device + GATHERED * part,
+                        BYTES_OF(int64_t, gathered_words(probe))));
     TRY(stream_copy(stream, probe->host, device, bytes));
     TRY(comm_synchronize(comm, stream));
 

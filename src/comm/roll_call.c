@@ -16,7 +16,7 @@ static const double HOLD_SECONDS = 30;
 static Status send_and_forget(World *world, const void *data, int bytes, int rank, int tag)
 {
     MPI_Request request;
-    TRY_MPI(MPI_Isend(data, bytes, MPI_BYTE, rank, tag, world->links->watch.roll, &request));
+    TRY_MPI(MPI_Isend(data, bytes, MPI_BYTE, rank, tag, world->links->watchdog.roll, &request));
     TRY_MPI(MPI_Request_free(&request));
     return OK;
 }
@@ -24,7 +24,7 @@ static Status send_and_forget(World *world, const void *data, int bytes, int ran
 /* `rank` is -1 if no such message has come. */
 static Status receive(World *world, int tag, void *data, int bytes, int *rank)
 {
-    MPI_Comm among = world->links->watch.roll;
+    MPI_Comm among = world->links->watchdog.roll;
     MPI_Status found;
     int any;
     TRY_MPI(MPI_Iprobe(MPI_ANY_SOURCE, tag, among, &any, &found));
@@ -37,7 +37,7 @@ static Status receive(World *world, int tag, void *data, int bytes, int *rank)
 
 Status roll_answer(World *world, const Wait *own)
 {
-    Watch *watch = &world->links->watch;
+    Watchdog *watchdog = &world->links->watchdog;
     for (int tag = TAG_QUESTION; tag <= TAG_FINAL_QUESTION; tag++) {
         int rank;
         TRY(receive(world, tag, NULL, 0, &rank));
@@ -45,9 +45,9 @@ Status roll_answer(World *world, const Wait *own)
             continue;
         }
         if (tag == TAG_FINAL_QUESTION) {
-            watch->hold_until = host_seconds() + HOLD_SECONDS;
+            watchdog->hold_until = host_seconds() + HOLD_SECONDS;
         }
-        Answer *answer = &watch->answer;
+        Answer *answer = &watchdog->answer;
         *answer = (Answer){true, isinf(own->limit), host_seconds() - own->since, ""};
         snprintf(answer->what, sizeof answer->what, "%s", own->what);
         TRY(send_and_forget(world, answer, sizeof *answer, rank, TAG_ANSWER));
@@ -86,7 +86,7 @@ static Status collect(World *world, const Wait *own, double patience, bool final
 
 static void judge(const World *world, const Answer *answers, Roll *roll)
 {
-    const HostName *hosts = world->links->watch.hosts;
+    const HostName *hosts = world->links->watchdog.hosts;
     int absent = 0;
     int busy = -1;
     for (int rank = 0; rank < world->size; rank++) {

@@ -1,7 +1,7 @@
 /* Finds out which ranks hold the job up, for watch.c. */
 #pragma once
 
-#include "comm/watch.h"
+#include "comm/watchdog.h"
 #include "comm/world_mpi.h"
 
 typedef struct {

@@ -28,3 +28,12 @@ Range slabs_tiles(Slabs slabs, int rank)
     int64_t first = first_tile(slabs, rank);
     return (Range){first, first_tile(slabs, rank + 1) - first};
 }
+
+Status slabs_offsets(Slabs slabs, int64_t **offsets)
+{
+    TRY(ALLOCATE(*offsets, slabs.ranks + 1));
+    for (int rank = 0; rank < slabs.ranks; rank++) {
+        (*offsets)[rank + 1] = range_end(slabs_elements(slabs, rank));
+    }
+    return OK;
+}

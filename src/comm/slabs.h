@@ -40,3 +40,6 @@ static inline Range slabs_work(Slabs slabs, int rank)
     int64_t first = slabs.work_before[tiles.first];
     return (Range){first, slabs.work_before[range_end(tiles)] - first};
 }
+
+/* Each rank's first element, and the end, as an all-gather-v takes them. Free them afterwards. */
+Status slabs_offsets(Slabs slabs, int64_t **offsets);

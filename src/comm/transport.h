@@ -3,10 +3,16 @@
 
 #include "comm/exchange.h"
 
-typedef enum { OPERATION_PLAN, OPERATION_REDUCE, OPERATION_GATHER, OPERATION_BROADCAST } Verb;
+typedef enum {
+    OPERATION_PLAN,
+    OPERATION_REDUCE,
+    OPERATION_ALL_GATHER,
+    OPERATION_ALL_GATHER_V,
+    OPERATION_BROADCAST
+} OperationKind;
 
 typedef struct {
-    Verb verb;
+    OperationKind kind;
 
     Transfer *transfers; /* of a plan */
     int *tags;           /* how many earlier transfers have the same peer and direction */
@@ -16,6 +22,8 @@ typedef struct {
     int64_t bytes;
     Reduction reduction;
     int root;
+    int64_t item_bytes; /* these two are of an all-gather-v */
+    const int64_t *offsets;
 } Operation;
 
 /* A transport runs one operation at a time, on the exchange stream or from the host. */
@@ -44,14 +52,15 @@ struct Comm {
     const Placement *placement;
     Device *device;
     Stream *stream;
-    Handicap handicap;
+    Slowdown slowdown;
     bool opening;
 
     TransportKind kind;
     const Transport *transport; /* NULL once closed */
     void *state;                /* the transport's */
 
-    Exchange *queue; /* begun and not yet done, oldest first */
+    Exchange *queue;  /* begun and not yet done, oldest first */
+    int (*listed)[2]; /* a plan's transfers so far, by peer and direction; zero between plans */
     Exchange *collective;
     Event *reached;
     double limit;     /* of a wait during set-up, if the watch's own is longer */

@@ -1,5 +1,5 @@
 /* The mpi transport: device pointers go straight to MPI, which on a GPU must be CUDA-aware. */
-#include "comm/relay.h"
+#include "comm/host_staging.h"
 
 #include <stdlib.h>
 
@@ -7,7 +7,7 @@
 static const int64_t PIECE_BYTES = (int64_t)1 << 30;
 
 typedef struct {
-    Relay relay;
+    HostStaging staging;
     MPI_Request *requests;
     int64_t count;
     int64_t capacity;
@@ -16,7 +16,7 @@ typedef struct {
 static Status open_mpi(Comm *comm)
 {
     TRY(host_allocate(1, sizeof(State), &comm->state));
-    return relay_open(comm, &((State *)comm->state)->relay);
+    return staging_open(comm, &((State *)comm->state)->staging);
 }
 
 static void close_mpi(Comm *comm)
@@ -24,9 +24,9 @@ static void close_mpi(Comm *comm)
     State *state = comm->state;
     if (state) {
         for (int64_t r = 0; r < state->count; r++) {
-            relay_withdraw(&state->requests[r]);
+            staging_withdraw(&state->requests[r]);
         }
-        relay_close(comm, &state->relay);
+        staging_close(comm, &state->staging);
         free(state->requests);
         free(state);
     }
@@ -40,9 +40,9 @@ static Status post_all(State *state, const Operation *plan, Direction direction)
              at += PIECE_BYTES) {
             TRY(host_reserve(state->count + 1, sizeof(MPI_Request), &state->capacity,
                              &state->requests));
-            TRY(relay_post(&state->relay, transfer, plan->tags[t], (char *)transfer->data + at,
-                           size_min(PIECE_BYTES, transfer->bytes - at),
-                           &state->requests[state->count]));
+            TRY(staging_post(&state->staging, transfer, plan->tags[t], (char *)transfer->data + at,
+                             size_min(PIECE_BYTES, transfer->bytes - at),
+                             &state->requests[state->count]));
             state->count++;
         }
     }
@@ -52,8 +52,8 @@ static Status post_all(State *state, const Operation *plan, Direction direction)
 static Status start(Comm *comm, const Operation *operation)
 {
     State *state = comm->state;
-    if (operation->verb != OPERATION_PLAN) {
-        return relay_start_collective(comm, &state->relay, operation);
+    if (operation->kind != OPERATION_PLAN) {
+        return staging_start_collective(comm, &state->staging, operation);
     }
     state->count = 0;
     TRY(post_all(state, operation, RECEIVE));
@@ -63,8 +63,8 @@ static Status start(Comm *comm, const Operation *operation)
 static Status advance(Comm *comm, const Operation *operation, bool *done)
 {
     State *state = comm->state;
-    if (operation->verb != OPERATION_PLAN) {
-        return relay_advance_collective(comm, &state->relay, operation, done);
+    if (operation->kind != OPERATION_PLAN) {
+        return staging_advance_collective(comm, &state->staging, operation, done);
     }
     int all;
     TRY_MPI(MPI_Testall((int)state->count, state->requests, &all, MPI_STATUSES_IGNORE));

@@ -37,7 +37,7 @@ static Status pose_as_own_host(const Comm *comm)
 {
     char name[96];
     snprintf(name, sizeof name, "%s-%d", host_name().text, comm->world->rank);
-    return setenv("NCCL_HOSTID", name, 0) == 0 ? OK : path_failure("NCCL_HOSTID", "be set");
+    return comm->world->process ? comm->world->process->set_variable("NCCL_HOSTID", name) : OK;
 }
 
 static Status open_nccl(Comm *comm)
@@ -89,6 +89,23 @@ static Status start_plan(ncclComm_t handle, cudaStream_t stream, const Operation
     return status_first(status, nccl_status(ncclGroupEnd()));
 }
 
+/* NCCL has no such call, but runs a group of broadcasts as one. */
+static Status start_all_gather_v(Comm *comm, const Operation *gather)
+{
+    TRY(nccl_status(ncclGroupStart()));
+    Status status = OK;
+    for (int rank = 0; !status && rank < comm->world->size; rank++) {
+        char *part = (char *)gather->data + gather->offsets[rank] * gather->item_bytes;
+        size_t bytes =
+            (size_t)((gather->offsets[rank + 1] - gather->offsets[rank]) * gather->item_bytes);
+        if (bytes > 0) {
+            status = nccl_status(ncclBroadcast(part, part, bytes, ncclChar, rank, comm->state,
+                                               comm->stream->handle));
+        }
+    }
+    return status_first(status, nccl_status(ncclGroupEnd()));
+}
+
 static Status start(Comm *comm, const Operation *operation)
 {
     static const ncclRedOp_t REDUCTIONS[] = {
@@ -99,13 +116,15 @@ static Status start(Comm *comm, const Operation *operation)
     size_t bytes = (size_t)operation->bytes;
     size_t share = bytes / (size_t)comm->world->size;
 
-    switch (operation->verb) {
+    switch (operation->kind) {
     case OPERATION_REDUCE:
         return nccl_status(ncclAllReduce(data, data, bytes / sizeof(int64_t), ncclInt64,
                                          REDUCTIONS[operation->reduction], handle, stream));
-    case OPERATION_GATHER:
+    case OPERATION_ALL_GATHER:
         return nccl_status(ncclAllGather(data + share * (size_t)comm->world->rank, data, share,
                                          ncclChar, handle, stream));
+    case OPERATION_ALL_GATHER_V:
+        return start_all_gather_v(comm, operation);
     case OPERATION_BROADCAST:
         return nccl_status(
             ncclBroadcast(data, data, bytes, ncclChar, operation->root, handle, stream));

@@ -3,7 +3,7 @@
  *
  * A chunk has two legs. Sending, it is copied out and then posted; receiving, it is posted and
  * then copied in. */
-#include "comm/relay.h"
+#include "comm/host_staging.h"
 
 #include <stdlib.h>
 
@@ -24,7 +24,7 @@ typedef struct {
 } Lane;
 
 typedef struct {
-    Relay relay;
+    HostStaging staging;
     Lane *lanes;
     int count; /* of lanes that have their events */
     int64_t capacity;
@@ -33,7 +33,7 @@ typedef struct {
 static Status open_staged(Comm *comm)
 {
     TRY(host_allocate(1, sizeof(State), &comm->state));
-    return relay_open(comm, &((State *)comm->state)->relay);
+    return staging_open(comm, &((State *)comm->state)->staging);
 }
 
 static void close_staged(Comm *comm)
@@ -44,11 +44,11 @@ static void close_staged(Comm *comm)
     }
     for (int l = 0; l < state->count; l++) {
         for (Slot *slot = state->lanes[l].slots; slot < state->lanes[l].slots + SLOTS; slot++) {
-            relay_withdraw(&slot->request);
+            staging_withdraw(&slot->request);
             event_destroy(slot->copied);
         }
     }
-    relay_close(comm, &state->relay);
+    staging_close(comm, &state->staging);
     free(state->lanes);
     free(state);
 }
@@ -69,8 +69,8 @@ static Status add_lane(Comm *comm, State *state)
 static Status start(Comm *comm, const Operation *operation)
 {
     State *state = comm->state;
-    if (operation->verb != OPERATION_PLAN) {
-        return relay_start_collective(comm, &state->relay, operation);
+    if (operation->kind != OPERATION_PLAN) {
+        return staging_start_collective(comm, &state->staging, operation);
     }
     while (state->count < operation->count) {
         TRY(add_lane(comm, state));
@@ -79,9 +79,9 @@ static Status start(Comm *comm, const Operation *operation)
     for (int t = 0; t < operation->count; t++) {
         bytes += SLOTS * size_min(CHUNK_BYTES, operation->transfers[t].bytes);
     }
-    TRY(relay_reserve(comm, &state->relay, bytes));
+    TRY(staging_reserve(comm, &state->staging, bytes));
 
-    char *pinned = state->relay.pinned;
+    char *pinned = state->staging.pinned;
     for (int t = 0; t < operation->count; t++) {
         Lane *lane = &state->lanes[t];
         lane->started = lane->handed_on = lane->finished = 0;
@@ -101,8 +101,8 @@ static Status begin_leg(Comm *comm, const Operation *plan, int t, int64_t chunk,
     char *data = (char *)transfer->data + chunk * CHUNK_BYTES;
     int64_t bytes = size_min(CHUNK_BYTES, transfer->bytes - chunk * CHUNK_BYTES);
     if (!copying) {
-        return relay_post(&state->relay, transfer, plan->tags[t], slot->pinned, bytes,
-                          &slot->request);
+        return staging_post(&state->staging, transfer, plan->tags[t], slot->pinned, bytes,
+                            &slot->request);
     }
     TRY(transfer->direction == SEND ? stream_copy(comm->stream, slot->pinned, data, bytes)
                                     : stream_copy(comm->stream, data, slot->pinned, bytes));
@@ -144,8 +144,8 @@ static Status advance_lane(Comm *comm, const Operation *plan, int t, bool *done)
 
 static Status advance(Comm *comm, const Operation *operation, bool *done)
 {
-    if (operation->verb != OPERATION_PLAN) {
-        return relay_advance_collective(comm, &((State *)comm->state)->relay, operation, done);
+    if (operation->kind != OPERATION_PLAN) {
+        return staging_advance_collective(comm, &((State *)comm->state)->staging, operation, done);
     }
     *done = true;
     for (int t = 0; t < operation->count; t++) {

@@ -8,6 +8,19 @@
 
 typedef struct WorldLinks WorldLinks;
 
+typedef struct Alarm Alarm;
+
+/* What only the owner of the process may do. Without these, a call that cannot be polled has no
+ * time limit, and NCCL refuses ranks that share a GPU. */
+typedef struct {
+    /* Unless it is cleared in time, an alarm prints `error` and ends the process. It takes `error`
+     * over. */
+    Status (*set_alarm)(double seconds, Status error, Alarm **alarm);
+    void (*clear_alarm)(Alarm *alarm);
+    bool (*is_terminating)(void);                                /* SIGTERM has come */
+    Status (*set_variable)(const char *name, const char *value); /* unless it is set */
+} ProcessHooks;
+
 typedef struct {
     int rank;
     int size;
@@ -18,6 +31,7 @@ typedef struct {
     double started;     /* on host_seconds() */
     bool takes_threads; /* a second thread may call MPI */
     Launcher launcher;
+    const ProcessHooks *process; /* may be NULL */
     Log log;
     WorldLinks *links;
 } World;
@@ -29,8 +43,6 @@ typedef struct {
 
 typedef enum { REDUCE_SUM, REDUCE_MIN, REDUCE_MAX } Reduction;
 
-Status world_start(int *argc, char ***argv, World *world);
-
 /* The same ranks, for another thread. Its waits have no limit: the thread that waits for it keeps
  * watch. It knows nothing of nodes. Close it afterwards, also if this fails. */
 Status world_open_second(const World *world, World *second);
@@ -38,10 +50,6 @@ void world_close_second(World *second);
 
 /* After a failure that a library would not survive MPI's end. Every rank must call it. */
 void world_forgo_finalize(World *world);
-
-/* Prints the error once, if any rank has one, leaves MPI, and returns the exit code of all.
- * If some ranks are stuck where they cannot hear of the error, it aborts the job instead. */
-int world_finish(World *world, Status status);
 
 /* Gives every rank the failure of the lowest rank that has one. Call it after any step that may
  * fail on some ranks only, and before the next collective. */
@@ -68,24 +76,15 @@ Status world_broadcast(World *world, void *data, int64_t bytes, int root);
 
 /* Every rank's `bytes`, in rank order: of the whole job, or of this node. Free `*all` afterwards.
  */
-Status world_gather(World *world, const void *own, int bytes, void *all);
-Status world_gather_node(World *world, const void *own, int bytes, void *all);
+Status world_all_gather(World *world, const void *own, int bytes, void *all);
+Status world_all_gather_node(World *world, const void *own, int bytes, void *all);
+
+/* All-gather-v, in place. Rank r has filled in the items from offsets[r] to offsets[r + 1], and
+ * gets the rest. At most 2 GiB in all. */
+Status world_all_gather_v(World *world, void *data, int64_t item_bytes, const int64_t *offsets);
 
 /* Tells each rank its entry of `own`, and leaves what each has for this one in `theirs`. */
 Status world_swap_counts(World *world, const int64_t *own, int64_t *theirs);
-
-/* Items in the order of the ranks that they go to, or came from. */
-typedef struct {
-    void *items;
-    int64_t *counts; /* for each rank */
-    int64_t total;
-} Parcels;
-
-/* Not collective. */
-void parcels_free(Parcels *parcels);
-
-/* Gives each rank its part of the parcels, and replaces them by those that arrive. */
-Status world_deliver(World *world, size_t item_bytes, Parcels *parcels);
 
 /* The launcher started several processes, but MPI takes each for a job of its own. */
 static inline bool world_is_scattered(const World *world)

@@ -1,4 +1,5 @@
-/* For code that calls MPI itself: this folder, and writers of parallel files. */
+/* For code that calls MPI itself: this folder, writers of parallel files, and whoever opens a
+ * World. */
 #pragma once
 
 #include "base/host.h"
@@ -26,16 +27,20 @@ typedef struct {
     bool warned;
     bool gave_up;
     Answer answer; /* a send may outlast its call */
-} Watch;
+} Watchdog;
 
 struct WorldLinks {
     MPI_Comm all;
     MPI_Comm node;
-    MPI_Comm farewell; /* world_finish's own, so that it matches no collective left hanging */
-    Watch watch;
+    Watchdog watchdog;
     WorldLinks *first; /* of the World that the job started with */
     bool forgoes_finalize;
 };
+
+/* Collective. A World of the caller's ranks, on its own copies of the communicator. It has no hooks
+ * and knows no launcher. Call world_close afterwards, also if this fails. */
+Status world_open(MPI_Comm ranks, World *world);
+void world_close(World *world);
 
 Status mpi_status(int error, const char *call);
 
@@ -46,3 +51,8 @@ MPI_Op mpi_operation(Reduction reduction);
 /* Waits for a request, under the watch. After a failure it may still be open, so its memory must
  * not be used again. */
 Status world_await(World *world, MPI_Request *request, const char *what);
+
+/* Starts an all-gather-v in place; see world_all_gather_v. `counts` has room for two for each rank,
+ * and is in use until the request is over. */
+Status mpi_start_all_gather_v(MPI_Comm among, int ranks, void *data, int64_t item_bytes,
+                              const int64_t *offsets, int *counts, MPI_Request *request);

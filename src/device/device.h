@@ -6,6 +6,7 @@
 #pragma once
 
 #include "base/sizes.h"
+#include "device/simd.h"
 
 typedef enum { DEVICE_AUTO, DEVICE_GPU, DEVICE_CPU, DEVICE_CHECK } DeviceKind;
 
@@ -22,6 +23,7 @@ typedef struct {
     char name[96];
     bool slow_double; /* a GPU whose FP64 has an eighth of its FP32's rate, or less */
     int threads;      /* that a CPU kernel may use */
+    Simd simd;        /* that a CPU kernel may use; plain until the owner sets it */
     int busy_streams; /* CPU streams that are inside a kernel or a copy; accessed atomically */
     Timeline *timeline;
     Allocation *allocations;

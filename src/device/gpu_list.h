@@ -1,8 +1,7 @@
 /* The GPUs that this process is given, found without taking any of them. */
 #pragma once
 
-#include "base/host.h"
-#include "base/status.h"
+#include "device/topology.h"
 
 #include <string.h>
 
@@ -10,7 +9,7 @@ enum { GPU_LIMIT = 32 };
 
 typedef struct {
     unsigned char uuid[16]; /* the same in every process, unlike the index */
-    CoreSet near;           /* the cores on its socket; empty if unknown */
+    CoreSet near;           /* the cores on its socket; all, if that is unknown */
     char pci_address[32];   /* of the card, which its MIG slices share */
 } Gpu;
 

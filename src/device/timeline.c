@@ -172,18 +172,18 @@ Status timeline_collect(Timeline *timeline)
     return OK;
 }
 
-Headway timeline_headway(const Timeline *timeline)
+DeviceProgress timeline_progress(const Timeline *timeline)
 {
-    Headway headway = {timeline->passed, NULL};
+    DeviceProgress progress = {timeline->passed, NULL};
     const Span *span = timeline->pending;
     if (span && span->kind == SPAN_EXPOSED) {
-        headway.exchange = span->name;
+        progress.exchange = span->name;
         span = span->next;
     }
     if (span && span->kind == SPAN_COMMUNICATION) {
-        headway.exchange = span->name;
+        progress.exchange = span->name;
     }
-    return headway;
+    return progress;
 }
 
 Status timeline_add_host(Timeline *timeline, SpanKind kind, const char *name, const char *thread,

@@ -57,9 +57,9 @@ Status timeline_collect(Timeline *timeline);
 typedef struct {
     int64_t passed;       /* spans that are over */
     const char *exchange; /* that holds it up; NULL if it is at its own work */
-} Headway;
+} DeviceProgress;
 
-Headway timeline_headway(const Timeline *timeline);
+DeviceProgress timeline_progress(const Timeline *timeline);
 
 /* Forgets all spans so far, which must be over. */
 Status timeline_reset(Timeline *timeline);

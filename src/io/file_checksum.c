@@ -1,7 +1,7 @@
 #include "io/file_checksum.h"
 
 #include "base/host.h"
-#include "base/path.h"
+#include "io/path.h"
 
 #include <stdlib.h>
 #include <xxhash.h>

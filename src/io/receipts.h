@@ -3,7 +3,7 @@
  * name, so that no kill leaves one of the run's own without a receipt. */
 #pragma once
 
-#include "base/path.h"
+#include "io/path.h"
 
 #include "io/file_checksum.h"
 

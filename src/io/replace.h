@@ -2,8 +2,8 @@
  * name, synced, and renamed. */
 #pragma once
 
-#include "base/path.h"
 #include "comm/world.h"
+#include "io/path.h"
 
 Status replace_draft_path(const char *path, Path draft);
 

@@ -86,7 +86,7 @@ Status trace_write(World *world, const char *path, const char *receipts, Trace o
     Path draft;
     int64_t *counts;
     TRY(replace_name_draft(world, path, draft));
-    TRY(world_gather(world, &own.count, sizeof own.count, &counts));
+    TRY(world_all_gather(world, &own.count, sizeof own.count, &counts));
     Status status = world_agree(world, world->rank == 0 ? prepare(draft, &buffer, &out) : OK);
     if (out) {
         status = status ? status : write_all(world, out, own, counts, buffer);

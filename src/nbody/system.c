@@ -1,8 +1,8 @@
 #include "nbody/system.h"
 
-#include "comm/exact.h"
-#include "nbody/collision.h"
-#include "nbody/method.h"
+#include "nbody/gravity/diagnosis.h"
+#include "nbody/gravity/solver.h"
+#include "runtime/exact.h"
 
 #include <stdlib.h>
 
@@ -32,7 +32,7 @@ Needs system_needs(DeviceKind device, Gravity gravity, int64_t bodies, int ranks
     return needs;
 }
 
-Status system_load(DeviceKind device, Gravity gravity, int64_t bodies, int ranks, Load *load)
+Status system_load(DeviceKind device, Gravity gravity, int64_t bodies, int ranks, StepCost *load)
 {
     if (gravity.eta > 0) {
         *load = hermite_load(device, with_types(gravity, bodies), bodies, ranks);
@@ -150,7 +150,7 @@ static Status step_hermite(System *system, double dt)
     Bodies slab = system->method->view(system);
     ForceOutcome outcome;
     system->has_potential = system->is_downloaded = false;
-    TRY(hermite_step(system->hermite, dt, system->voter, &slab, &outcome));
+    TRY(hermite_step(system->hermite, dt, system->stop_control, &slab, &outcome));
     return status_at(judge(system, outcome, EXIT_FAILED), "a body's step shrinks without end");
 }
 

@@ -6,9 +6,9 @@
  * devices is up to the method of gravity; see method.h. */
 #pragma once
 
-#include "nbody/gravity.h"
-#include "nbody/hermite.h"
-#include "run/vote.h"
+#include "kernels/particles/invariants.h"
+#include "nbody/gravity/gravity.h"
+#include "nbody/integrate/hermite.h"
 
 typedef struct Method Method;
 
@@ -31,19 +31,19 @@ typedef struct {
     Epoch epoch;
     ExactSum *sums;
     const Method *method;
-    void *state;      /* the method's */
-    Hermite *hermite; /* NULL with the leapfrog */
-    Voter *voter;     /* that may interrupt a Hermite step; NULL for none */
+    void *state;               /* the method's */
+    Hermite *hermite;          /* NULL with the leapfrog */
+    StopControl *stop_control; /* that may interrupt a Hermite step; NULL for none */
 } System;
 
 /* Whether the last step was given up. The system is then as it was before that. */
 static inline bool system_is_interrupted(const System *system)
 {
-    return vote_has_interrupted(system->voter);
+    return stop_control_has_interrupted(system->stop_control);
 }
 
 Needs system_needs(DeviceKind device, Gravity gravity, int64_t bodies, int ranks);
-Status system_load(DeviceKind device, Gravity gravity, int64_t bodies, int ranks, Load *load);
+Status system_load(DeviceKind device, Gravity gravity, int64_t bodies, int ranks, StepCost *load);
 
 /* Leaves `host` for the caller to fill, and with expansion the epoch's scale factor. Call
  * system_destroy afterwards, also if this fails, once the streams are idle. */
@@ -63,8 +63,8 @@ typedef struct {
 /* Kick, drift, kick; or a whole Hermite step, which leaves the potential until it is needed. */
 Status system_step(System *system, Stride stride, bool with_potential);
 
-/* The totals of kernels/bodies.h. With expansion the energies are the peculiar ones, and the
- * momenta the canonical ones. */
+/* The totals of kernels/particles/invariants.h. With expansion the energies are the peculiar ones,
+ * and the momenta the canonical ones. */
 Status system_measure(System *system, double invariants[INVARIANT_COUNT]);
 
 /* Brings positions, velocities and accelerations to `host`, and the potentials if asked. */

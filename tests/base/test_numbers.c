@@ -1,9 +1,9 @@
-#include "base/core_set.h"
 #include "base/decimal.h"
 #include "base/quantity.h"
 #include "base/sizes.h"
 #include "base/statistics.h"
-#include "nbody/random.h"
+#include "device/topology.h"
+#include "nbody/models/random.h"
 #include "unit.h"
 
 #include <math.h>
@@ -170,7 +170,7 @@ TEST(sets_of_cores_are_written_as_linux_writes_them)
     CoreSet set = {0};
     char text[32];
     for (int i = 0; i < COUNT_OF(CORES); i++) {
-        core_set_add(&set, CORES[i]);
+        CPU_SET(CORES[i], &set);
     }
     core_set_format(&set, text, sizeof text);
     assert_string_equal(text, "0-2,5,63-64,1023");

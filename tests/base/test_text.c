@@ -1,6 +1,6 @@
 #include "base/sizes.h"
-#include "base/text.h"
-#include "nbody/random.h"
+#include "io/text/scanner.h"
+#include "nbody/models/random.h"
 #include "unit.h"
 
 #include <unistd.h>

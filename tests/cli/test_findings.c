@@ -18,7 +18,10 @@ static void make_healthy(RankFacts *facts)
                            .health = {.total_bytes = 80e9, .used_bytes = 0.6e9},
                            .copy_rate = 3e12 - rank * 1e11,
                            .flop_rate = 6e13};
-        own->cores.words[0] = own->gpu.near.words[0] = (uint64_t)0xff << 8 * (rank % 2);
+        for (int core = 0; core < 8; core++) {
+            CPU_SET(8 * (rank % 2) + core, &own->cores);
+        }
+        own->gpu.near = own->cores;
     }
 }
 
@@ -61,7 +64,8 @@ TEST(each_ailment_is_found_alone_and_names_its_rank)
     assert_finds(facts, "busy-gpu", ": rank 0 (");
     facts[0].gpu.near = facts[1].cores;
     assert_finds(facts, "far-gpu", ": rank 0 (");
-    facts[2].cores.words[0] = 1;
+    CPU_ZERO(&facts[2].cores);
+    CPU_SET(0, &facts[2].cores);
     facts[2].physical_cores = 1;
     assert_finds(facts, "one-core", ": rank 2 (");
     facts[3].placement.crowded = true;

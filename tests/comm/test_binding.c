@@ -9,14 +9,14 @@ static CoreSet cores(int first, int count)
 {
     CoreSet set = {0};
     for (int core = first; core < first + count; core++) {
-        core_set_add(&set, core);
+        CPU_SET(core, &set);
     }
     return set;
 }
 
-static Seat seat(CoreSet allowed, const char *visible)
+static RankResources seat(CoreSet allowed, const char *visible)
 {
-    Seat made = {.cores = allowed, .wanted = -1};
+    RankResources made = {.cores = allowed, .wanted = -1};
     for (; *visible; visible++) {
         made.visible.gpus[made.visible.count++] = (Gpu){
             {(unsigned char)*visible}, cores(*visible < 'c' ? 0 : 8, 8), {(char)tolower(*visible)}};
@@ -24,7 +24,7 @@ static Seat seat(CoreSet allowed, const char *visible)
     return made;
 }
 
-static void assert_chosen(Seat *seats, const char *expected)
+static void assert_chosen(RankResources *seats, const char *expected)
 {
     int count = (int)strlen(expected);
     binding_choose_gpus(seats, count);
@@ -35,8 +35,8 @@ static void assert_chosen(Seat *seats, const char *expected)
 
 TEST(ranks_take_a_gpu_on_their_own_socket)
 {
-    Seat seats[] = {seat(cores(0, 8), "abcd"), seat(cores(8, 8), "abcd"), seat(cores(0, 8), "abcd"),
-                    seat(cores(8, 8), "abcd")};
+    RankResources seats[] = {seat(cores(0, 8), "abcd"), seat(cores(8, 8), "abcd"),
+                             seat(cores(0, 8), "abcd"), seat(cores(8, 8), "abcd")};
     assert_chosen(seats, "acbd");
     assert_int_equal(binding_idle_gpus(seats, 4), 0);
     assert_int_equal(binding_threads(seats, 4, 0), 4);
@@ -44,16 +44,17 @@ TEST(ranks_take_a_gpu_on_their_own_socket)
 
 TEST(a_free_gpu_far_away_beats_sharing_a_near_one)
 {
-    Seat seats[] = {seat(cores(0, 1), "ac"), seat(cores(1, 1), "ac")};
+    RankResources seats[] = {seat(cores(0, 1), "ac"), seat(cores(1, 1), "ac")};
     assert_chosen(seats, "ac");
 }
 
 TEST(gpus_are_known_by_uuid_not_by_index)
 {
-    Seat reordered[] = {seat(cores(0, 16), "ab"), seat(cores(0, 16), "ba")};
+    RankResources reordered[] = {seat(cores(0, 16), "ab"), seat(cores(0, 16), "ba")};
     assert_chosen(reordered, "ab");
 
-    Seat one_each[] = {seat(cores(0, 1), "a"), seat(cores(1, 1), "b"), seat(cores(2, 1), "a")};
+    RankResources one_each[] = {seat(cores(0, 1), "a"), seat(cores(1, 1), "b"),
+                                seat(cores(2, 1), "a")};
     assert_chosen(one_each, "aba");
     assert_int_equal(binding_sharers(one_each, 3, 0), 2);
     assert_int_equal(binding_sharers(one_each, 3, 1), 1);
@@ -61,7 +62,8 @@ TEST(gpus_are_known_by_uuid_not_by_index)
 
 TEST(mig_slices_are_gpus_of_their_own_on_a_shared_card)
 {
-    Seat seats[] = {seat(cores(0, 1), "a"), seat(cores(1, 1), "A"), seat(cores(2, 1), "b")};
+    RankResources seats[] = {seat(cores(0, 1), "a"), seat(cores(1, 1), "A"),
+                             seat(cores(2, 1), "b")};
     assert_chosen(seats, "aAb");
     assert_int_equal(binding_sharers(seats, 3, 0), 1);
     assert_true(binding_shares_card(seats, 3, 0));
@@ -70,7 +72,7 @@ TEST(mig_slices_are_gpus_of_their_own_on_a_shared_card)
 
 TEST(a_wanted_gpu_is_kept_and_the_idle_ones_are_counted)
 {
-    Seat seats[] = {seat(cores(0, 16), "abcd"), seat(cores(0, 16), "abcd")};
+    RankResources seats[] = {seat(cores(0, 16), "abcd"), seat(cores(0, 16), "abcd")};
     seats[0].wanted = seats[1].wanted = 3;
     assert_chosen(seats, "dd");
     assert_int_equal(binding_idle_gpus(seats, 2), 3);
@@ -78,20 +80,20 @@ TEST(a_wanted_gpu_is_kept_and_the_idle_ones_are_counted)
 
 TEST(crowded_ranks_still_get_a_thread)
 {
-    Seat seats[] = {seat(cores(0, 1), ""), seat(cores(0, 1), ""), seat(cores(8, 8), "")};
+    RankResources seats[] = {seat(cores(0, 1), ""), seat(cores(0, 1), ""), seat(cores(8, 8), "")};
     assert_int_equal(binding_threads(seats, 3, 0), 1);
     assert_int_equal(binding_threads(seats, 3, 2), 8);
 }
 
 TEST(ranks_share_a_core_if_they_keep_more_threads_busy_than_they_have_cores)
 {
-    Tenant roomy[] = {{{"a"}, cores(0, 4), 2}, {{"a"}, cores(0, 4), 2}, {{"b"}, cores(0, 4), 4}};
+    CoreUser roomy[] = {{{"a"}, cores(0, 4), 2}, {{"a"}, cores(0, 4), 2}, {{"b"}, cores(0, 4), 4}};
     assert_false(binding_shares_core(roomy, 3, 0));
     roomy[1].busy = 3;
     assert_true(binding_shares_core(roomy, 3, 0));
     assert_false(binding_shares_core(roomy, 3, 2));
 
-    Tenant bound[] = {{{"a"}, cores(0, 1), 1}, {{"a"}, cores(0, 1), 1}, {{"a"}, cores(1, 1), 2}};
+    CoreUser bound[] = {{{"a"}, cores(0, 1), 1}, {{"a"}, cores(0, 1), 1}, {{"a"}, cores(1, 1), 2}};
     assert_true(binding_shares_core(bound, 3, 1));
     assert_false(binding_shares_core(bound, 3, 2)); /* its threads meet only each other */
 }

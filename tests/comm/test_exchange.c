@@ -88,7 +88,7 @@ static Status collectives_give_their_closed_forms(Fixture *fixture)
     TRY(comm_reduce(runtime->comm, stream, fixture->in + 1, 1, REDUCE_MIN));
     TRY(comm_reduce(runtime->comm, stream, fixture->in + 2, 1, REDUCE_MAX));
     TRY(comm_broadcast(runtime->comm, stream, fixture->in + 3, 8, (int)size / 2));
-    TRY(comm_gather(runtime->comm, stream, fixture->in + 4, 8));
+    TRY(comm_all_gather(runtime->comm, stream, fixture->in + 4, 8));
     TRY(stream_copy(stream, host, fixture->in, 8 * (4 + size)));
     TRY(runtime_synchronize(runtime));
 

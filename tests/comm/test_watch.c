@@ -1,7 +1,7 @@
 /* With --device cpu and a short --timeout, on two ranks. Both devices work for longer than the
  * timeout, which is no wait for another rank. Then only rank 1's does, and rank 0 gives up. */
 #include "base/host.h"
-#include "comm/watch.h"
+#include "comm/watchdog.h"
 #include "ranks.h"
 
 static void work(const void *seconds, int threads)
@@ -22,7 +22,7 @@ static Status work_then_reduce(Runtime *runtime, double seconds, int64_t *value)
 static Status test(Runtime *runtime)
 {
     int64_t *value;
-    double limit = watch_limit(runtime->world);
+    double limit = watchdog_limit(runtime->world);
     TRY(device_allocate(runtime->device, sizeof *value, &value));
     TRY(status_at(work_then_reduce(runtime, 1.5 * limit, value), "together"));
     double alone = runtime->world->rank == 1 ? 100 * limit : 0;

@@ -1,7 +1,7 @@
 /* Spoils one entry of a product in several ways. The check must notice each. Run it on four ranks.
  */
-#include "matrix/check.h"
-#include "matrix/product.h"
+#include "dense/check.h"
+#include "dense/product.h"
 #include "ranks.h"
 
 static Status spoil_last_entry(const Blocks *blocks, double change)

@@ -1,8 +1,8 @@
 /* Leaves out each of the writer's two stream waits. The check device must notice both times.
  * Run it with --device check. */
 #include "device/backend.h"
+#include "driver/writer.h"
 #include "ranks.h"
-#include "run/writer.h"
 
 #include <string.h>
 
@@ -26,8 +26,8 @@ static Status expect_zeros(World *world, const void *arguments)
 /* The compute stream changes an array before it is taken, and after. */
 static Status write_between_changes(Runtime *runtime, Writer *writer, char *array)
 {
-    char *cargo = array;
-    WriteJob job = {"test", 1, expect_zeros, &cargo, sizeof cargo, {{&cargo, BYTES}}, 1};
+    char *arrays = array;
+    WriteJob job = {"test", 1, expect_zeros, &arrays, sizeof arrays, {{&arrays, BYTES}}, 1};
     TRY(stream_zero(runtime->compute, array, BYTES));
     TRY(writer_submit(writer, &job));
     TRY(stream_zero(runtime->compute, array, BYTES));

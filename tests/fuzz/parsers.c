@@ -2,14 +2,15 @@
  * parser must take them, or refuse them as bad input. */
 #include "fuzz/parsers.h"
 #include "base/decimal.h"
-#include "base/matrix_name.h"
 #include "cli/command.h"
+#include "driver/folder.h"
+#include "driver/process.h"
+#include "driver/series.h"
 #include "fuzz/hdf5_recipe.h"
-#include "io/body_survey.h"
-#include "io/matrix_file.h"
-#include "io/power.h"
-#include "run/folder.h"
-#include "run/series.h"
+#include "io/bodies/body_survey.h"
+#include "io/bodies/power.h"
+#include "io/matrices/matrix_file.h"
+#include "io/matrices/matrix_name.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -216,8 +217,8 @@ static bool try_series(char *text, size_t bytes)
 {
     save(DIAGNOSTICS_NAME, text, bytes);
     Series series = {0};
-    Outlet outlet = {.folder = ".", .replanned = true};
-    require(judge(series_open(&world.log, &outlet, "step,x", 2, &series)), "the table goes on");
+    OutputTarget target = {.folder = ".", .replanned = true};
+    require(judge(series_open(&world.log, &target, "step,x", 2, &series)), "the table goes on");
     series_close(&series);
     remove(SET_ASIDE_NAME "/" DIAGNOSTICS_NAME);
     return path_starts_with(DIAGNOSTICS_NAME, "step,x\n0,");
@@ -257,7 +258,7 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
     if (__lsan_disable) {
         __lsan_disable();
     }
-    require(!world_start(argc, argv, &world), "MPI starts");
+    require(!process_start(argc, argv, &world), "MPI starts");
     if (__lsan_enable) {
         __lsan_enable();
     }
@@ -283,5 +284,5 @@ bool parsers_try(const uint8_t *data, size_t bytes)
 
 int parsers_finish(void)
 {
-    return world_finish(&world, OK);
+    return process_finish(&world, OK);
 }

@@ -1,9 +1,10 @@
 /* read_tables LIST: reads many tables in one launch, for batch.py. Each line of the list is a
  * command line, with tabs between its words. For each, every rank adds a line to `read.RANK`:
  * "refused" and the message, or "read", the units, G, the columns and the rank's own rows. */
-#include "io/body_file.h"
-#include "io/matrix_file.h"
-#include "io/units.h"
+#include "driver/process.h"
+#include "io/bodies/body_file.h"
+#include "io/matrices/matrix_file.h"
+#include "nbody/units.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -116,7 +117,7 @@ static Status read_all(World *world, const char *list)
 int main(int argc, char **argv)
 {
     World world;
-    Status status = world_start(&argc, &argv, &world);
+    Status status = process_start(&argc, &argv, &world);
     world.log.speaks = false;
-    return world_finish(&world, status ? status : read_all(&world, argv[1]));
+    return process_finish(&world, status ? status : read_all(&world, argv[1]));
 }

@@ -1,5 +1,5 @@
 #define REAL_BITS 64
-#include "kernels/math/emulation.h"
+#include "kernels/dense/ozaki_math.h"
 #include "unit.h"
 
 /* By the formulas that the kernels use, with a sum of `terms` equal products. */

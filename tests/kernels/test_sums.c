@@ -1,7 +1,7 @@
 #define REAL_BITS 64
-#include "kernels/math/exact_sum.h"
-#include "kernels/math/real.h"
-#include "nbody/random.h"
+#include "kernels/common/exact_sum.h"
+#include "kernels/common/real.h"
+#include "nbody/models/random.h"
 #include "unit.h"
 
 #include <float.h>

@@ -1,4 +1,4 @@
-#include "nbody/ring.h"
+#include "nbody/gravity/direct/ring.h"
 #include "unit.h"
 
 enum { MOST_TILES = 40, MOST_RANKS = 13 };

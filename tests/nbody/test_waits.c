@@ -1,5 +1,5 @@
 /* Run it with --device check. */
-#include "nbody/models.h"
+#include "nbody/models/models.h"
 #include "nbody/system.h"
 #include "waits.h"
 

@@ -1,8 +1,8 @@
 /* Drops the waits of steps that are long enough for bodies to leave each rank, and arrive. */
 #pragma once
 
-#include "nbody/method.h"
-#include "nbody/models.h"
+#include "nbody/gravity/solver.h"
+#include "nbody/models/models.h"
 #include "waits.h"
 
 #include <stdlib.h>

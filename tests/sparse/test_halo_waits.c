@@ -1,6 +1,6 @@
 /* Run it with --device check. */
-#include "solve/methods.h"
-#include "solve/operand.h"
+#include "driver/solve/operand.h"
+#include "sparse/methods.h"
 #include "waits.h"
 
 static Status step(void *solver)

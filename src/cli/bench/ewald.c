@@ -3,8 +3,8 @@
 #include "cli/bench/ewald.h"
 
 #include "base/statistics.h"
-#include "comm/exact.h"
-#include "kernels/math/random.h"
+#include "kernels/common/random.h"
+#include "runtime/exact.h"
 
 #include <complex.h>
 #include <stdlib.h>

@@ -2,9 +2,9 @@
 #include "cli/bench/bench.h"
 
 #include "base/host.h"
-#include "nbody/models.h"
+#include "driver/capacity.h"
+#include "nbody/models/models.h"
 #include "nbody/system.h"
-#include "run/capacity.h"
 
 /* Of a pair: 6 differences, 15 multiply-adds, 5 products, 2 sums and a reciprocal root. */
 static const double FLOPS_PER_INTERACTION = 44;

@@ -1,7 +1,7 @@
 #include "cli/bench/judge.h"
 
-#include "kernels/math/matrix.h"
-#include "matrix/blocks.h"
+#include "dense/blocks.h"
+#include "kernels/dense/matrix_math.h"
 
 #include <stdlib.h>
 

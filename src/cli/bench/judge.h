@@ -2,7 +2,7 @@
  * host in extended precision. */
 #pragma once
 
-#include "io/matrix_block.h"
+#include "dense/matrix_block.h"
 
 enum { LATTICE = 128 };
 

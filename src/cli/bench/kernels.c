@@ -2,8 +2,9 @@
 #include "cli/bench/bench.h"
 
 #include "base/host.h"
+#include "cli/bench/lessons/table.h"
 #include "cli/bench/textbook.h"
-#include "nbody/models.h"
+#include "nbody/models/models.h"
 
 #include <inttypes.h>
 
@@ -25,7 +26,7 @@ static Status queue_kernel(const Trial *trial)
 {
     const Worker *worker = trial->job.worker;
     return worker->device->kind == DEVICE_GPU
-               ? worker->kernels.gpu_lessons.gravity(worker->stream, &trial->lesson)
+               ? lesson_kernels(worker->device).gpu_lessons.gravity(worker->stream, &trial->lesson)
                : textbook_queue(&trial->job);
 }
 

@@ -1,9 +1,9 @@
 /* bench matmul: each method on all ranks, in turn with one plain call to the library on rank 0. */
 #include "base/host.h"
 #include "cli/bench/plain_product.h"
-#include "matrix/check.h"
-#include "matrix/product.h"
-#include "run/capacity.h"
+#include "dense/check.h"
+#include "dense/product.h"
+#include "driver/capacity.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

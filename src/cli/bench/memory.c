@@ -2,6 +2,7 @@
 #include "cli/bench/words.h"
 
 #include "base/quantity.h"
+#include "cli/bench/lessons/table.h"
 #include "device/gpu_only.h"
 
 #include <stdlib.h>
@@ -43,7 +44,8 @@ static Status round_trip(void *context)
     uint32_t *host = trial->host[trial->kind];
     uint32_t *words = trial->kind >= MANAGED ? host : trial->device;
     TRY(move(trial, false));
-    TRY(gpu->kernels.gpu_lessons.stir(gpu->stream, &(Stir){trial->count, 1, words, words}));
+    TRY(lesson_kernels(gpu->device)
+            .gpu_lessons.stir(gpu->stream, &(Stir){trial->count, 1, words, words}));
     TRY(move(trial, true));
     TRY(stream_synchronize(gpu->stream));
     for (int64_t i = 0; i < trial->count; i += PAGE_WORDS) {

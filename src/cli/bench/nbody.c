@@ -2,10 +2,10 @@
 #include "cli/bench/bench.h"
 
 #include "cli/bench/textbook.h"
-#include "nbody/models.h"
-#include "nbody/random.h"
+#include "driver/capacity.h"
+#include "nbody/models/models.h"
+#include "nbody/models/random.h"
 #include "nbody/system.h"
-#include "run/capacity.h"
 
 /* Of a pair taken once: 3 differences, 3 + 6 multiply-adds, 4 products and a reciprocal root. */
 static const double FLOPS_PER_INTERACTION = 26.0 / 2;

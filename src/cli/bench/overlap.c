@@ -6,10 +6,10 @@
 #include "base/host.h"
 #include "cli/bench/bench.h"
 #include "cli/command.h"
-#include "matrix/workload.h"
-#include "nbody/workload.h"
-#include "run/capacity.h"
-#include "solve/workload.h"
+#include "driver/capacity.h"
+#include "driver/matmul/workload.h"
+#include "driver/nbody/workload.h"
+#include "driver/solve/workload.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -134,13 +134,13 @@ static void read_spans(Trace trace, Lap *lap)
     }
 }
 
-static Status take_step(Trial *trial, Handicap handicap, Lap *lap)
+static Status take_step(Trial *trial, Slowdown slowdown, Lap *lap)
 {
     Runtime *runtime = trial->runtime;
     Timeline *timeline = runtime->device->timeline;
     TRY(runtime_synchronize(runtime));
     TRY(timeline_reset(timeline));
-    comm_set_handicap(runtime->comm, handicap);
+    comm_set_slowdown(runtime->comm, slowdown);
     int64_t sent = comm_traffic(runtime->comm).message_bytes;
     TRY(world_barrier(runtime->world));
 
@@ -149,25 +149,25 @@ static Status take_step(Trial *trial, Handicap handicap, Lap *lap)
     TRY(runtime_synchronize(runtime));
     *lap = (Lap){.wall = host_seconds() - start,
                  .bytes = (double)(comm_traffic(runtime->comm).message_bytes - sent)};
-    lap->transfers = lap->bytes * handicap.link.seconds_per_byte;
-    comm_set_handicap(runtime->comm, runtime->handicap);
+    lap->transfers = lap->bytes * slowdown.link.seconds_per_byte;
+    comm_set_slowdown(runtime->comm, runtime->slowdown);
     TRY(timeline_collect(timeline));
     read_spans(timeline_trace(timeline), lap);
     return world_max_real(runtime->world, (double *)lap, sizeof *lap / sizeof(double));
 }
 
 /* The first and the last step of a run are unlike the others. */
-static Status take_middle_step(Trial *trial, Handicap handicap, Lap *lap)
+static Status take_middle_step(Trial *trial, Slowdown slowdown, Lap *lap)
 {
     Position position = trial->self ? trial->of->workload->position(trial->self) : (Position){0};
     if (position.step + 1 >= position.steps) {
         TRY(restart(trial));
-        TRY(take_step(trial, (Handicap){false, handicap.link}, lap));
-        if (handicap.link.seconds_per_byte > 0) {
+        TRY(take_step(trial, (Slowdown){false, slowdown.link}, lap));
+        if (slowdown.link.seconds_per_byte > 0) {
             sample_add(&trial->first_waits, lap->waits);
         }
     }
-    return take_step(trial, handicap, lap);
+    return take_step(trial, slowdown, lap);
 }
 
 static double median_of(double *values, int count)
@@ -219,7 +219,7 @@ static Measurement summarise(const Round *rounds, int count, int pace, size_t me
 static Status measure(const Bench *bench, Trial *trial, Round *rounds, json_t *rows)
 {
     Lap first;
-    TRY(take_middle_step(trial, (Handicap){0}, &first));
+    TRY(take_middle_step(trial, (Slowdown){0}, &first));
     if (first.bytes == 0) {
         return world_agree(trial->runtime->world, bad_input("--n: is too small to send anything"));
     }
@@ -229,10 +229,10 @@ static Status measure(const Bench *bench, Trial *trial, Round *rounds, json_t *r
         /* From all rounds so far: a link set once would keep the noise of that moment. */
         double beside = count > 0 ? SUMMARY(FREE, beside).median : first.beside;
         Link link = {0, TRANSFER_SHARE * beside / first.bytes};
-        const Handicap handicaps[PACES] = {[ON] = {false, link}, [OFF] = {true, link}};
+        const Slowdown slowdowns[PACES] = {[ON] = {false, link}, [OFF] = {true, link}};
         for (int turn = 0; turn < PACES; turn++) {
             int pace = (count + turn) % PACES;
-            TRY(take_middle_step(trial, handicaps[pace], &rounds[count].of[pace]));
+            TRY(take_middle_step(trial, slowdowns[pace], &rounds[count].of[pace]));
         }
         goes_on = count + 1 < 3 * BATCHES || host_seconds() < end;
         TRY(world_reduce(trial->runtime->world, &goes_on, 1, REDUCE_MAX));

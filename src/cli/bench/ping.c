@@ -32,7 +32,7 @@ Status ping_choose_pairs(World *world, RankPair **pairs, int *count)
     Place *places;
     *pairs = NULL;
     *count = 0;
-    TRY(world_gather(world, &(Place){world->node, world->node_rank}, sizeof *places, &places));
+    TRY(world_all_gather(world, &(Place){world->node, world->node_rank}, sizeof *places, &places));
     Status status = world_agree(world, list_pairs(world, places, pairs, count));
     free(places);
     return status;

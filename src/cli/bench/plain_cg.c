@@ -1,6 +1,7 @@
 #include "cli/bench/plain_cg.h"
 
-#include "solve/traits.h"
+#include "cli/bench/baselines/table.h"
+#include "sparse/traits.h"
 
 #include <stdlib.h>
 
@@ -17,19 +18,19 @@ static Status join(Runtime *runtime, const void *items, int64_t count, size_t it
                    void *pointer)
 {
     World *world = runtime->world;
-    Parcels parcels = {.total = count};
+    ItemsByRank parcels = {.total = count};
     Status status = ALLOCATE(parcels.counts, world->size);
     status = world_agree(world, status ? status : host_allocate(count, item_bytes, &parcels.items));
     if (!status) {
         parcels.counts[0] = count;
         memcpy(parcels.items, items, (size_t)count * item_bytes);
-        status = world_deliver(world, item_bytes, &parcels);
+        status = all_to_all_items(world, item_bytes, &parcels);
     }
     if (!status) {
         status = world_agree(world, runtime_upload(runtime, parcels.items,
                                                    parcels.total * (int64_t)item_bytes, pointer));
     }
-    parcels_free(&parcels);
+    items_by_rank_free(&parcels);
     return status;
 }
 
@@ -65,7 +66,7 @@ static Status open_matrix(PlainCg *cg)
     for (int v = 0; v < COUNT_OF(vectors); v++) {
         TRY(runtime_allocate_zeroed(cg->runtime, vector_bytes(cg), vectors[v]));
     }
-    return cg->runtime->kernels.plain_algebra.open(&cg->matrix);
+    return baseline_kernels(cg->runtime->device).plain_algebra.open(&cg->matrix);
 }
 
 Status plain_cg_create(Runtime *runtime, const SparseSlab *slab, const double *b, PlainCg *cg)
@@ -93,7 +94,7 @@ void plain_cg_destroy(PlainCg *cg)
         return;
     }
     PlainMatrix *matrix = &cg->matrix;
-    cg->runtime->kernels.plain_algebra.close(matrix);
+    baseline_kernels(cg->runtime->device).plain_algebra.close(matrix);
     void *memory[] = {
         matrix->starts, matrix->columns, matrix->values, matrix->vector, matrix->product,
         cg->b,          cg->inverse,     cg->x,          cg->r,          cg->z};
@@ -105,17 +106,17 @@ void plain_cg_destroy(PlainCg *cg)
 /* From a new residual. Without a preconditioner, one dot product serves for both. */
 static Status turn_direction(PlainCg *cg)
 {
-    const PlainAlgebra *algebra = &cg->runtime->kernels.plain_algebra;
+    PlainAlgebra algebra = baseline_kernels(cg->runtime->device).plain_algebra;
     const PlainMatrix *matrix = &cg->matrix;
     double before = cg->rho;
-    TRY(algebra->dot(matrix, cg->r, cg->r, &cg->rho));
+    TRY(algebra.dot(matrix, cg->r, cg->r, &cg->rho));
     cg->residual = sqrt(cg->rho);
     if (cg->jacobi) {
-        TRY(algebra->weigh(matrix, cg->inverse, cg->r, cg->z));
-        TRY(algebra->dot(matrix, cg->r, cg->z, &cg->rho));
+        TRY(algebra.weigh(matrix, cg->inverse, cg->r, cg->z));
+        TRY(algebra.dot(matrix, cg->r, cg->z, &cg->rho));
     }
-    TRY(algebra->scale(matrix, cg->rho / before, matrix->vector));
-    return algebra->add(matrix, 1, cg->jacobi ? cg->z : cg->r, matrix->vector);
+    TRY(algebra.scale(matrix, cg->rho / before, matrix->vector));
+    return algebra.add(matrix, 1, cg->jacobi ? cg->z : cg->r, matrix->vector);
 }
 
 Status plain_cg_start(PlainCg *cg, bool jacobi)
@@ -133,14 +134,14 @@ Status plain_cg_start(PlainCg *cg, bool jacobi)
 
 Status plain_cg_iterate(PlainCg *cg, int iterations)
 {
-    const PlainAlgebra *algebra = &cg->runtime->kernels.plain_algebra;
+    PlainAlgebra algebra = baseline_kernels(cg->runtime->device).plain_algebra;
     const PlainMatrix *matrix = &cg->matrix;
     for (int iteration = 0; iteration < iterations; iteration++) {
         double curvature;
-        TRY(algebra->multiply(matrix));
-        TRY(algebra->dot(matrix, matrix->vector, matrix->product, &curvature));
-        TRY(algebra->add(matrix, cg->rho / curvature, matrix->vector, cg->x));
-        TRY(algebra->add(matrix, -cg->rho / curvature, matrix->product, cg->r));
+        TRY(algebra.multiply(matrix));
+        TRY(algebra.dot(matrix, matrix->vector, matrix->product, &curvature));
+        TRY(algebra.add(matrix, cg->rho / curvature, matrix->vector, cg->x));
+        TRY(algebra.add(matrix, -cg->rho / curvature, matrix->product, cg->r));
         TRY(turn_direction(cg));
     }
     return stream_synchronize(matrix->stream);

@@ -2,7 +2,8 @@
  * library calls, with its scalars on the host. */
 #pragma once
 
-#include "solve/solver.h"
+#include "cli/bench/baselines/baselines.h"
+#include "sparse/solver.h"
 
 /* Start it zeroed. */
 typedef struct {

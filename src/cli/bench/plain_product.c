@@ -1,8 +1,9 @@
 #include "cli/bench/plain_product.h"
 
 #include "base/host.h"
-#include "kernels/math/matrix.h"
-#include "matrix/product.h"
+#include "dense/product.h"
+#include "kernels/dense/matrix_math.h"
+#include "kernels/dense/table.h"
 
 /* A CPU that would take longer multiplies only so many rows as fit in this time. */
 static const double CPU_SECONDS = 25;
@@ -25,8 +26,8 @@ Status plain_create(const Bench *bench, const Judge *judge, Precision precision,
     const Worker *gpu = &bench->gpu;
     const Worker *worker = bench_worker(bench);
     *plain = (PlainProduct){.bench = bench, .judge = judge};
-    TRY(bench->cpu.kernels.blas_open(bench->cpu.device, &plain->cpu_blas));
-    TRY(gpu->device ? gpu->kernels.blas_open(gpu->device, &plain->gpu_blas) : OK);
+    TRY(dense_kernels(bench->cpu.device).blas_open(bench->cpu.device, &plain->cpu_blas));
+    TRY(gpu->device ? dense_kernels(gpu->device).blas_open(gpu->device, &plain->gpu_blas) : OK);
     for (Which which = MATRIX_A; which < MATRICES; which++) {
         MatrixBlock whole = {precision, n, n, {{0, n}, {0, n}}, matrix_stride(n), NULL};
         int64_t bytes = matrix_block_bytes(&whole);
@@ -37,8 +38,9 @@ Status plain_create(const Bench *bench, const Judge *judge, Precision precision,
         MatrixBlock *block = &main_blocks(plain)[which];
         MatrixRandom random = {entry_key(seed, which), 0, 0, matrix_block_view(block, block->own)};
         TRY(stream_zero(worker->stream, block->data, bytes));
-        TRY(which != MATRIX_C ? worker->kernels.matrix_random[precision](worker->stream, &random)
-                              : OK);
+        TRY(which != MATRIX_C
+                ? dense_kernels(worker->device).matrix_random[precision](worker->stream, &random)
+                : OK);
         TRY(gpu->device ? copy_block(gpu->stream, &plain->host[which], block) : OK);
     }
     return stream_synchronize(worker->stream);
@@ -50,8 +52,8 @@ void plain_destroy(PlainProduct *plain)
         return;
     }
     const Worker *worker = bench_worker(plain->bench);
-    plain->bench->cpu.kernels.blas_close(&plain->cpu_blas);
-    worker->kernels.blas_close(&plain->gpu_blas);
+    dense_kernels(plain->bench->cpu.device).blas_close(&plain->cpu_blas);
+    dense_kernels(worker->device).blas_close(&plain->gpu_blas);
     for (Which which = MATRIX_A; which < MATRICES; which++) {
         device_release_pinned(worker->device, plain->host[which].data);
         device_release(worker->device, plain->device[which].data);
@@ -67,7 +69,7 @@ static Status queue_call(const Worker *worker, Blas *blas, const MatrixBlock blo
                            .a = matrix_block_view(&blocks[MATRIX_A], window),
                            .b = matrix_block_view(&blocks[MATRIX_B], blocks->own),
                            .c = matrix_block_view(&blocks[MATRIX_C], window)};
-    return worker->kernels.matrix_multiply_whole(worker->stream, &call);
+    return dense_kernels(worker->device).matrix_multiply_whole(worker->stream, &call);
 }
 
 Status plain_multiply(PlainProduct *plain)

@@ -4,7 +4,7 @@
 
 #include "cli/bench/bench.h"
 #include "cli/bench/judge.h"
-#include "matrix/tiling.h"
+#include "dense/tiling.h"
 
 /* Start it zeroed. */
 typedef struct {

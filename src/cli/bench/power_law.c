@@ -1,6 +1,6 @@
 #include "cli/bench/power_law.h"
 
-#include "kernels/math/matrix.h"
+#include "kernels/dense/matrix_math.h"
 
 enum { SHORTEST = 4, LONG_ROWS = 10 };
 

@@ -6,7 +6,7 @@
  * symmetric. */
 #pragma once
 
-#include "io/sparse_slab.h"
+#include "sparse/sparse_slab.h"
 
 enum { POWER_LAW_MEAN_LENGTH = 13 }; /* at most, with the ten */
 

@@ -1,14 +1,14 @@
 /* bench solve: iterations of CG on all ranks, in turn with a loop of library calls on rank 0. */
 #include "base/host.h"
-#include "base/matrix_name.h"
 #include "cli/bench/bench.h"
 #include "cli/bench/plain_cg.h"
 #include "cli/bench/power_law.h"
-#include "kernels/math/matrix.h"
-#include "run/capacity.h"
-#include "solve/equilibration.h"
-#include "solve/methods.h"
-#include "solve/operand.h"
+#include "driver/capacity.h"
+#include "driver/solve/operand.h"
+#include "io/matrices/matrix_name.h"
+#include "kernels/dense/matrix_math.h"
+#include "sparse/equilibration.h"
+#include "sparse/methods.h"
 
 #include <ctype.h>
 #include <stdlib.h>

@@ -1,6 +1,7 @@
 /* bench streams: copies that overlap kernels, and the cost of a launch. */
 #include "cli/bench/words.h"
 
+#include "cli/bench/lessons/table.h"
 #include "device/gpu_only.h"
 
 #include <inttypes.h>
@@ -31,7 +32,7 @@ typedef struct {
 static Status run_pipeline(void *context)
 {
     const Trial *trial = context;
-    const GpuLessons *lessons = &trial->bench->gpu.kernels.gpu_lessons;
+    GpuLessons lessons = lesson_kernels(trial->bench->gpu.device).gpu_lessons;
     for (int s = 0; s < trial->stream_count; s++) {
         Stream *stream = trial->streams[s];
         Range piece = range_part((Range){0, trial->count}, trial->stream_count, s);
@@ -41,7 +42,7 @@ static Status run_pipeline(void *context)
         TRY(trial->phases & COPY_IN
                 ? stream_copy(stream, arrived, trial->source + piece.first, bytes)
                 : OK);
-        TRY(trial->phases & COMPUTE ? lessons->stir(stream, &stir) : OK);
+        TRY(trial->phases & COMPUTE ? lessons.stir(stream, &stir) : OK);
         TRY(trial->phases & COPY_OUT
                 ? stream_copy(stream, trial->target + piece.first, stir.target, bytes)
                 : OK);
@@ -110,7 +111,7 @@ static Status queue_launches(void *context)
     for (int launch = 0; launch < LAUNCHES; launch++) {
         Stir stir = {size_min(LAUNCH_WORDS, trial->count), 1, trial->device[launch > 0],
                      trial->device[1]};
-        TRY(gpu->kernels.gpu_lessons.stir(gpu->stream, &stir));
+        TRY(lesson_kernels(gpu->device).gpu_lessons.stir(gpu->stream, &stir));
     }
     return OK;
 }

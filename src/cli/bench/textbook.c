@@ -1,5 +1,7 @@
 #include "cli/bench/textbook.h"
 
+#include "cli/bench/baselines/table.h"
+
 #include <stdlib.h>
 
 enum { JUDGED_BODIES = 63, CPU_INTERACTIONS = 1 << 27, GPU_TARGETS = 1 << 20 };
@@ -87,7 +89,8 @@ void textbook_destroy(TextbookJob *job)
 
 Status textbook_queue(const TextbookJob *job)
 {
-    return job->worker->kernels.textbook[job->precision](job->worker->stream, &job->problem);
+    return baseline_kernels(job->worker->device)
+        .textbook[job->precision](job->worker->stream, &job->problem);
 }
 
 Status textbook_judge(TextbookJob *job, double *error)

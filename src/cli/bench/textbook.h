@@ -1,8 +1,9 @@
 /* The textbook's gravity as a baseline, and the judge of direct forces in the benchmarks. */
 #pragma once
 
+#include "cli/bench/baselines/baselines.h"
 #include "cli/bench/timing.h"
-#include "io/bodies.h"
+#include "nbody/particles/bodies.h"
 
 enum { TEXTBOOK_BODY_BYTES = 7 * sizeof(double) };
 

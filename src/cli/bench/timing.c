@@ -1,6 +1,7 @@
 #include "cli/bench/timing.h"
 
 #include "base/host.h"
+#include "cli/bench/baselines/table.h"
 
 Measurement measurement_of(double *times, int count)
 {
@@ -44,7 +45,8 @@ static Status run_peak(void *context)
 {
     PeakJob *job = context;
     const Worker *worker = job->worker;
-    TRY(worker->kernels.peak[job->precision](worker->stream, &job->arguments, &job->flops));
+    TRY(baseline_kernels(worker->device)
+            .peak[job->precision](worker->stream, &job->arguments, &job->flops));
     TRY(stream_synchronize(worker->stream));
     return job->world ? world_barrier(job->world) : OK;
 }

@@ -2,13 +2,13 @@
 #pragma once
 
 #include "base/statistics.h"
-#include "run/runtime.h"
+#include "kernels/common/precision.h"
+#include "runtime/runtime.h"
 
-/* A processor, with a stream and its kernels. */
+/* A processor, with a stream. */
 typedef struct {
     Device *device;
     Stream *stream;
-    Kernels kernels;
 } Worker;
 
 typedef struct {

@@ -3,10 +3,10 @@
 #include "cli/bench/bench.h"
 
 #include "base/quantity.h"
-#include "nbody/force_check.h"
-#include "nbody/models.h"
-#include "nbody/tree/choice.h"
-#include "run/capacity.h"
+#include "driver/capacity.h"
+#include "driver/nbody/gravity_choice.h"
+#include "nbody/analysis/force_check.h"
+#include "nbody/models/models.h"
 
 #include <inttypes.h>
 

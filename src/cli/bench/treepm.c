@@ -3,11 +3,11 @@
 
 #include "base/quantity.h"
 #include "cli/bench/ewald.h"
-#include "nbody/box.h"
-#include "nbody/lcdm.h"
-#include "nbody/models.h"
-#include "nbody/time_step.h"
-#include "run/capacity.h"
+#include "driver/capacity.h"
+#include "driver/nbody/box.h"
+#include "nbody/integrate/time_step.h"
+#include "nbody/models/lcdm.h"
+#include "nbody/models/models.h"
 
 enum { GPU_SIDE = 256, CPU_SIDE = 32, TIMED_STEPS = 9 };
 

@@ -1,8 +1,9 @@
 /* bench vector-add: one addition for every twelve bytes, so that memory and links decide. */
 #include "cli/bench/bench.h"
 
+#include "cli/bench/lessons/table.h"
 #include "device/gpu_only.h"
-#include "run/capacity.h"
+#include "driver/capacity.h"
 
 #include <inttypes.h>
 
@@ -29,7 +30,7 @@ static Status on_one_thread(void *context)
 {
     const Trial *trial = context;
     VectorAdd add = addition(trial, trial->host);
-    trial->bench->cpu.kernels.cpu_lessons.add_plainly(&add);
+    lesson_kernels(trial->bench->cpu.device).cpu_lessons.add_plainly(&add);
     return OK;
 }
 
@@ -38,7 +39,7 @@ static Status on_all_threads(void *context)
     const Trial *trial = context;
     const Worker *cpu = &trial->bench->cpu;
     VectorAdd add = addition(trial, trial->host);
-    cpu->kernels.cpu_lessons.add(&add, cpu->device->threads);
+    lesson_kernels(cpu->device).cpu_lessons.add(&add, cpu->device->threads);
     return OK;
 }
 
@@ -49,7 +50,7 @@ static Status on_gpu(const Trial *trial, bool copies)
     VectorAdd add = addition(trial, trial->device);
     TRY(stream_copy(gpu->stream, trial->device[0], trial->host[0], bytes));
     TRY(stream_copy(gpu->stream, trial->device[1], trial->host[1], bytes));
-    TRY(gpu->kernels.gpu_lessons.add(gpu->stream, &add));
+    TRY(lesson_kernels(gpu->device).gpu_lessons.add(gpu->stream, &add));
     TRY(stream_copy(gpu->stream, trial->host[2], trial->device[2], bytes));
     return stream_synchronize(gpu->stream);
 }
@@ -208,7 +209,8 @@ static void print(const Bench *bench, const json_t *rows, double bandwidth)
            "1 thread     a plain loop, one float at a time\n"
            "all threads  %d of them, with %s vectors\n"
            "spread       the widest among the row's times\n",
-           bench->runtime->world->size, bench->cpu.device->threads, bench->cpu.kernels.name);
+           bench->runtime->world->size, bench->cpu.device->threads,
+           simd_title(bench->cpu.device->simd));
     if (bench->gpu.device) {
         printf("with copies  two vectors in and one out, through pinned memory\n"
                "peak         the kernel's share of the GPU memory's %.0f GB/s; a cache can exceed "

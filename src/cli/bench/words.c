@@ -1,5 +1,7 @@
 #include "cli/bench/words.h"
 
+#include "cli/bench/lessons/table.h"
+
 #include <inttypes.h>
 
 enum { PERIOD = 4099 };
@@ -33,7 +35,7 @@ typedef struct {
 static Status run_stir(void *context)
 {
     const Job *job = context;
-    job->cpu->kernels.cpu_lessons.stir(&job->stir, job->cpu->device->threads);
+    lesson_kernels(job->cpu->device).cpu_lessons.stir(&job->stir, job->cpu->device->threads);
     return OK;
 }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "cli/bench/bench.h"
+#include "cli/bench/lessons/lessons.h"
 
 void words_fill(uint32_t *words, int64_t count);
 

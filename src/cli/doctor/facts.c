@@ -1,7 +1,7 @@
 #include "cli/doctor/facts.h"
 
 #include "cli/bench/timing.h"
-#include "io/trial.h"
+#include "io/hdf5/trial.h"
 
 #include <stdlib.h>
 
@@ -17,7 +17,7 @@ static Status examine_gpu(Runtime *runtime, GpuList *visible, RankFacts *own)
     if (runtime->placement.gpu_sharers > 1) {
         return OK;
     }
-    Worker worker = {runtime->device, runtime->compute, runtime->kernels};
+    Worker worker = {runtime->device, runtime->compute};
     TRY(bench_copy(NULL, &worker, COPY_BYTES, &own->copy_rate));
     return bench_peak(NULL, &worker, PRECISION_SINGLE, &own->flop_rate);
 }
@@ -25,7 +25,7 @@ static Status examine_gpu(Runtime *runtime, GpuList *visible, RankFacts *own)
 static Status find_peers(World *world, const GpuList *visible, RankFacts *own)
 {
     Gpu *taken;
-    TRY(world_gather_node(world, &own->gpu, sizeof own->gpu, &taken));
+    TRY(world_all_gather_node(world, &own->gpu, sizeof own->gpu, &taken));
     for (int other = 0; other < size_min(world->node_size, NEIGHBOUR_LIMIT); other++) {
         int index = gpu_find(visible, &taken[other]);
         own->hidden |= (uint64_t)(index < 0) << other;
@@ -38,15 +38,16 @@ static Status find_peers(World *world, const GpuList *visible, RankFacts *own)
 Status facts_gather(Runtime *runtime, RankFacts **facts)
 {
     World *world = runtime->world;
+    Affinity affinity;
+    TRY(world_agree(world, topology_affinity(&affinity)));
     RankFacts own = {.host = host_name(),
                      .place = {world->node, world->node_rank},
                      .node_ranks = world->node_size,
-                     .node_cores = host_cores_online(),
+                     .node_cores = affinity.node_threads,
                      .placement = runtime->placement,
-                     .cores = host_cores_allowed()};
-    CoreSet physical = host_cores_physical(&own.cores);
-    own.physical_cores = core_set_count(&physical);
-    own.numa = host_numa_nodes(&own.cores);
+                     .cores = affinity.allowed,
+                     .physical_cores = CPU_COUNT(&affinity.physical),
+                     .numa = affinity.numa_nodes};
     snprintf(own.processor, sizeof own.processor, "%s", runtime->device->name);
     if (runtime->placement.kind == DEVICE_GPU) {
         GpuList visible;
@@ -56,7 +57,7 @@ Status facts_gather(Runtime *runtime, RankFacts **facts)
         own.health.total_bytes = host_memory_total();
         own.health.used_bytes = fmax(0, own.health.total_bytes - host_memory_available());
     }
-    return world_gather(world, &own, sizeof own, facts);
+    return world_all_gather(world, &own, sizeof own, facts);
 }
 
 Software facts_of_software(void)

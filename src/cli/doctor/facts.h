@@ -1,10 +1,11 @@
 /* What the doctor learns of each rank, and of the software. */
 #pragma once
 
+#include "base/host.h"
 #include "base/quantity.h"
 #include "device/gpu_health.h"
 #include "device/gpu_list.h"
-#include "run/runtime.h"
+#include "runtime/runtime.h"
 
 /* Of a node with more ranks, only the first so many are compared. */
 enum { NEIGHBOUR_LIMIT = 64 };

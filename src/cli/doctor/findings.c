@@ -108,7 +108,7 @@ static bool leaves_gpu_idle(const RankFacts *rank)
 
 static bool is_squeezed(const RankFacts *rank)
 {
-    int threads = core_set_count(&rank->cores);
+    int threads = CPU_COUNT(&rank->cores);
     return rank->physical_cores == 1 && rank->node_cores > threads &&
            (rank->placement.crowded || rank->node_cores >= 2 * threads * rank->node_ranks);
 }
@@ -120,7 +120,7 @@ static bool is_crowded(const RankFacts *rank)
 
 static bool is_far_from_gpu(const RankFacts *rank)
 {
-    return core_set_count(&rank->gpu.near) > 0 && !core_sets_meet(&rank->gpu.near, &rank->cores);
+    return CPU_COUNT(&rank->gpu.near) > 0 && !core_sets_meet(&rank->gpu.near, &rank->cores);
 }
 
 static bool has_hidden_peers(const RankFacts *rank)

@@ -1,0 +1,201 @@
+/* The trees of open space, and the forces that they give by cell-to-cell expansions.
+ *
+ * Each cell of the atlas has a tree of math/runs.h, whose leaves are runs of LEAF sources. Every
+ * rank has the roots of all trees, and above them a crown for each kind, made of runs of roots. A
+ * node's values, and the order of the terms in a force, depend on the particles alone. */
+#pragma once
+
+#include "kernels/particles/particles.h"
+#include "kernels/particles/tree_layout.h"
+
+enum {
+    LEAF_BITS = 4,
+    LEAF = 1 << LEAF_BITS,
+    CROWN_LEVELS = 8, /* enough for 2^24 tiles */
+    MOST_NODES = 1 << 28,
+
+    /* Taylor series keep the terms up to this degree, in source and target together. */
+    DEGREE = 4,
+    LOCAL_TERMS = (DEGREE + 1) * (DEGREE + 2) * (DEGREE + 3) / 6,
+    FIRST_MOMENT = 4, /* about the centre of mass, there is no dipole */
+    MOMENTS = DEGREE * (DEGREE + 1) * (DEGREE + 2) / 6 - FIRST_MOMENT,
+};
+
+typedef struct __attribute__((aligned(16))) {
+    double centre[3];
+    float mass;
+    float radius;    /* above zero */
+    float softening; /* half the square: a pair adds its two */
+    int32_t below;   /* the first child or source; -1 if they were not sent */
+    int32_t cell;    /* whose tree it is in; -1 in a crown */
+    int16_t count;   /* of children or sources; 0 in an unused slot */
+    int16_t is_leaf;
+} Branch;
+
+typedef struct {
+    Branch branch;
+    float moments[MOMENTS]; /* see math/expansion.h */
+} Multipole;
+
+typedef struct {
+    double low[3];
+    double high[3];
+} Hull;
+
+/* The nodes are the roots, kind by kind; then the crowns; then the own trees, level by level. Other
+ * ranks' nodes and sources are guests, numbered after the own. */
+typedef struct {
+    int32_t tiles;
+    int kinds;
+    float softening[SOFTENING_TYPES]; /* of each kind */
+    int32_t tops;                     /* the first of the crowns' top nodes */
+
+    int32_t first_cell;
+    Trees trees; /* of the own cells */
+    const PointMass *sources;
+    Multipole *nodes;
+    Hull *hulls;
+    float *tolerances; /* of each root; see Criterion */
+
+    int64_t guest_node_count;
+    int64_t guest_source_count;
+    const Multipole *guest_nodes;
+    const PointMass *guest_sources;
+} Forest;
+
+FORMULA int32_t forest_roots(const Forest *forest)
+{
+    return forest->tiles * forest->kinds;
+}
+
+/* Builds one level of the own trees, from the level below. The last also writes their roots. */
+typedef struct {
+    Forest forest;
+    int level;
+} MultipoleLevel;
+
+/* Builds one level of the top trees. */
+typedef struct {
+    Forest forest;
+    int32_t first_child;
+    int32_t children; /* of each kind */
+} CrownLevel;
+
+FORMULA int32_t crown_level_parents(const CrownLevel *job)
+{
+    return (job->children + CHILDREN - 1) / CHILDREN;
+}
+
+/* Two nodes meet at an angle: the sum of their radii over their distance. Their expansion errs by
+ * about the source's pull times that angle to the power DEGREE, and is taken if this is within the
+ * tolerance of the target's tree: a share of the acceleration there. So a light source may come
+ * far closer than a heavy one. A source smaller than the target counts for more, by the square of
+ * their ratio, since many like it err in the same direction. */
+typedef struct {
+    float share;
+    float first_share; /* before any tightening */
+    bool is_careful;   /* all pairs are summed in double */
+    float narrowest;   /* squares of angles: one that always does, and one that never does */
+    float widest;
+} Criterion;
+
+/* Sets the tolerances, from the roots. */
+typedef struct {
+    Forest forest;
+    Criterion criterion;
+} ForestGauge;
+
+/* What a node hands down to its children: a field, and the sources that it could not expand. */
+typedef struct __attribute__((aligned(16))) {
+    float local[LOCAL_TERMS];
+    int32_t list; /* its last chunk; -1 for none */
+} Legacy;
+
+enum { CHUNK_NODES = 32 };
+
+typedef struct {
+    int32_t nodes[CHUNK_NODES]; /* -1 for none */
+    int32_t previous;
+} Chunk;
+
+/* A target's own tile has no guests, so it goes first, while they travel. */
+typedef enum { PASS_OWN_TILE, PASS_OTHER_TILES } Pass;
+
+/* Each particle whose acceleration turns out far below what its tolerance was made for adds to a
+ * count of doubt: up to this much. */
+enum { MOST_DOUBT = 32 };
+
+/* What the walks count. */
+enum {
+    WALK_NOT_FINITE,
+    WALK_UNSENT, /* nodes that were needed, which is a fault */
+    WALK_DOUBT,
+    WALK_SHORT_OF_CHUNKS,
+    WALK_CHUNKS, /* one for each pass */
+    WALK_COUNTS = WALK_CHUNKS + 2
+};
+
+/* Takes one level of the own trees as targets, after the level above. At the leaves the first pass
+ * sets the forces and costs, and the second adds to them. */
+typedef struct {
+    Forest forest;
+    Criterion criterion;
+    Pass pass;
+    int level;
+    Legacy *legacies; /* of the nodes from level 2 on */
+    Chunk *chunks;
+    int64_t chunk_capacity;
+    int64_t *counts; /* added to */
+    Force *forces;
+    int32_t *costs; /* of each particle, in pairs */
+} ForestWalk;
+
+/* A node that a peer may need. */
+typedef struct {
+    int32_t node; /* -1 for none */
+    int32_t peer;
+    int32_t place; /* in the message; the own roots come first */
+    int32_t below; /* the same of its first child or source; -1 if the peer cannot need them */
+} Export;
+
+/* The exports start with each own root for each rank. Each generation adds the children that the
+ * one before calls for; those past the capacity are only counted. */
+typedef struct {
+    Forest forest;
+    Criterion criterion;
+    int rank;
+    int ranks;
+    const int64_t *cuts;
+    int generation;
+    int64_t capacity;
+    Export *exports;
+    int64_t *counts; /* added to: each rank's further nodes and its sources, then each generation's
+                      * additions */
+} ExportsFind;
+
+static inline int exports_count_size(int ranks)
+{
+    return 2 * ranks + TREE_LEVELS;
+}
+
+typedef struct {
+    Forest forest;
+    int ranks;
+    int64_t count;
+    const Export *exports;
+    const int64_t *offsets; /* of each rank's nodes and its sources */
+    int64_t node_count;
+    int64_t source_count;
+    Multipole *nodes;
+    PointMass *sources;
+} ExportsPack;
+
+/* Renumbers one rank's message, and hangs its trees from their roots. */
+typedef struct {
+    Forest forest;
+    int64_t count;
+    int32_t roots;
+    int32_t first_node; /* among the guests */
+    int32_t first_source;
+    Multipole *nodes; /* of the message */
+} GuestsGraft;

@@ -1,0 +1,256 @@
+/* The kernels of the Hermite scheme.
+ *
+ * For the pairs, a block keeps a tile of sources in shared memory, and takes 32 targets at a time.
+ * Each team of lanes holds them all, HELD in each lane, and meets its share of the sources. The
+ * grid just fills the card, and its blocks share the table of tiles and targets evenly, so one
+ * target keeps as many of them busy as there are tiles. A second kernel adds each target's sums
+ * over the tiles. Neither order of addition depends on the other targets.
+ *
+ * A pair takes 32 operations of the FP64 units, which bound the speed. */
+#include "kernels/common/inverse_root.cuh"
+#include "kernels/common/launch.cuh"
+
+extern "C" {
+#include "kernels/integrate/table.h"
+}
+
+#include "kernels/integrate/hermite_math.h"
+
+namespace
+{
+
+constexpr int PAIR_THREADS = 4 * WARP;
+constexpr int HELD = 2;
+constexpr int TEAM = WARP / HELD;
+constexpr int PAIR_WARPS = PAIR_THREADS / WARP;
+constexpr int TEAMS = PAIR_THREADS / TEAM;
+constexpr int PAIR_BLOCKS = 3; /* on each multiprocessor */
+constexpr int TOTAL_THREADS = 8 * WARP;
+constexpr int TOTAL_BLOCKS = 8;
+
+/* Only these architectures hold 2,048 threads on a multiprocessor. All hold 1,024. */
+#if __CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000 || __CUDA_ARCH__ == 1030
+constexpr int RESIDENT_TOTAL_BLOCKS = TOTAL_BLOCKS;
+#else
+constexpr int RESIDENT_TOTAL_BLOCKS = TOTAL_BLOCKS / 2;
+#endif
+
+struct alignas(16) Source {
+    double values[HERMITE_SOURCE_VALUES];
+};
+
+struct Shared {
+    Source sources[HERMITE_TILE];
+    double sums[PAIR_WARPS][WARP][HERMITE_SUMS + 1]; /* the gap spreads them over the banks */
+};
+
+/* Inverse distances are taken times this, which saves the jerk its factor of 3. */
+constexpr double ROOT_3 = 1.7320508075688772;
+
+struct Held {
+    HermiteTarget target;
+    double softening_squared;
+    int itself; /* its place in the tile */
+    double sums[HERMITE_SUMS];
+};
+
+/* The target itself is left out, as a source that is softened and has no mass. The loops go by
+ * operation rather than by target, so that one's latency hides behind the other's. */
+__device__ __forceinline__ void meet(Source source, int place, Held (&held)[HELD])
+{
+    double apart[HELD][3];
+    double moving[HELD][3];
+    double inverse[HELD];
+#pragma unroll
+    for (int h = 0; h < HELD; h++) {
+        double squared = place == held[h].itself ? 1 : held[h].softening_squared;
+#pragma unroll
+        for (int axis = 0; axis < 3; axis++) {
+            apart[h][axis] = source.values[axis] - held[h].target.position[axis];
+            moving[h][axis] = source.values[3 + axis] - held[h].target.velocity[axis];
+            squared = fma(apart[h][axis], apart[h][axis], squared);
+        }
+        inverse[h] = scaled_inverse_root(squared, ROOT_3);
+    }
+#pragma unroll
+    for (int h = 0; h < HELD; h++) {
+        const double *x = apart[h];
+        const double *v = moving[h];
+        double *sums = held[h].sums;
+        double inverse_squared = inverse[h] * inverse[h];
+        double fading = -inverse_squared * fma(x[2], v[2], fma(x[1], v[1], x[0] * v[0]));
+        double strength = (place == held[h].itself ? 0 : source.values[6]) * inverse_squared;
+        double pull = strength * inverse[h];
+#pragma unroll
+        for (int axis = 0; axis < 3; axis++) {
+            sums[axis] = fma(pull, x[axis], sums[axis]);
+            sums[HERMITE_JERK + axis] =
+                fma(pull, fma(fading, x[axis], v[axis]), sums[HERMITE_JERK + axis]);
+        }
+        sums[HERMITE_PULLS] += strength;
+        sums[HERMITE_TIDES] += pull;
+    }
+}
+
+__device__ __forceinline__ void load_tile(const HermiteJob &job, int number, Shared &shared)
+{
+    const double *sources =
+        job.sources + static_cast<int64_t>(number) * HERMITE_SOURCE_VALUES * HERMITE_TILE;
+#pragma unroll
+    for (int first = 0; first < HERMITE_TILE; first += PAIR_THREADS) {
+        int i = first + static_cast<int>(threadIdx.x);
+#pragma unroll
+        for (int k = 0; k < HERMITE_SOURCE_VALUES; k++) {
+            shared.sources[i].values[k] = sources[k * HERMITE_TILE + i];
+        }
+    }
+}
+
+/* Up to a warp's worth of the round's targets, from `first` on, meet the tile that is loaded. */
+__device__ __forceinline__ void pass_tile(const HermiteJob &job, Range round, int number, int first,
+                                          Shared &shared)
+{
+    int member = static_cast<int>(threadIdx.x) % TEAM;
+    int team = static_cast<int>(threadIdx.x) / TEAM;
+    int count = min(static_cast<int>(round.count) - first, WARP);
+    HermiteTile tile = job.tiles[number];
+    Held held[HELD];
+#pragma unroll
+    for (int h = 0; h < HELD; h++) {
+        HermiteTarget target = job.targets[round.first + first + min(h * TEAM + member, count - 1)];
+        held[h] = {target,
+                   softening_pair_squared(target.softening, tile.softening),
+                   static_cast<int>(target.index - tile.bodies.first),
+                   {}};
+    }
+    __syncthreads();
+
+    /* The filling of a short tile rounds it up to whole turns of this loop. */
+    constexpr int UNROLLED_SOURCES = 4;
+    int sources = static_cast<int>(tile.bodies.count);
+    for (int start = team; start - team < sources; start += UNROLLED_SOURCES * TEAMS) {
+#pragma unroll
+        for (int i = 0; i < UNROLLED_SOURCES; i++) {
+            meet(shared.sources[start + i * TEAMS], start + i * TEAMS, held);
+        }
+    }
+
+    /* A warp's two teams swap halves, so that each lane ends with one target's sums. */
+    static_assert(HELD == 2, "two teams in a warp");
+#pragma unroll
+    for (int k = 0; k < HERMITE_SUMS; k++) {
+        double kept = team % 2 == 0 ? held[0].sums[k] : held[1].sums[k];
+        double given = team % 2 == 0 ? held[1].sums[k] : held[0].sums[k];
+        shared.sums[threadIdx.x / WARP][threadIdx.x % WARP][k] =
+            kept + __shfl_xor_sync(ALL_LANES, given, TEAM);
+    }
+    __syncthreads();
+
+    for (int at = static_cast<int>(threadIdx.x); at < count * HERMITE_SUMS; at += PAIR_THREADS) {
+        int t = at / HERMITE_SUMS;
+        int k = at % HERMITE_SUMS;
+        double total = shared.sums[0][t][k];
+#pragma unroll
+        for (int other = 1; other < PAIR_WARPS; other++) {
+            total += shared.sums[other][t][k];
+        }
+        job.partial[((first + t) * job.tile_count + number) * HERMITE_SUMS + k] =
+            total * (k == HERMITE_PULLS ? 1 / 3.0 : 1 / (ROOT_3 * ROOT_3 * ROOT_3));
+    }
+}
+
+__global__ __launch_bounds__(PAIR_THREADS,
+                             PAIR_BLOCKS) void pairs_kernel(const __grid_constant__ HermiteJob job)
+{
+    __shared__ Shared shared;
+    Range round = hermite_round(&job);
+    int groups = (static_cast<int>(round.count) + WARP - 1) / WARP;
+    int start = static_cast<int>(job.tile_count * groups * blockIdx.x / gridDim.x);
+    int end = static_cast<int>(job.tile_count * groups * (blockIdx.x + 1) / gridDim.x);
+    for (int at = start; at < end; at++) {
+        if (at == start || at % groups == 0) {
+            load_tile(job, at / groups, shared);
+        }
+        pass_tile(job, round, at / groups, at % groups * WARP, shared);
+    }
+}
+
+/* A block takes one target at a time. Each thread adds one of its sums over every 32nd tile, and
+ * then eight threads add up those. Memory bounds the speed. */
+__global__
+__launch_bounds__(TOTAL_THREADS,
+                  RESIDENT_TOTAL_BLOCKS) void totals_kernel(const __grid_constant__ HermiteJob job)
+{
+    __shared__ double shares[TOTAL_THREADS];
+    Range round = hermite_round(&job);
+    int64_t values = job.tile_count * HERMITE_SUMS;
+    int k = static_cast<int>(threadIdx.x);
+    for (int64_t t = blockIdx.x; t < round.count; t += gridDim.x) {
+        const double *partial = job.partial + t * values;
+        double share = 0;
+#pragma unroll 8
+        for (int64_t at = k; at < values; at += TOTAL_THREADS) {
+            share += partial[at];
+        }
+        shares[k] = share;
+        __syncthreads();
+
+        HermiteForce *force = &job.forces[job.rank * job.capacity + t];
+        if (k < HERMITE_SUMS) {
+            double total = 0;
+#pragma unroll
+            for (int at = 0; at < TOTAL_THREADS; at += HERMITE_SUMS) {
+                total += shares[at + k];
+            }
+            force->sums[k] = total;
+        } else if (k == HERMITE_SUMS) {
+            force->number = job.targets[round.first + t].index + 1;
+        }
+        __syncthreads();
+    }
+}
+
+Status launch_pairs(Stream *stream, const HermiteJob *job)
+{
+    int processors;
+    TRY(cuda_status(
+        cudaDeviceGetAttribute(&processors, cudaDevAttrMultiProcessorCount, stream->device->gpu),
+        "counting multiprocessors"));
+    TRY(launch(stream, "forces and jerks", pairs_kernel, processors * PAIR_BLOCKS, PAIR_THREADS,
+               *job));
+    auto grid = static_cast<unsigned>(size_min(job->capacity, processors * TOTAL_BLOCKS));
+    return launch(stream, "totals", totals_kernel, grid, TOTAL_THREADS, *job);
+}
+
+Status begin(Stream *stream, const HermiteJob *job)
+{
+    return launch_each<HermiteJob, hermite_begin_at>(stream, "levels", job, job->count);
+}
+
+Status advance(Stream *stream, const HermiteJob *job)
+{
+    return launch_each<HermiteJob, hermite_advance_at>(stream, "advance", job, 1);
+}
+
+Status predict(Stream *stream, const HermiteJob *job)
+{
+    return launch_each<HermiteJob, hermite_predict_at>(stream, "predict", job,
+                                                       job->tile_count * HERMITE_TILE);
+}
+
+Status correct(Stream *stream, const HermiteJob *job)
+{
+    return launch_each<HermiteJob, hermite_correct_at>(stream, "correct", job,
+                                                       job->ranks * job->capacity);
+}
+
+} // namespace
+
+void cuda_add_hermite_kernels(IntegrateKernels *kernels)
+{
+    kernels->hermite_begin = begin;
+    kernels->hermite_advance = advance;
+    kernels->hermite_predict = predict;
+    kernels->hermite_pairs = launch_pairs;
+    kernels->hermite_correct = correct;
+}

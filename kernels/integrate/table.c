@@ -1,0 +1,15 @@
+#include "kernels/integrate/table.h"
+
+IntegrateKernels integrate_kernels(const Device *device)
+{
+    IntegrateKernels kernels = {0};
+#ifdef SLABWISE_CUDA
+    if (device->kind == DEVICE_GPU) {
+        cuda_add_hermite_kernels(&kernels);
+        return kernels;
+    }
+#endif
+    cpu_add_hermite_kernels(&kernels);
+    FOR_SIMD(device->simd, cpu_add_hermite_pairs, double)(&kernels);
+    return kernels;
+}

@@ -1,0 +1,36 @@
+/* Kernels that add up energies and momenta. Vectors are stored as x, y, z for each body. */
+#pragma once
+
+#include "kernels/common/exact_sum.h"
+#include "kernels/particles/particles.h"
+
+enum {
+    INVARIANT_KINETIC,
+    INVARIANT_POTENTIAL,
+    INVARIANT_MOMENTUM,                                  /* three of these */
+    INVARIANT_ANGULAR_MOMENTUM = INVARIANT_MOMENTUM + 3, /* and of these */
+    INVARIANT_COUNT = INVARIANT_ANGULAR_MOMENTUM + 3
+};
+
+/* Sums each tile in a fixed order, and adds the tiles' sums exactly. */
+typedef struct {
+    int64_t count;
+    int64_t tile;
+    const double *position;
+    const double *velocity;
+    const double *mass;
+    const double *potential; /* per unit mass */
+    ExactSum *sums;          /* INVARIANT_COUNT of them, added to */
+} Invariants;
+
+/* The same for particles in the order of their cells. A tile is a column of `side` cells. */
+typedef struct {
+    int64_t count;
+    int64_t columns;
+    int side;
+    const int32_t *starts; /* of each cell, and the end */
+    const Particle *particles;
+    const Force *forces;
+    double potential_unit;
+    ExactSum *sums;
+} ParticlesInvariants;

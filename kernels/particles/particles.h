@@ -1,0 +1,128 @@
+/* Kernels for bodies that move from rank to rank and are kept sorted by their keys.
+ *
+ * Forces are computed in single precision, in units where G and the total mass are 1, and so is a
+ * cell's side in a box, or the atlas's length in open space. */
+#pragma once
+
+#include "kernels/particles/partition.h"
+
+typedef struct __attribute__((aligned(16))) {
+    double position[3];
+    double velocity[3];
+    double mass;
+    int64_t index; /* its place in the input */
+} Particle;
+
+/* A particle, or a node of a tree, as a source of force in a box: from the middle of its cell. */
+typedef struct __attribute__((aligned(16))) {
+    float at[3];
+    float mass;
+} Point;
+
+typedef struct __attribute__((aligned(16))) {
+    float acceleration[3];
+    float potential;
+} Force;
+
+/* A particle as a source of force in open space, where a cell may be of any size. */
+typedef struct __attribute__((aligned(16))) {
+    double at[3];
+    double mass;
+} PointMass;
+
+static inline int64_t partition_point_bytes(const Partition *partition)
+{
+    return (int64_t)(partition_is_periodic(partition) ? sizeof(Point) : sizeof(PointMass));
+}
+
+/* v += a kick, then x += v drift, on arrays that hold x, y, z for each body. */
+typedef struct {
+    int64_t count;
+    double kick;
+    double drift;
+    const double *acceleration;
+    double *velocity;
+    double *position;
+} ArraysKickDrift;
+
+/* v = keep v + kick a. With a census, then also x += drift v, wrapped into the box if
+ * there is one. */
+typedef struct {
+    int64_t count;
+    CellGrid grid;
+    double keep;
+    double kick;
+    double drift;
+    const Force *forces; /* NULL leaves the velocities alone */
+    Particle *particles;
+    int64_t *census; /* added to; see census_bins. The largest coordinate's exponent counts */
+} ParticlesAdvance;
+
+/* A survey samples the cost of one particle in this many. */
+enum { COST_STRIDE = 16 };
+
+/* Counts the particles in each entry of the atlas's newest maps, whose entries are not read. */
+typedef struct {
+    int64_t count;
+    Atlas atlas;
+    int first_map;
+    int64_t entries; /* of those maps */
+    const Particle *particles;
+    const int32_t *costs; /* may be NULL */
+    int64_t *tallies;     /* added to: the count and the cost of each entry */
+} ParticlesSurvey;
+
+/* Puts the particles in the order of their parts, and in any order within a part. */
+typedef struct {
+    int64_t count;
+    Partition partition;
+    const Particle *particles;
+    int64_t *next; /* for each part, its next free place */
+    Particle *dealt;
+} ParticlesDeal;
+
+/* Also numbers `order` from 0. */
+typedef struct {
+    int64_t count;
+    Partition partition;
+    const Particle *particles;
+    uint64_t *keys;
+    int32_t *order;
+} ParticlesKey;
+
+/* The scratch memory of a sort. */
+enum { SORT_BYTES_EACH = 16, SORT_OWN_BYTES = 1 << 20 };
+
+/* By the keys' lowest `bits`. The unsorted arrays may be spoilt. */
+typedef struct {
+    int64_t count;
+    int bits;
+    uint64_t *keys;
+    int32_t *order;
+    uint64_t *sorted_keys;
+    int32_t *sorted_order;
+    void *scratch;
+} SortKeys;
+
+/* Moves the particles to their sorted places, and makes their points. Among equal keys the index
+ * decides, so the order does not depend on where the particles came from. */
+typedef struct {
+    int64_t count;
+    Partition partition;
+    double mass_scale;
+    const uint64_t *keys;
+    const int32_t *order;
+    const Particle *particles;
+    Particle *arranged;
+    void *points; /* of type Point or PointMass */
+} ParticlesArrange;
+
+/* Finds where each of a run of cells starts among the sorted keys, and where the last one ends. */
+typedef struct {
+    int64_t count;
+    int curve_bits;
+    int64_t first_cell;
+    int64_t cells;
+    const uint64_t *keys;
+    int32_t *starts;
+} CellsFind;

@@ -1,0 +1,88 @@
+#include "kernels/common/cpu.h"
+#include "kernels/particles/particles_math.h"
+#include "kernels/particles/table.h"
+
+CPU_EACH(ParticlesAdvance, particles_advance_at, it->count)
+CPU_EACH(ParticlesSurvey, particles_survey_at, it->count)
+CPU_EACH(ParticlesDeal, particles_deal_at, it->count)
+CPU_EACH(ParticlesKey, particles_key_at, it->count)
+CPU_EACH(ParticlesArrange, particles_arrange_at, it->count)
+CPU_EACH(CellsFind, cells_find_at, it->cells + 1)
+
+CPU_EACH(ArraysKickDrift, kick_drift_at, 3 * it->count)
+
+static Status kick_drift(Stream *stream, const ArraysKickDrift *step)
+{
+    int64_t bytes = BYTES_OF(double, 3 * step->count);
+    Access accesses[] = {READS(step->acceleration, bytes), WRITES(step->velocity, bytes),
+                         WRITES(step->position, step->drift != 0 ? bytes : 0)};
+    return CPU_LAUNCH(stream, "kick and drift", run_kick_drift_at, step, accesses);
+}
+
+static Status advance(Stream *stream, const ParticlesAdvance *job)
+{
+    Access accesses[] = {
+        READS(job->forces, BYTES_OF(Force, job->forces ? job->count : 0)),
+        WRITES(job->particles, BYTES_OF(Particle, job->count)),
+        WRITES(job->census, BYTES_OF(int64_t, job->census ? census_bins(&job->grid) + 1 : 0))};
+    return CPU_LAUNCH(stream, "advance", run_particles_advance_at, job, accesses);
+}
+
+#define READS_ATLAS(atlas)                                                                         \
+    READS((atlas).map, BYTES_OF(Map, (atlas).maps)),                                               \
+        READS((atlas).entry, BYTES_OF(int32_t, (atlas).entries))
+
+static Status survey(Stream *stream, const ParticlesSurvey *job)
+{
+    Access accesses[] = {READS(job->particles, BYTES_OF(Particle, job->count)),
+                         READS(job->costs, BYTES_OF(int32_t, job->costs ? job->count : 0)),
+                         READS_ATLAS(job->atlas),
+                         WRITES(job->tallies, BYTES_OF(int64_t, 2 * job->entries))};
+    return CPU_LAUNCH(stream, "survey", run_particles_survey_at, job, accesses);
+}
+
+static Status deal(Stream *stream, const ParticlesDeal *job)
+{
+    Access accesses[] = {READS(job->particles, BYTES_OF(Particle, job->count)),
+                         READS_ATLAS(job->partition.atlas),
+                         WRITES(job->next, BYTES_OF(int64_t, partition_parts(&job->partition))),
+                         WRITES(job->dealt, BYTES_OF(Particle, job->count))};
+    return CPU_LAUNCH(stream, "deal", run_particles_deal_at, job, accesses);
+}
+
+static Status key(Stream *stream, const ParticlesKey *job)
+{
+    Access accesses[] = {READS(job->particles, BYTES_OF(Particle, job->count)),
+                         READS_ATLAS(job->partition.atlas),
+                         WRITES(job->keys, BYTES_OF(uint64_t, job->count)),
+                         WRITES(job->order, BYTES_OF(int32_t, job->count))};
+    return CPU_LAUNCH(stream, "keys", run_particles_key_at, job, accesses);
+}
+
+static Status arrange(Stream *stream, const ParticlesArrange *job)
+{
+    Access accesses[] = {READS(job->keys, BYTES_OF(uint64_t, job->count)),
+                         READS(job->order, BYTES_OF(int32_t, job->count)),
+                         READS(job->particles, BYTES_OF(Particle, job->count)),
+                         WRITES(job->arranged, BYTES_OF(Particle, job->count)),
+                         WRITES(job->points, job->count * partition_point_bytes(&job->partition))};
+    return CPU_LAUNCH(stream, "arrange", run_particles_arrange_at, job, accesses);
+}
+
+static Status find(Stream *stream, const CellsFind *job)
+{
+    Access accesses[] = {READS(job->keys, BYTES_OF(uint64_t, job->count)),
+                         WRITES(job->starts, BYTES_OF(int32_t, job->cells + 1))};
+    return CPU_LAUNCH(stream, "find cells", run_cells_find_at, job, accesses);
+}
+
+void cpu_add_particle_kernels(ParticleKernels *kernels)
+{
+    kernels->kick_drift = kick_drift;
+    kernels->particles_advance = advance;
+    kernels->particles_survey = survey;
+    kernels->particles_deal = deal;
+    kernels->particles_key = key;
+    kernels->particles_arrange = arrange;
+    kernels->cells_find = find;
+}

@@ -1,0 +1,54 @@
+#include "kernels/common/launch.cuh"
+
+extern "C" {
+#include "kernels/particles/table.h"
+}
+
+#include "kernels/particles/particles_math.h"
+
+static Status kick_drift(Stream *stream, const ArraysKickDrift *step)
+{
+    return launch_each<ArraysKickDrift, kick_drift_at>(stream, "kick and drift", step,
+                                                       3 * step->count);
+}
+
+static Status particles_advance(Stream *stream, const ParticlesAdvance *job)
+{
+    return launch_each<ParticlesAdvance, particles_advance_at>(stream, "advance", job, job->count);
+}
+
+static Status particles_survey(Stream *stream, const ParticlesSurvey *job)
+{
+    return launch_each<ParticlesSurvey, particles_survey_at>(stream, "survey", job, job->count);
+}
+
+static Status particles_deal(Stream *stream, const ParticlesDeal *job)
+{
+    return launch_each<ParticlesDeal, particles_deal_at>(stream, "deal", job, job->count);
+}
+
+static Status particles_key(Stream *stream, const ParticlesKey *job)
+{
+    return launch_each<ParticlesKey, particles_key_at>(stream, "keys", job, job->count);
+}
+
+static Status particles_arrange(Stream *stream, const ParticlesArrange *job)
+{
+    return launch_each<ParticlesArrange, particles_arrange_at>(stream, "arrange", job, job->count);
+}
+
+static Status cells_find(Stream *stream, const CellsFind *job)
+{
+    return launch_each<CellsFind, cells_find_at>(stream, "find cells", job, job->cells + 1);
+}
+
+void cuda_add_particle_kernels(ParticleKernels *kernels)
+{
+    kernels->kick_drift = kick_drift;
+    kernels->particles_advance = particles_advance;
+    kernels->particles_survey = particles_survey;
+    kernels->particles_deal = particles_deal;
+    kernels->particles_key = particles_key;
+    kernels->particles_arrange = particles_arrange;
+    kernels->cells_find = cells_find;
+}

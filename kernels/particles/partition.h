@@ -1,0 +1,92 @@
+/* How space is cut into the parts that ranks take in runs: the planes of a periodic box, or the
+ * tiles of open space. A particle's key is its cell's number, followed by its place along a Hilbert
+ * curve through the cell. */
+#pragma once
+
+#include "kernels/particles/softening.h"
+
+/* A box of cubic cells, numbered with z fastest. A column is the cells of one x and y, and a plane
+ * those of one x. */
+typedef struct {
+    double box;
+    double cells_per_length;
+    int side;   /* in cells */
+    int levels; /* of the curve: three bits each */
+} CellGrid;
+
+static inline int bits_to_hold(uint64_t value)
+{
+    return 64 - __builtin_clzll(value | 1);
+}
+
+static inline int grid_key_bits(CellGrid grid)
+{
+    return bits_to_hold((uint64_t)grid.side * (uint64_t)grid.side * (uint64_t)grid.side) +
+           3 * grid.levels;
+}
+
+/* A cube, cut along a Hilbert curve into 8^levels entries. Its side is a power of two, and its
+ * corners are multiples of that; only the first map is centred on zero instead. So no rounding
+ * decides where a particle belongs, at any depth. */
+typedef struct {
+    double entries_per_length;
+    int32_t levels;
+    int32_t first; /* of its entries */
+} Map;
+
+enum {
+    MAP_LEVELS = 5,   /* at most */
+    TILE_LEVELS = 14, /* of the curve through a tile */
+    SPAN_BITS = 4,
+};
+
+/* An entry that is not negative belongs to a tile of 2^span entries, and holds its number followed
+ * by that span. A negative one is minus the map that shows it closer.
+ *
+ * A tile has a cell for each kind of particle: a kind is the types that share a softening. */
+typedef struct {
+    int maps;
+    int32_t entries;
+    int32_t tiles;
+    const Map *map;
+    const int32_t *entry;
+
+    int kinds;
+    int kind_of_type[SOFTENING_TYPES];
+    Softenings softenings;
+    double inverse_length; /* a power of two: the unit of the sources */
+} Atlas;
+
+/* The grid has no box in open space. */
+typedef struct {
+    CellGrid grid;
+    Atlas atlas;
+} Partition;
+
+FORMULA bool partition_is_periodic(const Partition *partition)
+{
+    return partition->grid.box > 0;
+}
+
+static inline int64_t partition_parts(const Partition *partition)
+{
+    return partition_is_periodic(partition) ? partition->grid.side : partition->atlas.tiles;
+}
+
+static inline int64_t partition_part_cells(const Partition *partition)
+{
+    int64_t side = partition->grid.side;
+    return partition_is_periodic(partition) ? side * side : partition->atlas.kinds;
+}
+
+static inline int partition_curve_bits(const Partition *partition)
+{
+    return 3 * (partition_is_periodic(partition) ? partition->grid.levels : TILE_LEVELS);
+}
+
+/* A census has a count for each plane, or in open space for each exponent of a double; and then one
+ * for the particles that are not finite. */
+FORMULA int census_bins(const CellGrid *grid)
+{
+    return grid->box > 0 ? grid->side : 2047;
+}

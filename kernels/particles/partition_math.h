@@ -1,0 +1,117 @@
+/* Where a position lies in a Partition. */
+#pragma once
+
+#include "kernels/particles/partition.h"
+
+/* Into [0, box). NaN stays. */
+FORMULA double box_wrap(double x, double box)
+{
+    if (x >= 0 && x < box) {
+        return x;
+    }
+    x = fmod(x, box);
+    x = x < 0 ? x + box : x;
+    return x >= box ? 0 : x;
+}
+
+FORMULA int grid_cell(const CellGrid *grid, double x)
+{
+    int cell = (int)(x * grid->cells_per_length);
+    return cell < grid->side ? cell : grid->side - 1;
+}
+
+/* From 0 to 1. */
+FORMULA double grid_within(const CellGrid *grid, double x)
+{
+    return x * grid->cells_per_length - grid_cell(grid, x);
+}
+
+/* The method of Skilling (2004): undo each level's turn in the bits below it, then decode the
+ * interleaved bits as a Gray code. Spoils `at`. */
+FORMULA uint64_t hilbert_place(uint32_t at[3], int levels)
+{
+    uint64_t place = 0;
+    for (int level = levels - 1; level >= 0; level--) {
+        uint32_t below = (1U << level) - 1;
+        uint32_t octant = 0;
+        UNROLLED
+        for (int axis = 0; axis < 3; axis++) {
+            uint32_t bit = at[axis] >> level & 1;
+            uint32_t swapped = (at[0] ^ at[axis]) & below & (bit - 1);
+            at[0] ^= swapped | (below & -bit);
+            at[axis] ^= swapped;
+            octant = octant << 1 | bit;
+        }
+        place = place << 3 | octant;
+    }
+    for (int shift = 1; shift < 64; shift *= 2) {
+        place ^= place >> shift;
+    }
+    return place;
+}
+
+FORMULA uint64_t grid_key(const CellGrid *grid, const double position[3])
+{
+    uint32_t last = (1U << grid->levels) - 1;
+    uint64_t cell = 0;
+    uint32_t at[3];
+    for (int axis = 0; axis < 3; axis++) {
+        cell = cell * (uint64_t)grid->side + (uint64_t)grid_cell(grid, position[axis]);
+        uint32_t fine = (uint32_t)(grid_within(grid, position[axis]) * (last + 1));
+        at[axis] = fine < last ? fine : last;
+    }
+    return cell << 3 * grid->levels | hilbert_place(at, grid->levels);
+}
+
+/* The place along a map's curve, followed `finer` levels below its entries. Every operation is
+ * exact. */
+FORMULA uint64_t atlas_place(const Atlas *atlas, int map, const double position[3], int finer)
+{
+    int levels = atlas->map[map].levels + finer;
+    double steps_per_length = atlas->map[map].entries_per_length * power_of_two(finer);
+    uint32_t at[3];
+    UNROLLED
+    for (int axis = 0; axis < 3; axis++) {
+        double step = floor(position[axis] * steps_per_length);
+        at[axis] = (uint32_t)(step - floor(step * power_of_two(-levels)) * power_of_two(levels));
+        at[axis] ^= (uint32_t)(map == 0) << (levels - 1);
+    }
+    return hilbert_place(at, levels);
+}
+
+typedef struct {
+    int map;
+    int32_t entry; /* its index */
+} Spot;
+
+/* Follows the entries down to a tile, or to a map from `first_unread` on. */
+FORMULA Spot atlas_spot(const Atlas *atlas, int first_unread, const double position[3])
+{
+    for (int map = 0;;) {
+        Spot spot = {map, atlas->map[map].first + (int32_t)atlas_place(atlas, map, position, 0)};
+        if (map >= first_unread || atlas->entry[spot.entry] >= 0) {
+            return spot;
+        }
+        map = -atlas->entry[spot.entry];
+    }
+}
+
+/* A tile's curve is a stretch of its map's, so it has no jump. */
+FORMULA uint64_t atlas_key(const Atlas *atlas, const double position[3], int64_t index)
+{
+    Spot spot = atlas_spot(atlas, atlas->maps, position);
+    int32_t entry = atlas->entry[spot.entry];
+    int kind = atlas->kind_of_type[softening_type(&atlas->softenings, index)];
+    int cell = (entry >> SPAN_BITS) * atlas->kinds + kind;
+    uint64_t place =
+        atlas_place(atlas, spot.map, position, TILE_LEVELS) >> (entry & ((1 << SPAN_BITS) - 1));
+    return (uint64_t)cell << 3 * TILE_LEVELS | (place & (((uint64_t)1 << 3 * TILE_LEVELS) - 1));
+}
+
+FORMULA int partition_part(const Partition *partition, const double position[3])
+{
+    const Atlas *atlas = &partition->atlas;
+    return partition_is_periodic(partition)
+               ? grid_cell(&partition->grid, position[0])
+               : atlas->entry[atlas_spot(atlas, atlas->maps, position).entry] >> SPAN_BITS;
+}

@@ -1,0 +1,19 @@
+#include "kernels/particles/table.h"
+
+ParticleKernels particle_kernels(const Device *device)
+{
+    ParticleKernels kernels = {0};
+    (void)device;
+#ifdef SLABWISE_CUDA
+    if (device->kind == DEVICE_GPU) {
+        cuda_add_particle_kernels(&kernels);
+        cuda_add_sort_kernel(&kernels);
+        cuda_add_invariant_kernels(&kernels);
+        return kernels;
+    }
+#endif
+    cpu_add_particle_kernels(&kernels);
+    cpu_add_sort_kernel(&kernels);
+    cpu_add_invariant_kernels(&kernels);
+    return kernels;
+}

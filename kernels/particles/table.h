@@ -1,0 +1,29 @@
+/* The kernels that move, sort and measure particles. */
+#pragma once
+
+#include "kernels/common/table.h"
+#include "kernels/particles/invariants.h"
+
+typedef struct {
+    Status (*kick_drift)(Stream *stream, const ArraysKickDrift *arguments);
+    Status (*invariants)(Stream *stream, const Invariants *arguments);
+
+    Status (*particles_advance)(Stream *stream, const ParticlesAdvance *arguments);
+    Status (*particles_invariants)(Stream *stream, const ParticlesInvariants *arguments);
+    Status (*particles_survey)(Stream *stream, const ParticlesSurvey *arguments);
+    Status (*particles_deal)(Stream *stream, const ParticlesDeal *arguments);
+    Status (*particles_key)(Stream *stream, const ParticlesKey *arguments);
+    Status (*sort_keys)(Stream *stream, const SortKeys *arguments);
+    Status (*particles_arrange)(Stream *stream, const ParticlesArrange *arguments);
+    Status (*cells_find)(Stream *stream, const CellsFind *arguments);
+} ParticleKernels;
+
+ParticleKernels particle_kernels(const Device *device);
+
+/* For this folder: each file fills in its own entries. */
+void cpu_add_particle_kernels(ParticleKernels *kernels);
+void cpu_add_sort_kernel(ParticleKernels *kernels);
+void cpu_add_invariant_kernels(ParticleKernels *kernels);
+void cuda_add_particle_kernels(ParticleKernels *kernels);
+void cuda_add_sort_kernel(ParticleKernels *kernels);
+void cuda_add_invariant_kernels(ParticleKernels *kernels);

@@ -1,0 +1,190 @@
+/* A thread takes one group at a time. It lists the sources that a walk finds, and applies each list
+ * to one vector of the group's points after another. */
+#include "kernels/common/cpu.h"
+#include "kernels/common/vector.h"
+#include "kernels/treepm/short_range_math.h"
+#include "kernels/treepm/table.h"
+
+enum { VECTORS = GROUP / LANES, LIST = 256 };
+
+typedef struct {
+    Vector at[3];
+    Vector acceleration[3];
+    Vector potential;
+    Vector touching;
+} Targets;
+
+typedef struct {
+    const ShortRange *job;
+    int vectors;
+    Targets targets[VECTORS];
+    Bounds bounds;
+    Point list[LIST];
+    int listed;
+    int64_t sources;
+} Walk;
+
+static inline Vector polynomial(const float *terms, int count, Vector s)
+{
+    Vector sum = vector_of(terms[count - 1]);
+#pragma GCC unroll 8
+    for (int k = count - 2; k >= 0; k--) {
+        sum = vector_multiply_add(sum, s, vector_of(terms[k]));
+    }
+    return sum;
+}
+
+static inline __attribute__((always_inline)) Targets apply(const Walk *walk, Targets targets,
+                                                           bool with_potential)
+{
+    const PairLaw *law = &walk->job->law;
+    Vector softening = vector_of(law->softening_squared);
+    Vector reach = vector_of(law->reach_squared);
+    Vector zero = vector_of(0);
+    for (const Point *source = walk->list; source < walk->list + walk->listed; source++) {
+        Vector x = source->at[0] - targets.at[0];
+        Vector y = source->at[1] - targets.at[1];
+        Vector z = source->at[2] - targets.at[2];
+        Vector s = vector_multiply_add(
+            z, z, vector_multiply_add(y, y, vector_multiply_add(x, x, softening)));
+        Vector mass = vector_choose(s < reach, vector_of(source->mass), zero);
+        Vector inverse = vector_inverse_root(s);
+        Vector pull = mass * vector_multiply_add(inverse * inverse, inverse,
+                                                 -polynomial(law->force, SPLIT_TERMS, s));
+        targets.acceleration[0] = vector_multiply_add(pull, x, targets.acceleration[0]);
+        targets.acceleration[1] = vector_multiply_add(pull, y, targets.acceleration[1]);
+        targets.acceleration[2] = vector_multiply_add(pull, z, targets.acceleration[2]);
+        if (with_potential) {
+            VectorMask touches = s == softening;
+            Vector depth = inverse - polynomial(law->potential, SPLIT_TERMS + 1, s);
+            targets.potential += vector_choose(touches, zero, mass * depth);
+            targets.touching += vector_choose(touches, mass, zero);
+        }
+    }
+    return targets;
+}
+
+static void flush(Walk *walk)
+{
+    for (Targets *targets = walk->targets; targets < walk->targets + walk->vectors; targets++) {
+        *targets =
+            walk->job->with_potential ? apply(walk, *targets, true) : apply(walk, *targets, false);
+    }
+    walk->sources += walk->listed;
+    walk->listed = 0;
+}
+
+static inline void offer(Walk *walk, Point source, bool is_taken)
+{
+    walk->list[walk->listed] = source;
+    walk->listed += is_taken;
+    if (walk->listed == LIST) {
+        flush(walk);
+    }
+}
+
+static void visit(Walk *walk, const Neighbour *cell)
+{
+    if (cell->count <= CROWDED) {
+        for (int32_t offset = 0; offset < cell->count; offset++) {
+            Point source = neighbour_node(cell, 0, offset).point;
+            offer(walk, source, bounds_distance_squared(&walk->bounds, source.at) < 1);
+        }
+        return;
+    }
+    Family stack[CHILDREN * TREE_LEVELS] = {family_of_root(cell->count)};
+    for (int top = 1; top > 0;) {
+        Family family = stack[--top];
+        for (int child = 0; child < CHILDREN; child++) {
+            Node node = {0};
+            NodeFate fate = family_visit(&walk->job->law, &walk->bounds, cell, family, child, &node,
+                                         &stack[top]);
+            top += fate == NODE_OPENED;
+            offer(walk, node.point, fate == NODE_WHOLE);
+        }
+    }
+}
+
+static void take_targets(Walk *walk, const Group *group, int depth)
+{
+    const ShortRange *job = walk->job;
+    float low[3] = {INFINITY, INFINITY, INFINITY};
+    float high[3] = {-INFINITY, -INFINITY, -INFINITY};
+    walk->vectors = (int)size_divide_up(group->count, LANES);
+    memset(walk->targets, 0, sizeof walk->targets);
+    for (int member = 0; member < walk->vectors * LANES; member++) {
+        int32_t index = group_member(group, member);
+        Point point = job->own.points[index];
+        point.at[2] += (float)(group_depth(group, job->side, index) - depth);
+        for (int axis = 0; axis < 3; axis++) {
+            walk->targets[member / LANES].at[axis][member % LANES] = point.at[axis];
+            low[axis] = point.at[axis] < low[axis] ? point.at[axis] : low[axis];
+            high[axis] = point.at[axis] > high[axis] ? point.at[axis] : high[axis];
+        }
+    }
+    for (int axis = 0; axis < 3; axis++) {
+        walk->bounds.middle[axis] = (high[axis] + low[axis]) / 2;
+        walk->bounds.half[axis] = (high[axis] - low[axis]) / 2;
+    }
+}
+
+static void compute_group(Walk *walk, const Group *group)
+{
+    const ShortRange *job = walk->job;
+    int depth = group_depth(group, job->side, group->first);
+    int span = group_depth(group, job->side, group->first + group->count - 1) - depth;
+    take_targets(walk, group, depth);
+    walk->sources = 0;
+    for (int column = 0; column < 9; column++) {
+        for (int z = -1; z <= span + 1; z++) {
+            Neighbour cell = neighbour_at(job, group, depth, column / 3 - 1, column % 3 - 1, z);
+            visit(walk, &cell);
+        }
+    }
+    flush(walk);
+
+    for (int member = 0; member < group->count; member++) {
+        const Targets *targets = &walk->targets[member / LANES];
+        int lane = member % LANES;
+        job->forces[group->first + member] = (Force){
+            {targets->acceleration[0][lane], targets->acceleration[1][lane],
+             targets->acceleration[2][lane]},
+            short_range_potential(&job->law, targets->potential[lane], targets->touching[lane],
+                                  job->own.points[group->first + member].mass)};
+    }
+    add_atomically(&job->work[group->plane], walk->sources * GROUP);
+}
+
+static void run_short_range(const void *arguments, int threads)
+{
+    const ShortRange *job = arguments;
+    int64_t slots = group_slots(job);
+#pragma omp parallel num_threads(host_threads_for(GROUP * job->point_count, threads))
+    {
+        Walk walk = {.job = job};
+#pragma omp for schedule(dynamic, 8)
+        for (int64_t slot = 0; slot < slots; slot++) {
+            Group group = group_in_slot(job, slot);
+            if (group.count > 0) {
+                compute_group(&walk, &group);
+            }
+        }
+    }
+}
+
+static Status short_range(Stream *stream, const ShortRange *job)
+{
+    TRY(cpu_declare_block(stream, &job->own, false));
+    TRY(job->first_plane == 0 ? cpu_declare_block(stream, &job->before, false) : OK);
+    TRY(job->first_plane + job->plane_count == job->planes
+            ? cpu_declare_block(stream, &job->after, false)
+            : OK);
+    Access accesses[] = {WRITES(job->forces + job->first_point, BYTES_OF(Force, job->point_count)),
+                         WRITES(job->work + job->first_plane, BYTES_OF(int64_t, job->plane_count))};
+    return CPU_LAUNCH(stream, "short range", run_short_range, job, accesses);
+}
+
+void FOR_VECTOR(cpu_add_short_range)(TreepmKernels *kernels)
+{
+    kernels->short_range = short_range;
+}

@@ -1,0 +1,173 @@
+#include "comm/all_to_all.h"
+
+#include "comm/transport.h"
+#include "comm/world_mpi.h"
+
+#include <stdlib.h>
+
+/* MPI counts in `int`. */
+static const int64_t PIECE_BYTES = (int64_t)1 << 30;
+
+static Status list_peers(const int64_t *counts, int ranks, PeerList *list)
+{
+    int peers = 0;
+    for (int rank = 0; rank < ranks; rank++) {
+        peers += counts[rank] > 0;
+    }
+    TRY(ALLOCATE(list->peers, peers));
+    for (int rank = 0; rank < ranks; rank++) {
+        if (counts[rank] > 0) {
+            list->peers[list->count++] = (Peer){rank, {list->items, counts[rank]}};
+            list->items += counts[rank];
+        }
+    }
+    return OK;
+}
+
+static Status plan_with(World *world, const int64_t *sent, int64_t *received, AllToAll *plan)
+{
+    TRY(world_swap_counts(world, sent, received));
+    TRY(list_peers(sent, world->size, &plan->sends));
+    return list_peers(received, world->size, &plan->receives);
+}
+
+Status all_to_all_plan(World *world, const int64_t *counts, AllToAll *plan)
+{
+    int64_t *received;
+    all_to_all_free(plan);
+    TRY(ALLOCATE(received, world->size));
+    Status status = plan_with(world, counts, received, plan);
+    free(received);
+    return status;
+}
+
+void all_to_all_free(AllToAll *plan)
+{
+    free(plan->sends.peers);
+    free(plan->receives.peers);
+    *plan = (AllToAll){0};
+}
+
+Range peer_list_items(const PeerList *list, int rank)
+{
+    int low = 0;
+    for (int high = list->count; low < high;) {
+        int middle = (low + high) / 2;
+        if (list->peers[middle].rank < rank) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    if (low == list->count) {
+        return (Range){list->items, 0};
+    }
+    const Peer *next = &list->peers[low];
+    return (Range){next->items.first, next->rank == rank ? next->items.count : 0};
+}
+
+typedef struct {
+    Transfer *each;
+    int64_t count;
+    int64_t capacity;
+} Transfers;
+
+/* `skipped` is a rank to leave out, or -1. */
+static Status add_transfers(AllToAllArray array, Direction direction, int skipped,
+                            int64_t most_bytes, Transfers *transfers)
+{
+    const PeerList *list = direction == SEND ? &array.plan->sends : &array.plan->receives;
+    char *data = direction == SEND ? array.sent : array.received;
+    for (const Peer *peer = list->peers; peer < list->peers + list->count; peer++) {
+        int64_t end = range_end(peer->items) * array.item_bytes;
+        for (int64_t at = peer->items.first * array.item_bytes;
+             peer->rank != skipped && at < end;) {
+            int64_t bytes = size_min(end - at, most_bytes);
+            TRY(RESERVE(transfers->each, transfers->capacity, transfers->count + 1));
+            transfers->each[transfers->count++] =
+                (Transfer){direction, peer->rank, data + at, bytes};
+            at += bytes;
+        }
+    }
+    return OK;
+}
+
+static Status run_on_hosts(World *world, const Transfers *transfers, MPI_Request *requests)
+{
+    MPI_Comm all = world->links->all;
+    for (int64_t t = 0; t < transfers->count; t++) {
+        Transfer one = transfers->each[t];
+        if (one.direction == SEND) {
+            TRY_MPI(MPI_Isend(one.data, (int)one.bytes, MPI_BYTE, one.peer, 0, all, &requests[t]));
+        } else {
+            TRY_MPI(MPI_Irecv(one.data, (int)one.bytes, MPI_BYTE, one.peer, 0, all, &requests[t]));
+        }
+    }
+    for (int64_t t = 0; t < transfers->count; t++) {
+        TRY(world_await(world, &requests[t], "the other ranks in an all-to-all"));
+    }
+    return OK;
+}
+
+Status all_to_all_on_hosts(World *world, AllToAllArray array)
+{
+    Transfers transfers = {0};
+    MPI_Request *requests = NULL;
+    Status status = add_transfers(array, RECEIVE, -1, PIECE_BYTES, &transfers);
+    status = status ? status : add_transfers(array, SEND, -1, PIECE_BYTES, &transfers);
+    status = status ? status : host_allocate(transfers.count, sizeof(MPI_Request), &requests);
+    status = status ? status : run_on_hosts(world, &transfers, requests);
+    free(requests);
+    free(transfers.each);
+    return status;
+}
+
+Status all_to_all_exchange(Comm *comm, const char *name, const AllToAllArray *arrays, int count,
+                           Exchange **exchange)
+{
+    Transfers transfers = {0};
+    Status status = OK;
+    for (int a = 0; !status && a < count; a++) {
+        status = add_transfers(arrays[a], SEND, comm->world->rank, INT64_MAX, &transfers);
+        status = status
+                     ? status
+                     : add_transfers(arrays[a], RECEIVE, comm->world->rank, INT64_MAX, &transfers);
+    }
+    status = status ? status
+                    : exchange_replace(comm, name, transfers.each, (int)transfers.count, exchange);
+    free(transfers.each);
+    return status;
+}
+
+void items_by_rank_free(ItemsByRank *items)
+{
+    free(items->items);
+    free(items->counts);
+    *items = (ItemsByRank){0};
+}
+
+static Status swap_items(World *world, size_t item_bytes, AllToAll *plan, ItemsByRank *items,
+                         ItemsByRank *arriving)
+{
+    TRY(ALLOCATE(arriving->counts, world->size));
+    TRY(plan_with(world, items->counts, arriving->counts, plan));
+    arriving->total = plan->receives.items;
+    TRY(world_agree(world, host_allocate_large(arriving->total, item_bytes, &arriving->items)));
+    AllToAllArray array = {plan, (int64_t)item_bytes, items->items, arriving->items};
+    Status status = all_to_all_on_hosts(world, array);
+    if (status) {
+        items->items = arriving->items = NULL; /* left to MPI */
+    }
+    return status;
+}
+
+Status all_to_all_items(World *world, size_t item_bytes, ItemsByRank *items)
+{
+    AllToAll plan = {0};
+    ItemsByRank arriving = {0};
+    Status status = swap_items(world, item_bytes, &plan, items, &arriving);
+    all_to_all_free(&plan);
+    items_by_rank_free(items);
+    *items = arriving;
+    return status;
+}

@@ -1,0 +1,115 @@
+#include "comm/host_staging.h"
+
+#include <stdlib.h>
+
+Status staging_open(Comm *comm, HostStaging *staging)
+{
+    *staging = (HostStaging){.among = MPI_COMM_NULL, .request = MPI_REQUEST_NULL};
+    TRY_MPI(MPI_Comm_dup(comm->world->links->all, &staging->among));
+    TRY(ALLOCATE(staging->counts, 2 * (int64_t)comm->world->size));
+    return event_create(comm->device, &staging->copied);
+}
+
+void staging_close(Comm *comm, HostStaging *staging)
+{
+    status_free(stream_synchronize(comm->stream));
+    event_destroy(staging->copied);
+
+    /* A collective cannot be withdrawn: one that a failure left open keeps its memory. */
+    if (staging->request == MPI_REQUEST_NULL) {
+        device_release_pinned(comm->device, staging->pinned);
+        free(staging->counts);
+        if (staging->among != MPI_COMM_NULL) {
+            MPI_Comm_free(&staging->among);
+        }
+    }
+}
+
+Status staging_reserve(Comm *comm, HostStaging *staging, int64_t bytes)
+{
+    if (bytes > staging->pinned_bytes) {
+        device_release_pinned(comm->device, staging->pinned);
+        staging->pinned = NULL;
+        staging->pinned_bytes = 0;
+        TRY(device_allocate_pinned(comm->device, bytes, &staging->pinned));
+        staging->pinned_bytes = bytes;
+    }
+    return OK;
+}
+
+Status staging_start_collective(Comm *comm, HostStaging *staging, const Operation *operation)
+{
+    TRY(staging_reserve(comm, staging, operation->bytes));
+    TRY(stream_copy(comm->stream, staging->pinned, operation->data, operation->bytes));
+    staging->leg = STAGING_COPYING_OUT;
+    return event_record(staging->copied, comm->stream);
+}
+
+static Status post_collective(Comm *comm, HostStaging *staging, const Operation *operation)
+{
+    int bytes = (int)operation->bytes;
+    if (operation->kind == OPERATION_REDUCE) {
+        TRY_MPI(MPI_Iallreduce(MPI_IN_PLACE, staging->pinned, bytes / (int)sizeof(int64_t),
+                               MPI_INT64_T, mpi_operation(operation->reduction), staging->among,
+                               &staging->request));
+    } else if (operation->kind == OPERATION_ALL_GATHER) {
+        TRY_MPI(MPI_Iallgather(MPI_IN_PLACE, 0, MPI_BYTE, staging->pinned,
+                               bytes / comm->world->size, MPI_BYTE, staging->among,
+                               &staging->request));
+    } else if (operation->kind == OPERATION_ALL_GATHER_V) {
+        TRY(mpi_start_all_gather_v(staging->among, comm->world->size, staging->pinned,
+                                   operation->item_bytes, operation->offsets, staging->counts,
+                                   &staging->request));
+    } else {
+        TRY_MPI(MPI_Ibcast(staging->pinned, bytes, MPI_BYTE, operation->root, staging->among,
+                           &staging->request));
+    }
+    return OK;
+}
+
+Status staging_advance_collective(Comm *comm, HostStaging *staging, const Operation *operation,
+                                  bool *done)
+{
+    *done = false;
+    if (staging->leg == STAGING_COPYING_OUT) {
+        bool copied;
+        TRY(event_poll(staging->copied, 0, &copied));
+        if (!copied) {
+            return OK;
+        }
+        TRY(post_collective(comm, staging, operation));
+        staging->leg = STAGING_TRAVELLING;
+    }
+    if (staging->leg == STAGING_TRAVELLING) {
+        int arrived;
+        TRY_MPI(MPI_Test(&staging->request, &arrived, MPI_STATUS_IGNORE));
+        if (!arrived) {
+            return OK;
+        }
+        TRY(stream_copy(comm->stream, operation->data, staging->pinned, operation->bytes));
+        TRY(event_record(staging->copied, comm->stream));
+        staging->leg = STAGING_COPYING_IN;
+    }
+    return event_poll(staging->copied, 0, done);
+}
+
+Status staging_post(HostStaging *staging, const Transfer *transfer, int tag, void *data,
+                    int64_t bytes, MPI_Request *request)
+{
+    if (transfer->direction == SEND) {
+        TRY_MPI(
+            MPI_Isend(data, (int)bytes, MPI_BYTE, transfer->peer, tag, staging->among, request));
+    } else {
+        TRY_MPI(
+            MPI_Irecv(data, (int)bytes, MPI_BYTE, transfer->peer, tag, staging->among, request));
+    }
+    return OK;
+}
+
+void staging_withdraw(MPI_Request *request)
+{
+    if (*request != MPI_REQUEST_NULL) {
+        MPI_Cancel(request);
+        MPI_Request_free(request);
+    }
+}

@@ -1,0 +1,45 @@
+/* The state of a matmul run, and how it comes by it: from the user's factors, or from a checkpoint.
+ * workload.c runs it. */
+#pragma once
+
+#include "dense/check.h"
+#include "dense/product.h"
+#include "driver/matmul/factors.h"
+#include "io/matrices/matrix_output.h"
+
+typedef struct {
+    World *world;
+    Machine machine;
+    MatmulSettings *settings;
+    MatrixFile files[2];
+    Checkpoint *checkpoint; /* NULL unless the run goes on */
+    MatrixOutput output;    /* its path is empty if there is none */
+
+    Problem problem;
+    int64_t entry_bytes;
+    char *method; /* the name of the one asked for */
+    Cut cut;
+    int64_t step;
+
+    Blocks blocks;
+    Product product;
+    Writer *writer;
+    Check check;
+} Matmul;
+
+/* These are a Workload's. */
+Status matmul_create(World *world, Machine machine, void *memory, void **self);
+Status matmul_load(World *world, Machine machine, void *memory, Checkpoint *checkpoint,
+                   void **self);
+void matmul_destroy(void *self);
+Status matmul_verify(void *self);
+Status matmul_save(void *self, CheckpointContents *contents);
+
+Precision matmul_precision(const Matmul *matmul);
+Tiling matmul_tiling(const Matmul *matmul, int ranks);
+
+/* A checkpoint leaves out a factor that can be made again. */
+bool matmul_saves(const Matmul *matmul, Which which);
+
+/* Collective. Creates the blocks, and fills them. */
+Status matmul_upload(Matmul *matmul, Runtime *runtime);

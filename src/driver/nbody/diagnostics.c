@@ -1,0 +1,104 @@
+#include "driver/nbody/diagnostics.h"
+
+#include <inttypes.h>
+
+static const double WORRYING_ERROR = 0.01;
+
+static const char COLUMNS[] = "step,time,kinetic,potential,energy,energy_error,"
+                              "momentum_x,momentum_y,momentum_z,"
+                              "angular_momentum_x,angular_momentum_y,angular_momentum_z";
+
+static double energy(const double invariants[INVARIANT_COUNT])
+{
+    return invariants[INVARIANT_KINETIC] + invariants[INVARIANT_POTENTIAL];
+}
+
+static double energy_parts(const double invariants[INVARIANT_COUNT])
+{
+    return invariants[INVARIANT_KINETIC] + fabs(invariants[INVARIANT_POTENTIAL]);
+}
+
+double diagnostics_energy_error(const Measures *measures)
+{
+    if (!isnan(measures->expected)) {
+        double miss = fabs(energy(measures->latest) - measures->expected);
+        return miss > 0 ? miss / energy_parts(measures->latest) : 0;
+    }
+    const double *initial = measures->initial;
+    double change = fabs(energy(measures->latest) - energy(initial));
+    double parts = energy_parts(initial);
+    double scale = fabs(energy(initial)) > 1e-6 * parts ? fabs(energy(initial)) : parts;
+    return scale > 0 ? change / scale : 0;
+}
+
+Status diagnostics_open(World *world, const OutputTarget *target, const Measures *measures,
+                        Diagnostics *diagnostics)
+{
+    diagnostics->measures = *measures;
+    return world_agree(world, world->rank == 0 ? series_open(&world->log, target, COLUMNS,
+                                                             measures->step, &diagnostics->series)
+                                               : OK);
+}
+
+void diagnostics_close(Diagnostics *diagnostics)
+{
+    series_close(&diagnostics->series);
+}
+
+static Status write_row(Diagnostics *diagnostics, double time)
+{
+    enum { LEADING = 5, MOMENTA = INVARIANT_COUNT - INVARIANT_MOMENTUM };
+    const Measures *measures = &diagnostics->measures;
+    const double *latest = measures->latest;
+    double values[LEADING + MOMENTA] = {time, latest[INVARIANT_KINETIC],
+                                        latest[INVARIANT_POTENTIAL], energy(latest),
+                                        diagnostics_energy_error(measures)};
+    memcpy(values + LEADING, latest + INVARIANT_MOMENTUM, sizeof(double[MOMENTA]));
+    return series_add(&diagnostics->series, measures->step, 1, values, COUNT_OF(values));
+}
+
+Status diagnostics_record(Diagnostics *diagnostics, System *system, int64_t step, double time,
+                          double dt)
+{
+    World *world = system->runtime->world;
+    Measures *measures = &diagnostics->measures;
+    TRY(system_measure(system, measures->latest));
+    if (!isfinite(energy(measures->latest))) {
+        return world_agree(world, failure("the energy is not finite at step %" PRId64, step));
+    }
+    if (measures->step < 0) {
+        memcpy(measures->initial, measures->latest, sizeof measures->initial);
+    }
+    measures->step = step;
+    if (system->gravity.box > 0) {
+        measures->expected = expansion_is_on(system->gravity.expansion)
+                                 ? system->epoch.budget / system->epoch.scale_factor
+                                 : energy(measures->initial);
+    }
+
+    double error = diagnostics_energy_error(measures);
+    if (error > WORRYING_ERROR && measures->worst_error <= WORRYING_ERROR) {
+        log_warning(&world->log,
+                    "the energy error is %.2g%% at time %g; try a smaller %s than %g, or a "
+                    "larger --softening",
+                    100 * error, time, system->hermite ? "--eta" : "--dt",
+                    system->hermite ? system->gravity.eta : dt);
+    }
+    measures->worst_error = fmax(measures->worst_error, error);
+    return world_agree(world, world->rank == 0 ? write_row(diagnostics, time) : OK);
+}
+
+static json_t *describe(const double invariants[INVARIANT_COUNT])
+{
+    return json_pack("{sf sf sf}", "kinetic", invariants[INVARIANT_KINETIC], "potential",
+                     invariants[INVARIANT_POTENTIAL], "energy", energy(invariants));
+}
+
+Status diagnostics_report(const Measures *measures, json_t *summary)
+{
+    return json_merge(summary,
+                      json_pack("{so so so so}", "energy_error",
+                                json_measure(diagnostics_energy_error(measures)),
+                                "max_energy_error", json_measure(measures->worst_error), "initial",
+                                describe(measures->initial), "final", describe(measures->latest)));
+}

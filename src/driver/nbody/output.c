@@ -1,0 +1,156 @@
+#include "driver/nbody/output.h"
+
+#include "driver/folder.h"
+#include "io/bodies/snapshot.h"
+#include "nbody/gravity/treepm/solver.h"
+#include "nbody/units.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+Status output_catch_up(Output *output, int64_t step)
+{
+    Schedule *schedule = &output->schedule;
+    double last = output->written.last_snapshot;
+    if (schedule->end.step < step || schedule_is_before(schedule, schedule->end.time, last)) {
+        return bad_input(
+            "--resume: %s would end the run at %s, but it has already reached "
+            "%s, in %" PRId64 " steps",
+            output->settings->steps >= 0     ? "steps"
+            : isnan(output->settings->z_end) ? "t-end"
+                                             : "z-end",
+            schedule_describe(schedule, schedule->end.time, 6).text,
+            schedule_describe(schedule, fmax(last, schedule_time(schedule, step)), 6).text, step);
+    }
+    while (
+        schedule->next.time != schedule->end.time &&
+        (schedule->next.step < step || !schedule_is_before(schedule, last, schedule->next.time))) {
+        schedule_pass(schedule);
+    }
+    return OK;
+}
+
+static bool is_regular_row(const Output *output, int64_t step)
+{
+    int64_t every = output->settings->diagnostics_every;
+    return step == 0 || (every > 0 && step % every == 0);
+}
+
+bool output_needs_potential(const Output *output, int64_t step)
+{
+    return is_regular_row(output, step) || step == output->schedule.end.step;
+}
+
+typedef struct {
+    Path path;
+    Snapshot snapshot;
+} SnapshotTask;
+
+static Status write_file(World *world, const void *arguments)
+{
+    const SnapshotTask *task = arguments;
+    return snapshot_write(world, task->path, &task->snapshot);
+}
+
+/* Comoving spectra are in h/Mpc and (Mpc/h)^3, whatever the run's units. */
+static Status write_power(const Output *output)
+{
+    const BodyHeader *header = output->header;
+    World *world = output->system->runtime->world;
+    double unit = header->is_comoving ? UNITS[header->units].length_parsecs / 1e6 : 1;
+    Path path;
+    Power power;
+    TRY(folder_power_path(output->target->folder, output->written.snapshots, path));
+    Status status = treepm_measure_power(output->system, &power);
+    for (int64_t row = 0; !status && row < power.count; row++) {
+        power.rows[row].wave /= unit;
+        power.rows[row].power *= pow(unit, 3);
+    }
+    status =
+        status ? status : world_agree(world, world->rank == 0 ? power_write(path, &power) : OK);
+    free(power.rows);
+    return status;
+}
+
+static Status write_snapshot(Output *output, double time)
+{
+    SnapshotStyle style = nbody_snapshot_style(output->settings);
+    TRY(style.with_forces ? system_need_potential(output->system) : OK);
+    TRY(output->header->box > 0 ? write_power(output) : OK);
+    if (force_check_bound(output->system->gravity) > 0) {
+        TRY(force_check_record(output->system, time, &output->written.force_errors));
+    }
+    SnapshotTask task = {.snapshot = {.header = *output->header, .style = style}};
+    TRY(system_view(output->system, &task.snapshot.bodies));
+    task.snapshot.header.time = time;
+    if (output->header->is_comoving) {
+        task.snapshot.header.redshift = redshift_of(time);
+        task.snapshot.growth = cosmology_growth(output->header->cosmology, time).first;
+    }
+    TRY(folder_snapshot_path(output->target->folder, output->written.snapshots++, task.path));
+    output->written.last_snapshot = time;
+
+    Bodies *bodies = &task.snapshot.bodies;
+    int64_t scalars = BYTES_OF(double, bodies->range.count);
+    WriteJob job = {
+        .name = "snapshot",
+        .file_bytes = snapshot_bytes(output->header->count, style),
+        .task = write_file,
+        .arguments = &task,
+        .argument_bytes = sizeof task,
+        .arrays = {{&bodies->position, 3 * scalars},
+                   {&bodies->velocity, 3 * scalars},
+                   {&bodies->acceleration, 3 * scalars},
+                   {&bodies->potential, scalars}},
+        .array_count = style.with_forces ? 4 : 2,
+    };
+    return writer_submit(output->target->writer, &job);
+}
+
+static Status add_row(Output *output, int64_t step, double time)
+{
+    return diagnostics_record(&output->diagnostics, output->system, step, time,
+                              output->schedule.dt);
+}
+
+/* The system is at schedule.next. The row of an end that is not regular stays out of `written`, so
+ * that a run that is extended has the diagnostics of an unbroken one. */
+static Status write_moment(void *context)
+{
+    Output *output = context;
+    const Schedule *schedule = &output->schedule;
+    Moment moment = schedule->next;
+    if (moment.time == schedule->end.time) {
+        if (moment_steps(moment) > output->diagnostics.measures.step) {
+            TRY(add_row(output, moment_steps(moment), moment.time));
+        }
+        TRY(moment.ahead > 0 ? system_checksum(output->system, &output->checksum) : OK);
+        output->reached_end = true;
+    }
+    bool is_new = schedule_is_before(schedule, output->written.last_snapshot, moment.time);
+    return !schedule->never && is_new ? write_snapshot(output, moment.time) : OK;
+}
+
+Status output_write(Output *output, const OutputTarget *target, int64_t step)
+{
+    Schedule *schedule = &output->schedule;
+    if (!output->target) {
+        TRY(diagnostics_open(output->system->runtime->world, target, &output->written.measures,
+                             &output->diagnostics));
+    }
+    output->target = target;
+    if (is_regular_row(output, step) && step > output->written.measures.step) {
+        TRY(add_row(output, step, schedule_time(schedule, step)));
+        output->written.measures = output->diagnostics.measures;
+    }
+    while (schedule->next.step == step && !output->reached_end) {
+        Stride ahead = {schedule->next.ahead, schedule->next.time};
+        TRY(ahead.dt > 0 ? system_look_ahead(output->system, ahead, write_moment, output)
+                         : write_moment(output));
+        if (system_is_interrupted(output->system)) {
+            break;
+        }
+        schedule_pass(schedule);
+    }
+    return OK;
+}

@@ -1,0 +1,10 @@
+/* What a checkpoint of nbody holds; docs/reference/checkpoints.md lists it. */
+#pragma once
+
+#include "driver/nbody/nbody.h"
+
+/* As `save` in driver/workload.h. */
+Status nbody_save(void *self, CheckpointContents *contents);
+
+/* Reads all but the bodies, and makes the checkpoint the file that those will come from. */
+Status nbody_load(Nbody *nbody, Checkpoint *checkpoint);

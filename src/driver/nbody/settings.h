@@ -1,0 +1,85 @@
+/* The options of `slabwise nbody`. */
+#pragma once
+
+#include "io/bodies/snapshot.h"
+#include "io/text/table_options.h"
+#include "nbody/gravity/gravity.h"
+
+enum { GRAVITY_AUTO, GRAVITY_DIRECT, GRAVITY_TREE, GRAVITY_TREEPM };
+extern const char *const GRAVITY_NAMES[];
+
+enum { INTEGRATOR_LEAPFROG, INTEGRATOR_HERMITE };
+enum { COMOVING_AUTO, COMOVING_ON, COMOVING_OFF };
+enum { CHOICE_AUTO, CHOICE_SINGLE, CHOICE_DOUBLE }; /* of --precision */
+enum { SNAPSHOT_DOUBLE, SNAPSHOT_SINGLE };
+
+typedef struct {
+    Path input;
+    TableOptions table;
+    int types;
+    int model;
+    int64_t n;
+    int64_t seed;
+
+    int gravity;
+    double accuracy;
+    int integrator;
+    double eta;
+    int precision;
+    int units;
+    double constant;
+    Lengths softening;
+
+    double dt;
+    double t_end;
+    int64_t steps;
+
+    double snapshot_every;
+    RealList snapshot_at;
+    int snapshot_precision;
+    int64_t diagnostics_every;
+    bool save_forces;
+
+    /* The rest are the options of box.h. */
+    Length box;
+    int64_t mesh;
+    int comoving;
+    double z_end;
+    double z_start;
+    RealList snapshot_z;
+    Cosmology cosmology;
+    Path initial_spectrum;
+    bool linear_spectrum;
+    double sigma8;
+    double omega_baryons;
+    double spectral_index;
+} NbodySettings;
+
+OptionGroup nbody_options(NbodySettings *settings);
+
+SnapshotStyle nbody_snapshot_style(const NbodySettings *settings);
+
+/* On the run's clock; NaN if the end is given in steps. */
+double nbody_end_time(const NbodySettings *settings);
+
+/* The run's UnitsKind, also before the settings are resolved. */
+int nbody_units(const NbodySettings *settings, const BodyHeader *header);
+
+/* An option's length in the run's units. */
+Status nbody_length(const char *option, Length length, int units, double *value);
+
+typedef struct {
+    double finest;
+    double usual;
+    double coarsest;
+} Accuracies;
+
+/* Settles the accuracy and the precision of a method that approximates. */
+Status nbody_resolve_accuracy(Log *log, NbodySettings *settings, Accuracies accuracies);
+
+/* What can be checked before the input is opened. Fills in a model's defaults. */
+Status nbody_settings_check(Log *log, NbodySettings *settings);
+
+/* Settles what depends on the input, and makes `header` describe the run rather than the input. */
+Status nbody_settings_resolve(Log *log, NbodySettings *settings, BodyHeader *header,
+                              Gravity *gravity);

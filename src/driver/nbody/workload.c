@@ -1,0 +1,357 @@
+#include "driver/nbody/workload.h"
+
+#include "base/host.h"
+#include "base/quantity.h"
+#include "driver/nbody/box.h"
+#include "driver/nbody/box_fit.h"
+#include "driver/nbody/input.h"
+#include "driver/nbody/report.h"
+#include "driver/nbody/saving.h"
+#include "io/bodies/body_checkpoint.h"
+#include "nbody/gravity/treepm/solver.h"
+#include "nbody/integrate/time_step.h"
+#include "nbody/models/models.h"
+#include "nbody/particles/sorted.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+static bool from_model(const Nbody *nbody)
+{
+    return nbody->settings->model >= 0 && !nbody->is_resumed;
+}
+
+static Model model_of(const NbodySettings *settings)
+{
+    return (Model){settings->model, settings->n, settings->seed};
+}
+
+static bool takes_steps(const Nbody *nbody)
+{
+    return nbody->settings->steps > 0 || nbody_end_time(nbody->settings) > nbody->header.time;
+}
+
+/* Without softening, close encounters among many bodies ruin a fixed step. */
+static Status check_softening(Nbody *nbody)
+{
+    if (nbody->gravity.eta > 0 || nbody->gravity.softening > 0 ||
+        nbody->header.count <= FEW_BODIES || !takes_steps(nbody)) {
+        return OK;
+    }
+    double radius = 1;
+    if (!from_model(nbody)) {
+        TRY(body_survey_radius(&nbody->file, &radius));
+    }
+    double suitable = nbody->header.box > 0 ? box_softening(nbody->header.box, nbody->header.count)
+                                            : radius * model_softening(nbody->header.count);
+    return bad_input("leapfrog steps on %" PRId64 " bodies need a softening length%s; try "
+                     "--softening %g",
+                     nbody->header.count, nbody->header.softens_by_type ? " for every type" : "",
+                     round_to_digits(suitable, 1));
+}
+
+static Status begin(World *world, Machine machine, NbodySettings *settings, void **self)
+{
+    TRY(host_allocate(1, sizeof(Nbody), self));
+    Nbody *nbody = *self;
+    nbody->world = world;
+    nbody->machine = machine;
+    nbody->budget = NAN;
+    nbody->settings = settings;
+    nbody->output = (Output){
+        .settings = settings,
+        .header = &nbody->header,
+        .system = &nbody->system,
+        .written = {.last_snapshot = -INFINITY, .measures = {.step = -1, .expected = NAN}}};
+    return nbody_settings_check(&world->log, settings);
+}
+
+static void tell_of_ignored_box(Nbody *nbody)
+{
+    const double *ignored = nbody->ignored;
+    if (ignored[0] > 0 || ignored[1] > 0) {
+        (isinf(nbody->settings->box.value) ? log_note : log_warning)(
+            &nbody->world->log,
+            "%s: ignoring its box (%g) and any expansion from its redshift (%g) on; the system is "
+            "isolated",
+            nbody->settings->input, ignored[0], ignored[1]);
+    }
+}
+
+/* The header is the input's, or the checkpoint's. */
+static Status settle(Nbody *nbody)
+{
+    Log *log = &nbody->world->log;
+    BodyHeader stated = nbody->header;
+    TRY(nbody_settings_resolve(log, nbody->settings, &nbody->header, &nbody->gravity));
+    TRY(check_softening(nbody));
+    nbody->is_only_evaluated =
+        nbody->settings->steps == 0 && nbody->header.box == stated.box &&
+        nbody->header.cosmology.omega_matter == stated.cosmology.omega_matter;
+    if (nbody->header.box > 0) {
+        nbody->ignored[0] = nbody->ignored[1] = 0;
+        treepm_check_ranks(log, nbody->gravity, nbody->machine.ranks);
+    }
+    tell_of_ignored_box(nbody);
+    if (from_model(nbody) && nbody->settings->model == MODEL_LCDM) {
+        TRY(lcdm_open(&nbody->header, box_spectrum(nbody->settings), nbody->settings->seed,
+                      &nbody->lcdm));
+    }
+    if (nbody->header.is_comoving && nbody->settings->steps < 0) {
+        TRY(cosmology_check(nbody->header.cosmology, nbody_end_time(nbody->settings)));
+    }
+    if (isnan(nbody->settings->dt)) {
+        return OK;
+    }
+    return schedule_make(log, nbody->settings, nbody->header.time, &nbody->output.schedule);
+}
+
+static Status create(World *world, Machine machine, void *settings, void **self)
+{
+    TRY(begin(world, machine, settings, self));
+    Nbody *nbody = *self;
+    if (from_model(nbody)) {
+        nbody->header = model_header(model_of(settings));
+        return settle(nbody);
+    }
+    TRY(input_open(world, settings, &nbody->file));
+    nbody->header = nbody->file.header;
+    nbody->ignored[0] = nbody->file.stored.box;
+    nbody->ignored[1] = nbody->file.stored.redshift;
+    bool is_auto = nbody->settings->precision == CHOICE_AUTO;
+    TRY(settle(nbody));
+    nbody->tries_single = is_auto && nbody->settings->gravity == GRAVITY_DIRECT &&
+                          nbody->gravity.precision == PRECISION_SINGLE;
+    return OK;
+}
+
+static Status load(World *world, Machine machine, void *settings, Checkpoint *checkpoint,
+                   void **self)
+{
+    TRY(begin(world, machine, settings, self));
+    TRY(nbody_load(*self, checkpoint));
+    return settle(*self);
+}
+
+static void destroy(void *self)
+{
+    Nbody *nbody = self;
+    if (nbody) {
+        diagnostics_close(&nbody->output.diagnostics);
+        system_destroy(&nbody->system);
+        lcdm_close(&nbody->lcdm);
+        if (!nbody->is_resumed) {
+            body_file_close(&nbody->file);
+        }
+        free(nbody);
+    }
+}
+
+static Needs needs(const void *self, int ranks)
+{
+    const Nbody *nbody = self;
+    const NbodySettings *settings = nbody->settings;
+    Needs needs = system_needs(nbody->machine.device, nbody->gravity, nbody->header.count, ranks);
+    needs.output_bytes = schedule_snapshot_count(settings, nbody->header.time) *
+                         snapshot_bytes(nbody->header.count, nbody_snapshot_style(settings));
+    int carried = nbody->gravity.eta > 0 ? HERMITE_SAVED_VALUES : 0;
+    needs.checkpoint_bytes =
+        CHECKPOINT_OWN_BYTES +
+        (double)nbody->header.count * (BODY_CHECKPOINT_BYTES + carried * VALUE_BYTES);
+
+    int64_t own = slabs_elements(needs.slabs, 0).count;
+    int values_out = 6 + (int)size_max(settings->save_forces ? 4 : 0, carried);
+    needs.host_bytes += (double)own * WRITER_SLOTS * values_out * VALUE_BYTES;
+    if (nbody->tries_single ||
+        (force_check_bound(nbody->gravity) > 0 && !isinf(settings->snapshot_every))) {
+        needs.device_bytes += force_check_bytes(nbody->header.count, own, FORCE_SAMPLE);
+    }
+    return needs;
+}
+
+/* Not in `load`, so that a changed step is refused as that, and not for the end that it moves. */
+static Status catch_up(Nbody *nbody)
+{
+    bool has_schedule = !isnan(nbody->settings->dt);
+    return world_agree(nbody->world,
+                       has_schedule ? output_catch_up(&nbody->output, nbody->step) : OK);
+}
+
+/* A run that is under way has passed. */
+static Status check_fit(Nbody *nbody, const BodySurvey *survey)
+{
+    World *world = nbody->world;
+    return world_agree(world, nbody->step > 0 ? OK
+                                              : box_fit_check(&world->log, nbody->gravity, survey,
+                                                              nbody->is_only_evaluated));
+}
+
+static Status verify(void *self)
+{
+    Nbody *nbody = self;
+    Gravity gravity = nbody->gravity;
+    BodySurvey survey = {
+        .mass = nbody->lcdm.side ? expansion_mass(gravity.expansion, gravity.constant, gravity.box)
+                                 : 1};
+    TRY(catch_up(nbody));
+    TRY(from_model(nbody) ? OK : body_survey_file(nbody->world, &nbody->file, 0, &survey));
+    nbody_introduce(nbody);
+    if (gravity.box > 0) {
+        int64_t share = size_divide_up(nbody->header.count, nbody->machine.ranks);
+        TRY(world_agree(nbody->world, swarm_check_count(share)));
+    }
+    return check_fit(nbody, &survey);
+}
+
+static Status count(void *self, int ranks, StepCost *load)
+{
+    const Nbody *nbody = self;
+    return system_load(nbody->machine.device, nbody->gravity, nbody->header.count, ranks, load);
+}
+
+static Files files(const void *self)
+{
+    const Nbody *nbody = self;
+    return (Files){{nbody->file.path, nbody->settings->initial_spectrum, ""}, ""};
+}
+
+static Status make_bodies(Nbody *nbody)
+{
+    System *system = &nbody->system;
+    if (nbody->lcdm.side) {
+        return lcdm_make(&nbody->lcdm, system);
+    }
+    if (from_model(nbody)) {
+        model_make(model_of(nbody->settings), nbody->gravity.constant, &system->host);
+        if (nbody->settings->model == MODEL_CUBE && nbody->gravity.box > 0) {
+            model_stretch(nbody->gravity.box, &system->host);
+        }
+        return model_centre(nbody->world, &system->host);
+    }
+    double start = host_seconds();
+    TRY(body_file_read(nbody->world, &nbody->file, &system->host));
+    return timeline_add_host(system->runtime->device->timeline, SPAN_IO, "read", "host", start,
+                             host_seconds());
+}
+
+static Status check_and_start(Nbody *nbody)
+{
+    BodySurvey survey;
+    TRY(body_survey(nbody->world, &nbody->system.host, 0, &survey));
+    TRY(check_fit(nbody, &survey));
+    return system_start(&nbody->system);
+}
+
+static Status upload(Nbody *nbody, Runtime *runtime)
+{
+    System *system = &nbody->system;
+    TRY(world_agree(nbody->world,
+                    system_create(runtime, nbody->header.count, nbody->gravity, system)));
+    system->epoch.scale_factor = nbody->is_resumed ? nbody->file.header.time : nbody->header.time;
+    system->epoch.budget = nbody->budget;
+    TRY(make_bodies(nbody));
+    Status status = check_and_start(nbody);
+    TRY(from_model(nbody) ? status : status_at(status, "%s", nbody->file.path));
+    return nbody->is_resumed && system->hermite
+               ? hermite_resume(system->hermite, system->host.range, nbody->file.state)
+               : OK;
+}
+
+/* Single precision cannot resolve a small clump that is far from the centre. */
+static Status settle_precision(Nbody *nbody, Runtime *runtime)
+{
+    ForceErrors errors;
+    TRY(force_check(&nbody->system, FORCE_SAMPLE, &errors));
+    if (!force_check_fails(errors, force_check_bound(nbody->gravity))) {
+        return OK;
+    }
+    log_note(&nbody->world->log,
+             "Chose --precision double: in single, the force errors have a median of %.1e and a "
+             "99th percentile of %.1e",
+             errors.median, errors.p99);
+    nbody->settings->precision = CHOICE_DOUBLE;
+    nbody->gravity.precision = PRECISION_DOUBLE;
+    system_destroy(&nbody->system);
+    return upload(nbody, runtime);
+}
+
+static Status start(void *self, Runtime *runtime)
+{
+    Nbody *nbody = self;
+    NbodySettings *settings = nbody->settings;
+    Log *log = &nbody->world->log;
+    TRY(catch_up(nbody));
+    TRY(upload(nbody, runtime));
+    TRY(nbody->tries_single ? settle_precision(nbody, runtime) : OK);
+    nbody_introduce(nbody);
+    if (!isnan(settings->dt)) {
+        return OK;
+    }
+
+    NbodySettings with_step = *settings;
+    with_step.dt = 1; /* any will do where no step is taken */
+    if (takes_steps(nbody)) {
+        TRY(time_step_choose(&nbody->system, &with_step.dt));
+        settings->dt = with_step.dt;
+        log_note(log, "Chose --dt %g from the initial state", settings->dt);
+    }
+    return world_agree(nbody->world,
+                       schedule_make(log, &with_step, nbody->header.time, &nbody->output.schedule));
+}
+
+static void keep_stop_control(void *self, StopControl *stop_control)
+{
+    Nbody *nbody = self;
+    nbody->system.stop_control = stop_control;
+}
+
+static Status step(void *self, int64_t most)
+{
+    (void)most;
+    Nbody *nbody = self;
+    int64_t next = nbody->step + 1;
+    Stride stride = {nbody->output.schedule.dt, schedule_time(&nbody->output.schedule, next)};
+    TRY(status_at(system_step(&nbody->system, stride, output_needs_potential(&nbody->output, next)),
+                  "step %" PRId64, next));
+    nbody->step += !system_is_interrupted(&nbody->system);
+    return OK;
+}
+
+static Position position(const void *self)
+{
+    const Nbody *nbody = self;
+    const Output *output = &nbody->output;
+    /* A checkpoint has no place for physics that runs do not follow, so a resumed run would take
+     * steps without it. */
+    Position position = {nbody->step, output->schedule.end.step, output->written.snapshots,
+                         .saves_end = body_header_is_followed(&nbody->header)};
+    snprintf(
+        position.remark, sizeof position.remark, "%s, dE/E = %.1e",
+        schedule_describe(&output->schedule, schedule_time(&output->schedule, nbody->step), 4).text,
+        diagnostics_energy_error(&output->diagnostics.measures));
+    return position;
+}
+
+static Status write_output(void *self, const OutputTarget *target)
+{
+    Nbody *nbody = self;
+    return output_write(&nbody->output, target, nbody->step);
+}
+
+const Workload NBODY_WORKLOAD = {
+    .command = "nbody",
+    .create = create,
+    .load = load,
+    .destroy = destroy,
+    .needs = needs,
+    .verify = verify,
+    .count = count,
+    .start = start,
+    .listen = keep_stop_control,
+    .step = step,
+    .position = position,
+    .write = write_output,
+    .save = nbody_save,
+    .report = nbody_report,
+    .files = files,
+};

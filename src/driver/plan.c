@@ -1,0 +1,125 @@
+#include "driver/plan.h"
+
+#include "base/quantity.h"
+#include "driver/capacity.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+
+enum { SLABS_LISTED = 16 };
+
+static int rank_count(const Needs *needs)
+{
+    return needs->slabs.ranks * needs->grid_columns;
+}
+
+static Range slab_of(const Needs *needs, int rank)
+{
+    return slabs_elements(needs->slabs, rank / needs->grid_columns);
+}
+
+/* Those of the launch are left out unless the user gave them. */
+static Status add_options(const Options *options, json_t *plan)
+{
+    json_t *values = json_object();
+    TRY(json_merge(plan, json_pack("{so}", "options", values)));
+    Setting setting;
+    for (int index = 0; options_at(options, index, &setting); index++) {
+        char *text;
+        Status status = option_format_argument(setting.option, setting.settings, &text);
+        if (!status && *text && (setting.given || !setting.option->of_launch)) {
+            json_object_set_new(values, setting.option->name, json_text(text));
+        }
+        free(text);
+        TRY(status);
+    }
+    return OK;
+}
+
+static Status add_load(const StepCost *load, json_t *plan)
+{
+    return json_merge(plan,
+                      json_pack("{s{sf sf sf sf sf sf sf}}", "step", "work", load->work,
+                                "mean_work", load->mean_work, "covering_work", load->covering_work,
+                                "exchanges", load->exchanges, "messages", load->messages, "bytes",
+                                load->bytes, "collectives", load->collectives));
+}
+
+static void print_load(const StepCost *load)
+{
+    printf("a step of the busiest rank: %.3g times the mean work, %.0f%% of it beside %g messages "
+           "of %s in all; %g collectives\n",
+           load->work > 0 ? load->work / load->mean_work : 1,
+           load->work > 0 ? 100 * load->covering_work / load->work : 0, load->messages,
+           format_bytes(load->bytes).text, load->collectives);
+}
+
+static Status print_json(const RunPlan *plan)
+{
+    const Needs *needs = &plan->needs;
+    Slabs slabs = needs->slabs;
+    json_t *counts = json_array();
+    for (int rank = 0; rank < rank_count(needs); rank++) {
+        json_array_append_new(counts, json_integer(slab_of(needs, rank).count));
+    }
+    json_t *result = json_pack(
+        "{ss si si sI sI so sf sf so sf}", "device", DEVICE_NAMES[plan->device], "ranks",
+        rank_count(needs), "grid_columns", needs->grid_columns, needs->elements,
+        (json_int_t)slabs.elements, "tile", (json_int_t)slabs.tile, "slabs", counts, "device_bytes",
+        needs->device_bytes, "host_bytes", needs->host_bytes, "output_bytes",
+        json_measure(needs->output_bytes), "checkpoint_bytes", needs->checkpoint_bytes);
+    Status status = add_options(plan->options, result);
+    status = status || !plan->load ? status : add_load(plan->load, result);
+    status = status ? status : json_write(result, stdout);
+    json_decref(result);
+    return status;
+}
+
+Status plan_print(const RunPlan *plan, bool as_json)
+{
+    if (as_json) {
+        return print_json(plan);
+    }
+    const Needs *needs = &plan->needs;
+    DeviceKind device = plan->device;
+    Slabs slabs = needs->slabs;
+    int ranks = rank_count(needs);
+    printf("%" PRId64 " %s", slabs.elements, needs->elements);
+    if (slabs.tile > 1) {
+        printf(" in tiles of %" PRId64, slabs.tile);
+    }
+    printf(", on %d rank%s, device %s\n", ranks, ranks > 1 ? "s" : "", DEVICE_NAMES[device]);
+    if (needs->grid_columns > 1) {
+        printf("each slab's columns are cut among %d ranks\n", needs->grid_columns);
+    }
+    for (int rank = 0; rank < ranks; rank++) {
+        if (rank == SLABS_LISTED - 1 && ranks > SLABS_LISTED) {
+            puts("  ...");
+            rank = ranks - 1;
+        }
+        Range slab = slab_of(needs, rank);
+        printf("  rank %d: %" PRId64 " %s", rank, slab.count, needs->elements);
+        if (slab.count > 0) {
+            printf(", %" PRId64 " to %" PRId64, slab.first + 1, range_end(slab));
+        }
+        putchar('\n');
+    }
+    if (*needs->remark) {
+        puts(needs->remark);
+    }
+    bool on_gpu = device == DEVICE_GPU;
+    printf("memory on each rank: ");
+    if (on_gpu) {
+        printf("%s on the GPU, ", format_bytes(needs->device_bytes).text);
+    }
+    printf("%s on the host\n", format_bytes(capacity_host_bytes(needs, on_gpu)).text);
+    printf("output: %s\n", isnan(needs->output_bytes) ? "unknown until the step is chosen"
+                                                      : format_bytes(needs->output_bytes).text);
+    printf("checkpoints: %s each; two are kept, and a third while it is written\n",
+           format_bytes(needs->checkpoint_bytes).text);
+    if (plan->load) {
+        print_load(plan->load);
+    }
+    return OK;
+}

@@ -1,0 +1,11 @@
+/* What a checkpoint of solve holds; docs/reference/checkpoints.md lists it. */
+#pragma once
+
+#include "driver/solve/solve.h"
+
+/* As in driver/workload.h. */
+Status saving_list(void *self, CheckpointContents *contents);
+
+/* The values come first, and say what solver to create. The rest is collective. */
+Status saving_read_values(Solve *solve);
+Status saving_read_vectors(Solve *solve);

@@ -1,0 +1,49 @@
+#include "driver/solve/settings.h"
+
+#include "sparse/methods.h"
+
+const char *const PRECONDITIONER_NAMES[] = {"auto", "jacobi", "none", NULL};
+
+#define SETTING(member) .offset = offsetof(SolveSettings, member)
+#define OPERAND(name) SETTING(operands[name]), .on_resume = FIXED, .names_matrix = true
+
+static const Option OPTIONS[] = {
+    {"a", OPTION_PATH, OPERAND(OPERAND_A), .is_operand = true, .placeholder = "MATRIX",
+     .help =
+         "The square matrix, usually given as the first argument: a file in .mtx, .mtx.gz, .npy "
+         "or .csv, FILE.h5 or FILE.h5:/dataset, poisson:NXxNYxNZ, or random:NxN."},
+    {"b", OPTION_PATH, OPERAND(OPERAND_B), .is_operand = true, .placeholder = "VECTOR",
+     .help = "The right-hand side, usually the second argument: one row or one column in any of "
+             "those files, or random:Nx1. By default A times a vector of ones."},
+    {"output", OPTION_PATH, SETTING(output), .placeholder = "FILE",
+     .help = "The solution, in the format of its extension. A file that exists is refused without "
+             "--overwrite. With no output, the solution is not kept."},
+    {"method", OPTION_CHOICE, SETTING(method), .on_resume = FIXED, .fallback = "auto",
+     .choices = SOLVE_METHOD_NAMES,
+     .help = "auto is cg if the matrix is symmetric to rounding, else bicgstab, and after a "
+             "breakdown gmres."},
+    {"preconditioner", OPTION_CHOICE, SETTING(preconditioner), .on_resume = FIXED,
+     .fallback = "auto", .choices = PRECONDITIONER_NAMES,
+     .help = "auto is jacobi unless the diagonal has a zero."},
+    {"gmres-restart", OPTION_COUNT, SETTING(gmres_restart), .on_resume = FIXED, .placeholder = "N",
+     .fallback = "100", .least = 1, .most = 10000,
+     .help = "The iterations of gmres between two restarts. Each takes the memory of a vector."},
+    {"initial-guess", OPTION_PATH, OPERAND(OPERAND_GUESS), .placeholder = "VECTOR",
+     .help = "The x to start from, in any form of b. By default zero."},
+    {"tolerance", OPTION_POSITIVE, SETTING(tolerance), .on_resume = FIXED, .placeholder = "X",
+     .fallback = "1e-8",
+     .help = "For the 2-norm of the true residual b - Ax over that of b, both as they stand and "
+             "with the system equilibrated."},
+    {"max-iterations", OPTION_COUNT, SETTING(max_iterations), .on_resume = INCIDENTAL,
+     .placeholder = "N",
+     .help = "By default ten times the rows, and at least 1,000. A run that ends here goes on with "
+             "--resume and a larger number."},
+    {"seed", OPTION_COUNT, SETTING(seed), .on_resume = FIXED, .placeholder = "N", .fallback = "1",
+     .help = "Of random:MxN, whose entries are standard normal."},
+    {0},
+};
+
+OptionGroup solve_options(SolveSettings *settings)
+{
+    return (OptionGroup){"The system", OPTIONS, settings};
+}

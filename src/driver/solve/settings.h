@@ -1,0 +1,26 @@
+/* The options of solve. */
+#pragma once
+
+#include "io/options/options.h"
+#include "io/path.h"
+#include "io/text/table_options.h"
+
+typedef enum { OPERAND_A, OPERAND_B, OPERAND_GUESS, OPERANDS } OperandName;
+
+enum { PRECONDITIONER_AUTO, PRECONDITIONER_JACOBI, PRECONDITIONER_NONE };
+
+extern const char *const PRECONDITIONER_NAMES[];
+
+typedef struct {
+    Path operands[OPERANDS];
+    TableOptions table;
+    Path output;
+    int method;
+    int preconditioner;
+    int64_t gmres_restart;
+    double tolerance;
+    int64_t max_iterations;
+    int64_t seed;
+} SolveSettings;
+
+OptionGroup solve_options(SolveSettings *settings);

@@ -1,0 +1,15 @@
+/* Bodies in a checkpoint. Through body_file.h, such a checkpoint is also valid input. */
+#pragma once
+
+#include "io/bodies/body_file.h"
+#include "io/checkpoint/checkpoint.h"
+
+/* What the bodies take of the file. */
+enum { BODY_CHECKPOINT_BYTES = 8 * VALUE_BYTES };
+
+/* The positions and velocities may be on the device;  the masses and ids on the host. */
+Status body_checkpoint_add(CheckpointContents *contents, const BodyHeader *header,
+                           const Bodies *bodies);
+
+/* An open checkpoint as a file of bodies. It stays the caller's: do not close the file. */
+Status body_checkpoint_view(Checkpoint *checkpoint, BodyFile *file);

@@ -1,0 +1,177 @@
+#include "io/bodies/file_set.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { FILE_LIMIT = 1 << 20 };
+
+static const char *const FIRST_ENDINGS[] = {".0", ".0.hdf5", ".0.h5"};
+
+typedef struct {
+    const SetFormat *format;
+    char *parts;
+    int64_t count;
+    int64_t capacity; /* in bytes */
+} Set;
+
+Status file_set_find_first(const char *name, Path first)
+{
+    for (int e = 0; !path_exists(name) && e < COUNT_OF(FIRST_ENDINGS); e++) {
+        TRY(path_format(first, "%s%s", name, FIRST_ENDINGS[e]));
+        if (path_exists(first)) {
+            return OK;
+        }
+    }
+    return path_format(first, "%s", name);
+}
+
+/* The 0 in the name of a set's first file; NULL in any other name. */
+static const char *find_zero(const char *path)
+{
+    for (int e = 0; e < COUNT_OF(FIRST_ENDINGS); e++) {
+        if (path_has_extension(path, FIRST_ENDINGS[e])) {
+            return path + strlen(path) - strlen(FIRST_ENDINGS[e]) + 1;
+        }
+    }
+    return NULL;
+}
+
+static Status part_path(const BodyFile *file, int64_t index, Path path)
+{
+    const char *zero = find_zero(file->path);
+    return zero ? path_format(path, "%.*s%" PRId64 "%s", (int)(zero - file->path), file->path,
+                              index, zero + 1)
+                : path_format(path, "%s", file->path);
+}
+
+static SetPart *part_at(const Set *set, int64_t index)
+{
+    return (SetPart *)(set->parts + (size_t)index * set->format->part_bytes);
+}
+
+static int64_t bytes_for(const Set *set, int64_t parts)
+{
+    return parts * (int64_t)set->format->part_bytes;
+}
+
+static Status scan_next(const char *path, const BodyReading *reading, Set *set)
+{
+    TRY(RESERVE(set->parts, set->capacity, bytes_for(set, set->count + 1)));
+    SetPart *part = part_at(set, set->count++);
+    memset(part, 0, set->format->part_bytes);
+    part->header = body_header_blank();
+    return status_at(set->format->scan(path, reading, part), "%s", path);
+}
+
+static Status scan_set(const BodyFile *file, Set *set)
+{
+    TRY(scan_next(file->path, &file->reading, set));
+    int64_t files = part_at(set, 0)->files;
+    if (files < 0 || files > FILE_LIMIT) {
+        return bad_input("%s: the header claims a set of %" PRId64 " files", file->path, files);
+    }
+    if (files > 1 && !find_zero(file->path)) {
+        return bad_input("%s: is one of a set of %" PRId64 " files; name the set by its first "
+                         "file, which ends in .0 or .0.hdf5, or by its stem",
+                         file->path, files);
+    }
+    /* A header that gives no number leaves it to the files that are there. */
+    bool open_ended = files == 0 && find_zero(file->path);
+    for (int64_t index = 1; index < (open_ended ? FILE_LIMIT : files); index++) {
+        Path path;
+        TRY(part_path(file, index, path));
+        if (open_ended && !path_exists(path)) {
+            break;
+        }
+        TRY(path_read_head(path, (unsigned char[1]){0}, &(size_t){1}));
+        TRY(scan_next(path, &file->reading, set));
+        double times[] = {part_at(set, index)->header.time, part_at(set, 0)->header.time};
+        if (times[0] != times[1]) {
+            return bad_input("%s: is of time %g, but %s is of time %g", path, times[0], file->path,
+                             times[1]);
+        }
+    }
+    return OK;
+}
+
+Status file_set_open(World *world, const SetFormat *format, BodyFile *file)
+{
+    TRY(world_agree(world, host_allocate(1, sizeof(Set), &file->state)));
+    Set *set = file->state;
+    set->format = format;
+    TRY(world_agree(world, world->rank == 0 ? scan_set(file, set) : OK));
+    TRY(world_broadcast(world, &set->count, sizeof set->count, 0));
+    TRY(world_agree(world, RESERVE(set->parts, set->capacity, bytes_for(set, set->count))));
+    TRY(world_broadcast(world, set->parts, bytes_for(set, set->count), 0));
+
+    BodyHeader *header = &file->header;
+    *header = ((const SetPart *)file_set_leading_part(file))->header;
+    for (int type = 0; type < BODY_TYPES; type++) {
+        header->of_type[type] = 0;
+        for (int64_t p = 0; p < set->count; p++) {
+            header->of_type[type] += part_at(set, p)->header.of_type[type];
+        }
+        header->count += header->of_type[type];
+    }
+    return OK;
+}
+
+Status file_set_read(const BodyFile *file, Bodies *bodies)
+{
+    const Set *set = file->state;
+    Range held = {0, 0};
+    for (int type = 0; type < BODY_TYPES; type++) {
+        for (int64_t p = 0; p < set->count; p++) {
+            held = (Range){range_end(held), part_at(set, p)->header.of_type[type]};
+            Range wanted = range_overlap(held, bodies->range);
+            if (wanted.count == 0) {
+                continue;
+            }
+            Path path;
+            TRY(part_path(file, p, path));
+            SetRun run = {type,
+                          {wanted.first - held.first, wanted.count},
+                          wanted.first - bodies->range.first};
+            TRY(status_at(set->format->read(path, part_at(set, p), run, bodies), "%s", path));
+        }
+    }
+    return OK;
+}
+
+void file_set_close(BodyFile *file)
+{
+    Set *set = file->state;
+    if (set) {
+        free(set->parts);
+        free(set);
+    }
+}
+
+const void *file_set_part(const BodyFile *file, int64_t index)
+{
+    const Set *set = file->state;
+    return index < set->count ? part_at(set, index) : NULL;
+}
+
+static bool is_empty(const SetPart *part)
+{
+    return range_end(body_header_type_range(&part->header, BODY_TYPES - 1)) == 0;
+}
+
+const void *file_set_leading_part(const BodyFile *file)
+{
+    const Set *set = file->state;
+    int64_t index = 0;
+    while (index + 1 < set->count && is_empty(part_at(set, index))) {
+        index++;
+    }
+    return part_at(set, index);
+}
+
+void file_set_fill_mass(SetRun run, double mass, Bodies *bodies)
+{
+    for (int64_t i = 0; i < run.rows.count; i++) {
+        bodies->mass[run.at + i] = mass;
+    }
+}

@@ -1,0 +1,57 @@
+#include "io/hdf5/h5_output.h"
+
+#include "io/checkpoint/seal.h"
+#include "io/replace.h"
+
+static Status read_back(H5Mode mode, const char *draft, const H5Output *output)
+{
+    H5File file;
+    TRY(h5_open(mode, draft, &file));
+    output->fill(&file, output->contents);
+    return h5_close(&file);
+}
+
+static Status lay_out(const char *draft, const H5Output *output)
+{
+    H5File file;
+    TRY(h5_create(draft, output->sealed ? SEAL_BYTES : 0, &file));
+    output->fill(&file, output->contents);
+    TRY(h5_close(&file));
+    TRY(replace_reserve(draft));
+    return read_back(H5_CHECKING_LAYOUT, draft, output);
+}
+
+static Status write_rows(World *world, const char *draft, const H5Output *output)
+{
+    H5File file;
+    TRY(h5_open_to_write(world, draft, &file));
+    output->fill(&file, output->contents);
+
+    /* Closing writes the file's first record again, which a disk that has just failed would refuse.
+     * So after a failure the file stays open, until the process ends. */
+    TRY(world_agree(world, file.status));
+    return world_agree(world, h5_close(&file));
+}
+
+static Status write_draft(World *world, const char *draft, const H5Output *output)
+{
+    TRY(world_agree(world, world->rank == 0 ? lay_out(draft, output) : OK));
+    TRY(write_rows(world, draft, output));
+    TRY(world_agree(world, path_sync(draft)));
+    TRY(world_agree(world, read_back(H5_CHECKING, draft, output)));
+    return output->sealed ? seal_write(world, draft) : OK;
+}
+
+Status h5_output(World *world, const H5Output *output)
+{
+    Path draft;
+    TRY(replace_name_draft(world, output->path, draft));
+    Status status = status_at(write_draft(world, draft, output), "%s", output->path);
+    if (status) {
+        status->code = EXIT_FAILED;  /* what is read back is not the user's input */
+        world_forgo_finalize(world); /* HDF5 would close the file there, and crash */
+    }
+    return replace_conclude(
+        world, draft, (Naming){output->path, output->previous, output->is_new, output->receipts},
+        status);
+}

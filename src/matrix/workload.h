@@ -1,6 +1,0 @@
-/* The dense product as a workload. Its settings are a MatmulSettings. */
-#pragma once
-
-#include "run/workload.h"
-
-extern const Workload MATMUL_WORKLOAD;

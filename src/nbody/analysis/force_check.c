@@ -1,0 +1,273 @@
+#include "nbody/analysis/force_check.h"
+
+#include "base/statistics.h"
+#include "kernels/direct/sample_math.h"
+#include "kernels/direct/table.h"
+#include "nbody/models/random.h"
+
+#include <stdlib.h>
+
+/* Direct sums in single precision are usually a thousand times better. */
+static const double SINGLE_BOUND = 1e-4;
+static const double TAIL_ALLOWANCE = 5; /* of the 99th percentile, over the bound */
+static const double GROSS_ERROR = 1e-2; /* as a bound: past it, a run is not worth finishing */
+static const double CANCELLATION = 0.01;
+
+enum { SEED = 1, LEAST_PIECE = 1024, MOST_PIECE = 1 << 18, USUAL_HEADROOM_BITS = 8 };
+
+typedef struct {
+    SampleTarget *target;
+    int64_t *index;
+    SampleSum *sums;
+    int64_t *largest;
+} Targets;
+
+typedef struct {
+    System *system;
+    int count;
+    Targets host;
+    double (*found)[3]; /* the method's accelerations over G */
+    double *errors;
+
+    Targets device;
+    int64_t piece; /* the sources that are on the device at a time */
+    double *position;
+    double *mass;
+} Check;
+
+static int64_t piece_for(int64_t own)
+{
+    return size_min(own, size_min(size_max(own / 16, LEAST_PIECE), MOST_PIECE));
+}
+
+double force_check_bytes(int64_t bodies, int64_t own, int sample)
+{
+    size_t each = sizeof(SampleTarget) + sizeof(SampleSum) + 2 * sizeof(int64_t);
+    return (double)size_min(bodies, sample) * (double)each +
+           (double)piece_for(own) * sizeof(double[4]);
+}
+
+static Status allocate(Check *check)
+{
+    Device *device = check->system->runtime->device;
+    int64_t count = check->count;
+    TRY(ALLOCATE(check->host.target, count));
+    TRY(ALLOCATE(check->host.index, count));
+    TRY(ALLOCATE(check->host.sums, count));
+    TRY(ALLOCATE(check->host.largest, count));
+    TRY(ALLOCATE(check->found, count));
+    TRY(ALLOCATE(check->errors, count));
+    TRY(device_allocate(device, BYTES_OF(SampleTarget, count), &check->device.target));
+    TRY(device_allocate(device, BYTES_OF(int64_t, count), &check->device.index));
+    TRY(device_allocate(device, BYTES_OF(SampleSum, count), &check->device.sums));
+    TRY(device_allocate(device, BYTES_OF(int64_t, count), &check->device.largest));
+    TRY(device_allocate(device, BYTES_OF(double[3], check->piece), &check->position));
+    return device_allocate(device, BYTES_OF(double, check->piece), &check->mass);
+}
+
+static void release(Check *check)
+{
+    void *arrays[] = {check->host.target,  check->host.index, check->host.sums,
+                      check->host.largest, check->found,      check->errors};
+    for (int a = 0; a < COUNT_OF(arrays); a++) {
+        free(arrays[a]);
+    }
+    DEVICE_RELEASE(check->system->runtime->device, check->device.target, check->device.index,
+                   check->device.sums, check->device.largest, check->position, check->mass);
+}
+
+static Status add_over_ranks(const Check *check, void *words, size_t bytes_each)
+{
+    return world_reduce(check->system->runtime->world, words,
+                        check->count * (int)(bytes_each / sizeof(int64_t)), REDUCE_SUM);
+}
+
+/* One at random from each of `count` equal runs. A target is zero on all ranks but its own, so
+ * adding the bits gathers them. */
+static Status pick_targets(Check *check)
+{
+    const System *system = check->system;
+    const Bodies *own = &system->host;
+    for (int t = 0; t < check->count; t++) {
+        Range run = range_part((Range){0, system->slabs.elements}, check->count, t);
+        Random random = {SEED, (uint64_t)t, 0};
+        int64_t index = run.first + (int64_t)(random_uniform(&random) * (double)run.count);
+        check->host.index[t] = index;
+        if (!range_holds(own->range, index)) {
+            continue;
+        }
+        SampleTarget *target = &check->host.target[t];
+        target->softening = softening_of(&system->gravity.softenings, index);
+        for (int axis = 0; axis < 3; axis++) {
+            int64_t at = 3 * (index - own->range.first) + axis;
+            target->position[axis] = own->position[at];
+            check->found[t][axis] = own->acceleration[at] / system->gravity.constant;
+        }
+    }
+    TRY(add_over_ranks(check, check->host.target, sizeof(SampleTarget)));
+    return add_over_ranks(check, check->found, sizeof *check->found);
+}
+
+static Status queue_sources(const Check *check)
+{
+    Runtime *runtime = check->system->runtime;
+    Stream *compute = runtime->compute;
+    const Softenings *softenings = &check->system->gravity.softenings;
+    const Bodies *own = &check->system->host;
+    const Targets *device = &check->device;
+    for (int64_t first = own->range.first, end = range_end(own->range); first < end;) {
+        Range sources = softening_run(softenings, first, size_min(first + check->piece, end));
+        int64_t skipped = first - own->range.first;
+        int64_t bytes = BYTES_OF(double, sources.count);
+        SamplePull pull = {check->count,
+                           device->target,
+                           device->index,
+                           sources,
+                           softening_of(softenings, first),
+                           check->position,
+                           check->mass,
+                           device->sums,
+                           device->largest};
+        TRY(stream_copy(compute, check->position, own->position + 3 * skipped, 3 * bytes));
+        TRY(stream_copy(compute, check->mass, own->mass + skipped, bytes));
+        TRY(direct_kernels(runtime->device).sample_pull(compute, &pull));
+        first = range_end(sources);
+    }
+    return OK;
+}
+
+static Status sum_forces(Check *check)
+{
+    Runtime *runtime = check->system->runtime;
+    Stream *compute = runtime->compute;
+    const Targets *host = &check->host;
+    const Targets *device = &check->device;
+    int64_t words = BYTES_OF(int64_t, check->count);
+    int64_t sum_bytes = BYTES_OF(SampleSum, check->count);
+    TRY(stream_copy(compute, device->target, host->target, BYTES_OF(SampleTarget, check->count)));
+    TRY(stream_copy(compute, device->index, host->index, words));
+    TRY(stream_zero(compute, device->sums, sum_bytes));
+    TRY(stream_zero(compute, device->largest, words));
+    TRY_COMPUTE(compute, "force check", queue_sources(check));
+    TRY(stream_copy(compute, host->sums, device->sums, sum_bytes));
+    TRY(stream_copy(compute, host->largest, device->largest, words));
+    TRY(runtime_synchronize(runtime));
+    TRY(add_over_ranks(check, host->sums, sizeof(SampleSum)));
+    return world_reduce(runtime->world, host->largest, check->count, REDUCE_MAX);
+}
+
+/* The finest that holds a term of this size. */
+static double unit_for(double size)
+{
+    return ldexp(1, (int)size_max(exponent_of(size) + 1 - SAMPLE_TERM_BITS, -1022));
+}
+
+/* The method's forces suggest the units. Where they are far from the largest term, as in a
+ * cancellation or a gross error, that term sets the unit for a second sum. */
+static Status sum_in_fitting_units(Check *check)
+{
+    for (int t = 0; t < check->count; t++) {
+        check->host.target[t].unit =
+            unit_for(ldexp(length_of(check->found[t]), USUAL_HEADROOM_BITS));
+    }
+    TRY(sum_forces(check));
+
+    double coarsest = ldexp((double)check->system->slabs.elements, 2 * USUAL_HEADROOM_BITS);
+    bool repeats = false;
+    for (int t = 0; t < check->count; t++) {
+        double *unit = &check->host.target[t].unit;
+        double finest = unit_for(double_of_bits(check->host.largest[t]));
+        if (*unit < finest || *unit > coarsest * finest) {
+            *unit = finest;
+            repeats = true;
+        }
+    }
+    return repeats ? sum_forces(check) : OK;
+}
+
+/* A force where there should be none, or one that cannot be judged, is wholly wrong. */
+static double error_of(const Check *check, int t)
+{
+    double exact[3];
+    double miss[3];
+    for (int axis = 0; axis < 3; axis++) {
+        exact[axis] = sample_sum_value(&check->host.sums[t], axis, check->host.target[t].unit);
+        miss[axis] = check->found[t][axis] - exact[axis];
+    }
+    double strongest = double_of_bits(check->host.largest[t]);
+    double error = length_of(miss) / fmax(length_of(exact), CANCELLATION * strongest);
+    return length_of(miss) == 0 ? 0 : isfinite(error) && isfinite(strongest) ? error : 1;
+}
+
+static Status compare(Check *check, ForceErrors *errors)
+{
+    TRY(system_download(check->system, false));
+    TRY(world_agree(check->system->runtime->world, allocate(check)));
+    TRY(pick_targets(check));
+    TRY(sum_in_fitting_units(check));
+    for (int t = 0; t < check->count; t++) {
+        check->errors[t] = error_of(check, t);
+    }
+    statistics_sort(check->errors, check->count);
+    *errors = (ForceErrors){statistics_quantile(check->errors, check->count, 0.5),
+                            statistics_quantile(check->errors, check->count, 0.99), check->count};
+    return OK;
+}
+
+Status force_check(System *system, int sample, ForceErrors *errors)
+{
+    Check check = {.system = system,
+                   .count = (int)size_min(sample, system->slabs.elements),
+                   .piece = piece_for(system->host.range.count)};
+    Status status = runtime_drain(system->runtime, compare(&check, errors));
+    release(&check);
+    return status;
+}
+
+double force_check_bound(Gravity gravity)
+{
+    return gravity.box > 0                         ? 0
+           : gravity.accuracy > 0                  ? gravity.accuracy
+           : gravity.precision == PRECISION_SINGLE ? SINGLE_BOUND
+                                                   : 0;
+}
+
+bool force_check_fails(ForceErrors errors, double bound)
+{
+    return errors.median > bound || errors.p99 > TAIL_ALLOWANCE * bound;
+}
+
+static Status describe_failure(const System *system, double time, ForceErrors errors)
+{
+    double bound = force_check_bound(system->gravity);
+    return failure("the force errors at time %g have a median of %.1e and a 99th percentile of "
+                   "%.1e, but should stay under %g and %g; try %s",
+                   time, errors.median, errors.p99, bound, TAIL_ALLOWANCE * bound,
+                   system->gravity.accuracy > 0
+                       ? "a smaller --accuracy, or --gravity direct --precision double"
+                       : "--precision double");
+}
+
+Status force_check_record(System *system, double time, ForceErrors *worst)
+{
+    Log *log = &system->runtime->world->log;
+    double bound = force_check_bound(system->gravity);
+    ForceErrors now = {0};
+    TRY(force_check(system, FORCE_SAMPLE, &now));
+    log_note(log, "Force errors at t = %g: median %.1e, 99th percentile %.1e", time, now.median,
+             now.p99);
+    /* A direct sum that is wrong from its start was asked for in single precision. */
+    double gross = fmax(GROSS_ERROR, 3 * bound);
+    bool is_wanted =
+        system->gravity.accuracy == 0 && (worst->sample == 0 || force_check_fails(*worst, gross));
+    if (force_check_fails(now, gross) && !is_wanted) {
+        return world_agree(system->runtime->world, describe_failure(system, time, now));
+    }
+    if (force_check_fails(now, bound) && !force_check_fails(*worst, bound)) {
+        Status status = describe_failure(system, time, now);
+        log_warning(log, "%s", status->message);
+        status_free(status);
+    }
+    *worst = (ForceErrors){fmax(worst->median, now.median), fmax(worst->p99, now.p99), now.sample};
+    return OK;
+}

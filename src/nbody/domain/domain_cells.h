@@ -1,0 +1,62 @@
+/* The tiles of open space: the largest stretches of a Hilbert curve that hold few enough bodies.
+ * They depend on the positions alone.
+ *
+ * The ranks count their particles in the entries of one map around all of them. Each entry that
+ * holds too many gets a map of its own, and so on. A far outlier only costs more rounds. */
+#pragma once
+
+#include "kernels/fmm/fmm.h"
+#include "nbody/particles/sorted.h"
+
+/* A run of one map's entries: a tile, or one entry that has a map. */
+typedef struct {
+    int32_t first;
+    int span; /* the logarithm of their number */
+    int map;  /* 0 for a tile */
+    int64_t count;
+    int64_t held; /* by this rank */
+    int64_t cost;
+} Stretch;
+
+typedef struct {
+    int first_stretch;
+    int stretches;
+    int depth; /* the levels above its entries */
+} MapNotes;
+
+typedef struct {
+    Swarm *swarm;
+    int64_t bodies;
+    Tally tally;
+
+    int64_t *held;        /* this rank's particles in each tile, before they settle */
+    int64_t *before;      /* all particles before each tile, and before the end */
+    int64_t *work_before; /* the same of their work */
+    int64_t fullest;      /* the most in one tile */
+    double usual_side;    /* of the map's entries where the median body is */
+
+    Map *maps;
+    MapNotes *notes;
+    int32_t *entries;
+    Stretch *stretches;
+    int stretch_count;
+    struct {
+        int64_t held, before, work_before, maps, notes, entries, stretches;
+    } room; /* in the arrays of those names */
+    Buffer maps_on_device;
+    Buffer entries_on_device;
+} Tileset;
+
+/* The most bodies in a tile, unless they are at one point. */
+int64_t tiles_limit(int64_t bodies);
+
+/* Call tiles_destroy afterwards, also if this fails, once the streams are idle. */
+Status tiles_create(Swarm *swarm, int64_t bodies, Tileset *tiles);
+void tiles_destroy(Tileset *tiles);
+
+/* Collective; follows the swarm's census. Sets the maps and entries of its atlas. `costs` are those
+ * of its particles, on the device, or NULL. */
+Status tiles_survey(Tileset *tiles, const int32_t *costs);
+
+/* The mean of the costs that the last survey was given. */
+double tiles_pairs_per_body(const Tileset *tiles);

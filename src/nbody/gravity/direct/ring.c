@@ -1,0 +1,41 @@
+#include "nbody/gravity/direct/ring.h"
+
+int ring_visits(int ranks)
+{
+    return 2 * (ranks / 2);
+}
+
+Visit ring_visit(Slabs slabs, int rank, int number)
+{
+    int distance = number / 2 + 1;
+    int half = number % 2;
+    Range own = slabs_tiles(slabs, rank);
+
+    Visit visit = {.from = (rank + distance) % slabs.ranks,
+                   .to = (rank + slabs.ranks - distance) % slabs.ranks,
+                   .hosts = own,
+                   .away = range_part(own, 2, half)};
+    visit.guests = range_part(slabs_tiles(slabs, visit.from), 2, half);
+
+    /* Opposite ranks visit each other: the lower takes like halves, the higher unlike ones. */
+    if (visit.from == visit.to) {
+        visit.hosts = range_part(own, 2, rank < visit.from ? half : 1 - half);
+    }
+    return visit;
+}
+
+Range ring_early_tiles(Slabs slabs, int rank)
+{
+    return range_part(slabs_tiles(slabs, rank), 4, 0);
+}
+
+Range ring_late_tiles(Slabs slabs, int rank)
+{
+    Range early = ring_early_tiles(slabs, rank);
+    return (Range){range_end(early), slabs_tiles(slabs, rank).count - early.count};
+}
+
+int64_t ring_most_guests(Slabs slabs)
+{
+    return slabs.ranks > 1 ? range_part(slabs_tiles(slabs, 0), 2, 0).count : 0;
+}

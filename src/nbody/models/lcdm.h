@@ -1,0 +1,24 @@
+/* Initial conditions for a cosmological box: a lattice, displaced by second-order Lagrangian
+ * perturbation theory (Scoccimarro 1998). A body's index counts the lattice with z fastest. */
+#pragma once
+
+#include "nbody/cosmology/spectrum.h"
+#include "nbody/system.h"
+
+typedef struct {
+    int side; /* of the lattice */
+    int64_t seed;
+    double box_mpc;
+    Spectrum spectrum;
+} Lcdm;
+
+/* The bodies along a side; refuses a count that is no cube. */
+Status lcdm_side(int64_t bodies, int *side);
+
+/* The header has the count, the box, the units and the cosmology. Call lcdm_close afterwards, also
+ * if this fails. */
+Status lcdm_open(const BodyHeader *header, SpectrumRecipe recipe, int64_t seed, Lcdm *lcdm);
+void lcdm_close(Lcdm *lcdm);
+
+/* Collective. Fills in system->host, at the epoch's scale factor. */
+Status lcdm_make(const Lcdm *lcdm, System *system);

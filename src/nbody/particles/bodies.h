@@ -1,0 +1,37 @@
+/* Bodies on the host, as readers fill them and writers take them.
+ *
+ * A body's global index is its place in the input. */
+#pragma once
+
+#include "io/bodies/body_header.h"
+
+/* A run of bodies. Vectors are x, y, z for each body. */
+typedef struct {
+    Range range;
+    double *position;
+    double *velocity;
+    double *acceleration;
+    double *potential;
+    double *mass;
+    uint64_t *id;
+    bool lacks_ids; /* some were missing or negative */
+} Bodies;
+
+enum { BODY_HOST_BYTES = 12 * 8 };
+
+/* Call bodies_free afterwards, also if this fails. */
+Status bodies_allocate(Range range, Bodies *bodies);
+void bodies_free(Bodies *bodies);
+
+/* Refuses NaN, infinity and negative mass. `i` counts from the start of the run. */
+Status bodies_check_one(const Bodies *bodies, int64_t i);
+
+/* The same for all bodies of a run under way, where it is a failure and not bad input. */
+Status bodies_check_state(const Bodies *bodies);
+
+/* Numbers the bodies from 1, by their global index. */
+void bodies_number(Bodies *bodies);
+
+/* This run's part of the checksum of positions, velocities, masses and ids. Parts add up modulo
+ * 2^64, however the bodies are cut. */
+uint64_t bodies_checksum(const Bodies *bodies);

@@ -1,0 +1,28 @@
+/* What a problem would take, known before any of it is allocated. */
+#pragma once
+
+#include "comm/slabs.h"
+
+/* What a problem takes on a given number of ranks. */
+typedef struct {
+    Slabs slabs;
+    const char *elements; /* what the slabs are of, such as "bodies" */
+    int grid_columns;     /* ranks that share each slab */
+    double device_bytes;  /* on the fullest rank */
+    double host_bytes;
+    double thread_bytes; /* of address space that a library maps for each thread, and hardly uses */
+    double output_bytes; /* in all; NaN if only the run can tell */
+    double checkpoint_bytes; /* of one */
+    char remark[160];        /* on the slabs, for a dry run; may be empty */
+} Needs;
+
+/* What one step asks of the busiest rank. Work is in a unit of the workload's own. */
+typedef struct {
+    double work;
+    double mean_work;     /* of all ranks */
+    double covering_work; /* the part of `work` that runs beside the transfers */
+    double exchanges;     /* one after another */
+    double messages;      /* sent or received, whichever is more; so are the bytes */
+    double bytes;
+    double collectives; /* small ones, which nothing hides */
+} StepCost;
