@@ -73,9 +73,6 @@ target_link_libraries(driver PRIVATE MPI::MPI_C OpenMP::OpenMP_C rt)
 # Until these are apart from the driver.
 target_link_libraries(nbody PUBLIC driver)
 
-target_link_libraries(dense PUBLIC driver)
-target_link_libraries(sparse PUBLIC driver)
-
 add_layer(cli src/cli ON driver WITHOUT main.c preflight.c)
 add_bench_kernels(cli)
 target_link_libraries(cli PRIVATE openblas fftw3f)

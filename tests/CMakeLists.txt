@@ -16,6 +16,13 @@ foreach(path base/test_numbers base/test_text cli/test_findings comm/test_bindin
   add_test(NAME ${path} COMMAND ${name})
 endforeach()
 
+# These take a runtime's options, and also run on several ranks.
+foreach(path sparse/test_preconditioners sparse/test_spmv)
+  add_test_program(${path})
+  get_filename_component(name ${path} NAME)
+  add_test(NAME ${path} COMMAND ${name} --device cpu)
+endforeach()
+
 target_link_options(test_waiting PRIVATE LINKER:--wrap=sched_yield)
 
 add_test_program(comm/test_cancel)

@@ -1,5 +1,7 @@
 /* Matrix products through OpenBLAS. Its own threads would make the bits depend on their number, so
  * each call has one, and OpenMP deals out the tiles. */
+#include "kernels/dense/blas_cpu.h"
+
 #include "kernels/common/cpu.h"
 #include "kernels/dense/table.h"
 
@@ -10,7 +12,8 @@
 static Status open_blas(Device *device, Blas *blas)
 {
     const char *core = openblas_get_corename();
-    *blas = (Blas){.misjudges = device->simd > SIMD_PLAIN && strcasecmp(core, "Prescott") == 0};
+    *blas = (Blas){.assumes_old_processor =
+                       device->simd > SIMD_PLAIN && strcasecmp(core, "Prescott") == 0};
     snprintf(blas->name, sizeof blas->name, "OpenBLAS (%s)", core);
     return OK;
 }
@@ -20,7 +23,7 @@ static void close_blas(Blas *blas)
     *blas = (Blas){0};
 }
 
-static void call_library(const MatrixMultiply *product)
+void blas_cpu_gemm(const MatrixMultiply *product)
 {
     View a = product->a;
     View b = product->b;
@@ -36,24 +39,7 @@ static void call_library(const MatrixMultiply *product)
     }
 }
 
-static void run_tiles(const void *arguments, int threads)
-{
-    int64_t tiles = multiply_tile_count(arguments);
-    openblas_set_num_threads(1);
-#pragma omp parallel for num_threads(threads) schedule(dynamic)
-    for (int64_t index = 0; index < tiles; index++) {
-        MatrixMultiply tile = multiply_tile(arguments, index);
-        call_library(&tile);
-    }
-}
-
-static void run_whole(const void *arguments, int threads)
-{
-    openblas_set_num_threads(threads);
-    call_library(arguments);
-}
-
-static Status submit(Stream *stream, HostTask *task, const MatrixMultiply *product)
+Status blas_cpu_submit(Stream *stream, HostTask *task, const MatrixMultiply *product)
 {
     Access accesses[] = {READS_VIEW(product->a, product->precision),
                          READS_VIEW(product->b, product->precision),
@@ -61,47 +47,53 @@ static Status submit(Stream *stream, HostTask *task, const MatrixMultiply *produ
     return CPU_LAUNCH(stream, "multiply", task, product, accesses);
 }
 
+static void run_tiles(const void *arguments, int threads)
+{
+    int64_t tiles = multiply_tile_count(arguments);
+    openblas_set_num_threads(1);
+#pragma omp parallel for num_threads(threads) schedule(dynamic)
+    for (int64_t index = 0; index < tiles; index++) {
+        MatrixMultiply tile = multiply_tile(arguments, index);
+        blas_cpu_gemm(&tile);
+    }
+}
+
 static Status multiply(Stream *stream, const MatrixMultiply *product)
 {
-    return submit(stream, run_tiles, product);
+    return blas_cpu_submit(stream, run_tiles, product);
 }
 
-static Status multiply_whole(Stream *stream, const MatrixMultiply *product)
-{
-    return submit(stream, run_whole, product);
-}
+/* Residues are multiplied as floats, which add 2^10 products of bytes exactly; few processors
+ * multiply bytes faster. A patch of sums and its factors fit on a thread's stack. */
+enum { PATCH = 192, CHUNK = 256 };
 
-/* Floats add 2^10 products of bytes exactly, and few processors multiply bytes faster than floats.
- * A patch of sums and its factors fit on a thread's stack. */
-enum { PATCH = 192, STRETCH = 256 };
-
-static void widen(Residues residues, int plane, Range lines, Range stretch, float *wide)
+static void widen(Residues residues, int plane, Range vectors, Range chunk, float *wide)
 {
     const int8_t *bytes = residues.data + plane * residues_plane_bytes(residues) +
-                          lines.first * residues.depth + stretch.first;
-    for (int64_t line = 0; line < lines.count; line++) {
+                          vectors.first * residues.depth + chunk.first;
+    for (int64_t vector = 0; vector < vectors.count; vector++) {
 #pragma omp simd
-        for (int64_t at = 0; at < stretch.count; at++) {
-            wide[line * STRETCH + at] = bytes[line * residues.depth + at];
+        for (int64_t at = 0; at < chunk.count; at++) {
+            wide[vector * CHUNK + at] = bytes[vector * residues.depth + at];
         }
     }
 }
 
 static void multiply_patch(const ResidueMultiply *product, int plane, Range rows, Range columns)
 {
-    float left[PATCH * STRETCH];
-    float right[PATCH * STRETCH];
+    float left[PATCH * CHUNK];
+    float right[PATCH * CHUNK];
     float part[PATCH * PATCH];
-    int64_t width = product->right.lines;
+    int64_t width = product->right.vectors;
     int32_t *sums =
-        product->sums + (plane * product->left.lines + rows.first) * width + columns.first;
+        product->sums + (plane * product->left.vectors + rows.first) * width + columns.first;
 
-    for (int64_t at = 0; at < product->left.depth; at += STRETCH) {
-        Range stretch = {at, size_min(STRETCH, product->left.depth - at)};
-        widen(product->left, plane, rows, stretch, left);
-        widen(product->right, plane, columns, stretch, right);
+    for (int64_t at = 0; at < product->left.depth; at += CHUNK) {
+        Range chunk = {at, size_min(CHUNK, product->left.depth - at)};
+        widen(product->left, plane, rows, chunk, left);
+        widen(product->right, plane, columns, chunk, right);
         cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasTrans, (int)rows.count, (int)columns.count,
-                    (int)stretch.count, 1, left, STRETCH, right, STRETCH, 0, part, PATCH);
+                    (int)chunk.count, 1, left, CHUNK, right, CHUNK, 0, part, PATCH);
         for (int64_t i = 0; i < rows.count; i++) {
 #pragma omp simd
             for (int64_t j = 0; j < columns.count; j++) {
@@ -114,8 +106,8 @@ static void multiply_patch(const ResidueMultiply *product, int plane, Range rows
 static void run_residues(const void *arguments, int threads)
 {
     const ResidueMultiply *product = arguments;
-    int64_t rows = product->left.lines;
-    int64_t columns = product->right.lines;
+    int64_t rows = product->left.vectors;
+    int64_t columns = product->right.vectors;
     openblas_set_num_threads(1);
 #pragma omp parallel for num_threads(threads) collapse(3) schedule(dynamic)
     for (int plane = 0; plane < product->moduli; plane++) {
@@ -130,7 +122,7 @@ static void run_residues(const void *arguments, int threads)
 
 static Status multiply_residues(Stream *stream, const ResidueMultiply *product)
 {
-    int64_t sums = product->moduli * product->left.lines * product->right.lines;
+    int64_t sums = product->moduli * product->left.vectors * product->right.vectors;
     Access accesses[] = {
         READS(product->left.data, product->moduli * residues_plane_bytes(product->left)),
         READS(product->right.data, product->moduli * residues_plane_bytes(product->right)),
@@ -143,6 +135,5 @@ void cpu_add_blas_kernels(DenseKernels *kernels)
     kernels->blas_open = open_blas;
     kernels->blas_close = close_blas;
     kernels->matrix_multiply = multiply;
-    kernels->matrix_multiply_whole = multiply_whole;
     kernels->residue_multiply = multiply_residues;
 }

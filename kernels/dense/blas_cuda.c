@@ -10,12 +10,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-/* Calls go round several streams, so that one's last blocks share the card with the next's first.
- */
+/* Calls go to several streams in turn, so that the last thread blocks of one overlap the first of
+ * the next. */
 enum { LANES = 4, LANES_FOR_BYTES = 2 };
 
-/* The library shows its fastest algorithms only when offered much workspace, and most then use next
- * to none. */
+/* The library's heuristic proposes its fastest algorithms only when offered much workspace,
+ * although most of them use next to none. */
 enum { OFFERED_WORKSPACE = 1 << 25, LANE_WORKSPACE = 1 << 16, CANDIDATES = 8 };
 
 enum { CHOICES = 32, ALIGNMENT = 16 };
@@ -45,7 +45,6 @@ typedef struct {
     Device *device;
     Cublas library;
     cublasLtHandle_t handle;
-    cublasHandle_t plain; /* made for the first baseline */
     Stream *lanes[LANES];
     Event *event;
     char *workspace;
@@ -80,9 +79,6 @@ static void close_blas(Blas *blas)
     }
     for (int lane = 0; lane < LANES; lane++) {
         stream_destroy(state->lanes[lane]);
-    }
-    if (state->plain) {
-        (void)state->library.cublasDestroy_v2(state->plain);
     }
     if (state->handle) {
         (void)state->library.cublasLtDestroy(state->handle);
@@ -237,15 +233,15 @@ static Status multiply(Stream *stream, const MatrixMultiply *product)
 
 static View plane_of(Residues residues, int64_t plane)
 {
-    return (View){residues.data + plane * residues_plane_bytes(residues), residues.lines,
+    return (View){residues.data + plane * residues_plane_bytes(residues), residues.vectors,
                   residues.depth, residues.depth};
 }
 
 static Call plane_at(const void *argument, int64_t plane)
 {
     const ResidueMultiply *product = argument;
-    int64_t rows = product->left.lines;
-    int64_t columns = product->right.lines;
+    int64_t rows = product->left.vectors;
+    int64_t columns = product->right.vectors;
     return (Call){{CUDA_R_8I, CUBLAS_COMPUTE_32I, rows, columns, product->left.depth},
                   false,
                   plane_of(product->left, plane),
@@ -259,27 +255,10 @@ static Status multiply_residues(Stream *stream, const ResidueMultiply *product)
                   product);
 }
 
-static Status multiply_whole(Stream *stream, const MatrixMultiply *product)
-{
-    State *state = product->blas->state;
-    Shape shape = shape_of(product);
-    if (!state->plain) {
-        TRY_CUBLAS(&state->library, cublasCreate_v2, &state->plain);
-    }
-    TRY_CUBLAS(&state->library, cublasSetStream_v2, state->plain, stream->handle);
-    TRY_CUBLAS(&state->library, cublasGemmEx, state->plain, CUBLAS_OP_N, CUBLAS_OP_N,
-               (int)shape.columns, (int)shape.rows, (int)shape.depth, scalar(shape.type, true),
-               product->b.data, shape.type, (int)product->b.stride, product->a.data, shape.type,
-               (int)product->a.stride, scalar(shape.type, product->adds), product->c.data,
-               shape.type, (int)product->c.stride, shape.arithmetic, CUBLAS_GEMM_DEFAULT);
-    return OK;
-}
-
 void cuda_add_blas_kernels(DenseKernels *kernels)
 {
     kernels->blas_open = open_blas;
     kernels->blas_close = close_blas;
     kernels->matrix_multiply = multiply;
-    kernels->matrix_multiply_whole = multiply_whole;
     kernels->residue_multiply = multiply_residues;
 }

@@ -14,21 +14,21 @@ typedef struct {
     int64_t stride; /* entries from one row to the next */
 } View;
 
-/* Evenly spaced runs of columns, like the teeth of a comb. */
+/* A block-cyclic selection of a view's columns: equal blocks at equal distances. */
 typedef struct {
-    int tooth_bits; /* a tooth has 2^tooth_bits columns */
-    int64_t period; /* columns from one tooth to the next */
-    int64_t skip;   /* the comb's own columns that lie before the view */
-    int64_t offset; /* of the first tooth in the view; may be negative */
-} Comb;
+    int block_bits; /* a block has 2^block_bits columns */
+    int64_t period; /* columns from one block to the next */
+    int64_t skip;   /* selected columns that lie before the view */
+    int64_t offset; /* of the first block, in the view; may be negative */
+} BlockCyclic;
 
-#define EVERY_COLUMN ((Comb){0, 1, 0, 0})
+#define EVERY_COLUMN ((BlockCyclic){0, 1, 0, 0})
 
-FORMULA int64_t comb_column(Comb comb, int64_t index)
+FORMULA int64_t cyclic_column(BlockCyclic cyclic, int64_t index)
 {
-    index += comb.skip;
-    int64_t tooth = index >> comb.tooth_bits;
-    return comb.offset + tooth * comb.period + (index - (tooth << comb.tooth_bits));
+    index += cyclic.skip;
+    int64_t block = index >> cyclic.block_bits;
+    return cyclic.offset + block * cyclic.period + (index - (block << cyclic.block_bits));
 }
 
 /* Standard normal entries, which depend on the key and their place in the whole matrix alone. */
@@ -39,10 +39,10 @@ typedef struct {
     View target;
 } MatrixRandom;
 
-/* Fills the target from the comb's columns of the source. */
+/* Fills the target from the selected columns of the source. */
 typedef struct {
     View source;
-    Comb comb;
+    BlockCyclic cyclic;
     View target;
 } MatrixPack;
 
@@ -54,21 +54,21 @@ typedef struct {
     int64_t *sum;
 } MatrixChecksum;
 
-/* A number in twice the precision of a double, and a bound that goes with it. */
+/* A double-double number, high + low, and a bound on the magnitudes that went into it. */
 typedef struct {
     double high;
     double low;
     double size;
-} Fold;
+} DoubleDouble;
 
-/* A product with a vector. A row's size is the sum of its entries' sizes times their weights', or
- * with `norms` its Euclidean norm. */
+/* A matrix-vector product in double-double. Each result's size is the sum over its row of |entry|
+ * times the element's size, or with `norms` the row's Euclidean norm. */
 typedef struct {
     View source;
     bool norms;
-    const Fold *weights; /* for each column */
-    Fold *folds;         /* for each row */
-} MatrixFold;
+    const DoubleDouble *vector; /* for each column */
+    DoubleDouble *results;      /* for each row */
+} MatrixVector;
 
 /* The address space that OpenBLAS maps for each thread that calls it. */
 enum { BLAS_THREAD_BYTES = 128 << 20 };
@@ -76,12 +76,12 @@ enum { BLAS_THREAD_BYTES = 128 << 20 };
 /* The back end's library of matrix products, bound to one device. */
 typedef struct {
     char name[64];
-    bool misjudges; /* it takes the processor for a much older one */
+    bool assumes_old_processor; /* it has chosen the kernels of a much older one */
     void *state;
 } Blas;
 
 /* c = a b, or c += a b. Each tile of c is one call to the library, whose bits depend on the tile's
- * shape and on nothing else. The baseline ignores the tiles, and makes one plain call. */
+ * shape and on nothing else. */
 typedef struct {
     Blas *blas;
     Precision precision;

@@ -35,7 +35,7 @@ static void run_pack(const void *arguments, int threads)
 #pragma omp parallel for num_threads(host_threads_for(view.rows *view.columns, threads))
     for (int64_t i = 0; i < view.rows; i++) {
         for (int64_t j = 0; j < view.columns; j++) {
-            row_of(view, i)[j] = row_of(pack->source, i)[comb_column(pack->comb, j)];
+            row_of(view, i)[j] = row_of(pack->source, i)[cyclic_column(pack->cyclic, j)];
         }
     }
 }
@@ -69,9 +69,9 @@ static Status checksum(Stream *stream, const MatrixChecksum *checksum)
     return CPU_LAUNCH(stream, "checksum", run_checksum, checksum, accesses);
 }
 
-static void run_fold(const void *arguments, int threads)
+static void run_matrix_vector(const void *arguments, int threads)
 {
-    const MatrixFold *product = arguments;
+    const MatrixVector *product = arguments;
     View view = product->source;
 #pragma omp parallel for num_threads(host_threads_for(view.rows *view.columns, threads))
     for (int64_t i = 0; i < view.rows; i++) {
@@ -81,22 +81,22 @@ static void run_fold(const void *arguments, int threads)
             double size = REAL_CALL(fabs)(row[j]);
             largest = size > largest ? size : largest;
         }
-        double unit = fold_unit(largest);
-        Fold fold = {0};
+        double unit = unit_scale(largest);
+        DoubleDouble total = {0};
         for (int64_t j = 0; j < view.columns; j++) {
-            fold_entry(&fold, row[j], product->weights[j], product->norms, unit);
+            add_product(&total, row[j], product->vector[j], product->norms, unit);
         }
-        fold.size = product->norms ? sqrt(fold.size) / unit : fold.size;
-        product->folds[i] = fold;
+        total.size = product->norms ? sqrt(total.size) / unit : total.size;
+        product->results[i] = total;
     }
 }
 
-static Status fold(Stream *stream, const MatrixFold *product)
+static Status matrix_vector(Stream *stream, const MatrixVector *product)
 {
     Access accesses[] = {READS_VIEW(product->source, REAL_PRECISION),
-                         READS(product->weights, BYTES_OF(Fold, product->source.columns)),
-                         WRITES(product->folds, BYTES_OF(Fold, product->source.rows))};
-    return CPU_LAUNCH(stream, "fold", run_fold, product, accesses);
+                         READS(product->vector, BYTES_OF(DoubleDouble, product->source.columns)),
+                         WRITES(product->results, BYTES_OF(DoubleDouble, product->source.rows))};
+    return CPU_LAUNCH(stream, "matrix times vector", run_matrix_vector, product, accesses);
 }
 
 void FOR_REAL(cpu_add_matrix)(DenseKernels *kernels)
@@ -104,5 +104,5 @@ void FOR_REAL(cpu_add_matrix)(DenseKernels *kernels)
     kernels->matrix_random[REAL_PRECISION] = make_random;
     kernels->matrix_pack[REAL_PRECISION] = pack;
     kernels->matrix_checksum[REAL_PRECISION] = checksum;
-    kernels->matrix_fold[REAL_PRECISION] = fold;
+    kernels->matrix_vector[REAL_PRECISION] = matrix_vector;
 }

@@ -36,7 +36,8 @@ __device__ void pack_at(const MatrixPack *pack, int64_t index)
 {
     int64_t row = index / pack->target.columns;
     int64_t column = index % pack->target.columns;
-    row_of(pack->target, row)[column] = row_of(pack->source, row)[comb_column(pack->comb, column)];
+    row_of(pack->target, row)[column] =
+        row_of(pack->source, row)[cyclic_column(pack->cyclic, column)];
 }
 
 Status pack(Stream *stream, const MatrixPack *pack)
@@ -79,8 +80,8 @@ Status checksum(Stream *stream, const MatrixChecksum *checksum)
                   *checksum);
 }
 
-/* One warp for each row. Reading the weights from the cache bounds the speed. */
-__global__ void fold_kernel(const MatrixFold product)
+/* One warp for each row. Reading the vector from the cache bounds the speed. */
+__global__ void matrix_vector_kernel(const MatrixVector product)
 {
     int64_t row = row_of_warp();
     if (row >= product.source.rows) {
@@ -95,25 +96,26 @@ __global__ void fold_kernel(const MatrixFold product)
         largest = fmax(largest, __shfl_xor_sync(ALL_LANES, largest, distance));
     }
 
-    double unit = fold_unit(largest);
-    Fold fold = {};
+    double unit = unit_scale(largest);
+    DoubleDouble total = {};
     for (int64_t j = threadIdx.x % WARP; j < product.source.columns; j += WARP) {
-        fold_entry(&fold, values[j], product.weights[j], product.norms, unit);
+        add_product(&total, values[j], product.vector[j], product.norms, unit);
     }
     for (int distance = WARP / 2; distance > 0; distance /= 2) {
-        fold_add(&fold, __shfl_xor_sync(ALL_LANES, fold.high, distance),
-                 __shfl_xor_sync(ALL_LANES, fold.low, distance));
-        fold.size += __shfl_xor_sync(ALL_LANES, fold.size, distance);
+        double_double_add(&total, __shfl_xor_sync(ALL_LANES, total.high, distance),
+                          __shfl_xor_sync(ALL_LANES, total.low, distance));
+        total.size += __shfl_xor_sync(ALL_LANES, total.size, distance);
     }
     if (threadIdx.x % WARP == 0) {
-        fold.size = product.norms ? sqrt(fold.size) / unit : fold.size;
-        product.folds[row] = fold;
+        total.size = product.norms ? sqrt(total.size) / unit : total.size;
+        product.results[row] = total;
     }
 }
 
-Status fold(Stream *stream, const MatrixFold *product)
+Status matrix_vector(Stream *stream, const MatrixVector *product)
 {
-    return launch(stream, "fold", fold_kernel, blocks_for_rows(product->source), THREADS, *product);
+    return launch(stream, "matrix times vector", matrix_vector_kernel,
+                  blocks_for_rows(product->source), THREADS, *product);
 }
 
 } // namespace
@@ -123,5 +125,5 @@ void FOR_REAL(cuda_add_matrix)(DenseKernels *kernels)
     kernels->matrix_random[REAL_PRECISION] = make_random;
     kernels->matrix_pack[REAL_PRECISION] = pack;
     kernels->matrix_checksum[REAL_PRECISION] = checksum;
-    kernels->matrix_fold[REAL_PRECISION] = fold;
+    kernels->matrix_vector[REAL_PRECISION] = matrix_vector;
 }

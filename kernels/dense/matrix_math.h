@@ -1,34 +1,24 @@
-/* Formulas on a matrix's entries: random ones, their hash, and sums in twice the precision. */
+/* Double-double arithmetic, for the matrix-vector products of Freivalds' check. */
 #pragma once
 
-#include "kernels/common/random.h"
+#include "kernels/common/entry_math.h"
 #include "kernels/dense/matrix.h"
 
-/* A single-precision entry is hashed as the double that it equals. */
-FORMULA uint64_t entry_hash(int64_t row, int64_t column, double value)
+/* Adds high + low by Knuth's TwoSum. The size is left alone. */
+FORMULA void double_double_add(DoubleDouble *total, double high, double low)
 {
-    return scramble((uint64_t)bits_of_double(value), scramble((uint64_t)row, (uint64_t)column));
+    double sum = total->high + high;
+    double taken = sum - total->high;
+    total->low += ((total->high - (sum - taken)) + (high - taken)) + low;
+    total->high = sum;
 }
 
-/* Knuth's sum without error. The size is left alone. */
-FORMULA void fold_add(Fold *fold, double high, double low)
+/* Adds value times element; a fused multiply-add recovers the product's rounding error. `unit` is
+ * the row's unit_scale. */
+FORMULA void add_product(DoubleDouble *total, double value, DoubleDouble element, bool norms,
+                         double unit)
 {
-    double sum = fold->high + high;
-    double taken = sum - fold->high;
-    fold->low += ((fold->high - (sum - taken)) + (high - taken)) + low;
-    fold->high = sum;
-}
-
-/* `unit` is one over the row's largest entry, or near that: it keeps the squares in range. */
-FORMULA void fold_entry(Fold *fold, double value, Fold weight, bool norms, double unit)
-{
-    double product = value * weight.high;
-    fold_add(fold, product, fma(value, weight.high, -product) + value * weight.low);
-    fold->size += norms ? (value * unit) * (value * unit) : fabs(value) * weight.size;
-}
-
-FORMULA double fold_unit(double largest)
-{
-    int exponent = exponent_of(largest);
-    return power_of_two(exponent > 1000 ? -1000 : -exponent);
+    double product = value * element.high;
+    double_double_add(total, product, fma(value, element.high, -product) + value * element.low);
+    total->size += norms ? (value * unit) * (value * unit) : fabs(value) * element.size;
 }

@@ -52,14 +52,14 @@ FORMULA Magnitude magnitude_of(double value)
     return magnitude;
 }
 
-FORMULA void survey_combine(int64_t *total, int64_t part, int field, bool is_first_pass)
+FORMULA void statistics_combine(int64_t *total, int64_t part, int field, bool is_first_pass)
 {
-    bool raises = is_first_pass && field < SURVEY_MAXIMA;
+    bool raises = is_first_pass && field < STATISTICS_MAXIMA;
     *total = !raises ? *total + part : part > *total ? part : *total;
 }
 
-FORMULA void survey_entry(int64_t fields[SURVEY_FIELDS], double value, bool is_first_pass,
-                          Gauge gauge)
+FORMULA void statistics_entry(int64_t fields[STATISTICS_FIELDS], double value, bool is_first_pass,
+                              Quantizer quantizer)
 {
     Magnitude magnitude = magnitude_of(value);
     if (magnitude.mantissa == 0) {
@@ -70,22 +70,24 @@ FORMULA void survey_entry(int64_t fields[SURVEY_FIELDS], double value, bool is_f
     if (is_first_pass) {
         uint64_t lowest_bit = magnitude.mantissa & (0 - magnitude.mantissa);
         int bottom = magnitude.unit + 63 - leading_zeros(lowest_bit);
-        survey_combine(&fields[SURVEY_TOP], SURVEY_BIAS + exponent, SURVEY_TOP, true);
-        survey_combine(&fields[SURVEY_BOTTOM], SURVEY_BIAS - bottom, SURVEY_BOTTOM, true);
-        fields[SURVEY_COUNT]++;
-        fields[SURVEY_EXPONENTS] += SURVEY_BIAS + exponent;
+        statistics_combine(&fields[STATISTICS_TOP], STATISTICS_BIAS + exponent, STATISTICS_TOP,
+                           true);
+        statistics_combine(&fields[STATISTICS_BOTTOM], STATISTICS_BIAS - bottom, STATISTICS_BOTTOM,
+                           true);
+        fields[STATISTICS_COUNT]++;
+        fields[STATISTICS_EXPONENTS] += STATISTICS_BIAS + exponent;
         return;
     }
     uint32_t head = (uint32_t)(magnitude.mantissa << zeros >> (63 - SIZE_BITS));
-    int down = gauge.top - exponent;
+    int down = quantizer.top - exponent;
     uint32_t size = (down < 32 ? head >> down : 0) + 1;
-    down = gauge.middle - exponent + SIZE_BITS - CLIPPED_BITS;
-    uint32_t clipped = down < 0 ? gauge.clip : down < 32 ? head >> down : 0;
-    clipped = clipped < gauge.clip ? clipped : gauge.clip;
-    fields[SURVEY_SIZES] += size;
-    fields[SURVEY_SQUARES] += (int64_t)((uint64_t)size * size);
-    fields[SURVEY_CLIPPED] += clipped;
-    fields[SURVEY_CLIPPED_SQUARES] += clipped * clipped;
+    down = quantizer.middle - exponent + SIZE_BITS - CLIPPED_BITS;
+    uint32_t clipped = down < 0 ? quantizer.clip : down < 32 ? head >> down : 0;
+    clipped = clipped < quantizer.clip ? clipped : quantizer.clip;
+    fields[STATISTICS_SIZES] += size;
+    fields[STATISTICS_SQUARES] += (int64_t)((uint64_t)size * size);
+    fields[STATISTICS_CLIPPED] += clipped;
+    fields[STATISTICS_CLIPPED_SQUARES] += clipped * clipped;
 }
 
 /* 2^95 more than an integer, so that it has no sign. */
@@ -93,24 +95,25 @@ typedef struct {
     uint32_t words[INTEGER_WORDS];
 } Integer;
 
-/* One of the two next to value 2^exponent, each as likely as it is near, by 16 random bits. Equal
- * entries would all round to the nearest alike, and their errors add up. */
-FORMULA Integer integer_of(double value, int exponent, uint16_t chance)
+/* Stochastic rounding of value 2^exponent to an integer, by 16 random bits. Rounded to nearest,
+ * equal entries would all have the same error, and those would add up. */
+FORMULA Integer integer_of(double value, int exponent, uint16_t random_bits)
 {
     Magnitude magnitude = magnitude_of(value);
     int shift = magnitude.unit + exponent;
     uint64_t mantissa = magnitude.mantissa >> (shift < -126 ? 63 : shift < -63 ? -63 - shift : 0);
     shift = shift < -63 ? -63 : shift > INTEGER_BITS ? INTEGER_BITS : shift;
     int down = shift < 0 ? -shift : 0;
-    uint64_t rounded = (mantissa + ((uint64_t)chance << 47 >> (63 - down))) >> down;
+    uint64_t rounded = (mantissa + ((uint64_t)random_bits << 47 >> (63 - down))) >> down;
     __uint128_t size = (__uint128_t)rounded << (shift < 0 ? 0 : shift);
     __uint128_t biased = ((__uint128_t)1 << 95) + (bits_of_double(value) < 0 ? 0 - size : size);
     Integer integer = {{(uint32_t)biased, (uint32_t)(biased >> 32), (uint32_t)(biased >> 64)}};
     return integer;
 }
 
-/* For a sum below 2^20. Its bits are those of a subnormal float, and a GPU multiplies that at full
- * speed, rounding to a whole number of the same units. */
+/* The sum over the modulus, rounded to nearest, for a sum below 2^20. A GPU reads the integer's
+ * bits as a subnormal float, which it multiplies at full speed and rounds to a whole number of the
+ * same units. */
 FORMULA uint32_t nearest_quotient(uint32_t sum, const Modulus *modulus)
 {
 #ifdef __CUDA_ARCH__
@@ -147,18 +150,18 @@ FORMULA uint32_t residues_of(const Integer integers[4], const Modulus *modulus)
     return pack_bytes(residues);
 }
 
-/* Writes four entries of a line, from `at` on, in every plane. */
-FORMULA void split_store(const Split *split, int64_t line, int64_t at, const double values[4])
+/* Writes four entries of a vector, from `at` on, in every plane. */
+FORMULA void split_store(const Split *split, int64_t vector, int64_t at, const double values[4])
 {
-    int exponent = split->exponents[comb_column(split->exponent_comb, line)];
-    uint64_t chances =
+    int exponent = split->exponents[cyclic_column(split->exponent_columns, vector)];
+    uint64_t random_bits =
         scramble(split->by_columns, (uint64_t)(split->first + split->span.first + at));
     Integer integers[4];
     UNROLLED
     for (int q = 0; q < 4; q++) {
-        integers[q] = integer_of(values[q], exponent, (uint16_t)(chances >> (16 * q)));
+        integers[q] = integer_of(values[q], exponent, (uint16_t)(random_bits >> (16 * q)));
     }
-    int8_t *target = split->target.data + line * split->target.depth + split->span.first + at;
+    int8_t *target = split->target.data + vector * split->target.depth + split->span.first + at;
     int64_t plane = residues_plane_bytes(split->target);
     UNROLLED
     for (int t = 0; t < MODULI_LIMIT; t++) {
@@ -208,18 +211,20 @@ FORMULA Real real_of_words(uint32_t words[PRODUCT_WORDS], int count, int exponen
     return (Real)(negative ? -size : size);
 }
 
-FORMULA int rebuild_words(const Rebuild *rebuild)
+FORMULA int reconstruct_words(const Reconstruction *reconstruction)
 {
-    return (rebuild->moduli.count + MODULI_IN_A_WORD - 1) / MODULI_IN_A_WORD;
+    return (reconstruction->moduli.count + MODULI_IN_A_WORD - 1) / MODULI_IN_A_WORD;
 }
 
-/* The product is the weighted sum of its residues, less the nearest multiple of the moduli's
- * product. The fractions find that multiple to within 0.006, so the scales must leave that room. */
-FORMULA void rebuild_entry(const Rebuild *rebuild, int word_count, int64_t row, int64_t index)
+/* By the CRT, the product is the weighted sum of its residues, less the nearest multiple of the
+ * moduli's product. The fractions find that multiple to within 0.006, so the scales must leave that
+ * margin. */
+FORMULA void reconstruct_entry(const Reconstruction *reconstruction, int word_count, int64_t row,
+                               int64_t index)
 {
-    const Moduli *moduli = &rebuild->moduli;
-    const int32_t *sums = rebuild->sums + row * rebuild->plane_columns + index;
-    int64_t plane = rebuild->plane_rows * rebuild->plane_columns;
+    const Moduli *moduli = &reconstruction->moduli;
+    const int32_t *sums = reconstruction->sums + row * reconstruction->plane_columns + index;
+    int64_t plane = reconstruction->plane_rows * reconstruction->plane_columns;
     uint32_t loaded[MODULI_LIMIT];
     UNROLLED
     for (int t = 0; t < MODULI_IN_A_WORD * word_count; t++) {
@@ -248,9 +253,11 @@ FORMULA void rebuild_entry(const Rebuild *rebuild, int word_count, int64_t row, 
         words[w] = (uint32_t)carry;
     }
 
-    int64_t column = comb_column(rebuild->comb, index);
-    Real *entry = (Real *)rebuild->target.data + row * rebuild->target.stride + column;
+    int64_t column = cyclic_column(reconstruction->cyclic, index);
+    Real *entry =
+        (Real *)reconstruction->target.data + row * reconstruction->target.stride + column;
     Real term = real_of_words(words, word_count,
-                              -rebuild->row_exponents[row] - rebuild->column_exponents[column]);
-    *entry = rebuild->adds ? *entry + term : term;
+                              -reconstruction->row_exponents[row] -
+                                  reconstruction->column_exponents[column]);
+    *entry = reconstruction->adds ? *entry + term : term;
 }

@@ -13,14 +13,13 @@ typedef struct {
     Status (*matrix_random[PRECISIONS])(Stream *stream, const MatrixRandom *arguments);
     Status (*matrix_pack[PRECISIONS])(Stream *stream, const MatrixPack *arguments);
     Status (*matrix_checksum[PRECISIONS])(Stream *stream, const MatrixChecksum *arguments);
-    Status (*matrix_fold[PRECISIONS])(Stream *stream, const MatrixFold *arguments);
+    Status (*matrix_vector[PRECISIONS])(Stream *stream, const MatrixVector *arguments);
     Status (*matrix_multiply)(Stream *stream, const MatrixMultiply *arguments);
-    Status (*matrix_multiply_whole)(Stream *stream, const MatrixMultiply *arguments);
 
-    Status (*survey[PRECISIONS])(Stream *stream, const Survey *arguments);
+    Status (*statistics[PRECISIONS])(Stream *stream, const Statistics *arguments);
     Status (*split[PRECISIONS])(Stream *stream, const Split *arguments);
     Status (*residue_multiply)(Stream *stream, const ResidueMultiply *arguments);
-    Status (*rebuild[PRECISIONS])(Stream *stream, const Rebuild *arguments);
+    Status (*reconstruct[PRECISIONS])(Stream *stream, const Reconstruction *arguments);
 } DenseKernels;
 
 DenseKernels dense_kernels(const Device *device);
@@ -29,10 +28,10 @@ DenseKernels dense_kernels(const Device *device);
 void cpu_add_blas_kernels(DenseKernels *kernels);
 void cpu_add_matrix_single(DenseKernels *kernels);
 void cpu_add_matrix_double(DenseKernels *kernels);
-void cpu_add_emulation_single(DenseKernels *kernels);
-void cpu_add_emulation_double(DenseKernels *kernels);
+void cpu_add_ozaki_single(DenseKernels *kernels);
+void cpu_add_ozaki_double(DenseKernels *kernels);
 void cuda_add_blas_kernels(DenseKernels *kernels);
 void cuda_add_matrix_single(DenseKernels *kernels);
 void cuda_add_matrix_double(DenseKernels *kernels);
-void cuda_add_emulation_single(DenseKernels *kernels);
-void cuda_add_emulation_double(DenseKernels *kernels);
+void cuda_add_ozaki_single(DenseKernels *kernels);
+void cuda_add_ozaki_double(DenseKernels *kernels);

@@ -1,20 +1,22 @@
-/* The vector and scalar work of CG, BiCGStab and GMRES, all preconditioned from the right.
+/* The vector updates and scalar recurrences of CG, BiCGStab and GMRES, all with right
+ * preconditioning.
  *
- * The scalars stay on the device, where one thread decides on them. Once it halts, every kernel
- * does nothing, so the host may queue any number of iterations without looking.
+ * The scalars stay on the device, where one thread runs their recurrences. On convergence or
+ * breakdown it sets `halt`, after which every kernel does nothing. So the host may queue any number
+ * of iterations without waiting for their results.
  *
- * Between two restarts x stays as it is, and the iterations collect a correction. Residuals are
- * multiplied by a power of two that keeps their squares in range.
+ * Between two restarts x stays as it is, and the iterations accumulate a correction d. Residuals
+ * are multiplied by a power of two that keeps their squares in range.
  *
- * With weights W, the residual that is held to the target is W r. BiCGStab and GMRES then solve
- * W A x = W b. CG must keep its matrix symmetric, so its iterates stay as they are. */
+ * With row weights W, the residual that is held to the target is W r. BiCGStab and GMRES then solve
+ * W A x = W b. CG must keep its matrix symmetric, so it uses W only in that norm. */
 #pragma once
 
 #include "kernels/sparse/spmv.h"
 
 typedef enum {
     HALT_NONE,
-    HALT_REACHED,    /* the recurred residual is at its target */
+    HALT_REACHED,    /* the recursively updated residual is at its target */
     HALT_CYCLE,      /* GMRES's basis is full */
     HALT_INDEFINITE, /* this and the rest are breakdowns */
     HALT_ORTHOGONAL,
@@ -27,7 +29,7 @@ enum { HISTORY_LIMIT = 64 };
 
 typedef struct {
     int64_t iteration;
-    int64_t age; /* iterations since the restart; of GMRES, the basis vectors in use */
+    int64_t inner; /* iterations since the restart; of GMRES, the basis vectors in use */
     int64_t halt;
 
     double target;
@@ -37,14 +39,15 @@ typedef struct {
     double beta;
     double omega;
     double rho;
-    double reference; /* CG: the first curvature; GMRES: the largest column's norm */
+    double reference; /* CG: the first p . A p; GMRES: the largest column's norm */
 
-    double measured;               /* a true residual */
+    double measured;               /* the norm of a true residual */
     double weighted;               /* the same with the weights */
     double history[HISTORY_LIMIT]; /* the residual after iteration i is at i % HISTORY_LIMIT */
 } KrylovState;
 
-/* GMRES has the first five, and CG the first seven. Z and Q hold nothing between iterations. */
+/* GMRES has the first five, and CG the first seven. Z and Q are scratch, which checkpoints leave
+ * out. */
 typedef enum {
     VECTOR_Z,
     VECTOR_Q,
@@ -65,54 +68,60 @@ typedef struct {
     int64_t vector_count;
     int64_t stride; /* from one vector to the next */
 
-    double *inverse; /* of the diagonal preconditioner; NULL if every row has `uniform` */
+    double *inverse; /* the fused diagonal M^-1; NULL if every row has `uniform` */
     double uniform;
     double *weights; /* of the rows; NULL if all are 1 */
     double scale;    /* of residuals */
 
     KrylovState *state;
-    ExactSum *sums; /* zero, but between a dot product and its decision */
-} Krylov;
+    ExactSum *sums; /* zero, except between a dot product and its recurrence */
+} KrylovData;
 
-FORMULA double *krylov_vector(const Krylov *krylov, VectorName name)
+FORMULA double *krylov_vector(const KrylovData *krylov, VectorName name)
 {
     return krylov->vectors + name * krylov->stride;
 }
 
-/* One pass over the vectors, with the number of dot products that it takes on the way.
+/* The vector updates. Each is one pass over the vectors, with this number of fused dot products.
  * kernels/sparse/vector_updates_math.h has the formulas. */
-#define EACH_SWEEP(EACH)                                                                           \
-    EACH(SWEEP_RESIDUAL, 2)                                                                        \
-    EACH(SWEEP_WEIGH, 0)                                                                           \
-    EACH(SWEEP_ITERATE, 0)                                                                         \
-    EACH(SWEEP_CG_START, 1)                                                                        \
-    EACH(SWEEP_CG_DIRECTION, 0)                                                                    \
-    EACH(SWEEP_CG_UPDATE, 2)                                                                       \
-    EACH(SWEEP_CG_ITERATE, 0)                                                                      \
-    EACH(SWEEP_BICGSTAB_START, 1)                                                                  \
-    EACH(SWEEP_BICGSTAB_DIRECTION, 0)                                                              \
-    EACH(SWEEP_BICGSTAB_HALF, 0)                                                                   \
-    EACH(SWEEP_BICGSTAB_UPDATE, 2)
+#define EACH_UPDATE(EACH)                                                                          \
+    EACH(UPDATE_TRUE_RESIDUAL, 2)                                                                  \
+    EACH(UPDATE_APPLY_WEIGHTS, 0)                                                                  \
+    EACH(UPDATE_ITERATE, 0)                                                                        \
+    EACH(UPDATE_CG_START, 1)                                                                       \
+    EACH(UPDATE_CG_DIRECTION, 0)                                                                   \
+    EACH(UPDATE_CG_RESIDUAL, 2)                                                                    \
+    EACH(UPDATE_CG_ITERATE, 0)                                                                     \
+    EACH(UPDATE_BICGSTAB_START, 1)                                                                 \
+    EACH(UPDATE_BICGSTAB_DIRECTION, 0)                                                             \
+    EACH(UPDATE_BICGSTAB_HALF, 0)                                                                  \
+    EACH(UPDATE_BICGSTAB_RESIDUAL, 2)                                                              \
+    EACH(UPDATE_UNFUSED_REMOVE_WEIGHTS, 0)                                                         \
+    EACH(UPDATE_UNFUSED_ITERATE, 0)                                                                \
+    EACH(UPDATE_UNFUSED_CG_START, 1)                                                               \
+    EACH(UPDATE_UNFUSED_CG_DIRECTION, 0)                                                           \
+    EACH(UPDATE_UNFUSED_CG_RESIDUAL, 0)                                                            \
+    EACH(UPDATE_UNFUSED_CG_DOTS, 2)
 
-#define SWEEP_NAME(name, dots) name,
-typedef enum { EACH_SWEEP(SWEEP_NAME) } SweepKind;
+#define UPDATE_NAME(name, dots) name,
+typedef enum { EACH_UPDATE(UPDATE_NAME) } UpdateKind;
 
-FORMULA int sweep_dots(SweepKind kind)
+FORMULA int update_dots(UpdateKind kind)
 {
-#define SWEEP_DOTS(name, dots) dots,
-    const int dots[] = {EACH_SWEEP(SWEEP_DOTS)};
+#define UPDATE_DOTS(name, dots) dots,
+    const int dots[] = {EACH_UPDATE(UPDATE_DOTS)};
     return dots[kind];
 }
 
 typedef struct {
-    Krylov krylov;
-    SweepKind kind;
-} Sweep;
+    KrylovData krylov;
+    UpdateKind kind;
+} VectorUpdate;
 
-/* Gram and Schmidt's step: takes the first `subtracted` basis vectors, times their coefficients,
- * from the target, and then its dot products with the first `projected`. */
+/* A pass of classical Gram-Schmidt: subtracts the first `subtracted` basis vectors, times their
+ * coefficients, from the target, and then takes its dot products with the first `projected`. */
 typedef struct {
-    Krylov krylov;
+    KrylovData krylov;
     const double *basis;
     const double *coefficients;
     int64_t subtracted;
@@ -121,7 +130,7 @@ typedef struct {
     double *target;
 } GramSchmidt;
 
-/* GMRES's least-squares problem, in one run of doubles. */
+/* GMRES's least-squares problem, as the lists below in one array. */
 typedef struct {
     int64_t restart;
     double *values;
@@ -148,26 +157,26 @@ static inline int64_t least_squares_size(int64_t restart)
 }
 
 typedef enum {
-    DECIDE_NOTHING,
-    DECIDE_MEASURED,
-    DECIDE_START,
-    DECIDE_CG_ALPHA,
-    DECIDE_CG_BETA,
-    DECIDE_BICGSTAB_ALPHA,
-    DECIDE_BICGSTAB_OMEGA,
-    DECIDE_BICGSTAB_BETA,
-    DECIDE_GMRES_START,
-    DECIDE_GMRES_COLUMN,
-    DECIDE_GMRES_SOLUTION,
-} DecisionKind;
+    RECUR_NOTHING,
+    RECUR_MEASURED,
+    RECUR_START,
+    RECUR_CG_ALPHA,
+    RECUR_CG_BETA,
+    RECUR_BICGSTAB_ALPHA,
+    RECUR_BICGSTAB_OMEGA,
+    RECUR_BICGSTAB_BETA,
+    RECUR_GMRES_START,
+    RECUR_GMRES_COLUMN,
+    RECUR_GMRES_SOLUTION,
+} RecurrenceKind;
 
-/* Rounds `count` sums into `totals` and clears them, then decides; see
- * kernels/sparse/recurrences_math.h. */
+/* A scalar recurrence. It rounds `count` exact sums into `totals` and clears them, and then updates
+ * the state; see kernels/sparse/recurrences_math.h. */
 typedef struct {
-    DecisionKind kind;
+    RecurrenceKind kind;
     int64_t count;
     ExactSum *sums;
     double *totals;
     KrylovState *state;
     LeastSquares least_squares;
-} Decision;
+} Recurrence;

@@ -3,34 +3,34 @@
 #include "kernels/sparse/tile_dots_cpu.h"
 #include "kernels/sparse/vector_updates_math.h"
 
-static inline void sweep_rows(SweepKind kind, Krylov krylov, int64_t tile, TileTerms *terms)
+static inline void update_rows(UpdateKind kind, KrylovData krylov, int64_t tile, TileTerms *terms)
 {
-    SweepScalars scalars = sweep_scalars(krylov.state);
+    UpdateScalars scalars = update_scalars(krylov.state);
     int64_t first = tile * krylov.tiles.tile_rows;
     for (int64_t left = tiles_height(krylov.tiles, tile); left > 0; left -= TILE_THREADS) {
         int64_t width = size_min(left, TILE_THREADS);
 #pragma omp simd
         for (int64_t t = 0; t < width; t++) {
-            sweep_at(kind, &krylov, scalars, first + t, &terms[0][t], &terms[1][t]);
+            update_at(kind, &krylov, scalars, first + t, &terms[0][t], &terms[1][t]);
         }
         first += TILE_THREADS;
     }
 }
 
 /* One loop for each kind, with its formula inlined. */
-__attribute__((flatten)) static bool sweep_tile(const void *arguments, int64_t tile,
-                                                TileTerms *terms)
+__attribute__((flatten)) static bool update_tile(const void *arguments, int64_t tile,
+                                                 TileTerms *terms)
 {
-    const Sweep *sweep = arguments;
-#define SWEEP_CASE(name, dots)                                                                     \
-    if (sweep->kind == (name)) {                                                                   \
-        sweep_rows(name, sweep->krylov, tile, terms);                                              \
+    const VectorUpdate *update = arguments;
+#define UPDATE_CASE(name, dots)                                                                    \
+    if (update->kind == (name)) {                                                                  \
+        update_rows(name, update->krylov, tile, terms);                                            \
     }
-    EACH_SWEEP(SWEEP_CASE)
+    EACH_UPDATE(UPDATE_CASE)
     return true;
 }
 
-static void run_on_tiles(const Krylov *krylov, TileWork *work, const void *arguments, int dots,
+static void run_on_tiles(const KrylovData *krylov, TileWork *work, const void *arguments, int dots,
                          ExactSum *sums, int threads)
 {
     Tiles tiles = krylov->tiles;
@@ -40,11 +40,11 @@ static void run_on_tiles(const Krylov *krylov, TileWork *work, const void *argum
     }
 }
 
-static void run_sweep(const void *arguments, int threads)
+static void run_update(const void *arguments, int threads)
 {
-    const Sweep *sweep = arguments;
-    run_on_tiles(&sweep->krylov, sweep_tile, sweep, sweep_dots(sweep->kind), sweep->krylov.sums,
-                 threads);
+    const VectorUpdate *update = arguments;
+    run_on_tiles(&update->krylov, update_tile, update, update_dots(update->kind),
+                 update->krylov.sums, threads);
 }
 
 #define TOUCHES(krylov, dots)                                                                      \
@@ -54,10 +54,10 @@ static void run_sweep(const void *arguments, int threads)
         READS((krylov)->state, sizeof(KrylovState)),                                               \
         WRITES((krylov)->sums, BYTES_OF(ExactSum, dots))
 
-static Status sweep(Stream *stream, const Sweep *arguments)
+static Status vector_update(Stream *stream, const VectorUpdate *arguments)
 {
-    Access accesses[] = {TOUCHES(&arguments->krylov, sweep_dots(arguments->kind))};
-    return CPU_LAUNCH(stream, "sweep", run_sweep, arguments, accesses);
+    Access accesses[] = {TOUCHES(&arguments->krylov, update_dots(arguments->kind))};
+    return CPU_LAUNCH(stream, "vector update", run_update, arguments, accesses);
 }
 
 static bool subtract_tile(const void *arguments, int64_t tile, TileTerms *terms)
@@ -88,11 +88,11 @@ static bool project_tile(const void *arguments, int64_t tile, TileTerms *terms)
     int64_t end = first + tiles_height(step->krylov.tiles, tile);
     for (int64_t k = 0; k < step->projected; k++) {
         const double *vector = step->basis + k * step->krylov.stride;
-        for (int64_t band = first; band < end; band += TILE_THREADS) {
-            int64_t width = size_min(end - band, TILE_THREADS);
+        for (int64_t strip = first; strip < end; strip += TILE_THREADS) {
+            int64_t width = size_min(end - strip, TILE_THREADS);
 #pragma omp simd
             for (int64_t t = 0; t < width; t++) {
-                terms[k][t] += step->target[band + t] * vector[band + t];
+                terms[k][t] += step->target[strip + t] * vector[strip + t];
             }
         }
     }
@@ -102,7 +102,7 @@ static bool project_tile(const void *arguments, int64_t tile, TileTerms *terms)
 static void run_gram_schmidt(const void *arguments, int threads)
 {
     const GramSchmidt *step = arguments;
-    const Krylov *krylov = &step->krylov;
+    const KrylovData *krylov = &step->krylov;
     if (step->subtracted > 0 || step->normalizes) {
         run_on_tiles(krylov, subtract_tile, step, 0, NULL, threads);
     }
@@ -117,7 +117,7 @@ static void run_gram_schmidt(const void *arguments, int threads)
 
 static Status gram_schmidt(Stream *stream, const GramSchmidt *step)
 {
-    const Krylov *krylov = &step->krylov;
+    const KrylovData *krylov = &step->krylov;
     int64_t vectors = size_max(step->subtracted, step->projected);
     Access accesses[] = {TOUCHES(krylov, step->projected),
                          READS(step->basis, BYTES_OF(double, vectors * krylov->stride)),
@@ -126,34 +126,34 @@ static Status gram_schmidt(Stream *stream, const GramSchmidt *step)
     return CPU_LAUNCH(stream, "orthogonalize", run_gram_schmidt, step, accesses);
 }
 
-static void run_decision(const void *arguments, int threads)
+static void run_recurrence(const void *arguments, int threads)
 {
     (void)threads;
-    const Decision *decision = arguments;
-    if (decision->state->halt) {
+    const Recurrence *recurrence = arguments;
+    if (recurrence->state->halt) {
         return;
     }
-    for (int64_t k = 0; k < decision->count; k++) {
-        decision->totals[k] = exact_sum_value(&decision->sums[k]);
-        decision->sums[k] = (ExactSum){0};
+    for (int64_t k = 0; k < recurrence->count; k++) {
+        recurrence->totals[k] = exact_sum_value(&recurrence->sums[k]);
+        recurrence->sums[k] = (ExactSum){0};
     }
-    decision_take(decision);
+    recurrence_apply(recurrence);
 }
 
-static Status decide(Stream *stream, const Decision *decision)
+static Status recur(Stream *stream, const Recurrence *recurrence)
 {
-    LeastSquares problem = decision->least_squares;
+    LeastSquares problem = recurrence->least_squares;
     int64_t values = problem.values ? least_squares_size(problem.restart) : 0;
-    Access accesses[] = {WRITES(decision->sums, BYTES_OF(ExactSum, decision->count)),
-                         WRITES(decision->totals, BYTES_OF(double, decision->count)),
-                         WRITES(decision->state, sizeof(KrylovState)),
+    Access accesses[] = {WRITES(recurrence->sums, BYTES_OF(ExactSum, recurrence->count)),
+                         WRITES(recurrence->totals, BYTES_OF(double, recurrence->count)),
+                         WRITES(recurrence->state, sizeof(KrylovState)),
                          WRITES(problem.values, BYTES_OF(double, values))};
-    return CPU_LAUNCH(stream, "decide", run_decision, decision, accesses);
+    return CPU_LAUNCH(stream, "recurrence", run_recurrence, recurrence, accesses);
 }
 
 void cpu_add_krylov_kernels(SparseKernels *kernels)
 {
-    kernels->sweep = sweep;
+    kernels->vector_update = vector_update;
     kernels->gram_schmidt = gram_schmidt;
-    kernels->decide = decide;
+    kernels->recur = recur;
 }

@@ -8,11 +8,11 @@ extern "C" {
 #include "kernels/sparse/vector_updates_math.h"
 
 /* One block for each tile, whose threads stride through its rows. Memory bounds the speed. */
-template <SweepKind KIND, int DOTS>
+template <UpdateKind KIND, int DOTS>
 static __global__ void __launch_bounds__(TILE_THREADS)
-    sweep_kernel(const __grid_constant__ Krylov krylov)
+    update_kernel(const __grid_constant__ KrylovData krylov)
 {
-    SweepScalars scalars = sweep_scalars(krylov.state);
+    UpdateScalars scalars = update_scalars(krylov.state);
     if (krylov.state->halt) {
         return;
     }
@@ -20,19 +20,19 @@ static __global__ void __launch_bounds__(TILE_THREADS)
     int height = tiles_height(krylov.tiles, blockIdx.x);
     double terms[2] = {};
     for (int row = static_cast<int>(threadIdx.x); row < height; row += TILE_THREADS) {
-        sweep_at(KIND, &krylov, scalars, first + row, &terms[0], &terms[1]);
+        update_at(KIND, &krylov, scalars, first + row, &terms[0], &terms[1]);
     }
     if constexpr (DOTS > 0) {
         tile_add(terms, DOTS, krylov.sums);
     }
 }
 
-static Status sweep(Stream *stream, const Sweep *arguments)
+static Status vector_update(Stream *stream, const VectorUpdate *arguments)
 {
-#define SWEEP_KERNEL(name, dots) sweep_kernel<name, dots>,
-    void (*const kernels[])(Krylov) = {EACH_SWEEP(SWEEP_KERNEL)};
+#define UPDATE_KERNEL(name, dots) update_kernel<name, dots>,
+    void (*const kernels[])(KrylovData) = {EACH_UPDATE(UPDATE_KERNEL)};
     auto tiles = static_cast<unsigned>(tiles_count(arguments->krylov.tiles));
-    return launch(stream, "sweep", kernels[arguments->kind], tiles, TILE_THREADS,
+    return launch(stream, "vector update", kernels[arguments->kind], tiles, TILE_THREADS,
                   arguments->krylov);
 }
 
@@ -40,7 +40,7 @@ static Status sweep(Stream *stream, const Sweep *arguments)
 static __global__ void __launch_bounds__(TILE_THREADS)
     gram_schmidt_kernel(const __grid_constant__ GramSchmidt step)
 {
-    const Krylov &krylov = step.krylov;
+    const KrylovData &krylov = step.krylov;
     if (krylov.state->halt) {
         return;
     }
@@ -77,44 +77,44 @@ static Status gram_schmidt(Stream *stream, const GramSchmidt *step)
     return launch(stream, "orthogonalize", gram_schmidt_kernel, tiles, TILE_THREADS, *step);
 }
 
-constexpr int DECISION_THREADS = 256;
+constexpr int RECURRENCE_THREADS = 256;
 
 /* One block. Its threads move a batch of sums to shared memory, one thread rounds each, and in the
- * end the first decides. The launch and a few dependent loads bound the speed. */
-static __global__ void __launch_bounds__(DECISION_THREADS)
-    decision_kernel(const __grid_constant__ Decision decision)
+ * end the first runs the recurrence. The launch and a few dependent loads bound the speed. */
+static __global__ void __launch_bounds__(RECURRENCE_THREADS)
+    recurrence_kernel(const __grid_constant__ Recurrence recurrence)
 {
     __shared__ ExactSum batch[WARP];
-    if (decision.state->halt) {
+    if (recurrence.state->halt) {
         return;
     }
     int thread = static_cast<int>(threadIdx.x);
-    for (int64_t first = 0; first < decision.count; first += WARP) {
-        int count = min(static_cast<int>(decision.count - first), WARP);
-        for (int at = thread; at < count * EXACT_WORDS; at += DECISION_THREADS) {
-            int64_t *word = &decision.sums[first + at / EXACT_WORDS].words[at % EXACT_WORDS];
+    for (int64_t first = 0; first < recurrence.count; first += WARP) {
+        int count = min(static_cast<int>(recurrence.count - first), WARP);
+        for (int at = thread; at < count * EXACT_WORDS; at += RECURRENCE_THREADS) {
+            int64_t *word = &recurrence.sums[first + at / EXACT_WORDS].words[at % EXACT_WORDS];
             batch[at / EXACT_WORDS].words[at % EXACT_WORDS] = *word;
             *word = 0;
         }
         __syncthreads();
         if (thread < count) {
-            decision.totals[first + thread] = exact_sum_value(&batch[thread]);
+            recurrence.totals[first + thread] = exact_sum_value(&batch[thread]);
         }
         __syncthreads();
     }
     if (thread == 0) {
-        decision_take(&decision);
+        recurrence_apply(&recurrence);
     }
 }
 
-static Status decide(Stream *stream, const Decision *decision)
+static Status recur(Stream *stream, const Recurrence *recurrence)
 {
-    return launch(stream, "decide", decision_kernel, 1, DECISION_THREADS, *decision);
+    return launch(stream, "recurrence", recurrence_kernel, 1, RECURRENCE_THREADS, *recurrence);
 }
 
 void cuda_add_krylov_kernels(SparseKernels *kernels)
 {
-    kernels->sweep = sweep;
+    kernels->vector_update = vector_update;
     kernels->gram_schmidt = gram_schmidt;
-    kernels->decide = decide;
+    kernels->recur = recur;
 }

@@ -1,5 +1,6 @@
-/* The scalar half of each method, for one thread. Every rank has the same totals, and so decides
- * alike. An iteration that breaks down counts, and leaves the correction as it was. */
+/* The scalar recurrences of each method, for one thread. Every rank has the same totals, and so
+ * gets the same scalars. An iteration that breaks down is counted, and leaves the correction as it
+ * was. */
 #pragma once
 
 #include "kernels/sparse/krylov.h"
@@ -13,21 +14,23 @@ FORMULA void end_iteration(KrylovState *state, Halt halt)
     state->halt = halt;
 }
 
-/* A residual that has grown past the precision has left no digit of the correction right. */
+/* A residual that has grown by 1 / epsilon since the restart has diverged: no digit of the
+ * correction can be right. */
 FORMULA void end_with_residual(KrylovState *state, double residual, Halt otherwise)
 {
     bool is_lost = !(residual * DBL_EPSILON < state->first_residual);
-    state->age++;
+    state->inner++;
     state->residual = residual;
     end_iteration(state, residual <= state->target ? HALT_REACHED
                          : is_lost                 ? HALT_DIVERGED
                                                    : otherwise);
 }
 
-/* A negative definite matrix does as well as a positive one: the sign must only stay. */
-FORMULA void decide_cg_alpha(KrylovState *state, double curvature)
+/* alpha = rho / (p . A p). A negative definite matrix does as well as a positive definite one, so
+ * only a change in the sign of p . A p is a breakdown. */
+FORMULA void recur_cg_alpha(KrylovState *state, double curvature)
 {
-    state->reference = state->age == 0 ? curvature : state->reference;
+    state->reference = state->inner == 0 ? curvature : state->reference;
     state->alpha = state->rho / curvature;
     bool keeps_sign = state->reference > 0 ? curvature > 0 : curvature < 0;
     if (!keeps_sign || !isfinite(state->alpha)) {
@@ -36,14 +39,14 @@ FORMULA void decide_cg_alpha(KrylovState *state, double curvature)
     }
 }
 
-FORMULA void decide_cg_beta(KrylovState *state, double squares, double rho)
+FORMULA void recur_cg_beta(KrylovState *state, double squares, double rho)
 {
     state->beta = rho / state->rho;
     state->rho = rho;
     end_with_residual(state, sqrt(squares), state->beta > 0 ? HALT_NONE : HALT_INDEFINITE);
 }
 
-FORMULA void decide_bicgstab_alpha(KrylovState *state, double with_shadow)
+FORMULA void recur_bicgstab_alpha(KrylovState *state, double with_shadow)
 {
     state->alpha = state->rho / with_shadow;
     if (!isfinite(state->alpha)) {
@@ -51,8 +54,9 @@ FORMULA void decide_bicgstab_alpha(KrylovState *state, double with_shadow)
     }
 }
 
-/* The shadow is the first residual. Once the cosine to it is one rounding, beta is noise. */
-FORMULA void decide_bicgstab_beta(KrylovState *state, double squares, double rho)
+/* The shadow residual is the first residual. Once its cosine with r is below epsilon, beta is
+ * rounding error, and the method has broken down. */
+FORMULA void recur_bicgstab_beta(KrylovState *state, double squares, double rho)
 {
     double residual = sqrt(squares);
     state->beta = (rho / state->rho) * (state->alpha / state->omega);
@@ -62,11 +66,12 @@ FORMULA void decide_bicgstab_beta(KrylovState *state, double squares, double rho
     end_with_residual(state, residual, goes_on ? HALT_NONE : HALT_ORTHOGONAL);
 }
 
-/* Rotates the new column of Hessenberg's matrix into the triangle. The second pass of Gram and
- * Schmidt ends with the vector's square, from which Pythagoras gives its norm after that pass. */
-FORMULA void decide_gmres_column(KrylovState *state, LeastSquares problem)
+/* Applies the Givens rotations to the new column of the Hessenberg matrix, and appends it to the
+ * triangular factor. The second Gram-Schmidt pass also gave the new vector's squared norm before
+ * its subtraction; less the squared coefficients, that is the squared norm after it. */
+FORMULA void recur_gmres_column(KrylovState *state, LeastSquares problem)
 {
-    int64_t j = state->age;
+    int64_t j = state->inner;
     const double *first = least_squares_list(problem, LIST_FIRST_PASS);
     const double *second = least_squares_list(problem, LIST_SECOND_PASS);
     double *cosines = least_squares_list(problem, LIST_COSINES);
@@ -103,7 +108,7 @@ FORMULA void decide_gmres_column(KrylovState *state, LeastSquares problem)
                       j + 1 == problem.restart ? HALT_CYCLE : HALT_NONE);
 }
 
-FORMULA void decide_gmres_solution(int64_t columns, LeastSquares problem)
+FORMULA void recur_gmres_solution(int64_t columns, LeastSquares problem)
 {
     const double *triangle = least_squares_list(problem, LIST_TRIANGLE);
     double *solution = least_squares_list(problem, LIST_SOLUTION);
@@ -116,44 +121,44 @@ FORMULA void decide_gmres_solution(int64_t columns, LeastSquares problem)
     }
 }
 
-FORMULA void decision_take(const Decision *decision)
+FORMULA void recurrence_apply(const Recurrence *recurrence)
 {
-    KrylovState *state = decision->state;
-    const double *totals = decision->totals;
-    switch (decision->kind) {
-    case DECIDE_NOTHING:
+    KrylovState *state = recurrence->state;
+    const double *totals = recurrence->totals;
+    switch (recurrence->kind) {
+    case RECUR_NOTHING:
         break;
-    case DECIDE_MEASURED:
+    case RECUR_MEASURED:
         state->measured = sqrt(totals[0]);
         state->weighted = sqrt(totals[1]);
         break;
-    case DECIDE_START:
+    case RECUR_START:
         state->rho = totals[0];
         break;
-    case DECIDE_CG_ALPHA:
-        decide_cg_alpha(state, totals[0]);
+    case RECUR_CG_ALPHA:
+        recur_cg_alpha(state, totals[0]);
         break;
-    case DECIDE_CG_BETA:
-        decide_cg_beta(state, totals[0], totals[1]);
+    case RECUR_CG_BETA:
+        recur_cg_beta(state, totals[0], totals[1]);
         break;
-    case DECIDE_BICGSTAB_ALPHA:
-        decide_bicgstab_alpha(state, totals[0]);
+    case RECUR_BICGSTAB_ALPHA:
+        recur_bicgstab_alpha(state, totals[0]);
         break;
-    case DECIDE_BICGSTAB_OMEGA:
+    case RECUR_BICGSTAB_OMEGA:
         state->omega = totals[1] > 0 ? totals[0] / totals[1] : 0;
         break;
-    case DECIDE_BICGSTAB_BETA:
-        decide_bicgstab_beta(state, totals[0], totals[1]);
+    case RECUR_BICGSTAB_BETA:
+        recur_bicgstab_beta(state, totals[0], totals[1]);
         break;
-    case DECIDE_GMRES_START:
-        *least_squares_list(decision->least_squares, LIST_RIGHT_SIDE) = state->residual;
+    case RECUR_GMRES_START:
+        *least_squares_list(recurrence->least_squares, LIST_RIGHT_SIDE) = state->residual;
         state->alpha = 1 / state->residual;
         break;
-    case DECIDE_GMRES_COLUMN:
-        decide_gmres_column(state, decision->least_squares);
+    case RECUR_GMRES_COLUMN:
+        recur_gmres_column(state, recurrence->least_squares);
         break;
-    case DECIDE_GMRES_SOLUTION:
-        decide_gmres_solution(state->age, decision->least_squares);
+    case RECUR_GMRES_SOLUTION:
+        recur_gmres_solution(state->inner, recurrence->least_squares);
         break;
     }
 }

@@ -1,13 +1,15 @@
-/* The product of a sparse matrix and a vector, with the dot products that follow it.
+/* The sparse matrix-vector product (SpMV), fused with the dot products that follow it. The format
+ * is CSR with 16-bit row ends within each tile of rows.
  *
  * Both back ends add in the same order, which depends on nothing but the number of terms:
  *
- *   lanes   lane l of 32 adds terms l, l + 32, ... in turn; then the upper half of the lanes is
- *           added to the lower, five times over
- *   a row   a short one in turn. A longer one is cut into pieces that are added by lanes, and then
- *           counts as the row of those sums, with weights of 1
- *   a dot   thread t of 256 adds a tile's rows t, t + 256, ... in turn; the threads are added by
- *           lanes, and the tiles exactly */
+ *   by lanes     lane l of 32 adds terms l, l + 32, ... in turn; then the upper half of the lanes
+ *                is added to the lower, five times over
+ *   a short row  in turn
+ *   a long row   is cut into segments that are added by lanes, and then counts as a row of those
+ *                sums, with entries of 1. That row may be long again, up to SEGMENT_LEVELS times
+ *   a dot        thread t of 256 adds a tile's rows t, t + 256, ... in turn; the threads are added
+ *                by lanes, and the tiles exactly */
 #pragma once
 
 #include "base/sizes.h"
@@ -19,8 +21,8 @@ enum {
     TILE_ROW_LIMIT = 1024,
     TILE_DOT_LIMIT = 8,
     SHORT_ROW = 63, /* so that 16 bits can count a tile's entries */
-    PIECE_ENTRIES = 1024,
-    PIECE_LEVELS = 3, /* enough for a row of 2^30 */
+    SEGMENT_ENTRIES = 1024,
+    SEGMENT_LEVELS = 3, /* enough for a row of 2^30 */
 };
 
 /* A rank's rows, in tiles. */
@@ -49,8 +51,8 @@ typedef struct {
 
 typedef struct {
     const double *vector;
-    const double *extras; /* other ranks' elements, then the sums of pieces */
-    int64_t rows;
+    const double *extras; /* the ghosts, and then the sums of segments */
+    int64_t length;       /* of the vector */
     int64_t extra_count;
     const int64_t *halt; /* if that is not zero, the kernel does nothing */
 } SparseSource;
@@ -64,22 +66,23 @@ typedef struct {
     SparseSource source;
     SparseEntries entries;
     int64_t count;
-    int64_t *starts; /* of each piece's entries, and their end */
+    int64_t *starts; /* of each segment's entries, and their end */
     double *sums;
-} SparsePieces;
+} SparseSegments;
 
-/* A tile with rows of two kinds is visited once for each, and the others are then empty. */
+/* One pass over a tile. A tile with both interior and boundary rows gets a pass for each kind, in
+ * which the rows of the other kind are empty. */
 typedef struct {
     int64_t first_entry;
     int32_t tile;
-    bool adds; /* to what the first visit left */
-    bool is_last;
-} SparseVisit;
+    bool adds;    /* to what the first pass left */
+    bool is_last; /* so the rows are complete, and count in the dots */
+} TilePass;
 
 typedef struct {
     double *product;
-    const double *partner;
-    int dots; /* none; product . partner; and also product . product */
+    const double *dot_with;
+    int dots; /* 0; 1 for product . dot_with; 2 for product . product as well */
     ExactSum *sums;
     const double *weights; /* by which the rows are multiplied; may be NULL */
 } SparseTarget;
@@ -89,27 +92,27 @@ typedef struct {
     SparseEntries entries;
     Tiles tiles;
     int64_t count;
-    SparseVisit *visits;
-    uint16_t *ends; /* of a whole tile's rows for each visit, from its first entry */
+    TilePass *passes;
+    uint16_t *ends; /* for each pass, where each row ends, from first_entry */
     SparseTarget target;
 } SparseRows;
 
-/* Stores a row's sum, and adds its terms of the dots to `with_partner` and `with_itself`. */
+/* Stores a row's sum, and adds its terms of the two dot products. */
 FORMULA void sparse_finish_row(const SparseTarget *target, bool adds, int64_t row, double sum,
-                               double *with_partner, double *with_itself)
+                               double *with_other, double *with_itself)
 {
-    double partner = target->dots > 0 ? target->partner[row] : 0;
+    double dot_with = target->dots > 0 ? target->dot_with[row] : 0;
     sum *= target->weights ? target->weights[row] : 1;
     sum += adds ? target->product[row] : 0;
     target->product[row] = sum;
-    *with_partner += sum * partner;
+    *with_other += sum * dot_with;
     *with_itself += sum * sum;
 }
 
-/* Collects the elements that other ranks need. */
+/* Packs the elements that other ranks have as ghosts. */
 typedef struct {
     const double *vector;
-    int64_t rows;
+    int64_t length;
     int64_t count;
     int32_t *indices;
     double *packed;

@@ -1,28 +1,28 @@
 #include "kernels/sparse/table.h"
 #include "kernels/sparse/tile_dots_cpu.h"
 
-static void run_pieces(const void *arguments, int threads)
+static void run_segments(const void *arguments, int threads)
 {
-    const SparsePieces *pieces = arguments;
-    if (*pieces->source.halt) {
+    const SparseSegments *segments = arguments;
+    if (*segments->source.halt) {
         return;
     }
-#pragma omp parallel for num_threads(host_threads_for(pieces->entries.count, threads))             \
+#pragma omp parallel for num_threads(host_threads_for(segments->entries.count, threads))           \
     schedule(dynamic, 64)
-    for (int64_t piece = 0; piece < pieces->count; piece++) {
-        const int32_t *columns = pieces->entries.columns + pieces->starts[piece];
-        const double *values = pieces->entries.values + pieces->starts[piece];
-        size_t count = (size_t)(pieces->starts[piece + 1] - pieces->starts[piece]);
+    for (int64_t segment = 0; segment < segments->count; segment++) {
+        const int32_t *columns = segments->entries.columns + segments->starts[segment];
+        const double *values = segments->entries.values + segments->starts[segment];
+        size_t count = (size_t)(segments->starts[segment + 1] - segments->starts[segment]);
         double lanes[SUM_LANES] = {0};
         for (size_t e = 0; e < count; e++) {
-            lanes[e % SUM_LANES] += values[e] * sparse_fetch(&pieces->source, columns[e]);
+            lanes[e % SUM_LANES] += values[e] * sparse_fetch(&segments->source, columns[e]);
         }
-        pieces->sums[piece] = sum_over_lanes(lanes);
+        segments->sums[segment] = sum_over_lanes(lanes);
     }
 }
 
 #define READS_SOURCE(source)                                                                       \
-    READS((source).vector, BYTES_OF(double, (source).rows)),                                       \
+    READS((source).vector, BYTES_OF(double, (source).length)),                                     \
         READS((source).extras, BYTES_OF(double, (source).extra_count)),                            \
         READS((source).halt, sizeof(int64_t))
 
@@ -30,22 +30,23 @@ static void run_pieces(const void *arguments, int threads)
     READS((entries).columns, BYTES_OF(int32_t, (entries).count)),                                  \
         READS((entries).values, BYTES_OF(double, (entries).count))
 
-static Status sparse_pieces(Stream *stream, const SparsePieces *pieces)
+static Status sparse_segments(Stream *stream, const SparseSegments *segments)
 {
-    Access accesses[] = {READS_SOURCE(pieces->source), READS_ENTRIES(pieces->entries),
-                         READS(pieces->starts, BYTES_OF(int64_t, pieces->count + 1)),
-                         WRITES(pieces->sums, BYTES_OF(double, pieces->count))};
-    return CPU_LAUNCH(stream, "pieces", run_pieces, pieces, accesses);
+    Access accesses[] = {READS_SOURCE(segments->source), READS_ENTRIES(segments->entries),
+                         READS(segments->starts, BYTES_OF(int64_t, segments->count + 1)),
+                         WRITES(segments->sums, BYTES_OF(double, segments->count))};
+    return CPU_LAUNCH(stream, "segments", run_segments, segments, accesses);
 }
 
-/* A core keeps too few loads under way unless it is told what comes. */
-static inline void sum_rows(const SparseRows *rows, SparseVisit visit, const uint16_t *ends, int e,
+/* Without software prefetching a core has too few loads in flight to reach the memory's
+ * bandwidth. */
+static inline void sum_rows(const SparseRows *rows, TilePass pass, const uint16_t *ends, int e,
                             int count, bool has_extras, double *sums)
 {
     enum { AHEAD = 256 };
     const SparseSource source = rows->source;
-    const int32_t *columns = rows->entries.columns + visit.first_entry;
-    const double *values = rows->entries.values + visit.first_entry;
+    const int32_t *columns = rows->entries.columns + pass.first_entry;
+    const double *values = rows->entries.values + pass.first_entry;
     for (int row = 0; row < count; row++) {
         double sum = 0;
         __builtin_prefetch(columns + e + AHEAD);
@@ -58,36 +59,37 @@ static inline void sum_rows(const SparseRows *rows, SparseVisit visit, const uin
     }
 }
 
-static bool visit_tile(const void *arguments, int64_t index, TileTerms *terms)
+static bool multiply_tile_pass(const void *arguments, int64_t index, TileTerms *terms)
 {
     const SparseRows *rows = arguments;
     const SparseTarget target = rows->target;
-    SparseVisit visit = rows->visits[index];
+    TilePass pass = rows->passes[index];
     const uint16_t *ends = rows->ends + index * rows->tiles.tile_rows;
-    int height = tiles_height(rows->tiles, visit.tile);
-    for (int band = 0; band < height; band += TILE_THREADS) {
+    int height = tiles_height(rows->tiles, pass.tile);
+    for (int strip = 0; strip < height; strip += TILE_THREADS) {
         double sums[TILE_THREADS];
-        int64_t first = visit.tile * rows->tiles.tile_rows + band;
-        int count = (int)size_min(height - band, TILE_THREADS);
-        int e = band > 0 ? ends[band - 1] : 0;
+        int64_t first = pass.tile * rows->tiles.tile_rows + strip;
+        int count = (int)size_min(height - strip, TILE_THREADS);
+        int e = strip > 0 ? ends[strip - 1] : 0;
         if (rows->source.extra_count > 0) {
-            sum_rows(rows, visit, ends + band, e, count, true, sums);
+            sum_rows(rows, pass, ends + strip, e, count, true, sums);
         } else {
-            sum_rows(rows, visit, ends + band, e, count, false, sums);
+            sum_rows(rows, pass, ends + strip, e, count, false, sums);
         }
 #pragma omp simd
         for (int t = 0; t < count; t++) {
-            sparse_finish_row(&target, visit.adds, first + t, sums[t], &terms[0][t], &terms[1][t]);
+            sparse_finish_row(&target, pass.adds, first + t, sums[t], &terms[0][t], &terms[1][t]);
         }
     }
-    return visit.is_last;
+    return pass.is_last;
 }
 
 static void run_rows(const void *arguments, int threads)
 {
     const SparseRows *rows = arguments;
-    TileLoop loop = {visit_tile,       rows, rows->count, rows->tiles.tile_rows, rows->target.dots,
-                     rows->target.sums};
+    TileLoop loop = {multiply_tile_pass, rows,
+                     rows->count,        rows->tiles.tile_rows,
+                     rows->target.dots,  rows->target.sums};
     if (!*rows->source.halt) {
         tiles_run(loop, host_threads_for(rows->entries.count, threads));
     }
@@ -99,9 +101,9 @@ static Status sparse_rows(Stream *stream, const SparseRows *rows)
     int64_t bytes = BYTES_OF(double, rows->tiles.rows);
     Access accesses[] = {READS_SOURCE(rows->source),
                          READS_ENTRIES(rows->entries),
-                         READS(rows->visits, BYTES_OF(SparseVisit, rows->count)),
+                         READS(rows->passes, BYTES_OF(TilePass, rows->count)),
                          READS(rows->ends, BYTES_OF(uint16_t, rows->count * rows->tiles.tile_rows)),
-                         READS(target->partner, target->dots > 0 ? bytes : 0),
+                         READS(target->dot_with, target->dots > 0 ? bytes : 0),
                          READS(target->weights, target->weights ? bytes : 0),
                          WRITES(target->product, bytes),
                          WRITES(target->sums, BYTES_OF(ExactSum, target->dots))};
@@ -112,7 +114,7 @@ CPU_EACH(SparseGather, sparse_gather_at, it->count)
 
 static Status sparse_gather(Stream *stream, const SparseGather *gather)
 {
-    Access accesses[] = {READS(gather->vector, BYTES_OF(double, gather->rows)),
+    Access accesses[] = {READS(gather->vector, BYTES_OF(double, gather->length)),
                          READS(gather->indices, BYTES_OF(int32_t, gather->count)),
                          WRITES(gather->packed, BYTES_OF(double, gather->count))};
     return CPU_LAUNCH(stream, "pack", run_sparse_gather_at, gather, accesses);
@@ -121,6 +123,6 @@ static Status sparse_gather(Stream *stream, const SparseGather *gather)
 void cpu_add_sparse_kernels(SparseKernels *kernels)
 {
     kernels->sparse_gather = sparse_gather;
-    kernels->sparse_pieces = sparse_pieces;
+    kernels->sparse_segments = sparse_segments;
     kernels->sparse_rows = sparse_rows;
 }

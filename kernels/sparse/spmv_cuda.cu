@@ -6,7 +6,7 @@ extern "C" {
 #include "kernels/sparse/table.h"
 }
 
-constexpr int PIECE_THREADS = 256;
+constexpr int SEGMENT_THREADS = 256;
 
 /* Loads the products of entries first, first + step, ..., all before any is used. Those from `end`
  * on have no meaning. */
@@ -28,23 +28,24 @@ load_products(const SparseSource &source, const int32_t *columns, const double *
     }
 }
 
-/* One warp for each piece. Memory bounds the speed. */
-static __global__ void __launch_bounds__(PIECE_THREADS)
-    pieces_kernel(const __grid_constant__ SparsePieces pieces)
+/* One warp for each segment. Memory bounds the speed. */
+static __global__ void __launch_bounds__(SEGMENT_THREADS)
+    segments_kernel(const __grid_constant__ SparseSegments segments)
 {
     constexpr int AT_ONCE = 4;
-    int64_t piece = static_cast<int64_t>(blockIdx.x) * (PIECE_THREADS / WARP) + threadIdx.x / WARP;
-    if (piece >= pieces.count || *pieces.source.halt) {
+    int64_t segment =
+        static_cast<int64_t>(blockIdx.x) * (SEGMENT_THREADS / WARP) + threadIdx.x / WARP;
+    if (segment >= segments.count || *segments.source.halt) {
         return;
     }
     int lane = static_cast<int>(threadIdx.x) % WARP;
-    int64_t start = pieces.starts[piece];
-    int count = static_cast<int>(pieces.starts[piece + 1] - start);
+    int64_t start = segments.starts[segment];
+    int count = static_cast<int>(segments.starts[segment + 1] - start);
     double sum = 0;
     for (int first = lane; first < count; first += AT_ONCE * WARP) {
         double products[AT_ONCE];
-        load_products(pieces.source, pieces.entries.columns + start, pieces.entries.values + start,
-                      first, WARP, count, products);
+        load_products(segments.source, segments.entries.columns + start,
+                      segments.entries.values + start, first, WARP, count, products);
 #pragma unroll
         for (int k = 0; k < AT_ONCE; k++) {
             sum += first + k * WARP < count ? products[k] : 0;
@@ -52,20 +53,20 @@ static __global__ void __launch_bounds__(PIECE_THREADS)
     }
     sum = sum_over_lanes(sum);
     if (lane == 0) {
-        pieces.sums[piece] = sum;
+        segments.sums[segment] = sum;
     }
 }
 
-static Status sparse_pieces(Stream *stream, const SparsePieces *pieces)
+static Status sparse_segments(Stream *stream, const SparseSegments *segments)
 {
-    auto blocks = static_cast<unsigned>(size_divide_up(pieces->count, PIECE_THREADS / WARP));
-    return launch(stream, "pieces", pieces_kernel, blocks, PIECE_THREADS, *pieces);
+    auto blocks = static_cast<unsigned>(size_divide_up(segments->count, SEGMENT_THREADS / WARP));
+    return launch(stream, "segments", segments_kernel, blocks, SEGMENT_THREADS, *segments);
 }
 
 constexpr int ENTRIES_PER_THREAD = 8;
 constexpr int CHUNK = ENTRIES_PER_THREAD * TILE_THREADS;
 
-/* Keeps rows whose length is a power of two out of each other's banks. */
+/* Avoids bank conflicts in shared memory between rows whose length is a power of two. */
 static __device__ __forceinline__ int padded(int index)
 {
     return index + (index >> 5);
@@ -74,8 +75,8 @@ static __device__ __forceinline__ int padded(int index)
 /* For a whole block, whose rows hold the entries from `first` to `last`: the sum of this thread's,
  * from `start` to `end`. The products pass through shared memory in chunks, so that the matrix is
  * read in order and by all threads alike, however uneven the rows. */
-static __device__ __forceinline__ double sum_band(const SparseRows &rows, int64_t first_entry,
-                                                  int first, int last, int start, int end)
+static __device__ __forceinline__ double sum_strip(const SparseRows &rows, int64_t first_entry,
+                                                   int first, int last, int start, int end)
 {
     __shared__ double shared[CHUNK + CHUNK / 32];
     int thread = static_cast<int>(threadIdx.x);
@@ -98,31 +99,31 @@ static __device__ __forceinline__ double sum_band(const SparseRows &rows, int64_
     return sum;
 }
 
-/* One block for each visit of a tile, and one thread for each row of a band of it. Memory bounds
+/* One block for each pass over a tile, and one thread for each row of a strip of 256. Memory bounds
  * the speed: 12 bytes an entry, and the vector's elements where the cache misses them. */
 static __global__ void __launch_bounds__(TILE_THREADS)
     rows_kernel(const __grid_constant__ SparseRows rows)
 {
-    SparseVisit visit = rows.visits[blockIdx.x];
+    TilePass pass = rows.passes[blockIdx.x];
     if (*rows.source.halt) {
         return;
     }
     const uint16_t *ends = rows.ends + blockIdx.x * rows.tiles.tile_rows;
-    int height = tiles_height(rows.tiles, visit.tile);
+    int height = tiles_height(rows.tiles, pass.tile);
     double terms[2] = {};
-    for (int band = 0, first = 0; band < height; band += TILE_THREADS) {
-        int row = band + static_cast<int>(threadIdx.x);
-        int last = ends[min(band + TILE_THREADS, height) - 1];
+    for (int strip = 0, first = 0; strip < height; strip += TILE_THREADS) {
+        int row = strip + static_cast<int>(threadIdx.x);
+        int last = ends[min(strip + TILE_THREADS, height) - 1];
         int start = row > 0 && row < height ? ends[row - 1] : 0;
         int end = row < height ? ends[row] : 0;
-        double sum = sum_band(rows, visit.first_entry, first, last, start, end);
+        double sum = sum_strip(rows, pass.first_entry, first, last, start, end);
         if (row < height) {
-            sparse_finish_row(&rows.target, visit.adds, visit.tile * rows.tiles.tile_rows + row,
-                              sum, &terms[0], &terms[1]);
+            sparse_finish_row(&rows.target, pass.adds, pass.tile * rows.tiles.tile_rows + row, sum,
+                              &terms[0], &terms[1]);
         }
         first = last;
     }
-    if (visit.is_last && rows.target.dots > 0) {
+    if (pass.is_last && rows.target.dots > 0) {
         tile_add(terms, rows.target.dots, rows.target.sums);
     }
 }
@@ -141,6 +142,6 @@ static Status sparse_gather(Stream *stream, const SparseGather *gather)
 void cuda_add_sparse_kernels(SparseKernels *kernels)
 {
     kernels->sparse_gather = sparse_gather;
-    kernels->sparse_pieces = sparse_pieces;
+    kernels->sparse_segments = sparse_segments;
     kernels->sparse_rows = sparse_rows;
 }

@@ -1,4 +1,4 @@
-/* The kernels of sparse solves. */
+/* The kernels of the SpMV and of the Krylov methods. */
 #pragma once
 
 #include "kernels/common/table.h"
@@ -7,11 +7,11 @@
 
 typedef struct {
     Status (*sparse_gather)(Stream *stream, const SparseGather *arguments);
-    Status (*sparse_pieces)(Stream *stream, const SparsePieces *arguments);
+    Status (*sparse_segments)(Stream *stream, const SparseSegments *arguments);
     Status (*sparse_rows)(Stream *stream, const SparseRows *arguments);
-    Status (*sweep)(Stream *stream, const Sweep *arguments);
+    Status (*vector_update)(Stream *stream, const VectorUpdate *arguments);
     Status (*gram_schmidt)(Stream *stream, const GramSchmidt *arguments);
-    Status (*decide)(Stream *stream, const Decision *arguments);
+    Status (*recur)(Stream *stream, const Recurrence *arguments);
 } SparseKernels;
 
 SparseKernels sparse_kernels(const Device *device);

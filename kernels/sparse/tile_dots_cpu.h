@@ -6,7 +6,8 @@
 
 typedef double TileTerms[TILE_THREADS];
 
-/* Adds each row's term of dot k to terms[k][row % TILE_THREADS]. False if they do not count. */
+/* Adds each row's term of dot k to terms[k][row % TILE_THREADS]. Returns false if the terms are to
+ * be discarded. */
 typedef bool TileWork(const void *arguments, int64_t index, TileTerms *terms);
 
 typedef struct {
@@ -20,7 +21,7 @@ typedef struct {
 
 void tiles_run(TileLoop loop, int threads);
 
-/* Spoils the lanes. */
+/* It overwrites the lanes. */
 static inline double sum_over_lanes(double lanes[SUM_LANES])
 {
 #pragma GCC unroll 5

@@ -1,5 +1,6 @@
-/* What each sweep does to one row. M is the preconditioner, and d the correction. Every formula
- * loads before it stores, so that a GPU's loads are under way together. */
+/* What each vector update does to one row; src/sparse/krylov/ has the formula of each step. The
+ * diagonal preconditioner M^-1 is fused into them. Every formula loads before it stores, so that a
+ * GPU has all its loads in flight together. */
 #pragma once
 
 #include "kernels/sparse/krylov.h"
@@ -8,41 +9,41 @@ typedef struct {
     double alpha;
     double beta;
     double omega;
-} SweepScalars;
+} UpdateScalars;
 
-FORMULA SweepScalars sweep_scalars(const KrylovState *state)
+FORMULA UpdateScalars update_scalars(const KrylovState *state)
 {
-    SweepScalars scalars = {state->alpha, state->beta, state->omega};
+    UpdateScalars scalars = {state->alpha, state->beta, state->omega};
     return scalars;
 }
 
-FORMULA double krylov_inverse(const Krylov *krylov, int64_t row)
+FORMULA double krylov_inverse(const KrylovData *krylov, int64_t row)
 {
     return krylov->inverse ? krylov->inverse[row] : krylov->uniform;
 }
 
-FORMULA double krylov_weight(const Krylov *krylov, int64_t row)
+FORMULA double krylov_weight(const KrylovData *krylov, int64_t row)
 {
     return krylov->weights ? krylov->weights[row] : 1;
 }
 
 #define AT(name) krylov_vector(krylov, VECTOR_##name)[row]
 
-/* CG's d lags by one step, alpha p, which it takes when p is read anyway. */
-FORMULA void sweep_cg(SweepKind kind, const Krylov *krylov, SweepScalars s, int64_t row,
-                      double *first, double *second)
+/* CG adds alpha p to the correction one iteration late, in the pass that reads p anyway. */
+FORMULA void update_cg(UpdateKind kind, const KrylovData *krylov, UpdateScalars s, int64_t row,
+                       double *first, double *second)
 {
-    if (kind == SWEEP_CG_START) {
+    if (kind == UPDATE_CG_START) {
         double r = AT(Q);
         *first += r * (krylov_inverse(krylov, row) * r);
         AT(R) = r;
         AT(P) = 0;
-    } else if (kind == SWEEP_CG_DIRECTION) {
+    } else if (kind == UPDATE_CG_DIRECTION) {
         double z = krylov_inverse(krylov, row) * AT(R);
         double p = AT(P);
         AT(CORRECTION) += s.alpha * p;
         AT(P) = z + s.beta * p;
-    } else if (kind == SWEEP_CG_UPDATE) {
+    } else if (kind == UPDATE_CG_RESIDUAL) {
         double r = AT(R) - s.alpha * AT(Q);
         double weighted = krylov_weight(krylov, row) * r;
         *first += weighted * weighted;
@@ -53,22 +54,22 @@ FORMULA void sweep_cg(SweepKind kind, const Krylov *krylov, SweepScalars s, int6
     }
 }
 
-/* Van der Vorst (1992), with s in the place of r, and t in Q. */
-FORMULA void sweep_bicgstab(SweepKind kind, const Krylov *krylov, SweepScalars s, int64_t row,
-                            double *first, double *second)
+/* Van der Vorst (1992). His s is stored in R, and his t in Q. */
+FORMULA void update_bicgstab(UpdateKind kind, const KrylovData *krylov, UpdateScalars s,
+                             int64_t row, double *first, double *second)
 {
-    if (kind == SWEEP_BICGSTAB_START) {
+    if (kind == UPDATE_BICGSTAB_START) {
         double r = AT(Q);
         *first += r * r;
         AT(R) = r;
         AT(SHADOW) = r;
         AT(P) = 0;
         AT(V) = 0;
-    } else if (kind == SWEEP_BICGSTAB_DIRECTION) {
+    } else if (kind == UPDATE_BICGSTAB_DIRECTION) {
         double p = AT(R) + s.beta * (AT(P) - s.omega * AT(V));
         AT(Z) = krylov_inverse(krylov, row) * p;
         AT(P) = p;
-    } else if (kind == SWEEP_BICGSTAB_HALF) {
+    } else if (kind == UPDATE_BICGSTAB_HALF) {
         double half = AT(R) - s.alpha * AT(V);
         AT(Z) = krylov_inverse(krylov, row) * half;
         AT(R) = half;
@@ -81,30 +82,60 @@ FORMULA void sweep_bicgstab(SweepKind kind, const Krylov *krylov, SweepScalars s
     }
 }
 
-/* Adds the row's terms of the dot products to `first` and `second`. */
-FORMULA void sweep_at(SweepKind kind, const Krylov *krylov, SweepScalars s, int64_t row,
-                      double *first, double *second)
+/* For a preconditioner that is applied between these updates, and leaves its result in Z. */
+FORMULA void update_unfused(UpdateKind kind, const KrylovData *krylov, UpdateScalars s, int64_t row,
+                            double *first, double *second)
 {
-    if (kind == SWEEP_RESIDUAL) { /* of the product in Q, in its place */
+    if (kind == UPDATE_UNFUSED_REMOVE_WEIGHTS) {
+        AT(Q) = AT(Z) / krylov_weight(krylov, row);
+    } else if (kind == UPDATE_UNFUSED_ITERATE) {
+        AT(Z) = AT(X) + AT(Z) / krylov->scale;
+    } else if (kind == UPDATE_UNFUSED_CG_START) {
+        double r = AT(Q);
+        *first += r * AT(Z);
+        AT(R) = r;
+        AT(P) = 0;
+    } else if (kind == UPDATE_UNFUSED_CG_DIRECTION) {
+        double z = AT(Z);
+        double p = AT(P);
+        AT(CORRECTION) += s.alpha * p;
+        AT(P) = z + s.beta * p;
+    } else if (kind == UPDATE_UNFUSED_CG_RESIDUAL) {
+        AT(R) -= s.alpha * AT(Q);
+    } else {
+        double r = AT(R);
+        double weighted = krylov_weight(krylov, row) * r;
+        *first += weighted * weighted;
+        *second += r * AT(Z);
+    }
+}
+
+/* Adds the row's terms of the dot products to `first` and `second`. */
+FORMULA void update_at(UpdateKind kind, const KrylovData *krylov, UpdateScalars s, int64_t row,
+                       double *first, double *second)
+{
+    if (kind == UPDATE_TRUE_RESIDUAL) { /* Q holds A x, and gets b - A x */
         double r = (AT(B) - AT(Q)) * krylov->scale;
         double weighted = krylov_weight(krylov, row) * r;
         *first += r * r;
         *second += weighted * weighted;
         AT(Q) = r;
-    } else if (kind == SWEEP_WEIGH) {
+    } else if (kind == UPDATE_APPLY_WEIGHTS) {
         AT(Q) *= krylov_weight(krylov, row);
-    } else if (kind == SWEEP_ITERATE) { /* x + M d */
+    } else if (kind == UPDATE_ITERATE) { /* x + M^-1 d */
         AT(Z) = AT(X) + krylov_inverse(krylov, row) * AT(CORRECTION) / krylov->scale;
-    } else if (kind < SWEEP_BICGSTAB_START) {
-        sweep_cg(kind, krylov, s, row, first, second);
+    } else if (kind < UPDATE_BICGSTAB_START) {
+        update_cg(kind, krylov, s, row, first, second);
+    } else if (kind < UPDATE_UNFUSED_REMOVE_WEIGHTS) {
+        update_bicgstab(kind, krylov, s, row, first, second);
     } else {
-        sweep_bicgstab(kind, krylov, s, row, first, second);
+        update_unfused(kind, krylov, s, row, first, second);
     }
 }
 
 FORMULA void gram_schmidt_store(const GramSchmidt *step, int64_t row, double value)
 {
-    const Krylov *krylov = &step->krylov;
+    const KrylovData *krylov = &step->krylov;
     if (step->normalizes) {
         value *= krylov->state->alpha;
         AT(Z) = krylov_inverse(krylov, row) * value;

@@ -3,11 +3,7 @@
 #include "kernels/dense/matrix_math.h"
 #include "kernels/dense/table.h"
 
-#include <stdlib.h>
-
-enum { REDUCED_AT_ONCE = 1 << 18 };
-
-MatrixBlock blocks_describe(const Tiling *tiling, Precision precision, Which which, int rank)
+MatrixBlock blocks_describe(const Tiling *tiling, Precision precision, MatrixRole which, int rank)
 {
     Window own = tiling_window(tiling, which, rank);
     return (MatrixBlock){
@@ -15,31 +11,42 @@ MatrixBlock blocks_describe(const Tiling *tiling, Precision precision, Which whi
         own,       matrix_stride(own.columns.count),    NULL};
 }
 
+static void take_blocks(Memory *memory, int rank, Blocks *blocks)
+{
+    for (MatrixRole which = MATRIX_A; which < MATRICES; which++) {
+        MatrixBlock *block = &blocks->of[which];
+        *block = blocks_describe(&blocks->tiling, blocks->precision, which, rank);
+        memory_take_zeroed(memory, matrix_block_size(block), 1, &block->data);
+    }
+}
+
+double blocks_device_bytes(const Tiling *tiling, Precision precision)
+{
+    Memory counter = memory_counter(1);
+    take_blocks(&counter, 0, &(Blocks){.precision = precision, .tiling = *tiling});
+    return counter.bytes;
+}
+
 Status blocks_create(Runtime *runtime, const Tiling *tiling, Precision precision, Blocks *blocks)
 {
-    *blocks = (Blocks){.runtime = runtime, .precision = precision, .tiling = *tiling};
-    for (Which which = MATRIX_A; which < MATRICES; which++) {
-        MatrixBlock *block = &blocks->of[which];
-        *block = blocks_describe(tiling, precision, which, runtime->world->rank);
-        TRY(runtime_allocate_zeroed(runtime, matrix_block_bytes(block), &block->data));
-    }
-    return OK;
+    *blocks =
+        (Blocks){runtime, .memory.runtime = runtime, .precision = precision, .tiling = *tiling};
+    take_blocks(&blocks->memory, runtime->world->rank, blocks);
+    return memory_check(&blocks->memory);
 }
 
 void blocks_destroy(Blocks *blocks)
 {
-    for (Which which = MATRIX_A; blocks->runtime && which < MATRICES; which++) {
-        device_release(blocks->runtime->device, blocks->of[which].data);
-    }
+    memory_release(&blocks->memory);
     *blocks = (Blocks){0};
 }
 
-View blocks_view(const Blocks *blocks, Which which)
+View blocks_view(const Blocks *blocks, MatrixRole which)
 {
     return matrix_block_view(&blocks->of[which], blocks->of[which].own);
 }
 
-Status blocks_fill_random(Blocks *blocks, Which which, int64_t seed)
+Status blocks_fill_random(Blocks *blocks, MatrixRole which, int64_t seed)
 {
     Runtime *runtime = blocks->runtime;
     Window own = blocks->of[which].own;
@@ -62,35 +69,10 @@ static Status sum_hashes(const Blocks *blocks, int64_t *sum, uint64_t *checksum)
 Status blocks_checksum(const Blocks *blocks, uint64_t *checksum)
 {
     int64_t *sum = NULL;
-    Status status = runtime_allocate_zeroed(blocks->runtime, sizeof *sum, &sum);
+    Memory memory = {.runtime = blocks->runtime};
+    memory_take_zeroed(&memory, 1, sizeof *sum, &sum);
+    Status status = memory_check(&memory);
     status = runtime_drain(blocks->runtime, status ? status : sum_hashes(blocks, sum, checksum));
-    device_release(blocks->runtime->device, sum);
-    return status;
-}
-
-static void copy_lines(int64_t *target, Range in_target, const int64_t *source, Range in_source,
-                       int64_t width)
-{
-    Range both = range_overlap(in_target, in_source);
-    if (both.count > 0) {
-        memcpy(target + (both.first - in_target.first) * width,
-               source + (both.first - in_source.first) * width,
-               (size_t)(both.count * width) * sizeof *target);
-    }
-}
-
-Status blocks_reduce_lines(World *world, LineReduction lines, Reduction reduction)
-{
-    int64_t most = size_min(lines.all.count, size_divide_up(REDUCED_AT_ONCE, lines.width));
-    int64_t *values = NULL;
-    Status status = world_agree(world, ALLOCATE(values, most * lines.width));
-    for (int64_t first = lines.all.first; !status && first < range_end(lines.all); first += most) {
-        Range piece = range_overlap(lines.all, (Range){first, most});
-        memset(values, 0, (size_t)(piece.count * lines.width) * sizeof *values);
-        copy_lines(values, piece, lines.values, lines.own, lines.width);
-        status = world_reduce(world, values, (int)(piece.count * lines.width), reduction);
-        copy_lines(lines.reduced, lines.wanted, values, piece, lines.width);
-    }
-    free(values);
+    memory_release(&memory);
     return status;
 }

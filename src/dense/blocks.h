@@ -1,41 +1,33 @@
-/* This rank's blocks of A, B and C, on its device. */
+/* This rank's blocks of A, B and C, on its device. block_transfer.h fills and fetches them. Nothing
+ * here is collective. */
 #pragma once
 
 #include "dense/matrix_block.h"
 #include "dense/tiling.h"
-#include "runtime/runtime.h"
+#include "runtime/memory.h"
 
+/* It must not move. */
 typedef struct {
     Runtime *runtime;
+    Memory memory;
     Precision precision;
     Tiling tiling;
     MatrixBlock of[MATRICES];
 } Blocks;
 
 /* A rank's block, without memory. */
-MatrixBlock blocks_describe(const Tiling *tiling, Precision precision, Which which, int rank);
+MatrixBlock blocks_describe(const Tiling *tiling, Precision precision, MatrixRole which, int rank);
 
 /* All zeros. Call blocks_destroy afterwards, also if this fails. */
 Status blocks_create(Runtime *runtime, const Tiling *tiling, Precision precision, Blocks *blocks);
 void blocks_destroy(Blocks *blocks);
 
-View blocks_view(const Blocks *blocks, Which which);
+/* On rank 0, which has the most. */
+double blocks_device_bytes(const Tiling *tiling, Precision precision);
 
-Status blocks_fill_random(Blocks *blocks, Which which, int64_t seed);
+View blocks_view(const Blocks *blocks, MatrixRole which);
+
+Status blocks_fill_random(Blocks *blocks, MatrixRole which, int64_t seed);
 
 /* This rank's part of the checksum of C. */
 Status blocks_checksum(const Blocks *blocks, uint64_t *checksum);
-
-/* Collective. Each rank has `width` integers for each line in `own`, a part of `all`. They are
- * reduced, with zeros from the ranks that lack a line, and the lines in `wanted` go to `reduced`,
- * which may be `values` itself if the two ranges are equal. */
-typedef struct {
-    Range all;
-    int64_t width;
-    Range own;
-    const int64_t *values;
-    Range wanted;
-    int64_t *reduced;
-} LineReduction;
-
-Status blocks_reduce_lines(World *world, LineReduction lines, Reduction reduction);

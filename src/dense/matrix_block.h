@@ -10,12 +10,12 @@ typedef struct {
     Precision precision;
     int64_t rows; /* of the whole matrix */
     int64_t columns;
-    Window own;     /* no two ranks' overlap */
+    Window own;     /* no two ranks' windows overlap */
     int64_t stride; /* entries from one row to the next */
     void *data;
 } MatrixBlock;
 
-/* Rows start where the GPU's libraries want them. */
+/* Aligns the rows as the GPU's libraries prefer. */
 static inline int64_t matrix_stride(int64_t columns)
 {
     return size_round_up(columns, columns >= 512 ? 32 : 4);

@@ -1,5 +1,6 @@
-/* A panel's owner would have to send it once to every rank. So it is scattered in equal shares, and
- * each rank then sends its share to the others: no link carries it more than twice. */
+/* A broadcast is a scatter and an all-gather. The owner scatters the panel in equal shares, and
+ * each rank then sends its share to the others. So no link carries it more than twice, however many
+ * ranks there are. */
 #include "dense/panels.h"
 
 #include "kernels/dense/table.h"
@@ -9,138 +10,139 @@
 /* The depth of A's parts is rounded up to this, which aligns their rows. */
 enum { DEPTH_UNIT = 4, SHARE_UNIT = 256 };
 
-/* A band's columns below `column`. */
-static int64_t band_count(Cut cut, int64_t band, int64_t column)
+/* The number of a band's columns that lie before `column`. */
+static int64_t band_count(SummaSchedule schedule, int64_t band, int64_t column)
 {
-    int64_t tooth = (int64_t)1 << cut.tooth_bits;
-    int64_t period = tooth * cut.bands;
-    return column / period * tooth + size_min(tooth, size_max(0, column % period - band * tooth));
+    int64_t block = (int64_t)1 << schedule.block_bits;
+    int64_t period = block * schedule.bands;
+    return column / period * block + size_min(block, size_max(0, column % period - band * block));
 }
 
-static Stage stage_of(const Tiling *tiling, Cut cut, int rank, int64_t step)
+static Stage stage_of(const Tiling *tiling, SummaSchedule schedule, int rank, int64_t step)
 {
     Range columns = tiling_window(tiling, MATRIX_C, rank).columns;
-    Range depth = {step / cut.bands * cut.depth, cut.depth};
-    int64_t band = step % cut.bands;
-    Comb comb = {(int)cut.tooth_bits, cut.bands << cut.tooth_bits,
-                 band_count(cut, band, columns.first), (band << cut.tooth_bits) - columns.first};
-    return (Stage){step, range_overlap(depth, (Range){0, tiling->size.depth}), comb,
-                   band_count(cut, band, range_end(columns)) - comb.skip};
+    Range depth = {step / schedule.bands * schedule.depth, schedule.depth};
+    int64_t band = step % schedule.bands;
+    BlockCyclic cyclic = {(int)schedule.block_bits, schedule.bands << schedule.block_bits,
+                          band_count(schedule, band, columns.first),
+                          (band << schedule.block_bits) - columns.first};
+    return (Stage){step, range_overlap(depth, (Range){0, tiling->size.depth}), cyclic,
+                   band_count(schedule, band, range_end(columns)) - cyclic.skip};
 }
 
 Stage panels_stage(const Panels *panels, int64_t step)
 {
     const Blocks *blocks = panels->blocks;
-    return stage_of(&blocks->tiling, panels->cut, blocks->runtime->world->rank, step);
+    return stage_of(&blocks->tiling, panels->schedule, blocks->runtime->world->rank, step);
 }
 
-int64_t panels_widest(const Tiling *tiling, Cut cut, int rank)
+int64_t panels_widest(const Tiling *tiling, SummaSchedule schedule, int rank)
 {
     int64_t widest = 0;
-    for (int64_t band = 0; band < cut.bands; band++) {
-        widest = size_max(widest, stage_of(tiling, cut, rank, band).width);
+    for (int64_t band = 0; band < schedule.bands; band++) {
+        widest = size_max(widest, stage_of(tiling, schedule, rank, band).width);
     }
     return widest;
 }
 
-static bool travels(const Tiling *tiling, Which which)
+static bool is_broadcast(const Tiling *tiling, MatrixRole which)
 {
     return (which == MATRIX_A ? tiling->grid_columns : tiling->grid_rows) > 1;
 }
 
 /* A's panel serves all the bands. */
-static int64_t panel_number(Cut cut, Which which, int64_t step)
+static int64_t panel_number(SummaSchedule schedule, MatrixRole which, int64_t step)
 {
-    return which == MATRIX_A ? step / cut.bands : step;
+    return which == MATRIX_A ? step / schedule.bands : step;
 }
 
-static int64_t buffer_bytes(const Tiling *tiling, Precision precision, Cut cut, int rank,
-                            Which which, int buffer)
+static int64_t buffer_bytes(const Tiling *tiling, Precision precision, SummaSchedule schedule,
+                            int rank, MatrixRole which, int buffer)
 {
-    if (!travels(tiling, which) || buffer >= panel_number(cut, which, cut.steps)) {
+    if (!is_broadcast(tiling, which) || buffer >= panel_number(schedule, which, schedule.steps)) {
         return 0;
     }
     int64_t across = which == MATRIX_A ? tiling_window(tiling, MATRIX_A, rank).rows.count
-                                       : matrix_stride(panels_widest(tiling, cut, rank));
-    int64_t depth = size_min(cut.depth, size_round_up(tiling->size.depth, DEPTH_UNIT));
+                                       : matrix_stride(panels_widest(tiling, schedule, rank));
+    int64_t depth = size_min(schedule.depth, size_round_up(tiling->size.depth, DEPTH_UNIT));
     return depth * across * precision_bytes(precision);
 }
 
-int64_t panels_bytes(const Tiling *tiling, Precision precision, Cut cut, int rank)
+static void take_buffers(Memory *memory, const Tiling *tiling, Precision precision, int rank,
+                         Panels *panels)
 {
-    int64_t bytes = 0;
-    for (int buffer = 0; buffer < 2; buffer++) {
-        bytes += buffer_bytes(tiling, precision, cut, rank, MATRIX_A, buffer) +
-                 buffer_bytes(tiling, precision, cut, rank, MATRIX_B, buffer);
+    for (MatrixRole which = MATRIX_A; which <= MATRIX_B; which++) {
+        for (int buffer = 0; buffer < 2; buffer++) {
+            int64_t bytes = buffer_bytes(tiling, precision, panels->schedule, rank, which, buffer);
+            memory_take_zeroed(memory, (double)bytes, 1, &panels->buffers[which][buffer]);
+        }
     }
-    return bytes;
 }
 
-static int takers_of(const Tiling *tiling, Which which)
+double panels_device_bytes(const Tiling *tiling, Precision precision, SummaSchedule schedule)
 {
-    Slabs takers =
+    Memory counter = memory_counter(1);
+    take_buffers(&counter, tiling, precision, 0, &(Panels){.schedule = schedule});
+    return counter.bytes;
+}
+
+static int receivers_of(const Tiling *tiling, MatrixRole which)
+{
+    Slabs receivers =
         which == MATRIX_A ? tiling_columns(tiling, MATRIX_C) : tiling_rows(tiling, MATRIX_C);
-    return (int)size_min(takers.ranks, slabs_tile_count(takers));
+    return (int)size_min(receivers.ranks, slabs_tile_count(receivers));
 }
 
-StepCost panels_load(const Tiling *tiling, Precision precision, Cut cut)
+StepCost panels_step_cost(const Tiling *tiling, Precision precision, SummaSchedule schedule)
 {
-    if (cut.steps == 0) {
+    if (schedule.steps == 0) {
         return (StepCost){0};
     }
     Extents size = tiling->size;
     Window own = tiling_window(tiling, MATRIX_C, 0);
-    double depth = (double)size.depth / (double)cut.steps;
-    StepCost load = {.work = (double)own.rows.count * (double)own.columns.count * depth,
+    double depth = (double)size.depth / (double)schedule.steps;
+    StepCost cost = {.work = (double)own.rows.count * (double)own.columns.count * depth,
                      .mean_work = (double)size.rows * (double)size.columns * depth /
                                   (tiling->grid_rows * tiling->grid_columns)};
-    for (Which which = MATRIX_A; which <= MATRIX_B; which++) {
-        if (travels(tiling, which)) {
+    for (MatrixRole which = MATRIX_A; which <= MATRIX_B; which++) {
+        if (is_broadcast(tiling, which)) {
             Slabs owners =
                 which == MATRIX_A ? tiling_columns(tiling, which) : tiling_rows(tiling, which);
             double owned = fmin(1, (double)slabs_elements(owners, 0).count /
-                                       (double)size_min(cut.depth, size.depth));
+                                       (double)size_min(schedule.depth, size.depth));
             double bytes = depth * (double)precision_bytes(precision) *
                            (double)(which == MATRIX_A ? own.rows : own.columns).count;
-            int takers = takers_of(tiling, which);
-            load.exchanges = LEGS;
-            load.messages += LEGS * (takers - 1);
-            load.bytes += (owned + 1) * bytes * (takers - 1) / takers;
-            load.covering_work = load.work;
+            int receivers = receivers_of(tiling, which);
+            cost.exchanges = PHASES;
+            cost.messages += PHASES * (receivers - 1);
+            cost.bytes += (owned + 1) * bytes * (receivers - 1) / receivers;
+            cost.covering_work = cost.work;
         }
     }
-    return load;
+    return cost;
 }
 
-Status panels_create(const Blocks *blocks, Cut cut, Panels *panels)
+Status panels_create(const Blocks *blocks, SummaSchedule schedule, Panels *panels)
 {
-    *panels = (Panels){.blocks = blocks, .cut = cut};
-    for (Which which = MATRIX_A; which <= MATRIX_B; which++) {
-        for (int buffer = 0; buffer < 2; buffer++) {
-            int64_t bytes = buffer_bytes(&blocks->tiling, blocks->precision, cut,
-                                         blocks->runtime->world->rank, which, buffer);
-            TRY(runtime_allocate_zeroed(blocks->runtime, bytes, &panels->buffers[which][buffer]));
-        }
-    }
-    return OK;
+    Runtime *runtime = blocks->runtime;
+    *panels = (Panels){.blocks = blocks, .schedule = schedule, .memory.runtime = runtime};
+    take_buffers(&panels->memory, &blocks->tiling, blocks->precision, runtime->world->rank, panels);
+    return memory_check(&panels->memory);
 }
 
 void panels_destroy(Panels *panels)
 {
-    for (int leg = 0; leg < LEGS; leg++) {
-        exchange_destroy(panels->legs[leg]);
+    for (int phase = 0; phase < PHASES; phase++) {
+        exchange_destroy(panels->phases[phase]);
     }
-    for (int buffer = 0; panels->blocks && buffer < 2; buffer++) {
-        DEVICE_RELEASE(panels->blocks->runtime->device, panels->buffers[MATRIX_A][buffer],
-                       panels->buffers[MATRIX_B][buffer]);
-    }
+    memory_release(&panels->memory);
     *panels = (Panels){0};
 }
 
-/* The ranks of one row or column of the grid, among whom a panel travels. */
+/* The ranks of one row or column of the grid, among which a panel is broadcast. */
 typedef struct {
-    Slabs owners; /* of the depth */
-    int takers;   /* the first so many have a part of C */
+    Slabs owners;  /* of the depth */
+    int receivers; /* the first so many members have a block of C */
     int own;
     int first_rank;
     int rank_step;
@@ -149,9 +151,9 @@ typedef struct {
     Range depth;
     int64_t depth_unit;
     int64_t slice_bytes; /* for each unit of depth */
-} Team;
+} RankGroup;
 
-static Team team_of(const Panels *panels, Which which, Stage stage)
+static RankGroup group_of(const Panels *panels, MatrixRole which, Stage stage)
 {
     const Blocks *blocks = panels->blocks;
     const Tiling *tiling = &blocks->tiling;
@@ -159,35 +161,35 @@ static Team team_of(const Panels *panels, Which which, Stage stage)
     int across = tiling->grid_columns;
     bool is_a = which == MATRIX_A;
     int64_t slice = is_a ? blocks->of[MATRIX_A].own.rows.count : matrix_stride(stage.width);
-    return (Team){
+    return (RankGroup){
         .owners = is_a ? tiling_columns(tiling, which) : tiling_rows(tiling, which),
-        .takers = takers_of(tiling, which),
+        .receivers = receivers_of(tiling, which),
         .own = is_a ? rank % across : rank / across,
         .first_rank = is_a ? rank - rank % across : rank % across,
         .rank_step = is_a ? 1 : across,
-        .buffer = panels->buffers[which][panel_number(panels->cut, which, stage.step) % 2],
+        .buffer = panels->buffers[which][panel_number(panels->schedule, which, stage.step) % 2],
         .depth = stage.depth,
         .depth_unit = is_a ? DEPTH_UNIT : 1,
         .slice_bytes = slice * precision_bytes(blocks->precision),
     };
 }
 
-static Range depth_owned(const Team *team, int member)
+static Range depth_owned(const RankGroup *group, int member)
 {
-    return range_overlap(slabs_elements(team->owners, member), team->depth);
+    return range_overlap(slabs_elements(group->owners, member), group->depth);
 }
 
-static Range bytes_of(const Team *team, Range depth)
+static Range bytes_of(const RankGroup *group, Range depth)
 {
-    int64_t first = depth.count > 0 ? depth.first - team->depth.first : 0;
-    return (Range){first * team->slice_bytes,
-                   size_round_up(depth.count, team->depth_unit) * team->slice_bytes};
+    int64_t first = depth.count > 0 ? depth.first - group->depth.first : 0;
+    return (Range){first * group->slice_bytes,
+                   size_round_up(depth.count, group->depth_unit) * group->slice_bytes};
 }
 
-static Range bytes_shared(const Team *team, int member)
+static Range bytes_shared(const RankGroup *group, int member)
 {
-    int64_t units = size_divide_up(bytes_of(team, team->depth).count, SHARE_UNIT);
-    Range share = range_part((Range){0, units}, team->takers, member);
+    int64_t units = size_divide_up(bytes_of(group, group->depth).count, SHARE_UNIT);
+    Range share = range_part((Range){0, units}, group->receivers, member);
     return (Range){share.first * SHARE_UNIT, share.count * SHARE_UNIT};
 }
 
@@ -198,87 +200,89 @@ typedef struct {
 } Plan;
 
 /* Adds this rank's end of a transfer, if it has one. */
-static Status plan_move(Plan *plan, const Team *team, int from, int to, Range bytes)
+static Status plan_move(Plan *plan, const RankGroup *group, int from, int to, Range bytes)
 {
-    if (from == to || (team->own != from && team->own != to)) {
+    if (from == to || (group->own != from && group->own != to)) {
         return OK;
     }
     TRY(RESERVE(plan->transfers, plan->capacity, plan->count + 1));
-    int peer = team->first_rank + (team->own == from ? to : from) * team->rank_step;
-    plan->transfers[plan->count++] = (Transfer){team->own == from ? SEND : RECEIVE, peer,
-                                                team->buffer + bytes.first, bytes.count};
+    int peer = group->first_rank + (group->own == from ? to : from) * group->rank_step;
+    plan->transfers[plan->count++] = (Transfer){group->own == from ? SEND : RECEIVE, peer,
+                                                group->buffer + bytes.first, bytes.count};
     return OK;
 }
 
-static Status plan_team(Plan plans[LEGS], const Team *team)
+static Status plan_group(Plan plans[PHASES], const RankGroup *group)
 {
-    for (int owner = 0; owner < team->owners.ranks; owner++) {
-        Range owned = bytes_of(team, depth_owned(team, owner));
-        for (int holder = 0; owned.count > 0 && holder < team->takers; holder++) {
-            Range piece = range_overlap(owned, bytes_shared(team, holder));
-            TRY(piece.count > 0 ? plan_move(&plans[SCATTER], team, owner, holder, piece) : OK);
-            for (int taker = 0; piece.count > 0 && taker < team->takers; taker++) {
-                TRY(taker != owner ? plan_move(&plans[GATHER], team, holder, taker, piece) : OK);
+    for (int owner = 0; owner < group->owners.ranks; owner++) {
+        Range owned = bytes_of(group, depth_owned(group, owner));
+        for (int holder = 0; owned.count > 0 && holder < group->receivers; holder++) {
+            Range share = range_overlap(owned, bytes_shared(group, holder));
+            TRY(share.count > 0 ? plan_move(&plans[SCATTER], group, owner, holder, share) : OK);
+            for (int receiver = 0; share.count > 0 && receiver < group->receivers; receiver++) {
+                TRY(receiver != owner ? plan_move(&plans[GATHER], group, holder, receiver, share)
+                                      : OK);
             }
         }
     }
     return OK;
 }
 
-/* A stretch of the depth: where it lies in its owner's block, and where in the buffer. */
-static View view_in_block(const Panels *panels, Which which, Range depth)
+/* A range of the depth: where it lies in its owner's block, and where in the buffer. */
+static View view_in_block(const Panels *panels, MatrixRole which, Range depth)
 {
     const MatrixBlock *block = &panels->blocks->of[which];
     return matrix_block_view(block, which == MATRIX_A ? (Window){block->own.rows, depth}
                                                       : (Window){depth, block->own.columns});
 }
 
-static View view_in_buffer(const Panels *panels, Which which, Stage stage, Range depth)
+static View view_in_buffer(const Panels *panels, MatrixRole which, Stage stage, Range depth)
 {
-    Team team = team_of(panels, which, stage);
-    char *data = team.buffer + bytes_of(&team, depth).first;
+    RankGroup group = group_of(panels, which, stage);
+    char *data = group.buffer + bytes_of(&group, depth).first;
     int64_t rows = panels->blocks->of[MATRIX_A].own.rows.count;
     return which == MATRIX_A
                ? (View){data, rows, depth.count, size_round_up(depth.count, DEPTH_UNIT)}
                : (View){data, depth.count, stage.width, matrix_stride(stage.width)};
 }
 
-static Status send_off(Panels *panels, Which which, Stage stage, Plan plans[LEGS])
+static Status pack_and_plan(Panels *panels, MatrixRole which, Stage stage, Plan plans[PHASES])
 {
     Runtime *runtime = panels->blocks->runtime;
-    Team team = team_of(panels, which, stage);
-    Range depth = depth_owned(&team, team.own);
+    RankGroup group = group_of(panels, which, stage);
+    Range depth = depth_owned(&group, group.own);
     MatrixPack pack = {view_in_block(panels, which, depth),
-                       which == MATRIX_A ? EVERY_COLUMN : stage.comb,
+                       which == MATRIX_A ? EVERY_COLUMN : stage.cyclic,
                        view_in_buffer(panels, which, stage, depth)};
     if (depth.count > 0) {
         TRY_COMPUTE(runtime->compute, "pack",
                     dense_kernels(runtime->device)
                         .matrix_pack[panels->blocks->precision](runtime->compute, &pack));
     }
-    return plan_team(plans, &team);
+    return plan_group(plans, &group);
 }
 
-static Status begin_legs(Panels *panels, Stage stage, bool has_a, Plan plans[LEGS])
+static Status begin_phases(Panels *panels, Stage stage, bool has_a, Plan plans[PHASES])
 {
-    static const char *const NAMES[LEGS] = {"scatter panel", "gather panel"};
+    static const char *const NAMES[PHASES] = {"scatter panel", "gather panel"};
     const Tiling *tiling = &panels->blocks->tiling;
     Runtime *runtime = panels->blocks->runtime;
-    TRY(travels(tiling, MATRIX_A) && !has_a ? send_off(panels, MATRIX_A, stage, plans) : OK);
-    TRY(travels(tiling, MATRIX_B) ? send_off(panels, MATRIX_B, stage, plans) : OK);
-    for (int leg = 0; leg < LEGS; leg++) {
-        TRY(exchange_replace(runtime->comm, NAMES[leg], plans[leg].transfers, (int)plans[leg].count,
-                             &panels->legs[leg]));
-        TRY(exchange_begin(panels->legs[leg], runtime->compute));
+    TRY(is_broadcast(tiling, MATRIX_A) && !has_a ? pack_and_plan(panels, MATRIX_A, stage, plans)
+                                                 : OK);
+    TRY(is_broadcast(tiling, MATRIX_B) ? pack_and_plan(panels, MATRIX_B, stage, plans) : OK);
+    for (int phase = 0; phase < PHASES; phase++) {
+        TRY(exchange_replace(runtime->comm, NAMES[phase], plans[phase].transfers,
+                             (int)plans[phase].count, &panels->phases[phase]));
+        TRY(exchange_begin(panels->phases[phase], runtime->compute));
     }
     return OK;
 }
 
 Status panels_begin(Panels *panels, int64_t step, bool follows)
 {
-    Plan plans[LEGS] = {0};
-    bool has_a = follows && step % panels->cut.bands != 0;
-    Status status = begin_legs(panels, panels_stage(panels, step), has_a, plans);
+    Plan plans[PHASES] = {0};
+    bool has_a = follows && step % panels->schedule.bands != 0;
+    Status status = begin_phases(panels, panels_stage(panels, step), has_a, plans);
     free(plans[SCATTER].transfers);
     free(plans[GATHER].transfers);
     return status;
@@ -286,24 +290,24 @@ Status panels_begin(Panels *panels, int64_t step, bool follows)
 
 Status panels_end(Panels *panels)
 {
-    TRY(exchange_end(panels->legs[SCATTER], panels->blocks->runtime->compute));
-    return exchange_end(panels->legs[GATHER], panels->blocks->runtime->compute);
+    TRY(exchange_end(panels->phases[SCATTER], panels->blocks->runtime->compute));
+    return exchange_end(panels->phases[GATHER], panels->blocks->runtime->compute);
 }
 
 View panels_a(const Panels *panels, Stage stage, int grid_column, Range *depth)
 {
-    Team team = team_of(panels, MATRIX_A, stage);
-    Range owned = depth_owned(&team, grid_column);
+    RankGroup group = group_of(panels, MATRIX_A, stage);
+    Range owned = depth_owned(&group, grid_column);
     *depth = (Range){owned.first - stage.depth.first, owned.count};
-    return travels(&panels->blocks->tiling, MATRIX_A)
+    return is_broadcast(&panels->blocks->tiling, MATRIX_A)
                ? view_in_buffer(panels, MATRIX_A, stage, owned)
                : view_in_block(panels, MATRIX_A, owned);
 }
 
-View panels_b(const Panels *panels, Stage stage, Comb *comb)
+View panels_b(const Panels *panels, Stage stage, BlockCyclic *cyclic)
 {
-    bool packed = travels(&panels->blocks->tiling, MATRIX_B);
-    *comb = packed ? EVERY_COLUMN : stage.comb;
+    bool packed = is_broadcast(&panels->blocks->tiling, MATRIX_B);
+    *cyclic = packed ? EVERY_COLUMN : stage.cyclic;
     return packed ? view_in_buffer(panels, MATRIX_B, stage, stage.depth)
                   : view_in_block(panels, MATRIX_B, stage.depth);
 }

@@ -1,11 +1,16 @@
 #include "dense/product.h"
 
-#include "dense/check.h"
-#include "dense/scales.h"
+#include "dense/ozaki/scales.h"
 #include "kernels/dense/table.h"
 
 const char *const PRODUCT_METHOD_NAMES[] = {"auto", "native", "emulated", "tf32", NULL};
 
+ProductMethod product_default_method(Precision precision, bool slow_double)
+{
+    return precision == PRECISION_DOUBLE && slow_double ? METHOD_EMULATED : METHOD_NATIVE;
+}
+
+/* An emulated product may fall back to the native one, with that one's panels. */
 Needs product_needs(const Tiling *tiling, Precision precision, ProductMethod method,
                     DeviceKind device)
 {
@@ -13,19 +18,16 @@ Needs product_needs(const Tiling *tiling, Precision precision, ProductMethod met
                    .elements = "rows",
                    .grid_columns = tiling->grid_columns,
                    .thread_bytes = device == DEVICE_GPU ? 0 : BLAS_THREAD_BYTES};
-    double workspace = (double)panels_bytes(tiling, precision, cut_make(tiling, false), 0);
+    double workspace = panels_device_bytes(tiling, precision, summa_schedule(tiling, false));
     if (method == METHOD_EMULATED) {
         workspace =
-            fmax(workspace, (double)panels_bytes(tiling, precision, cut_make(tiling, true), 0)) +
-            emulation_device_bytes(tiling, device);
-        needs.host_bytes = emulation_host_bytes(tiling);
+            fmax(workspace, panels_device_bytes(tiling, precision, summa_schedule(tiling, true))) +
+            ozaki_device_bytes(tiling, device);
+        needs.host_bytes = ozaki_host_bytes(tiling);
     }
-    needs.device_bytes = workspace + check_device_bytes(tiling);
-    needs.host_bytes += check_host_bytes(tiling);
-    for (Which which = MATRIX_A; which < MATRICES; which++) {
-        MatrixBlock block = blocks_describe(tiling, precision, which, 0);
-        needs.device_bytes += matrix_block_size(&block);
-    }
+    needs.device_bytes =
+        blocks_device_bytes(tiling, precision) + workspace + freivalds_device_bytes(tiling);
+    needs.host_bytes += freivalds_host_bytes(tiling);
     return needs;
 }
 
@@ -33,8 +35,11 @@ Status product_create(const Blocks *blocks, ProductMethod method, Product *produ
 {
     Runtime *runtime = blocks->runtime;
     *product = (Product){.blocks = blocks, .asked = method};
-    TRY(dense_kernels(runtime->device).blas_open(runtime->device, &product->blas));
-    return method == METHOD_EMULATED ? emulation_create(blocks, &product->emulation) : OK;
+    Status status = dense_kernels(runtime->device).blas_open(runtime->device, &product->blas);
+    if (!status && method == METHOD_EMULATED) {
+        status = ozaki_create(blocks, &product->ozaki);
+    }
+    return world_agree(runtime->world, status);
 }
 
 void product_destroy(Product *product)
@@ -42,7 +47,7 @@ void product_destroy(Product *product)
     if (product->blocks) {
         dense_kernels(product->blocks->runtime->device).blas_close(&product->blas);
         panels_destroy(&product->panels);
-        emulation_destroy(&product->emulation);
+        ozaki_destroy(&product->ozaki);
     }
     *product = (Product){0};
 }
@@ -51,27 +56,27 @@ Status product_prepare(Product *product)
 {
     const Blocks *blocks = product->blocks;
     if (product->asked == METHOD_EMULATED) {
-        TRY(emulation_prepare(&product->emulation, &product->obstacle));
+        TRY(ozaki_prepare(&product->ozaki, &product->fallback_reason));
     } else if (product->asked == METHOD_TF32 && blocks->runtime->device->kind != DEVICE_GPU) {
-        product->obstacle = "a CPU has no TF32";
+        product->fallback_reason = "a CPU has no TF32";
     }
-    ProductMethod method = product->obstacle ? METHOD_NATIVE : product->asked;
+    ProductMethod method = product->fallback_reason ? METHOD_NATIVE : product->asked;
     product->fetched = -1;
     if (method == product->method) {
         return OK;
     }
     product->method = method;
-    product->cut = cut_make(&blocks->tiling, method == METHOD_EMULATED);
+    product->schedule = summa_schedule(&blocks->tiling, method == METHOD_EMULATED);
     panels_destroy(&product->panels);
     return world_agree(blocks->runtime->world,
-                       panels_create(blocks, product->cut, &product->panels));
+                       panels_create(blocks, product->schedule, &product->panels));
 }
 
 static Status multiply_tiles(Product *product, Stage stage)
 {
     const Blocks *blocks = product->blocks;
     Runtime *runtime = blocks->runtime;
-    Comb all;
+    BlockCyclic all;
     MatrixMultiply tiles = {.blas = &product->blas,
                             .precision = blocks->precision,
                             .tf32 = product->method == METHOD_TF32,
@@ -96,7 +101,7 @@ static Status multiply(Product *product, int64_t step)
         return OK;
     }
     return product->method == METHOD_EMULATED
-               ? emulation_multiply(&product->emulation, &product->blas, &product->panels, stage)
+               ? ozaki_multiply(&product->ozaki, &product->blas, &product->panels, stage)
                : multiply_tiles(product, stage);
 }
 
@@ -109,7 +114,7 @@ Status product_step(Product *product, int64_t step)
         TRY(panels_end(panels));
         TRY(runtime_synchronize(product->blocks->runtime));
     }
-    product->fetched = step + 1 < product->cut.steps ? step + 1 : -1;
+    product->fetched = step + 1 < product->schedule.steps ? step + 1 : -1;
     TRY(product->fetched < 0 ? OK : panels_begin(panels, step + 1, true));
     TRY(multiply(product, step));
     TRY(product->fetched < 0 ? OK : panels_end(panels));
@@ -119,10 +124,15 @@ Status product_step(Product *product, int64_t step)
 Status product_multiply(Product *product)
 {
     TRY(product_prepare(product));
-    for (int64_t step = 0; step < product->cut.steps; step++) {
+    for (int64_t step = 0; step < product->schedule.steps; step++) {
         TRY(product_step(product, step));
     }
     return OK;
+}
+
+Status product_check(const Product *product, FreivaldsResult *result)
+{
+    return freivalds_check(product->blocks, product_error_bound(product), result);
 }
 
 double product_error_bound(const Product *product)
@@ -130,24 +140,24 @@ double product_error_bound(const Product *product)
     Precision precision = product->blocks->precision;
     int64_t depth = product->blocks->tiling.size.depth;
     double roundoff = precision_roundoff(precision);
-    double joining = (double)(size_divide_up(depth, product->cut.depth) + 1) * roundoff;
+    double joining = (double)(size_divide_up(depth, product->schedule.depth) + 1) * roundoff;
     if (product->method == METHOD_EMULATED) {
         return scales_tolerance(precision, depth) + joining;
     }
 
-    /* Tensor cores may cut off, and not round: both factors after 11 bits, and each sum. */
-    double summing = (double)product->cut.depth * roundoff + joining;
+    /* Tensor cores may truncate instead of rounding: both factors after 11 bits, and each sum. */
+    double summing = (double)product->schedule.depth * roundoff + joining;
     return product->method == METHOD_TF32 ? 0x1p-9 + 2 * summing : summing;
 }
 
 int product_moduli(const Product *product)
 {
-    return product->method == METHOD_EMULATED ? product->emulation.moduli.count : 0;
+    return product->method == METHOD_EMULATED ? product->ozaki.moduli.count : 0;
 }
 
 void product_warn_of_library(Log *log, const Blas *blas)
 {
-    if (blas->misjudges) {
+    if (blas->assumes_old_processor) {
         log_warning(log,
                     "%s does not know this processor, and runs several times slower than it "
                     "could; set OPENBLAS_CORETYPE to Haswell, or with AVX-512 to SkylakeX",

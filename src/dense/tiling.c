@@ -2,7 +2,7 @@
 
 #include "kernels/dense/ozaki.h"
 
-/* Tiles along a side: at least so many, and a multiple of that; each of at most that size. */
+/* The number of tiles along a side is a multiple of `count`, such that none exceeds `size`. */
 typedef struct {
     int64_t count;
     int64_t size;
@@ -30,21 +30,21 @@ static int64_t tile_side(int64_t extent, Rule rule)
     return size_round_up(side, side >= 1024 ? 128 : side >= 128 ? 32 : 4);
 }
 
-Slabs tiling_rows(const Tiling *tiling, Which which)
+Slabs tiling_rows(const Tiling *tiling, MatrixRole which)
 {
     return which == MATRIX_B
                ? (Slabs){tiling->size.depth, tiling->tile.depth, tiling->grid_rows, NULL}
                : (Slabs){tiling->size.rows, tiling->tile.rows, tiling->grid_rows, NULL};
 }
 
-Slabs tiling_columns(const Tiling *tiling, Which which)
+Slabs tiling_columns(const Tiling *tiling, MatrixRole which)
 {
     return which == MATRIX_A
                ? (Slabs){tiling->size.depth, tiling->tile.depth, tiling->grid_columns, NULL}
                : (Slabs){tiling->size.columns, tiling->tile.columns, tiling->grid_columns, NULL};
 }
 
-Window tiling_window(const Tiling *tiling, Which which, int rank)
+Window tiling_window(const Tiling *tiling, MatrixRole which, int rank)
 {
     return (Window){slabs_elements(tiling_rows(tiling, which), rank / tiling->grid_columns),
                     slabs_elements(tiling_columns(tiling, which), rank % tiling->grid_columns)};
@@ -66,12 +66,12 @@ static int64_t grid_cost(Tiling tiling, int64_t hiding_rows)
     return size_max(own.rows.count * own.columns.count, hiding_rows * received);
 }
 
-/* A wider grid has to gain a tenth: it sends more, and takes more memory. */
-static Tiling choose_grid(Tiling tiling, Cluster cluster)
+/* A wider grid must save a tenth of the time, since it sends more and takes more memory. */
+static Tiling choose_grid(Tiling tiling, GridRequest request)
 {
-    int ranks = cluster.ranks;
-    int64_t hiding_rows = cluster.device != DEVICE_GPU ? HIDING_ROWS_ON_CPU
-                          : cluster.spans_nodes        ? HIDING_ROWS_ACROSS_NODES
+    int ranks = request.ranks;
+    int64_t hiding_rows = request.device != DEVICE_GPU ? HIDING_ROWS_ON_CPU
+                          : request.spans_nodes        ? HIDING_ROWS_ACROSS_NODES
                                                        : HIDING_ROWS_IN_NODE;
     Tiling best = with_grid(tiling, ranks, 1);
     int64_t widest = size_min(ranks, size_divide_up(tiling.size.columns, tiling.tile.columns));
@@ -85,33 +85,33 @@ static Tiling choose_grid(Tiling tiling, Cluster cluster)
     return best;
 }
 
-Tiling tiling_make(Extents size, Cluster cluster)
+Tiling tiling_make(Extents size, GridRequest request)
 {
-    bool gpu = cluster.device == DEVICE_GPU;
+    bool gpu = request.device == DEVICE_GPU;
     Tiling tiling = {.size = size,
                      .tile = {tile_side(size.rows, gpu ? GPU_ROWS : CPU_ROWS),
                               tile_side(size.depth, DEPTH),
                               tile_side(size.columns, gpu ? GPU_COLUMNS : CPU_COLUMNS)}};
-    if (cluster.grid_columns > 0 && cluster.ranks % cluster.grid_columns == 0) {
-        return with_grid(tiling, cluster.ranks, (int)cluster.grid_columns);
+    if (request.grid_columns > 0 && request.ranks % request.grid_columns == 0) {
+        return with_grid(tiling, request.ranks, (int)request.grid_columns);
     }
-    return choose_grid(tiling, cluster);
+    return choose_grid(tiling, request);
 }
 
 /* Each panel of an emulated product ends in a pass over C, so its panels are as deep as they can
- * be, and bands keep them small. */
-Cut cut_make(const Tiling *tiling, bool emulated)
+ * be. Bands keep the buffers small. */
+SummaSchedule summa_schedule(const Tiling *tiling, bool emulated)
 {
     Extents size = tiling->size;
-    Cut cut = {.depth = tiling->tile.depth, .bands = 1};
+    SummaSchedule schedule = {.depth = tiling->tile.depth, .bands = 1};
     if (emulated && size.depth > 0) {
         int64_t panels = size_divide_up(size.depth, DEPTH_LIMIT);
-        cut.depth = size_round_up(size_divide_up(size.depth, panels), RESIDUE_DEPTH_UNIT);
-        cut.tooth_bits = size.columns >= 2048 ? 7 : 2;
-        cut.bands = size_min(size_max(LEAST_BANDS, size_divide_up(size.columns, BAND_COLUMNS)),
-                             size_max(1, size.columns >> cut.tooth_bits));
+        schedule.depth = size_round_up(size_divide_up(size.depth, panels), RESIDUE_DEPTH_UNIT);
+        schedule.block_bits = size.columns >= 2048 ? 7 : 2;
+        schedule.bands = size_min(size_max(LEAST_BANDS, size_divide_up(size.columns, BAND_COLUMNS)),
+                                  size_max(1, size.columns >> schedule.block_bits));
     }
     bool is_empty = size.rows == 0 || size.columns == 0;
-    cut.steps = is_empty ? 0 : size_divide_up(size.depth, cut.depth) * cut.bands;
-    return cut;
+    schedule.steps = is_empty ? 0 : size_divide_up(size.depth, schedule.depth) * schedule.bands;
+    return schedule;
 }

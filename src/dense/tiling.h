@@ -8,7 +8,7 @@
 #include "comm/slabs.h"
 #include "device/device.h"
 
-typedef enum { MATRIX_A, MATRIX_B, MATRIX_C, MATRICES } Which;
+typedef enum { MATRIX_A, MATRIX_B, MATRIX_C, MATRICES } MatrixRole;
 
 typedef struct {
     int64_t rows;    /* of A and C */
@@ -28,26 +28,27 @@ typedef struct {
     DeviceKind device;
     int ranks;
     bool spans_nodes;
-    int64_t grid_columns; /* the user's wish; it counts if it is positive and divides the ranks */
-} Cluster;
+    int64_t grid_columns; /* the caller's choice; used if positive and a divisor of the ranks */
+} GridRequest;
 
-Tiling tiling_make(Extents size, Cluster cluster);
+Tiling tiling_make(Extents size, GridRequest request);
 
 /* A matrix's rows among the grid's rows, and its columns among the grid's columns. */
-Slabs tiling_rows(const Tiling *tiling, Which which);
-Slabs tiling_columns(const Tiling *tiling, Which which);
+Slabs tiling_rows(const Tiling *tiling, MatrixRole which);
+Slabs tiling_columns(const Tiling *tiling, MatrixRole which);
 
 /* No rank's is larger than rank 0's. */
-Window tiling_window(const Tiling *tiling, Which which, int rank);
+Window tiling_window(const Tiling *tiling, MatrixRole which, int rank);
 
 /* The steps of a product, which depend on the sizes and the method alone. The depth is cut into
- * panels, which each entry of C adds in ascending order, and a step takes one band of one panel.
- * The bands interleave like combs, so that each has work for every column of any grid. */
+ * panels, which each entry of C adds in ascending order. The columns are dealt block-cyclically to
+ * bands, so that each band has work for every column of any grid. A step multiplies one band of one
+ * panel. Checkpoints hold this struct. */
 typedef struct {
     int64_t depth; /* of a panel */
     int64_t bands;
-    int64_t tooth_bits;
+    int64_t block_bits; /* a band's blocks have 2^block_bits columns */
     int64_t steps;
-} Cut;
+} SummaSchedule;
 
-Cut cut_make(const Tiling *tiling, bool emulated);
+SummaSchedule summa_schedule(const Tiling *tiling, bool emulated);

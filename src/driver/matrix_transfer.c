@@ -3,23 +3,11 @@
 #include "base/host.h"
 #include "driver/folder.h"
 
-#include <stdlib.h>
-
-Status matrix_transfer_in(Runtime *runtime, const MatrixBlock *block,
-                          Status (*read)(void *context, MatrixBlock *block), void *context)
+Status matrix_transfer_in(Runtime *runtime, const MatrixBlock *block, BlockFiller *read,
+                          void *context)
 {
-    MatrixBlock host = *block;
-    int64_t bytes = matrix_block_bytes(&host);
-    host.data = NULL;
     double start = host_seconds();
-    Status status = world_agree(runtime->world, host_allocate(bytes, 1, &host.data));
-    status = status ? status : world_agree(runtime->world, read(context, &host));
-    if (!status) {
-        status = stream_copy(runtime->compute, block->data, host.data, bytes);
-        status = runtime_drain(runtime, status);
-    }
-    free(host.data);
-    TRY(status);
+    TRY(matrix_block_upload(runtime, block, read, context));
     return timeline_add_host(runtime->device->timeline, SPAN_IO, "read", "host", start,
                              host_seconds());
 }

@@ -177,11 +177,12 @@ static Status real_run(Launch *launch)
     TRY(take_steps(launch, &stop));
 
     const Workload *workload = launch->workload;
-    Status shortfall = !stop && workload->shortfall ? workload->shortfall(launch->self) : OK;
+    Status unconverged =
+        !stop && workload->convergence_status ? workload->convergence_status(launch->self) : OK;
     json_t *summary = json_object();
-    Status status = finish(launch, stop, shortfall != OK, summary);
+    Status status = finish(launch, stop, unconverged != OK, summary);
     json_decref(summary);
-    return status_first(status, shortfall);
+    return status_first(status, unconverged);
 }
 
 /* Not collective: the other ranks may be anywhere. */

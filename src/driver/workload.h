@@ -3,7 +3,8 @@
  *     create or load; then verify or count (a dry run), or start; write; then step and write until
  *     done or stopped, and save now and then; report.
  *
- * All calls but `needs`, `listen`, `position`, `shortfall`, `files` and `destroy` are collective.
+ * All calls but `needs`, `listen`, `position`, `convergence_status`, `files` and `destroy` are
+ * collective.
  */
 #pragma once
 
@@ -102,8 +103,9 @@ typedef struct {
     /* Adds its own members to the summary, and a line of results for people. */
     Status (*report)(void *self, json_t *summary, uint64_t *checksum, char *line, size_t bytes);
 
-    /* Says why a run that is over fell short of its aim, with EXIT_NOT_CONVERGED. May be NULL. */
-    Status (*shortfall)(const void *self);
+    /* For a run that is over: OK, or why it did not converge, with EXIT_NOT_CONVERGED. May be
+     * NULL. */
+    Status (*convergence_status)(const void *self);
 
     Files (*files)(const void *self);
 } Workload;

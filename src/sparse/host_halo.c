@@ -1,81 +1,93 @@
+/* The arrays of an all-to-all-v that has failed are not freed: MPI may still use them. */
 #include "sparse/host_halo.h"
 
 #include <stdlib.h>
+#include <string.h>
 
-static Status list_ghosts(const SparseSlab *slab, HostHalo *halo)
+static Status list_ghosts(const CsrMatrix *csr, HostHalo *halo, int64_t **counts, int32_t **indices)
 {
-    int ranks = halo->world->size;
-    TRY(ghosts_find(slab, &halo->ghosts));
-    TRY(ghosts_list(&halo->ghosts, slab->slabs, &halo->requests));
-    TRY(ALLOCATE(halo->ghost_counts, ranks));
-    memcpy(halo->ghost_counts, halo->requests.counts, (size_t)BYTES_OF(int64_t, ranks));
+    TRY(ghost_columns_find(csr, &halo->ghosts));
+    TRY(ALLOCATE(*counts, halo->world->size));
+    TRY(ALLOCATE(*indices, halo->ghosts.count));
+    ghost_columns_by_owner(&halo->ghosts, csr->column_layout, *counts, *indices);
     return OK;
 }
 
-Status host_halo_create(World *world, const SparseSlab *slab, HostHalo *halo)
+/* Tells each owner which of its elements this rank needs. */
+static Status send_requests(HostHalo *halo, const int64_t *counts, int32_t **indices)
 {
-    *halo = (HostHalo){world, .rows = slab->rows};
-    TRY(world_agree(world, list_ghosts(slab, halo)));
-    return all_to_all_items(world, sizeof(int32_t), &halo->requests);
+    World *world = halo->world;
+    TRY(all_to_all_plan(world, counts, &halo->to_owners));
+    TRY(world_agree(world, ALLOCATE(halo->requested, halo->to_owners.receives.items)));
+    AllToAllArray array = {&halo->to_owners, sizeof(int32_t), *indices, halo->requested};
+    Status status = all_to_all_on_hosts(world, array);
+    if (status) {
+        *indices = halo->requested = NULL;
+    }
+    return status;
+}
+
+Status host_halo_create(World *world, const CsrMatrix *csr, HostHalo *halo)
+{
+    *halo = (HostHalo){world, .own_columns = csr->own_columns};
+    int64_t *counts = NULL;
+    int32_t *indices = NULL;
+    Status status = world_agree(world, list_ghosts(csr, halo, &counts, &indices));
+    status = status ? status : send_requests(halo, counts, &indices);
+    free(counts);
+    free(indices);
+    return status;
 }
 
 void host_halo_free(HostHalo *halo)
 {
-    ghosts_free(&halo->ghosts);
-    free(halo->ghost_counts);
-    items_by_rank_free(&halo->requests);
+    ghost_columns_free(&halo->ghosts);
+    all_to_all_free(&halo->to_owners);
+    free(halo->requested);
 }
 
 Status host_halo_allocate(const HostHalo *halo, double **vector)
 {
-    return world_agree(halo->world, ALLOCATE(*vector, halo->rows.count + halo->ghosts.count));
+    return world_agree(halo->world,
+                       ALLOCATE(*vector, halo->own_columns.count + halo->ghosts.count));
 }
 
-static Status allocate_parcels(const HostHalo *halo, const int64_t *counts, ItemsByRank *parcels)
+/* One allocation: a value for each ghost, and then one for each requested element. */
+static Status allocate_buffers(const HostHalo *halo, double **ghosts, double **requested)
 {
-    TRY(ALLOCATE(parcels->counts, halo->world->size));
-    memcpy(parcels->counts, counts, (size_t)BYTES_OF(int64_t, halo->world->size));
-    return host_allocate(parcels->total, sizeof(double), &parcels->items);
-}
-
-static Status send_elements(const HostHalo *halo, double *vector, ItemsByRank *parcels)
-{
-    const int32_t *rows = halo->requests.items;
-    parcels->total = halo->requests.total;
-    TRY(world_agree(halo->world, allocate_parcels(halo, halo->requests.counts, parcels)));
-    for (int64_t k = 0; k < parcels->total; k++) {
-        ((double *)parcels->items)[k] = vector[rows[k]];
-    }
-    TRY(all_to_all_items(halo->world, sizeof(double), parcels));
-    memcpy(vector + halo->rows.count, parcels->items, (size_t)BYTES_OF(double, parcels->total));
+    int64_t count = halo->ghosts.count + halo->to_owners.receives.items;
+    TRY(world_agree(halo->world, ALLOCATE(*ghosts, count)));
+    *requested = *ghosts + halo->ghosts.count;
     return OK;
 }
 
 Status host_halo_fill_ghosts(const HostHalo *halo, double *vector)
 {
-    ItemsByRank parcels = {0};
-    Status status = send_elements(halo, vector, &parcels);
-    items_by_rank_free(&parcels);
-    return status;
-}
-
-static Status send_ghosts(const HostHalo *halo, double *vector, ItemsByRank *parcels)
-{
-    const int32_t *rows = halo->requests.items;
-    parcels->total = halo->ghosts.count;
-    TRY(world_agree(halo->world, allocate_parcels(halo, halo->ghost_counts, parcels)));
-    memcpy(parcels->items, vector + halo->rows.count, (size_t)BYTES_OF(double, parcels->total));
-    TRY(all_to_all_items(halo->world, sizeof(double), parcels));
-    for (int64_t k = 0; k < parcels->total; k++) {
-        vector[rows[k]] = fmax(vector[rows[k]], ((const double *)parcels->items)[k]);
+    AllToAll plan = all_to_all_reversed(&halo->to_owners);
+    double *ghosts;
+    double *requested;
+    TRY(allocate_buffers(halo, &ghosts, &requested));
+    for (int64_t k = 0; k < plan.sends.items; k++) {
+        requested[k] = vector[halo->requested[k]];
     }
+    TRY(all_to_all_on_hosts(halo->world,
+                            (AllToAllArray){&plan, sizeof(double), requested, ghosts}));
+    memcpy(vector + halo->own_columns.count, ghosts, (size_t)BYTES_OF(double, halo->ghosts.count));
+    free(ghosts);
     return OK;
 }
 
 Status host_halo_reduce_max(const HostHalo *halo, double *vector)
 {
-    ItemsByRank parcels = {0};
-    Status status = send_ghosts(halo, vector, &parcels);
-    items_by_rank_free(&parcels);
-    return status;
+    const AllToAll *plan = &halo->to_owners;
+    double *ghosts;
+    double *requested;
+    TRY(allocate_buffers(halo, &ghosts, &requested));
+    memcpy(ghosts, vector + halo->own_columns.count, (size_t)BYTES_OF(double, halo->ghosts.count));
+    TRY(all_to_all_on_hosts(halo->world, (AllToAllArray){plan, sizeof(double), ghosts, requested}));
+    for (int64_t k = 0; k < plan->receives.items; k++) {
+        vector[halo->requested[k]] = fmax(vector[halo->requested[k]], requested[k]);
+    }
+    free(ghosts);
+    return OK;
 }

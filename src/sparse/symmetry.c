@@ -6,63 +6,62 @@ static const double DOUBLE_ROUNDING = 1e-13;
 static const double SINGLE_ROUNDING = 5e-7;
 
 typedef struct {
-    const SparseSlab *slab;
+    const CsrMatrix *csr;
     const HostHalo *halo;
-    double *slack;    /* of each row, ghosts included */
-    ItemsByRank sent; /* entries whose mirror image another rank has */
+    double *tolerances; /* for each row, and each ghost */
+    ItemsByRank sent;   /* entries a_ij whose mirror image a_ji another rank has */
 } Check;
 
-static double slack_between(const Check *check, int64_t i, int64_t column)
+static double tolerance_between(const Check *check, int64_t i, int64_t column)
 {
-    return fmin(check->slack[i], check->slack[host_halo_index(check->halo, column)]);
+    return fmin(check->tolerances[i], check->tolerances[host_halo_index(check->halo, column)]);
 }
 
 static bool needs_mirror(const Check *check, int64_t i, int64_t e)
 {
-    return fabs(check->slab->values[e]) > slack_between(check, i, check->slab->columns[e]);
+    return fabs(check->csr->values[e]) > tolerance_between(check, i, check->csr->columns[e]);
 }
 
-/* Of an entry that needs one, and whose column is one of this rank's rows. */
+/* For an entry above the tolerance, whose column is one of this rank's rows. */
 static bool has_mirror(const Check *check, MatrixEntry entry)
 {
-    int64_t i = entry.column - check->slab->rows.first;
-    double mirror = traits_entry(check->slab, i, entry.row);
-    return mirror != 0 && fabs(mirror - entry.value) <= slack_between(check, i, entry.row);
+    int64_t i = entry.column - check->csr->rows.first;
+    double mirror = csr_entry(check->csr, i, entry.row);
+    return mirror != 0 && fabs(mirror - entry.value) <= tolerance_between(check, i, entry.row);
 }
 
-static MatrixEntry entry_at(const SparseSlab *slab, int64_t i, int64_t e)
+static MatrixEntry entry_at(const CsrMatrix *csr, int64_t i, int64_t e)
 {
-    return (MatrixEntry){(int32_t)(slab->rows.first + i), (int32_t)slab->columns[e],
-                         slab->values[e]};
+    return (MatrixEntry){(int32_t)(csr->rows.first + i), (int32_t)csr->columns[e], csr->values[e]};
 }
 
 static bool own_block_is_symmetric(const Check *check)
 {
-    const SparseSlab *slab = check->slab;
+    const CsrMatrix *csr = check->csr;
     bool holds = true;
-#pragma omp parallel for num_threads(sparse_slab_threads(slab)) reduction(& : holds)
-    for (int64_t i = 0; i < slab->rows.count; i++) {
-        for (int64_t e = slab->starts[i]; holds && e < slab->starts[i + 1]; e++) {
-            holds = !range_holds(slab->rows, slab->columns[e]) || !needs_mirror(check, i, e) ||
-                    has_mirror(check, entry_at(slab, i, e));
+#pragma omp parallel for num_threads(csr_threads(csr)) reduction(& : holds)
+    for (int64_t i = 0; i < csr->rows.count; i++) {
+        for (int64_t e = csr->starts[i]; holds && e < csr->starts[i + 1]; e++) {
+            holds = !range_holds(csr->rows, csr->columns[e]) || !needs_mirror(check, i, e) ||
+                    has_mirror(check, entry_at(csr, i, e));
         }
     }
     return holds;
 }
 
-/* Counts the entries for each owner of their columns. With items, it also stores each at its
- * owner's count. */
+/* One pass of a counting sort by the owner of the column. Without `items` it counts; with them,
+ * `counts` are the places to store at. */
 static void sort_by_owner(const Check *check, const int32_t *owners, int64_t *counts,
                           MatrixEntry *items)
 {
-    const SparseSlab *slab = check->slab;
-    for (int64_t i = 0; i < slab->rows.count; i++) {
-        for (int64_t e = slab->starts[i]; e < slab->starts[i + 1]; e++) {
-            if (!range_holds(slab->rows, slab->columns[e]) && needs_mirror(check, i, e)) {
+    const CsrMatrix *csr = check->csr;
+    for (int64_t i = 0; i < csr->rows.count; i++) {
+        for (int64_t e = csr->starts[i]; e < csr->starts[i + 1]; e++) {
+            if (!range_holds(csr->rows, csr->columns[e]) && needs_mirror(check, i, e)) {
                 int64_t at =
-                    counts[owners[ghosts_number(&check->halo->ghosts, slab->columns[e])]]++;
+                    counts[owners[ghost_columns_number(&check->halo->ghosts, csr->columns[e])]]++;
                 if (items) {
-                    items[at] = entry_at(slab, i, e);
+                    items[at] = entry_at(csr, i, e);
                 }
             }
         }
@@ -77,9 +76,10 @@ static Status pack_entries(Check *check, int32_t **owners, int64_t **next)
     TRY(ALLOCATE(*owners, halo->ghosts.count));
     TRY(ALLOCATE(*next, ranks));
     TRY(ALLOCATE(sent->counts, ranks));
-    for (int64_t rank = 0, ghost = 0; rank < ranks; rank++) {
-        for (int64_t k = 0; k < halo->ghost_counts[rank]; k++) {
-            (*owners)[ghost++] = (int32_t)rank;
+    const PeerList *peers = &halo->to_owners.sends;
+    for (const Peer *peer = peers->peers; peer < peers->peers + peers->count; peer++) {
+        for (int64_t ghost = peer->items.first; ghost < range_end(peer->items); ghost++) {
+            (*owners)[ghost] = peer->rank;
         }
     }
     sort_by_owner(check, *owners, sent->counts, NULL);
@@ -107,26 +107,27 @@ static Status check_across_ranks(Check *check, int64_t *holds)
     return world_reduce(world, holds, 1, REDUCE_MIN);
 }
 
-/* Most matrices that are not symmetric show it before any entry travels. */
+/* The diagonal blocks come first: they show most asymmetry without sending any entry. */
 static Status compare(Check *check, double rounding, int64_t *holds)
 {
-    TRY(host_halo_allocate(check->halo, &check->slack));
-    for (int64_t i = 0; i < check->slab->rows.count; i++) {
-        check->slack[i] = rounding * traits_row_size(check->slab, i);
+    TRY(host_halo_allocate(check->halo, &check->tolerances));
+    for (int64_t i = 0; i < check->csr->rows.count; i++) {
+        check->tolerances[i] = rounding * csr_row_size(check->csr, i);
     }
-    TRY(host_halo_fill_ghosts(check->halo, check->slack));
+    TRY(host_halo_fill_ghosts(check->halo, check->tolerances));
     *holds = own_block_is_symmetric(check);
     TRY(world_reduce(check->halo->world, holds, 1, REDUCE_MIN));
     return *holds ? check_across_ranks(check, holds) : OK;
 }
 
-Status symmetry_check(const SparseSlab *slab, const Traits *traits, const HostHalo *halo,
-                      bool *is_symmetric)
+Status symmetry_check(const CsrMatrix *csr, const MatrixProperties *properties,
+                      const HostHalo *halo, bool *is_symmetric)
 {
-    Check check = {slab, .halo = halo};
+    Check check = {csr, .halo = halo};
     int64_t holds = false;
-    Status status = compare(&check, traits->is_single ? SINGLE_ROUNDING : DOUBLE_ROUNDING, &holds);
-    free(check.slack);
+    Status status =
+        compare(&check, properties->is_single ? SINGLE_ROUNDING : DOUBLE_ROUNDING, &holds);
+    free(check.tolerances);
     items_by_rank_free(&check.sent);
     *is_symmetric = holds;
     return status;

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "sparse/host_halo.h"
-#include "sparse/traits.h"
+#include "sparse/properties.h"
 
-/* Collective. An entry and its mirror image may differ by a rounding of the smaller of their rows'
- * sizes: terms that should cancel leave such a remainder, on one side or on both. */
-Status symmetry_check(const SparseSlab *slab, const Traits *traits, const HostHalo *halo,
-                      bool *is_symmetric);
+/* Collective. a_ij and a_ji may differ by a rounding error of the smaller of their rows' sizes,
+ * even if one of them is zero: terms that should cancel leave such a remainder. */
+Status symmetry_check(const CsrMatrix *csr, const MatrixProperties *properties,
+                      const HostHalo *halo, bool *is_symmetric);

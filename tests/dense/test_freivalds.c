@@ -1,6 +1,5 @@
 /* Spoils one entry of a product in several ways. The check must notice each. Run it on four ranks.
  */
-#include "dense/check.h"
 #include "dense/product.h"
 #include "ranks.h"
 
@@ -20,8 +19,9 @@ static Status spoil_last_entry(const Blocks *blocks, double change)
 static Status spoil_each(Runtime *runtime, Blocks *blocks, Product *product)
 {
     static const double CHANGES[] = {0, 1e-9, -1, NAN, INFINITY};
-    Tiling tiling = tiling_make((Extents){100, 200, 90},
-                                (Cluster){runtime->device->kind, runtime->world->size, false, 2});
+    Tiling tiling =
+        tiling_make((Extents){100, 200, 90},
+                    (GridRequest){runtime->device->kind, runtime->world->size, false, 2});
     TRY(blocks_create(runtime, &tiling, PRECISION_DOUBLE, blocks));
     TRY(blocks_fill_random(blocks, MATRIX_A, 1));
     TRY(blocks_fill_random(blocks, MATRIX_B, 1));
@@ -29,8 +29,8 @@ static Status spoil_each(Runtime *runtime, Blocks *blocks, Product *product)
     for (int c = 0; c < COUNT_OF(CHANGES); c++) {
         TRY(product_multiply(product));
         TRY(spoil_last_entry(blocks, CHANGES[c]));
-        Check check;
-        Status status = check_product(blocks, product_error_bound(product), &check);
+        FreivaldsResult check;
+        Status status = product_check(product, &check);
         bool noticed = status && strstr(status->message, "the product is wrong");
         status_free(status);
         if (noticed != (CHANGES[c] != 0)) {

@@ -3,21 +3,22 @@
 #include "unit.h"
 
 /* By the formulas that the kernels use, with a sum of `terms` equal products. */
-static double emulate(int count, double a, double b, int terms, uint16_t chance)
+static double emulate(int count, double a, double b, int terms, uint16_t random_bits)
 {
-    Rebuild rebuild = {.moduli = moduli_make(count), .plane_rows = 1, .plane_columns = 1};
+    Reconstruction reconstruction = {
+        .moduli = moduli_make(count), .plane_rows = 1, .plane_columns = 1};
     int32_t sums[MODULI_LIMIT];
-    Integer integers[4] = {integer_of(a, 0, chance), integer_of(b, 0, chance)};
+    Integer integers[4] = {integer_of(a, 0, random_bits), integer_of(b, 0, random_bits)};
     for (int t = 0; t < count; t++) {
-        uint32_t bytes = residues_of(integers, &rebuild.moduli.of[t]);
+        uint32_t bytes = residues_of(integers, &reconstruction.moduli.of[t]);
         sums[t] = terms * (int8_t)(bytes & 0xff) * (int8_t)(bytes >> 8 & 0xff);
     }
     double product;
-    rebuild.sums = sums;
-    rebuild.comb = EVERY_COLUMN;
-    rebuild.row_exponents = rebuild.column_exponents = &(int32_t){0};
-    rebuild.target.data = &product;
-    rebuild_entry(&rebuild, rebuild_words(&rebuild), 0, 0);
+    reconstruction.sums = sums;
+    reconstruction.cyclic = EVERY_COLUMN;
+    reconstruction.row_exponents = reconstruction.column_exponents = &(int32_t){0};
+    reconstruction.target.data = &product;
+    reconstruct_entry(&reconstruction, reconstruct_words(&reconstruction), 0, 0);
     return product;
 }
 
@@ -46,8 +47,8 @@ TEST(entries_go_to_an_integer_next_to_them_without_bias)
     const double values[] = {0.49, 0.51, -0.51, 2.3, -2.7, 1e-300, 5e-324, -0.0, 0x1p50 - 0.75};
     for (int v = 0; v < COUNT_OF(values); v++) {
         double bias = 0;
-        for (int chance = 128; chance < 1 << 16; chance += 256) {
-            double change = emulate(8, values[v], 1, 1, (uint16_t)chance) - values[v];
+        for (int random_bits = 128; random_bits < 1 << 16; random_bits += 256) {
+            double change = emulate(8, values[v], 1, 1, (uint16_t)random_bits) - values[v];
             assert_true(fabs(change) < 1);
             bias += change / 256;
         }

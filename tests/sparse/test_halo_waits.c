@@ -1,35 +1,32 @@
 /* Run it with --device check. */
-#include "driver/solve/operand.h"
-#include "sparse/methods.h"
+#include "sparse/generator.h"
+#include "sparse/linear_solver.h"
 #include "waits.h"
 
 static Status step(void *solver)
 {
-    return solver_iterate(solver, 1);
+    return krylov_iterate(solver, 1);
 }
 
-static Status drop_each(Runtime *runtime, SparseSlab *slab, Solver *solver)
+static Status drop_each(Runtime *runtime, CsrMatrix *csr, LinearSolver *solver)
 {
-    RowRecipe recipe = operand_poisson(6, 7, 30);
-    slab->slabs = operator_slabs(6 * 7 * 30, runtime->world->size);
-    TRY(sparse_slab_generate(runtime->world, &recipe, true, slab));
-    TRY(solver_create(runtime, slab, &KRYLOV_METHODS[SOLVE_CG], 0, solver));
-    solver->krylov.uniform = 1;
-    TRY(stream_copy(runtime->compute, krylov_vector(&solver->krylov, VECTOR_B), slab->values,
-                    slab->rows.count * (int64_t)sizeof(double))); /* any b that is not zero */
-    TRY(solver_weigh_b(solver, 6));
-    TRY(solver_measure(solver, false));
-    TRY(solver_restart(solver, 0));
-    return waits_drop_each(runtime, step, solver);
+    enum { ROWS = 6 * 7 * 30 };
+    RowGenerator poisson = generator_poisson(6, 7, 30);
+    KrylovSettings settings = krylov_defaults(ROWS);
+    csr_set_shape(csr, ROWS, ROWS, runtime->world->size);
+    TRY(csr_generate(runtime->world, &poisson, true, csr));
+    TRY(linear_solver_create(runtime, csr, &settings, solver));
+    TRY(linear_solver_begin(solver, csr->values, NULL)); /* any b that is not zero */
+    return waits_drop_each(runtime, step, &solver->krylov);
 }
 
 static Status test(Runtime *runtime)
 {
-    SparseSlab slab = {0};
-    Solver solver = {0};
-    Status status = runtime_drain(runtime, drop_each(runtime, &slab, &solver));
-    solver_destroy(&solver);
-    sparse_slab_free(&slab);
+    CsrMatrix csr = {0};
+    LinearSolver solver = {0};
+    Status status = runtime_drain(runtime, drop_each(runtime, &csr, &solver));
+    linear_solver_destroy(&solver);
+    csr_free(&csr);
     return status;
 }
 

@@ -38,8 +38,8 @@ Status judge_create(int64_t n, Precision precision, int64_t seed, Judge **create
 
     /* Places are uneven, so that they do not all fall alike in the tiles. */
     for (int64_t i = 0; i < judge->count; i++) {
-        Range stretch = range_part((Range){0, n}, judge->count, i);
-        int64_t place = stretch.first + i * 37 % stretch.count;
+        Range chunk = range_part((Range){0, n}, judge->count, i);
+        int64_t place = chunk.first + i * 37 % chunk.count;
         judge->places[i] = place;
         for (int64_t k = 0; k < n; k++) {
             rows[i * n + k] = entry_of(precision, entry_key(seed, MATRIX_A), place, k);

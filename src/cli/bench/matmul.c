@@ -1,7 +1,6 @@
 /* bench matmul: each method on all ranks, in turn with one plain call to the library on rank 0. */
 #include "base/host.h"
 #include "cli/bench/plain_product.h"
-#include "dense/check.h"
 #include "dense/product.h"
 #include "driver/capacity.h"
 
@@ -31,7 +30,7 @@ static Tiling tiling_of(const Trial *trial, int ranks)
 {
     const Runtime *runtime = trial->bench->runtime;
     return tiling_make((Extents){trial->n, trial->n, trial->n},
-                       (Cluster){runtime->device->kind, ranks, runtime->world->nodes > 1, 0});
+                       (GridRequest){runtime->device->kind, ranks, runtime->world->nodes > 1, 0});
 }
 
 static Needs trial_needs(const void *context, int ranks)
@@ -67,8 +66,8 @@ static Status check_method(Trial *trial, double *error)
 {
     Runtime *runtime = trial->bench->runtime;
     double bound = product_error_bound(&trial->product);
-    Check check;
-    TRY(check_product(&trial->blocks, bound, &check));
+    FreivaldsResult check;
+    TRY(product_check(&trial->product, &check));
     TRY(judge_error(trial->judge, runtime->compute, &trial->blocks.of[MATRIX_C], error));
     TRY(world_max_real(runtime->world, error, 1));
     return *error <= bound ? OK
@@ -82,7 +81,7 @@ static Status measure_method(Trial *trial, ProductMethod method, json_t *rows)
     MatrixBlock *c = &trial->blocks.of[MATRIX_C];
     TRY(stream_zero(runtime->compute, c->data, matrix_block_bytes(c)));
     product_destroy(&trial->product);
-    TRY(world_agree(runtime->world, product_create(&trial->blocks, method, &trial->product)));
+    TRY(product_create(&trial->blocks, method, &trial->product));
 
     double times[TURNS];
     double ratios[TURNS];
@@ -97,7 +96,7 @@ static Status measure_method(Trial *trial, ProductMethod method, json_t *rows)
 
     char name[64];
     snprintf(name, sizeof name, "slabwise %s%s", PRODUCT_METHOD_NAMES[method],
-             trial->product.obstacle ? ", gone native" : "");
+             trial->product.fallback_reason ? ", gone native" : "");
     json_t *row =
         bench_add_product_row(rows, name, c, measurement_of(times, TURNS), trial->peak, error);
     table_set(row, "speedup", measurement_of(ratios, TURNS).median);

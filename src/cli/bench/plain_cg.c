@@ -1,58 +1,71 @@
 #include "cli/bench/plain_cg.h"
 
 #include "cli/bench/baselines/table.h"
-#include "sparse/traits.h"
+#include "comm/all_to_all.h"
 
 #include <stdlib.h>
+#include <string.h>
 
-enum { VECTORS = 7 };
-
-double plain_cg_bytes(double rows, double nonzeros)
+static void take_arrays(Memory *memory, int64_t rows, double nonzeros, PlainCg *cg)
 {
-    return nonzeros * (sizeof(int32_t) + sizeof(double)) +
-           rows * (sizeof(int32_t) + VECTORS * sizeof(double));
+    PlainMatrix *matrix = &cg->matrix;
+    MEMORY_TAKE(memory, matrix->starts, rows + 1);
+    MEMORY_TAKE(memory, matrix->columns, nonzeros);
+    MEMORY_TAKE(memory, matrix->values, nonzeros);
+    double **vectors[] = {&cg->b, &cg->inverse,    &cg->x,          &cg->r,
+                          &cg->z, &matrix->vector, &matrix->product};
+    for (int v = 0; v < COUNT_OF(vectors); v++) {
+        memory_take_zeroed(memory, (double)rows, sizeof(double), vectors[v]);
+    }
 }
 
-/* Joins all ranks' items on rank 0's device. */
-static Status join(Runtime *runtime, const void *items, int64_t count, size_t item_bytes,
-                   void *pointer)
+double plain_cg_bytes(int64_t rows, double nonzeros)
+{
+    Memory counter = memory_counter(1);
+    take_arrays(&counter, rows, nonzeros, &(PlainCg){0});
+    return counter.bytes;
+}
+
+/* Gathers all ranks' items into `target`, on rank 0's device. */
+static Status gather(Runtime *runtime, const void *items, int64_t count, size_t item_bytes,
+                     void *target)
 {
     World *world = runtime->world;
-    ItemsByRank parcels = {.total = count};
-    Status status = ALLOCATE(parcels.counts, world->size);
-    status = world_agree(world, status ? status : host_allocate(count, item_bytes, &parcels.items));
+    ItemsByRank all = {.total = count};
+    Status status = ALLOCATE(all.counts, world->size);
+    status = world_agree(world, status ? status : host_allocate(count, item_bytes, &all.items));
     if (!status) {
-        parcels.counts[0] = count;
-        memcpy(parcels.items, items, (size_t)count * item_bytes);
-        status = all_to_all_items(world, item_bytes, &parcels);
+        all.counts[0] = count;
+        memcpy(all.items, items, (size_t)count * item_bytes);
+        status = all_to_all_items(world, item_bytes, &all);
     }
-    if (!status) {
-        status = world_agree(world, runtime_upload(runtime, parcels.items,
-                                                   parcels.total * (int64_t)item_bytes, pointer));
+    if (!status && world->rank == 0) {
+        status = stream_copy(runtime->compute, target, all.items, all.total * (int64_t)item_bytes);
+        status = runtime_drain(runtime, status);
     }
-    items_by_rank_free(&parcels);
-    return status;
+    items_by_rank_free(&all);
+    return world_agree(world, status);
 }
 
 /* `room` holds an index for each entry, and a number for each row and one more. */
-static Status join_matrix(const SparseSlab *slab, void *room, PlainCg *cg)
+static Status gather_matrix(const CsrMatrix *csr, void *room, PlainCg *cg)
 {
     Runtime *runtime = cg->runtime;
     int32_t *indices = room;
     int64_t starts = runtime->world->rank == 0;
-    for (int64_t i = 1; i <= slab->rows.count; i++) {
-        indices[starts++] = (int32_t)(slab->entries.first + slab->starts[i]);
+    for (int64_t i = 1; i <= csr->rows.count; i++) {
+        indices[starts++] = (int32_t)(csr->entries.first + csr->starts[i]);
     }
-    TRY(join(runtime, indices, starts, sizeof *indices, &cg->matrix.starts));
-    for (int64_t e = 0; e < slab->entries.count; e++) {
-        indices[e] = (int32_t)slab->columns[e];
+    TRY(gather(runtime, indices, starts, sizeof *indices, cg->matrix.starts));
+    for (int64_t e = 0; e < csr->entries.count; e++) {
+        indices[e] = (int32_t)csr->columns[e];
     }
-    TRY(join(runtime, indices, slab->entries.count, sizeof *indices, &cg->matrix.columns));
-    TRY(join(runtime, slab->values, slab->entries.count, sizeof(double), &cg->matrix.values));
-    for (int64_t i = 0; i < slab->rows.count; i++) {
-        ((double *)room)[i] = 1 / traits_diagonal(slab, i);
+    TRY(gather(runtime, indices, csr->entries.count, sizeof *indices, cg->matrix.columns));
+    TRY(gather(runtime, csr->values, csr->entries.count, sizeof(double), cg->matrix.values));
+    for (int64_t i = 0; i < csr->rows.count; i++) {
+        ((double *)room)[i] = 1 / csr_diagonal(csr, i);
     }
-    return join(runtime, room, slab->rows.count, sizeof(double), &cg->inverse);
+    return gather(runtime, room, csr->rows.count, sizeof(double), cg->inverse);
 }
 
 static int64_t vector_bytes(const PlainCg *cg)
@@ -60,51 +73,41 @@ static int64_t vector_bytes(const PlainCg *cg)
     return BYTES_OF(double, cg->matrix.rows);
 }
 
-static Status open_matrix(PlainCg *cg)
-{
-    double **vectors[] = {&cg->x, &cg->r, &cg->z, &cg->matrix.vector, &cg->matrix.product};
-    for (int v = 0; v < COUNT_OF(vectors); v++) {
-        TRY(runtime_allocate_zeroed(cg->runtime, vector_bytes(cg), vectors[v]));
-    }
-    return baseline_kernels(cg->runtime->device).plain_algebra.open(&cg->matrix);
-}
-
-Status plain_cg_create(Runtime *runtime, const SparseSlab *slab, const double *b, PlainCg *cg)
+Status plain_cg_create(Runtime *runtime, const CsrMatrix *csr, const double *b, PlainCg *cg)
 {
     World *world = runtime->world;
-    if (slab->nonzeros > INT32_MAX) {
+    if (csr->nonzeros > INT32_MAX) {
         return bad_input("bench solve: its baseline takes fewer than 2^31 nonzeros");
     }
-    *cg = (PlainCg){runtime, .matrix = {.stream = runtime->compute,
-                                        .rows = (int)slab->slabs.elements,
-                                        .nonzeros = (int)slab->nonzeros}};
+    *cg = (PlainCg){runtime, .memory.runtime = runtime,
+                    .matrix = {.stream = runtime->compute,
+                               .rows = (int)csr->row_layout.elements,
+                               .nonzeros = (int)csr->nonzeros}};
+    if (world->rank == 0) {
+        take_arrays(&cg->memory, cg->matrix.rows, cg->matrix.nonzeros, cg);
+    }
+    TRY(world_agree(world, memory_check(&cg->memory)));
+
     double *room;
-    TRY(world_agree(world,
-                    ALLOCATE(room, size_max(slab->rows.count, slab->entries.count / 2) + 1)));
-    Status status = join_matrix(slab, room, cg);
+    TRY(world_agree(world, ALLOCATE(room, size_max(csr->rows.count, csr->entries.count / 2) + 1)));
+    Status status = gather_matrix(csr, room, cg);
     free(room);
     TRY(status);
-    TRY(join(runtime, b, slab->rows.count, sizeof *b, &cg->b));
-    return world_agree(world, world->rank == 0 ? open_matrix(cg) : OK);
+    TRY(gather(runtime, b, csr->rows.count, sizeof *b, cg->b));
+    PlainAlgebra algebra = baseline_kernels(runtime->device).plain_algebra;
+    return world_agree(world, world->rank == 0 ? algebra.open(&cg->matrix) : OK);
 }
 
 void plain_cg_destroy(PlainCg *cg)
 {
-    if (!cg->runtime) {
-        return;
-    }
-    PlainMatrix *matrix = &cg->matrix;
-    baseline_kernels(cg->runtime->device).plain_algebra.close(matrix);
-    void *memory[] = {
-        matrix->starts, matrix->columns, matrix->values, matrix->vector, matrix->product,
-        cg->b,          cg->inverse,     cg->x,          cg->r,          cg->z};
-    for (int m = 0; m < COUNT_OF(memory); m++) {
-        device_release(cg->runtime->device, memory[m]);
+    if (cg->runtime) {
+        baseline_kernels(cg->runtime->device).plain_algebra.close(&cg->matrix);
+        memory_release(&cg->memory);
     }
 }
 
 /* From a new residual. Without a preconditioner, one dot product serves for both. */
-static Status turn_direction(PlainCg *cg)
+static Status update_direction(PlainCg *cg)
 {
     PlainAlgebra algebra = baseline_kernels(cg->runtime->device).plain_algebra;
     const PlainMatrix *matrix = &cg->matrix;
@@ -128,7 +131,7 @@ Status plain_cg_start(PlainCg *cg, bool jacobi)
     TRY(stream_zero(stream, cg->matrix.vector, vector_bytes(cg)));
     TRY(stream_copy(stream, cg->r, cg->b, vector_bytes(cg)));
     TRY(stream_synchronize(stream));
-    TRY(turn_direction(cg));
+    TRY(update_direction(cg));
     return stream_synchronize(stream);
 }
 
@@ -142,7 +145,7 @@ Status plain_cg_iterate(PlainCg *cg, int iterations)
         TRY(algebra.dot(matrix, matrix->vector, matrix->product, &curvature));
         TRY(algebra.add(matrix, cg->rho / curvature, matrix->vector, cg->x));
         TRY(algebra.add(matrix, -cg->rho / curvature, matrix->product, cg->r));
-        TRY(turn_direction(cg));
+        TRY(update_direction(cg));
     }
     return stream_synchronize(matrix->stream);
 }

@@ -3,11 +3,13 @@
 #pragma once
 
 #include "cli/bench/baselines/baselines.h"
-#include "sparse/solver.h"
+#include "runtime/memory.h"
+#include "sparse/csr.h"
 
 /* Start it zeroed. */
 typedef struct {
     Runtime *runtime;
+    Memory memory;      /* only rank 0 takes any */
     PlainMatrix matrix; /* multiplies p into q */
     double *b;
     double *inverse; /* of the diagonal */
@@ -20,10 +22,10 @@ typedef struct {
 } PlainCg;
 
 /* What it takes on rank 0's device, and on its host while it is made. */
-double plain_cg_bytes(double rows, double nonzeros);
+double plain_cg_bytes(int64_t rows, double nonzeros);
 
 /* Collective; `b` has the slab's rows. Call plain_cg_destroy afterwards, also if this fails. */
-Status plain_cg_create(Runtime *runtime, const SparseSlab *slab, const double *b, PlainCg *cg);
+Status plain_cg_create(Runtime *runtime, const CsrMatrix *csr, const double *b, PlainCg *cg);
 void plain_cg_destroy(PlainCg *cg);
 
 /* For rank 0. Both wait for the device. The first sets x to zero. */

@@ -1,6 +1,7 @@
 #include "cli/bench/plain_product.h"
 
 #include "base/host.h"
+#include "cli/bench/baselines/table.h"
 #include "dense/product.h"
 #include "kernels/dense/matrix_math.h"
 #include "kernels/dense/table.h"
@@ -28,7 +29,7 @@ Status plain_create(const Bench *bench, const Judge *judge, Precision precision,
     *plain = (PlainProduct){.bench = bench, .judge = judge};
     TRY(dense_kernels(bench->cpu.device).blas_open(bench->cpu.device, &plain->cpu_blas));
     TRY(gpu->device ? dense_kernels(gpu->device).blas_open(gpu->device, &plain->gpu_blas) : OK);
-    for (Which which = MATRIX_A; which < MATRICES; which++) {
+    for (MatrixRole which = MATRIX_A; which < MATRICES; which++) {
         MatrixBlock whole = {precision, n, n, {{0, n}, {0, n}}, matrix_stride(n), NULL};
         int64_t bytes = matrix_block_bytes(&whole);
         plain->host[which] = plain->device[which] = whole;
@@ -54,29 +55,29 @@ void plain_destroy(PlainProduct *plain)
     const Worker *worker = bench_worker(plain->bench);
     dense_kernels(plain->bench->cpu.device).blas_close(&plain->cpu_blas);
     dense_kernels(worker->device).blas_close(&plain->gpu_blas);
-    for (Which which = MATRIX_A; which < MATRICES; which++) {
+    baseline_kernels(worker->device).plain_gemm.close(plain->gemm_state);
+    for (MatrixRole which = MATRIX_A; which < MATRICES; which++) {
         device_release_pinned(worker->device, plain->host[which].data);
         device_release(worker->device, plain->device[which].data);
     }
 }
 
-static Status queue_call(const Worker *worker, Blas *blas, const MatrixBlock blocks[MATRICES],
-                         int64_t rows)
+static Status queue_call(PlainProduct *plain, const Worker *worker,
+                         const MatrixBlock blocks[MATRICES], int64_t rows)
 {
     Window window = {{0, rows}, blocks->own.columns};
-    MatrixMultiply call = {.blas = blas,
-                           .precision = blocks->precision,
+    MatrixMultiply call = {.precision = blocks->precision,
                            .a = matrix_block_view(&blocks[MATRIX_A], window),
                            .b = matrix_block_view(&blocks[MATRIX_B], blocks->own),
                            .c = matrix_block_view(&blocks[MATRIX_C], window)};
-    return dense_kernels(worker->device).matrix_multiply_whole(worker->stream, &call);
+    return baseline_kernels(worker->device)
+        .plain_gemm.multiply(worker->stream, &call, &plain->gemm_state);
 }
 
 Status plain_multiply(PlainProduct *plain)
 {
     const Worker *worker = bench_worker(plain->bench);
-    Blas *blas = plain->bench->gpu.device ? &plain->gpu_blas : &plain->cpu_blas;
-    TRY(queue_call(worker, blas, main_blocks(plain), plain->host->rows));
+    TRY(queue_call(plain, worker, main_blocks(plain), plain->host->rows));
     return stream_synchronize(worker->stream);
 }
 
@@ -123,7 +124,7 @@ static Status time_cpu(PlainProduct *plain, int64_t rows, double *seconds)
 {
     const Worker *cpu = &plain->bench->cpu;
     *seconds = -host_seconds();
-    TRY(queue_call(cpu, &plain->cpu_blas, plain->host, rows));
+    TRY(queue_call(plain, cpu, plain->host, rows));
     TRY(stream_synchronize(cpu->stream));
     *seconds += host_seconds();
     return OK;
@@ -160,7 +161,7 @@ static Status multiply_with_copies(void *context)
     const Worker *gpu = &plain->bench->gpu;
     TRY(copy_block(gpu->stream, &plain->device[MATRIX_A], &plain->host[MATRIX_A]));
     TRY(copy_block(gpu->stream, &plain->device[MATRIX_B], &plain->host[MATRIX_B]));
-    TRY(queue_call(gpu, &plain->gpu_blas, plain->device, plain->host->rows));
+    TRY(queue_call(plain, gpu, plain->device, plain->host->rows));
     TRY(copy_block(gpu->stream, &plain->host[MATRIX_C], &plain->device[MATRIX_C]));
     return stream_synchronize(gpu->stream);
 }

@@ -12,8 +12,9 @@ typedef struct {
     const Judge *judge;
     MatrixBlock host[MATRICES];   /* pinned */
     MatrixBlock device[MATRICES]; /* on the GPU, if there is one */
-    Blas cpu_blas;
+    Blas cpu_blas;                /* these two name the libraries */
     Blas gpu_blas;
+    void *gemm_state; /* the GPU's; see PlainGemm */
 } PlainProduct;
 
 /* Call plain_destroy afterwards, also if this fails. */

@@ -1,6 +1,6 @@
 #include "cli/bench/power_law.h"
 
-#include "kernels/dense/matrix_math.h"
+#include "kernels/common/random.h"
 
 enum { SHORTEST = 4, LONG_ROWS = 10 };
 
@@ -21,10 +21,11 @@ static int64_t length_of(int64_t size, int64_t row, uint64_t state)
     return size_min(length, size_min(size, size_max(SHORTEST, size / 100)));
 }
 
-static int64_t make_row(const RowRecipe *recipe, int64_t row, int64_t *columns, double *values)
+static int64_t make_row(const RowGenerator *generator, int64_t row, int64_t *columns,
+                        double *values)
 {
-    int64_t size = recipe->sizes[0];
-    uint64_t state = scramble(recipe->key, (uint64_t)row);
+    int64_t size = generator->sizes[0];
+    uint64_t state = scramble(generator->key, (uint64_t)row);
     int64_t length = length_of(size, row, state);
     for (int64_t e = 0, end = 0; columns && e < length; e++) {
         Range part = {end, (e + 1) * size / length - end};
@@ -37,7 +38,7 @@ static int64_t make_row(const RowRecipe *recipe, int64_t row, int64_t *columns, 
     return length;
 }
 
-RowRecipe power_law_recipe(int64_t rows)
+RowGenerator power_law_generator(int64_t rows)
 {
-    return (RowRecipe){{rows}, 1, make_row, NULL};
+    return (RowGenerator){{rows}, 1, make_row, NULL};
 }

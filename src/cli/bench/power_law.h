@@ -6,8 +6,8 @@
  * symmetric. */
 #pragma once
 
-#include "sparse/sparse_slab.h"
+#include "sparse/generator.h"
 
 enum { POWER_LAW_MEAN_LENGTH = 13 }; /* at most, with the ten */
 
-RowRecipe power_law_recipe(int64_t rows);
+RowGenerator power_law_generator(int64_t rows);

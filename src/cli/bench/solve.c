@@ -6,9 +6,9 @@
 #include "driver/capacity.h"
 #include "driver/solve/operand.h"
 #include "io/matrices/matrix_name.h"
-#include "kernels/dense/matrix_math.h"
-#include "sparse/equilibration.h"
-#include "sparse/methods.h"
+#include "kernels/common/random.h"
+#include "sparse/krylov/methods.h"
+#include "sparse/krylov/steps.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -26,35 +26,40 @@ typedef struct {
     double copy_rate;
     const char *name;
     Operand matrix;
-    SparseSlab slab;
-    Equilibration scales;
+    CsrMatrix csr;
+    MatrixAnalysis analysis;
     double *b;
-    Solver solver;
+    KrylovSolver solver;
     PlainCg plain;
 } Trial;
 
 static Needs trial_needs(const void *context, int ranks)
 {
     const Trial *trial = context;
-    double rows = (double)trial->matrix.file.rows;
+    int64_t rows = trial->matrix.file.rows;
     double nonzeros = operand_guess_nonzeros(&trial->matrix);
     double plain = trial->bench->runtime->world->rank == 0 ? plain_cg_bytes(rows, nonzeros) : 0;
-    double own = operator_bytes(rows, nonzeros) + rows * VECTOR_NAMES * sizeof(double);
-    double host = operator_host_bytes(rows, nonzeros, trial->matrix.file.format != NULL);
-    return (Needs){.slabs.elements = trial->matrix.file.rows,
+    CsrMatrix shape = {0};
+    csr_set_shape(&shape, rows, rows, ranks);
+    KrylovPlan plan = {.slab = csr_largest_slab(shape.row_layout, nonzeros),
+                       .method = &CG_METHOD,
+                       .preconditioner = &JACOBI_PRECONDITIONER};
+    return (Needs){.slabs.elements = rows,
                    .elements = "rows",
-                   .device_bytes = plain + own / ranks,
-                   .host_bytes = plain + host / ranks};
+                   .device_bytes = plain + krylov_device_bytes(plan),
+                   .host_bytes =
+                       plain + operand_host_bytes(plan.slab, trial->matrix.file.format != NULL)};
 }
 
-static Status make_slab(void *context)
+static Status make_csr(void *context)
 {
     Trial *trial = context;
     Runtime *runtime = trial->bench->runtime;
-    sparse_slab_free(&trial->slab);
-    trial->slab.slabs = operator_slabs(trial->matrix.file.rows, runtime->world->size);
-    trial->slab.threads = runtime->device->threads;
-    return operand_make_slab(runtime->world, &trial->matrix, true, &trial->slab);
+    int64_t rows = trial->matrix.file.rows;
+    csr_free(&trial->csr);
+    csr_set_shape(&trial->csr, rows, rows, runtime->world->size);
+    trial->csr.threads = runtime->device->threads;
+    return operand_make_csr(runtime->world, &trial->matrix, true, &trial->csr);
 }
 
 static Status time_reading(Trial *trial)
@@ -64,7 +69,7 @@ static Status time_reading(Trial *trial)
     int64_t bytes = 0;
     TRY(world_agree(world, path_input_bytes(trial->matrix.file.path, &bytes)));
     Measurement time;
-    TRY(bench_time(world, make_slab, trial, 1, 1, &time));
+    TRY(bench_time(world, make_csr, trial, 1, 1, &time));
     double rate = (double)bytes / time.median / world->size;
     if (bench->prints) {
         printf("\nReading the file into sorted rows takes %s: %.0f MB/s on each rank.\n",
@@ -77,38 +82,37 @@ static Status time_reading(Trial *trial)
 static Status set_up(Trial *trial)
 {
     Runtime *runtime = trial->bench->runtime;
-    const SparseSlab *slab = &trial->slab;
+    const CsrMatrix *csr = &trial->csr;
     TRY(capacity_check(runtime, trial_needs, trial));
-    TRY(trial->matrix.file.format ? time_reading(trial) : make_slab(trial));
-    TRY(equilibration_survey(runtime->world, slab, operand_is_poisson(&trial->matrix),
-                             &trial->scales));
-    TRY(world_agree(runtime->world, ALLOCATE(trial->b, slab->rows.count)));
-    for (int64_t i = 0; i < slab->rows.count; i++) {
-        trial->b[i] = entry_random(1, slab->rows.first + i, 0);
+    TRY(trial->matrix.file.format ? time_reading(trial) : make_csr(trial));
+    TRY(analysis_create(runtime->world, csr, &trial->analysis));
+    TRY(world_agree(runtime->world, ALLOCATE(trial->b, csr->rows.count)));
+    for (int64_t i = 0; i < csr->rows.count; i++) {
+        trial->b[i] = entry_random(1, csr->rows.first + i, 0);
     }
-    TRY(plain_cg_create(runtime, slab, trial->b, &trial->plain));
-    TRY(solver_create(runtime, slab, &KRYLOV_METHODS[SOLVE_CG], 0, &trial->solver));
-    TRY(stream_copy(runtime->compute, krylov_vector(&trial->solver.krylov, VECTOR_B), trial->b,
-                    BYTES_OF(*trial->b, slab->rows.count)));
-    return solver_weigh_b(&trial->solver, 1);
+    TRY(plain_cg_create(runtime, csr, trial->b, &trial->plain));
+    TRY(krylov_create(runtime, &trial->analysis, &CG_METHOD, 0, &trial->solver));
+    TRY(stream_copy(runtime->compute, krylov_vector(&trial->solver.data, VECTOR_B), trial->b,
+                    BYTES_OF(*trial->b, csr->rows.count)));
+    return krylov_scale_b(&trial->solver, 1);
 }
 
 /* Both start from zero. The times are those of one iteration. */
 static Status take_turn(Trial *trial, bool jacobi, int iterations, double *plain, double *own)
 {
     World *world = trial->bench->runtime->world;
-    Solver *solver = &trial->solver;
+    KrylovSolver *solver = &trial->solver;
     Status status = world->rank == 0 ? plain_cg_start(&trial->plain, jacobi) : OK;
     double began = host_seconds();
     status = status || world->rank > 0 ? status : plain_cg_iterate(&trial->plain, iterations);
     *plain = (host_seconds() - began) / iterations;
     TRY(world_agree(world, status));
 
-    TRY(solver_clear(solver, VECTOR_X));
-    TRY(solver_measure(solver, false));
-    TRY(solver_restart(solver, 0));
+    TRY(krylov_clear(solver, VECTOR_X));
+    TRY(krylov_measure(solver, false));
+    TRY(krylov_restart(solver, 0));
     began = host_seconds();
-    TRY(solver_iterate(solver, iterations));
+    TRY(krylov_iterate(solver, iterations));
     *own = (host_seconds() - began) / iterations;
     if (solver->state->halt) {
         return bad_input("bench solve: %s: cg ends in under %d iterations, and cannot be timed; "
@@ -118,26 +122,25 @@ static Status take_turn(Trial *trial, bool jacobi, int iterations, double *plain
     return world_max_real(world, own, 1);
 }
 
-/* The true residual must be the one that `recurred` claims. */
-static Status check_residual(Trial *trial, double recurred, const char *whose)
+/* The true residual must be the one that `recursive` claims. */
+static Status check_residual(Trial *trial, double recursive, const char *whose)
 {
     World *world = trial->bench->runtime->world;
     const KrylovState *state = trial->solver.state;
-    TRY(solver_measure(&trial->solver, true));
+    TRY(krylov_measure(&trial->solver, true));
     bool agrees =
-        fabs(state->measured - recurred) <= AGREEMENT * fmax(recurred, state->first_residual);
+        fabs(state->measured - recursive) <= AGREEMENT * fmax(recursive, state->first_residual);
     return world_agree(world,
                        agrees || world->rank > 0
                            ? OK
                            : failure("bench solve: %s: the true residual is %.10g, but %s is %.10g",
-                                     trial->name, state->measured, whose, recurred));
+                                     trial->name, state->measured, whose, recursive));
 }
 
 static Status add_row(Trial *trial, bool jacobi, Measurement time, json_t **row)
 {
-    const Operator *matrix = &trial->solver.matrix;
-    int64_t bytes = operator_held_bytes(matrix);
-    TRY(world_reduce(matrix->runtime->world, &bytes, 1, REDUCE_SUM));
+    int64_t bytes = spmv_held_bytes(&trial->solver.spmv);
+    TRY(world_reduce(trial->bench->runtime->world, &bytes, 1, REDUCE_SUM));
     double passes = PASSES + jacobi * JACOBI_PASSES;
     double rate =
         ((double)bytes + passes * (double)trial->solver.size * sizeof(double)) / time.median;
@@ -145,20 +148,21 @@ static Status add_row(Trial *trial, bool jacobi, Measurement time, json_t **row)
     *row = table_add_row(trial->rows, trial->name, time);
     table_set(*row, "bytes_per_second", rate);
     table_set(*row, "share_of_copy", rate / trial->copy_rate);
-    table_set(*row, "bytes_per_nonzero", (double)bytes / (double)trial->slab.nonzeros);
+    table_set(*row, "bytes_per_nonzero", (double)bytes / (double)trial->csr.nonzeros);
     return json_merge(*row, json_pack("{ss sI sI}", "preconditioner", jacobi ? "jacobi" : "none",
                                       "rows", (json_int_t)trial->solver.size, "nonzeros",
-                                      (json_int_t)trial->slab.nonzeros));
+                                      (json_int_t)trial->csr.nonzeros));
 }
 
-/* Two right loops drift apart on an ill-conditioned matrix, so they are compared early. */
+/* Two correct implementations drift apart on an ill-conditioned matrix, so they are compared after
+ * a few iterations. */
 static Status measure(Trial *trial, bool jacobi)
 {
     double plain[TURNS];
     double own[TURNS];
     double ratios[TURNS];
-    trial->scales.has_jacobi = jacobi;
-    TRY(equilibration_precondition(&trial->scales, &trial->solver));
+    TRY(krylov_set_preconditioner(&trial->solver,
+                                  jacobi ? &JACOBI_PRECONDITIONER : &NO_PRECONDITIONER));
     host_dismiss_threads();
     TRY(take_turn(trial, jacobi, COMPARED_ITERATIONS, plain, own));
     TRY(check_residual(trial, trial->plain.residual, "the baseline's"));
@@ -181,12 +185,13 @@ static Status run_case(Trial trial, const char *name, Operand matrix)
     trial.matrix = matrix;
     Status status = set_up(&trial);
     status = status ? status : measure(&trial, false);
-    status = status || trial.scales.traits.zero_diagonal >= 0 ? status : measure(&trial, true);
+    status =
+        status || trial.analysis.properties.zero_diagonal >= 0 ? status : measure(&trial, true);
     status = runtime_drain(trial.bench->runtime, status);
-    solver_destroy(&trial.solver);
+    krylov_destroy(&trial.solver);
     plain_cg_destroy(&trial.plain);
-    equilibration_free(&trial.scales);
-    sparse_slab_free(&trial.slab);
+    analysis_free(&trial.analysis);
+    csr_free(&trial.csr);
     free(trial.b);
     return status;
 }
@@ -224,7 +229,7 @@ static Status run_recipes(Trial trial)
     TRY(run_poisson(trial, (int)lround(cbrt((double)points))));
     TRY(run_case(trial, "power law",
                  (Operand){.file = {.rows = rows, .listed = POWER_LAW_MEAN_LENGTH * rows},
-                           .recipe = power_law_recipe(rows)}));
+                           .generator = power_law_generator(rows)}));
     return run_poisson(trial, SMALL_SIDE);
 }
 

@@ -17,7 +17,7 @@ static const Field FIELDS[] = {
     {"Vector", VALUE_INTEGER, 1, offsetof(Matmul, problem.gives_vector)},
     {"EntryBytes", VALUE_INTEGER, 1, offsetof(Matmul, entry_bytes)},
     {"Method", VALUE_TEXT, 1, offsetof(Matmul, method)},
-    {"Cut", VALUE_INTEGER, 4, offsetof(Matmul, cut)},
+    {"Cut", VALUE_INTEGER, 4, offsetof(Matmul, schedule)},
     {0},
 };
 
@@ -30,11 +30,12 @@ Tiling matmul_tiling(const Matmul *matmul, int ranks)
 {
     const World *world = matmul->world;
     bool spans_nodes = ranks == world->size ? world->nodes > 1 : ranks > RANKS_IN_A_NODE;
-    return tiling_make(matmul->problem.size, (Cluster){matmul->machine.device, ranks, spans_nodes,
-                                                       matmul->settings->grid_columns});
+    return tiling_make(
+        matmul->problem.size,
+        (GridRequest){matmul->machine.device, ranks, spans_nodes, matmul->settings->grid_columns});
 }
 
-bool matmul_saves(const Matmul *matmul, Which which)
+bool matmul_saves(const Matmul *matmul, MatrixRole which)
 {
     return which == MATRIX_C || !matmul->problem.is_random[which];
 }
@@ -68,11 +69,12 @@ Status matmul_create(World *world, Machine machine, void *memory, void **self)
                       (matmul->files[0].is_single && matmul->files[1].is_single);
         settings->precision = single ? MATMUL_PRECISION_SINGLE : MATMUL_PRECISION_DOUBLE;
     }
-    bool is_double = settings->precision == MATMUL_PRECISION_DOUBLE;
+    Precision precision =
+        settings->precision == MATMUL_PRECISION_DOUBLE ? PRECISION_DOUBLE : PRECISION_SINGLE;
     if (settings->method == METHOD_AUTO) {
-        settings->method = is_double && machine.slow_double ? METHOD_EMULATED : METHOD_NATIVE;
+        settings->method = product_default_method(precision, machine.slow_double);
     }
-    matmul->entry_bytes = precision_bytes(is_double ? PRECISION_DOUBLE : PRECISION_SINGLE);
+    matmul->entry_bytes = precision_bytes(precision);
     matmul->method = strdup(PRODUCT_METHOD_NAMES[settings->method]);
     return matmul->method ? OK : host_exhausted(1);
 }
@@ -126,7 +128,7 @@ Status matmul_save(void *self, CheckpointContents *contents)
 {
     const Matmul *matmul = self;
     TRY(writer_finish(matmul->writer));
-    for (Which which = MATRIX_A; which < MATRICES; which++) {
+    for (MatrixRole which = MATRIX_A; which < MATRICES; which++) {
         NamedMatrix matrix = {NAMES[which], matmul->blocks.of[which]};
         TRY(matmul_saves(matmul, which) ? checkpoint_add_matrix(contents, matrix) : OK);
     }
@@ -135,7 +137,7 @@ Status matmul_save(void *self, CheckpointContents *contents)
 
 typedef struct {
     const Matmul *matmul;
-    Which which;
+    MatrixRole which;
 } Source;
 
 static Status read_block(void *context, MatrixBlock *block)
@@ -153,7 +155,7 @@ Status matmul_upload(Matmul *matmul, Runtime *runtime)
     Tiling tiling = matmul_tiling(matmul, matmul->world->size);
     TRY(world_agree(matmul->world,
                     blocks_create(runtime, &tiling, matmul_precision(matmul), blocks)));
-    for (Which which = MATRIX_A; which < (matmul->checkpoint ? MATRICES : MATRIX_C); which++) {
+    for (MatrixRole which = MATRIX_A; which < (matmul->checkpoint ? MATRICES : MATRIX_C); which++) {
         TRY(matmul_saves(matmul, which)
                 ? matrix_transfer_in(runtime, &blocks->of[which], read_block,
                                      &(Source){matmul, which})

@@ -2,9 +2,9 @@
  * workload.c runs it. */
 #pragma once
 
-#include "dense/check.h"
 #include "dense/product.h"
 #include "driver/matmul/factors.h"
+#include "driver/workload.h"
 #include "io/matrices/matrix_output.h"
 
 typedef struct {
@@ -18,13 +18,13 @@ typedef struct {
     Problem problem;
     int64_t entry_bytes;
     char *method; /* the name of the one asked for */
-    Cut cut;
+    SummaSchedule schedule;
     int64_t step;
 
     Blocks blocks;
     Product product;
     Writer *writer;
-    Check check;
+    FreivaldsResult check;
 } Matmul;
 
 /* These are a Workload's. */
@@ -39,7 +39,7 @@ Precision matmul_precision(const Matmul *matmul);
 Tiling matmul_tiling(const Matmul *matmul, int ranks);
 
 /* A checkpoint leaves out a factor that can be made again. */
-bool matmul_saves(const Matmul *matmul, Which which);
+bool matmul_saves(const Matmul *matmul, MatrixRole which);
 
 /* Collective. Creates the blocks, and fills them. */
 Status matmul_upload(Matmul *matmul, Runtime *runtime);

@@ -24,7 +24,7 @@ static Needs needs(const void *self, int ranks)
     Needs needs =
         product_needs(&tiling, precision, matmul->settings->method, matmul->machine.device);
     needs.checkpoint_bytes = CHECKPOINT_OWN_BYTES;
-    for (Which which = MATRIX_A; which < MATRICES; which++) {
+    for (MatrixRole which = MATRIX_A; which < MATRICES; which++) {
         MatrixBlock block = blocks_describe(&tiling, precision, which, 0);
         if (matmul_saves(matmul, which)) {
             needs.host_bytes += matrix_block_size(&block);
@@ -36,12 +36,12 @@ static Needs needs(const void *self, int ranks)
     return needs;
 }
 
-static Status count(void *self, int ranks, StepCost *load)
+static Status count(void *self, int ranks, StepCost *cost)
 {
     const Matmul *matmul = self;
     Tiling tiling = matmul_tiling(matmul, ranks);
-    *load = panels_load(&tiling, matmul_precision(matmul),
-                        cut_make(&tiling, matmul->settings->method == METHOD_EMULATED));
+    *cost = panels_step_cost(&tiling, matmul_precision(matmul),
+                             summa_schedule(&tiling, matmul->settings->method == METHOD_EMULATED));
     return OK;
 }
 
@@ -55,9 +55,9 @@ static void introduce(const Matmul *matmul)
     if (product_moduli(product) > 0) {
         snprintf(moduli, sizeof moduli, " (moduli: %d)", product_moduli(product));
     }
-    if (product->obstacle) {
+    if (product->fallback_reason) {
         log_warning(log, "going native, not %s: %s", PRODUCT_METHOD_NAMES[product->asked],
-                    product->obstacle);
+                    product->fallback_reason);
     }
     log_note(log,
              "%" PRId64 "x%" PRId64 " times %" PRId64 "x%" PRId64
@@ -77,15 +77,15 @@ static Status start(void *self, Runtime *runtime)
     Matmul *matmul = self;
     Product *product = &matmul->product;
     TRY(matmul_upload(matmul, runtime));
-    TRY(world_agree(matmul->world,
-                    product_create(&matmul->blocks, matmul->settings->method, product)));
+    TRY(product_create(&matmul->blocks, matmul->settings->method, product));
     TRY(product_prepare(product));
-    if (matmul->checkpoint && memcmp(&matmul->cut, &product->cut, sizeof(Cut)) != 0) {
+    if (matmul->checkpoint &&
+        memcmp(&matmul->schedule, &product->schedule, sizeof(SummaSchedule)) != 0) {
         return world_agree(matmul->world,
                            bad_input("%s: its steps are not those of this version of slabwise",
                                      checkpoint_path(matmul->checkpoint)));
     }
-    matmul->cut = product->cut;
+    matmul->schedule = product->schedule;
     introduce(matmul);
     return runtime_synchronize(runtime);
 }
@@ -102,7 +102,7 @@ static Status step(void *self, int64_t most)
 static Position position(const void *self)
 {
     const Matmul *matmul = self;
-    Position position = {.step = matmul->step, .steps = matmul->cut.steps};
+    Position position = {.step = matmul->step, .steps = matmul->schedule.steps};
     snprintf(position.remark, sizeof position.remark, "%s",
              PRODUCT_METHOD_NAMES[matmul->product.method]);
     return position;
@@ -111,8 +111,8 @@ static Position position(const void *self)
 static Status check_result(Matmul *matmul)
 {
     Log *log = &matmul->world->log;
-    Check *check = &matmul->check;
-    TRY(check_product(&matmul->blocks, product_error_bound(&matmul->product), check));
+    FreivaldsResult *check = &matmul->check;
+    TRY(product_check(&matmul->product, check));
     if (check->unchecked_rows > 0) {
         log_warning(log,
                     "%" PRId64 " of the product's rows cannot be checked: values are not finite, "
@@ -132,7 +132,7 @@ static Status write_output(void *self, const OutputTarget *target)
 {
     Matmul *matmul = self;
     matmul->writer = target->writer;
-    if (matmul->step < matmul->cut.steps) {
+    if (matmul->step < matmul->schedule.steps) {
         return OK;
     }
     TRY(check_result(matmul));
@@ -150,17 +150,17 @@ static Status report(void *self, json_t *summary, uint64_t *checksum, char *line
                    json_pack("{sI sI sI ss ss ss? si ss s[ii] sI}", "rows", (json_int_t)size.rows,
                              "inner", (json_int_t)size.depth, "columns", (json_int_t)size.columns,
                              "precision", precision_name(matmul->blocks.precision), "method",
-                             PRODUCT_METHOD_NAMES[product->method], "fallback", product->obstacle,
-                             "moduli", product_moduli(product), "library", product->blas.name,
-                             "grid", tiling->grid_rows, tiling->grid_columns, "steps",
-                             (json_int_t)matmul->step)));
-    if (matmul->step < matmul->cut.steps) {
+                             PRODUCT_METHOD_NAMES[product->method], "fallback",
+                             product->fallback_reason, "moduli", product_moduli(product), "library",
+                             product->blas.name, "grid", tiling->grid_rows, tiling->grid_columns,
+                             "steps", (json_int_t)matmul->step)));
+    if (matmul->step < matmul->schedule.steps) {
         snprintf(line, bytes, "Took %" PRId64 " of %" PRId64 " steps", matmul->step,
-                 matmul->cut.steps);
+                 matmul->schedule.steps);
         return OK;
     }
 
-    Check check = matmul->check;
+    FreivaldsResult check = matmul->check;
     double error = size.rows > 0 && check.unchecked_rows == size.rows ? NAN : check.error;
     snprintf(line, bytes,
              isnan(error) ? "The product is %" PRId64 "x%" PRId64

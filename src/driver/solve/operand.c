@@ -1,73 +1,12 @@
 #include "driver/solve/operand.h"
 
+#include "io/matrices/csr_file.h"
 #include "io/matrices/matrix_name.h"
-#include "kernels/dense/matrix_math.h"
+#include "kernels/common/random.h"
+#include "sparse/assembly.h"
+#include "sparse/spmv.h"
 
 #include <inttypes.h>
-
-enum { STENCIL_POINTS = 7 };
-
-static int64_t poisson_row(const RowRecipe *recipe, int64_t row, int64_t *columns, double *values)
-{
-    const int64_t *sizes = recipe->sizes;
-    int64_t plane = sizes[0] * sizes[1];
-    int64_t x = row % sizes[0];
-    int64_t y = row / sizes[0] % sizes[1];
-    int64_t z = row / plane;
-    const struct {
-        bool is_inside;
-        int64_t offset;
-    } points[STENCIL_POINTS] = {
-        {z > 0, -plane},
-        {y > 0, -sizes[0]},
-        {x > 0, -1},
-        {true, 0},
-        {x + 1 < sizes[0], 1},
-        {y + 1 < sizes[1], sizes[0]},
-        {z + 1 < sizes[2], plane},
-    };
-    int64_t length = 0;
-    for (int p = 0; p < STENCIL_POINTS; p++) {
-        if (columns && points[p].is_inside) {
-            columns[length] = row + points[p].offset;
-            values[length] = points[p].offset == 0 ? 6 : -1;
-        }
-        length += points[p].is_inside;
-    }
-    return length;
-}
-
-/* Along each axis, the points of the first and of the last layer lack a neighbour. */
-static int64_t poisson_count(const RowRecipe *recipe, int64_t row)
-{
-    int64_t count = STENCIL_POINTS * row;
-    for (int64_t axis = 0, layer = 1; axis < 3; layer *= recipe->sizes[axis++]) {
-        int64_t period = layer * recipe->sizes[axis];
-        int64_t rest = row % period;
-        count -=
-            row / period * 2 * layer + size_min(rest, layer) + size_max(0, rest - period + layer);
-    }
-    return count;
-}
-
-RowRecipe operand_poisson(int64_t x, int64_t y, int64_t z)
-{
-    return (RowRecipe){{x, y, z}, 0, poisson_row, poisson_count};
-}
-
-bool operand_is_poisson(const Operand *operand)
-{
-    return operand->recipe.make_row == poisson_row;
-}
-
-static int64_t random_row(const RowRecipe *recipe, int64_t row, int64_t *columns, double *values)
-{
-    for (int64_t column = 0; columns && column < recipe->sizes[0]; column++) {
-        columns[column] = column;
-        values[column] = entry_random(recipe->key, row, column);
-    }
-    return recipe->sizes[0];
-}
 
 static Status open_poisson(Operand *operand)
 {
@@ -80,8 +19,9 @@ static Status open_poisson(Operand *operand)
         return bad_input("%s: is too large; a grid has 1 to 2^30 points in all", operand->name);
     }
     int64_t rows = sizes[0] * sizes[1] * sizes[2];
-    operand->recipe = operand_poisson(sizes[0], sizes[1], sizes[2]);
-    operand->file = (MatrixFile){.rows = rows, .columns = rows, .listed = STENCIL_POINTS * rows};
+    operand->generator = generator_poisson(sizes[0], sizes[1], sizes[2]);
+    operand->file =
+        (MatrixFile){.rows = rows, .columns = rows, .listed = POISSON_STENCIL_POINTS * rows};
     return OK;
 }
 
@@ -98,7 +38,7 @@ Status operand_open(World *world, const char *name, const TableOptions *table, u
     }
     TRY(matrix_file_random(name, file));
     file->listed = file->rows * file->columns;
-    operand->recipe = (RowRecipe){{file->columns}, key, random_row, NULL};
+    operand->generator = generator_random(file->columns, key);
     return OK;
 }
 
@@ -115,7 +55,7 @@ Status operand_check_matrix(const Operand *matrix)
 Status operand_check_vector(const Operand *vector, const char *role, const Operand *matrix)
 {
     const MatrixFile *file = &vector->file;
-    if (operand_is_poisson(vector)) {
+    if (generator_is_poisson(&vector->generator)) {
         return bad_input("%s: is a matrix, and cannot be the %s", vector->name, role);
     }
     if (size_min(file->rows, file->columns) != 1 ||
@@ -132,10 +72,10 @@ double operand_guess_nonzeros(const Operand *matrix)
     return (double)size_max(matrix->file.listed, matrix->file.rows);
 }
 
-Status operand_make_slab(World *world, const Operand *matrix, bool fills, SparseSlab *slab)
+Status operand_make_csr(World *world, const Operand *matrix, bool fills, CsrMatrix *csr)
 {
-    return matrix->recipe.make_row ? sparse_slab_generate(world, &matrix->recipe, fills, slab)
-                                   : sparse_slab_read(world, &matrix->file, fills, slab);
+    return matrix->generator.make_row ? csr_generate(world, &matrix->generator, fills, csr)
+                                      : csr_read(world, &matrix->file, fills, csr);
 }
 
 Status operand_read_vector(World *world, const Operand *vector, MatrixBlock *block)
@@ -143,10 +83,10 @@ Status operand_read_vector(World *world, const Operand *vector, MatrixBlock *blo
     Range rows = block->own.rows;
     double *values = block->data;
     bool is_row = vector->file.columns > 1;
-    if (vector->recipe.make_row) {
+    if (vector->generator.make_row) {
         for (int64_t row = rows.first; row < range_end(rows); row++) {
             values[row - rows.first] =
-                entry_random(vector->recipe.key, is_row ? 0 : row, is_row ? row : 0);
+                entry_random(vector->generator.key, is_row ? 0 : row, is_row ? row : 0);
         }
         return OK;
     }
@@ -159,4 +99,12 @@ Status operand_read_vector(World *world, const Operand *vector, MatrixBlock *blo
                                   ? OK
                                   : bad_input("%s: element %" PRId64 ": %g is not a finite number",
                                               vector->name, rows.first + i + 1, values[i]));
+}
+
+double operand_host_bytes(SlabSize size, bool from_file)
+{
+    double uploading = spmv_host_bytes(size);
+    double lengths = (double)size.rows * sizeof(int64_t); /* see csr_save */
+    return from_file ? fmax(ASSEMBLY_NONZERO_BYTES * size.nonzeros, uploading) + lengths
+                     : uploading;
 }

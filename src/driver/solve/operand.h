@@ -1,13 +1,14 @@
 /* A matrix or a vector as the user names it: a file, or a recipe. */
 #pragma once
 
-#include "sparse/sparse_slab.h"
+#include "io/matrices/matrix_file.h"
+#include "sparse/generator.h"
 
 /* Start it zeroed. */
 typedef struct {
     const char *name;
-    MatrixFile file;  /* of a recipe, only its sizes */
-    RowRecipe recipe; /* of a file, it has no function */
+    MatrixFile file;        /* of a recipe, only its sizes */
+    RowGenerator generator; /* of a file, it has no function */
 } Operand;
 
 /* Collective. `key` is for random entries. Close the file afterwards, also if this fails. */
@@ -21,12 +22,11 @@ Status operand_check_vector(const Operand *vector, const char *role, const Opera
 /* Before the matrix is read: at least its rows. */
 double operand_guess_nonzeros(const Operand *matrix);
 
-/* Collective; see sparse_slab.h. */
-Status operand_make_slab(World *world, const Operand *matrix, bool fills, SparseSlab *slab);
+/* Collective. For a matrix whose shape is set; without `fills`, only its layouts. */
+Status operand_make_csr(World *world, const Operand *matrix, bool fills, CsrMatrix *csr);
 
 /* Collective. Fills a zeroed part of a column, on the host. */
 Status operand_read_vector(World *world, const Operand *vector, MatrixBlock *block);
 
-/* The seven-point Laplacian on a grid whose first side runs fastest, with zeros outside. */
-RowRecipe operand_poisson(int64_t x, int64_t y, int64_t z);
-bool operand_is_poisson(const Operand *operand);
+/* The most that a slab takes on the host, from reading or generating it to saving it. */
+double operand_host_bytes(SlabSize size, bool from_file);

@@ -1,6 +1,7 @@
 #include "driver/solve/saving.h"
 
 #include "driver/matrix_transfer.h"
+#include "io/matrices/csr_file.h"
 
 #include <stdlib.h>
 
@@ -8,18 +9,18 @@
 
 static const Field FIELDS[] = {
     {"Step", VALUE_INTEGER, 1, AT(saved.iteration)},
-    {"Rows", VALUE_INTEGER, 1, AT(slab.slabs.elements)},
-    {"Nonzeros", VALUE_INTEGER, 1, AT(slab.nonzeros)},
-    {"Method", VALUE_INTEGER, 1, AT(course.method)},
-    {"Restarts", VALUE_INTEGER, 1, AT(course.restarts)},
-    {"IdleRestarts", VALUE_INTEGER, 1, AT(course.idle_restarts)},
-    {"BestResidual", VALUE_REAL, 1, AT(course.best)},
-    {"Ending", VALUE_INTEGER, 1, AT(course.ending)},
-    {"Halt", VALUE_INTEGER, 1, AT(course.halt)},
-    {"ResidualAtHalt", VALUE_REAL, 1, AT(course.recurred)},
+    {"Rows", VALUE_INTEGER, 1, AT(csr.row_layout.elements)},
+    {"Nonzeros", VALUE_INTEGER, 1, AT(csr.nonzeros)},
+    {"Method", VALUE_INTEGER, 1, AT(solver.control.method)},
+    {"Restarts", VALUE_INTEGER, 1, AT(solver.control.restarts)},
+    {"IdleRestarts", VALUE_INTEGER, 1, AT(solver.control.idle_restarts)},
+    {"BestResidual", VALUE_REAL, 1, AT(solver.control.best)},
+    {"Ending", VALUE_INTEGER, 1, AT(solver.control.ending)},
+    {"Halt", VALUE_INTEGER, 1, AT(solver.control.halt)},
+    {"ResidualAtHalt", VALUE_REAL, 1, AT(solver.control.recursive)},
     {"Scale", VALUE_REAL, 1, AT(scale)},
-    {"NormOfB", VALUE_REAL, 1, AT(course.b_norm)},
-    {"Age", VALUE_INTEGER, 1, AT(saved.age)},
+    {"NormOfB", VALUE_REAL, 1, AT(solver.control.b_norm)},
+    {"Age", VALUE_INTEGER, 1, AT(saved.inner)},
     {"Target", VALUE_REAL, 1, AT(saved.target)},
     {"FirstResidual", VALUE_REAL, 1, AT(saved.first_residual)},
     {"Residual", VALUE_REAL, 1, AT(saved.residual)},
@@ -33,10 +34,10 @@ static const Field FIELDS[] = {
 
 /* From CHECKPOINT_WITH_WEIGHTS on. */
 static const Field WEIGHT_FIELDS[] = {
-    {"Reweightings", VALUE_INTEGER, 1, AT(course.reweightings)},
-    {"Goal", VALUE_REAL, 1, AT(course.goal)},
-    {"ProgressResidual", VALUE_REAL, 1, AT(course.progress)},
-    {"ProgressStep", VALUE_INTEGER, 1, AT(course.progress_iteration)},
+    {"Reweightings", VALUE_INTEGER, 1, AT(solver.control.reweightings)},
+    {"Goal", VALUE_REAL, 1, AT(solver.control.goal)},
+    {"ProgressResidual", VALUE_REAL, 1, AT(solver.control.progress)},
+    {"ProgressStep", VALUE_INTEGER, 1, AT(solver.control.progress_iteration)},
     {0},
 };
 
@@ -47,14 +48,15 @@ typedef struct {
     int count;
 } Matrices;
 
-static MatrixBlock stack_of(const Solver *solver, double *first, int64_t count)
+static MatrixBlock stack_of(const KrylovSolver *solver, double *first, int64_t count)
 {
-    return (MatrixBlock){PRECISION_DOUBLE,      count, solver->size, {{0, count}, solver->rows},
-                         solver->krylov.stride, first};
+    return (MatrixBlock){PRECISION_DOUBLE,    count, solver->size, {{0, count}, solver->rows},
+                         solver->data.stride, first};
 }
 
-/* GMRES makes its correction afresh from the basis. Every rank has its least-squares problem. */
-static Matrices matrices_of(const Solver *solver, bool has_least_squares)
+/* GMRES recomputes its correction from the basis, so that is not saved. Its least-squares problem
+ * is the same on every rank: one saves it, and all load it. */
+static Matrices matrices_of(const KrylovSolver *solver, bool has_least_squares)
 {
     const KrylovMethod *method = solver->method;
     int64_t vectors = (method->has_basis ? VECTOR_CORRECTION : method->vectors) - VECTOR_B;
@@ -66,8 +68,8 @@ static Matrices matrices_of(const Solver *solver, bool has_least_squares)
                                  size,
                                  solver->least_squares.values};
     return (Matrices){
-        {{"Vectors", stack_of(solver, krylov_vector(&solver->krylov, VECTOR_B), vectors)},
-         {"Basis", stack_of(solver, solver->basis, solver->state->age + 1)},
+        {{"Vectors", stack_of(solver, krylov_vector(&solver->data, VECTOR_B), vectors)},
+         {"Basis", stack_of(solver, solver->basis, solver->state->inner + 1)},
          {"LeastSquares", least_squares}},
         method->has_basis ? 3 : 1};
 }
@@ -77,19 +79,21 @@ Status saving_list(void *self, CheckpointContents *contents)
 {
     Solve *solve = self;
     TRY(writer_finish(solve->writer));
-    Matrices matrices = matrices_of(&solve->solver, solve->world->rank == 0);
+    Matrices matrices = matrices_of(&solve->solver.krylov, solve->world->rank == 0);
     for (int m = 0; m < matrices.count; m++) {
         TRY(checkpoint_add_matrix(contents, matrices.each[m]));
     }
-    Solver *solver = &solve->solver;
-    if (solver->krylov.weights) {
+    KrylovSolver *solver = &solve->solver.krylov;
+    if (solver->data.weights) {
         TRY(checkpoint_add_matrix(
-            contents, (NamedMatrix){WEIGHTS, stack_of(solver, solver->krylov.weights, 1)}));
+            contents, (NamedMatrix){WEIGHTS, stack_of(solver, solver->data.weights, 1)}));
     }
-    TRY(solve_saves_matrix(solve) ? sparse_slab_save(solve->world, &solve->slab, contents) : OK);
+    TRY(solve_saves_matrix(solve)
+            ? csr_save(solve->world, &solve->csr, &solve->row_lengths, contents)
+            : OK);
     solve->has_checkpoint = true;
-    solve->saved = *solve->solver.state;
-    solve->scale = solve->solver.krylov.scale;
+    solve->saved = *solve->solver.krylov.state;
+    solve->scale = solve->solver.krylov.data.scale;
     contents->version = CHECKPOINT_WITH_WEIGHTS;
     TRY(checkpoint_add_fields(contents, WEIGHT_FIELDS, solve));
     return checkpoint_add_fields(contents, FIELDS, solve);
@@ -98,16 +102,16 @@ Status saving_list(void *self, CheckpointContents *contents)
 Status saving_read_values(Solve *solve)
 {
     TRY(checkpoint_read_fields(solve->checkpoint, FIELDS, solve));
-    Course *course = &solve->course;
-    course->goal = solve->settings->tolerance;
-    course->progress = course->best;
-    course->progress_iteration = solve->saved.iteration;
+    ConvergenceControl *control = &solve->solver.control;
+    control->goal = solve->settings->tolerance;
+    control->progress = control->best;
+    control->progress_iteration = solve->saved.iteration;
     if (checkpoint_has_field(solve->checkpoint, WEIGHT_FIELDS[0].name)) {
         TRY(checkpoint_read_fields(solve->checkpoint, WEIGHT_FIELDS, solve));
     }
     solve->has_checkpoint = true;
-    if (course->method <= SOLVE_AUTO || course->method >= SOLVE_METHODS ||
-        (uint64_t)course->ending > BROKE_DOWN || (uint64_t)course->halt > HALT_STALLED) {
+    if (control->method <= SOLVE_AUTO || control->method >= SOLVE_METHODS ||
+        (uint64_t)control->ending > BROKE_DOWN || (uint64_t)control->halt > HALT_STALLED) {
         return bad_input("%s: its method or its ending is from a newer slabwise",
                          checkpoint_path(solve->checkpoint));
     }
@@ -127,25 +131,24 @@ static Status read_matrix(void *context, MatrixBlock *block)
 
 static Status read_weights(Solve *solve)
 {
-    MatrixBlock block = stack_of(&solve->solver, NULL, 1);
+    MatrixBlock block = stack_of(&solve->solver.krylov, NULL, 1);
     TRY(world_agree(solve->world, host_allocate(matrix_block_bytes(&block), 1, &block.data)));
     Status status =
         world_agree(solve->world, checkpoint_read_matrix(solve->checkpoint, WEIGHTS, &block));
-    status =
-        status ? status : equilibration_set_weights(&solve->matrix, block.data, &solve->solver);
+    status = status ? status : krylov_set_weights(&solve->solver.krylov, block.data);
     free(block.data);
     return status;
 }
 
 Status saving_read_vectors(Solve *solve)
 {
-    Solver *solver = &solve->solver;
+    KrylovSolver *solver = &solve->solver.krylov;
     *solver->state = solve->saved;
-    solver->krylov.scale = solve->scale;
+    solver->data.scale = solve->scale;
     Matrices matrices = matrices_of(solver, true);
     for (const NamedMatrix *m = matrices.each; m < matrices.each + matrices.count; m++) {
         TRY(matrix_transfer_in(solver->runtime, &m->block, read_matrix,
                                &(Source){solve->checkpoint, m->name}));
     }
-    return solve->course.reweightings > 0 ? read_weights(solve) : OK;
+    return solve->solver.control.reweightings > 0 ? read_weights(solve) : OK;
 }

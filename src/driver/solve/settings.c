@@ -1,8 +1,6 @@
 #include "driver/solve/settings.h"
 
-#include "sparse/methods.h"
-
-const char *const PRECONDITIONER_NAMES[] = {"auto", "jacobi", "none", NULL};
+#include "sparse/krylov/methods.h"
 
 #define SETTING(member) .offset = offsetof(SolveSettings, member)
 #define OPERAND(name) SETTING(operands[name]), .on_resume = FIXED, .names_matrix = true

@@ -7,16 +7,12 @@
 
 typedef enum { OPERAND_A, OPERAND_B, OPERAND_GUESS, OPERANDS } OperandName;
 
-enum { PRECONDITIONER_AUTO, PRECONDITIONER_JACOBI, PRECONDITIONER_NONE };
-
-extern const char *const PRECONDITIONER_NAMES[];
-
 typedef struct {
     Path operands[OPERANDS];
     TableOptions table;
     Path output;
     int method;
-    int preconditioner;
+    int preconditioner; /* indexes PRECONDITIONERS */
     int64_t gmres_restart;
     double tolerance;
     int64_t max_iterations;

@@ -4,8 +4,9 @@
 
 #include "driver/series.h"
 #include "driver/solve/operand.h"
+#include "driver/solve/settings.h"
 #include "io/matrices/matrix_output.h"
-#include "sparse/course.h"
+#include "sparse/linear_solver.h"
 
 typedef struct {
     World *world;
@@ -13,12 +14,11 @@ typedef struct {
     Operand operands[OPERANDS];
     MatrixOutput output;
     Checkpoint *checkpoint; /* that it goes on from, until it has started */
-    bool has_checkpoint;    /* in its folder; that must not outlive the end as the newest */
+    bool has_checkpoint;    /* in its folder; if so, the end is saved too */
 
-    SparseSlab slab; /* it keeps its rows only if checkpoints or the equilibration need them */
-    Equilibration matrix;
-    Solver solver;
-    Course course;
+    CsrMatrix csr;
+    int64_t *row_lengths; /* see csr_save */
+    LinearSolver solver;
     KrylovState saved; /* on its way to a checkpoint, or from one */
     double scale;      /* likewise */
 
@@ -26,11 +26,13 @@ typedef struct {
     Series series;
 } Solve;
 
-/* A recipe is made again. */
+/* A checkpoint holds a matrix from a file. A generated one is generated again. */
 bool solve_saves_matrix(const Solve *solve);
 
-/* --gmres-restart, but no more than the rows. */
-int64_t solve_restart(const Solve *solve);
+KrylovSettings solve_krylov_settings(const Solve *solve);
+
+/* The result, or during a run the last iterate that was measured, as a column on the device. */
+MatrixBlock solve_result(const Solve *solve);
 
 Status solve_create(World *world, Machine machine, void *options, void **self);
 Status solve_load(World *world, Machine machine, void *options, Checkpoint *checkpoint,
@@ -39,5 +41,5 @@ void solve_destroy(void *self);
 Status solve_verify(void *self);
 Status solve_start(void *self, Runtime *runtime);
 
-/* Collective. From the checkpoint or the input; see sparse_slab.h. */
-Status solve_make_slab(Solve *solve, bool fills);
+/* Collective. From the checkpoint or the input; without `fills`, only its layouts. */
+Status solve_make_csr(Solve *solve, bool fills);

@@ -6,6 +6,7 @@
 #include "comm/world.h"
 #include "dense/matrix_block.h"
 #include "io/text/table_options.h"
+#include "sparse/csr.h"
 
 typedef struct MatrixFormat MatrixFormat;
 
@@ -23,13 +24,6 @@ typedef struct {
     const MatrixFormat *format;
     void *state; /* the format's; one allocation unless it has `close` */
 } MatrixFile;
-
-/* Indices count from 0. */
-typedef struct {
-    int32_t row;
-    int32_t column;
-    double value;
-} MatrixEntry;
 
 /* Entries that follow each other along a row, or down a column. */
 typedef struct {

@@ -3,6 +3,7 @@
 
 #include "device/device.h"
 #include "kernels/common/precision.h"
+#include "kernels/dense/matrix.h"
 
 /* Gravity as a textbook has it, each ordered pair on its own: the shared-memory kernel on a GPU,
  * the plain loop on one thread of a CPU. G is 1. */
@@ -46,3 +47,10 @@ typedef struct {
     Status (*scale)(const PlainMatrix *matrix, double factor, double *x);
     Status (*weigh)(const PlainMatrix *matrix, const double *weights, const double *x, double *y);
 } PlainAlgebra;
+
+/* c = a b for whole matrices, in one plain call to cuBLAS, or to OpenBLAS with its own threads.
+ * `state` starts as NULL, and the first call may fill it in. Call `close` afterwards. */
+typedef struct {
+    Status (*multiply)(Stream *stream, const MatrixMultiply *product, void **state);
+    void (*close)(void *state);
+} PlainGemm;

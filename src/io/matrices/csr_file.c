@@ -1,0 +1,87 @@
+#include "io/matrices/csr_file.h"
+
+#include "sparse/assembly.h"
+
+#include <stdlib.h>
+
+static Status add_run(void *assembly, MatrixRun run)
+{
+    for (int64_t i = 0; i < run.count;
+         i++, run.row += run.downwards, run.column += !run.downwards) {
+        TRY(assembly_add(assembly,
+                         (MatrixEntry){(int32_t)run.row, (int32_t)run.column, run.values[i]}));
+    }
+    return OK;
+}
+
+Status csr_read(World *world, const MatrixFile *file, bool fills, CsrMatrix *csr)
+{
+    Assembly assembly;
+    Status status = assembly_begin(world, csr, file->listed, fills, &assembly);
+    status = status ? status : matrix_file_deal(world, file, add_run, &assembly);
+    status = status ? status : assembly_finish(world, &assembly, file->path);
+    assembly_free(&assembly);
+    return status;
+}
+
+typedef struct {
+    Array each[3];
+} Arrays;
+
+static Arrays arrays_of(const CsrMatrix *csr, int64_t *lengths)
+{
+    return (Arrays){{
+        {"RowLengths", VALUE_INTEGER, 1, csr->row_layout.elements, csr->rows, lengths, false},
+        {"Columns", VALUE_INTEGER, 1, csr->nonzeros, csr->entries, csr->columns, false},
+        {"Values", VALUE_REAL, 1, csr->nonzeros, csr->entries, csr->values, false},
+    }};
+}
+
+Status csr_save(World *world, const CsrMatrix *csr, int64_t **lengths, CheckpointContents *contents)
+{
+    if (!*lengths) {
+        TRY(world_agree(world, ALLOCATE(*lengths, csr->rows.count)));
+        for (int64_t i = 0; i < csr->rows.count; i++) {
+            (*lengths)[i] = csr_row(csr, i).count;
+        }
+    }
+    Arrays arrays = arrays_of(csr, *lengths);
+    for (int a = 0; a < COUNT_OF(arrays.each); a++) {
+        TRY(checkpoint_add_array(contents, arrays.each[a]));
+    }
+    return OK;
+}
+
+static Status count_even_slab(int rank, Checkpoint *checkpoint, CsrMatrix *csr)
+{
+    int64_t *lengths;
+    csr->rows = slabs_elements(csr->row_layout, rank);
+    TRY(ALLOCATE(lengths, csr->rows.count));
+    Status status = checkpoint_read_array(checkpoint, arrays_of(csr, lengths).each[0]);
+    for (int64_t i = 0; !status && i < csr->rows.count; i++) {
+        csr->nonzeros_before[(csr->rows.first + i) / csr->row_layout.tile + 1] += lengths[i];
+    }
+    free(lengths);
+    return status;
+}
+
+static Status load_rows(Checkpoint *checkpoint, CsrMatrix *csr)
+{
+    TRY(csr_allocate(csr));
+    Arrays arrays = arrays_of(csr, csr->starts + 1);
+    for (int a = 0; a < COUNT_OF(arrays.each); a++) {
+        TRY(checkpoint_read_array(checkpoint, arrays.each[a]));
+    }
+    for (int64_t i = 0; i < csr->rows.count; i++) {
+        csr->starts[i + 1] += csr->starts[i];
+    }
+    return OK;
+}
+
+Status csr_load(World *world, Checkpoint *checkpoint, bool fills, CsrMatrix *csr)
+{
+    TRY(csr_begin_count(world, csr));
+    TRY(world_agree(world, count_even_slab(world->rank, checkpoint, csr)));
+    TRY(csr_partition_by_gather(world, csr));
+    return fills ? world_agree(world, load_rows(checkpoint, csr)) : OK;
+}

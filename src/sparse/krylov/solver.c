@@ -1,0 +1,274 @@
+#include "sparse/krylov/solver.h"
+
+#include "kernels/common/entry_math.h"
+#include "sparse/krylov/steps.h"
+
+#include <stdlib.h>
+
+/* The most dot products in a step of a method without a basis. */
+enum { PLAIN_DOTS = 2 };
+
+/* Long vectors start on a multiple of 256 bytes, and short ones of 32. */
+static int64_t vector_stride(int64_t rows)
+{
+    return size_round_up(rows, rows >= 512 ? 32 : 4);
+}
+
+static KrylovSolver with_sizes(const KrylovMethod *method, int64_t restart, int64_t rows)
+{
+    return (KrylovSolver){.method = method,
+                          .data = {.vector_count = method->vectors, .stride = vector_stride(rows)},
+                          .least_squares.restart = restart};
+}
+
+static void take_vectors(Memory *memory, const KrylovSolver *solver, int64_t count,
+                         double **vectors)
+{
+    memory_take_zeroed(memory, (double)(count * solver->data.stride), sizeof(double), vectors);
+}
+
+static void take_arrays(Memory *memory, KrylovSolver *solver)
+{
+    memory_take_zeroed(memory, 1, sizeof(KrylovState), &solver->data.state);
+    memory_take_zeroed(memory, PLAIN_DOTS, sizeof(double), &solver->totals);
+    take_vectors(memory, solver, solver->data.vector_count, &solver->data.vectors);
+}
+
+static void take_method_arrays(Memory *memory, KrylovSolver *solver)
+{
+    int64_t restart = solver->least_squares.restart;
+    int64_t dots = solver->method->has_basis ? restart + 1 : PLAIN_DOTS;
+    memory_take_zeroed(memory, (double)dots, sizeof(ExactSum), &solver->data.sums);
+    if (solver->method->has_basis) {
+        take_vectors(memory, solver, restart + 1, &solver->basis);
+        memory_take_zeroed(memory, (double)least_squares_size(restart), sizeof(double),
+                           &solver->least_squares.values);
+    }
+}
+
+double krylov_method_bytes(const KrylovMethod *method, int64_t restart, int64_t rows)
+{
+    Memory counter = memory_counter(1);
+    KrylovSolver solver = with_sizes(method, restart, rows);
+    take_method_arrays(&counter, &solver);
+    return counter.bytes;
+}
+
+double krylov_device_bytes(KrylovPlan plan)
+{
+    Memory counter = memory_counter(1);
+    KrylovSolver solver = with_sizes(plan.method, plan.restart, plan.slab.rows);
+    spmv_count_memory(&counter, plan.slab);
+    take_arrays(&counter, &solver);
+    take_method_arrays(&counter, &solver);
+    take_vectors(&counter, &solver, plan.preconditioner->diagonal != NULL, &solver.data.inverse);
+    take_vectors(&counter, &solver, plan.has_weights, &solver.data.weights);
+    if (plan.preconditioner->count_memory) {
+        plan.preconditioner->count_memory(&counter, plan.slab);
+    }
+    return counter.bytes;
+}
+
+double krylov_vector_count(const KrylovMethod *method, int64_t restart)
+{
+    return method->vectors + (method->has_basis ? (double)restart + 1 : 0);
+}
+
+Status krylov_set_method(KrylovSolver *solver, const KrylovMethod *method)
+{
+    solver->method = method;
+    memory_release(&solver->method_memory);
+    take_method_arrays(&solver->method_memory, solver);
+    return world_agree(solver->runtime->world, memory_check(&solver->method_memory));
+}
+
+static Status allocate(KrylovSolver *solver)
+{
+    TRY(device_allocate_pinned(solver->runtime->device, sizeof *solver->state, &solver->state));
+    *solver->state = (KrylovState){0};
+    take_arrays(&solver->memory, solver);
+    return memory_check(&solver->memory);
+}
+
+Status krylov_create(Runtime *runtime, const MatrixAnalysis *matrix, const KrylovMethod *method,
+                     int64_t restart, KrylovSolver *solver)
+{
+    const CsrMatrix *csr = matrix->csr;
+    *solver = with_sizes(method, restart, csr->rows.count);
+    solver->runtime = runtime;
+    solver->matrix = matrix;
+    solver->size = csr->row_layout.elements;
+    solver->rows = csr->rows;
+    solver->data.tiles = (Tiles){csr->rows.count, csr->row_layout.tile};
+    solver->memory = solver->method_memory = solver->diagonal_memory = (Memory){.runtime = runtime};
+    TRY(spmv_create(runtime, csr, &solver->spmv));
+    TRY(world_agree(runtime->world, allocate(solver)));
+    return krylov_set_method(solver, method);
+}
+
+static void release_preconditioner(KrylovSolver *solver)
+{
+    if (solver->preconditioner && solver->preconditioner->destroy) {
+        solver->preconditioner->destroy(solver->context.state);
+    }
+    memory_release(&solver->diagonal_memory);
+}
+
+void krylov_destroy(KrylovSolver *solver)
+{
+    if (!solver->runtime) {
+        return;
+    }
+    release_preconditioner(solver);
+    spmv_destroy(&solver->spmv);
+    memory_release(&solver->method_memory);
+    memory_release(&solver->memory);
+    device_release_pinned(solver->runtime->device, solver->state);
+    *solver = (KrylovSolver){0};
+}
+
+/* For a vector that is allocated only once it is needed. */
+static Status set_vector(KrylovSolver *solver, Memory *memory, const double *host, double **vector)
+{
+    Runtime *runtime = solver->runtime;
+    if (!*vector) {
+        take_vectors(memory, solver, 1, vector);
+    }
+    TRY(world_agree(runtime->world, runtime_drain(runtime, memory_check(memory))));
+    return krylov_upload(solver, *vector, host);
+}
+
+static Status set_diagonal(KrylovSolver *solver, const double *weights)
+{
+    double *inverse = NULL;
+    Status status = solver->preconditioner->diagonal(solver->matrix, weights, &inverse);
+    if (!status && inverse) {
+        status = set_vector(solver, &solver->diagonal_memory, inverse, &solver->data.inverse);
+    }
+    free(inverse);
+    return status;
+}
+
+Status krylov_set_preconditioner(KrylovSolver *solver, const Preconditioner *preconditioner)
+{
+    release_preconditioner(solver);
+    solver->preconditioner = preconditioner;
+    solver->context =
+        (PreconditionerContext){solver->runtime, solver->matrix, &solver->data.state->halt, NULL};
+    if (krylov_is_fused(solver)) {
+        solver->data.uniform = unit_scale(solver->matrix->properties.largest);
+        return set_diagonal(solver, NULL);
+    }
+    solver->data.uniform = 1;
+    return world_agree(solver->runtime->world, preconditioner->setup(&solver->context));
+}
+
+Status krylov_set_weights(KrylovSolver *solver, const double *weights)
+{
+    TRY(set_vector(solver, &solver->memory, weights, &solver->data.weights));
+    return solver->method->scales_rows && krylov_is_fused(solver) ? set_diagonal(solver, weights)
+                                                                  : OK;
+}
+
+Status krylov_download(KrylovSolver *solver, const double *vector, double *host)
+{
+    Runtime *runtime = solver->runtime;
+    Status status =
+        stream_copy(runtime->compute, host, vector, BYTES_OF(double, solver->rows.count));
+    return world_agree(runtime->world, runtime_drain(runtime, status));
+}
+
+Status krylov_upload(KrylovSolver *solver, double *vector, const double *host)
+{
+    Runtime *runtime = solver->runtime;
+    Status status =
+        stream_copy(runtime->compute, vector, host, BYTES_OF(double, solver->rows.count));
+    return world_agree(runtime->world, runtime_drain(runtime, status));
+}
+
+static Status send_state(KrylovSolver *solver)
+{
+    solver->state->halt = HALT_NONE;
+    return stream_copy(solver->runtime->compute, solver->data.state, solver->state,
+                       sizeof *solver->state);
+}
+
+static Status fetch_state(KrylovSolver *solver)
+{
+    TRY(stream_copy(solver->runtime->compute, solver->state, solver->data.state,
+                    sizeof *solver->state));
+    return runtime_synchronize(solver->runtime);
+}
+
+/* Q holds A x, and gets the residual b - A x. */
+static Status measure_against_q(KrylovSolver *solver)
+{
+    TRY(krylov_update_and_recur(solver, UPDATE_TRUE_RESIDUAL, RECUR_MEASURED));
+    return fetch_state(solver);
+}
+
+/* Q is still zero, so the residual is b. */
+Status krylov_scale_b(KrylovSolver *solver, double largest)
+{
+    solver->data.scale = unit_scale(largest);
+    return measure_against_q(solver);
+}
+
+Status krylov_measure(KrylovSolver *solver, bool corrected)
+{
+    solver->z_is_current = false;
+    TRY(send_state(solver));
+    TRY(corrected ? solver->method->form_iterate(solver) : krylov_copy(solver, VECTOR_Z, VECTOR_X));
+    return krylov_measure_again(solver);
+}
+
+Status krylov_measure_again(KrylovSolver *solver)
+{
+    TRY(krylov_multiply(solver, VECTOR_Z,
+                        (SparseTarget){.product = krylov_vector(&solver->data, VECTOR_Q)}));
+    return measure_against_q(solver);
+}
+
+Status krylov_restart(KrylovSolver *solver, double target)
+{
+    KrylovState *state = solver->state;
+    *state = (KrylovState){.iteration = state->iteration,
+                           .target = target,
+                           .first_residual = state->weighted,
+                           .residual = state->weighted};
+    TRY(send_state(solver));
+    TRY(krylov_copy(solver, VECTOR_X, VECTOR_Z));
+    TRY(krylov_clear(solver, VECTOR_CORRECTION));
+    TRY(krylov_row_scales(solver) ? krylov_update(solver, UPDATE_APPLY_WEIGHTS) : OK);
+    TRY(solver->method->start(solver));
+    return fetch_state(solver);
+}
+
+Status krylov_continue(KrylovSolver *solver, double target)
+{
+    KrylovState *state = solver->state;
+    state->target = target;
+    state->residual = state->weighted;
+    state->first_residual = fmax(state->first_residual, state->weighted);
+    TRY(send_state(solver));
+    return fetch_state(solver);
+}
+
+/* A GPU's launch queue is finite, and a launch blocks when it is full. With several ranks the host
+ * queues fewer iterations than that, so that its watchdog can still notice a lost rank. */
+Status krylov_iterate(KrylovSolver *solver, int64_t most)
+{
+    enum { WATCHED_ITERATIONS = 8 };
+    const KrylovState *state = solver->state;
+    int64_t batch = solver->runtime->world->size > 1 ? WATCHED_ITERATIONS : most;
+    int64_t end = state->inner + most;
+    end = solver->method->has_basis ? size_min(end, solver->least_squares.restart) : end;
+    while (state->inner < end && !state->halt) {
+        for (int64_t inner = state->inner, last = size_min(end, inner + batch); inner < last;
+             inner++) {
+            TRY(solver->method->iterate(solver, inner));
+        }
+        TRY(fetch_state(solver));
+    }
+    return OK;
+}

@@ -1,0 +1,54 @@
+/* A preconditioner M for A x = b, and the table of those that have a name.
+ *
+ * M^-1 must be one fixed linear operator, and for CG symmetric and definite. To keep the same bits
+ * on any number of ranks, it must not depend on the layouts. */
+#pragma once
+
+#include "runtime/memory.h"
+#include "sparse/analysis.h"
+
+typedef struct {
+    Runtime *runtime;
+    const MatrixAnalysis *matrix; /* its CSR rows may be gone after `setup` */
+    const int64_t *halt;          /* on the device; once it is not zero, results are ignored */
+    void *state;                  /* for `setup` to fill in */
+} PreconditionerContext;
+
+/* It has either `setup` and `apply`, or `diagonal`. Any other member may be NULL. */
+typedef struct {
+    /* Refuses a matrix that it cannot be used for. */
+    Status (*check)(const MatrixAnalysis *matrix);
+
+    /* Collective. `destroy` follows even if this fails, once the streams are idle. */
+    Status (*setup)(PreconditionerContext *context);
+    void (*destroy)(void *state);
+
+    /* Collective. Queues z = M^-1 r on the compute stream. They are separate arrays on the device,
+     * in the matrix's row layout. The solver takes care of any row weights. */
+    Status (*apply)(const PreconditionerContext *context, const double *r, double *z);
+
+    /* Adds what `setup` would take on the device to a counter, for plans and the memory check. */
+    void (*count_memory)(Memory *counter, SlabSize size);
+
+    /* The fast path: a diagonal M^-1 is fused into the vector updates, and costs no launch.
+     *
+     * Collective. Allocates the diagonal on the host, for the matrix W A with these row weights, or
+     * for A if they are NULL; it is called again when they change. If it leaves `*inverse` NULL,
+     * every row gets the power of two that brings the matrix's largest entry near 1. */
+    Status (*diagonal)(const MatrixAnalysis *matrix, const double *weights, double **inverse);
+} Preconditioner;
+
+/* The table. Each line gives a choice of --preconditioner. */
+#define EACH_PRECONDITIONER(EACH)                                                                  \
+    EACH("jacobi", JACOBI_PRECONDITIONER)                                                          \
+    EACH("none", NO_PRECONDITIONER)
+
+#define DECLARE_PRECONDITIONER(name, entry) extern const Preconditioner entry;
+EACH_PRECONDITIONER(DECLARE_PRECONDITIONER)
+
+/* Side by side. The first are "auto" and NULL; the names end with NULL. */
+extern const char *const PRECONDITIONER_NAMES[];
+extern const Preconditioner *const PRECONDITIONERS[];
+
+/* A caller's own is "a custom preconditioner". */
+const char *preconditioner_name(const Preconditioner *preconditioner);

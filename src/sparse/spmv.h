@@ -1,0 +1,32 @@
+/* The sparse matrix-vector product (SpMV) y = A x on the devices, for a matrix of any shape. The
+ * interior rows are multiplied while the halo travels, and the boundary rows after it. */
+#pragma once
+
+#include "sparse/device_rows.h"
+#include "sparse/halo.h"
+
+/* Start it zeroed. It must not move. */
+typedef struct {
+    Memory memory;
+    DeviceRows by_kind[ROW_KINDS];
+    Halo halo;
+} Spmv;
+
+/* Collective. Copies the matrix to the devices; the CSR matrix may be freed afterwards. Call
+ * spmv_destroy afterwards, also if this fails. */
+Status spmv_create(Runtime *runtime, const CsrMatrix *csr, Spmv *spmv);
+void spmv_destroy(Spmv *spmv);
+
+/* Collective. Queues the product, and this rank's terms of the target's dot products. `x` has the
+ * rank's elements in the column layout, and room for at least one; the target is in the row layout.
+ * The kernels do nothing if `*halt`, on the device, is not zero when they run. */
+Status spmv_multiply(Spmv *spmv, const double *x, const int64_t *halt, SparseTarget target);
+
+/* Before the rows are known: about what spmv_create takes on the device, without the halo. */
+void spmv_count_memory(Memory *counter, SlabSize size);
+
+/* The most on the host during spmv_create: the CSR matrix, and the image of its copy. */
+double spmv_host_bytes(SlabSize size);
+
+/* What it does take on the device, with the halo. */
+int64_t spmv_held_bytes(const Spmv *spmv);
