@@ -71,7 +71,6 @@ add_layer(driver src/driver ON io)
 target_link_libraries(driver PRIVATE MPI::MPI_C OpenMP::OpenMP_C rt)
 
 # Until these are apart from the driver.
-target_link_libraries(nbody PUBLIC driver)
 
 add_layer(cli src/cli ON driver WITHOUT main.c preflight.c)
 add_bench_kernels(cli)

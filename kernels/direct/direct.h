@@ -68,15 +68,15 @@ typedef struct {
     TileRun run;
     Range members; /* by their global indices */
     double softening;
-} Party;
+} SofteningGroup;
 
 /* Adds what the members of `low` and those of `high` do to one another. `low` has the lower
  * indices, or is the same party, in which case each of its pairs is taken once. */
 typedef struct {
     DirectLayout layout;
     const Frame *frame;
-    Party low;
-    Party high;
+    SofteningGroup low;
+    SofteningGroup high;
     int64_t *overflow; /* SUM_KINDS reports, each raised to the worst; see overflow_make */
 } DirectPairs;
 
@@ -117,14 +117,14 @@ FORMULA int direct_limbs(Precision precision)
 }
 
 /* Whether the body of this global index takes part. */
-FORMULA bool party_has(const Party *party, int64_t index)
+FORMULA bool group_has(const SofteningGroup *group, int64_t index)
 {
-    return index >= party->members.first && index - party->members.first < party->members.count;
+    return index >= group->members.first && index - group->members.first < group->members.count;
 }
 
-FORMULA bool party_fills_tile(const Party *party, int64_t number, int64_t tile)
+FORMULA bool group_fills_tile(const SofteningGroup *group, int64_t number, int64_t tile)
 {
-    return party_has(party, number * tile) && party_has(party, number * tile + tile - 1);
+    return group_has(group, number * tile) && group_has(group, number * tile + tile - 1);
 }
 
 /* Where on the x axis of the frame those lie that take no part. */
@@ -134,7 +134,8 @@ FORMULA double direct_far_away(Precision precision)
 }
 
 /* In the frame's unit of length. */
-FORMULA double direct_softening_squared(const Party *low, const Party *high, const Frame *frame)
+FORMULA double direct_softening_squared(const SofteningGroup *low, const SofteningGroup *high,
+                                        const Frame *frame)
 {
     return softening_pair_squared(low->softening * frame->inverse_length,
                                   high->softening * frame->inverse_length);

@@ -82,17 +82,17 @@ static Status unpack_sums(Stream *stream, const DirectUnpack *unpack)
     return CPU_LAUNCH(stream, "unpack", run_direct_unpack_at, unpack, accesses);
 }
 
-static void run_sample_pull(const void *arguments, int threads)
+static void run_sample_forces(const void *arguments, int threads)
 {
-    const SamplePull *pull = arguments;
+    const SampleForces *pull = arguments;
     int64_t elements = sample_elements(pull);
 #pragma omp parallel for num_threads(host_threads_for(elements *SAMPLE_SOURCES, threads))
     for (int64_t element = 0; element < elements; element++) {
-        sample_pull_at(pull, element);
+        sample_forces_at(pull, element);
     }
 }
 
-static Status sample_pull(Stream *stream, const SamplePull *pull)
+static Status sample_forces(Stream *stream, const SampleForces *pull)
 {
     Access accesses[] = {
         READS(pull->target, BYTES_OF(SampleTarget, pull->targets)),
@@ -102,7 +102,7 @@ static Status sample_pull(Stream *stream, const SamplePull *pull)
         WRITES(pull->sums, BYTES_OF(SampleSum, pull->targets)),
         WRITES(pull->largest, BYTES_OF(int64_t, pull->targets)),
     };
-    return CPU_LAUNCH(stream, "sample pull", run_sample_pull, pull, accesses);
+    return CPU_LAUNCH(stream, "sample pull", run_sample_forces, pull, accesses);
 }
 
 void cpu_add_direct_kernels(DirectKernels *kernels)
@@ -112,5 +112,5 @@ void cpu_add_direct_kernels(DirectKernels *kernels)
     kernels->direct_pack = pack_bodies;
     kernels->add_integers = add_sums;
     kernels->direct_unpack = unpack_sums;
-    kernels->sample_pull = sample_pull;
+    kernels->sample_forces = sample_forces;
 }

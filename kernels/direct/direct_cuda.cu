@@ -53,10 +53,10 @@ static Status unpack_sums(Stream *stream, const DirectUnpack *unpack)
                                                        unpack->slab.count + FRAME_SAMPLE);
 }
 
-static Status sample_pull(Stream *stream, const SamplePull *pull)
+static Status sample_forces(Stream *stream, const SampleForces *pull)
 {
-    return launch_each<SamplePull, sample_pull_at>(stream, "sample pull", pull,
-                                                   sample_elements(pull));
+    return launch_each<SampleForces, sample_forces_at>(stream, "sample pull", pull,
+                                                       sample_elements(pull));
 }
 
 void cuda_add_direct_kernels(DirectKernels *kernels)
@@ -66,5 +66,5 @@ void cuda_add_direct_kernels(DirectKernels *kernels)
     kernels->direct_pack = pack_bodies;
     kernels->add_integers = add_sums;
     kernels->direct_unpack = unpack_sums;
-    kernels->sample_pull = sample_pull;
+    kernels->sample_forces = sample_forces;
 }

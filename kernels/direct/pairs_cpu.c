@@ -75,14 +75,14 @@ static inline __attribute__((always_inline)) void interact(const Job *job, const
     }
 }
 
-static void deposit(Job *job, const Party *party, int64_t index, const Terms *terms)
+static void deposit(Job *job, const SofteningGroup *group, int64_t index, const Terms *terms)
 {
-    const TileRun *run = &party->run;
+    const TileRun *run = &group->run;
     const DirectLayout *layout = &job->pairs->layout;
     int64_t tile = layout->tile;
     int64_t number = run->tiles.first + index;
     int64_t *sums = run->sums + index * direct_sum_count(layout);
-    Range members = range_overlap(party->members, (Range){number * tile, tile});
+    Range members = range_overlap(group->members, (Range){number * tile, tile});
 
     omp_set_lock(&job->locks[number % LOCKS]);
     for (int k = 0; k < layout->components; k++, sums += LIMBS * tile) {
@@ -102,16 +102,16 @@ static void deposit(Job *job, const Party *party, int64_t index, const Terms *te
     omp_unset_lock(&job->locks[number % LOCKS]);
 }
 
-static const Real *bodies_of(const Party *party, int64_t index, int64_t tile, Real *copy)
+static const Real *bodies_of(const SofteningGroup *group, int64_t index, int64_t tile, Real *copy)
 {
-    const Real *bodies = (const Real *)party->run.bodies + 4 * tile * index;
-    int64_t number = party->run.tiles.first + index;
-    if (party_fills_tile(party, number, tile)) {
+    const Real *bodies = (const Real *)group->run.bodies + 4 * tile * index;
+    int64_t number = group->run.tiles.first + index;
+    if (group_fills_tile(group, number, tile)) {
         return bodies;
     }
     for (int64_t at = 0; at < 4 * tile; at++) {
         Real absent = at < tile ? (Real)direct_far_away(REAL_PRECISION) : 0;
-        copy[at] = party_has(party, number * tile + at % tile) ? bodies[at] : absent;
+        copy[at] = group_has(group, number * tile + at % tile) ? bodies[at] : absent;
     }
     return copy;
 }

@@ -30,15 +30,15 @@ struct alignas(16) Body {
 };
 
 struct Job {
-    Party low;
-    Party high;
+    SofteningGroup low;
+    SofteningGroup high;
     const Frame *frame;
     int64_t *overflow;
     Cutter cutters[SUM_KINDS];
 };
 
 struct Tile {
-    const Party &party;
+    const SofteningGroup &group;
     const Real *bodies;
     int64_t *sums;
     int number;
@@ -50,7 +50,7 @@ enum Meeting { ANY_MASSES, ONE_MASS_EACH, PARTS, ITSELF };
 template <int TILE, Meeting MEETING>
 __device__ __forceinline__ bool takes_part(const Tile &tile, int i)
 {
-    return MEETING < PARTS || party_has(&tile.party, static_cast<int64_t>(tile.number) * TILE + i);
+    return MEETING < PARTS || group_has(&tile.group, static_cast<int64_t>(tile.number) * TILE + i);
 }
 
 template <int TILE, Meeting MEETING>
@@ -89,9 +89,9 @@ __device__ __forceinline__ void deposit(const Job &job, const Tile &tile, int i,
 /* One visitor meets the bodies that a lane holds, except number `skipped`. The loops go by
  * operation rather than by body, which lets neighbouring instructions share an operand. */
 template <int HELD, int COMPONENTS, Meeting MEETING>
-__device__ __forceinline__ void meet(const Body (&held)[HELD], const Body &visitor,
-                                     Real softening_squared, int skipped,
-                                     Real (&sums)[HELD][COMPONENTS], Real (&reaction)[COMPONENTS])
+__device__ __forceinline__ void
+compute_pairs(const Body (&held)[HELD], const Body &visitor, Real softening_squared, int skipped,
+              Real (&sums)[HELD][COMPONENTS], Real (&reaction)[COMPONENTS])
 {
     Real apart[3][HELD];
 #pragma unroll
@@ -166,8 +166,8 @@ __device__ __forceinline__ void run_tile_pair(const Job &job, const Tile &low, c
 #pragma unroll TURNS_UNROLLED
         for (int turn = 0; turn < WARP; turn++) {
             Body visitor = ring[lane + turn];
-            meet<HELD, COMPONENTS, MEETING>(held, visitor, softening_squared,
-                                            turn == 0 ? group : -1, sums, reaction);
+            compute_pairs<HELD, COMPONENTS, MEETING>(held, visitor, softening_squared,
+                                                     turn == 0 ? group : -1, sums, reaction);
 #pragma unroll
             for (int k = 0; MEETING != ITSELF && k < COMPONENTS; k++) {
                 reaction[k] = __shfl_sync(ALL_LANES, reaction[k], lane + 1);
@@ -205,10 +205,10 @@ __device__ __forceinline__ bool has_one_mass(const Tile &tile)
 }
 
 template <int TILE, int COMPONENTS>
-__device__ __forceinline__ Tile tile_of(const Party &party, int64_t index)
+__device__ __forceinline__ Tile tile_of(const SofteningGroup &group, int64_t index)
 {
-    const TileRun &run = party.run;
-    return {party, static_cast<const Real *>(run.bodies) + index * 4 * TILE,
+    const TileRun &run = group.run;
+    return {group, static_cast<const Real *>(run.bodies) + index * 4 * TILE,
             run.sums + index * COMPONENTS * LIMBS * TILE,
             static_cast<int>(run.tiles.first + index)};
 }
@@ -248,8 +248,8 @@ __global__ __launch_bounds__(WARP, resident_blocks(HELD, COMPONENTS)) void pairs
     Tile high = tile_of<TILE, COMPONENTS>(job.high, column);
     if (triangle && row == column) {
         run_tile_pair<HELD, COMPONENTS, ITSELF>(job, low, high, ring);
-    } else if (!party_fills_tile(&job.low, low.number, TILE) ||
-               !party_fills_tile(&job.high, high.number, TILE)) {
+    } else if (!group_fills_tile(&job.low, low.number, TILE) ||
+               !group_fills_tile(&job.high, high.number, TILE)) {
         run_tile_pair<HELD, COMPONENTS, PARTS>(job, low, high, ring);
     } else if (has_one_mass<TILE>(low) && has_one_mass<TILE>(high)) {
         run_tile_pair<HELD, COMPONENTS, ONE_MASS_EACH>(job, low, high, ring);

@@ -32,4 +32,4 @@ typedef struct {
     const double *mass;
     SampleSum *sums;
     int64_t *largest; /* for each target, raised to the bits of any term's largest component */
-} SamplePull;
+} SampleForces;

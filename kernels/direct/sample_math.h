@@ -7,13 +7,13 @@
 
 enum { SAMPLE_SOURCES = 256 }; /* that one element takes */
 
-FORMULA int64_t sample_elements(const SamplePull *pull)
+FORMULA int64_t sample_elements(const SampleForces *pull)
 {
     return pull->targets * ((pull->sources.count + SAMPLE_SOURCES - 1) / SAMPLE_SOURCES);
 }
 
 /* Neighbouring elements are different targets of the same sources, which a warp loads but once. */
-FORMULA void sample_pull_at(const SamplePull *pull, int64_t element)
+FORMULA void sample_forces_at(const SampleForces *pull, int64_t element)
 {
     int64_t t = element % pull->targets;
     int64_t first = element / pull->targets * SAMPLE_SOURCES;

@@ -12,7 +12,7 @@ typedef struct {
     Status (*direct_pairs[PRECISIONS])(Stream *stream, const DirectPairs *arguments);
     Status (*add_integers)(Stream *stream, const AddIntegers *arguments);
     Status (*direct_unpack)(Stream *stream, const DirectUnpack *arguments);
-    Status (*sample_pull)(Stream *stream, const SamplePull *arguments);
+    Status (*sample_forces)(Stream *stream, const SampleForces *arguments);
 } DirectKernels;
 
 DirectKernels direct_kernels(const Device *device);

@@ -56,7 +56,7 @@ EXPANDED_FORMULA float powers_term(const Powers *powers, int a, int b, int c)
 }
 
 /* In units of the node's radius. */
-EXPANDED_FORMULA Powers powers_from(const Branch *node, const double at[3])
+EXPANDED_FORMULA Powers powers_from(const NodeHeader *node, const double at[3])
 {
     float x[3];
     EXPANDED
@@ -76,21 +76,21 @@ EXPANDED_FORMULA float integer_power(float x, int n)
     return power;
 }
 
-EXPANDED_FORMULA void moments_add_point(Multipole *node, const double at[3], float mass)
+EXPANDED_FORMULA void p2m(Multipole *node, const double at[3], float mass)
 {
-    Powers powers = powers_from(&node->branch, at);
-    float share = mass / node->branch.mass;
+    Powers powers = powers_from(&node->header, at);
+    float share = mass / node->header.mass;
     FOR_TERMS (n, a, b, c, 2, DEGREE - 1) {
         node->moments[term_at(a, b, c) - FIRST_MOMENT] += share * powers_term(&powers, a, b, c);
     }
 }
 
-EXPANDED_FORMULA void moments_add_child(Multipole *node, const Multipole *child)
+EXPANDED_FORMULA void m2m(Multipole *node, const Multipole *child)
 {
-    moments_add_point(node, child->branch.centre, child->branch.mass);
-    Powers powers = powers_from(&node->branch, child->branch.centre);
-    float share = child->branch.mass / node->branch.mass;
-    float ratio = child->branch.radius / node->branch.radius;
+    p2m(node, child->header.centre, child->header.mass);
+    Powers powers = powers_from(&node->header, child->header.centre);
+    float share = child->header.mass / node->header.mass;
+    float ratio = child->header.radius / node->header.radius;
     FOR_TERMS (n, a, b, c, 2, DEGREE - 1) {
         float moment =
             child->moments[term_at(a, b, c) - FIRST_MOMENT] * (share * integer_power(ratio, n));
@@ -103,8 +103,8 @@ EXPANDED_FORMULA void moments_add_child(Multipole *node, const Multipole *child)
 
 /* Adds the field of `from`, which is `local`, to `sum`: as the locals up to degree `most` of a node
  * of this radius. Those up to degree 1 are the potential and the acceleration. */
-EXPANDED_FORMULA void local_add_shifted(const Branch *from, const float local[LOCAL_TERMS],
-                                        const double at[3], float radius, int most, float *sum)
+EXPANDED_FORMULA void l2l(const NodeHeader *from, const float local[LOCAL_TERMS],
+                          const double at[3], float radius, int most, float *sum)
 {
     Powers powers = powers_from(from, at);
     float ratio = radius / from->radius;

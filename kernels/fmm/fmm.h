@@ -11,7 +11,7 @@
 enum {
     LEAF_BITS = 4,
     LEAF = 1 << LEAF_BITS,
-    CROWN_LEVELS = 8, /* enough for 2^24 tiles */
+    TOP_TREE_LEVELS = 8, /* enough for 2^24 tiles */
     MOST_NODES = 1 << 28,
 
     /* Taylor series keep the terms up to this degree, in source and target together. */
@@ -30,22 +30,22 @@ typedef struct __attribute__((aligned(16))) {
     int32_t cell;    /* whose tree it is in; -1 in a crown */
     int16_t count;   /* of children or sources; 0 in an unused slot */
     int16_t is_leaf;
-} Branch;
+} NodeHeader;
 
 typedef struct {
-    Branch branch;
+    NodeHeader header;
     float moments[MOMENTS]; /* see math/expansion.h */
 } Multipole;
 
 typedef struct {
     double low[3];
     double high[3];
-} Hull;
+} BoundingBox;
 
 /* The nodes are the roots, kind by kind; then the crowns; then the own trees, level by level. Other
  * ranks' nodes and sources are guests, numbered after the own. */
 typedef struct {
-    int32_t tiles;
+    int32_t domain_cells;
     int kinds;
     float softening[SOFTENING_TYPES]; /* of each kind */
     int32_t tops;                     /* the first of the crowns' top nodes */
@@ -54,34 +54,34 @@ typedef struct {
     Trees trees; /* of the own cells */
     const PointMass *sources;
     Multipole *nodes;
-    Hull *hulls;
+    BoundingBox *bboxes;
     float *tolerances; /* of each root; see Criterion */
 
-    int64_t guest_node_count;
-    int64_t guest_source_count;
-    const Multipole *guest_nodes;
-    const PointMass *guest_sources;
-} Forest;
+    int64_t let_node_count;
+    int64_t let_source_count;
+    const Multipole *let_nodes;
+    const PointMass *let_sources;
+} FmmTree;
 
-FORMULA int32_t forest_roots(const Forest *forest)
+FORMULA int32_t fmm_roots(const FmmTree *fmm)
 {
-    return forest->tiles * forest->kinds;
+    return fmm->domain_cells * fmm->kinds;
 }
 
 /* Builds one level of the own trees, from the level below. The last also writes their roots. */
 typedef struct {
-    Forest forest;
+    FmmTree fmm;
     int level;
 } MultipoleLevel;
 
 /* Builds one level of the top trees. */
 typedef struct {
-    Forest forest;
+    FmmTree fmm;
     int32_t first_child;
     int32_t children; /* of each kind */
-} CrownLevel;
+} TopTreeLevel;
 
-FORMULA int32_t crown_level_parents(const CrownLevel *job)
+FORMULA int32_t top_tree_level_parents(const TopTreeLevel *job)
 {
     return (job->children + CHILDREN - 1) / CHILDREN;
 }
@@ -97,39 +97,39 @@ typedef struct {
     bool is_careful;   /* all pairs are summed in double */
     float narrowest;   /* squares of angles: one that always does, and one that never does */
     float widest;
-} Criterion;
+} OpeningCriterion;
 
 /* Sets the tolerances, from the roots. */
 typedef struct {
-    Forest forest;
-    Criterion criterion;
-} ForestGauge;
+    FmmTree fmm;
+    OpeningCriterion criterion;
+} FmmTolerances;
 
 /* What a node hands down to its children: a field, and the sources that it could not expand. */
 typedef struct __attribute__((aligned(16))) {
     float local[LOCAL_TERMS];
     int32_t list; /* its last chunk; -1 for none */
-} Legacy;
+} LocalExpansion;
 
 enum { CHUNK_NODES = 32 };
 
 typedef struct {
     int32_t nodes[CHUNK_NODES]; /* -1 for none */
     int32_t previous;
-} Chunk;
+} ListChunk;
 
 /* A target's own tile has no guests, so it goes first, while they travel. */
-typedef enum { PASS_OWN_TILE, PASS_OTHER_TILES } Pass;
+typedef enum { PASS_OWN_CELL, PASS_OTHER_CELLS } Pass;
 
 /* Each particle whose acceleration turns out far below what its tolerance was made for adds to a
  * count of doubt: up to this much. */
-enum { MOST_DOUBT = 32 };
+enum { MOST_MISJUDGED = 32 };
 
 /* What the walks count. */
 enum {
     WALK_NOT_FINITE,
     WALK_UNSENT, /* nodes that were needed, which is a fault */
-    WALK_DOUBT,
+    WALK_MISJUDGED,
     WALK_SHORT_OF_CHUNKS,
     WALK_CHUNKS, /* one for each pass */
     WALK_COUNTS = WALK_CHUNKS + 2
@@ -138,17 +138,17 @@ enum {
 /* Takes one level of the own trees as targets, after the level above. At the leaves the first pass
  * sets the forces and costs, and the second adds to them. */
 typedef struct {
-    Forest forest;
-    Criterion criterion;
+    FmmTree fmm;
+    OpeningCriterion criterion;
     Pass pass;
     int level;
-    Legacy *legacies; /* of the nodes from level 2 on */
-    Chunk *chunks;
+    LocalExpansion *local_expansions; /* of the nodes from level 2 on */
+    ListChunk *chunks;
     int64_t chunk_capacity;
     int64_t *counts; /* added to */
     Force *forces;
     int32_t *costs; /* of each particle, in pairs */
-} ForestWalk;
+} FmmWalk;
 
 /* A node that a peer may need. */
 typedef struct {
@@ -161,8 +161,8 @@ typedef struct {
 /* The exports start with each own root for each rank. Each generation adds the children that the
  * one before calls for; those past the capacity are only counted. */
 typedef struct {
-    Forest forest;
-    Criterion criterion;
+    FmmTree fmm;
+    OpeningCriterion criterion;
     int rank;
     int ranks;
     const int64_t *cuts;
@@ -179,7 +179,7 @@ static inline int exports_count_size(int ranks)
 }
 
 typedef struct {
-    Forest forest;
+    FmmTree fmm;
     int ranks;
     int64_t count;
     const Export *exports;
@@ -192,10 +192,10 @@ typedef struct {
 
 /* Renumbers one rank's message, and hangs its trees from their roots. */
 typedef struct {
-    Forest forest;
+    FmmTree fmm;
     int64_t count;
     int32_t roots;
     int32_t first_node; /* among the guests */
     int32_t first_source;
     Multipole *nodes; /* of the message */
-} GuestsGraft;
+} LetGraft;

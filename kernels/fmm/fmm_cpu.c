@@ -3,45 +3,45 @@
 #include "kernels/fmm/let_math.h"
 #include "kernels/fmm/table.h"
 
-CPU_EACH(MultipoleLevel, multipole_level_at, trees_slots(&it->forest.trees, it->level))
-CPU_EACH(CrownLevel, crown_level_at, crown_level_parents(it) * it->forest.kinds)
-CPU_EACH(ForestGauge, forest_gauge_at, forest_roots(&it->forest))
+CPU_EACH(MultipoleLevel, multipole_level_at, trees_slots(&it->fmm.trees, it->level))
+CPU_EACH(TopTreeLevel, top_tree_level_at, top_tree_level_parents(it) * it->fmm.kinds)
+CPU_EACH(FmmTolerances, fmm_tolerances_at, fmm_roots(&it->fmm))
 CPU_EACH(ExportsFind, exports_find_at, exports_find_count(it))
 CPU_EACH(ExportsPack, exports_pack_at, it->count)
-CPU_EACH(GuestsGraft, guests_graft_at, it->count)
+CPU_EACH(LetGraft, let_graft_at, it->count)
 
-Status cpu_declare_forest(Stream *stream, const Forest *forest, bool writes)
+Status cpu_declare_fmm(Stream *stream, const FmmTree *fmm, bool writes)
 {
-    const Trees *trees = &forest->trees;
+    const Trees *trees = &fmm->trees;
     Access accesses[] = {READS(trees->leaves.starts, BYTES_OF(int32_t, trees->cells + 1)),
-                         READS(forest->sources, BYTES_OF(PointMass, trees->count)),
-                         {forest->nodes, BYTES_OF(Multipole, trees_end(trees)), writes},
-                         {forest->hulls, BYTES_OF(Hull, trees_end(trees)), writes},
-                         {forest->tolerances, BYTES_OF(float, forest_roots(forest)), writes}};
+                         READS(fmm->sources, BYTES_OF(PointMass, trees->count)),
+                         {fmm->nodes, BYTES_OF(Multipole, trees_end(trees)), writes},
+                         {fmm->bboxes, BYTES_OF(BoundingBox, trees_end(trees)), writes},
+                         {fmm->tolerances, BYTES_OF(float, fmm_roots(fmm)), writes}};
     return stream_declare(stream, "forest", accesses, COUNT_OF(accesses));
 }
 
 static Status multipole_level(Stream *stream, const MultipoleLevel *job)
 {
-    TRY(cpu_declare_forest(stream, &job->forest, true));
+    TRY(cpu_declare_fmm(stream, &job->fmm, true));
     return stream_submit(stream, run_multipole_level_at, job, sizeof *job);
 }
 
-static Status crown_level(Stream *stream, const CrownLevel *job)
+static Status top_tree_level(Stream *stream, const TopTreeLevel *job)
 {
-    TRY(cpu_declare_forest(stream, &job->forest, true));
-    return stream_submit(stream, run_crown_level_at, job, sizeof *job);
+    TRY(cpu_declare_fmm(stream, &job->fmm, true));
+    return stream_submit(stream, run_top_tree_level_at, job, sizeof *job);
 }
 
-static Status gauge(Stream *stream, const ForestGauge *job)
+static Status tolerances(Stream *stream, const FmmTolerances *job)
 {
-    TRY(cpu_declare_forest(stream, &job->forest, true));
-    return stream_submit(stream, run_forest_gauge_at, job, sizeof *job);
+    TRY(cpu_declare_fmm(stream, &job->fmm, true));
+    return stream_submit(stream, run_fmm_tolerances_at, job, sizeof *job);
 }
 
 static Status find(Stream *stream, const ExportsFind *job)
 {
-    TRY(cpu_declare_forest(stream, &job->forest, false));
+    TRY(cpu_declare_fmm(stream, &job->fmm, false));
     Access accesses[] = {READS(job->cuts, BYTES_OF(int64_t, job->ranks + 1)),
                          WRITES(job->exports, BYTES_OF(Export, job->capacity)),
                          WRITES(job->counts, BYTES_OF(int64_t, exports_count_size(job->ranks)))};
@@ -50,7 +50,7 @@ static Status find(Stream *stream, const ExportsFind *job)
 
 static Status pack(Stream *stream, const ExportsPack *job)
 {
-    TRY(cpu_declare_forest(stream, &job->forest, false));
+    TRY(cpu_declare_fmm(stream, &job->fmm, false));
     Access accesses[] = {READS(job->exports, BYTES_OF(Export, job->count)),
                          READS(job->offsets, BYTES_OF(int64_t, 2 * job->ranks)),
                          WRITES(job->nodes, BYTES_OF(Multipole, job->node_count)),
@@ -58,19 +58,19 @@ static Status pack(Stream *stream, const ExportsPack *job)
     return CPU_LAUNCH(stream, "pack exports", run_exports_pack_at, job, accesses);
 }
 
-static Status graft(Stream *stream, const GuestsGraft *job)
+static Status graft(Stream *stream, const LetGraft *job)
 {
-    TRY(cpu_declare_forest(stream, &job->forest, true));
+    TRY(cpu_declare_fmm(stream, &job->fmm, true));
     Access accesses[] = {WRITES(job->nodes, BYTES_OF(Multipole, job->count))};
-    return CPU_LAUNCH(stream, "graft", run_guests_graft_at, job, accesses);
+    return CPU_LAUNCH(stream, "graft", run_let_graft_at, job, accesses);
 }
 
-void cpu_add_forest_kernels(FmmKernels *kernels)
+void cpu_add_fmm_kernels(FmmKernels *kernels)
 {
     kernels->multipole_level = multipole_level;
-    kernels->crown_level = crown_level;
-    kernels->forest_gauge = gauge;
+    kernels->top_tree_level = top_tree_level;
+    kernels->fmm_tolerances = tolerances;
     kernels->exports_find = find;
     kernels->exports_pack = pack;
-    kernels->guests_graft = graft;
+    kernels->let_graft = graft;
 }

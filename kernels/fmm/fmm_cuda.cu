@@ -10,19 +10,19 @@ extern "C" {
 static Status multipole_level(Stream *stream, const MultipoleLevel *job)
 {
     return launch_each<MultipoleLevel, multipole_level_at>(
-        stream, "multipoles", job, trees_slots(&job->forest.trees, job->level));
+        stream, "multipoles", job, trees_slots(&job->fmm.trees, job->level));
 }
 
-static Status crown_level(Stream *stream, const CrownLevel *job)
+static Status top_tree_level(Stream *stream, const TopTreeLevel *job)
 {
-    return launch_each<CrownLevel, crown_level_at>(stream, "crowns", job,
-                                                   crown_level_parents(job) * job->forest.kinds);
+    return launch_each<TopTreeLevel, top_tree_level_at>(
+        stream, "crowns", job, top_tree_level_parents(job) * job->fmm.kinds);
 }
 
-static Status forest_gauge(Stream *stream, const ForestGauge *job)
+static Status fmm_tolerances(Stream *stream, const FmmTolerances *job)
 {
-    return launch_each<ForestGauge, forest_gauge_at>(stream, "gauge", job,
-                                                     forest_roots(&job->forest));
+    return launch_each<FmmTolerances, fmm_tolerances_at>(stream, "gauge", job,
+                                                         fmm_roots(&job->fmm));
 }
 
 static Status exports_find(Stream *stream, const ExportsFind *job)
@@ -36,17 +36,17 @@ static Status exports_pack(Stream *stream, const ExportsPack *job)
     return launch_each<ExportsPack, exports_pack_at>(stream, "pack exports", job, job->count);
 }
 
-static Status guests_graft(Stream *stream, const GuestsGraft *job)
+static Status let_graft(Stream *stream, const LetGraft *job)
 {
-    return launch_each<GuestsGraft, guests_graft_at>(stream, "graft", job, job->count);
+    return launch_each<LetGraft, let_graft_at>(stream, "graft", job, job->count);
 }
 
-void cuda_add_forest_kernels(FmmKernels *kernels)
+void cuda_add_fmm_kernels(FmmKernels *kernels)
 {
     kernels->multipole_level = multipole_level;
-    kernels->crown_level = crown_level;
-    kernels->forest_gauge = forest_gauge;
+    kernels->top_tree_level = top_tree_level;
+    kernels->fmm_tolerances = fmm_tolerances;
     kernels->exports_find = exports_find;
     kernels->exports_pack = exports_pack;
-    kernels->guests_graft = guests_graft;
+    kernels->let_graft = let_graft;
 }

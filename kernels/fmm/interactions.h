@@ -6,9 +6,9 @@
 #include "kernels/fmm/expansion.h"
 
 #ifdef __CUDACC__
-#define MEETING static __device__ __forceinline__
+#define INTERACTION_FORMULA static __device__ __forceinline__
 #else
-#define MEETING EXPANDED_FORMULA
+#define INTERACTION_FORMULA EXPANDED_FORMULA
 #endif
 
 /* A field at a point has the locals up to degree 1: the potential, then the acceleration. */
@@ -23,11 +23,11 @@ typedef struct {
     Lanes mass;
     Lanes radius;
     Lanes moments[MOMENTS];
-} FarSource;
+} M2lSource;
 
 /* The derivatives of (r^2 + softening^2)^(-1/2), where that is 1, by the recurrence of McMurchie
  * and Davidson (1978). */
-MEETING void find_derivatives(const Lanes x[3], Lanes derivatives[LOCAL_TERMS])
+INTERACTION_FORMULA void find_derivatives(const Lanes x[3], Lanes derivatives[LOCAL_TERMS])
 {
     Lanes zero = {0};
     EXPANDED
@@ -54,7 +54,7 @@ MEETING void find_derivatives(const Lanes x[3], Lanes derivatives[LOCAL_TERMS])
 }
 
 /* Adds to the locals up to degree `most` of a target of this radius. */
-MEETING void meet_far(const FarSource *source, float radius, int most, Lanes *local)
+INTERACTION_FORMULA void m2l(const M2lSource *source, float radius, int most, Lanes *local)
 {
     const Lanes *apart = source->apart;
     Lanes inverse = lanes_inverse_root(source->softening + apart[0] * apart[0] +
@@ -85,7 +85,8 @@ MEETING void meet_far(const FarSource *source, float radius, int most, Lanes *lo
 }
 
 /* `squared` includes the softening. */
-MEETING void meet_near(const Lanes toward[3], Lanes squared, Lanes mass, Lanes field[FIELD_TERMS])
+INTERACTION_FORMULA void p2p(const Lanes toward[3], Lanes squared, Lanes mass,
+                             Lanes field[FIELD_TERMS])
 {
     Lanes inverse = lanes_inverse_root(squared);
     Lanes potential = mass * inverse;

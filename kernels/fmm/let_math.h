@@ -5,7 +5,7 @@
 
 FORMULA int64_t exports_roots(const ExportsFind *job)
 {
-    return (int64_t)job->ranks * job->forest.trees.cells;
+    return (int64_t)job->ranks * job->fmm.trees.cells;
 }
 
 FORMULA int64_t exports_find_count(const ExportsFind *job)
@@ -15,20 +15,21 @@ FORMULA int64_t exports_find_count(const ExportsFind *job)
 
 FORMULA Export export_of_root(const ExportsFind *job, int64_t i)
 {
-    const Forest *forest = &job->forest;
-    int32_t peer = (int32_t)(i / forest->trees.cells);
-    int32_t own = (int32_t)(i % forest->trees.cells);
+    const FmmTree *fmm = &job->fmm;
+    int32_t peer = (int32_t)(i / fmm->trees.cells);
+    int32_t own = (int32_t)(i % fmm->trees.cells);
     bool is_wanted = peer != job->rank && job->cuts[peer + 1] > job->cuts[peer];
-    Export root = {is_wanted ? forest_root(forest, forest->first_cell + own) : -1, peer, own, -1};
+    Export root = {is_wanted ? fmm_root(fmm, fmm->first_cell + own) : -1, peer, own, -1};
     return root;
 }
 
-FORMULA bool peer_may_open(const ExportsFind *job, int peer, const Branch *source)
+FORMULA bool peer_may_open(const ExportsFind *job, int peer, const NodeHeader *source)
 {
-    const Forest *forest = &job->forest;
-    for (int kind = 0; source->mass > 0 && kind < forest->kinds; kind++) {
-        for (int64_t tile = job->cuts[peer]; tile < job->cuts[peer + 1]; tile++) {
-            if (root_may_open(forest, &job->criterion, kind * forest->tiles + (int32_t)tile,
+    const FmmTree *fmm = &job->fmm;
+    for (int kind = 0; source->mass > 0 && kind < fmm->kinds; kind++) {
+        for (int64_t domain_cell = job->cuts[peer]; domain_cell < job->cuts[peer + 1];
+             domain_cell++) {
+            if (root_may_open(fmm, &job->criterion, kind * fmm->domain_cells + (int32_t)domain_cell,
                               source)) {
                 return true;
             }
@@ -57,17 +58,17 @@ FORMULA void exports_find_at(const ExportsFind *job, int64_t i)
         return;
     }
     int32_t peer = parent->peer;
-    Branch branch = job->forest.nodes[parent->node].branch;
-    if (!peer_may_open(job, peer, &branch)) {
+    NodeHeader header = job->fmm.nodes[parent->node].header;
+    if (!peer_may_open(job, peer, &header)) {
         return;
     }
 
-    int32_t place = (int32_t)add_atomically(&job->counts[2 * peer + branch.is_leaf], branch.count);
-    parent->below = branch.is_leaf ? place : (int32_t)job->forest.trees.cells + place;
-    int64_t next = branch.is_leaf ? job->capacity
-                                  : end + add_atomically(&added[job->generation], branch.count);
-    for (int c = 0; c < branch.count && next + c < job->capacity; c++) {
-        Export child = {branch.below + c, peer, parent->below + c, -1};
+    int32_t place = (int32_t)add_atomically(&job->counts[2 * peer + header.is_leaf], header.count);
+    parent->below = header.is_leaf ? place : (int32_t)job->fmm.trees.cells + place;
+    int64_t next = header.is_leaf ? job->capacity
+                                  : end + add_atomically(&added[job->generation], header.count);
+    for (int c = 0; c < header.count && next + c < job->capacity; c++) {
+        Export child = {header.below + c, peer, parent->below + c, -1};
         job->exports[next + c] = child;
     }
 }
@@ -79,23 +80,23 @@ FORMULA void exports_pack_at(const ExportsPack *job, int64_t i)
         return;
     }
     const int64_t *offsets = job->offsets + 2 * item.peer;
-    Multipole node = job->forest.nodes[item.node];
-    for (int k = 0; node.branch.is_leaf && item.below >= 0 && k < node.branch.count; k++) {
-        job->sources[offsets[1] + item.below + k] = job->forest.sources[node.branch.below + k];
+    Multipole node = job->fmm.nodes[item.node];
+    for (int k = 0; node.header.is_leaf && item.below >= 0 && k < node.header.count; k++) {
+        job->sources[offsets[1] + item.below + k] = job->fmm.sources[node.header.below + k];
     }
-    node.branch.below = item.below;
+    node.header.below = item.below;
     job->nodes[offsets[0] + item.place] = node;
 }
 
-FORMULA void guests_graft_at(const GuestsGraft *job, int64_t i)
+FORMULA void let_graft_at(const LetGraft *job, int64_t i)
 {
-    const Forest *forest = &job->forest;
-    Branch *branch = &job->nodes[i].branch;
-    if (branch->below >= 0) {
-        branch->below += branch->is_leaf ? forest->trees.count + job->first_source
-                                         : trees_end(&forest->trees) + job->first_node;
+    const FmmTree *fmm = &job->fmm;
+    NodeHeader *header = &job->nodes[i].header;
+    if (header->below >= 0) {
+        header->below += header->is_leaf ? fmm->trees.count + job->first_source
+                                         : trees_end(&fmm->trees) + job->first_node;
     }
     if (i < job->roots) {
-        forest->nodes[forest_root(forest, branch->cell)].branch.below = branch->below;
+        fmm->nodes[fmm_root(fmm, header->cell)].header.below = header->below;
     }
 }

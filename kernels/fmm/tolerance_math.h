@@ -3,9 +3,9 @@
 
 #include "kernels/fmm/expansion.h"
 
-FORMULA int32_t forest_root(const Forest *forest, int32_t cell)
+FORMULA int32_t fmm_root(const FmmTree *fmm, int32_t cell)
 {
-    return cell % forest->kinds * forest->tiles + cell / forest->kinds;
+    return cell % fmm->kinds * fmm->domain_cells + cell / fmm->kinds;
 }
 
 /* From `from` to `to`; returns the square of its length. */
@@ -20,15 +20,15 @@ FORMULA float offset_between(const double from[3], const double to[3], float off
 
 /* A low estimate of a tree's accelerations: the pull of all roots, smoothed over both radii. Where
  * the pulls cancel, a part of the sum of their sizes stands in. */
-FORMULA void forest_gauge_at(const ForestGauge *job, int64_t root)
+FORMULA void fmm_tolerances_at(const FmmTolerances *job, int64_t root)
 {
     const float uncancelled = 0.05F;
-    const Forest *forest = &job->forest;
-    Branch target = forest->nodes[root].branch;
+    const FmmTree *fmm = &job->fmm;
+    NodeHeader target = fmm->nodes[root].header;
     double net[3] = {0, 0, 0};
     double gross = 0;
-    for (int32_t other = 0; target.count > 0 && other < forest_roots(forest); other++) {
-        Branch source = forest->nodes[other].branch;
+    for (int32_t other = 0; target.count > 0 && other < fmm_roots(fmm); other++) {
+        NodeHeader source = fmm->nodes[other].header;
         float toward[3];
         float reach = target.radius + source.radius;
         float squared = offset_between(target.centre, source.centre, toward) + reach * reach +
@@ -42,5 +42,5 @@ FORMULA void forest_gauge_at(const ForestGauge *job, int64_t root)
         }
     }
     double size = sqrt(net[0] * net[0] + net[1] * net[1] + net[2] * net[2]);
-    forest->tolerances[root] = job->criterion.share * (float)fmax(size, uncancelled * gross);
+    fmm->tolerances[root] = job->criterion.share * (float)fmax(size, uncancelled * gross);
 }

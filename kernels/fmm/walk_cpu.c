@@ -19,10 +19,10 @@ typedef struct {
 } Points;
 
 typedef struct {
-    FarSource far;
+    M2lSource far;
     Vector local[LOCAL_TERMS];
     Points points[LEAF_VECTORS];
-    const ForestWalk *job;
+    const FmmWalk *job;
     double exact[LEAF][FIELD_TERMS]; /* what careful pairs give */
     Target target;
     bool is_careful;
@@ -30,19 +30,19 @@ typedef struct {
     int waiting; /* in `far` */
     int64_t expansions;
     int64_t pairs; /* of each point */
-    Chunk left;
+    ListChunk left;
     int left_count;
 } Walk;
 
-static void far_fill(FarSource *far, int lane, const Multipole *source, const double at[3],
+static void far_fill(M2lSource *far, int lane, const Multipole *source, const double at[3],
                      float softening)
 {
     for (int axis = 0; axis < 3; axis++) {
-        far->apart[axis][lane] = (float)(at[axis] - source->branch.centre[axis]);
+        far->apart[axis][lane] = (float)(at[axis] - source->header.centre[axis]);
     }
-    far->softening[lane] = softening + source->branch.softening;
-    far->mass[lane] = source->branch.mass;
-    far->radius[lane] = source->branch.radius;
+    far->softening[lane] = softening + source->header.softening;
+    far->mass[lane] = source->header.mass;
+    far->radius[lane] = source->header.radius;
     EXPANDED
     for (int k = 0; k < MOMENTS; k++) {
         far->moments[k][lane] = source->moments[k];
@@ -52,11 +52,11 @@ static void far_fill(FarSource *far, int lane, const Multipole *source, const do
 /* Idle lanes have no mass, and lie apart. */
 static void expand_waiting(Walk *walk)
 {
-    static const Multipole IDLE = {.branch.softening = FAR_SQUARED};
+    static const Multipole IDLE = {.header.softening = FAR_SQUARED};
     for (int lane = walk->waiting; lane < LANES; lane++) {
-        far_fill(&walk->far, lane, &IDLE, IDLE.branch.centre, 0);
+        far_fill(&walk->far, lane, &IDLE, IDLE.header.centre, 0);
     }
-    meet_far(&walk->far, walk->target.branch.radius, DEGREE, walk->local);
+    m2l(&walk->far, walk->target.header.radius, DEGREE, walk->local);
     walk->expansions += walk->waiting;
     walk->waiting = 0;
 }
@@ -64,32 +64,32 @@ static void expand_waiting(Walk *walk)
 /* A short leaf's last point fills the remaining lanes. */
 static const PointMass *leaf_point(const Walk *walk, int number)
 {
-    const Branch *leaf = &walk->target.branch;
-    return walk->job->forest.sources + leaf->below + size_min(number, leaf->count - 1);
+    const NodeHeader *leaf = &walk->target.header;
+    return walk->job->fmm.sources + leaf->below + size_min(number, leaf->count - 1);
 }
 
 static void expand_at_points(Walk *walk, const Multipole *source)
 {
     for (int v = 0; v < LEAF_VECTORS; v++) {
-        FarSource far;
+        M2lSource far;
         for (int lane = 0; lane < LANES; lane++) {
             far_fill(&far, lane, source, leaf_point(walk, v * LANES + lane)->at,
-                     walk->target.branch.softening);
+                     walk->target.header.softening);
         }
-        meet_far(&far, 0, 1, walk->points[v].field);
+        m2l(&far, 0, 1, walk->points[v].field);
     }
     walk->pairs += EXPANSION_COST;
 }
 
-static inline __attribute__((always_inline)) void sum_pairs(Walk *walk, const Branch *leaf,
+static inline __attribute__((always_inline)) void sum_pairs(Walk *walk, const NodeHeader *leaf,
                                                             bool is_itself)
 {
-    const PointMass *sources = forest_sources(&walk->job->forest, leaf->below);
+    const PointMass *sources = fmm_sources(&walk->job->fmm, leaf->below);
     float offsets[LEAF][3];
     for (int i = 0; i < leaf->count; i++) {
-        offset_between(walk->target.branch.centre, sources[i].at, offsets[i]);
+        offset_between(walk->target.header.centre, sources[i].at, offsets[i]);
     }
-    Vector softening = vector_of(walk->target.branch.softening + leaf->softening);
+    Vector softening = vector_of(walk->target.header.softening + leaf->softening);
     for (Points *kept = walk->points; kept < walk->points + LEAF_VECTORS; kept++) {
         Vector field[FIELD_TERMS] = {{0}};
         Vector closest = kept->closest;
@@ -108,7 +108,7 @@ static inline __attribute__((always_inline)) void sum_pairs(Walk *walk, const Br
                 mass = vector_choose(is_own, vector_of(0), mass);
             }
             closest = vector_choose(squared < closest, squared, closest);
-            meet_near(toward, squared, mass, field);
+            p2p(toward, squared, mass, field);
         }
         kept->closest = closest;
         for (int k = 0; k < FIELD_TERMS; k++) {
@@ -117,7 +117,7 @@ static inline __attribute__((always_inline)) void sum_pairs(Walk *walk, const Br
     }
 }
 
-static inline __attribute__((always_inline)) void sum_near(Walk *walk, const Branch *leaf,
+static inline __attribute__((always_inline)) void sum_near(Walk *walk, const NodeHeader *leaf,
                                                            bool is_itself)
 {
     walk->met_extreme |= leaf_is_extreme(leaf);
@@ -125,9 +125,9 @@ static inline __attribute__((always_inline)) void sum_near(Walk *walk, const Bra
     if (!walk->is_careful) {
         sum_pairs(walk, leaf, is_itself);
     }
-    for (int i = 0; walk->is_careful && i < walk->target.branch.count; i++) {
-        pairs_add_carefully(leaf_point(walk, i), forest_sources(&walk->job->forest, leaf->below),
-                            leaf->count, walk->target.branch.softening + leaf->softening,
+    for (int i = 0; walk->is_careful && i < walk->target.header.count; i++) {
+        pairs_add_carefully(leaf_point(walk, i), fmm_sources(&walk->job->fmm, leaf->below),
+                            leaf->count, walk->target.header.softening + leaf->softening,
                             walk->exact[i]);
     }
 }
@@ -147,38 +147,38 @@ static void write_left(Walk *walk)
 
 static void visit(Walk *walk, int32_t first)
 {
-    const ForestWalk *job = walk->job;
-    const Branch *target = &walk->target.branch;
-    int32_t stack[CHILDREN * (TREE_LEVELS + CROWN_LEVELS)];
+    const FmmWalk *job = walk->job;
+    const NodeHeader *target = &walk->target.header;
+    int32_t stack[CHILDREN * (TREE_LEVELS + TOP_TREE_LEVELS)];
     stack[0] = first;
     for (int depth = first >= 0; depth > 0;) {
         int32_t index = stack[--depth];
-        const Multipole *source = forest_node(&job->forest, index);
-        switch (source_fate(job, &walk->target, job->level == 1, index, &source->branch)) {
-        case FATE_FAR:
+        const Multipole *source = fmm_node(&job->fmm, index);
+        switch (choose_interaction(job, &walk->target, job->level == 1, index, &source->header)) {
+        case INTERACTION_M2L:
             far_fill(&walk->far, walk->waiting++, source, target->centre, target->softening);
             if (walk->waiting == LANES) {
                 expand_waiting(walk);
             }
             break;
-        case FATE_AT_POINTS:
+        case INTERACTION_M2P:
             expand_at_points(walk, source);
             break;
-        case FATE_NEAR:
-            sum_near(walk, &source->branch, false);
+        case INTERACTION_P2P:
+            sum_near(walk, &source->header, false);
             break;
-        case FATE_OPENED:
-            for (int c = 0; c < source->branch.count; c++) {
-                stack[depth++] = source->branch.below + c;
+        case INTERACTION_OPENED:
+            for (int c = 0; c < source->header.count; c++) {
+                stack[depth++] = source->header.below + c;
             }
             break;
-        case FATE_LEFT:
+        case INTERACTION_DEFERRED:
             walk->left.nodes[walk->left_count++] = index;
             if (walk->left_count == CHUNK_NODES) {
                 write_left(walk);
             }
             break;
-        case FATE_NONE:
+        case INTERACTION_NONE:
             break;
         }
     }
@@ -187,12 +187,12 @@ static void visit(Walk *walk, int32_t first)
 /* Leaves the target's own field in `local`. */
 static void visit_all(Walk *walk, float local[LOCAL_TERMS])
 {
-    const ForestWalk *job = walk->job;
+    const FmmWalk *job = walk->job;
     int32_t parent = walk->target.parent;
-    for (int kind = 0; parent < 0 && kind < job->forest.kinds; kind++) {
+    for (int kind = 0; parent < 0 && kind < job->fmm.kinds; kind++) {
         visit(walk, first_source(job, &walk->target, kind));
     }
-    for (int32_t chunk = parent < 0 ? -1 : legacy_of(job, parent)->list; chunk >= 0;
+    for (int32_t chunk = parent < 0 ? -1 : local_expansion_of(job, parent)->list; chunk >= 0;
          chunk = job->chunks[chunk].previous) {
         for (int k = 0; k < CHUNK_NODES; k++) {
             visit(walk, job->chunks[chunk].nodes[k]);
@@ -208,73 +208,72 @@ static void visit_all(Walk *walk, float local[LOCAL_TERMS])
 
 static void walk_parent(Walk *walk)
 {
-    const ForestWalk *job = walk->job;
+    const FmmWalk *job = walk->job;
     const Target *target = &walk->target;
-    Legacy *legacy = legacy_of(job, target->index);
-    visit_all(walk, legacy->local);
+    LocalExpansion *expansion = local_expansion_of(job, target->index);
+    visit_all(walk, expansion->local);
     if (walk->left_count > 0) {
         write_left(walk);
     }
-    legacy->list = walk->left.previous;
+    expansion->list = walk->left.previous;
     if (target->parent >= 0) {
-        local_add_shifted(&job->forest.nodes[target->parent].branch,
-                          legacy_of(job, target->parent)->local, target->branch.centre,
-                          target->branch.radius, DEGREE, legacy->local);
+        l2l(&job->fmm.nodes[target->parent].header, local_expansion_of(job, target->parent)->local,
+            target->header.centre, target->header.radius, DEGREE, expansion->local);
     }
 }
 
 /* False if it must start again, with care. */
 static bool walk_leaf(Walk *walk)
 {
-    const ForestWalk *job = walk->job;
+    const FmmWalk *job = walk->job;
     const Target *target = &walk->target;
     for (int i = 0; i < LEAF; i++) {
         Points *points = &walk->points[i / LANES];
         float offset[3];
-        offset_between(target->branch.centre, leaf_point(walk, i)->at, offset);
+        offset_between(target->header.centre, leaf_point(walk, i)->at, offset);
         points->closest[i % LANES] = FAR_SQUARED;
         points->number[i % LANES] = (float)i;
         for (int axis = 0; axis < 3; axis++) {
             points->at[axis][i % LANES] = offset[axis];
         }
     }
-    if (job->pass == PASS_OWN_TILE) {
-        sum_near(walk, &target->branch, true);
+    if (job->pass == PASS_OWN_CELL) {
+        sum_near(walk, &target->header, true);
     }
 
     float local[LOCAL_TERMS];
     visit_all(walk, local);
-    for (int i = 0; !walk->is_careful && i < target->branch.count; i++) {
+    for (int i = 0; !walk->is_careful && i < target->header.count; i++) {
         if (walk->met_extreme ||
-            leaf_needs_care(&target->branch, walk->points[i / LANES].closest[i % LANES])) {
+            leaf_needs_care(&target->header, walk->points[i / LANES].closest[i % LANES])) {
             return false;
         }
     }
     if (target->parent >= 0) {
-        local_add_shifted(&job->forest.nodes[target->parent].branch,
-                          legacy_of(job, target->parent)->local, target->branch.centre,
-                          target->branch.radius, DEGREE, local);
+        l2l(&job->fmm.nodes[target->parent].header, local_expansion_of(job, target->parent)->local,
+            target->header.centre, target->header.radius, DEGREE, local);
     }
-    for (int i = 0; i < target->branch.count; i++) {
+    for (int i = 0; i < target->header.count; i++) {
         float field[FIELD_TERMS];
         for (int k = 0; k < FIELD_TERMS; k++) {
             field[k] = walk->points[i / LANES].field[k][i % LANES] + (float)walk->exact[i][k];
         }
-        local_add_shifted(&target->branch, local, leaf_point(walk, i)->at, 0, 1, field);
-        leaf_deliver(job, target, i, field, walk->pairs + walk->expansions * EXPANSION_COST / LEAF);
+        l2l(&target->header, local, leaf_point(walk, i)->at, 0, 1, field);
+        leaf_store_force(job, target, i, field,
+                         walk->pairs + walk->expansions * EXPANSION_COST / LEAF);
     }
     return true;
 }
 
 static void run_walk(const void *arguments, int threads)
 {
-    const ForestWalk *job = arguments;
-    int64_t slots = trees_slots(&job->forest.trees, job->level);
+    const FmmWalk *job = arguments;
+    int64_t slots = trees_slots(&job->fmm.trees, job->level);
 #pragma omp parallel for schedule(dynamic, CHILDREN)                                               \
     num_threads(host_threads_for(slots *LEAF *LEAF, threads))
     for (int64_t slot = 0; slot < slots; slot++) {
         Target target = target_in_slot(job, slot);
-        if (target.branch.count == 0) {
+        if (target.header.count == 0) {
             continue;
         }
         if (job->level > 1) {
@@ -285,24 +284,24 @@ static void run_walk(const void *arguments, int threads)
     }
 }
 
-static Status forest_walk(Stream *stream, const ForestWalk *job)
+static Status fmm_walk(Stream *stream, const FmmWalk *job)
 {
-    const Forest *forest = &job->forest;
-    bool has_guests = job->pass == PASS_OTHER_TILES;
-    TRY(cpu_declare_forest(stream, forest, false));
+    const FmmTree *fmm = &job->fmm;
+    bool has_let = job->pass == PASS_OTHER_CELLS;
+    TRY(cpu_declare_fmm(stream, fmm, false));
     Access accesses[] = {
-        READS(forest->guest_nodes, BYTES_OF(Multipole, has_guests * forest->guest_node_count)),
-        READS(forest->guest_sources, BYTES_OF(PointMass, has_guests * forest->guest_source_count)),
-        WRITES(job->legacies,
-               BYTES_OF(Legacy, trees_end(&forest->trees) - forest->trees.level_start[2])),
-        WRITES(job->chunks, BYTES_OF(Chunk, job->chunk_capacity)),
+        READS(fmm->let_nodes, BYTES_OF(Multipole, has_let * fmm->let_node_count)),
+        READS(fmm->let_sources, BYTES_OF(PointMass, has_let * fmm->let_source_count)),
+        WRITES(job->local_expansions,
+               BYTES_OF(LocalExpansion, trees_end(&fmm->trees) - fmm->trees.level_start[2])),
+        WRITES(job->chunks, BYTES_OF(ListChunk, job->chunk_capacity)),
         WRITES(job->counts, BYTES_OF(int64_t, WALK_COUNTS)),
-        WRITES(job->forces, BYTES_OF(Force, forest->trees.count)),
-        WRITES(job->costs, BYTES_OF(int32_t, forest->trees.count))};
+        WRITES(job->forces, BYTES_OF(Force, fmm->trees.count)),
+        WRITES(job->costs, BYTES_OF(int32_t, fmm->trees.count))};
     return CPU_LAUNCH(stream, "walk", run_walk, job, accesses);
 }
 
 void FOR_VECTOR(cpu_add_walk)(FmmKernels *kernels)
 {
-    kernels->forest_walk = forest_walk;
+    kernels->fmm_walk = fmm_walk;
 }

@@ -47,7 +47,7 @@ struct NearLeaf {
 struct Shared {
     Point sources[WARP + WARP / TEAM]; /* a gap after each team's keeps them in other banks */
     Target target;                     /* here, it leaves the registers to the expansions */
-    int32_t stack[WARP * (TREE_LEVELS + CROWN_LEVELS)];
+    int32_t stack[WARP * (TREE_LEVELS + TOP_TREE_LEVELS)];
     int32_t far[2 * WARP];
     int32_t left[2 * WARP];
     NearLeaf near[WARP + LEAVES_AT_ONCE];
@@ -55,7 +55,7 @@ struct Shared {
 
 template <bool IS_LEAF, bool IS_CAREFUL>
 struct Walk {
-    const ForestWalk &job;
+    const FmmWalk &job;
     Shared &shared;
     int lane;
     const Target &target;
@@ -82,14 +82,14 @@ struct Walk {
         length += __popc(lanes);
     }
 
-    __device__ __forceinline__ FarSource far_source(int32_t index, const double at[3]) const
+    __device__ __forceinline__ M2lSource far_source(int32_t index, const double at[3]) const
     {
-        Multipole node = *forest_node(&job.forest, index);
-        FarSource source;
-        offset_between(node.branch.centre, at, source.apart);
-        source.softening = target.branch.softening + node.branch.softening;
-        source.mass = node.branch.mass;
-        source.radius = node.branch.radius;
+        Multipole node = *fmm_node(&job.fmm, index);
+        M2lSource source;
+        offset_between(node.header.centre, at, source.apart);
+        source.softening = target.header.softening + node.header.softening;
+        source.mass = node.header.mass;
+        source.radius = node.header.radius;
 #pragma unroll
         for (int k = 0; k < MOMENTS; k++) {
             source.moments[k] = node.moments[k];
@@ -103,20 +103,20 @@ struct Walk {
         far -= count;
         expansions += count;
         if (lane < count) {
-            FarSource source = far_source(shared.far[far + lane], target.branch.centre);
-            meet_far(&source, target.branch.radius, DEGREE, local);
+            M2lSource source = far_source(shared.far[far + lane], target.header.centre);
+            m2l(&source, target.header.radius, DEGREE, local);
         }
     }
 
     /* A short leaf's last point stands in for the missing ones. */
     __device__ __forceinline__ int number(int h) const
     {
-        return min(h * TEAM + lane % TEAM, target.branch.count - 1);
+        return min(h * TEAM + lane % TEAM, target.header.count - 1);
     }
 
     __device__ __forceinline__ const PointMass &point(int h) const
     {
-        return job.forest.sources[target.branch.below + number(h)];
+        return job.fmm.sources[target.header.below + number(h)];
     }
 
     /* Each team takes one of the sources that these lanes have. */
@@ -129,8 +129,8 @@ struct Walk {
         for (int k = lane / TEAM; k < count; k += WARP / TEAM) {
 #pragma unroll
             for (int h = 0; h < HELD; h++) {
-                FarSource source = far_source(shared.left[k], point(h).at);
-                meet_far(&source, 0, 1, field[h]);
+                M2lSource source = far_source(shared.left[k], point(h).at);
+                m2l(&source, 0, 1, field[h]);
             }
         }
         __syncwarp();
@@ -140,8 +140,8 @@ struct Walk {
     template <bool IS_ITSELF>
     __device__ __forceinline__ void sum_pairs(NearLeaf leaf)
     {
-        float softening = target.branch.softening + leaf.softening;
-        const PointMass *sources = forest_sources(&job.forest, leaf.first);
+        float softening = target.header.softening + leaf.softening;
+        const PointMass *sources = fmm_sources(&job.fmm, leaf.first);
         if constexpr (IS_CAREFUL) {
             int first = min(lane % LEAF / TEAM * TEAM, leaf.count);
 #pragma unroll
@@ -153,7 +153,7 @@ struct Walk {
             Point own = {{FAR_AWAY, 0, 0}, 0};
             if (lane % LEAF < leaf.count) {
                 PointMass source = sources[lane % LEAF];
-                offset_between(target.branch.centre, source.at, own.at);
+                offset_between(target.header.centre, source.at, own.at);
                 own.mass = static_cast<float>(source.mass);
             }
             share_and_sum<IS_ITSELF>(own, softening);
@@ -181,7 +181,7 @@ struct Walk {
                     squared += toward[axis] * toward[axis];
                 }
                 closest[h] = fminf(closest[h], squared);
-                meet_near(toward, squared, is_own ? 0 : source.mass, field[h]);
+                p2p(toward, squared, is_own ? 0 : source.mass, field[h]);
             }
         }
     }
@@ -210,24 +210,25 @@ struct Walk {
 
     __device__ __forceinline__ void judge(int32_t index)
     {
-        Branch source = {};
+        NodeHeader source = {};
         if (index >= 0) {
-            source = forest_node(&job.forest, index)->branch;
+            source = fmm_node(&job.fmm, index)->header;
         }
-        Fate fate = source_fate(&job, &target, IS_LEAF, index, &source);
+        Interaction interaction = choose_interaction(&job, &target, IS_LEAF, index, &source);
         __syncwarp();
-        enqueue(shared.far, far, fate == FATE_FAR, index);
-        enqueue(shared.stack, depth, fate == FATE_OPENED,
+        enqueue(shared.far, far, interaction == INTERACTION_M2L, index);
+        enqueue(shared.stack, depth, interaction == INTERACTION_OPENED,
                 source.is_leaf ? 0 : source.below * CHILDREN + (source.count - 1));
         if (IS_LEAF) {
-            closest[0] = fate == FATE_NEAR && leaf_is_extreme(&source) ? 0 : closest[0];
-            enqueue(shared.near, near, fate == FATE_NEAR,
+            closest[0] =
+                interaction == INTERACTION_P2P && leaf_is_extreme(&source) ? 0 : closest[0];
+            enqueue(shared.near, near, interaction == INTERACTION_P2P,
                     NearLeaf{source.below, source.count, source.softening});
-            if (unsigned lanes = __ballot_sync(ALL_LANES, fate == FATE_AT_POINTS)) {
+            if (unsigned lanes = __ballot_sync(ALL_LANES, interaction == INTERACTION_M2P)) {
                 expand_at_points(lanes, index);
             }
         } else {
-            enqueue(shared.left, left, fate == FATE_LEFT, index);
+            enqueue(shared.left, left, interaction == INTERACTION_DEFERRED, index);
         }
         __syncwarp();
     }
@@ -246,7 +247,7 @@ struct Walk {
     __device__ __forceinline__ void visit_all()
     {
         bool is_root = target.parent < 0;
-        int32_t chunk = is_root ? -1 : legacy_of(&job, target.parent)->list;
+        int32_t chunk = is_root ? -1 : local_expansion_of(&job, target.parent)->list;
         for (bool is_last = !is_root && chunk < 0; !is_last; is_root = false) {
             int32_t index;
             if (is_root) {
@@ -281,37 +282,37 @@ struct Walk {
     __device__ __forceinline__ void inherit(const double at[3], float radius, int most, float *sum)
     {
         if (target.parent >= 0) {
-            Branch parent = job.forest.nodes[target.parent].branch;
-            Legacy legacy = *legacy_of(&job, target.parent);
-            local_add_shifted(&parent, legacy.local, at, radius, most, sum);
+            NodeHeader parent = job.fmm.nodes[target.parent].header;
+            LocalExpansion expansion = *local_expansion_of(&job, target.parent);
+            l2l(&parent, expansion.local, at, radius, most, sum);
         }
     }
 
     __device__ __forceinline__ void walk_parent()
     {
         visit_all();
-        inherit(target.branch.centre, target.branch.radius, DEGREE, local);
-        Legacy legacy;
+        inherit(target.header.centre, target.header.radius, DEGREE, local);
+        LocalExpansion expansion;
 #pragma unroll
         for (int k = 0; k < LOCAL_TERMS; k++) {
-            legacy.local[k] = local[k];
+            expansion.local[k] = local[k];
         }
-        legacy.list = list;
+        expansion.list = list;
         if (lane == 0) {
-            *legacy_of(&job, target.index) = legacy;
+            *local_expansion_of(&job, target.index) = expansion;
         }
     }
 
     /* False if it must start again, with care. */
     __device__ __forceinline__ bool walk_leaf()
     {
-        const Branch &leaf = target.branch;
+        const NodeHeader &leaf = target.header;
 #pragma unroll
         for (int h = 0; h < HELD; h++) {
             offset_between(leaf.centre, point(h).at, held[h]);
             closest[h] = FAR_SQUARED;
         }
-        if (job.pass == PASS_OWN_TILE) {
+        if (job.pass == PASS_OWN_CELL) {
             sum_pairs<true>({leaf.below, lane < LEAF ? leaf.count : 0, leaf.softening});
             pairs += LEAF;
         }
@@ -339,46 +340,46 @@ struct Walk {
             }
         }
         if (lane < leaf.count) {
-            PointMass source = job.forest.sources[leaf.below + lane];
+            PointMass source = job.fmm.sources[leaf.below + lane];
             if (expansions > 0) {
-                local_add_shifted(&leaf, local, source.at, 0, 1, total);
+                l2l(&leaf, local, source.at, 0, 1, total);
             }
             inherit(source.at, 0, 1, total);
-            leaf_deliver(&job, &target, lane, total,
-                         pairs + int64_t{expansions} * EXPANSION_COST / LEAF);
+            leaf_store_force(&job, &target, lane, total,
+                             pairs + int64_t{expansions} * EXPANSION_COST / LEAF);
         }
         return true;
     }
 };
 
 template <bool IS_LEAF, bool IS_CAREFUL>
-__device__ __forceinline__ Walk<IS_LEAF, IS_CAREFUL> walk_of(const ForestWalk &job, Shared &shared)
+__device__ __forceinline__ Walk<IS_LEAF, IS_CAREFUL> walk_of(const FmmWalk &job, Shared &shared)
 {
     int lane = static_cast<int>(threadIdx.x) % WARP;
     return {job, shared, lane, shared.target, {}, {}, {}, {}, {}, 0, 0, 0, 0, -1, 0, 0};
 }
 
 /* Out of line, so that its doubles do not crowd the usual walk's registers. */
-__device__ __noinline__ void walk_carefully(const ForestWalk &job, Shared &shared)
+__device__ __noinline__ void walk_carefully(const FmmWalk &job, Shared &shared)
 {
     walk_of<true, true>(job, shared).walk_leaf();
 }
 
 template <bool IS_LEAF>
 __global__ __launch_bounds__(WARPS *WARP,
-                             BLOCKS) void walk_kernel(const __grid_constant__ ForestWalk job)
+                             BLOCKS) void walk_kernel(const __grid_constant__ FmmWalk job)
 {
     __shared__ Shared shared[WARPS];
     int warp = static_cast<int>(threadIdx.x) / WARP;
     int64_t slot = static_cast<int64_t>(blockIdx.x) * WARPS + warp;
-    if (slot >= trees_slots(&job.forest.trees, job.level)) {
+    if (slot >= trees_slots(&job.fmm.trees, job.level)) {
         return;
     }
     if (threadIdx.x % WARP == 0) {
         shared[warp].target = target_in_slot(&job, slot);
     }
     __syncwarp();
-    if (shared[warp].target.branch.count == 0) {
+    if (shared[warp].target.header.count == 0) {
         return;
     }
     if constexpr (!IS_LEAF) {
@@ -388,9 +389,9 @@ __global__ __launch_bounds__(WARPS *WARP,
     }
 }
 
-Status forest_walk(Stream *stream, const ForestWalk *job)
+Status fmm_walk(Stream *stream, const FmmWalk *job)
 {
-    auto blocks = size_divide_up(trees_slots(&job->forest.trees, job->level), WARPS);
+    auto blocks = size_divide_up(trees_slots(&job->fmm.trees, job->level), WARPS);
     return launch(stream, "walk", job->level == 1 ? walk_kernel<true> : walk_kernel<false>,
                   static_cast<unsigned>(blocks), WARPS * WARP, *job);
 }
@@ -399,5 +400,5 @@ Status forest_walk(Stream *stream, const ForestWalk *job)
 
 void cuda_add_walk_kernel(FmmKernels *kernels)
 {
-    kernels->forest_walk = forest_walk;
+    kernels->fmm_walk = fmm_walk;
 }

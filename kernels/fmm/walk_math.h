@@ -10,15 +10,16 @@
 
 /* A leaf more than this many times as wide as a source may expand it at each of its points. So one
  * that straddles a void costs no more than its points' own walks. */
-#define DWARFING 2.0F
+#define M2P_RATIO 2.0F
 
 /* What an expansion costs, in pairs. */
 enum { EXPANSION_COST = 12 };
 
 /* Easier with a larger `squared` or `softening`, and with a smaller target. Nodes that overlap
  * never pass, so none meets itself. */
-FORMULA bool criterion_allows(const Criterion *criterion, float tolerance, const Branch *source,
-                              float radius, float squared, float softening)
+FORMULA bool criterion_allows(const OpeningCriterion *criterion, float tolerance,
+                              const NodeHeader *source, float radius, float squared,
+                              float softening)
 {
     float reach = radius + source->radius;
     float softened = squared + softening + source->softening;
@@ -29,126 +30,134 @@ FORMULA bool criterion_allows(const Criterion *criterion, float tolerance, const
             source->mass * (crowd * angle) * (crowd * angle) <= tolerance * softened * (1 - angle));
 }
 
-FORMULA const Multipole *forest_node(const Forest *forest, int32_t index)
+FORMULA const Multipole *fmm_node(const FmmTree *fmm, int32_t index)
 {
-    int32_t own = trees_end(&forest->trees);
-    return index < own ? forest->nodes + index : forest->guest_nodes + (index - own);
+    int32_t own = trees_end(&fmm->trees);
+    return index < own ? fmm->nodes + index : fmm->let_nodes + (index - own);
 }
 
-FORMULA const PointMass *forest_sources(const Forest *forest, int32_t index)
+FORMULA const PointMass *fmm_sources(const FmmTree *fmm, int32_t index)
 {
-    return index < forest->trees.count ? forest->sources + index
-                                       : forest->guest_sources + (index - forest->trees.count);
+    return index < fmm->trees.count ? fmm->sources + index
+                                    : fmm->let_sources + (index - fmm->trees.count);
 }
 
 typedef struct {
-    Branch branch;
+    NodeHeader header;
     int32_t index;
     int32_t parent; /* -1 for a root */
-    int32_t tile;
+    int32_t domain_cell;
     float tolerance;
 } Target;
 
 /* An unused slot gives a branch with a count of 0. */
-FORMULA Target target_in_slot(const ForestWalk *job, int64_t slot)
+FORMULA Target target_in_slot(const FmmWalk *job, int64_t slot)
 {
-    const Forest *forest = &job->forest;
-    int32_t index = forest->trees.level_start[job->level] + (int32_t)slot;
-    Branch branch = forest->nodes[index].branch;
-    Target target = {branch, index, -1, branch.cell / forest->kinds,
-                     forest->tolerances[forest_root(forest, branch.cell)]};
-    if (job->level < forest->trees.levels) {
-        int32_t own = branch.cell - forest->first_cell;
-        target.parent = trees_first_node(&forest->trees, job->level + 1, own) +
-                        (index - trees_first_node(&forest->trees, job->level, own)) / CHILDREN;
+    const FmmTree *fmm = &job->fmm;
+    int32_t index = fmm->trees.level_start[job->level] + (int32_t)slot;
+    NodeHeader header = fmm->nodes[index].header;
+    Target target = {header, index, -1, header.cell / fmm->kinds,
+                     fmm->tolerances[fmm_root(fmm, header.cell)]};
+    if (job->level < fmm->trees.levels) {
+        int32_t own = header.cell - fmm->first_cell;
+        target.parent = trees_first_node(&fmm->trees, job->level + 1, own) +
+                        (index - trees_first_node(&fmm->trees, job->level, own)) / CHILDREN;
     }
     return target;
 }
 
-FORMULA Legacy *legacy_of(const ForestWalk *job, int32_t node)
+FORMULA LocalExpansion *local_expansion_of(const FmmWalk *job, int32_t node)
 {
-    return job->legacies + (node - job->forest.trees.level_start[2]);
+    return job->local_expansions + (node - job->fmm.trees.level_start[2]);
 }
 
 /* A root's sources: one for each kind, and -1 after those. */
-FORMULA int32_t first_source(const ForestWalk *job, const Target *target, int kind)
+FORMULA int32_t first_source(const FmmWalk *job, const Target *target, int kind)
 {
-    const Forest *forest = &job->forest;
-    if (kind >= forest->kinds) {
+    const FmmTree *fmm = &job->fmm;
+    if (kind >= fmm->kinds) {
         return -1;
     }
-    return job->pass == PASS_OWN_TILE ? kind * forest->tiles + target->tile : forest->tops + kind;
+    return job->pass == PASS_OWN_CELL ? kind * fmm->domain_cells + target->domain_cell
+                                      : fmm->tops + kind;
 }
 
-typedef enum { FATE_NONE, FATE_FAR, FATE_AT_POINTS, FATE_NEAR, FATE_OPENED, FATE_LEFT } Fate;
+typedef enum {
+    INTERACTION_NONE,
+    INTERACTION_M2L,
+    INTERACTION_M2P,
+    INTERACTION_P2P,
+    INTERACTION_OPENED,
+    INTERACTION_DEFERRED
+} Interaction;
 
-FORMULA bool allows_at_points(const ForestWalk *job, const Target *leaf, const Branch *source)
+FORMULA bool allows_at_points(const FmmWalk *job, const Target *leaf, const NodeHeader *source)
 {
-    const PointMass *points = job->forest.sources + leaf->branch.below;
+    const PointMass *points = job->fmm.sources + leaf->header.below;
     float nearest = INFINITY;
-    for (int i = 0; i < leaf->branch.count; i++) {
+    for (int i = 0; i < leaf->header.count; i++) {
         float apart[3];
         nearest = fminf(nearest, offset_between(source->centre, points[i].at, apart));
     }
     return criterion_allows(&job->criterion, leaf->tolerance, source, 0, nearest,
-                            leaf->branch.softening);
+                            leaf->header.softening);
 }
 
 /* A leaf sums its own pairs apart from the walk. */
-FORMULA Fate source_fate(const ForestWalk *job, const Target *target, bool is_leaf, int32_t index,
-                         const Branch *source)
+FORMULA Interaction choose_interaction(const FmmWalk *job, const Target *target, bool is_leaf,
+                                       int32_t index, const NodeHeader *source)
 {
-    const Forest *forest = &job->forest;
-    bool is_done = job->pass == PASS_OTHER_TILES && index < forest_roots(forest) &&
-                   index % forest->tiles == target->tile;
+    const FmmTree *fmm = &job->fmm;
+    bool is_done = job->pass == PASS_OTHER_CELLS && index < fmm_roots(fmm) &&
+                   index % fmm->domain_cells == target->domain_cell;
     if (source->mass == 0 || is_done) {
-        return FATE_NONE;
+        return INTERACTION_NONE;
     }
     float apart[3];
-    float radius = target->branch.radius;
+    float radius = target->header.radius;
     if (criterion_allows(&job->criterion, target->tolerance, source, radius,
-                         offset_between(source->centre, target->branch.centre, apart),
-                         target->branch.softening)) {
-        return FATE_FAR;
+                         offset_between(source->centre, target->header.centre, apart),
+                         target->header.softening)) {
+        return INTERACTION_M2L;
     }
     if (!is_leaf && (source->is_leaf || source->radius <= radius)) {
-        return FATE_LEFT;
+        return INTERACTION_DEFERRED;
     }
-    if (is_leaf && radius > DWARFING * source->radius && allows_at_points(job, target, source)) {
-        return FATE_AT_POINTS;
+    if (is_leaf && radius > M2P_RATIO * source->radius && allows_at_points(job, target, source)) {
+        return INTERACTION_M2P;
     }
     if (source->below < 0) {
         add_atomically(&job->counts[WALK_UNSENT], 1);
-        return FATE_NONE;
+        return INTERACTION_NONE;
     }
     if (!source->is_leaf) {
-        return FATE_OPENED;
+        return INTERACTION_OPENED;
     }
-    return source->below == target->branch.below ? FATE_NONE : FATE_NEAR;
+    return source->below == target->header.below ? INTERACTION_NONE : INTERACTION_P2P;
 }
 
 /* Whether any target in a root's hull could open the source. One that does is at most DWARFING
  * times as wide, or else has judged it from one of its points. */
-FORMULA bool root_may_open(const Forest *forest, const Criterion *criterion, int32_t root,
-                           const Branch *source)
+FORMULA bool root_may_open(const FmmTree *fmm, const OpeningCriterion *criterion, int32_t root,
+                           const NodeHeader *source)
 {
     const float rounding = 1.02F;
-    const Hull *hull = &forest->hulls[root];
+    const BoundingBox *bbox = &fmm->bboxes[root];
     float squared = 0;
     UNROLLED
     for (int axis = 0; axis < 3; axis++) {
         double x = source->centre[axis];
-        float gap = (float)fmax(fmax(hull->low[axis] - x, x - hull->high[axis]), 0.0);
+        float gap = (float)fmax(fmax(bbox->low[axis] - x, x - bbox->high[axis]), 0.0);
         squared += gap * gap;
     }
-    const Branch *target = &forest->nodes[root].branch;
+    const NodeHeader *target = &fmm->nodes[root].header;
     return target->count > 0 &&
-           !criterion_allows(criterion, forest->tolerances[root], source, DWARFING * source->radius,
+           !criterion_allows(criterion, fmm->tolerances[root], source, M2P_RATIO * source->radius,
                              squared / rounding, target->softening / rounding);
 }
 
 /* -1 if there is none left. */
-FORMULA int32_t chunk_take(const ForestWalk *job)
+FORMULA int32_t chunk_take(const FmmWalk *job)
 {
     int64_t chunk = add_atomically(&job->counts[WALK_CHUNKS + job->pass], 1);
     if (chunk >= job->chunk_capacity) {
@@ -161,18 +170,18 @@ FORMULA int32_t chunk_take(const ForestWalk *job)
 /* A leaf first sums its pairs in single precision. If a pair turns out to be too close for that, or
  * a size is extreme, it starts again with care, in double: a leaf may be a billion times as wide as
  * its closest pair. */
-FORMULA bool leaf_is_extreme(const Branch *leaf)
+FORMULA bool leaf_is_extreme(const NodeHeader *leaf)
 {
     return leaf->radius > 1e8F;
 }
 
-FORMULA bool leaf_needs_care(const Branch *leaf, float closest_squared)
+FORMULA bool leaf_needs_care(const NodeHeader *leaf, float closest_squared)
 {
     float least = fmaxf(leaf->radius / 128, 1e-8F);
     return leaf_is_extreme(leaf) || closest_squared < least * least;
 }
 
-/* Adds a run of sources, but for the target itself. `field` is as for leaf_deliver. */
+/* Adds a run of sources, but for the target itself. `field` is as for leaf_store_force. */
 FORMULA void pairs_add_carefully(const PointMass *target, const PointMass *sources, int count,
                                  double softening, double field[4])
 {
@@ -191,24 +200,24 @@ FORMULA void pairs_add_carefully(const PointMass *target, const PointMass *sourc
 
 /* A few that are far too faint spoil the 99th percentile, and many that are a little the median. An
  * exact zero has no error to speak of. */
-FORMULA int force_doubt(const Criterion *criterion, float tolerance, const Force *force)
+FORMULA int force_misjudged(const OpeningCriterion *criterion, float tolerance, const Force *force)
 {
     const float *a = force->acceleration;
     float fitting = criterion->first_share * sqrtf(a[0] * a[0] + a[1] * a[1] + a[2] * a[2]);
     return fitting == 0              ? 0
-           : 6 * fitting < tolerance ? (int)MOST_DOUBT
+           : 6 * fitting < tolerance ? (int)MOST_MISJUDGED
                                      : 1.5F * fitting < tolerance;
 }
 
 /* `field` is the potential's size, then the acceleration. */
-FORMULA void leaf_deliver(const ForestWalk *job, const Target *leaf, int number,
-                          const float field[4], int64_t cost)
+FORMULA void leaf_store_force(const FmmWalk *job, const Target *leaf, int number,
+                              const float field[4], int64_t cost)
 {
-    int32_t point = leaf->branch.below + number;
+    int32_t point = leaf->header.below + number;
     const int64_t most = 1 << 28;
     Force force = {{0, 0, 0}, 0};
     int32_t cost_before = 0;
-    if (job->pass == PASS_OTHER_TILES) {
+    if (job->pass == PASS_OTHER_CELLS) {
         force = job->forces[point];
         cost_before = job->costs[point];
     }
@@ -222,9 +231,9 @@ FORMULA void leaf_deliver(const ForestWalk *job, const Target *leaf, int number,
     if (!isfinite(total)) {
         add_atomically(&job->counts[WALK_NOT_FINITE], 1);
     }
-    int doubt = force_doubt(&job->criterion, leaf->tolerance, &force);
-    if (doubt > 0 && job->pass == PASS_OTHER_TILES) {
-        add_atomically(&job->counts[WALK_DOUBT], doubt);
+    int misjudged = force_misjudged(&job->criterion, leaf->tolerance, &force);
+    if (misjudged > 0 && job->pass == PASS_OTHER_CELLS) {
+        add_atomically(&job->counts[WALK_MISJUDGED], misjudged);
     }
     job->forces[point] = force;
     job->costs[point] = cost_before + (int32_t)(cost < most ? cost : most);

@@ -78,7 +78,7 @@ typedef struct {
     double *velocity;
     double *acceleration;
     double *jerk;
-    double *wish; /* the longest step that it may take next; 0 before its first */
+    double *desired_step; /* the longest step that it may take next; 0 before its first */
     double *mass;
     int32_t *level;
 

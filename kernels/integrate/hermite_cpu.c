@@ -7,7 +7,7 @@ CPU_EACH(HermiteJob, hermite_begin_at, it->count)
 
 static Status begin(Stream *stream, const HermiteJob *job)
 {
-    Access accesses[] = {READS(job->wish, BYTES_OF(double, job->count)),
+    Access accesses[] = {READS(job->desired_step, BYTES_OF(double, job->count)),
                          WRITES(job->level, BYTES_OF(int32_t, job->count)),
                          WRITES(job->clock, sizeof(HermiteClock))};
     return CPU_LAUNCH(stream, "levels", run_hermite_begin_at, job, accesses);
@@ -55,7 +55,7 @@ static Status correct(Stream *stream, const HermiteJob *job)
         WRITES(job->velocity, 3 * bytes),
         WRITES(job->acceleration, 3 * bytes),
         WRITES(job->jerk, 3 * bytes),
-        WRITES(job->wish, bytes),
+        WRITES(job->desired_step, bytes),
         WRITES(job->level, BYTES_OF(int32_t, job->count)),
         WRITES(job->clock, sizeof(HermiteClock)),
         WRITES(job->forces, BYTES_OF(HermiteForce, job->ranks * job->capacity)),

@@ -14,9 +14,9 @@ FORMULA double hermite_step_at(const HermiteJob *job, int level)
 }
 
 /* From `level` down, the first whose step is no longer than the wish; or one past the deepest. */
-FORMULA int hermite_level_for(const HermiteJob *job, double wish, int level)
+FORMULA int hermite_level_for(const HermiteJob *job, double desired_step, int level)
 {
-    while (level <= HERMITE_DEEPEST && !(hermite_step_at(job, level) <= wish)) {
+    while (level <= HERMITE_DEEPEST && !(hermite_step_at(job, level) <= desired_step)) {
         level++;
     }
     return level;
@@ -25,8 +25,9 @@ FORMULA int hermite_level_for(const HermiteJob *job, double wish, int level)
 /* All bodies are at the whole step's start, so each may take any level. */
 FORMULA void hermite_begin_at(const HermiteJob *job, int64_t i)
 {
-    double wish = job->wish[i];
-    int level = wish == 0 && job->span > 0 ? HERMITE_FIRST_LEVEL : hermite_level_for(job, wish, 0);
+    double desired_step = job->desired_step[i];
+    int level = desired_step == 0 && job->span > 0 ? HERMITE_FIRST_LEVEL
+                                                   : hermite_level_for(job, desired_step, 0);
     job->level[i] = level < HERMITE_DEEPEST ? level : HERMITE_DEEPEST;
     take_ticket(job->clock->population, job->level[i]);
 }
@@ -171,9 +172,9 @@ FORMULA void hermite_correct_at(const HermiteJob *job, int64_t slot)
     /* A step may double only where the longer one would begin. */
     int level = job->level[i];
     double dt = hermite_step_at(job, level);
-    double wish = dt * hermite_growth(job, i, force.sums, dt);
+    double desired_step = dt * hermite_growth(job, i, force.sums, dt);
     bool may_double = level > 0 && (clock->tick & hermite_ticks(level)) == 0;
-    int next = hermite_level_for(job, wish, may_double ? level - 1 : level);
+    int next = hermite_level_for(job, desired_step, may_double ? level - 1 : level);
     if (next > HERMITE_DEEPEST) {
         raise_atomically(&clock->fault, job->count - i);
     } else if (next != level) {
@@ -181,11 +182,11 @@ FORMULA void hermite_correct_at(const HermiteJob *job, int64_t slot)
         add_atomically(&clock->population[level], -1);
         add_atomically(&clock->population[next], 1);
     }
-    if (!(wish >= 0)) {
+    if (!(desired_step >= 0)) {
         return;
     }
 
-    job->wish[i] = wish;
+    job->desired_step[i] = desired_step;
     for (int axis = 0; axis < 3; axis++) {
         int64_t at = 3 * i + axis;
         double v0 = job->velocity[at];

@@ -49,13 +49,13 @@ typedef struct {
  * there is one. */
 typedef struct {
     int64_t count;
-    CellGrid grid;
+    Partition partition;
     double keep;
     double kick;
     double drift;
     const Force *forces; /* NULL leaves the velocities alone */
     Particle *particles;
-    int64_t *census; /* added to; see census_bins. The largest coordinate's exponent counts */
+    int64_t *histogram; /* added to; see histogram_bins. The largest coordinate's exponent counts */
 } ParticlesAdvance;
 
 /* A survey samples the cost of one particle in this many. */
@@ -64,13 +64,13 @@ enum { COST_STRIDE = 16 };
 /* Counts the particles in each entry of the atlas's newest maps, whose entries are not read. */
 typedef struct {
     int64_t count;
-    Atlas atlas;
-    int first_map;
+    Decomposition decomposition;
+    int first_subgrid;
     int64_t entries; /* of those maps */
     const Particle *particles;
     const int32_t *costs; /* may be NULL */
-    int64_t *tallies;     /* added to: the count and the cost of each entry */
-} ParticlesSurvey;
+    int64_t *counts;      /* added to: the count and the cost of each entry */
+} ParticlesCount;
 
 /* Puts the particles in the order of their parts, and in any order within a part. */
 typedef struct {
@@ -78,8 +78,8 @@ typedef struct {
     Partition partition;
     const Particle *particles;
     int64_t *next; /* for each part, its next free place */
-    Particle *dealt;
-} ParticlesDeal;
+    Particle *bucketed;
+} ParticlesBucket;
 
 /* Also numbers `order` from 0. */
 typedef struct {
@@ -113,9 +113,9 @@ typedef struct {
     const uint64_t *keys;
     const int32_t *order;
     const Particle *particles;
-    Particle *arranged;
+    Particle *permuted;
     void *points; /* of type Point or PointMass */
-} ParticlesArrange;
+} ParticlesPermute;
 
 /* Finds where each of a run of cells starts among the sorted keys, and where the last one ends. */
 typedef struct {

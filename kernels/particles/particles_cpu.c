@@ -3,10 +3,10 @@
 #include "kernels/particles/table.h"
 
 CPU_EACH(ParticlesAdvance, particles_advance_at, it->count)
-CPU_EACH(ParticlesSurvey, particles_survey_at, it->count)
-CPU_EACH(ParticlesDeal, particles_deal_at, it->count)
+CPU_EACH(ParticlesCount, particles_count_at, it->count)
+CPU_EACH(ParticlesBucket, particles_bucket_at, it->count)
 CPU_EACH(ParticlesKey, particles_key_at, it->count)
-CPU_EACH(ParticlesArrange, particles_arrange_at, it->count)
+CPU_EACH(ParticlesPermute, particles_permute_at, it->count)
 CPU_EACH(CellsFind, cells_find_at, it->cells + 1)
 
 CPU_EACH(ArraysKickDrift, kick_drift_at, 3 * it->count)
@@ -24,49 +24,50 @@ static Status advance(Stream *stream, const ParticlesAdvance *job)
     Access accesses[] = {
         READS(job->forces, BYTES_OF(Force, job->forces ? job->count : 0)),
         WRITES(job->particles, BYTES_OF(Particle, job->count)),
-        WRITES(job->census, BYTES_OF(int64_t, job->census ? census_bins(&job->grid) + 1 : 0))};
+        WRITES(job->histogram,
+               BYTES_OF(int64_t, job->histogram ? histogram_bins(&job->partition) + 1 : 0))};
     return CPU_LAUNCH(stream, "advance", run_particles_advance_at, job, accesses);
 }
 
-#define READS_ATLAS(atlas)                                                                         \
-    READS((atlas).map, BYTES_OF(Map, (atlas).maps)),                                               \
-        READS((atlas).entry, BYTES_OF(int32_t, (atlas).entries))
+#define READS_ATLAS(decomposition)                                                                 \
+    READS((decomposition).subgrid, BYTES_OF(Subgrid, (decomposition).subgrids)),                   \
+        READS((decomposition).entry, BYTES_OF(int32_t, (decomposition).entries))
 
-static Status survey(Stream *stream, const ParticlesSurvey *job)
+static Status count_in_subgrids(Stream *stream, const ParticlesCount *job)
 {
     Access accesses[] = {READS(job->particles, BYTES_OF(Particle, job->count)),
                          READS(job->costs, BYTES_OF(int32_t, job->costs ? job->count : 0)),
-                         READS_ATLAS(job->atlas),
-                         WRITES(job->tallies, BYTES_OF(int64_t, 2 * job->entries))};
-    return CPU_LAUNCH(stream, "survey", run_particles_survey_at, job, accesses);
+                         READS_ATLAS(job->decomposition),
+                         WRITES(job->counts, BYTES_OF(int64_t, 2 * job->entries))};
+    return CPU_LAUNCH(stream, "survey", run_particles_count_at, job, accesses);
 }
 
-static Status deal(Stream *stream, const ParticlesDeal *job)
+static Status bucket(Stream *stream, const ParticlesBucket *job)
 {
     Access accesses[] = {READS(job->particles, BYTES_OF(Particle, job->count)),
-                         READS_ATLAS(job->partition.atlas),
+                         READS_ATLAS(job->partition.decomposition),
                          WRITES(job->next, BYTES_OF(int64_t, partition_parts(&job->partition))),
-                         WRITES(job->dealt, BYTES_OF(Particle, job->count))};
-    return CPU_LAUNCH(stream, "deal", run_particles_deal_at, job, accesses);
+                         WRITES(job->bucketed, BYTES_OF(Particle, job->count))};
+    return CPU_LAUNCH(stream, "deal", run_particles_bucket_at, job, accesses);
 }
 
 static Status key(Stream *stream, const ParticlesKey *job)
 {
     Access accesses[] = {READS(job->particles, BYTES_OF(Particle, job->count)),
-                         READS_ATLAS(job->partition.atlas),
+                         READS_ATLAS(job->partition.decomposition),
                          WRITES(job->keys, BYTES_OF(uint64_t, job->count)),
                          WRITES(job->order, BYTES_OF(int32_t, job->count))};
     return CPU_LAUNCH(stream, "keys", run_particles_key_at, job, accesses);
 }
 
-static Status arrange(Stream *stream, const ParticlesArrange *job)
+static Status permute(Stream *stream, const ParticlesPermute *job)
 {
     Access accesses[] = {READS(job->keys, BYTES_OF(uint64_t, job->count)),
                          READS(job->order, BYTES_OF(int32_t, job->count)),
                          READS(job->particles, BYTES_OF(Particle, job->count)),
-                         WRITES(job->arranged, BYTES_OF(Particle, job->count)),
+                         WRITES(job->permuted, BYTES_OF(Particle, job->count)),
                          WRITES(job->points, job->count * partition_point_bytes(&job->partition))};
-    return CPU_LAUNCH(stream, "arrange", run_particles_arrange_at, job, accesses);
+    return CPU_LAUNCH(stream, "arrange", run_particles_permute_at, job, accesses);
 }
 
 static Status find(Stream *stream, const CellsFind *job)
@@ -80,9 +81,9 @@ void cpu_add_particle_kernels(ParticleKernels *kernels)
 {
     kernels->kick_drift = kick_drift;
     kernels->particles_advance = advance;
-    kernels->particles_survey = survey;
-    kernels->particles_deal = deal;
+    kernels->particles_count = count_in_subgrids;
+    kernels->particles_bucket = bucket;
     kernels->particles_key = key;
-    kernels->particles_arrange = arrange;
+    kernels->particles_permute = permute;
     kernels->cells_find = find;
 }

@@ -17,14 +17,14 @@ static Status particles_advance(Stream *stream, const ParticlesAdvance *job)
     return launch_each<ParticlesAdvance, particles_advance_at>(stream, "advance", job, job->count);
 }
 
-static Status particles_survey(Stream *stream, const ParticlesSurvey *job)
+static Status particles_count(Stream *stream, const ParticlesCount *job)
 {
-    return launch_each<ParticlesSurvey, particles_survey_at>(stream, "survey", job, job->count);
+    return launch_each<ParticlesCount, particles_count_at>(stream, "survey", job, job->count);
 }
 
-static Status particles_deal(Stream *stream, const ParticlesDeal *job)
+static Status particles_bucket(Stream *stream, const ParticlesBucket *job)
 {
-    return launch_each<ParticlesDeal, particles_deal_at>(stream, "deal", job, job->count);
+    return launch_each<ParticlesBucket, particles_bucket_at>(stream, "deal", job, job->count);
 }
 
 static Status particles_key(Stream *stream, const ParticlesKey *job)
@@ -32,9 +32,9 @@ static Status particles_key(Stream *stream, const ParticlesKey *job)
     return launch_each<ParticlesKey, particles_key_at>(stream, "keys", job, job->count);
 }
 
-static Status particles_arrange(Stream *stream, const ParticlesArrange *job)
+static Status particles_permute(Stream *stream, const ParticlesPermute *job)
 {
-    return launch_each<ParticlesArrange, particles_arrange_at>(stream, "arrange", job, job->count);
+    return launch_each<ParticlesPermute, particles_permute_at>(stream, "arrange", job, job->count);
 }
 
 static Status cells_find(Stream *stream, const CellsFind *job)
@@ -46,9 +46,9 @@ void cuda_add_particle_kernels(ParticleKernels *kernels)
 {
     kernels->kick_drift = kick_drift;
     kernels->particles_advance = particles_advance;
-    kernels->particles_survey = particles_survey;
-    kernels->particles_deal = particles_deal;
+    kernels->particles_count = particles_count;
+    kernels->particles_bucket = particles_bucket;
     kernels->particles_key = particles_key;
-    kernels->particles_arrange = particles_arrange;
+    kernels->particles_permute = particles_permute;
     kernels->cells_find = cells_find;
 }

@@ -15,7 +15,7 @@ FORMULA void kick_drift_at(const ArraysKickDrift *step, int64_t i)
     }
 }
 
-FORMULA int census_bin(const CellGrid *grid, const double position[3])
+FORMULA int histogram_bin(const Partition *partition, const double position[3])
 {
     int largest = 0;
     for (int axis = 0; axis < 3; axis++) {
@@ -23,9 +23,9 @@ FORMULA int census_bin(const CellGrid *grid, const double position[3])
         largest = biased > largest ? biased : largest;
     }
     if (largest == 2047) {
-        return census_bins(grid);
+        return histogram_bins(partition);
     }
-    return grid->box > 0 ? grid_cell(grid, position[0]) : largest;
+    return partition_is_periodic(partition) ? grid_cell(&partition->grid, position[0]) : largest;
 }
 
 FORMULA void particles_advance_at(const ParticlesAdvance *step, int64_t i)
@@ -38,48 +38,51 @@ FORMULA void particles_advance_at(const ParticlesAdvance *step, int64_t i)
                 step->keep * particle.velocity[axis] + step->kick * force.acceleration[axis];
         }
     }
-    if (step->census) {
+    if (step->histogram) {
         for (int axis = 0; axis < 3; axis++) {
             double moved = particle.position[axis] + step->drift * particle.velocity[axis];
-            particle.position[axis] = step->grid.box > 0 ? box_wrap(moved, step->grid.box) : moved;
+            particle.position[axis] = partition_is_periodic(&step->partition)
+                                          ? box_wrap(moved, step->partition.grid.box)
+                                          : moved;
         }
-        take_ticket(step->census, census_bin(&step->grid, particle.position));
+        take_ticket(step->histogram, histogram_bin(&step->partition, particle.position));
     }
     step->particles[i] = particle;
 }
 
-FORMULA void particles_survey_at(const ParticlesSurvey *job, int64_t i)
+FORMULA void particles_count_at(const ParticlesCount *job, int64_t i)
 {
     const double *x = job->particles[i].position;
     double position[3] = {x[0], x[1], x[2]};
-    Spot spot = atlas_spot(&job->atlas, job->first_map, position);
-    if (spot.map < job->first_map) {
+    SubgridPlace found = decomposition_locate(&job->decomposition, job->first_subgrid, position);
+    if (found.subgrid < job->first_subgrid) {
         return;
     }
-    int entry = spot.entry - job->atlas.map[job->first_map].first;
-    take_ticket(job->tallies, 2 * entry);
+    int entry = found.entry - job->decomposition.subgrid[job->first_subgrid].first;
+    take_ticket(job->counts, 2 * entry);
     if (job->costs && i % COST_STRIDE == 0) {
-        add_atomically(&job->tallies[2 * entry + 1], (int64_t)COST_STRIDE * job->costs[i]);
+        add_atomically(&job->counts[2 * entry + 1], (int64_t)COST_STRIDE * job->costs[i]);
     }
 }
 
-FORMULA void particles_deal_at(const ParticlesDeal *deal, int64_t i)
+FORMULA void particles_bucket_at(const ParticlesBucket *bucket, int64_t i)
 {
-    Particle particle = deal->particles[i];
-    deal->dealt[take_ticket(deal->next, partition_part(&deal->partition, particle.position))] =
-        particle;
+    Particle particle = bucket->particles[i];
+    bucket->bucketed[take_ticket(bucket->next,
+                                 partition_part(&bucket->partition, particle.position))] = particle;
 }
 
 FORMULA void particles_key_at(const ParticlesKey *job, int64_t i)
 {
     Particle particle = job->particles[i];
-    job->keys[i] = partition_is_periodic(&job->partition)
-                       ? grid_key(&job->partition.grid, particle.position)
-                       : atlas_key(&job->partition.atlas, particle.position, particle.index);
+    job->keys[i] =
+        partition_is_periodic(&job->partition)
+            ? grid_key(&job->partition.grid, particle.position)
+            : decomposition_key(&job->partition.decomposition, particle.position, particle.index);
     job->order[i] = (int32_t)i;
 }
 
-FORMULA void particles_make_point(const ParticlesArrange *job, const Particle *particle,
+FORMULA void particles_make_point(const ParticlesPermute *job, const Particle *particle,
                                   int64_t place)
 {
     const Partition *partition = &job->partition;
@@ -94,12 +97,12 @@ FORMULA void particles_make_point(const ParticlesArrange *job, const Particle *p
     }
     PointMass source = {{0, 0, 0}, mass};
     for (int axis = 0; axis < 3; axis++) {
-        source.at[axis] = particle->position[axis] * partition->atlas.inverse_length;
+        source.at[axis] = particle->position[axis] * partition->decomposition.inverse_length;
     }
     ((PointMass *)job->points)[place] = source;
 }
 
-FORMULA void particles_arrange_at(const ParticlesArrange *job, int64_t i)
+FORMULA void particles_permute_at(const ParticlesPermute *job, int64_t i)
 {
     Particle particle = job->particles[job->order[i]];
     uint64_t key = job->keys[i];
@@ -110,7 +113,7 @@ FORMULA void particles_arrange_at(const ParticlesArrange *job, int64_t i)
     for (int64_t j = i + 1; j < job->count && job->keys[j] == key; j++) {
         place += job->particles[job->order[j]].index < particle.index;
     }
-    job->arranged[place] = particle;
+    job->permuted[place] = particle;
     particles_make_point(job, &particle, place);
 }
 

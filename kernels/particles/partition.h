@@ -32,11 +32,11 @@ typedef struct {
     double entries_per_length;
     int32_t levels;
     int32_t first; /* of its entries */
-} Map;
+} Subgrid;
 
 enum {
-    MAP_LEVELS = 5,   /* at most */
-    TILE_LEVELS = 14, /* of the curve through a tile */
+    SUBGRID_LEVELS = 5,     /* at most */
+    CELL_CURVE_LEVELS = 14, /* of the curve through a tile */
     SPAN_BITS = 4,
 };
 
@@ -45,48 +45,51 @@ enum {
  *
  * A tile has a cell for each kind of particle: a kind is the types that share a softening. */
 typedef struct {
-    int maps;
+    int subgrids;
     int32_t entries;
-    int32_t tiles;
-    const Map *map;
+    int32_t domain_cells;
+    const Subgrid *subgrid;
     const int32_t *entry;
 
     int kinds;
     int kind_of_type[SOFTENING_TYPES];
     Softenings softenings;
     double inverse_length; /* a power of two: the unit of the sources */
-} Atlas;
+} Decomposition;
 
-/* The grid has no box in open space. */
+typedef enum { PARTITION_DOMAIN_CELLS, PARTITION_PLANES } PartitionKind;
+
 typedef struct {
-    CellGrid grid;
-    Atlas atlas;
+    PartitionKind kind;
+    CellGrid grid;               /* of planes */
+    Decomposition decomposition; /* of domain cells */
 } Partition;
 
 FORMULA bool partition_is_periodic(const Partition *partition)
 {
-    return partition->grid.box > 0;
+    return partition->kind == PARTITION_PLANES;
 }
 
 static inline int64_t partition_parts(const Partition *partition)
 {
-    return partition_is_periodic(partition) ? partition->grid.side : partition->atlas.tiles;
+    return partition_is_periodic(partition) ? partition->grid.side
+                                            : partition->decomposition.domain_cells;
 }
 
 static inline int64_t partition_part_cells(const Partition *partition)
 {
     int64_t side = partition->grid.side;
-    return partition_is_periodic(partition) ? side * side : partition->atlas.kinds;
+    return partition_is_periodic(partition) ? side * side : partition->decomposition.kinds;
 }
 
 static inline int partition_curve_bits(const Partition *partition)
 {
-    return 3 * (partition_is_periodic(partition) ? partition->grid.levels : TILE_LEVELS);
+    return 3 * (partition_is_periodic(partition) ? partition->grid.levels : CELL_CURVE_LEVELS);
 }
 
 /* A census has a count for each plane, or in open space for each exponent of a double; and then one
  * for the particles that are not finite. */
-FORMULA int census_bins(const CellGrid *grid)
+FORMULA int histogram_bins(const Partition *partition)
 {
-    return grid->box > 0 ? grid->side : 2047;
+    return partition_is_periodic(partition) ? partition->grid.side : 2047;
 }

@@ -65,53 +65,64 @@ FORMULA uint64_t grid_key(const CellGrid *grid, const double position[3])
 
 /* The place along a map's curve, followed `finer` levels below its entries. Every operation is
  * exact. */
-FORMULA uint64_t atlas_place(const Atlas *atlas, int map, const double position[3], int finer)
+FORMULA uint64_t decomposition_place(const Decomposition *decomposition, int subgrid,
+                                     const double position[3], int finer)
 {
-    int levels = atlas->map[map].levels + finer;
-    double steps_per_length = atlas->map[map].entries_per_length * power_of_two(finer);
+    int levels = decomposition->subgrid[subgrid].levels + finer;
+    double steps_per_length =
+        decomposition->subgrid[subgrid].entries_per_length * power_of_two(finer);
     uint32_t at[3];
     UNROLLED
     for (int axis = 0; axis < 3; axis++) {
         double step = floor(position[axis] * steps_per_length);
         at[axis] = (uint32_t)(step - floor(step * power_of_two(-levels)) * power_of_two(levels));
-        at[axis] ^= (uint32_t)(map == 0) << (levels - 1);
+        at[axis] ^= (uint32_t)(subgrid == 0) << (levels - 1);
     }
     return hilbert_place(at, levels);
 }
 
 typedef struct {
-    int map;
+    int subgrid;
     int32_t entry; /* its index */
-} Spot;
+} SubgridPlace;
 
 /* Follows the entries down to a tile, or to a map from `first_unread` on. */
-FORMULA Spot atlas_spot(const Atlas *atlas, int first_unread, const double position[3])
+FORMULA SubgridPlace decomposition_locate(const Decomposition *decomposition, int first_unread,
+                                          const double position[3])
 {
-    for (int map = 0;;) {
-        Spot spot = {map, atlas->map[map].first + (int32_t)atlas_place(atlas, map, position, 0)};
-        if (map >= first_unread || atlas->entry[spot.entry] >= 0) {
-            return spot;
+    for (int subgrid = 0;;) {
+        SubgridPlace found = {
+            subgrid, decomposition->subgrid[subgrid].first +
+                         (int32_t)decomposition_place(decomposition, subgrid, position, 0)};
+        if (subgrid >= first_unread || decomposition->entry[found.entry] >= 0) {
+            return found;
         }
-        map = -atlas->entry[spot.entry];
+        subgrid = -decomposition->entry[found.entry];
     }
 }
 
 /* A tile's curve is a stretch of its map's, so it has no jump. */
-FORMULA uint64_t atlas_key(const Atlas *atlas, const double position[3], int64_t index)
+FORMULA uint64_t decomposition_key(const Decomposition *decomposition, const double position[3],
+                                   int64_t index)
 {
-    Spot spot = atlas_spot(atlas, atlas->maps, position);
-    int32_t entry = atlas->entry[spot.entry];
-    int kind = atlas->kind_of_type[softening_type(&atlas->softenings, index)];
-    int cell = (entry >> SPAN_BITS) * atlas->kinds + kind;
+    SubgridPlace found = decomposition_locate(decomposition, decomposition->subgrids, position);
+    int32_t entry = decomposition->entry[found.entry];
+    int kind = decomposition->kind_of_type[softening_type(&decomposition->softenings, index)];
+    int cell = (entry >> SPAN_BITS) * decomposition->kinds + kind;
     uint64_t place =
-        atlas_place(atlas, spot.map, position, TILE_LEVELS) >> (entry & ((1 << SPAN_BITS) - 1));
-    return (uint64_t)cell << 3 * TILE_LEVELS | (place & (((uint64_t)1 << 3 * TILE_LEVELS) - 1));
+        decomposition_place(decomposition, found.subgrid, position, CELL_CURVE_LEVELS) >>
+        (entry & ((1 << SPAN_BITS) - 1));
+    return (uint64_t)cell << 3 * CELL_CURVE_LEVELS |
+           (place & (((uint64_t)1 << 3 * CELL_CURVE_LEVELS) - 1));
 }
 
 FORMULA int partition_part(const Partition *partition, const double position[3])
 {
-    const Atlas *atlas = &partition->atlas;
+    const Decomposition *decomposition = &partition->decomposition;
     return partition_is_periodic(partition)
                ? grid_cell(&partition->grid, position[0])
-               : atlas->entry[atlas_spot(atlas, atlas->maps, position).entry] >> SPAN_BITS;
+               : decomposition->entry[decomposition_locate(decomposition, decomposition->subgrids,
+                                                           position)
+                                          .entry] >>
+                     SPAN_BITS;
 }

@@ -10,11 +10,11 @@ typedef struct {
 
     Status (*particles_advance)(Stream *stream, const ParticlesAdvance *arguments);
     Status (*particles_invariants)(Stream *stream, const ParticlesInvariants *arguments);
-    Status (*particles_survey)(Stream *stream, const ParticlesSurvey *arguments);
-    Status (*particles_deal)(Stream *stream, const ParticlesDeal *arguments);
+    Status (*particles_count)(Stream *stream, const ParticlesCount *arguments);
+    Status (*particles_bucket)(Stream *stream, const ParticlesBucket *arguments);
     Status (*particles_key)(Stream *stream, const ParticlesKey *arguments);
     Status (*sort_keys)(Stream *stream, const SortKeys *arguments);
-    Status (*particles_arrange)(Stream *stream, const ParticlesArrange *arguments);
+    Status (*particles_permute)(Stream *stream, const ParticlesPermute *arguments);
     Status (*cells_find)(Stream *stream, const CellsFind *arguments);
 } ParticleKernels;
 

@@ -13,7 +13,7 @@ static Status open_fft(Fft *fft)
     fftwf_complex *modes = (fftwf_complex *)fft->modes;
     int plane[] = {fft->side, fft->side};
     int padded[] = {fft->side, fft->width};
-    int stride = fft->tile * fft->width;
+    int stride = fft->batch * fft->width;
     unsigned flags = FFTW_ESTIMATE | (fft->side % 4 ? FFTW_UNALIGNED : 0);
     plans[FFT_PLANES_FORWARD] =
         fftwf_plan_many_dft_r2c(2, plane, 1, fft->real, plane, 1, 0, modes, padded, 1, 0, flags);
@@ -50,7 +50,7 @@ static void run_fft(const void *arguments, int threads)
     const Fft *fft = &job->fft;
     fftwf_plan plan = ((fftwf_plan *)fft->plans)[job->kind];
 #pragma omp parallel for num_threads(host_threads_for(fft_reals(fft), threads))
-    for (int64_t part = 0; part < fft->tile; part++) {
+    for (int64_t part = 0; part < fft->batch; part++) {
         float *real = fft->real + part * fft->side * fft->side;
         fftwf_complex *plane = (fftwf_complex *)fft->modes + part * fft->side * fft->width;
         fftwf_complex *row = (fftwf_complex *)fft->modes + part * fft->width;

@@ -50,12 +50,12 @@ static Status open_fft(Fft *fft)
     int padded[] = {fft->side, fft->width};
     int reals = fft->side * fft->side;
     int modes = fft->side * fft->width;
-    int lines = fft->tile * fft->width;
+    int lines = fft->batch * fft->width;
     TRY_CUFFT(cufft, cufftPlanMany, &cufft->plans[FFT_PLANES_FORWARD], 2, plane, plane, 1, reals,
-              padded, 1, modes, CUFFT_R2C, fft->tile);
+              padded, 1, modes, CUFFT_R2C, fft->batch);
     cufft->made++;
     TRY_CUFFT(cufft, cufftPlanMany, &cufft->plans[FFT_PLANES_BACKWARD], 2, plane, padded, 1, modes,
-              plane, 1, reals, CUFFT_C2R, fft->tile);
+              plane, 1, reals, CUFFT_C2R, fft->batch);
     cufft->made++;
     TRY_CUFFT(cufft, cufftPlanMany, &cufft->plans[FFT_ROWS_FORWARD], 1, plane, plane, lines, 1,
               plane, lines, 1, CUFFT_C2C, lines);

@@ -56,7 +56,7 @@ typedef struct __attribute__((aligned(8))) {
  * real[tile][side][side] and modes[tile][side][width]; one of rows is modes[side][tile][width]. */
 typedef struct {
     int side;
-    int tile;
+    int batch;
     int width; /* side / 2 + 1, and padding */
     float *real;
     Mode *modes;
@@ -65,12 +65,12 @@ typedef struct {
 
 static inline int64_t fft_reals(const Fft *fft)
 {
-    return (int64_t)fft->tile * fft->side * fft->side;
+    return (int64_t)fft->batch * fft->side * fft->side;
 }
 
 FORMULA int64_t fft_modes(const Fft *fft)
 {
-    return (int64_t)fft->tile * fft->side * fft->width;
+    return (int64_t)fft->batch * fft->side * fft->width;
 }
 
 /* Planes are transformed along y and z, and rows along x. None is normalised. */
@@ -96,9 +96,9 @@ typedef struct {
 /* Copies between the tile and the places where its lines are stored. */
 typedef struct {
     Fft fft;
-    bool to_tile;
+    bool to_batch;
     int first_plane;
-    int rows; /* of the tile: `side` if it is of planes, or else `tile` */
+    int rows; /* of the tile: `side` if it is of planes, or else `batch` */
     const RowPlace *places;
     Mode *store;
 } ModesMove;

@@ -14,7 +14,7 @@ static int64_t patch_points(const MeshPatch *patch)
     return patch->planes * patch->side * patch->side;
 }
 
-static Access tile_access(const Fft *fft, bool writes)
+static Access batch_access(const Fft *fft, bool writes)
 {
     return (Access){fft->modes, BYTES_OF(Mode, fft_modes(fft)), writes};
 }
@@ -46,10 +46,10 @@ static void run_move(const void *arguments, int threads)
     const ModesMove *job = arguments;
     const Fft *fft = &job->fft;
 #pragma omp parallel for num_threads(host_threads_for(fft_modes(fft), threads))
-    for (int line = 0; line < fft->tile * fft->side; line++) {
-        Mode *in_tile = fft->modes + (int64_t)line * fft->width;
+    for (int line = 0; line < fft->batch * fft->side; line++) {
+        Mode *in_batch = fft->modes + (int64_t)line * fft->width;
         Mode *stored = modes_stored_line(job, line);
-        memcpy(job->to_tile ? in_tile : stored, job->to_tile ? stored : in_tile,
+        memcpy(job->to_batch ? in_batch : stored, job->to_batch ? stored : in_batch,
                (size_t)fft->width * sizeof(Mode));
     }
 }
@@ -57,8 +57,8 @@ static void run_move(const void *arguments, int threads)
 /* The places never change, and on a CPU the host can read them. */
 static Status move(Stream *stream, const ModesMove *job)
 {
-    int lines = stream->device->kind == DEVICE_CHECK ? job->fft.tile * job->fft.side : 0;
-    Access run = {job->store, 0, !job->to_tile};
+    int lines = stream->device->kind == DEVICE_CHECK ? job->fft.batch * job->fft.side : 0;
+    Access run = {job->store, 0, !job->to_batch};
     for (int line = 0; line < lines; line++) {
         const Mode *stored = modes_stored_line(job, line);
         if ((const char *)stored != (const char *)run.start + run.bytes) {
@@ -67,25 +67,25 @@ static Status move(Stream *stream, const ModesMove *job)
         }
         run.bytes += BYTES_OF(Mode, job->fft.width);
     }
-    Access accesses[] = {run, tile_access(&job->fft, job->to_tile)};
+    Access accesses[] = {run, batch_access(&job->fft, job->to_batch)};
     return CPU_LAUNCH(stream, "move modes", run_move, job, accesses);
 }
 
 static Status solve(Stream *stream, const ModesSolve *job)
 {
-    Access accesses[] = {tile_access(&job->fft, true)};
+    Access accesses[] = {batch_access(&job->fft, true)};
     return CPU_LAUNCH(stream, "solve modes", run_modes_solve_at, job, accesses);
 }
 
 static Status derive(Stream *stream, const ModesDerive *job)
 {
-    Access accesses[] = {tile_access(&job->fft, true)};
+    Access accesses[] = {batch_access(&job->fft, true)};
     return CPU_LAUNCH(stream, "derive modes", run_modes_derive_at, job, accesses);
 }
 
 static Status bin(Stream *stream, const ModesBin *job)
 {
-    Access accesses[] = {tile_access(&job->fft, false),
+    Access accesses[] = {batch_access(&job->fft, false),
                          WRITES(job->shells, BYTES_OF(Shell, job->fft.side / 2 + 1))};
     return CPU_LAUNCH(stream, "bin modes", run_modes_bin_at, job, accesses);
 }

@@ -125,7 +125,7 @@ FORMULA Mode *modes_stored_line(const ModesMove *job, int line)
 FORMULA void modes_move_at(const ModesMove *job, int64_t i)
 {
     Mode *stored = modes_stored_line(job, (int)i / job->fft.width) + (int)i % job->fft.width;
-    if (job->to_tile) {
+    if (job->to_batch) {
         job->fft.modes[i] = *stored;
     } else {
         *stored = job->fft.modes[i];
@@ -143,8 +143,10 @@ typedef struct {
 FORMULA ModePlace mode_place(const Fft *fft, int first_row, int64_t i)
 {
     int line = (int)i / fft->width;
-    ModePlace place = {
-        {line / fft->tile, first_row + line % fft->tile, (int)i % fft->width}, {0, 0, 0}, 0, false};
+    ModePlace place = {{line / fft->batch, first_row + line % fft->batch, (int)i % fft->width},
+                       {0, 0, 0},
+                       0,
+                       false};
     for (int axis = 0; axis < 3; axis++) {
         int index = place.index[axis];
         place.n[axis] = 2 * index > fft->side ? index - fft->side : index;

@@ -97,10 +97,10 @@ static void visit(Walk *walk, const Neighbour *cell)
         Family family = stack[--top];
         for (int child = 0; child < CHILDREN; child++) {
             Node node = {0};
-            NodeFate fate = family_visit(&walk->job->law, &walk->bounds, cell, family, child, &node,
-                                         &stack[top]);
-            top += fate == NODE_OPENED;
-            offer(walk, node.point, fate == NODE_WHOLE);
+            NodeAction action = family_visit(&walk->job->law, &walk->bounds, cell, family, child,
+                                             &node, &stack[top]);
+            top += action == NODE_OPENED;
+            offer(walk, node.point, action == NODE_WHOLE);
         }
     }
 }

@@ -130,17 +130,17 @@ struct Walk {
             int own = below + lane / CHILDREN;
             Node node = {};
             Family opened = 0;
-            NodeFate fate = own < top ? family_visit(&law, &bounds, &cell, shared.stack[own],
-                                                     lane % CHILDREN, &node, &opened)
-                                      : NODE_OUT_OF_REACH;
+            NodeAction action = own < top ? family_visit(&law, &bounds, &cell, shared.stack[own],
+                                                         lane % CHILDREN, &node, &opened)
+                                          : NODE_OUT_OF_REACH;
             __syncwarp();
             int pushed;
-            int place = below + rank_among(fate == NODE_OPENED, pushed);
-            if (fate == NODE_OPENED) {
+            int place = below + rank_among(action == NODE_OPENED, pushed);
+            if (action == NODE_OPENED) {
                 shared.stack[place] = opened;
             }
             top = below + pushed;
-            offer(node.point, fate == NODE_WHOLE);
+            offer(node.point, action == NODE_WHOLE);
         }
     }
 };

@@ -97,9 +97,9 @@ FORMULA float bounds_distance_squared(const Bounds *bounds, const float at[3])
     return squared;
 }
 
-typedef enum { NODE_OUT_OF_REACH, NODE_WHOLE, NODE_OPENED } NodeFate;
+typedef enum { NODE_OUT_OF_REACH, NODE_WHOLE, NODE_OPENED } NodeAction;
 
-FORMULA NodeFate node_fate(const PairLaw *law, const Bounds *bounds, const Node *node)
+FORMULA NodeAction node_action(const PairLaw *law, const Bounds *bounds, const Node *node)
 {
     float squared = bounds_distance_squared(bounds, node->point.at);
     if (squared >= (1 + node->radius) * (1 + node->radius)) {
@@ -165,8 +165,8 @@ FORMULA Family family_of_root(int32_t count)
 
 /* A child that is whole comes back in `node`, and one that is opened in `opened`. The cell's last
  * points make up no full node, so they are always opened. */
-FORMULA NodeFate family_visit(const PairLaw *law, const Bounds *bounds, const Neighbour *cell,
-                              Family family, int child, Node *node, Family *opened)
+FORMULA NodeAction family_visit(const PairLaw *law, const Bounds *bounds, const Neighbour *cell,
+                                Family family, int child, Node *node, Family *opened)
 {
 #ifdef __CUDA_ARCH__
     int level = (__ffs((int)family) - 1) / CHILD_BITS;
@@ -180,7 +180,7 @@ FORMULA NodeFate family_visit(const PairLaw *law, const Bounds *bounds, const Ne
         return offset < cell->count ? NODE_OPENED : NODE_OUT_OF_REACH;
     }
     *node = neighbour_node(cell, level, (int32_t)offset);
-    return node_fate(law, bounds, node);
+    return node_action(law, bounds, node);
 }
 
 /* `touching` is the mass at the point itself, its own included, which `sum` leaves out. */

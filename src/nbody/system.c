@@ -1,111 +1,144 @@
 #include "nbody/system.h"
 
 #include "nbody/gravity/diagnosis.h"
-#include "nbody/gravity/solver.h"
-#include "runtime/exact.h"
 
 #include <stdlib.h>
+#include <string.h>
 
-static const Method *method_for(Gravity gravity)
+static SystemSpec with_softenings(SystemSpec spec)
 {
-    return gravity.box > 0 ? &TREEPM_METHOD : gravity.accuracy > 0 ? &TREE_METHOD : &DIRECT_METHOD;
+    Softenings *softenings = &spec.gravity.softenings;
+    bool is_unset = softenings->end[SOFTENING_TYPES - 1] == 0;
+    for (int type = 0; is_unset && type < SOFTENING_TYPES; type++) {
+        softenings->length[type] = spec.gravity.softening;
+        softenings->end[type] = spec.bodies;
+    }
+    return spec;
 }
 
-static Gravity with_types(Gravity gravity, int64_t bodies)
+static StoreShape shape_of(DeviceKind device, SystemSpec spec, int ranks)
 {
-    if (gravity.softenings.end[BODY_TYPES - 1] == 0) {
-        BodyHeader header = {.of_type[DEFAULT_BODY_TYPE] = bodies, .softening = gravity.softening};
-        gravity.softenings = body_header_softenings(&header);
-    }
-    return gravity;
+    return spec.gravity.solver->shape(device, spec.gravity, spec.bodies, ranks);
 }
 
-Needs system_needs(DeviceKind device, Gravity gravity, int64_t bodies, int ranks)
+Needs system_needs(DeviceKind device, SystemSpec spec, int ranks)
 {
-    Needs needs = method_for(gravity)->needs(device, gravity, bodies, ranks);
-    needs.elements = "bodies";
-    needs.grid_columns = 1;
-    needs.host_bytes += (double)slabs_elements(needs.slabs, 0).count * BODY_HOST_BYTES;
-    if (gravity.eta > 0) {
-        hermite_add_needs(device, with_types(gravity, bodies), &needs);
+    const GravitySolver *solver = spec.gravity.solver;
+    StoreShape shape = shape_of(device, spec, ranks);
+    Memory memory = memory_counter(ranks);
+    Needs needs = {.slabs = shape.slabs, .elements = "bodies", .grid_columns = 1};
+    needs.host_bytes = store_count_memory(&memory, solver->layout, shape);
+    if (solver->count_memory) {
+        solver->count_memory(&memory, spec.gravity, shape);
     }
+    if (spec.integrator->count_memory) {
+        spec.integrator->count_memory(&memory, device, with_softenings(spec));
+    }
+    needs.device_bytes = memory.bytes;
+    memcpy(needs.remark, shape.remark, sizeof needs.remark);
     return needs;
 }
 
-Status system_load(DeviceKind device, Gravity gravity, int64_t bodies, int ranks, StepCost *load)
+Status system_step_cost(DeviceKind device, SystemSpec spec, int ranks, StepCost *cost)
 {
-    if (gravity.eta > 0) {
-        *load = hermite_load(device, with_types(gravity, bodies), bodies, ranks);
+    if (spec.integrator->step_cost) {
+        *cost = spec.integrator->step_cost(device, with_softenings(spec), ranks);
         return OK;
     }
-    return method_for(gravity)->load(device, gravity, bodies, ranks, load);
+    const GravitySolver *solver = spec.gravity.solver;
+    return solver->step_cost ? solver->step_cost(spec.gravity, shape_of(device, spec, ranks), cost)
+                             : bad_input("this kind of gravity cannot count the traffic of a step");
 }
 
-Status system_create(Runtime *runtime, int64_t bodies, Gravity gravity, System *system)
+Status system_create(Runtime *runtime, SystemSpec spec, System *system)
 {
-    Device *device = runtime->device;
-    Needs needs = system_needs(device->kind, gravity, bodies, runtime->world->size);
     *system = (System){.runtime = runtime,
-                       .slabs = needs.slabs,
-                       .gravity = with_types(gravity, bodies),
+                       .memory.runtime = runtime,
                        .epoch.budget = NAN,
-                       .method = method_for(gravity)};
-    TRY(bodies_allocate(slabs_elements(system->slabs, runtime->world->rank), &system->host));
-    TRY(gravity.eta > 0 ? hermite_create(runtime, bodies, system->gravity, &system->hermite) : OK);
-    return device_allocate(device, sizeof(ExactSum[INVARIANT_COUNT]), &system->sums);
+                       .gravity = with_softenings(spec).gravity,
+                       .integrator = spec.integrator,
+                       .eta = spec.eta};
+    Slabs slabs = shape_of(runtime->device->kind, spec, runtime->world->size).slabs;
+    return store_create(&system->memory, spec.gravity.solver->layout, slabs, &system->particles);
 }
 
 void system_destroy(System *system)
 {
-    if (!system->runtime) {
-        return;
+    if (system->solver_state) {
+        system->gravity.solver->destroy(system->solver_state);
     }
-    if (system->state) {
-        system->method->destroy(system);
+    if (system->integrator_state) {
+        system->integrator->destroy(system);
     }
-    hermite_destroy(system->hermite);
-    device_release(system->runtime->device, system->sums);
-    bodies_free(&system->host);
+    store_destroy(&system->particles);
+    memory_release(&system->memory);
     *system = (System){0};
 }
 
-static Status judge(System *system, ForceOutcome outcome, ExitCode if_impossible)
+static Status check_outcome(System *system, ForceOutcome outcome, ExitCode if_impossible)
 {
-    if (outcome.verdict == SCALE_FITS) {
+    if (outcome.verdict == FORCES_GOOD) {
         return OK;
     }
     World *world = system->runtime->world;
-    TRY(system->method->download(system, false));
-    return world_agree(
-        world, collision_explain(world, &system->host, system->gravity, outcome, if_impossible));
+    TRY(store_download(&system->particles, false));
+    return world_agree(world, diagnose_failed_forces(world, &system->particles.host,
+                                                     system->gravity, outcome, if_impossible));
 }
 
-static Status evaluate(System *system, bool with_potential, ExitCode if_impossible)
+Status system_check_forces(System *system, ForceOutcome outcome)
 {
-    ForceOutcome outcome;
+    return check_outcome(system, outcome, EXIT_FAILED);
+}
+
+static Status find_forces(System *system, bool with_potential, ExitCode if_impossible)
+{
+    ForceOutcome outcome = {FORCES_GOOD, -1};
     system->is_downloaded = false;
-    TRY(system->method->evaluate(system, with_potential, &outcome));
+    TRY(system->gravity.solver->evaluate(system->solver_state, &system->particles, system->gravity,
+                                         with_potential, &outcome));
     system->has_potential = with_potential;
-    return judge(system, outcome, if_impossible);
+    return check_outcome(system, outcome, if_impossible);
+}
+
+Status system_find_forces(System *system, bool with_potential)
+{
+    return find_forces(system, with_potential, EXIT_FAILED);
 }
 
 Status system_need_potential(System *system)
 {
-    return system->has_potential ? OK : evaluate(system, true, EXIT_FAILED);
+    return system->has_potential ? OK : system_find_forces(system, true);
+}
+
+static Status move_bodies(System *system, const char *name, KickDrift move, bool drifts)
+{
+    system->is_downloaded = false;
+    TRY_COMPUTE(system->runtime->compute, name, store_kick_drift(&system->particles, move, drifts));
+    return OK;
+}
+
+Status system_kick_drift(System *system, KickDrift move)
+{
+    system->has_potential = false;
+    return move_bodies(system, "kick and drift", move, true);
+}
+
+Status system_kick(System *system, KickDrift move)
+{
+    return move_bodies(system, "kick", move, false);
+}
+
+Status system_poll_interrupt(System *system)
+{
+    Interrupt interrupt = system->interrupt;
+    return interrupt.poll ? interrupt.poll(interrupt.context, &system->is_interrupted) : OK;
 }
 
 /* The potential energy means nothing unless the potentials are there. */
-static Status add_up(System *system, double invariants[INVARIANT_COUNT])
+static Status sum_invariants(System *system, double invariants[INVARIANT_COUNT])
 {
-    Runtime *runtime = system->runtime;
-    Stream *compute = runtime->compute;
-    ExactSum sums[INVARIANT_COUNT];
-    TRY(stream_zero(compute, system->sums, sizeof sums));
-    TRY_COMPUTE(compute, "invariants", system->method->add_invariants(system));
-    TRY(stream_copy(compute, sums, system->sums, sizeof sums));
-    TRY(runtime_synchronize(runtime));
-    TRY(exact_totals(runtime->world, sums, INVARIANT_COUNT, invariants));
-
+    TRY(store_invariants(&system->particles, invariants));
     double a = system->epoch.scale_factor;
     for (int k = 0; expansion_is_on(system->gravity.expansion) && k < INVARIANT_COUNT; k++) {
         invariants[k] *= k == INVARIANT_KINETIC     ? a
@@ -115,15 +148,20 @@ static Status add_up(System *system, double invariants[INVARIANT_COUNT])
     return OK;
 }
 
-/* Moves the budget on by the trapezium rule, over `span` in ln a. */
-static Status keep_accounts(System *system, double span)
+/* Integrates the Layzer-Irvine equation up to this scale factor, by the trapezium rule in ln a. */
+static Status advance_epoch(System *system, double scale_factor)
 {
     Epoch *epoch = &system->epoch;
+    if (!expansion_is_on(system->gravity.expansion)) {
+        return OK;
+    }
+    double span = log(scale_factor / epoch->scale_factor);
+    epoch->scale_factor = scale_factor;
     double totals[INVARIANT_COUNT];
-    TRY(add_up(system, totals));
-    double drain = epoch->scale_factor * totals[INVARIANT_KINETIC];
+    TRY(sum_invariants(system, totals));
+    double drain = scale_factor * totals[INVARIANT_KINETIC];
     if (isnan(epoch->budget)) {
-        epoch->budget = drain + epoch->scale_factor * totals[INVARIANT_POTENTIAL];
+        epoch->budget = drain + scale_factor * totals[INVARIANT_POTENTIAL];
     }
     epoch->budget -= span * (epoch->drain + drain) / 2;
     epoch->drain = drain;
@@ -132,108 +170,84 @@ static Status keep_accounts(System *system, double span)
 
 Status system_start(System *system)
 {
-    World *world = system->runtime->world;
-    const Bodies *host = &system->host;
-    ExactSum mass = {0};
-    for (int64_t i = 0; i < host->range.count; i++) {
-        exact_sum_add(&mass, host->mass[i]);
+    const GravitySolver *solver = system->gravity.solver;
+    TRY(store_upload(&system->particles));
+    if (solver->create) {
+        TRY(world_agree(system->runtime->world, solver->create(&system->particles, system->gravity,
+                                                               &system->solver_state)));
     }
-    TRY(exact_totals(world, &mass, 1, &system->total_mass));
-    TRY(world_agree(world, system->method->create(system)));
-    TRY(evaluate(system, true, EXIT_BAD_INPUT));
-    TRY(system->hermite ? hermite_start(system->hermite, host) : OK);
-    return expansion_is_on(system->gravity.expansion) ? keep_accounts(system, 0) : OK;
+    TRY(find_forces(system, true, EXIT_BAD_INPUT));
+    TRY(system->integrator->start ? system->integrator->start(system) : OK);
+    return advance_epoch(system, system->epoch.scale_factor);
 }
 
-static Status step_hermite(System *system, double dt)
+Status system_step(System *system, Step step, bool with_potential)
 {
-    Bodies slab = system->method->view(system);
-    ForceOutcome outcome;
     system->has_potential = system->is_downloaded = false;
-    TRY(hermite_step(system->hermite, dt, system->stop_control, &slab, &outcome));
-    return status_at(judge(system, outcome, EXIT_FAILED), "a body's step shrinks without end");
-}
-
-static Status step_leapfrog(System *system, Stride stride, bool with_potential)
-{
-    Stream *compute = system->runtime->compute;
-    Expansion expansion = system->gravity.expansion;
-    double from = system->epoch.scale_factor;
-    Leap leap = expansion_is_on(expansion)
-                    ? expansion_leap(expansion, from, stride.end)
-                    : (Leap){{1, stride.dt / 2, stride.dt}, {1, stride.dt / 2, 0}};
-
-    TRY_COMPUTE(compute, "kick and drift", system->method->move(system, leap.before, true));
-    TRY(evaluate(system, with_potential, EXIT_FAILED));
-    system->is_downloaded = false;
-    TRY_COMPUTE(compute, "kick", system->method->move(system, leap.after, false));
-    if (!expansion_is_on(expansion)) {
-        return OK;
-    }
-    system->epoch.scale_factor = stride.end;
-    return keep_accounts(system, log(stride.end / from));
-}
-
-Status system_step(System *system, Stride stride, bool with_potential)
-{
-    return system->hermite ? step_hermite(system, stride.dt)
-                           : step_leapfrog(system, stride, with_potential);
+    TRY(system->integrator->step(system, step, with_potential));
+    return system->is_interrupted ? OK : advance_epoch(system, step.end);
 }
 
 Status system_measure(System *system, double invariants[INVARIANT_COUNT])
 {
     TRY(system_need_potential(system));
-    return add_up(system, invariants);
+    return sum_invariants(system, invariants);
 }
 
 Status system_download(System *system, bool with_potential)
 {
     TRY(with_potential ? system_need_potential(system) : OK);
-    TRY(system->is_downloaded ? OK : system->method->download(system, system->has_potential));
+    TRY(system->is_downloaded ? OK : store_download(&system->particles, system->has_potential));
     system->is_downloaded = true;
     return OK;
 }
 
 Status system_view(System *system, Bodies *view)
 {
-    *view = system->method->view ? system->method->view(system) : system->host;
-    return system->method->view ? OK : system_download(system, false);
+    return store_view(&system->particles, view) ? OK : system_download(system, false);
 }
 
 Status system_checksum(System *system, uint64_t *checksum)
 {
     TRY(system_download(system, false));
-    *checksum = bodies_checksum(&system->host);
-    return world_agree(system->runtime->world, bodies_check_state(&system->host));
+    *checksum = bodies_checksum(&system->particles.host);
+    return world_agree(system->runtime->world, bodies_check_state(&system->particles.host));
 }
 
-Status system_report(const System *system, json_t *summary)
+Status system_stash(System *system, void **copy)
 {
-    return system->method->report ? system->method->report(system, summary) : OK;
+    return store_stash(&system->particles, copy);
 }
 
-static Status step_aside(System *system, Stride stride, void **copy, Status (*visit)(void *context),
-                         void *context)
+/* Forces that are found again come out the same, wherever the cuts now are. */
+Status system_restore(System *system, void *copy)
+{
+    bool has_forces;
+    system->has_potential = system->is_downloaded = false;
+    TRY(store_restore(&system->particles, copy, &has_forces));
+    return has_forces ? OK : system_find_forces(system, false);
+}
+
+static Status visit_ahead(System *system, Step step, void **copy, Status (*visit)(void *context),
+                          void *context)
 {
     Epoch epoch = system->epoch;
-    TRY(world_agree(system->runtime->world, system->method->stash(system, copy)));
-    TRY(system_step(system, stride, true));
-    if (system_is_interrupted(system)) {
+    TRY(system_stash(system, copy));
+    TRY(system_step(system, step, true));
+    if (system->is_interrupted) {
         return OK;
     }
     TRY(visit(context));
     system->epoch = epoch;
-    system->has_potential = system->is_downloaded = false;
-    TRY(system->hermite ? hermite_undo(system->hermite) : OK);
-    return system->method->restore(system, *copy);
+    TRY(system->integrator->undo ? system->integrator->undo(system) : OK);
+    return system_restore(system, *copy);
 }
 
-Status system_look_ahead(System *system, Stride stride, Status (*visit)(void *context),
-                         void *context)
+Status system_look_ahead(System *system, Step step, Status (*visit)(void *context), void *context)
 {
     void *copy = NULL;
     Status status =
-        runtime_drain(system->runtime, step_aside(system, stride, &copy, visit, context));
+        runtime_drain(system->runtime, visit_ahead(system, step, &copy, visit, context));
     free(copy);
     return status;
 }

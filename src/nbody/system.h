@@ -1,73 +1,65 @@
-/* A gravitating system on the devices, and the steps that move it. Between calls, the
- * accelerations belong to the positions; after a Hermite step, to those that it predicted. All but
- * needs, load, create and destroy are collective.
+/* A gravitating system: a particle store, a gravity solver and an integrator. Between calls, the
+ * accelerations belong to the positions; after a Hermite step, to those that it predicted.
  *
- * On the host each rank has a fixed run of the bodies, in the input's order. How they lie on the
- * devices is up to the method of gravity; see method.h. */
+ * All calls but needs, step_cost, create and destroy are collective. */
 #pragma once
 
-#include "kernels/particles/invariants.h"
-#include "nbody/gravity/gravity.h"
-#include "nbody/integrate/hermite.h"
+#include "nbody/integrate/integrator.h"
 
-typedef struct Method Method;
-
-/* What expansion adds to the state. It drains energy: a (K + W) falls by a K for each unit of ln a
- * (Layzer 1963; Irvine 1961). */
+/* What expansion adds to the state. By the Layzer-Irvine equation, a (K + W) falls by a K for each
+ * unit of ln a (Layzer 1963; Irvine 1961). */
 typedef struct {
     double scale_factor;
     double budget; /* what a (K + W) should be; NaN to take it from the first state */
     double drain;  /* a K */
 } Epoch;
 
+/* Lets the caller end a step that may take any time. `poll` is collective, and may be NULL. */
 typedef struct {
+    Status (*poll)(void *context, bool *interrupts);
+    void *context;
+} Interrupt;
+
+struct System {
     Runtime *runtime;
-    Slabs slabs;
-    Gravity gravity;
-    double total_mass;
-    Bodies host; /* ids and masses always; the rest as of the last download */
+    Memory memory; /* of all its parts */
+    ParticleStore particles;
     bool is_downloaded;
     bool has_potential;
     Epoch epoch;
-    ExactSum *sums;
-    const Method *method;
-    void *state;               /* the method's */
-    Hermite *hermite;          /* NULL with the leapfrog */
-    StopControl *stop_control; /* that may interrupt a Hermite step; NULL for none */
-} System;
 
-/* Whether the last step was given up. The system is then as it was before that. */
-static inline bool system_is_interrupted(const System *system)
-{
-    return stop_control_has_interrupted(system->stop_control);
-}
+    Gravity gravity;
+    void *solver_state;
 
-Needs system_needs(DeviceKind device, Gravity gravity, int64_t bodies, int ranks);
-Status system_load(DeviceKind device, Gravity gravity, int64_t bodies, int ranks, StepCost *load);
+    const Integrator *integrator;
+    void *integrator_state;
+    double eta;
+    int64_t step_counts[STEP_COUNT_LIMIT];
 
-/* Leaves `host` for the caller to fill, and with expansion the epoch's scale factor. Call
- * system_destroy afterwards, also if this fails, once the streams are idle. */
-Status system_create(Runtime *runtime, int64_t bodies, Gravity gravity, System *system);
+    Interrupt interrupt;
+    bool is_interrupted; /* the last step was given up, and the system is as it was before that */
+};
+
+Needs system_needs(DeviceKind device, SystemSpec spec, int ranks);
+Status system_step_cost(DeviceKind device, SystemSpec spec, int ranks, StepCost *cost);
+
+/* Leaves particles.host for the caller to fill, and with expansion the epoch's scale factor. The
+ * system must not move. Call system_destroy afterwards, also if this fails, once the streams are
+ * idle. */
+Status system_create(Runtime *runtime, SystemSpec spec, System *system);
 void system_destroy(System *system);
 
-/* Uploads `host` and evaluates its forces. Bodies too close for that are bad input, and so is a
- * mass that contradicts the cosmology. */
+/* Uploads the host's bodies and finds their forces. Bodies too close for that are bad input. */
 Status system_start(System *system);
 
-/* A step of `dt`. With expansion it is the time that counts, which is the scale factor. */
-typedef struct {
-    double dt;
-    double end;
-} Stride;
-
-/* Kick, drift, kick; or a whole Hermite step, which leaves the potential until it is needed. */
-Status system_step(System *system, Stride stride, bool with_potential);
+/* One step of the integrator. */
+Status system_step(System *system, Step step, bool with_potential);
 
 /* The totals of kernels/particles/invariants.h. With expansion the energies are the peculiar ones,
  * and the momenta the canonical ones. */
 Status system_measure(System *system, double invariants[INVARIANT_COUNT]);
 
-/* Brings positions, velocities and accelerations to `host`, and the potentials if asked. */
+/* Brings positions, velocities and accelerations to the host, and the potentials if asked. */
 Status system_download(System *system, bool with_potential);
 
 /* Evaluates the potentials, unless the last step did. */
@@ -79,10 +71,27 @@ Status system_view(System *system, Bodies *view);
 /* This rank's part of bodies_checksum. */
 Status system_checksum(System *system, uint64_t *checksum);
 
-/* Adds what the method has to tell. Not collective. */
-Status system_report(const System *system, json_t *summary);
+/* Copies the bodies to host memory that the caller frees, also if this fails; and back, with their
+ * accelerations. */
+Status system_stash(System *system, void **copy);
+Status system_restore(System *system, void *copy);
 
 /* Calls `visit` with the system a step ahead, then puts it back, bit for bit. The copy is kept on
  * the host, so this needs no more device memory. There is no visit if the step is interrupted. */
-Status system_look_ahead(System *system, Stride stride, Status (*visit)(void *context),
-                         void *context);
+Status system_look_ahead(System *system, Step step, Status (*visit)(void *context), void *context);
+
+/* For integrators. */
+
+/* Only queue their work. A drift leaves the forces out of date. */
+Status system_kick_drift(System *system, KickDrift move);
+Status system_kick(System *system, KickDrift move);
+
+/* The force pipeline: sets the accelerations for the present positions, and the potentials if
+ * asked. */
+Status system_find_forces(System *system, bool with_potential);
+
+/* For one that finds forces itself: fails with the cause, unless the outcome is good. */
+Status system_check_forces(System *system, ForceOutcome outcome);
+
+/* Sets `is_interrupted` if the caller asks for that. */
+Status system_poll_interrupt(System *system);

@@ -2,14 +2,15 @@
 
 #include <stdlib.h>
 
-static Status allocate(Memory *memory, double bytes, void **pointer, bool is_held)
+/* Into a place of the list, which may be the one after its last. */
+static Status allocate(Memory *memory, int64_t place, double bytes, void **pointer)
 {
-    if (!is_held) {
-        TRY(RESERVE(memory->held, memory->held_capacity, memory->held_count + 1));
-        memory->held[memory->held_count++] = pointer;
-    }
-    *pointer = NULL;
-    return device_allocate(memory->runtime->device, (int64_t)bytes, pointer);
+    TRY(RESERVE(memory->held, memory->held_capacity, place + 1));
+    memory->held_count = size_max(memory->held_count, place + 1);
+    *pointer = memory->held[place] = NULL;
+    TRY(device_allocate(memory->runtime->device, (int64_t)bytes, pointer));
+    memory->held[place] = *pointer;
+    return OK;
 }
 
 void memory_take(Memory *memory, double count, size_t item_bytes, void *pointer)
@@ -18,7 +19,7 @@ void memory_take(Memory *memory, double count, size_t item_bytes, void *pointer)
     if (!memory->runtime) {
         memory->bytes += bytes;
     } else if (!memory->status) {
-        memory->status = allocate(memory, bytes, pointer, false);
+        memory->status = allocate(memory, memory->held_count, bytes, pointer);
     }
 }
 
@@ -40,9 +41,13 @@ static Status grow(Memory *memory, double bytes, Buffer *buffer)
 {
     Runtime *runtime = memory->runtime;
     TRY(runtime_synchronize(runtime));
+    int64_t place = 0;
+    while (place < memory->held_count && memory->held[place] != buffer->data) {
+        place++;
+    }
     device_release(runtime->device, buffer->data);
     buffer->bytes = (int64_t)with_headroom(bytes, runtime->world->size);
-    return allocate(memory, (double)buffer->bytes, &buffer->data, buffer->data != NULL);
+    return allocate(memory, place, (double)buffer->bytes, &buffer->data);
 }
 
 void memory_reserve(Memory *memory, double count, size_t item_bytes, Buffer *buffer)
@@ -65,8 +70,7 @@ Status memory_check(Memory *memory)
 void memory_release(Memory *memory)
 {
     for (int64_t h = 0; h < memory->held_count; h++) {
-        device_release(memory->runtime->device, *memory->held[h]);
-        *memory->held[h] = NULL;
+        device_release(memory->runtime->device, memory->held[h]);
     }
     free(memory->held);
     status_free(memory->status);

@@ -16,14 +16,14 @@
 #include "runtime/runtime.h"
 
 /* Start it zeroed but for `runtime`, and call memory_release afterwards, once the streams are
- * idle. The pointers and Buffers that it fills in must not move until then. */
+ * idle. */
 typedef struct {
     Runtime *runtime; /* NULL only counts */
     int ranks;        /* of the plan, if it only counts */
     double bytes;     /* counted so far */
 
     Status status; /* the first failure; later calls then do nothing */
-    void ***held;
+    void **held;
     int64_t held_count;
     int64_t held_capacity;
 } Memory;
@@ -39,6 +39,12 @@ void memory_take_zeroed(Memory *memory, double count, size_t item_bytes, void *p
 
 #define MEMORY_TAKE(memory, pointer, count)                                                        \
     memory_take(memory, (double)(count), sizeof *(pointer), &(pointer))
+
+/* An array that grows. Start it zeroed. */
+typedef struct {
+    void *data;
+    int64_t bytes;
+} Buffer;
 
 /* Several ranks' shares of a problem change, so their buffers get an eighth more than they need. If
  * the buffer must grow, this waits for the compute stream, and the contents are lost. No exchange

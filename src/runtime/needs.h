@@ -3,6 +3,8 @@
 
 #include "comm/slabs.h"
 
+enum { REMARK_BYTES = 160 };
+
 /* What a problem takes on a given number of ranks. */
 typedef struct {
     Slabs slabs;
@@ -12,8 +14,8 @@ typedef struct {
     double host_bytes;
     double thread_bytes; /* of address space that a library maps for each thread, and hardly uses */
     double output_bytes; /* in all; NaN if only the run can tell */
-    double checkpoint_bytes; /* of one */
-    char remark[160];        /* on the slabs, for a dry run; may be empty */
+    double checkpoint_bytes;   /* of one */
+    char remark[REMARK_BYTES]; /* on the slabs, for a dry run; may be empty */
 } Needs;
 
 /* What one step asks of the busiest rank. Work is in a unit of the workload's own. */

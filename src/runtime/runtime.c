@@ -82,23 +82,17 @@ Status runtime_allocate_zeroed(Runtime *runtime, int64_t bytes, void *pointer)
 Status runtime_upload(Runtime *runtime, const void *data, int64_t bytes, void *pointer)
 {
     TRY(device_allocate(runtime->device, bytes, pointer));
-    return runtime_drain(runtime, stream_copy(runtime->compute, *(void **)pointer, data, bytes));
+    return runtime_copy_in(runtime, *(void **)pointer, data, bytes);
+}
+
+Status runtime_copy_in(Runtime *runtime, void *target, const void *data, int64_t bytes)
+{
+    return runtime_drain(runtime, stream_copy(runtime->compute, target, data, bytes));
 }
 
 Status runtime_synchronize(Runtime *runtime)
 {
     return comm_synchronize(runtime->comm, runtime->compute);
-}
-
-Status runtime_reserve(Runtime *runtime, int64_t bytes, Buffer *buffer)
-{
-    if (buffer->data && bytes <= buffer->bytes) {
-        return OK;
-    }
-    TRY(runtime_synchronize(runtime));
-    device_release(runtime->device, buffer->data);
-    *buffer = (Buffer){NULL, (int64_t)((double)bytes * runtime_headroom(runtime->world->size))};
-    return device_allocate(runtime->device, buffer->bytes, &buffer->data);
 }
 
 Status runtime_report(Runtime *runtime, RankReport **reports)

@@ -56,21 +56,8 @@ Status runtime_allocate_zeroed(Runtime *runtime, int64_t bytes, void *pointer);
 /* Device memory with a copy of `data`, which may be freed as soon as this returns. */
 Status runtime_upload(Runtime *runtime, const void *data, int64_t bytes, void *pointer);
 
-/* Device memory that grows. Start it zeroed, and release `data` afterwards. */
-typedef struct {
-    void *data;
-    int64_t bytes;
-} Buffer;
-
-/* What a buffer takes for each byte asked of it. Only a share of a problem changes its size. */
-static inline double runtime_headroom(int ranks)
-{
-    return ranks > 1 ? 1.125 : 1;
-}
-
-/* If the buffer must grow, this waits for the compute stream, and the contents are lost. No
- * exchange of it may be under way. */
-Status runtime_reserve(Runtime *runtime, int64_t bytes, Buffer *buffer);
+/* Copies to device memory. `data` may be freed as soon as this returns. */
+Status runtime_copy_in(Runtime *runtime, void *target, const void *data, int64_t bytes);
 
 /* Waits for the compute stream. */
 Status runtime_synchronize(Runtime *runtime);

@@ -116,10 +116,10 @@ static bool try_power(char *text, size_t bytes)
     save(FILE_NAME, text, bytes);
     Power power;
     bool is_taken = judge(power_read(FILE_NAME, &power));
-    for (int64_t row = 1; is_taken && row < power.count; row++) {
-        require(power.rows[row].wave > power.rows[row - 1].wave, "k rises");
+    for (int64_t row = 1; is_taken && row < power.table.count; row++) {
+        require(power.table.rows[row].wave > power.table.rows[row - 1].wave, "k rises");
     }
-    free(power.rows);
+    free(power.table.rows);
     return is_taken;
 }
 

@@ -19,13 +19,13 @@ static void check_ring(Slabs slabs)
         count_meetings(slabs_tiles(slabs, rank), slabs_tiles(slabs, rank), meetings);
         for (int number = 0; number < ring_visits(slabs.ranks); number++) {
             Visit visit = ring_visit(slabs, rank, number);
-            count_meetings(visit.hosts, visit.guests, meetings);
-            count_meetings(visit.guests, visit.hosts, meetings);
-            assert_true(visit.guests.count <= ring_most_guests(slabs));
+            count_meetings(visit.local, visit.remote, meetings);
+            count_meetings(visit.remote, visit.local, meetings);
+            assert_true(visit.remote.count <= ring_most_remote_tiles(slabs));
 
             Visit sender = ring_visit(slabs, visit.from, number);
             assert_int_equal(sender.to, rank);
-            assert_memory_equal(&sender.away, &visit.guests, sizeof(Range));
+            assert_memory_equal(&sender.away, &visit.remote, sizeof(Range));
         }
     }
     for (int64_t pair = 0; pair < slabs.elements * slabs.elements; pair++) {
@@ -50,8 +50,8 @@ TEST(equal_slabs_get_equal_work_at_every_visit)
             Visit first = ring_visit(slabs, 0, number);
             for (int rank = 1; rank < ranks; rank++) {
                 Visit visit = ring_visit(slabs, rank, number);
-                assert_int_equal(visit.hosts.count * visit.guests.count,
-                                 first.hosts.count * first.guests.count);
+                assert_int_equal(visit.local.count * visit.remote.count,
+                                 first.local.count * first.remote.count);
             }
         }
     }

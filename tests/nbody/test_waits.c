@@ -5,14 +5,16 @@
 
 static Status step(void *system)
 {
-    return system_step(system, (Stride){.dt = 0.01}, false);
+    return system_step(system, (Step){.dt = 0.01}, false);
 }
 
 static Status drop_each(Runtime *runtime, System *system)
 {
     Model model = {MODEL_PLUMMER, 1000, 1};
-    TRY(system_create(runtime, model.count, (Gravity){.constant = 1, .softening = 0.1}, system));
-    model_make(model, 1, &system->host);
+    Gravity gravity = {&DIRECT_SOLVER, .constant = 1, .softening = 0.1};
+    TRY(system_create(runtime, (SystemSpec){model.count, gravity, &LEAPFROG_INTEGRATOR, 0},
+                      system));
+    model_make(model, 1, &system->particles.host);
     TRY(system_start(system));
     return waits_drop_each(runtime, step, system);
 }

@@ -1,8 +1,8 @@
 /* Drops the waits of steps that are long enough for bodies to leave each rank, and arrive. */
 #pragma once
 
-#include "nbody/gravity/solver.h"
 #include "nbody/models/models.h"
+#include "nbody/system.h"
 #include "waits.h"
 
 #include <stdlib.h>
@@ -17,20 +17,21 @@ static Status step(void *context)
     wait_to_drop = -1;
     Runtime *runtime = system->runtime;
     Status status =
-        comm_reduce(runtime->comm, runtime->compute, system->sums->words, 1, REDUCE_MAX);
-    status = status ? status : system->method->restore(system, start);
+        comm_reduce(runtime->comm, runtime->compute, system->particles.sums->words, 1, REDUCE_MAX);
+    status = status ? status : system_restore(system, start);
     wait_to_drop = dropped;
     waits_seen = 0;
-    return status ? status : system_step(system, (Stride){.dt = 0.3}, false);
+    return status ? status : system_step(system, (Step){.dt = 0.3}, false);
 }
 
 static Status drop_each(Runtime *runtime, Gravity gravity, System *system)
 {
     Model model = {MODEL_PLUMMER, 3000, 1};
-    TRY(system_create(runtime, model.count, gravity, system));
-    model_make(model, 1, &system->host);
+    TRY(system_create(runtime, (SystemSpec){model.count, gravity, &LEAPFROG_INTEGRATOR, 0},
+                      system));
+    model_make(model, 1, &system->particles.host);
     TRY(system_start(system));
-    TRY(system->method->stash(system, &start));
+    TRY(system_stash(system, &start));
     return waits_drop_each(runtime, step, system);
 }
 

@@ -29,13 +29,24 @@ typedef struct {
     double pulls[TARGETS][3];
 } Sums;
 
-/* Each is zero on all ranks but one, so adding their bits gathers them. */
+static int compare_indices(const void *a, const void *b)
+{
+    return (*(const int64_t *)a > *(const int64_t *)b) -
+           (*(const int64_t *)a < *(const int64_t *)b);
+}
+
 static Status gather_targets(const System *system, Target targets[TARGETS])
 {
-    const Bodies *host = &system->host;
+    const Bodies *host = &system->particles.host;
     Gravity gravity = system->gravity;
+    int64_t indices[TARGETS];
     for (int t = 0; t < TARGETS; t++) {
-        int64_t index = (int64_t)(scramble(0, (uint64_t)t) % (uint64_t)system->slabs.elements);
+        indices[t] =
+            (int64_t)(scramble(0, (uint64_t)t) % (uint64_t)system->particles.slabs.elements);
+    }
+    qsort(indices, TARGETS, sizeof *indices, compare_indices);
+    for (int t = 0; t < TARGETS; t++) {
+        int64_t index = indices[t];
         for (int axis = 0; range_holds(host->range, index) && axis < 3; axis++) {
             int64_t at = 3 * (index - host->range.first) + axis;
             targets[t].position[axis] = host->position[at] / gravity.box;
@@ -43,8 +54,7 @@ static Status gather_targets(const System *system, Target targets[TARGETS])
                 host->acceleration[at] * gravity.box * gravity.box / gravity.constant;
         }
     }
-    return world_reduce(system->runtime->world, (int64_t *)targets,
-                        TARGETS * sizeof *targets / sizeof(int64_t), REDUCE_SUM);
+    return store_share_sample(&system->particles, indices, TARGETS, sizeof *targets, targets);
 }
 
 static void find_harmonics(const double x[3], double harmonics[3][WAVES])
@@ -127,7 +137,7 @@ static void pull_of_waves(const Structure *structure, const Target *target, doub
 static void sum_own_bodies(const System *system, const Target targets[TARGETS],
                            ExactSum pulls[TARGETS][3])
 {
-    const Bodies *host = &system->host;
+    const Bodies *host = &system->particles.host;
     double box = system->gravity.box;
 #pragma omp parallel num_threads(system->runtime->placement.threads)
     {

@@ -3,13 +3,14 @@
 
 #include "base/host.h"
 #include "driver/capacity.h"
+#include "nbody/integrate/hermite.h"
 #include "nbody/models/models.h"
 #include "nbody/system.h"
 
 /* Of a pair: 6 differences, 15 multiply-adds, 5 products, 2 sums and a reciprocal root. */
 static const double FLOPS_PER_INTERACTION = 44;
 
-static const Gravity GRAVITY = {.precision = PRECISION_DOUBLE, .constant = 1, .eta = 0.02};
+static const double ETA = 0.02;
 static const double STEP = 1.0 / 64;
 static const double ALLOWED_ERROR = 1e-5;
 
@@ -20,15 +21,22 @@ typedef struct {
     int64_t bodies;
     System system;
     Measurement time;
-    double seconds;       /* of all timed steps */
-    HermiteCounts counts; /* of those */
+    double seconds;      /* of all timed steps */
+    int64_t block_steps; /* of those */
+    int64_t body_steps;
     double energy_error;
 } Trial;
+
+static SystemSpec spec_of(const Trial *trial)
+{
+    return (SystemSpec){
+        trial->bodies, {&DIRECT_SOLVER, PRECISION_DOUBLE, .constant = 1}, &HERMITE_INTEGRATOR, ETA};
+}
 
 static Needs trial_needs(const void *context, int ranks)
 {
     const Trial *trial = context;
-    return system_needs(trial->runtime->device->kind, GRAVITY, trial->bodies, ranks);
+    return system_needs(trial->runtime->device->kind, spec_of(trial), ranks);
 }
 
 static Status measure_energy(System *system, double *energy)
@@ -44,19 +52,19 @@ static Status measure_energy(System *system, double *energy)
 static Status time_steps(Trial *trial)
 {
     System *system = &trial->system;
-    TRY(system_step(system, (Stride){.dt = STEP}, false));
-    HermiteCounts before = hermite_counts(system->hermite);
+    TRY(system_step(system, (Step){.dt = STEP}, false));
+    trial->block_steps = -system->step_counts[HERMITE_BLOCK_STEPS];
+    trial->body_steps = -system->step_counts[HERMITE_BODY_STEPS];
     double times[TIMED_STEPS];
     for (int step = 0; step < TIMED_STEPS; step++) {
         double start = host_seconds();
-        TRY(system_step(system, (Stride){.dt = STEP}, false));
+        TRY(system_step(system, (Step){.dt = STEP}, false));
         times[step] = host_seconds() - start;
         TRY(world_max_real(trial->runtime->world, &times[step], 1));
         trial->seconds += times[step];
     }
-    HermiteCounts after = hermite_counts(system->hermite);
-    trial->counts = (HermiteCounts){after.block_steps - before.block_steps,
-                                    after.body_steps - before.body_steps};
+    trial->block_steps += system->step_counts[HERMITE_BLOCK_STEPS];
+    trial->body_steps += system->step_counts[HERMITE_BODY_STEPS];
     trial->time = measurement_of(times, TIMED_STEPS);
     return OK;
 }
@@ -67,8 +75,8 @@ static Status measure(Trial *trial)
     Runtime *runtime = trial->runtime;
     System *system = &trial->system;
     TRY(capacity_check(runtime, trial_needs, trial));
-    TRY(world_agree(runtime->world, system_create(runtime, trial->bodies, GRAVITY, system)));
-    model_make((Model){MODEL_PLUMMER, trial->bodies, 1}, 1, &system->host);
+    TRY(world_agree(runtime->world, system_create(runtime, spec_of(trial), system)));
+    model_make((Model){MODEL_PLUMMER, trial->bodies, 1}, 1, &system->particles.host);
     TRY(system_start(system));
 
     double initial = 0;
@@ -84,8 +92,8 @@ static Status measure(Trial *trial)
 
 static void add_row(const Trial *trial, double peak, json_t *rows)
 {
-    double block_steps = (double)trial->counts.block_steps;
-    double body_steps = (double)trial->counts.body_steps;
+    double block_steps = (double)trial->block_steps;
+    double body_steps = (double)trial->body_steps;
     double rate = body_steps * (double)trial->bodies / trial->seconds;
     json_t *row = table_add_row(rows, "hermite", trial->time);
     json_object_set_new(row, "bodies", json_integer(trial->bodies));
@@ -110,7 +118,7 @@ Status bench_hermite_rows(Bench *bench, int64_t bodies, json_t *rows)
                                      {0}};
     Runtime *runtime = bench->runtime;
     double peak;
-    TRY(hermite_check_count(bodies));
+    TRY(integrator_check_count(&HERMITE_INTEGRATOR, bodies));
     TRY(bench_peak(runtime->world, bench_worker(bench), PRECISION_DOUBLE, &peak));
     Trial trial = {.runtime = runtime, .bodies = bodies};
     Status status = runtime_drain(runtime, measure(&trial));
@@ -125,7 +133,7 @@ Status bench_hermite_rows(Bench *bench, int64_t bodies, json_t *rows)
                "rate    interactions/s over whole steps; each active body makes N\n"
                "peak    at %.0f flops an interaction, of the measured %.3g flop/s\n"
                "error   of the energy, over %d steps\n",
-               STEP, GRAVITY.eta, FLOPS_PER_INTERACTION, peak, TIMED_STEPS + 1);
+               STEP, ETA, FLOPS_PER_INTERACTION, peak, TIMED_STEPS + 1);
     }
     return OK;
 }

@@ -36,16 +36,16 @@ typedef struct {
     double textbook_error;
 } Trial;
 
-static Gravity gravity_of(Case of)
+static SystemSpec spec_of(Case of)
 {
-    return (Gravity){.precision = of.precision, .constant = 1, .softening = SOFTENING};
+    Gravity gravity = {&DIRECT_SOLVER, of.precision, .constant = 1, .softening = SOFTENING};
+    return (SystemSpec){of.bodies, gravity, &LEAPFROG_INTEGRATOR, 0};
 }
 
 static Needs trial_needs(const void *context, int ranks)
 {
     const Trial *trial = context;
-    Needs needs =
-        system_needs(trial->runtime->device->kind, gravity_of(trial->of), trial->of.bodies, ranks);
+    Needs needs = system_needs(trial->runtime->device->kind, spec_of(trial->of), ranks);
     needs.host_bytes += (double)trial->of.bodies * (BODY_HOST_BYTES + TEXTBOOK_BODY_BYTES);
     needs.device_bytes += (double)trial->of.bodies * TEXTBOOK_BODY_BYTES;
     return needs;
@@ -63,7 +63,7 @@ static void make_bodies(Case of, Bodies *bodies)
 
 static Status take_step(void *system)
 {
-    return system_step(system, (Stride){.dt = STEP}, false);
+    return system_step(system, (Step){.dt = STEP}, false);
 }
 
 /* The median relative error of a sample of the slab's accelerations, against sums in long double.
@@ -72,7 +72,8 @@ static Status check_forces(Trial *trial, double *error)
 {
     System *system = &trial->system;
     TRY(system_download(system, false));
-    *error = textbook_error(&trial->all, SOFTENING, system->host.range, system->host.acceleration);
+    *error = textbook_error(&trial->all, SOFTENING, system->particles.host.range,
+                            system->particles.host.acceleration);
     TRY(world_max_real(trial->runtime->world, error, 1));
     if (!(*error < ALLOWED_ERROR[trial->of.precision])) {
         return failure("bench nbody: wrong forces: the median error is %g", *error);
@@ -107,17 +108,16 @@ static Status measure(Trial *trial, double *error)
     make_bodies(trial->of, &trial->all);
 
     int64_t bytes_before = runtime->device->allocated_bytes;
-    TRY(world_agree(world,
-                    system_create(runtime, trial->of.bodies, gravity_of(trial->of), system)));
-    make_bodies(trial->of, &system->host);
+    TRY(world_agree(world, system_create(runtime, spec_of(trial->of), system)));
+    make_bodies(trial->of, &system->particles.host);
     TRY(system_start(system));
-    int64_t own = system->host.range.count;
+    int64_t own = system->particles.host.range.count;
     trial->bytes_per_body =
         own > 0 ? (double)(runtime->device->allocated_bytes - bytes_before) / (double)own : 0;
     TRY(world_max_real(world, &trial->bytes_per_body, 1));
 
     /* The timed steps skip the potential, so check the kernel that does. */
-    TRY(system_step(system, (Stride){0}, false));
+    TRY(system_step(system, (Step){0}, false));
     TRY(check_forces(trial, error));
     TRY(bench_time(world, take_step, system, 1.5, 5, &trial->time));
     return world_agree(world, world->rank == 0 ? measure_textbook(trial) : OK);

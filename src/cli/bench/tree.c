@@ -4,7 +4,7 @@
 
 #include "base/quantity.h"
 #include "driver/capacity.h"
-#include "driver/nbody/gravity_choice.h"
+#include "driver/nbody/settings.h"
 #include "nbody/analysis/force_check.h"
 #include "nbody/models/models.h"
 
@@ -35,15 +35,20 @@ typedef struct {
     System system;
 } Trial;
 
+static SystemSpec spec_of(Case of)
+{
+    return (SystemSpec){of.bodies, of.gravity, &LEAPFROG_INTEGRATOR, 0};
+}
+
 static Needs trial_needs(const void *context, int ranks)
 {
     const Trial *trial = context;
-    return system_needs(trial->runtime->device->kind, trial->of.gravity, trial->of.bodies, ranks);
+    return system_needs(trial->runtime->device->kind, spec_of(trial->of), ranks);
 }
 
 static Status take_step(void *system)
 {
-    return system_step(system, (Stride){.dt = STEP}, false);
+    return system_step(system, (Step){.dt = STEP}, false);
 }
 
 static Status start(Trial *trial)
@@ -51,9 +56,9 @@ static Status start(Trial *trial)
     World *world = trial->runtime->world;
     System *system = &trial->system;
     Case of = trial->of;
-    TRY(world_agree(world, system_create(trial->runtime, of.bodies, of.gravity, system)));
-    model_make((Model){of.model, of.bodies, 1}, 1, &system->host);
-    TRY(model_centre(world, &system->host));
+    TRY(world_agree(world, system_create(trial->runtime, spec_of(of), system)));
+    model_make((Model){of.model, of.bodies, 1}, 1, &system->particles.host);
+    TRY(model_centre(world, &system->particles.host));
     return system_start(system);
 }
 
@@ -106,12 +111,14 @@ static Status run_case(Bench *bench, Case of, json_t *rows)
 static Status run_break_even(Bench *bench, json_t *rows)
 {
     for (int64_t bodies = MOST_DIRECT_BODIES / 2; bodies <= 2 * MOST_DIRECT_BODIES; bodies *= 2) {
-        Gravity gravity = {PRECISION_SINGLE, .constant = 1, .softening = model_softening(bodies)};
+        Gravity gravity = {&DIRECT_SOLVER, PRECISION_SINGLE, .constant = 1,
+                           .softening = model_softening(bodies)};
         Case of = {"softened direct",          MODEL_PLUMMER, bodies, gravity,
                    force_check_bound(gravity), false};
         TRY(run_case(bench, of, rows));
         of.name = "softened tree";
-        of.bound = of.gravity.accuracy = TREE_ACCURACY;
+        of.gravity.solver = &FMM_SOLVER;
+        of.bound = of.gravity.accuracy = FMM_SOLVER.accuracies.usual;
         TRY(run_case(bench, of, rows));
     }
     return OK;
@@ -130,9 +137,9 @@ Status bench_tree(Bench *bench)
                                      {"device_bytes", "GB", AS_RATE},
                                      {0}};
     int64_t bodies = bench_size(bench, GPU_BODIES, CPU_BODIES);
-    Gravity gravity = {PRECISION_SINGLE, .constant = 1, .softening = SOFTENING,
-                       .accuracy = TREE_ACCURACY};
-    double bound = bench->n < 0 ? QUOTED_ERROR : TREE_ACCURACY;
+    Gravity gravity = {&FMM_SOLVER, PRECISION_SINGLE, .constant = 1, .softening = SOFTENING,
+                       .accuracy = FMM_SOLVER.accuracies.usual};
+    double bound = bench->n < 0 ? QUOTED_ERROR : FMM_SOLVER.accuracies.usual;
     json_t *rows;
     TRY(bench_add_rows(bench, "tree", &rows));
     TRY(run_case(bench, (Case){"cube", MODEL_CUBE, bodies, gravity, bound, false}, rows));

@@ -5,6 +5,7 @@
 #include "cli/bench/ewald.h"
 #include "driver/capacity.h"
 #include "driver/nbody/box.h"
+#include "driver/nbody/input.h"
 #include "nbody/integrate/time_step.h"
 #include "nbody/models/lcdm.h"
 #include "nbody/models/models.h"
@@ -19,7 +20,7 @@ typedef struct {
     json_t *rows;
     NbodySettings settings;
     BodyHeader header;
-    Gravity gravity;
+    SystemSpec spec;
     Lcdm lcdm;
     System system;
     double dt;
@@ -29,7 +30,7 @@ typedef struct {
 static Needs trial_needs(const void *context, int ranks)
 {
     const Trial *trial = context;
-    return system_needs(trial->runtime->device->kind, trial->gravity, trial->header.count, ranks);
+    return system_needs(trial->runtime->device->kind, trial->spec, ranks);
 }
 
 /* By way of the options, so that this is the run that a user gets. */
@@ -47,7 +48,7 @@ static Status settle(Trial *trial, int side)
     TRY(options_parse(&options, COUNT_OF(words), words, &operand));
     TRY(nbody_settings_check(log, settings));
     trial->header = model_header((Model){MODEL_LCDM, settings->n, settings->seed});
-    TRY(nbody_settings_resolve(log, settings, &trial->header, &trial->gravity));
+    TRY(nbody_settings_resolve(log, settings, &trial->header, &trial->spec));
     return lcdm_open(&trial->header, box_spectrum(settings), settings->seed, &trial->lcdm);
 }
 
@@ -55,8 +56,7 @@ static Status start(Trial *trial)
 {
     System *system = &trial->system;
     trial->bytes_before = trial->runtime->device->allocated_bytes;
-    TRY(world_agree(trial->runtime->world,
-                    system_create(trial->runtime, trial->header.count, trial->gravity, system)));
+    TRY(world_agree(trial->runtime->world, system_create(trial->runtime, trial->spec, system)));
     system->epoch.scale_factor = trial->header.time;
     TRY(lcdm_make(&trial->lcdm, system));
     TRY(system_start(system));
@@ -66,7 +66,7 @@ static Status start(Trial *trial)
 static Status take_step(void *context)
 {
     Trial *trial = context;
-    Stride stride = {trial->dt, trial->system.epoch.scale_factor * exp(trial->dt)};
+    Step stride = {trial->dt, trial->system.epoch.scale_factor * exp(trial->dt)};
     return system_step(&trial->system, stride, false);
 }
 
@@ -79,7 +79,7 @@ static Status add_row(Trial *trial, const char *name)
     log_note(&world->log, "A step at %s takes %s; checking its forces", name,
              format_seconds(time.median).text);
     TRY(ewald_judge(&trial->system, &error));
-    if (!(error < ERROR_MARGIN * trial->gravity.accuracy)) {
+    if (!(error < ERROR_MARGIN * trial->spec.gravity.accuracy)) {
         return failure("bench treepm: wrong forces: the median error is %g", error);
     }
     double bytes = (double)(trial->runtime->device->allocated_bytes - trial->bytes_before);

@@ -2,14 +2,11 @@
 
 #include "base/quantity.h"
 #include "driver/nbody/comoving.h"
-#include "driver/nbody/gravity_choice.h"
 #include "nbody/gravity/treepm/split.h"
 #include "nbody/models/models.h"
 
 #include <math.h>
 #include <string.h>
-
-static const double USUAL_ACCURACY = 3e-3;
 
 #define SETTING(member) .offset = offsetof(NbodySettings, member)
 #define PHYSICS(member) SETTING(member), .on_resume = FIXED
@@ -92,17 +89,21 @@ const char *box_asks_for_expansion(const NbodySettings *settings)
                                                : NULL;
 }
 
+#define GRAVITY_OPTION(X, name) [GRAVITY_##X] = "--gravity " name,
+
 const char *box_asks_for_period(const NbodySettings *settings)
 {
-    return isfinite(settings->box.value)         ? "--box"
-           : settings->gravity == GRAVITY_TREEPM ? "--gravity treepm"
-                                                 : box_asks_for_expansion(settings);
+    static const char *const GIVEN[] = {EACH_GRAVITY_SOLVER(GRAVITY_OPTION)};
+    const GravitySolver *solver = GRAVITY_SOLVERS[settings->gravity];
+    return isfinite(settings->box.value)   ? "--box"
+           : solver && solver->is_periodic ? GIVEN[settings->gravity]
+                                           : box_asks_for_expansion(settings);
 }
 
 bool box_is_open(const NbodySettings *settings)
 {
-    return isinf(settings->box.value) || settings->gravity == GRAVITY_DIRECT ||
-           settings->gravity == GRAVITY_TREE;
+    const GravitySolver *solver = GRAVITY_SOLVERS[settings->gravity];
+    return isinf(settings->box.value) || (solver && !solver->is_periodic);
 }
 
 bool box_is_comoving(const NbodySettings *settings, const BodyHeader *header)
@@ -126,11 +127,19 @@ static Status make_isolated(Log *log, NbodySettings *settings, BodyHeader *heade
             is_none ? "none" : GRAVITY_NAMES[settings->gravity], box_asks_for_period(settings));
     }
     header->box = 0;
-    TRY(tree_resolve(log, settings, header->count));
-    bool is_direct = settings->gravity == GRAVITY_DIRECT;
-    ignore(log, settings, "mesh", "mesh", is_direct ? "with direct gravity" : "with tree gravity");
-    if (is_direct && !isnan(settings->accuracy)) {
-        log_warning(log, "--accuracy is ignored with direct gravity");
+    if (settings->gravity == GRAVITY_AUTO) {
+        bool is_direct =
+            settings->precision == CHOICE_DOUBLE || header->count <= MOST_DIRECT_BODIES;
+        settings->gravity = is_direct ? GRAVITY_DIRECT : GRAVITY_FMM;
+    }
+    bool approximates = solver_approximates(GRAVITY_SOLVERS[settings->gravity]);
+    TRY(approximates ? nbody_resolve_accuracy(log, settings) : OK);
+
+    char why[64];
+    snprintf(why, sizeof why, "with %s gravity", GRAVITY_NAMES[settings->gravity]);
+    ignore(log, settings, "mesh", "mesh", why);
+    if (!approximates && !isnan(settings->accuracy)) {
+        log_warning(log, "--accuracy is ignored %s", why);
         settings->accuracy = NAN;
     }
     return OK;
@@ -160,10 +169,9 @@ static Status resolve_side(NbodySettings *settings, BodyHeader *header)
 
 static Status resolve_method(Log *log, NbodySettings *settings, const BodyHeader *header)
 {
-    settings->gravity = GRAVITY_TREEPM;
+    settings->gravity = settings->gravity == GRAVITY_AUTO ? GRAVITY_TREEPM : settings->gravity;
     settings->mesh = settings->mesh < 0 ? split_usual_mesh(header->count) : settings->mesh;
-    TRY(nbody_resolve_accuracy(log, settings,
-                               (Accuracies){FINEST_ACCURACY, USUAL_ACCURACY, COARSEST_ACCURACY}));
+    TRY(nbody_resolve_accuracy(log, settings));
     int lattice = settings->model == MODEL_LCDM ? split_lattice_side(header->count) : 0;
     if (lattice > 0 && settings->mesh % lattice != 0) {
         log_warning(log,
@@ -228,6 +236,7 @@ Status box_resolve(Log *log, NbodySettings *settings, BodyHeader *header, Gravit
         header->cosmology = body_header_blank().cosmology;
         body_header_forget_background(header);
     }
+    gravity->solver = GRAVITY_SOLVERS[settings->gravity];
     gravity->box = header->box;
     gravity->mesh = (int)settings->mesh;
     gravity->accuracy = isnan(settings->accuracy) ? 0 : settings->accuracy;

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/log.h"
+#include "driver/nbody/initial_spectrum.h"
 #include "driver/nbody/settings.h"
-#include "nbody/cosmology/spectrum.h"
 
 OptionGroup box_options(NbodySettings *settings);
 

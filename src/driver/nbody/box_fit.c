@@ -109,7 +109,7 @@ Status box_fit_check(Log *log, Gravity gravity, const BodySurvey *survey, bool i
     if (survey->mass == 0) {
         return bad_input("the total mass is zero, so nothing pulls; check the input's masses");
     }
-    if (gravity.box == 0) {
+    if (!gravity_is_periodic(gravity)) {
         return OK;
     }
     if (!isnormal(survey->mass)) {

@@ -1,5 +1,7 @@
 #include "driver/nbody/diagnostics.h"
 
+#include "nbody/analysis/analysis.h"
+
 #include <inttypes.h>
 
 static const double WORRYING_ERROR = 0.01;
@@ -62,7 +64,11 @@ Status diagnostics_record(Diagnostics *diagnostics, System *system, int64_t step
 {
     World *world = system->runtime->world;
     Measures *measures = &diagnostics->measures;
-    TRY(system_measure(system, measures->latest));
+    Findings findings;
+    Status status = analyses_run(system, AT_DIAGNOSTICS, &findings);
+    memcpy(measures->latest, findings.invariants, sizeof measures->latest);
+    findings_free(&findings);
+    TRY(status);
     if (!isfinite(energy(measures->latest))) {
         return world_agree(world, failure("the energy is not finite at step %" PRId64, step));
     }
@@ -70,7 +76,7 @@ Status diagnostics_record(Diagnostics *diagnostics, System *system, int64_t step
         memcpy(measures->initial, measures->latest, sizeof measures->initial);
     }
     measures->step = step;
-    if (system->gravity.box > 0) {
+    if (gravity_is_periodic(system->gravity)) {
         measures->expected = expansion_is_on(system->gravity.expansion)
                                  ? system->epoch.budget / system->epoch.scale_factor
                                  : energy(measures->initial);
@@ -78,11 +84,12 @@ Status diagnostics_record(Diagnostics *diagnostics, System *system, int64_t step
 
     double error = diagnostics_energy_error(measures);
     if (error > WORRYING_ERROR && measures->worst_error <= WORRYING_ERROR) {
+        bool is_adaptive = integrator_is_adaptive(system->integrator);
         log_warning(&world->log,
                     "the energy error is %.2g%% at time %g; try a smaller %s than %g, or a "
                     "larger --softening",
-                    100 * error, time, system->hermite ? "--eta" : "--dt",
-                    system->hermite ? system->gravity.eta : dt);
+                    100 * error, time, is_adaptive ? "--eta" : "--dt",
+                    is_adaptive ? system->eta : dt);
     }
     measures->worst_error = fmax(measures->worst_error, error);
     return world_agree(world, world->rank == 0 ? write_row(diagnostics, time) : OK);

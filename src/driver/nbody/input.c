@@ -4,6 +4,7 @@
 #include "driver/nbody/box_fit.h"
 #include "driver/nbody/frame.h"
 #include "driver/nbody/tipsy_box.h"
+#include "nbody/units.h"
 
 /* GADGET writes its BoxSize parameter whether or not the run was periodic. */
 static bool is_box_in_doubt(const BodyFile *file)
@@ -145,4 +146,16 @@ Status input_open(World *world, NbodySettings *settings, BodyFile *file)
     TRY(box_is_open(settings) ? join_pieces(world, file) : check_box(world, settings, file));
     TRY(check_softening(settings, file));
     return check_physics(settings, file);
+}
+
+BodyHeader model_header(Model model)
+{
+    enum { DISC_TYPE = 2 };
+    BodyHeader header = body_header_blank();
+    header.count = model.count;
+    header.of_type[DISC_TYPE] = model.kind == MODEL_MERGER ? merger_disc_count(model.count) : 0;
+    header.of_type[DEFAULT_BODY_TYPE] = model.count - header.of_type[DISC_TYPE];
+    header.units = model.kind == MODEL_LCDM ? UNITS_GADGET : UNITS_NBODY;
+    header.softening = model.kind == MODEL_LCDM ? NAN : model_softening(model.count);
+    return header;
 }

@@ -1,9 +1,9 @@
 /* An N-body run as the workload holds it, for the files that make up the workload. */
 #pragma once
 
+#include "driver/nbody/initial_spectrum.h"
 #include "driver/nbody/output.h"
 #include "io/bodies/body_file.h"
-#include "nbody/models/lcdm.h"
 
 typedef struct {
     World *world;
@@ -13,12 +13,13 @@ typedef struct {
     bool is_resumed;
     BodyHeader header; /* its time is that of step 0 */
     double ignored[2]; /* the input's box and redshift, so that each launch warns of them */
-    Gravity gravity;
+    SystemSpec spec;
     bool is_only_evaluated; /* see box_fit.h */
     bool tries_single;      /* its precision was left to it, and becomes double if single fails */
     Lcdm lcdm;              /* of a new run of that model */
     double budget;          /* the epoch's, on its way to a checkpoint or from one */
 
+    Field count_fields[STEP_COUNT_LIMIT + 1]; /* the integrator's, for a checkpoint */
     System system;
     Output output;
     int64_t step;

@@ -1,8 +1,8 @@
 #include "driver/nbody/output.h"
 
 #include "driver/folder.h"
+#include "io/bodies/power.h"
 #include "io/bodies/snapshot.h"
-#include "nbody/gravity/treepm/solver.h"
 #include "nbody/units.h"
 
 #include <inttypes.h>
@@ -53,22 +53,32 @@ static Status write_file(World *world, const void *arguments)
 }
 
 /* Comoving spectra are in h/Mpc and (Mpc/h)^3, whatever the run's units. */
-static Status write_power(const Output *output)
+static Status write_power(const Output *output, PowerTable *power)
 {
     const BodyHeader *header = output->header;
     World *world = output->system->runtime->world;
     double unit = header->is_comoving ? UNITS[header->units].length_parsecs / 1e6 : 1;
     Path path;
-    Power power;
     TRY(folder_power_path(output->target->folder, output->written.snapshots, path));
-    Status status = treepm_measure_power(output->system, &power);
-    for (int64_t row = 0; !status && row < power.count; row++) {
-        power.rows[row].wave /= unit;
-        power.rows[row].power *= pow(unit, 3);
+    for (int64_t row = 0; row < power->count; row++) {
+        power->rows[row].wave /= unit;
+        power->rows[row].power *= pow(unit, 3);
     }
-    status =
-        status ? status : world_agree(world, world->rank == 0 ? power_write(path, &power) : OK);
-    free(power.rows);
+    return world_agree(world, world->rank == 0 ? power_write(path, power) : OK);
+}
+
+static Status analyse(Output *output, double time)
+{
+    Findings findings;
+    Status status = analyses_run(output->system, AT_SNAPSHOTS, &findings);
+    if (!status && findings.power.rows) {
+        status = write_power(output, &findings.power);
+    }
+    if (!status && findings.force_errors.sample > 0) {
+        status = force_check_judge(output->system, time, findings.force_errors,
+                                   &output->written.force_errors);
+    }
+    findings_free(&findings);
     return status;
 }
 
@@ -76,10 +86,8 @@ static Status write_snapshot(Output *output, double time)
 {
     SnapshotStyle style = nbody_snapshot_style(output->settings);
     TRY(style.with_forces ? system_need_potential(output->system) : OK);
-    TRY(output->header->box > 0 ? write_power(output) : OK);
-    if (force_check_bound(output->system->gravity) > 0) {
-        TRY(force_check_record(output->system, time, &output->written.force_errors));
-    }
+    TRY(analyse(output, time));
+
     SnapshotTask task = {.snapshot = {.header = *output->header, .style = style}};
     TRY(system_view(output->system, &task.snapshot.bodies));
     task.snapshot.header.time = time;
@@ -144,10 +152,10 @@ Status output_write(Output *output, const OutputTarget *target, int64_t step)
         output->written.measures = output->diagnostics.measures;
     }
     while (schedule->next.step == step && !output->reached_end) {
-        Stride ahead = {schedule->next.ahead, schedule->next.time};
+        Step ahead = {schedule->next.ahead, schedule->next.time};
         TRY(ahead.dt > 0 ? system_look_ahead(output->system, ahead, write_moment, output)
                          : write_moment(output));
-        if (system_is_interrupted(output->system)) {
+        if (output->system->is_interrupted) {
             break;
         }
         schedule_pass(schedule);

@@ -3,7 +3,7 @@
 
 #include "driver/nbody/diagnostics.h"
 #include "driver/nbody/schedule.h"
-#include "nbody/analysis/force_check.h"
+#include "nbody/analysis/analysis.h"
 
 /* What has been written. A checkpoint keeps it. */
 typedef struct {

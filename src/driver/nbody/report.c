@@ -8,16 +8,17 @@ void nbody_introduce(const Nbody *nbody)
 {
     Log *log = &nbody->world->log;
     const BodyHeader *header = &nbody->header;
-    Gravity gravity = nbody->gravity;
+    Gravity gravity = nbody->spec.gravity;
     log_note(log,
              "%" PRId64 " bod%s, %s units with G = %g; %s gravity in %s precision, softening %s",
              header->count, header->count == 1 ? "y" : "ies", UNITS_NAMES[header->units],
              gravity.constant, GRAVITY_NAMES[nbody->settings->gravity],
              precision_name(gravity.precision), body_header_describe_softening(header).text);
-    if (gravity.eta > 0) {
-        log_note(log, "Hermite block steps, with eta %g", gravity.eta);
+    if (integrator_is_adaptive(nbody->spec.integrator)) {
+        log_note(log, "%s block steps, with eta %g", nbody->spec.integrator->title,
+                 nbody->spec.eta);
     }
-    if (gravity.box > 0) {
+    if (gravity_is_periodic(gravity)) {
         log_note(log, "A periodic box of %g, with a mesh of %d", gravity.box, gravity.mesh);
     }
     if (header->is_comoving) {
@@ -28,6 +29,29 @@ void nbody_introduce(const Nbody *nbody)
     if (nbody->lcdm.side) {
         spectrum_introduce(log, &nbody->lcdm.spectrum);
     }
+}
+
+static Status report_solver(const System *system, json_t *summary)
+{
+    if (!system->gravity.solver->report) {
+        return OK;
+    }
+    int ranks = system->runtime->world->size;
+    SolverReport report = {0};
+    TRY(ALLOCATE(report.cuts, ranks + 1));
+    system->gravity.solver->report(system->solver_state, &report);
+    json_t *cuts = json_array();
+    for (int rank = 0; rank <= ranks; rank++) {
+        json_array_append_new(cuts, json_real(report.cuts[rank]));
+    }
+    free(report.cuts);
+    TRY(json_merge(summary, json_pack("{so}", "cuts", cuts)));
+    for (const Figure *figure = report.figures; figure->name; figure++) {
+        json_t *value =
+            figure->is_count ? json_integer((json_int_t)figure->value) : json_real(figure->value);
+        TRY(json_merge(summary, json_pack("{so}", figure->name, value)));
+    }
+    return OK;
 }
 
 Status nbody_report(void *self, json_t *summary, uint64_t *checksum, char *line, size_t bytes)
@@ -45,17 +69,17 @@ Status nbody_report(void *self, json_t *summary, uint64_t *checksum, char *line,
              schedule_describe(&output->schedule, now.time, 6).text, moment_steps(now),
              diagnostics_energy_error(measures), output->written.snapshots);
     TRY(json_merge(summary, json_pack("{sI so sI sf}", "bodies", (json_int_t)nbody->header.count,
-                                      "mass", json_measure(nbody->system.total_mass), "steps",
-                                      (json_int_t)moment_steps(now), "time", now.time)));
+                                      "mass", json_measure(nbody->system.particles.total_mass),
+                                      "steps", (json_int_t)moment_steps(now), "time", now.time)));
     TRY(json_merge(summary, json_pack("{ss}", "gravity", GRAVITY_NAMES[nbody->settings->gravity])));
-    TRY(system_report(&nbody->system, summary));
+    TRY(report_solver(&nbody->system, summary));
     TRY(nbody->header.is_comoving
             ? json_merge(summary, json_pack("{sf}", "redshift", redshift_of(now.time)))
             : OK);
-    if (nbody->system.hermite) {
-        HermiteCounts counts = hermite_counts(nbody->system.hermite);
-        TRY(json_merge(summary, json_pack("{sI sI}", "block_steps", (json_int_t)counts.block_steps,
-                                          "body_steps", (json_int_t)counts.body_steps)));
+    const StepCount *counts = nbody->spec.integrator->counts;
+    for (int c = 0; counts[c].summary_name; c++) {
+        TRY(json_merge(summary, json_pack("{sI}", counts[c].summary_name,
+                                          (json_int_t)nbody->system.step_counts[c])));
     }
     ForceErrors worst = output->written.force_errors;
     if (worst.sample > 0) {

@@ -28,6 +28,60 @@ static const Field CHECK_FIELDS[] = {
     {0},
 };
 
+static Array carried_array(const System *system, int field, void *data)
+{
+    CarriedField carried = system->integrator->carried[field];
+    const ParticleStore *store = &system->particles;
+    return (Array){
+        carried.name, VALUE_REAL, carried.columns, store->slabs.elements, store->host.range,
+        data,         true};
+}
+
+/* Of the system's `step_counts`. */
+static const Field *count_fields(Nbody *nbody)
+{
+    const StepCount *counts = nbody->system.integrator->counts;
+    for (int c = 0; counts[c].checkpoint_name; c++) {
+        nbody->count_fields[c] =
+            (Field){counts[c].checkpoint_name, VALUE_INTEGER, 1, (size_t)c * sizeof(int64_t)};
+    }
+    return nbody->count_fields;
+}
+
+static Status save_integrator(Nbody *nbody, CheckpointContents *contents)
+{
+    const System *system = &nbody->system;
+    const Integrator *integrator = system->integrator;
+    for (int field = 0; integrator->carried[field].name; field++) {
+        TRY(checkpoint_add_array(
+            contents, carried_array(system, field, integrator->carried_values(system, field))));
+        contents->version = CHECKPOINT_WITH_HERMITE;
+    }
+    return checkpoint_add_fields(contents, count_fields(nbody), system->step_counts);
+}
+
+static Status resume_field(Nbody *nbody, int field)
+{
+    System *system = &nbody->system;
+    Array array = carried_array(system, field, NULL);
+    Status status = host_allocate(array.columns * array.rows.count, sizeof(double), &array.data);
+    status = world_agree(nbody->world,
+                         status ? status : checkpoint_read_array(nbody->file.state, array));
+    status = status ? status : system->integrator->set_carried(system, field, array.data);
+    status = runtime_drain(system->runtime, status);
+    free(array.data);
+    return status;
+}
+
+Status nbody_resume_integrator(Nbody *nbody)
+{
+    for (int field = 0; nbody->system.integrator->carried[field].name; field++) {
+        TRY(resume_field(nbody, field));
+    }
+    return world_agree(nbody->world, checkpoint_read_fields(nbody->file.state, count_fields(nbody),
+                                                            nbody->system.step_counts));
+}
+
 Status nbody_save(void *self, CheckpointContents *contents)
 {
     Nbody *nbody = self;
@@ -36,9 +90,7 @@ Status nbody_save(void *self, CheckpointContents *contents)
     Bodies bodies;
     TRY(system_view(&nbody->system, &bodies));
     TRY(body_checkpoint_add(contents, &now, &bodies));
-    if (nbody->system.hermite) {
-        TRY(hermite_save(nbody->system.hermite, bodies.range, contents));
-    }
+    TRY(save_integrator(nbody, contents));
     nbody->budget = nbody->system.epoch.budget;
     TRY(now.box > 0 ? checkpoint_add_fields(contents, BOX_FIELDS, nbody) : OK);
     if (nbody->output.written.force_errors.sample > 0) {

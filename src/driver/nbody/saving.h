@@ -8,3 +8,6 @@ Status nbody_save(void *self, CheckpointContents *contents);
 
 /* Reads all but the bodies, and makes the checkpoint the file that those will come from. */
 Status nbody_load(Nbody *nbody, Checkpoint *checkpoint);
+
+/* Collective, after the system's start. Reads what the integrator carries from step to step. */
+Status nbody_resume_integrator(Nbody *nbody);

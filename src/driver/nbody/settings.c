@@ -1,7 +1,6 @@
 #include "driver/nbody/settings.h"
 
 #include "driver/nbody/box.h"
-#include "nbody/integrate/hermite.h"
 #include "nbody/models/models.h"
 #include "nbody/units.h"
 
@@ -10,13 +9,19 @@
 
 enum { DEFAULT_MODEL_BODIES = 8192, DEFAULT_LCDM_BODIES = 64 * 64 * 64, DEFAULT_SEED = 1 };
 
-static const double USUAL_ETA = 0.02;
 static const double LEAST_ETA = 1e-8;
 
 #define SETTING(member) .offset = offsetof(NbodySettings, member)
 #define PHYSICS(member) SETTING(member), .on_resume = FIXED
 
-const char *const GRAVITY_NAMES[] = {"auto", "direct", "tree", "treepm", NULL};
+#define NAME(X, name) name,
+#define SOLVER(X, name) &X##_SOLVER,
+#define INTEGRATOR(X, name) &X##_INTEGRATOR,
+
+const char *const GRAVITY_NAMES[] = {"auto", EACH_GRAVITY_SOLVER(NAME) NULL};
+const GravitySolver *const GRAVITY_SOLVERS[] = {NULL, EACH_GRAVITY_SOLVER(SOLVER)};
+const char *const INTEGRATOR_NAMES[] = {EACH_INTEGRATOR(NAME) NULL};
+static const Integrator *const INTEGRATORS[] = {EACH_INTEGRATOR(INTEGRATOR)};
 
 static const Option OPTIONS[] = {
     {"input", OPTION_PATH, PHYSICS(input), .placeholder = "FILE", .rival = "model",
@@ -39,7 +44,7 @@ static const Option OPTIONS[] = {
      .help =
          "The median relative force error to stay under. For tree from 1e-5 to 0.03, and 1e-3 by "
          "default; for treepm from 1e-4 to 0.03, and 3e-3 by default."},
-    {"integrator", OPTION_CHOICE, PHYSICS(integrator), CHOICES("leapfrog", "hermite"),
+    {"integrator", OPTION_CHOICE, PHYSICS(integrator), .choices = INTEGRATOR_NAMES,
      .fallback = "leapfrog",
      .help =
          "leapfrog kicks, drifts and kicks, with one fixed step. hermite is of fourth order, and "
@@ -144,8 +149,9 @@ Status nbody_length(const char *option, Length length, int units, double *value)
     return isfinite(*value) ? OK : bad_input("%s is too large", option);
 }
 
-Status nbody_resolve_accuracy(Log *log, NbodySettings *settings, Accuracies accuracies)
+Status nbody_resolve_accuracy(Log *log, NbodySettings *settings)
 {
+    Accuracies accuracies = GRAVITY_SOLVERS[settings->gravity]->accuracies;
     const char *method = GRAVITY_NAMES[settings->gravity];
     settings->accuracy = isnan(settings->accuracy) ? accuracies.usual : settings->accuracy;
     if (settings->accuracy < accuracies.finest || settings->accuracy > accuracies.coarsest) {
@@ -221,38 +227,51 @@ static Status resolve_softening(NbodySettings *settings, BodyHeader *header)
                : OK;
 }
 
-static Status resolve_integrator(Log *log, NbodySettings *settings, const BodyHeader *header)
+static Status resolve_eta(Log *log, NbodySettings *settings, const Integrator *integrator)
 {
-    if (settings->integrator == INTEGRATOR_LEAPFROG) {
+    if (!integrator_is_adaptive(integrator)) {
         if (!isnan(settings->eta)) {
             log_warning(log, "--eta is ignored without --integrator hermite");
         }
         settings->eta = NAN;
         return OK;
     }
-    if (settings->gravity != GRAVITY_AUTO && settings->gravity != GRAVITY_DIRECT) {
-        return bad_input("--integrator hermite needs --gravity direct");
-    }
-    if (box_is_periodic(settings, header)) {
-        return bad_input("--integrator hermite has open boundaries, but the run is periodic or "
-                         "cosmological; use leapfrog, or --box none for an isolated system");
-    }
-    if (settings->precision == CHOICE_SINGLE) {
-        return bad_input("--integrator hermite needs --precision double");
-    }
     if (settings->eta < LEAST_ETA) {
         return bad_input("--eta %g is below %g, where rounding would set the steps", settings->eta,
                          LEAST_ETA);
     }
-    settings->gravity = GRAVITY_DIRECT;
-    settings->precision = CHOICE_DOUBLE;
-    settings->eta = isnan(settings->eta) ? USUAL_ETA : settings->eta;
-    return hermite_check_count(header->count);
+    settings->eta = isnan(settings->eta) ? integrator->usual_eta : settings->eta;
+    return OK;
+}
+
+static Status resolve_integrator(Log *log, NbodySettings *settings, const BodyHeader *header)
+{
+    const Integrator *integrator = INTEGRATORS[settings->integrator];
+    const char *name = INTEGRATOR_NAMES[settings->integrator];
+    bool is_direct = settings->gravity == GRAVITY_AUTO || settings->gravity == GRAVITY_DIRECT;
+    if (integrator->needs_direct_double && !is_direct) {
+        return bad_input("--integrator %s needs --gravity direct", name);
+    }
+    if (!integrator->takes_boxes && box_is_periodic(settings, header)) {
+        return bad_input("--integrator %s has open boundaries, but the run is periodic or "
+                         "cosmological; use leapfrog, or --box none for an isolated system",
+                         name);
+    }
+    if (integrator->needs_direct_double) {
+        if (settings->precision == CHOICE_SINGLE) {
+            return bad_input("--integrator %s needs --precision double", name);
+        }
+        settings->gravity = GRAVITY_DIRECT;
+        settings->precision = CHOICE_DOUBLE;
+    }
+    TRY(resolve_eta(log, settings, integrator));
+    return integrator_check_count(integrator, header->count);
 }
 
 Status nbody_settings_resolve(Log *log, NbodySettings *settings, BodyHeader *header,
-                              Gravity *gravity)
+                              SystemSpec *spec)
 {
+    Gravity *gravity = &spec->gravity;
     settings->units = nbody_units(settings, header);
     /* G stays unset where it is the units' own, so that --units can override a run.ini. */
     double usual = UNITS[settings->units].gravity;
@@ -278,7 +297,9 @@ Status nbody_settings_resolve(Log *log, NbodySettings *settings, BodyHeader *hea
     gravity->constant = isnan(settings->constant) ? usual : settings->constant;
     gravity->softening = header->softening;
     gravity->softenings = body_header_softenings(header);
-    gravity->eta = isnan(settings->eta) ? 0 : settings->eta;
+    spec->bodies = header->count;
+    spec->integrator = INTEGRATORS[settings->integrator];
+    spec->eta = isnan(settings->eta) ? 0 : settings->eta;
     header->units = settings->units;
     header->gravity = gravity->constant;
     return OK;

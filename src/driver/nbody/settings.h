@@ -3,12 +3,19 @@
 
 #include "io/bodies/snapshot.h"
 #include "io/text/table_options.h"
-#include "nbody/gravity/gravity.h"
+#include "nbody/integrate/integrator.h"
 
-enum { GRAVITY_AUTO, GRAVITY_DIRECT, GRAVITY_TREE, GRAVITY_TREEPM };
+/* The values of --gravity and --integrator, and what they stand for. `auto` has no solver. */
+#define GRAVITY_VALUE(X, name) GRAVITY_##X,
+enum { GRAVITY_AUTO, EACH_GRAVITY_SOLVER(GRAVITY_VALUE) };
 extern const char *const GRAVITY_NAMES[];
+extern const GravitySolver *const GRAVITY_SOLVERS[];
+extern const char *const INTEGRATOR_NAMES[];
 
-enum { INTEGRATOR_LEAPFROG, INTEGRATOR_HERMITE };
+/* Up to here `--gravity auto` is direct. It is where that and the tree take equally long on an
+ * H100, and is the same on every device, so that a run file means one solver everywhere. */
+enum { MOST_DIRECT_BODIES = 1 << 16 };
+
 enum { COMOVING_AUTO, COMOVING_ON, COMOVING_OFF };
 enum { CHOICE_AUTO, CHOICE_SINGLE, CHOICE_DOUBLE }; /* of --precision */
 enum { SNAPSHOT_DOUBLE, SNAPSHOT_SINGLE };
@@ -68,18 +75,12 @@ int nbody_units(const NbodySettings *settings, const BodyHeader *header);
 /* An option's length in the run's units. */
 Status nbody_length(const char *option, Length length, int units, double *value);
 
-typedef struct {
-    double finest;
-    double usual;
-    double coarsest;
-} Accuracies;
-
-/* Settles the accuracy and the precision of a method that approximates. */
-Status nbody_resolve_accuracy(Log *log, NbodySettings *settings, Accuracies accuracies);
+/* Settles the accuracy and the precision of a solver that approximates. */
+Status nbody_resolve_accuracy(Log *log, NbodySettings *settings);
 
 /* What can be checked before the input is opened. Fills in a model's defaults. */
 Status nbody_settings_check(Log *log, NbodySettings *settings);
 
 /* Settles what depends on the input, and makes `header` describe the run rather than the input. */
 Status nbody_settings_resolve(Log *log, NbodySettings *settings, BodyHeader *header,
-                              Gravity *gravity);
+                              SystemSpec *spec);

@@ -43,71 +43,50 @@ static Status check_universe(const PowerNotes *notes, Cosmology cosmology)
     return check_parameter("hubble", notes->hubble, cosmology.hubble);
 }
 
-Status spectrum_table_read(const char *path, Cosmology cosmology, Power *table)
+Status spectrum_table_read(const char *path, Cosmology cosmology, Power *file)
 {
-    TRY(power_read(path, table));
-    TRY(status_at(check_universe(&table->notes, cosmology), "%s", path));
-    double wave_scale = pow(cosmology.hubble, table->wave_hubble - 1);
-    double power_scale = pow(cosmology.hubble, table->power_hubble + 3);
-    for (PowerRow *row = table->rows; row < table->rows + table->count; row++) {
+    TRY(power_read(path, file));
+    TRY(status_at(check_universe(&file->notes, cosmology), "%s", path));
+    double wave_scale = pow(cosmology.hubble, file->wave_hubble - 1);
+    double power_scale = pow(cosmology.hubble, file->power_hubble + 3);
+    for (PowerRow *row = file->table.rows; row < file->table.rows + file->table.count; row++) {
         row->wave *= wave_scale;
         row->power *= power_scale;
     }
     return OK;
 }
 
-bool spectrum_table_covers(const Power *table, double least, double most)
-{
-    return table->rows[0].wave <= least && table->rows[table->count - 1].wave >= most;
-}
-
-/* Linear in the logarithms. */
-double spectrum_table_at(const Power *table, double wave)
-{
-    if (!spectrum_table_covers(table, wave, wave)) {
-        return 0;
-    }
-    const PowerRow *low = table->rows;
-    const PowerRow *high = low + table->count - 1;
-    while (high - low > 1) {
-        const PowerRow *middle = low + (high - low) / 2;
-        *(middle->wave <= wave ? &low : &high) = middle;
-    }
-    return low->power *
-           pow(high->power / low->power, log(wave / low->wave) / log(high->wave / low->wave));
-}
-
 /* From k = 1 to 3 h/Mpc, CAMB's linear spectra fall as k^-2.05 for Omega_m = 1 and as k^-2.4 for
  * 0.3; its non-linear ones for 0.3, up to z = 3, no faster than k^-1.5. Of a table that ends
  * sooner the last factor of 3 counts, where both fall more slowly. */
-static bool has_nonlinear_slope(const Power *table, double *slope)
+static bool has_nonlinear_slope(const Power *file, double *slope)
 {
-    double most = fmin(3, table->rows[table->count - 1].wave);
-    if (most < 0.5 || !spectrum_table_covers(table, most / 3, most)) {
+    double most = fmin(3, file->table.rows[file->table.count - 1].wave);
+    if (most < 0.5 || !power_table_covers(&file->table, most / 3, most)) {
         return false;
     }
-    *slope = log(spectrum_table_at(table, most) / spectrum_table_at(table, most / 3)) / log(3);
+    *slope =
+        log(power_table_at(&file->table, most) / power_table_at(&file->table, most / 3)) / log(3);
     return *slope > -1.5 - 0.2 * log(most) / log(3);
 }
 
-Status spectrum_table_check_linear(const Power *table)
+Status spectrum_table_check_linear(const Power *file)
 {
     static const char REMEDY[] =
         "Make it with do_nonlinear = 0 in CAMB, or take CLASS's pk.dat and "
         "not pk_nl.dat; or, if it is linear, give --linear-spectrum";
     double slope;
-    if (has_nonlinear_slope(table, &slope)) {
+    if (has_nonlinear_slope(file, &slope)) {
         return bad_input("looks non-linear: at small scales it falls only as k^%.2f. %s", slope,
                          REMEDY);
     }
-    return table->notes.is_nonlinear ? bad_input("its heading calls it non-linear. %s", REMEDY)
-                                     : OK;
+    return file->notes.is_nonlinear ? bad_input("its heading calls it non-linear. %s", REMEDY) : OK;
 }
 
 /* Meszaros (1974): with radiation, matter grows as a + 2/3 a_eq, and not as a. */
-Status spectrum_table_growth(const Power *table, Cosmology cosmology, double *factor)
+Status spectrum_table_growth(const Power *file, Cosmology cosmology, double *factor)
 {
-    const PowerNotes *notes = &table->notes;
+    const PowerNotes *notes = &file->notes;
     double redshift = isnan(notes->most_redshift) ? 0 : notes->most_redshift;
     if (notes->least_redshift < redshift || redshift < 0) {
         return bad_input("its comments leave its redshift open, from %g to %g; state only its own, "
@@ -128,16 +107,16 @@ Status spectrum_table_growth(const Power *table, Cosmology cosmology, double *fa
     return OK;
 }
 
-Status spectrum_table_check_amplitude(const Power *table, double sigma8)
+Status spectrum_table_check_amplitude(const Power *file, double sigma8)
 {
     static const char REMEDY[] =
         "If its units are not h/Mpc and (Mpc/h)^3, state them in its header; "
         "if it is from another redshift, give today's amplitude with --sigma8";
-    double stated = table->notes.sigma8;
+    double stated = file->notes.sigma8;
     if (fabs(sigma8 - stated) <= SAME_SIGMA8 * sigma8) {
         return OK;
     }
-    if (!isnan(stated) && !(table->notes.most_redshift > 0)) {
+    if (!isnan(stated) && !(file->notes.most_redshift > 0)) {
         return bad_input("has sigma8 = %.4g, but its heading states %g. %s", sigma8, stated,
                          REMEDY);
     }

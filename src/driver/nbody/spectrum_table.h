@@ -7,17 +7,12 @@
 
 /* Gives k in h/Mpc and P in (Mpc/h)^3. Refuses a table whose comments state another universe. Free
  * the rows afterwards, also if this fails. */
-Status spectrum_table_read(const char *path, Cosmology cosmology, Power *table);
+Status spectrum_table_read(const char *path, Cosmology cosmology, Power *file);
 
-bool spectrum_table_covers(const Power *table, double least, double most);
-
-/* Zero outside the table. */
-double spectrum_table_at(const Power *table, double wave);
-
-Status spectrum_table_check_linear(const Power *table);
+Status spectrum_table_check_linear(const Power *file);
 
 /* The factor by which its power has grown since the redshift that it states. */
-Status spectrum_table_growth(const Power *table, Cosmology cosmology, double *factor);
+Status spectrum_table_growth(const Power *file, Cosmology cosmology, double *factor);
 
 /* Of the sigma8 that it has today. */
-Status spectrum_table_check_amplitude(const Power *table, double sigma8);
+Status spectrum_table_check_amplitude(const Power *file, double sigma8);

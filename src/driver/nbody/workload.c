@@ -7,11 +7,11 @@
 #include "driver/nbody/input.h"
 #include "driver/nbody/report.h"
 #include "driver/nbody/saving.h"
+#include "driver/stop_control.h"
 #include "io/bodies/body_checkpoint.h"
 #include "nbody/gravity/treepm/solver.h"
 #include "nbody/integrate/time_step.h"
 #include "nbody/models/models.h"
-#include "nbody/particles/sorted.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -34,7 +34,7 @@ static bool takes_steps(const Nbody *nbody)
 /* Without softening, close encounters among many bodies ruin a fixed step. */
 static Status check_softening(Nbody *nbody)
 {
-    if (nbody->gravity.eta > 0 || nbody->gravity.softening > 0 ||
+    if (integrator_is_adaptive(nbody->spec.integrator) || nbody->spec.gravity.softening > 0 ||
         nbody->header.count <= FEW_BODIES || !takes_steps(nbody)) {
         return OK;
     }
@@ -44,9 +44,10 @@ static Status check_softening(Nbody *nbody)
     }
     double suitable = nbody->header.box > 0 ? box_softening(nbody->header.box, nbody->header.count)
                                             : radius * model_softening(nbody->header.count);
-    return bad_input("leapfrog steps on %" PRId64 " bodies need a softening length%s; try "
+    return bad_input("%s steps on %" PRId64 " bodies need a softening length%s; try "
                      "--softening %g",
-                     nbody->header.count, nbody->header.softens_by_type ? " for every type" : "",
+                     INTEGRATOR_NAMES[nbody->settings->integrator], nbody->header.count,
+                     nbody->header.softens_by_type ? " for every type" : "",
                      round_to_digits(suitable, 1));
 }
 
@@ -83,14 +84,14 @@ static Status settle(Nbody *nbody)
 {
     Log *log = &nbody->world->log;
     BodyHeader stated = nbody->header;
-    TRY(nbody_settings_resolve(log, nbody->settings, &nbody->header, &nbody->gravity));
+    TRY(nbody_settings_resolve(log, nbody->settings, &nbody->header, &nbody->spec));
     TRY(check_softening(nbody));
     nbody->is_only_evaluated =
         nbody->settings->steps == 0 && nbody->header.box == stated.box &&
         nbody->header.cosmology.omega_matter == stated.cosmology.omega_matter;
-    if (nbody->header.box > 0) {
+    if (gravity_is_periodic(nbody->spec.gravity)) {
         nbody->ignored[0] = nbody->ignored[1] = 0;
-        treepm_check_ranks(log, nbody->gravity, nbody->machine.ranks);
+        treepm_check_ranks(log, nbody->spec.gravity, nbody->machine.ranks);
     }
     tell_of_ignored_box(nbody);
     if (from_model(nbody) && nbody->settings->model == MODEL_LCDM) {
@@ -121,7 +122,7 @@ static Status create(World *world, Machine machine, void *settings, void **self)
     bool is_auto = nbody->settings->precision == CHOICE_AUTO;
     TRY(settle(nbody));
     nbody->tries_single = is_auto && nbody->settings->gravity == GRAVITY_DIRECT &&
-                          nbody->gravity.precision == PRECISION_SINGLE;
+                          nbody->spec.gravity.precision == PRECISION_SINGLE;
     return OK;
 }
 
@@ -151,10 +152,13 @@ static Needs needs(const void *self, int ranks)
 {
     const Nbody *nbody = self;
     const NbodySettings *settings = nbody->settings;
-    Needs needs = system_needs(nbody->machine.device, nbody->gravity, nbody->header.count, ranks);
+    Needs needs = system_needs(nbody->machine.device, nbody->spec, ranks);
     needs.output_bytes = schedule_snapshot_count(settings, nbody->header.time) *
                          snapshot_bytes(nbody->header.count, nbody_snapshot_style(settings));
-    int carried = nbody->gravity.eta > 0 ? HERMITE_SAVED_VALUES : 0;
+    int carried = 0;
+    for (const CarriedField *field = nbody->spec.integrator->carried; field->name; field++) {
+        carried += field->columns;
+    }
     needs.checkpoint_bytes =
         CHECKPOINT_OWN_BYTES +
         (double)nbody->header.count * (BODY_CHECKPOINT_BYTES + carried * VALUE_BYTES);
@@ -162,10 +166,12 @@ static Needs needs(const void *self, int ranks)
     int64_t own = slabs_elements(needs.slabs, 0).count;
     int values_out = 6 + (int)size_max(settings->save_forces ? 4 : 0, carried);
     needs.host_bytes += (double)own * WRITER_SLOTS * values_out * VALUE_BYTES;
-    if (nbody->tries_single ||
-        (force_check_bound(nbody->gravity) > 0 && !isinf(settings->snapshot_every))) {
-        needs.device_bytes += force_check_bytes(nbody->header.count, own, FORCE_SAMPLE);
+
+    Memory analyses = memory_counter(ranks);
+    if (nbody->tries_single || !isinf(settings->snapshot_every)) {
+        analyses_count_memory(&analyses, nbody->spec.gravity, needs.slabs, AT_SNAPSHOTS);
     }
+    needs.device_bytes += analyses.bytes;
     return needs;
 }
 
@@ -182,23 +188,23 @@ static Status check_fit(Nbody *nbody, const BodySurvey *survey)
 {
     World *world = nbody->world;
     return world_agree(world, nbody->step > 0 ? OK
-                                              : box_fit_check(&world->log, nbody->gravity, survey,
-                                                              nbody->is_only_evaluated));
+                                              : box_fit_check(&world->log, nbody->spec.gravity,
+                                                              survey, nbody->is_only_evaluated));
 }
 
 static Status verify(void *self)
 {
     Nbody *nbody = self;
-    Gravity gravity = nbody->gravity;
+    Gravity gravity = nbody->spec.gravity;
     BodySurvey survey = {
         .mass = nbody->lcdm.side ? expansion_mass(gravity.expansion, gravity.constant, gravity.box)
                                  : 1};
     TRY(catch_up(nbody));
     TRY(from_model(nbody) ? OK : body_survey_file(nbody->world, &nbody->file, 0, &survey));
     nbody_introduce(nbody);
-    if (gravity.box > 0) {
+    if (gravity_is_periodic(gravity)) {
         int64_t share = size_divide_up(nbody->header.count, nbody->machine.ranks);
-        TRY(world_agree(nbody->world, swarm_check_count(share)));
+        TRY(world_agree(nbody->world, sorted_check_count(share)));
     }
     return check_fit(nbody, &survey);
 }
@@ -206,7 +212,7 @@ static Status verify(void *self)
 static Status count(void *self, int ranks, StepCost *load)
 {
     const Nbody *nbody = self;
-    return system_load(nbody->machine.device, nbody->gravity, nbody->header.count, ranks, load);
+    return system_step_cost(nbody->machine.device, nbody->spec, ranks, load);
 }
 
 static Files files(const void *self)
@@ -222,14 +228,15 @@ static Status make_bodies(Nbody *nbody)
         return lcdm_make(&nbody->lcdm, system);
     }
     if (from_model(nbody)) {
-        model_make(model_of(nbody->settings), nbody->gravity.constant, &system->host);
-        if (nbody->settings->model == MODEL_CUBE && nbody->gravity.box > 0) {
-            model_stretch(nbody->gravity.box, &system->host);
+        model_make(model_of(nbody->settings), nbody->spec.gravity.constant,
+                   &system->particles.host);
+        if (nbody->settings->model == MODEL_CUBE && gravity_is_periodic(nbody->spec.gravity)) {
+            model_stretch(nbody->spec.gravity.box, &system->particles.host);
         }
-        return model_centre(nbody->world, &system->host);
+        return model_centre(nbody->world, &system->particles.host);
     }
     double start = host_seconds();
-    TRY(body_file_read(nbody->world, &nbody->file, &system->host));
+    TRY(body_file_read(nbody->world, &nbody->file, &system->particles.host));
     return timeline_add_host(system->runtime->device->timeline, SPAN_IO, "read", "host", start,
                              host_seconds());
 }
@@ -237,7 +244,7 @@ static Status make_bodies(Nbody *nbody)
 static Status check_and_start(Nbody *nbody)
 {
     BodySurvey survey;
-    TRY(body_survey(nbody->world, &nbody->system.host, 0, &survey));
+    TRY(body_survey(nbody->world, &nbody->system.particles.host, 0, &survey));
     TRY(check_fit(nbody, &survey));
     return system_start(&nbody->system);
 }
@@ -245,16 +252,13 @@ static Status check_and_start(Nbody *nbody)
 static Status upload(Nbody *nbody, Runtime *runtime)
 {
     System *system = &nbody->system;
-    TRY(world_agree(nbody->world,
-                    system_create(runtime, nbody->header.count, nbody->gravity, system)));
+    TRY(world_agree(nbody->world, system_create(runtime, nbody->spec, system)));
     system->epoch.scale_factor = nbody->is_resumed ? nbody->file.header.time : nbody->header.time;
     system->epoch.budget = nbody->budget;
     TRY(make_bodies(nbody));
     Status status = check_and_start(nbody);
     TRY(from_model(nbody) ? status : status_at(status, "%s", nbody->file.path));
-    return nbody->is_resumed && system->hermite
-               ? hermite_resume(system->hermite, system->host.range, nbody->file.state)
-               : OK;
+    return nbody->is_resumed ? nbody_resume_integrator(nbody) : OK;
 }
 
 /* Single precision cannot resolve a small clump that is far from the centre. */
@@ -262,7 +266,7 @@ static Status settle_precision(Nbody *nbody, Runtime *runtime)
 {
     ForceErrors errors;
     TRY(force_check(&nbody->system, FORCE_SAMPLE, &errors));
-    if (!force_check_fails(errors, force_check_bound(nbody->gravity))) {
+    if (!force_check_fails(errors, force_check_bound(nbody->spec.gravity))) {
         return OK;
     }
     log_note(&nbody->world->log,
@@ -270,7 +274,7 @@ static Status settle_precision(Nbody *nbody, Runtime *runtime)
              "99th percentile of %.1e",
              errors.median, errors.p99);
     nbody->settings->precision = CHOICE_DOUBLE;
-    nbody->gravity.precision = PRECISION_DOUBLE;
+    nbody->spec.gravity.precision = PRECISION_DOUBLE;
     system_destroy(&nbody->system);
     return upload(nbody, runtime);
 }
@@ -299,10 +303,17 @@ static Status start(void *self, Runtime *runtime)
                        schedule_make(log, &with_step, nbody->header.time, &nbody->output.schedule));
 }
 
+static Status poll_stop_control(void *stop_control, bool *interrupts)
+{
+    TRY(stop_control_within_lap(stop_control));
+    *interrupts = stop_control_has_interrupted(stop_control);
+    return OK;
+}
+
 static void keep_stop_control(void *self, StopControl *stop_control)
 {
     Nbody *nbody = self;
-    nbody->system.stop_control = stop_control;
+    nbody->system.interrupt = (Interrupt){poll_stop_control, stop_control};
 }
 
 static Status step(void *self, int64_t most)
@@ -310,10 +321,10 @@ static Status step(void *self, int64_t most)
     (void)most;
     Nbody *nbody = self;
     int64_t next = nbody->step + 1;
-    Stride stride = {nbody->output.schedule.dt, schedule_time(&nbody->output.schedule, next)};
+    Step stride = {nbody->output.schedule.dt, schedule_time(&nbody->output.schedule, next)};
     TRY(status_at(system_step(&nbody->system, stride, output_needs_potential(&nbody->output, next)),
                   "step %" PRId64, next));
-    nbody->step += !system_is_interrupted(&nbody->system);
+    nbody->step += !nbody->system.is_interrupted;
     return OK;
 }
 

@@ -3,6 +3,7 @@
 
 #include "base/sizes.h"
 #include "kernels/particles/softening.h"
+#include "nbody/cosmology/cosmology.h"
 
 #include <math.h>
 
@@ -13,13 +14,6 @@ static inline double or_else(double value, double fallback)
 {
     return isnan(value) ? fallback : value;
 }
-
-/* Today's values; NaN where none is stated. */
-typedef struct {
-    double omega_matter;
-    double omega_lambda;
-    double hubble; /* h */
-} Cosmology;
 
 /* Of another code's header, which has zeros or junk if there is none. */
 Cosmology cosmology_as_stated(double omega_matter, double omega_lambda, double hubble);

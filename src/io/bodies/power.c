@@ -146,16 +146,16 @@ static void convert(const Unit units[2], Power *power)
         *powers[w] =
             units[from].dimension ? units[from].hubble * LENGTHS[w] / LENGTHS[from] : -LENGTHS[w];
     }
-    for (int64_t row = 0; row < power->count; row++) {
-        power->rows[row].wave *= scales[WAVE];
-        power->rows[row].power *= scales[POWER];
+    for (int64_t row = 0; row < power->table.count; row++) {
+        power->table.rows[row].wave *= scales[WAVE];
+        power->table.rows[row].power *= scales[POWER];
     }
 }
 
 static Status read_cell(void *context, const CellWalk *walk)
 {
     const Reading *reading = context;
-    PowerRow *row = &reading->power->rows[reading->power->count];
+    PowerRow *row = &reading->power->table.rows[reading->power->table.count];
     return cells_number(walk,
                         walk->taken - 1 == reading->match.of[WAVE] ? &row->wave : &row->power);
 }
@@ -163,18 +163,18 @@ static Status read_cell(void *context, const CellWalk *walk)
 static Status read_row(Reading *reading, const char *line)
 {
     Power *power = reading->power;
-    TRY(RESERVE(power->rows, reading->capacity, power->count + 1));
+    TRY(RESERVE(power->table.rows, reading->capacity, power->table.count + 1));
     TRY(text_table_read_row(&reading->heading.table, line, read_cell, reading));
-    const PowerRow *row = &power->rows[power->count];
+    const PowerRow *row = &power->table.rows[power->table.count];
     if (!(row->wave > 0 && row->power > 0 && isfinite(row->wave) && isfinite(row->power))) {
         return bad_input("k and P(k) must be finite and above zero, not %g and %g; they are not "
                          "logarithms",
                          row->wave, row->power);
     }
-    if (power->count > 0 && row->wave <= row[-1].wave) {
+    if (power->table.count > 0 && row->wave <= row[-1].wave) {
         return bad_input("k must rise from row to row, but %g follows %g", row->wave, row[-1].wave);
     }
-    return power->count++ < ROW_LIMIT ? OK : bad_input("has over %d rows", ROW_LIMIT);
+    return power->table.count++ < ROW_LIMIT ? OK : bad_input("has over %d rows", ROW_LIMIT);
 }
 
 static Status read_heading(TextReader *reader, Reading *reading)
@@ -210,7 +210,7 @@ static Status read_rows(TextReader *reader, Reading *reading)
         char *line;
         TRY(text_next(reader, &line));
         if (!line) {
-            return reading->power->count > 1
+            return reading->power->table.count > 1
                        ? OK
                        : bad_input("%s: has fewer than two rows of k and P(k)", reader->path);
         }
@@ -253,7 +253,7 @@ Status power_read(const char *path, Power *power)
 
 static Status write_rows(const void *content, FILE *out)
 {
-    const Power *power = content;
+    const PowerTable *power = content;
     fputs("k,power,modes\n", out);
     for (const PowerRow *row = power->rows; row < power->rows + power->count; row++) {
         fprintf(out, "%s,%s,%" PRId64 "\n", format_real(row->wave).text,
@@ -262,7 +262,7 @@ static Status write_rows(const void *content, FILE *out)
     return OK;
 }
 
-Status power_write(const char *path, const Power *power)
+Status power_write(const char *path, const PowerTable *power)
 {
     return replace_text(path, write_rows, power);
 }

@@ -1,21 +1,12 @@
 /* Matter power spectra: the tables that CAMB and CLASS write, and those of a run. */
 #pragma once
 
-#include "base/sizes.h"
 #include "io/bodies/power_notes.h"
+#include "nbody/cosmology/power_table.h"
 
+/* A table that was read. Its lengths are in Mpc, times these powers of h. */
 typedef struct {
-    double wave; /* k */
-    double power;
-    int64_t modes; /* 0 in a table that was read */
-} PowerRow;
-
-/* k rises from row to row. */
-typedef struct {
-    PowerRow *rows;
-    int64_t count;
-
-    /* Of a table that was read. Its lengths are in Mpc, times these powers of h. */
+    PowerTable table;
     int wave_hubble;  /* 1 for h/Mpc */
     int power_hubble; /* -3 for (Mpc/h)^3 */
     PowerNotes notes;
@@ -25,4 +16,4 @@ typedef struct {
 Status power_read(const char *path, Power *power);
 
 /* As `k,power,modes`. The file appears whole or not at all. */
-Status power_write(const char *path, const Power *power);
+Status power_write(const char *path, const PowerTable *power);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "comm/world.h"
+#include "io/bodies/body_header.h"
 #include "nbody/particles/bodies.h"
 
 typedef struct {

@@ -1,6 +1,7 @@
 #include "io/bodies/text_joins.h"
 
 #include "base/quantity.h"
+#include "io/bodies/body_header.h"
 #include "io/text/prose.h"
 #include "io/text/prose_units.h"
 #include "io/text/remarks.h"

@@ -3,6 +3,7 @@
 #include "base/statistics.h"
 #include "kernels/direct/sample_math.h"
 #include "kernels/direct/table.h"
+#include "nbody/analysis/analysis.h"
 #include "nbody/models/random.h"
 
 #include <stdlib.h>
@@ -29,6 +30,7 @@ typedef struct {
     double (*found)[3]; /* the method's accelerations over G */
     double *errors;
 
+    Memory memory;
     Targets device;
     int64_t piece; /* the sources that are on the device at a time */
     double *position;
@@ -40,16 +42,24 @@ static int64_t piece_for(int64_t own)
     return size_min(own, size_min(size_max(own / 16, LEAST_PIECE), MOST_PIECE));
 }
 
-double force_check_bytes(int64_t bodies, int64_t own, int sample)
+static void take_arrays(Memory *memory, Check *check)
 {
-    size_t each = sizeof(SampleTarget) + sizeof(SampleSum) + 2 * sizeof(int64_t);
-    return (double)size_min(bodies, sample) * (double)each +
-           (double)piece_for(own) * sizeof(double[4]);
+    MEMORY_TAKE(memory, check->device.target, check->count);
+    MEMORY_TAKE(memory, check->device.index, check->count);
+    MEMORY_TAKE(memory, check->device.sums, check->count);
+    MEMORY_TAKE(memory, check->device.largest, check->count);
+    MEMORY_TAKE(memory, check->position, 3 * check->piece);
+    MEMORY_TAKE(memory, check->mass, check->piece);
+}
+
+static void count_memory(Memory *memory, Slabs slabs)
+{
+    take_arrays(memory, &(Check){.count = (int)size_min(slabs.elements, FORCE_SAMPLE),
+                                 .piece = piece_for(slabs_elements(slabs, 0).count)});
 }
 
 static Status allocate(Check *check)
 {
-    Device *device = check->system->runtime->device;
     int64_t count = check->count;
     TRY(ALLOCATE(check->host.target, count));
     TRY(ALLOCATE(check->host.index, count));
@@ -57,12 +67,8 @@ static Status allocate(Check *check)
     TRY(ALLOCATE(check->host.largest, count));
     TRY(ALLOCATE(check->found, count));
     TRY(ALLOCATE(check->errors, count));
-    TRY(device_allocate(device, BYTES_OF(SampleTarget, count), &check->device.target));
-    TRY(device_allocate(device, BYTES_OF(int64_t, count), &check->device.index));
-    TRY(device_allocate(device, BYTES_OF(SampleSum, count), &check->device.sums));
-    TRY(device_allocate(device, BYTES_OF(int64_t, count), &check->device.largest));
-    TRY(device_allocate(device, BYTES_OF(double[3], check->piece), &check->position));
-    return device_allocate(device, BYTES_OF(double, check->piece), &check->mass);
+    take_arrays(&check->memory, check);
+    return memory_check(&check->memory);
 }
 
 static void release(Check *check)
@@ -72,24 +78,16 @@ static void release(Check *check)
     for (int a = 0; a < COUNT_OF(arrays); a++) {
         free(arrays[a]);
     }
-    DEVICE_RELEASE(check->system->runtime->device, check->device.target, check->device.index,
-                   check->device.sums, check->device.largest, check->position, check->mass);
+    memory_release(&check->memory);
 }
 
-static Status add_over_ranks(const Check *check, void *words, size_t bytes_each)
-{
-    return world_reduce(check->system->runtime->world, words,
-                        check->count * (int)(bytes_each / sizeof(int64_t)), REDUCE_SUM);
-}
-
-/* One at random from each of `count` equal runs. A target is zero on all ranks but its own, so
- * adding the bits gathers them. */
+/* One at random from each of `count` equal runs. */
 static Status pick_targets(Check *check)
 {
     const System *system = check->system;
-    const Bodies *own = &system->host;
+    const Bodies *own = &system->particles.host;
     for (int t = 0; t < check->count; t++) {
-        Range run = range_part((Range){0, system->slabs.elements}, check->count, t);
+        Range run = range_part((Range){0, system->particles.slabs.elements}, check->count, t);
         Random random = {SEED, (uint64_t)t, 0};
         int64_t index = run.first + (int64_t)(random_uniform(&random) * (double)run.count);
         check->host.index[t] = index;
@@ -104,8 +102,11 @@ static Status pick_targets(Check *check)
             check->found[t][axis] = own->acceleration[at] / system->gravity.constant;
         }
     }
-    TRY(add_over_ranks(check, check->host.target, sizeof(SampleTarget)));
-    return add_over_ranks(check, check->found, sizeof *check->found);
+    const ParticleStore *store = &system->particles;
+    TRY(store_share_sample(store, check->host.index, check->count, sizeof(SampleTarget),
+                           check->host.target));
+    return store_share_sample(store, check->host.index, check->count, sizeof *check->found,
+                              check->found);
 }
 
 static Status queue_sources(const Check *check)
@@ -113,24 +114,24 @@ static Status queue_sources(const Check *check)
     Runtime *runtime = check->system->runtime;
     Stream *compute = runtime->compute;
     const Softenings *softenings = &check->system->gravity.softenings;
-    const Bodies *own = &check->system->host;
+    const Bodies *own = &check->system->particles.host;
     const Targets *device = &check->device;
     for (int64_t first = own->range.first, end = range_end(own->range); first < end;) {
         Range sources = softening_run(softenings, first, size_min(first + check->piece, end));
         int64_t skipped = first - own->range.first;
         int64_t bytes = BYTES_OF(double, sources.count);
-        SamplePull pull = {check->count,
-                           device->target,
-                           device->index,
-                           sources,
-                           softening_of(softenings, first),
-                           check->position,
-                           check->mass,
-                           device->sums,
-                           device->largest};
+        SampleForces pull = {check->count,
+                             device->target,
+                             device->index,
+                             sources,
+                             softening_of(softenings, first),
+                             check->position,
+                             check->mass,
+                             device->sums,
+                             device->largest};
         TRY(stream_copy(compute, check->position, own->position + 3 * skipped, 3 * bytes));
         TRY(stream_copy(compute, check->mass, own->mass + skipped, bytes));
-        TRY(direct_kernels(runtime->device).sample_pull(compute, &pull));
+        TRY(direct_kernels(runtime->device).sample_forces(compute, &pull));
         first = range_end(sources);
     }
     return OK;
@@ -152,7 +153,7 @@ static Status sum_forces(Check *check)
     TRY(stream_copy(compute, host->sums, device->sums, sum_bytes));
     TRY(stream_copy(compute, host->largest, device->largest, words));
     TRY(runtime_synchronize(runtime));
-    TRY(add_over_ranks(check, host->sums, sizeof(SampleSum)));
+    TRY(world_reduce(runtime->world, (int64_t *)host->sums, (int)(sum_bytes / 8), REDUCE_SUM));
     return world_reduce(runtime->world, host->largest, check->count, REDUCE_MAX);
 }
 
@@ -172,7 +173,8 @@ static Status sum_in_fitting_units(Check *check)
     }
     TRY(sum_forces(check));
 
-    double coarsest = ldexp((double)check->system->slabs.elements, 2 * USUAL_HEADROOM_BITS);
+    double coarsest =
+        ldexp((double)check->system->particles.slabs.elements, 2 * USUAL_HEADROOM_BITS);
     bool repeats = false;
     for (int t = 0; t < check->count; t++) {
         double *unit = &check->host.target[t].unit;
@@ -217,8 +219,9 @@ static Status compare(Check *check, ForceErrors *errors)
 Status force_check(System *system, int sample, ForceErrors *errors)
 {
     Check check = {.system = system,
-                   .count = (int)size_min(sample, system->slabs.elements),
-                   .piece = piece_for(system->host.range.count)};
+                   .memory.runtime = system->runtime,
+                   .count = (int)size_min(sample, system->particles.slabs.elements),
+                   .piece = piece_for(system->particles.host.range.count)};
     Status status = runtime_drain(system->runtime, compare(&check, errors));
     release(&check);
     return status;
@@ -226,8 +229,8 @@ Status force_check(System *system, int sample, ForceErrors *errors)
 
 double force_check_bound(Gravity gravity)
 {
-    return gravity.box > 0                         ? 0
-           : gravity.accuracy > 0                  ? gravity.accuracy
+    return gravity_is_periodic(gravity)            ? 0
+           : solver_approximates(gravity.solver)   ? gravity.accuracy
            : gravity.precision == PRECISION_SINGLE ? SINGLE_BOUND
                                                    : 0;
 }
@@ -243,23 +246,21 @@ static Status describe_failure(const System *system, double time, ForceErrors er
     return failure("the force errors at time %g have a median of %.1e and a 99th percentile of "
                    "%.1e, but should stay under %g and %g; try %s",
                    time, errors.median, errors.p99, bound, TAIL_ALLOWANCE * bound,
-                   system->gravity.accuracy > 0
+                   solver_approximates(system->gravity.solver)
                        ? "a smaller --accuracy, or --gravity direct --precision double"
                        : "--precision double");
 }
 
-Status force_check_record(System *system, double time, ForceErrors *worst)
+Status force_check_judge(const System *system, double time, ForceErrors now, ForceErrors *worst)
 {
     Log *log = &system->runtime->world->log;
     double bound = force_check_bound(system->gravity);
-    ForceErrors now = {0};
-    TRY(force_check(system, FORCE_SAMPLE, &now));
     log_note(log, "Force errors at t = %g: median %.1e, 99th percentile %.1e", time, now.median,
              now.p99);
     /* A direct sum that is wrong from its start was asked for in single precision. */
     double gross = fmax(GROSS_ERROR, 3 * bound);
-    bool is_wanted =
-        system->gravity.accuracy == 0 && (worst->sample == 0 || force_check_fails(*worst, gross));
+    bool is_wanted = !solver_approximates(system->gravity.solver) &&
+                     (worst->sample == 0 || force_check_fails(*worst, gross));
     if (force_check_fails(now, gross) && !is_wanted) {
         return world_agree(system->runtime->world, describe_failure(system, time, now));
     }
@@ -271,3 +272,15 @@ Status force_check_record(System *system, double time, ForceErrors *worst)
     *worst = (ForceErrors){fmax(worst->median, now.median), fmax(worst->p99, now.p99), now.sample};
     return OK;
 }
+
+static bool applies(Gravity gravity)
+{
+    return force_check_bound(gravity) > 0;
+}
+
+static Status measure(System *system, Findings *findings)
+{
+    return force_check(system, FORCE_SAMPLE, &findings->force_errors);
+}
+
+const Analysis FORCE_CHECK_ANALYSIS = {AT_SNAPSHOTS, applies, measure, count_memory};

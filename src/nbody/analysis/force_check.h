@@ -17,15 +17,12 @@ typedef struct {
  * indices depend on the two numbers alone. The result does not depend on the ranks. */
 Status force_check(System *system, int sample, ForceErrors *errors);
 
-/* What that takes of the device for a while, on a rank with this many of the bodies. */
-double force_check_bytes(int64_t bodies, int64_t own, int sample);
-
 /* The median error that a run should stay under; 0 if it does not check itself. */
 double force_check_bound(Gravity gravity);
 
 /* Whether the median passes the bound, or the 99th percentile its allowance. */
 bool force_check_fails(ForceErrors errors, double bound);
 
-/* Collective. A run's check: logs the errors, raises `worst` to them, and warns the first time that
- * they pass the bound. Fails if they have become gross. */
-Status force_check_record(System *system, double time, ForceErrors *worst);
+/* Collective. What a run does with a check: logs the errors, raises `worst` to them, and warns the
+ * first time that they pass the bound. Fails if they have become gross. */
+Status force_check_judge(const System *system, double time, ForceErrors now, ForceErrors *worst);

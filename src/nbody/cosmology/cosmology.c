@@ -1,6 +1,7 @@
 #include "nbody/cosmology/cosmology.h"
 
 #include "base/quadrature.h"
+#include "base/sizes.h"
 #include "nbody/units.h"
 
 #include <math.h>
@@ -96,11 +97,11 @@ static double integral(Expansion expansion, double from, double to, int power)
 }
 
 /* Between the two moves the velocity is the canonical one, a^2 dx/dt. */
-Leap expansion_leap(Expansion expansion, double from, double to)
+LeapfrogFactors expansion_leapfrog_factors(Expansion expansion, double from, double to)
 {
     double middle = sqrt(from * to);
     double back = 1 / (to * sqrt(to));
-    return (Leap){
+    return (LeapfrogFactors){
         {from * sqrt(from), integral(expansion, from, middle, 1), integral(expansion, from, to, 2)},
         {back, back * integral(expansion, middle, to, 1), 0}};
 }

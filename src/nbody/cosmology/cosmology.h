@@ -4,7 +4,15 @@
  * state is what a snapshot holds, with no conversion to round it. */
 #pragma once
 
-#include "nbody/particles/bodies.h"
+#include "base/status.h"
+#include "nbody/particles/kick_drift.h"
+
+/* Today's values; NaN where none is stated. */
+typedef struct {
+    double omega_matter;
+    double omega_lambda;
+    double hubble; /* h */
+} Cosmology;
 
 typedef struct {
     Cosmology cosmology;
@@ -38,18 +46,11 @@ typedef struct {
 
 Growth cosmology_growth(Cosmology cosmology, double a);
 
-/* v = keep v + kick a, then x += drift v. */
-typedef struct {
-    double keep;
-    double kick;
-    double drift;
-} Move;
-
 /* A leapfrog step has one move before its forces, and one without a drift after them. */
 typedef struct {
-    Move before;
-    Move after;
-} Leap;
+    KickDrift before;
+    KickDrift after;
+} LeapfrogFactors;
 
 /* With the integrals of Quinn, Katz, Stadel and Lake (1997), which make it symplectic. */
-Leap expansion_leap(Expansion expansion, double from, double to);
+LeapfrogFactors expansion_leapfrog_factors(Expansion expansion, double from, double to);

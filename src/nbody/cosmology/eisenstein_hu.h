@@ -1,7 +1,7 @@
 /* The transfer function of Eisenstein and Hu (1998), with baryon oscillations. */
 #pragma once
 
-#include "nbody/particles/bodies.h"
+#include "nbody/cosmology/cosmology.h"
 
 /* Their symbols. Lengths are in Mpc, without h. */
 typedef struct {

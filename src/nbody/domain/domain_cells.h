@@ -11,23 +11,23 @@
 /* A run of one map's entries: a tile, or one entry that has a map. */
 typedef struct {
     int32_t first;
-    int span; /* the logarithm of their number */
-    int map;  /* 0 for a tile */
+    int span;    /* the logarithm of their number */
+    int subgrid; /* 0 for a tile */
     int64_t count;
     int64_t held; /* by this rank */
     int64_t cost;
-} Stretch;
+} CurveSegment;
 
 typedef struct {
-    int first_stretch;
-    int stretches;
+    int first_segment;
+    int segments;
     int depth; /* the levels above its entries */
-} MapNotes;
+} SubgridNotes;
 
 typedef struct {
-    Swarm *swarm;
+    SortedParticles *sorted;
     int64_t bodies;
-    Tally tally;
+    Counters counters;
 
     int64_t *held;        /* this rank's particles in each tile, before they settle */
     int64_t *before;      /* all particles before each tile, and before the end */
@@ -35,28 +35,30 @@ typedef struct {
     int64_t fullest;      /* the most in one tile */
     double usual_side;    /* of the map's entries where the median body is */
 
-    Map *maps;
-    MapNotes *notes;
+    Subgrid *subgrids;
+    SubgridNotes *notes;
     int32_t *entries;
-    Stretch *stretches;
-    int stretch_count;
+    CurveSegment *segments;
+    int segment_count;
     struct {
-        int64_t held, before, work_before, maps, notes, entries, stretches;
+        int64_t held, before, work_before, subgrids, notes, entries, segments;
     } room; /* in the arrays of those names */
-    Buffer maps_on_device;
+    Buffer subgrids_on_device;
     Buffer entries_on_device;
-} Tileset;
+} DomainBuilder;
 
 /* The most bodies in a tile, unless they are at one point. */
-int64_t tiles_limit(int64_t bodies);
+int64_t domain_cell_limit(int64_t bodies);
 
-/* Call tiles_destroy afterwards, also if this fails, once the streams are idle. */
-Status tiles_create(Swarm *swarm, int64_t bodies, Tileset *tiles);
-void tiles_destroy(Tileset *tiles);
+void domain_builder_count_memory(Memory *memory, int64_t bodies);
+
+/* Call domain_builder_destroy afterwards, also if this fails, once the streams are idle. */
+Status domain_builder_create(SortedParticles *sorted, int64_t bodies, DomainBuilder *builder);
+void domain_builder_destroy(DomainBuilder *builder);
 
 /* Collective; follows the swarm's census. Sets the maps and entries of its atlas. `costs` are those
  * of its particles, on the device, or NULL. */
-Status tiles_survey(Tileset *tiles, const int32_t *costs);
+Status domain_decompose(DomainBuilder *builder, const int32_t *costs);
 
 /* The mean of the costs that the last survey was given. */
-double tiles_pairs_per_body(const Tileset *tiles);
+double domain_pairs_per_body(const DomainBuilder *builder);

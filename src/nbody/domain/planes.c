@@ -11,54 +11,55 @@ enum { PARTICLE_WORK = 1000 };
 static const double WORTHWHILE_GAIN = 1.02;
 
 /* The census also counts each plane's work. */
-Status domain_create(Runtime *runtime, CellGrid grid, double total_mass, Domain *domain)
+Status planes_create(SortedParticles *sorted, CellGrid grid, PlaneDomain *domain)
 {
-    *domain = (Domain){0};
+    *domain = (PlaneDomain){.sorted = sorted};
     TRY(ALLOCATE(domain->before, grid.side + 1));
-    return swarm_create(runtime, grid, total_mass, grid.side, &domain->swarm);
+    return sorted_set_partition(sorted, (Partition){.kind = PARTITION_PLANES, .grid = grid},
+                                grid.side);
 }
 
-void domain_destroy(Domain *domain)
+void planes_destroy(PlaneDomain *domain)
 {
-    swarm_destroy(&domain->swarm);
     free(domain->before);
 }
 
-int domain_owner(const Domain *domain, int64_t plane)
+int planes_owner(const PlaneDomain *domain, int64_t plane)
 {
     int rank = 0;
-    while (domain->swarm.cuts[rank + 1] <= plane) {
+    while (domain->sorted->cuts[rank + 1] <= plane) {
         rank++;
     }
     return rank;
 }
 
-Range domain_particles_in(const Domain *domain, Range planes)
+Range planes_particles_in(const PlaneDomain *domain, Range planes)
 {
     if (planes.count == 0) {
         return (Range){0, 0};
     }
     const int64_t *before = domain->before;
     return (Range){before[planes.first] -
-                       before[domain->swarm.cuts[domain_owner(domain, planes.first)]],
+                       before[domain->sorted->cuts[planes_owner(domain, planes.first)]],
                    before[range_end(planes)] - before[planes.first]};
 }
 
-int64_t *domain_work(const Domain *domain)
+int64_t *planes_work(const PlaneDomain *domain)
 {
-    return domain->swarm.census.on_device + domain_grid(domain).side + 1 +
-           swarm_own_parts(&domain->swarm).first;
+    return domain->sorted->histogram.on_device + planes_grid(domain).side + 1 +
+           sorted_own_parts(domain->sorted).first;
 }
 
-static void balance(Domain *domain)
+static void balance(PlaneDomain *domain)
 {
-    int side = domain_grid(domain).side;
-    int ranks = domain->swarm.runtime->world->size;
-    const int64_t *census = domain->swarm.census.all;
-    int64_t *work_before = domain->swarm.census.all + side; /* the count of those not finite is 0 */
+    int side = planes_grid(domain).side;
+    int ranks = domain->sorted->runtime->world->size;
+    const int64_t *histogram = domain->sorted->histogram.all;
+    int64_t *work_before =
+        domain->sorted->histogram.all + side; /* the count of those not finite is 0 */
     for (int plane = 0; plane < side; plane++) {
-        domain->before[plane + 1] = domain->before[plane] + census[plane];
-        work_before[plane + 1] += work_before[plane] + PARTICLE_WORK * census[plane];
+        domain->before[plane + 1] = domain->before[plane] + histogram[plane];
+        work_before[plane + 1] += work_before[plane] + PARTICLE_WORK * histogram[plane];
     }
 
     domain->pairs = work_before[side] - PARTICLE_WORK * domain->before[side];
@@ -67,18 +68,18 @@ static void balance(Domain *domain)
     int64_t longest_now = 0;
     int64_t longest_then = 0;
     for (int rank = 0; rank < ranks; rank++) {
-        longest_now = size_max(longest_now, work_before[domain->swarm.cuts[rank + 1]] -
-                                                work_before[domain->swarm.cuts[rank]]);
+        longest_now = size_max(longest_now, work_before[domain->sorted->cuts[rank + 1]] -
+                                                work_before[domain->sorted->cuts[rank]]);
         longest_then = size_max(longest_then, slabs_work(even, rank).count);
     }
     if (domain->recuts == 0 || (double)longest_now > WORTHWHILE_GAIN * (double)longest_then) {
-        swarm_cut(&domain->swarm, work_before);
+        sorted_cut(domain->sorted, work_before);
         domain->recuts++;
     }
 }
 
-Status domain_settle(Domain *domain)
+Status planes_migrate_and_sort(PlaneDomain *domain)
 {
     balance(domain);
-    return swarm_settle(&domain->swarm, domain->swarm.census.own);
+    return sorted_migrate_and_sort(domain->sorted, domain->sorted->histogram.own);
 }

@@ -4,28 +4,28 @@
 #include "nbody/particles/sorted.h"
 
 typedef struct {
-    Swarm swarm;
+    SortedParticles *sorted;
     int64_t recuts;  /* how often the cuts have been set */
     int64_t *before; /* the particles in all planes before each, and before the end */
     int64_t pairs;   /* on all ranks, in the evaluation before the last settling */
-} Domain;
+} PlaneDomain;
 
-/* Call domain_destroy afterwards, also if this fails, once the streams are idle. */
-Status domain_create(Runtime *runtime, CellGrid grid, double total_mass, Domain *domain);
-void domain_destroy(Domain *domain);
+/* Call planes_destroy afterwards, also if this fails, once the streams are idle. */
+Status planes_create(SortedParticles *sorted, CellGrid grid, PlaneDomain *domain);
+void planes_destroy(PlaneDomain *domain);
 
-static inline CellGrid domain_grid(const Domain *domain)
+static inline CellGrid planes_grid(const PlaneDomain *domain)
 {
-    return domain->swarm.partition.grid;
+    return domain->sorted->partition.grid;
 }
 
-int domain_owner(const Domain *domain, int64_t plane);
+int planes_owner(const PlaneDomain *domain, int64_t plane);
 
 /* The particles of a run of planes that one rank has, numbered as it does. */
-Range domain_particles_in(const Domain *domain, Range planes);
+Range planes_particles_in(const PlaneDomain *domain, Range planes);
 
 /* Where kernels count the work of the own planes. */
-int64_t *domain_work(const Domain *domain);
+int64_t *planes_work(const PlaneDomain *domain);
 
 /* Collective; follows a census. Moves the cuts if that pays, and settles the swarm. */
-Status domain_settle(Domain *domain);
+Status planes_migrate_and_sort(PlaneDomain *domain);

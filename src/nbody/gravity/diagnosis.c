@@ -3,23 +3,37 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+Status find_infinite_force(ParticleStore *store, ForceOutcome *outcome)
+{
+    const Bodies *host = &store->host;
+    TRY(store_download(store, true));
+    int64_t first = INT64_MAX;
+    for (int64_t i = host->range.count - 1; i >= 0; i--) {
+        const double *a = &host->acceleration[3 * i];
+        first = isfinite(host->potential[i] + a[0] + a[1] + a[2]) ? first : host->range.first + i;
+    }
+    TRY(world_reduce(store->runtime->world, &first, 1, REDUCE_MIN));
+    *outcome = (ForceOutcome){first == INT64_MAX ? FORCES_GOOD : FORCES_TOO_CLOSE, first};
+    return OK;
+}
+
 typedef struct {
     int64_t index; /* -1 for none */
     uint64_t id;
     double position[3];
     double distance;  /* from the culprit */
     double softening; /* of its pair with that */
-} Suspect;
+} Candidate;
 
-static Suspect suspect_at(const Bodies *bodies, int64_t i, double distance, double softening)
+static Candidate candidate_at(const Bodies *bodies, int64_t i, double distance, double softening)
 {
     const double *x = &bodies->position[3 * i];
-    return (Suspect){
+    return (Candidate){
         bodies->range.first + i, bodies->id[i], {x[0], x[1], x[2]}, distance, softening};
 }
 
 /* As the force sees it. */
-static bool is_nearer(const Suspect *a, const Suspect *b)
+static bool is_nearer(const Candidate *a, const Candidate *b)
 {
     return a->softening == b->softening
                ? a->distance < b->distance
@@ -27,14 +41,14 @@ static bool is_nearer(const Suspect *a, const Suspect *b)
 }
 
 /* The nearest of all ranks' suspects; among equals, the first. */
-static Status nearest_of_all(World *world, Suspect *suspect)
+static Status nearest_of_all(World *world, Candidate *candidate)
 {
-    Suspect *all = NULL;
-    Status status = world_all_gather(world, suspect, sizeof *suspect, &all);
-    suspect->index = -1;
+    Candidate *all = NULL;
+    Status status = world_all_gather(world, candidate, sizeof *candidate, &all);
+    candidate->index = -1;
     for (int rank = 0; !status && rank < world->size; rank++) {
-        if (all[rank].index >= 0 && (suspect->index < 0 || is_nearer(&all[rank], suspect))) {
-            *suspect = all[rank];
+        if (all[rank].index >= 0 && (candidate->index < 0 || is_nearer(&all[rank], candidate))) {
+            *candidate = all[rank];
         }
     }
     free(all);
@@ -42,11 +56,11 @@ static Status nearest_of_all(World *world, Suspect *suspect)
 }
 
 static Status find_pair(World *world, const Bodies *bodies, Gravity gravity, int64_t culprit,
-                        Suspect pair[2])
+                        Candidate pair[2])
 {
-    pair[0] = pair[1] = (Suspect){.index = -1, .distance = INFINITY};
+    pair[0] = pair[1] = (Candidate){.index = -1, .distance = INFINITY};
     if (range_holds(bodies->range, culprit)) {
-        pair[0] = suspect_at(bodies, culprit - bodies->range.first, 0, 0);
+        pair[0] = candidate_at(bodies, culprit - bodies->range.first, 0, 0);
     }
     TRY(nearest_of_all(world, &pair[0]));
 
@@ -55,7 +69,7 @@ static Status find_pair(World *world, const Bodies *bodies, Gravity gravity, int
         int64_t index = bodies->range.first + i;
         double softening = gravity_pair_softening(softening_of(&gravity.softenings, culprit),
                                                   softening_of(&gravity.softenings, index));
-        Suspect other = suspect_at(bodies, i, distance, softening);
+        Candidate other = candidate_at(bodies, i, distance, softening);
         if (index != culprit && is_nearer(&other, &pair[1])) {
             pair[1] = other;
         }
@@ -66,7 +80,7 @@ static Status find_pair(World *world, const Bodies *bodies, Gravity gravity, int
 /* The pair's forces fail with any third body that is too far for the arithmetic, so the farthest
  * body is worth a look before the nearest two are blamed. */
 static Status check_extent(World *world, const Bodies *bodies, Gravity gravity,
-                           const Suspect pair[2])
+                           const Candidate pair[2])
 {
     double range = gravity.precision == PRECISION_SINGLE ? 1e15 : 1e100;
     double size = fmax(pair[1].distance, pair[1].softening);
@@ -86,10 +100,10 @@ static Status check_extent(World *world, const Bodies *bodies, Gravity gravity,
     return world_agree(world, status);
 }
 
-static Status blame(const Suspect pair[2], Gravity gravity)
+static Status describe_pair(const Candidate pair[2], Gravity gravity)
 {
-    const Suspect *first = &pair[pair[1].index < pair[0].index];
-    const Suspect *second = &pair[pair[1].index > pair[0].index];
+    const Candidate *first = &pair[pair[1].index < pair[0].index];
+    const Candidate *second = &pair[pair[1].index > pair[0].index];
     char names[160];
     snprintf(names, sizeof names,
              "bodies %" PRId64 " and %" PRId64 " (ids %" PRIu64 " and %" PRIu64 ")",
@@ -109,27 +123,28 @@ static Status blame(const Suspect pair[2], Gravity gravity)
         return failure("%s are at the same point (%g, %g, %g); %s", names, x[0], x[1], x[2],
                        remedy);
     }
-    return failure(
-        "%s are only %.3g apart, too close to compute with; %s%s", names, pair[1].distance, remedy,
-        gravity.precision == PRECISION_SINGLE && gravity.accuracy == 0 ? ", or --precision double"
-                                                                       : "");
+    return failure("%s are only %.3g apart, too close to compute with; %s%s", names,
+                   pair[1].distance, remedy,
+                   gravity.precision == PRECISION_SINGLE && !solver_approximates(gravity.solver)
+                       ? ", or --precision double"
+                       : "");
 }
 
 static Status explain(World *world, const Bodies *bodies, Gravity gravity, ForceOutcome outcome)
 {
     TRY(world_agree(world, bodies_check_state(bodies)));
-    if (outcome.verdict == SCALE_TOO_FAINT) {
+    if (outcome.verdict == FORCES_TOO_FAINT) {
         return failure("most bodies' forces are too weak to compute beside the total mass%s",
                        gravity.precision == PRECISION_SINGLE ? "; use --precision double" : "");
     }
-    Suspect pair[2];
+    Candidate pair[2];
     TRY(find_pair(world, bodies, gravity, outcome.culprit, pair));
-    TRY(gravity.box > 0 ? OK : check_extent(world, bodies, gravity, pair));
-    return blame(pair, gravity);
+    TRY(gravity_is_periodic(gravity) ? OK : check_extent(world, bodies, gravity, pair));
+    return describe_pair(pair, gravity);
 }
 
-Status collision_explain(World *world, const Bodies *bodies, Gravity gravity, ForceOutcome outcome,
-                         ExitCode code)
+Status diagnose_failed_forces(World *world, const Bodies *bodies, Gravity gravity,
+                              ForceOutcome outcome, ExitCode code)
 {
     Status status = explain(world, bodies, gravity, outcome);
     status->code = code;

@@ -1,8 +1,12 @@
-/* Says in the user's terms why forces could not be evaluated. */
+/* Finds out why forces could not be evaluated, and says it in the user's terms. */
 #pragma once
 
-#include "nbody/gravity/direct/direct.h"
+#include "nbody/gravity/gravity.h"
+
+/* Collective. Makes the first body whose force or potential is not finite the culprit, if there is
+ * one. */
+Status find_infinite_force(ParticleStore *store, ForceOutcome *outcome);
 
 /* Collective; always fails. `bodies` are this rank's. */
-Status collision_explain(World *world, const Bodies *bodies, Gravity gravity, ForceOutcome outcome,
-                         ExitCode code);
+Status diagnose_failed_forces(World *world, const Bodies *bodies, Gravity gravity,
+                              ForceOutcome outcome, ExitCode code);

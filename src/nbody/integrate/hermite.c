@@ -2,9 +2,12 @@
 
 #include "base/host.h"
 #include "kernels/integrate/table.h"
+#include "nbody/system.h"
+#include "runtime/exact.h"
 #include <inttypes.h>
 #include <stdlib.h>
 
+/* So that one collective can share a field of all bodies. */
 enum { MOST_BODIES = 1 << 24 };
 
 /* A round should outlast its launches, but its message has a fixed size, and so have its sums. Up
@@ -14,32 +17,21 @@ enum { GPU_ROUND = 4096, CPU_ROUND = 256, MOST_PARTIAL_SUMS = 1 << 21 };
 /* Rounds that are queued before the host looks at the clock. */
 enum { LONGEST_BATCH = 32 };
 
-/* One allocation has what a step changes: position, velocity, acceleration, jerk and wish. Then
- * comes the mass. */
+/* One allocation has what a step changes: position, velocity, acceleration, jerk and desired step.
+ * Then comes the mass. */
 enum { MOVING_VALUES = 13 };
 
-struct Hermite {
+enum { CARRIED_ACCELERATION, CARRIED_JERK, CARRIED_STEP };
+
+typedef struct {
     Runtime *runtime;
     HermiteJob job;
     HermiteClock *clock_on_host;
-    HermiteCounts counts;
+    int64_t *offsets;      /* of the ranks' runs of bodies */
     double *earlier_state; /* these two are from the start of the last whole step */
-    HermiteCounts earlier_counts;
+    int64_t earlier_counts[STEP_COUNT_LIMIT];
     bool has_warned;
-};
-
-static const Field FIELDS[] = {
-    {"BlockSteps", VALUE_INTEGER, 1, offsetof(HermiteCounts, block_steps)},
-    {"BodySteps", VALUE_INTEGER, 1, offsetof(HermiteCounts, body_steps)},
-    {0},
-};
-
-Status hermite_check_count(int64_t bodies)
-{
-    return bodies > MOST_BODIES ? bad_input("Hermite steps take at most %d bodies, not %" PRId64,
-                                            MOST_BODIES, bodies)
-                                : OK;
-}
+} Hermite;
 
 /* Returns their number. `tiles` may be NULL. */
 static int64_t cut_tiles(const Softenings *softenings, int64_t bodies, HermiteTile *tiles)
@@ -55,13 +47,13 @@ static int64_t cut_tiles(const Softenings *softenings, int64_t bodies, HermiteTi
     return count;
 }
 
-static HermiteJob plan(DeviceKind device, Gravity gravity, int64_t bodies, int ranks)
+static HermiteJob plan(DeviceKind device, SystemSpec spec, int ranks)
 {
-    HermiteJob job = {.count = bodies,
+    HermiteJob job = {.count = spec.bodies,
                       .ranks = ranks,
-                      .constant = gravity.constant,
-                      .eta = gravity.eta,
-                      .tile_count = cut_tiles(&gravity.softenings, bodies, NULL)};
+                      .constant = spec.gravity.constant,
+                      .eta = spec.eta,
+                      .tile_count = cut_tiles(&spec.gravity.softenings, spec.bodies, NULL)};
     int64_t most = size_min((device == DEVICE_GPU ? GPU_ROUND : CPU_ROUND) / size_min(ranks, 4),
                             MOST_PARTIAL_SUMS / size_max(job.tile_count, 1));
     job.capacity = size_min(most, hermite_most_targets(&job));
@@ -71,11 +63,6 @@ static HermiteJob plan(DeviceKind device, Gravity gravity, int64_t bodies, int r
 static int64_t moving_bytes(const HermiteJob *job)
 {
     return BYTES_OF(double[MOVING_VALUES], job->count);
-}
-
-static int64_t state_bytes(const HermiteJob *job)
-{
-    return moving_bytes(job) + BYTES_OF(double, job->count);
 }
 
 static int64_t message_bytes(const HermiteJob *job)
@@ -88,21 +75,32 @@ static int64_t rounds_for_all(const HermiteJob *job)
     return size_divide_up(hermite_most_targets(job), job->capacity);
 }
 
-void hermite_add_needs(DeviceKind device, Gravity gravity, Needs *needs)
+static void take_arrays(Memory *memory, Hermite *hermite)
 {
-    HermiteJob job = plan(device, gravity, needs->slabs.elements, needs->slabs.ranks);
-    needs->device_bytes +=
-        (double)(state_bytes(&job) + moving_bytes(&job) + BYTES_OF(int32_t, job.count) +
-                 BYTES_OF(HermiteTile, job.tile_count) + hermite_source_bytes(&job) +
-                 BYTES_OF(HermiteTarget, hermite_most_targets(&job)) + hermite_partial_bytes(&job) +
-                 job.ranks * message_bytes(&job));
+    HermiteJob *job = &hermite->job;
+    memory_take_zeroed(memory, (double)job->count, sizeof(double[MOVING_VALUES + 1]),
+                       &job->position);
+    MEMORY_TAKE(memory, hermite->earlier_state, MOVING_VALUES * job->count);
+    MEMORY_TAKE(memory, job->level, job->count);
+    MEMORY_TAKE(memory, job->clock, 1);
+    MEMORY_TAKE(memory, job->tiles, job->tile_count);
+    MEMORY_TAKE(memory, job->targets, hermite_most_targets(job));
+    memory_take(memory, (double)hermite_source_bytes(job), 1, &job->sources);
+    memory_take(memory, (double)hermite_partial_bytes(job), 1, &job->partial);
+    memory_take_zeroed(memory, job->ranks, (size_t)message_bytes(job), &job->forces);
 }
 
-StepCost hermite_load(DeviceKind device, Gravity gravity, int64_t bodies, int ranks)
+static void count_memory(Memory *memory, DeviceKind device, SystemSpec spec)
 {
-    HermiteJob job = plan(device, gravity, bodies, ranks);
-    return (StepCost){.work = (double)bodies * (double)hermite_most_targets(&job),
-                      .mean_work = (double)bodies * (double)bodies / ranks,
+    take_arrays(memory, &(Hermite){.job = plan(device, spec, memory->ranks)});
+}
+
+/* The least that a whole step takes: one block step of all bodies. Work is ordered pairs. */
+static StepCost step_cost(DeviceKind device, SystemSpec spec, int ranks)
+{
+    HermiteJob job = plan(device, spec, ranks);
+    return (StepCost){.work = (double)job.count * (double)hermite_most_targets(&job),
+                      .mean_work = (double)job.count * (double)job.count / ranks,
                       .collectives = ranks > 1 ? (double)rounds_for_all(&job) : 0};
 }
 
@@ -112,66 +110,62 @@ static Status upload_tiles(Runtime *runtime, const Softenings *softenings, Hermi
     TRY(ALLOCATE(tiles, job->tile_count));
     cut_tiles(softenings, job->count, tiles);
     Status status =
-        runtime_upload(runtime, tiles, BYTES_OF(HermiteTile, job->tile_count), &job->tiles);
+        runtime_copy_in(runtime, job->tiles, tiles, BYTES_OF(HermiteTile, job->tile_count));
     free(tiles);
     return status;
 }
 
-Status hermite_create(Runtime *runtime, int64_t bodies, Gravity gravity, Hermite **created)
+static Status create(System *system)
 {
-    TRY(ALLOCATE(*created, 1));
-    Hermite *hermite = *created;
-    Device *device = runtime->device;
+    TRY(host_allocate(1, sizeof(Hermite), &system->integrator_state));
+    Hermite *hermite = system->integrator_state;
+    Runtime *runtime = hermite->runtime = system->runtime;
     HermiteJob *job = &hermite->job;
-    hermite->runtime = runtime;
-    *job = plan(device->kind, gravity, bodies, runtime->world->size);
+    int64_t bodies = system->particles.slabs.elements;
+    SystemSpec spec = {bodies, system->gravity, system->integrator, system->eta};
+    *job = plan(runtime->device->kind, spec, runtime->world->size);
     job->rank = runtime->world->rank;
+    take_arrays(&system->memory, hermite);
+    TRY(memory_check(&system->memory));
 
-    TRY(runtime_allocate_zeroed(runtime, state_bytes(job), &job->position));
     job->velocity = job->position + 3 * bodies;
     job->acceleration = job->velocity + 3 * bodies;
     job->jerk = job->acceleration + 3 * bodies;
-    job->wish = job->jerk + 3 * bodies;
-    job->mass = job->wish + bodies;
-    TRY(device_allocate(device, moving_bytes(job), &hermite->earlier_state));
-    TRY(device_allocate(device, BYTES_OF(int32_t, bodies), &job->level));
-    TRY(device_allocate(device, sizeof(HermiteClock), &job->clock));
-    TRY(device_allocate_pinned(device, sizeof(HermiteClock), &hermite->clock_on_host));
-    TRY(device_allocate(device, hermite_source_bytes(job), &job->sources));
-    TRY(device_allocate(device, BYTES_OF(HermiteTarget, hermite_most_targets(job)), &job->targets));
-    TRY(device_allocate(device, hermite_partial_bytes(job), &job->partial));
-    TRY(runtime_allocate_zeroed(runtime, job->ranks * message_bytes(job), &job->forces));
-    return upload_tiles(runtime, &gravity.softenings, job);
+    job->desired_step = job->jerk + 3 * bodies;
+    job->mass = job->desired_step + bodies;
+    TRY(slabs_offsets(system->particles.slabs, &hermite->offsets));
+    TRY(device_allocate_pinned(runtime->device, sizeof(HermiteClock), &hermite->clock_on_host));
+    return upload_tiles(runtime, &system->gravity.softenings, job);
 }
 
-void hermite_destroy(Hermite *hermite)
+static void destroy(System *system)
 {
-    if (!hermite) {
-        return;
-    }
-    const HermiteJob *job = &hermite->job;
-    DEVICE_RELEASE(hermite->runtime->device, job->position, job->level, job->clock, job->tiles,
-                   job->sources, job->targets, job->partial, job->forces, hermite->earlier_state);
-    device_release_pinned(hermite->runtime->device, hermite->clock_on_host);
+    Hermite *hermite = system->integrator_state;
+    device_release_pinned(system->runtime->device, hermite->clock_on_host);
+    free(hermite->offsets);
     free(hermite);
 }
 
-/* `all` is zero so far, so adding the ranks' bits gathers their slabs. */
-static Status spread(Hermite *hermite, Range slab, int64_t columns, const double *own, double *all)
+/* From each host's run of bodies to all devices. */
+static Status share_field(const System *system, int64_t columns, const double *own, double *all)
 {
-    Runtime *runtime = hermite->runtime;
-    TRY(stream_copy(runtime->compute, all + columns * slab.first, own,
-                    columns * BYTES_OF(double, slab.count)));
-    TRY(comm_reduce(runtime->comm, runtime->compute, (int64_t *)all, columns * hermite->job.count,
-                    REDUCE_SUM));
+    const Hermite *hermite = system->integrator_state;
+    Runtime *runtime = system->runtime;
+    Range slab = system->particles.host.range;
+    int64_t item_bytes = BYTES_OF(double, columns);
+    TRY(stream_copy(runtime->compute, all + columns * slab.first, own, slab.count * item_bytes));
+    TRY(comm_all_gather_v(runtime->comm, runtime->compute, all, item_bytes, hermite->offsets));
     return runtime_synchronize(runtime);
 }
 
-Status hermite_start(Hermite *hermite, const Bodies *slab)
+static Status start(System *system)
 {
-    TRY(spread(hermite, slab->range, 3, slab->position, hermite->job.position));
-    TRY(spread(hermite, slab->range, 3, slab->velocity, hermite->job.velocity));
-    return spread(hermite, slab->range, 1, slab->mass, hermite->job.mass);
+    TRY(world_agree(system->runtime->world, create(system)));
+    const HermiteJob *job = &((const Hermite *)system->integrator_state)->job;
+    const Bodies *host = &system->particles.host;
+    TRY(share_field(system, 3, host->position, job->position));
+    TRY(share_field(system, 3, host->velocity, job->velocity));
+    return share_field(system, 1, host->mass, job->mass);
 }
 
 static Status queue_round(Hermite *hermite)
@@ -212,8 +206,9 @@ static void warn_of_long_step(Hermite *hermite, double seconds)
 }
 
 /* Leaves the last clock on the host. */
-static Status run_blocks(Hermite *hermite, double span, StopControl *stop_control)
+static Status run_blocks(System *system, double span)
 {
+    Hermite *hermite = system->integrator_state;
     Runtime *runtime = hermite->runtime;
     Stream *compute = runtime->compute;
     HermiteJob *job = &hermite->job;
@@ -225,7 +220,7 @@ static Status run_blocks(Hermite *hermite, double span, StopControl *stop_contro
     TRY(integrate_kernels(runtime->device).hermite_advance(compute, job));
     TRY(span_end(compute));
 
-    double start = host_seconds();
+    double started = host_seconds();
     int64_t batch = 1;
     do {
         for (int64_t round = 0; round < batch; round++) {
@@ -233,100 +228,116 @@ static Status run_blocks(Hermite *hermite, double span, StopControl *stop_contro
         }
         TRY(stream_copy(compute, hermite->clock_on_host, job->clock, sizeof *clock));
         TRY(runtime_synchronize(runtime));
-        warn_of_long_step(hermite, host_seconds() - start);
+        warn_of_long_step(hermite, host_seconds() - started);
         batch = size_min(rounds_ahead(job, clock), LONGEST_BATCH);
-        TRY(stop_control && clock->phase < HERMITE_HALTING ? stop_control_within_lap(stop_control)
-                                                           : OK);
-    } while (clock->phase != HERMITE_OVER && !stop_control_has_interrupted(stop_control));
-    hermite->counts.block_steps += clock->block_steps;
-    hermite->counts.body_steps += clock->body_steps;
+        TRY(clock->phase < HERMITE_HALTING ? system_poll_interrupt(system) : OK);
+    } while (clock->phase != HERMITE_OVER && !system->is_interrupted);
+
+    system->step_counts[HERMITE_BLOCK_STEPS] += clock->block_steps;
+    system->step_counts[HERMITE_BODY_STEPS] += clock->body_steps;
     return OK;
 }
 
-Status hermite_undo(Hermite *hermite)
+static Status undo(System *system)
 {
-    hermite->counts = hermite->earlier_counts;
-    return stream_copy(hermite->runtime->compute, hermite->job.position, hermite->earlier_state,
+    Hermite *hermite = system->integrator_state;
+    memcpy(system->step_counts, hermite->earlier_counts, sizeof hermite->earlier_counts);
+    return stream_copy(system->runtime->compute, hermite->job.position, hermite->earlier_state,
                        moving_bytes(&hermite->job));
 }
 
-Status hermite_step(Hermite *hermite, double dt, StopControl *stop_control, const Bodies *slab,
-                    ForceOutcome *outcome)
+static Status update_store(System *system)
 {
-    Stream *compute = hermite->runtime->compute;
+    const HermiteJob *job = &((const Hermite *)system->integrator_state)->job;
+    const ParticleArrays *store = &system->particles.arrays;
+    Stream *compute = system->runtime->compute;
+    Range slab = system->particles.host.range;
+    int64_t bytes = BYTES_OF(double[3], slab.count);
+    TRY(stream_copy(compute, store->position, job->position + 3 * slab.first, bytes));
+    TRY(stream_copy(compute, store->velocity, job->velocity + 3 * slab.first, bytes));
+    return stream_copy(compute, store->acceleration, job->acceleration + 3 * slab.first, bytes);
+}
+
+/* If a body's step shrinks without end, the store gets the positions of that moment. */
+static Status take_step(System *system, Step step, bool with_potential)
+{
+    (void)with_potential;
+    Hermite *hermite = system->integrator_state;
     const HermiteJob *job = &hermite->job;
-    const HermiteClock *clock = hermite->clock_on_host;
-    hermite->earlier_counts = hermite->counts;
-    TRY(stream_copy(compute, hermite->earlier_state, job->position, moving_bytes(job)));
+    memcpy(hermite->earlier_counts, system->step_counts, sizeof hermite->earlier_counts);
+    TRY(stream_copy(system->runtime->compute, hermite->earlier_state, job->position,
+                    moving_bytes(job)));
 
-    TRY(hermite->counts.block_steps == 0 ? run_blocks(hermite, 0, stop_control) : OK);
-    TRY(stop_control_has_interrupted(stop_control) ? OK : run_blocks(hermite, dt, stop_control));
-    if (stop_control_has_interrupted(stop_control)) {
-        log_note(&hermite->runtime->world->log,
+    TRY(system->step_counts[HERMITE_BLOCK_STEPS] == 0 ? run_blocks(system, 0) : OK);
+    TRY(system->is_interrupted ? OK : run_blocks(system, step.dt));
+    if (system->is_interrupted) {
+        log_note(&system->runtime->world->log,
                  "Giving up the step under way, which the next launch takes from its start");
-        *outcome = (ForceOutcome){.verdict = SCALE_FITS};
-        return hermite_undo(hermite);
+        return undo(system);
     }
-    *outcome =
-        (ForceOutcome){clock->fault ? SCALE_TOO_CLOSE : SCALE_FITS, job->count - clock->fault};
-
-    int64_t first = 3 * slab->range.first;
-    int64_t bytes = BYTES_OF(double[3], slab->range.count);
-    TRY(stream_copy(compute, slab->position, job->position + first, bytes));
-    TRY(stream_copy(compute, slab->velocity, job->velocity + first, bytes));
-    return stream_copy(compute, slab->acceleration, job->acceleration + first, bytes);
+    TRY(update_store(system));
+    int64_t fault = hermite->clock_on_host->fault;
+    ForceOutcome outcome = {fault ? FORCES_TOO_CLOSE : FORCES_GOOD, job->count - fault};
+    return status_at(system_check_forces(system, outcome), "a body's step shrinks without end");
 }
 
-HermiteCounts hermite_counts(const Hermite *hermite)
+/* The longest Hermite step only sets how often the bodies meet: 20 times for each radian of a
+ * typical orbit, whose rate is the geometric mean of |a| / sqrt |phi|. */
+static Status rate_of_orbits(const System *system, double *rate)
 {
-    return hermite->counts;
-}
-
-typedef struct {
-    Array each[3];
-} Arrays;
-
-/* Their data is that of all bodies, and not yet of the slab's. */
-static Arrays arrays_of(const HermiteJob *job, Range slab)
-{
-    return (Arrays){{
-        {"Accelerations", VALUE_REAL, 3, job->count, slab, job->acceleration, true},
-        {"Jerks", VALUE_REAL, 3, job->count, slab, job->jerk, true},
-        {"TimeSteps", VALUE_REAL, 1, job->count, slab, job->wish, true},
-    }};
-}
-
-Status hermite_save(const Hermite *hermite, Range slab, CheckpointContents *contents)
-{
-    Arrays arrays = arrays_of(&hermite->job, slab);
-    for (int a = 0; a < COUNT_OF(arrays.each); a++) {
-        Array array = arrays.each[a];
-        array.data = (double *)array.data + array.columns * slab.first;
-        TRY(checkpoint_add_array(contents, array));
+    const Bodies *own = &system->particles.host;
+    ExactSum sums[2] = {0};
+    for (int64_t i = 0; i < own->range.count; i++) {
+        double acceleration = length_of(&own->acceleration[3 * i]);
+        double turning = acceleration / sqrt(-own->potential[i]);
+        if (isnormal(turning)) {
+            exact_sum_add(&sums[0], log(turning));
+            exact_sum_add(&sums[1], 1);
+        }
     }
-    contents->version = CHECKPOINT_WITH_HERMITE;
-    return checkpoint_add_fields(contents, FIELDS, &hermite->counts);
+    double totals[2];
+    TRY(exact_totals(system->runtime->world, sums, 2, totals));
+    *rate = totals[1] > 0 ? 20 * exp(totals[0] / totals[1]) : 0;
+    return OK;
 }
 
-static Status resume_through(Hermite *hermite, Range slab, Checkpoint *checkpoint, double *own)
+static double *all_values(const System *system, int field)
 {
-    World *world = hermite->runtime->world;
-    Arrays arrays = arrays_of(&hermite->job, slab);
-    for (int a = 0; a < COUNT_OF(arrays.each); a++) {
-        Array array = arrays.each[a];
-        array.data = own;
-        TRY(world_agree(world, checkpoint_read_array(checkpoint, array)));
-        TRY(spread(hermite, slab, array.columns, own, arrays.each[a].data));
-    }
-    return world_agree(world, checkpoint_read_fields(checkpoint, FIELDS, &hermite->counts));
+    const HermiteJob *job = &((const Hermite *)system->integrator_state)->job;
+    return field == CARRIED_ACCELERATION ? job->acceleration
+           : field == CARRIED_JERK       ? job->jerk
+                                         : job->desired_step;
 }
 
-Status hermite_resume(Hermite *hermite, Range slab, Checkpoint *checkpoint)
+static double *carried_values(const System *system, int field)
 {
-    double *own = NULL;
-    Status status = world_agree(hermite->runtime->world, ALLOCATE(own, 3 * slab.count));
-    status = status ? status : resume_through(hermite, slab, checkpoint, own);
-    status = runtime_drain(hermite->runtime, status);
-    free(own);
-    return status;
+    int columns = system->integrator->carried[field].columns;
+    return all_values(system, field) + columns * system->particles.host.range.first;
 }
+
+static Status set_carried(System *system, int field, const double *values)
+{
+    return share_field(system, system->integrator->carried[field].columns, values,
+                       all_values(system, field));
+}
+
+const Integrator HERMITE_INTEGRATOR = {
+    .step = take_step,
+    .needs_direct_double = true,
+    .most_bodies = MOST_BODIES,
+    .title = "Hermite",
+    .usual_eta = 0.02,
+    .usual_rate = rate_of_orbits,
+    .start = start,
+    .destroy = destroy,
+    .undo = undo,
+    .count_memory = count_memory,
+    .step_cost = step_cost,
+    .counts = {[HERMITE_BLOCK_STEPS] = {"BlockSteps", "block_steps"},
+               [HERMITE_BODY_STEPS] = {"BodySteps", "body_steps"}},
+    .carried = {[CARRIED_ACCELERATION] = {"Accelerations", 3},
+                [CARRIED_JERK] = {"Jerks", 3},
+                [CARRIED_STEP] = {"TimeSteps", 1}},
+    .carried_values = carried_values,
+    .set_carried = set_carried,
+};

@@ -1,7 +1,6 @@
 #include "nbody/integrate/time_step.h"
 
 #include "base/quantity.h"
-#include "runtime/exact.h"
 
 #include <stdlib.h>
 
@@ -29,8 +28,8 @@ static double pair_rate(const Body *a, const Body *b, Gravity gravity)
 
 static Status rate_of_few(System *system, double *rate)
 {
-    const Bodies *own = &system->host;
-    int64_t count = system->slabs.elements;
+    const Bodies *own = &system->particles.host;
+    int64_t count = system->particles.slabs.elements;
     Body *all;
     TRY(ALLOCATE(all, count));
     for (int64_t i = 0; i < own->range.count; i++) {
@@ -40,9 +39,11 @@ static Status rate_of_few(System *system, double *rate)
         body->mass = own->mass[i];
         body->softening = softening_of(&system->gravity.softenings, own->range.first + i);
     }
-    /* Each body is zero on all ranks but one, so adding their bits gathers them. */
-    Status status = world_reduce(system->runtime->world, (int64_t *)all,
-                                 (int)count * (int)(sizeof *all / sizeof(int64_t)), REDUCE_SUM);
+    int64_t *offsets = NULL;
+    Status status = slabs_offsets(system->particles.slabs, &offsets);
+    status =
+        status ? status : world_all_gather_v(system->runtime->world, all, sizeof *all, offsets);
+    free(offsets);
     for (int64_t i = own->range.first; i < range_end(own->range); i++) {
         for (int64_t j = 0; j < i; j++) {
             *rate = fmax(*rate, pair_rate(&all[i], &all[j], system->gravity));
@@ -56,7 +57,7 @@ static Status rate_of_few(System *system, double *rate)
  * the potential allows. */
 static double rate_of_many(const System *system)
 {
-    const Bodies *own = &system->host;
+    const Bodies *own = &system->particles.host;
     double rate = 0;
     for (int64_t i = 0; i < own->range.count; i++) {
         double softening = softening_of(&system->gravity.softenings, own->range.first + i);
@@ -71,7 +72,7 @@ static double rate_of_many(const System *system)
  * softening allows, so that sets the steps for each Hubble time. */
 static double rate_of_haloes(const System *system)
 {
-    double spacing = system->gravity.box / cbrt((double)system->slabs.elements);
+    double spacing = system->gravity.box / cbrt((double)system->particles.slabs.elements);
     return 4.9 * fmin(fmax(10, spacing / system->gravity.softening), 1000);
 }
 
@@ -79,16 +80,17 @@ static double rate_of_haloes(const System *system)
 static double hubble_rate(const System *system)
 {
     Gravity gravity = system->gravity;
-    return sqrt(8 * M_PI / 3 * gravity.constant * system->total_mass / gravity.box) / gravity.box;
+    return sqrt(8 * M_PI / 3 * gravity.constant * system->particles.total_mass / gravity.box) /
+           gravity.box;
 }
 
 /* A box that has haloes already may ask for a shorter step. */
 static double rate_of_expansion(const System *system)
 {
-    const Bodies *own = &system->host;
+    const Bodies *own = &system->particles.host;
     Gravity gravity = system->gravity;
     double a = system->epoch.scale_factor;
-    double spacing = gravity.box / cbrt((double)system->slabs.elements);
+    double spacing = gravity.box / cbrt((double)system->particles.slabs.elements);
     double softening = fmax(gravity.softening, spacing / 1000);
     double strongest = 0;
     for (int64_t i = 0; i < own->range.count; i++) {
@@ -98,42 +100,22 @@ static double rate_of_expansion(const System *system)
     return fmax(rate_of_haloes(system), falling);
 }
 
-/* The longest Hermite step only sets how often the bodies meet: 20 times for each radian of a
- * typical orbit, whose rate is the geometric mean of |a| / sqrt |phi|. */
-static Status rate_of_orbits(const System *system, double *rate)
-{
-    const Bodies *own = &system->host;
-    ExactSum sums[2] = {0};
-    for (int64_t i = 0; i < own->range.count; i++) {
-        double acceleration = length_of(&own->acceleration[3 * i]);
-        double turning = acceleration / sqrt(-own->potential[i]);
-        if (isnormal(turning)) {
-            exact_sum_add(&sums[0], log(turning));
-            exact_sum_add(&sums[1], 1);
-        }
-    }
-    double totals[2];
-    TRY(exact_totals(system->runtime->world, sums, 2, totals));
-    *rate = totals[1] > 0 ? 20 * exp(totals[0] / totals[1]) : 0;
-    return OK;
-}
-
 Status time_step_choose(System *system, double *dt)
 {
     TRY(system_download(system, true));
     double rate = 0;
     if (expansion_is_on(system->gravity.expansion)) {
         rate = rate_of_expansion(system);
-    } else if (system->hermite) {
-        TRY(rate_of_orbits(system, &rate));
-    } else if (system->slabs.elements <= FEW_BODIES) {
+    } else if (system->integrator->usual_rate) {
+        TRY(system->integrator->usual_rate(system, &rate));
+    } else if (system->particles.slabs.elements <= FEW_BODIES) {
         TRY(rate_of_few(system, &rate));
     } else {
         double totals[INVARIANT_COUNT];
         TRY(system_measure(system, totals));
         bool will_collapse = 4 * totals[INVARIANT_KINETIC] < -totals[INVARIANT_POTENTIAL];
         rate = rate_of_many(system) * (will_collapse ? 4 : 1);
-        if (system->gravity.box > 0) {
+        if (gravity_is_periodic(system->gravity)) {
             rate = fmax(rate, rate_of_haloes(system) * hubble_rate(system));
         }
     }

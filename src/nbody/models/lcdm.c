@@ -7,7 +7,6 @@
 #include "kernels/treepm/table.h"
 #include "nbody/gravity/treepm/fourier.h"
 #include "nbody/gravity/treepm/split.h"
-#include "nbody/units.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -36,13 +35,13 @@ static double wave_of(const Lcdm *lcdm, int64_t square)
     return 2 * M_PI / lcdm->box_mpc * sqrt((double)square);
 }
 
-Status lcdm_open(const BodyHeader *header, SpectrumRecipe recipe, int64_t seed, Lcdm *lcdm)
+Status lcdm_plan(int64_t bodies, double box_mpc, int64_t seed, Lcdm *lcdm)
 {
-    *lcdm =
-        (Lcdm){.seed = seed, .box_mpc = header->box * UNITS[header->units].length_parsecs / 1e6};
-    TRY(lcdm_side(header->count, &lcdm->side));
-    return spectrum_make(recipe, header->cosmology, wave_of(lcdm, 1),
-                         wave_of(lcdm, last_square(lcdm)), &lcdm->spectrum);
+    *lcdm = (Lcdm){.seed = seed, .box_mpc = box_mpc};
+    TRY(lcdm_side(bodies, &lcdm->side));
+    lcdm->least_wave = wave_of(lcdm, 1);
+    lcdm->most_wave = wave_of(lcdm, last_square(lcdm));
+    return OK;
 }
 
 void lcdm_close(Lcdm *lcdm)
@@ -54,6 +53,7 @@ typedef struct {
     const Lcdm *lcdm;
     System *system;
     Growth growth;
+    Memory memory;
     Fourier fourier;
     ModesDerive derive;
     float *amplitudes; /* on the device */
@@ -86,7 +86,7 @@ static Status upload_amplitudes(Maker *maker)
 static Status prepare(Maker *maker)
 {
     int64_t plane = (int64_t)maker->lcdm->side * maker->lcdm->side;
-    TRY(fourier_create(maker->system->runtime, maker->lcdm->side, &maker->fourier));
+    TRY(fourier_create(&maker->memory, maker->lcdm->side, &maker->fourier));
     maker->points = (Range){maker->fourier.own.first * plane, maker->fourier.own.count * plane};
     Device *device = maker->system->runtime->device;
     int64_t bytes = BYTES_OF(float, maker->points.count);
@@ -156,15 +156,15 @@ static Status sum_minors(Maker *maker)
     return OK;
 }
 
-static Status address(const Maker *maker, ItemsByRank *parcels)
+static Status address(const Maker *maker, ItemsByRank *by_rank)
 {
-    Slabs homes = maker->system->slabs;
-    parcels->total = maker->points.count;
-    TRY(ALLOCATE(parcels->counts, homes.ranks));
-    TRY(host_allocate(parcels->total, sizeof(float), &parcels->items));
-    memcpy(parcels->items, maker->field, (size_t)parcels->total * sizeof(float));
+    Slabs homes = maker->system->particles.slabs;
+    by_rank->total = maker->points.count;
+    TRY(ALLOCATE(by_rank->counts, homes.ranks));
+    TRY(host_allocate(by_rank->total, sizeof(float), &by_rank->items));
+    memcpy(by_rank->items, maker->field, (size_t)by_rank->total * sizeof(float));
     for (int rank = 0; rank < homes.ranks; rank++) {
-        parcels->counts[rank] = range_overlap(maker->points, slabs_elements(homes, rank)).count;
+        by_rank->counts[rank] = range_overlap(maker->points, slabs_elements(homes, rank)).count;
     }
     return OK;
 }
@@ -185,16 +185,15 @@ static Status displace(Maker *maker, Order order, int axis)
     TRY(compute_field(maker, order, axis, NO_AXIS));
 
     World *world = system->runtime->world;
-    ItemsByRank parcels = {0};
-    Status status = world_agree(world, address(maker, &parcels));
-    status = status ? status : all_to_all_items(world, sizeof(float), &parcels);
-    for (int64_t i = 0; !status && i < parcels.total; i++) {
-        double shift = length * ((const float *)parcels.items)[i];
-        system->host.position[3 * i + axis] += shift;
-        system->host.velocity[3 * i + axis] += speed * shift;
+    ItemsByRank by_rank = {0};
+    Status status = world_agree(world, address(maker, &by_rank));
+    status = status ? status : all_to_all_items(world, sizeof(float), &by_rank);
+    for (int64_t i = 0; !status && i < by_rank.total; i++) {
+        double shift = length * ((const float *)by_rank.items)[i];
+        system->particles.host.position[3 * i + axis] += shift;
+        system->particles.host.velocity[3 * i + axis] += speed * shift;
     }
-    free(parcels.items);
-    free(parcels.counts);
+    items_by_rank_free(&by_rank);
     return status;
 }
 
@@ -215,7 +214,7 @@ static Status make(Maker *maker)
 {
     System *system = maker->system;
     TRY(world_agree(system->runtime->world, prepare(maker)));
-    lay_lattice(maker->lcdm->side, system->gravity, &system->host);
+    lay_lattice(maker->lcdm->side, system->gravity, &system->particles.host);
     TRY(sum_minors(maker));
     for (int axis = 0; axis < 3; axis++) {
         TRY(displace(maker, FIRST_ORDER, axis));
@@ -228,10 +227,12 @@ Status lcdm_make(const Lcdm *lcdm, System *system)
 {
     Maker maker = {.lcdm = lcdm,
                    .system = system,
+                   .memory.runtime = system->runtime,
                    .growth = cosmology_growth(system->gravity.expansion.cosmology,
                                               system->epoch.scale_factor)};
     Status status = runtime_drain(system->runtime, make(&maker));
     fourier_destroy(&maker.fourier);
+    memory_release(&maker.memory);
     device_release(system->runtime->device, maker.amplitudes);
     device_release_pinned(system->runtime->device, maker.field);
     free(maker.trace);

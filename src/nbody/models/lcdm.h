@@ -9,16 +9,17 @@ typedef struct {
     int side; /* of the lattice */
     int64_t seed;
     double box_mpc;
+    double least_wave; /* the spectrum must cover these k */
+    double most_wave;
     Spectrum spectrum;
 } Lcdm;
 
 /* The bodies along a side; refuses a count that is no cube. */
 Status lcdm_side(int64_t bodies, int *side);
 
-/* The header has the count, the box, the units and the cosmology. Call lcdm_close afterwards, also
- * if this fails. */
-Status lcdm_open(const BodyHeader *header, SpectrumRecipe recipe, int64_t seed, Lcdm *lcdm);
+/* Leaves `spectrum` for the caller to fill. Call lcdm_close afterwards, also if this fails. */
+Status lcdm_plan(int64_t bodies, double box_mpc, int64_t seed, Lcdm *lcdm);
 void lcdm_close(Lcdm *lcdm);
 
-/* Collective. Fills in system->host, at the epoch's scale factor. */
+/* Collective. Fills in system->particles.host, at the epoch's scale factor. */
 Status lcdm_make(const Lcdm *lcdm, System *system);

@@ -2,14 +2,11 @@
 
 #include "base/quantity.h"
 #include "nbody/models/random.h"
-#include "nbody/units.h"
 #include "runtime/exact.h"
 
 #include <math.h>
 
 const char *const MODEL_NAMES[] = {"plummer", "hernquist", "cube", "merger", "lcdm", NULL};
-
-enum { DISC_TYPE = 2 };
 
 typedef struct {
     double position[3];
@@ -94,7 +91,7 @@ static void make_cube(Model model, int64_t index, Random *random, Body *body)
 }
 
 /* Half of the bodies are light disc stars, which make the tails visible. */
-static int64_t merger_disc_count(int64_t count)
+int64_t merger_disc_count(int64_t count)
 {
     return count < 4 ? 0 : count / 2;
 }
@@ -165,17 +162,6 @@ static void (*const MAKERS[])(Model model, int64_t index, Random *random, Body *
 double model_softening(int64_t count)
 {
     return round_to_digits(0.5 * pow((double)count, -0.25), 2);
-}
-
-BodyHeader model_header(Model model)
-{
-    BodyHeader header = body_header_blank();
-    header.count = model.count;
-    header.of_type[DISC_TYPE] = model.kind == MODEL_MERGER ? merger_disc_count(model.count) : 0;
-    header.of_type[DEFAULT_BODY_TYPE] = model.count - header.of_type[DISC_TYPE];
-    header.units = model.kind == MODEL_LCDM ? UNITS_GADGET : UNITS_NBODY;
-    header.softening = model.kind == MODEL_LCDM ? NAN : model_softening(model.count);
-    return header;
 }
 
 void model_make(Model model, double gravity, Bodies *bodies)

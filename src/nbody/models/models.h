@@ -1,6 +1,6 @@
 /* Initial conditions that need no file. Each body is a function of the seed and its global index,
  * so any rank can make any of them. Total mass is 1, and lengths are in N-body units.
- * lcdm is the exception: it has only its header here, and the rest in lcdm.h. */
+ * lcdm is the exception: see lcdm.h. */
 #pragma once
 
 #include "comm/world.h"
@@ -19,7 +19,8 @@ typedef struct {
 /* A softening length that suits this many bodies in a system of about unit radius. */
 double model_softening(int64_t count);
 
-BodyHeader model_header(Model model);
+/* The last bodies of a merger, which are disc stars. */
+int64_t merger_disc_count(int64_t count);
 
 /* Makes bodies->range, with velocities for G = `gravity`. */
 void model_make(Model model, double gravity, Bodies *bodies);

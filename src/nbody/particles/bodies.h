@@ -1,9 +1,9 @@
-/* Bodies on the host, as readers fill them and writers take them.
+/* Bodies on the host, in the order of the input.
  *
  * A body's global index is its place in the input. */
 #pragma once
 
-#include "io/bodies/body_header.h"
+#include "base/sizes.h"
 
 /* A run of bodies. Vectors are x, y, z for each body. */
 typedef struct {

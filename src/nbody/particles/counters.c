@@ -3,36 +3,42 @@
 #include <stdlib.h>
 #include <string.h>
 
-Status tally_create(Runtime *runtime, int64_t capacity, Tally *tally)
+static Status allocate_on_host(int64_t capacity, Counters *counters)
 {
-    *tally = (Tally){.runtime = runtime};
-    int64_t bytes = BYTES_OF(int64_t, capacity);
-    TRY(ALLOCATE(tally->all, capacity));
-    TRY(runtime_allocate_zeroed(runtime, bytes, &tally->on_device));
-    return device_allocate_pinned(runtime->device, bytes, &tally->own);
+    TRY(ALLOCATE(counters->all, capacity));
+    return device_allocate_pinned(counters->runtime->device, BYTES_OF(int64_t, capacity),
+                                  &counters->own);
 }
 
-void tally_destroy(Tally *tally)
+void counters_take(Memory *memory, int64_t capacity, Counters *counters)
 {
-    if (tally->runtime) {
-        device_release(tally->runtime->device, tally->on_device);
-        device_release_pinned(tally->runtime->device, tally->own);
-        free(tally->all);
+    *counters = (Counters){.runtime = memory->runtime};
+    memory_take_zeroed(memory, (double)capacity, sizeof(int64_t), &counters->on_device);
+    if (memory->runtime && !memory->status) {
+        memory->status = allocate_on_host(capacity, counters);
     }
 }
 
-Status tally_fetch(Tally *tally, int64_t count)
+void counters_destroy(Counters *counters)
 {
-    Runtime *runtime = tally->runtime;
+    if (counters->runtime) {
+        device_release_pinned(counters->runtime->device, counters->own);
+        free(counters->all);
+    }
+}
+
+Status counters_fetch(Counters *counters, int64_t count)
+{
+    Runtime *runtime = counters->runtime;
     int64_t bytes = BYTES_OF(int64_t, count);
-    TRY(stream_copy(runtime->compute, tally->own, tally->on_device, bytes));
-    TRY(stream_zero(runtime->compute, tally->on_device, bytes));
+    TRY(stream_copy(runtime->compute, counters->own, counters->on_device, bytes));
+    TRY(stream_zero(runtime->compute, counters->on_device, bytes));
     return runtime_synchronize(runtime);
 }
 
-Status tally_collect(Tally *tally, int64_t count)
+Status counters_collect(Counters *counters, int64_t count)
 {
-    TRY(tally_fetch(tally, count));
-    memcpy(tally->all, tally->own, (size_t)count * sizeof(int64_t));
-    return world_reduce(tally->runtime->world, tally->all, (int)count, REDUCE_SUM);
+    TRY(counters_fetch(counters, count));
+    memcpy(counters->all, counters->own, (size_t)count * sizeof(int64_t));
+    return world_reduce(counters->runtime->world, counters->all, (int)count, REDUCE_SUM);
 }

@@ -1,20 +1,20 @@
 /* Integers that kernels add to, and that the hosts then add up over all ranks. */
 #pragma once
 
-#include "runtime/runtime.h"
+#include "runtime/memory.h"
 
 typedef struct {
     Runtime *runtime;
     int64_t *on_device;
     int64_t *own; /* as last collected */
     int64_t *all;
-} Tally;
+} Counters;
 
-/* Call tally_destroy afterwards, also if this fails, once the streams are idle. */
-Status tally_create(Runtime *runtime, int64_t capacity, Tally *tally);
-void tally_destroy(Tally *tally);
+/* As memory_take. Call counters_destroy afterwards, unless the memory only counts. */
+void counters_take(Memory *memory, int64_t capacity, Counters *counters);
+void counters_destroy(Counters *counters);
 
-/* Waits for the first `count`, and leaves zeros on the device. The first is not collective, and
+/* Both wait for the first `count`, and leave zeros on the device. The first is not collective, and
  * leaves `all` alone. */
-Status tally_fetch(Tally *tally, int64_t count);
-Status tally_collect(Tally *tally, int64_t count);
+Status counters_fetch(Counters *counters, int64_t count);
+Status counters_collect(Counters *counters, int64_t count);

@@ -10,17 +10,17 @@ enum { PIECE = 1 << 18 };
 typedef struct {
     Particle particle;
     Force force;
-} Traveller;
+} ParticleRecord;
 
-double homing_bytes(double particles)
+double input_order_bytes(double particles)
 {
-    return 3 * fmin(particles, PIECE) * sizeof(Traveller);
+    return 3 * fmin(particles, PIECE) * sizeof(ParticleRecord);
 }
 
-static Status upload_pieces(Swarm *swarm, const Bodies *host, Particle *piece)
+static Status upload_pieces(SortedParticles *sorted, const Bodies *host, Particle *piece)
 {
-    for (int64_t first = 0; first < swarm->count; first += PIECE) {
-        int64_t count = size_min(PIECE, swarm->count - first);
+    for (int64_t first = 0; first < sorted->count; first += PIECE) {
+        int64_t count = size_min(PIECE, sorted->count - first);
         for (int64_t i = first; i < first + count; i++) {
             Particle *particle = &piece[i - first];
             memcpy(particle->position, &host->position[3 * i], sizeof particle->position);
@@ -28,113 +28,113 @@ static Status upload_pieces(Swarm *swarm, const Bodies *host, Particle *piece)
             particle->mass = host->mass[i];
             particle->index = host->range.first + i;
         }
-        TRY(stream_copy(swarm->runtime->compute, (Particle *)swarm->particles.data + first, piece,
+        TRY(stream_copy(sorted->runtime->compute, (Particle *)sorted->particles.data + first, piece,
                         BYTES_OF(*piece, count)));
-        TRY(runtime_synchronize(swarm->runtime));
+        TRY(runtime_synchronize(sorted->runtime));
     }
     return OK;
 }
 
-Status homing_upload(Swarm *swarm, const Bodies *host)
+Status input_order_upload(SortedParticles *sorted, const Bodies *host)
 {
     Particle *piece;
-    TRY(swarm_replace(swarm, host->range.count));
-    TRY(ALLOCATE(piece, size_min(PIECE, swarm->count)));
-    Status status = runtime_drain(swarm->runtime, upload_pieces(swarm, host, piece));
+    TRY(sorted_replace(sorted, host->range.count));
+    TRY(ALLOCATE(piece, size_min(PIECE, sorted->count)));
+    Status status = runtime_drain(sorted->runtime, upload_pieces(sorted, host, piece));
     free(piece);
     return status;
 }
 
 typedef struct {
-    Swarm *swarm;
+    SortedParticles *sorted;
     int64_t bodies;
     Bodies *host;
     Particle *particles; /* of one piece */
     Force *forces;
     int64_t *next; /* for each rank */
-} Homing;
+} Download;
 
-static Status wrap(Homing *homing, int64_t count, ItemsByRank *parcels)
+static Status pack_records(Download *download, int64_t count, ItemsByRank *by_rank)
 {
-    int ranks = homing->swarm->runtime->world->size;
-    Range all = {0, homing->bodies};
-    TRY(ALLOCATE(parcels->counts, ranks));
-    TRY(host_allocate_large(count, sizeof(Traveller), &parcels->items));
+    int ranks = download->sorted->runtime->world->size;
+    Range all = {0, download->bodies};
+    TRY(ALLOCATE(by_rank->counts, ranks));
+    TRY(host_allocate_large(count, sizeof(ParticleRecord), &by_rank->items));
     for (int64_t i = 0; i < count; i++) {
-        parcels->counts[range_part_holding(all, ranks, homing->particles[i].index)]++;
+        by_rank->counts[range_part_holding(all, ranks, download->particles[i].index)]++;
     }
     for (int rank = 0; rank < ranks; rank++) {
-        homing->next[rank] = parcels->total;
-        parcels->total += parcels->counts[rank];
+        download->next[rank] = by_rank->total;
+        by_rank->total += by_rank->counts[rank];
     }
-    Traveller *travellers = parcels->items;
+    ParticleRecord *records = by_rank->items;
     for (int64_t i = 0; i < count; i++) {
-        int64_t home = range_part_holding(all, ranks, homing->particles[i].index);
-        travellers[homing->next[home]++] = (Traveller){homing->particles[i], homing->forces[i]};
+        int64_t home = range_part_holding(all, ranks, download->particles[i].index);
+        records[download->next[home]++] =
+            (ParticleRecord){download->particles[i], download->forces[i]};
     }
     return OK;
 }
 
-static void unwrap(const Homing *homing, ItemsByRank parcels)
+static void unpack_records(const Download *download, ItemsByRank by_rank)
 {
-    Bodies *host = homing->host;
-    const Traveller *travellers = parcels.items;
-    for (const Traveller *one = travellers; one < travellers + parcels.total; one++) {
+    Bodies *host = download->host;
+    const ParticleRecord *records = by_rank.items;
+    for (const ParticleRecord *one = records; one < records + by_rank.total; one++) {
         int64_t i = one->particle.index - host->range.first;
         for (int axis = 0; axis < 3; axis++) {
             host->position[3 * i + axis] = one->particle.position[axis];
             host->velocity[3 * i + axis] = one->particle.velocity[axis];
             host->acceleration[3 * i + axis] =
-                one->force.acceleration[axis] * homing->swarm->units.acceleration;
+                one->force.acceleration[axis] * download->sorted->units.acceleration;
         }
-        host->potential[i] = one->force.potential * homing->swarm->units.potential;
+        host->potential[i] = one->force.potential * download->sorted->units.potential;
     }
 }
 
-static Status send_piece(Homing *homing, Range piece)
+static Status send_piece(Download *download, Range piece)
 {
-    const Swarm *swarm = homing->swarm;
-    Runtime *runtime = swarm->runtime;
-    TRY(stream_copy(runtime->compute, homing->particles,
-                    (Particle *)swarm->particles.data + piece.first,
+    const SortedParticles *sorted = download->sorted;
+    Runtime *runtime = sorted->runtime;
+    TRY(stream_copy(runtime->compute, download->particles,
+                    (Particle *)sorted->particles.data + piece.first,
                     BYTES_OF(Particle, piece.count)));
-    TRY(stream_copy(runtime->compute, homing->forces, (Force *)swarm->forces.data + piece.first,
+    TRY(stream_copy(runtime->compute, download->forces, (Force *)sorted->forces.data + piece.first,
                     BYTES_OF(Force, piece.count)));
     TRY(runtime_synchronize(runtime));
 
-    ItemsByRank parcels = {0};
-    Status status = world_agree(runtime->world, wrap(homing, piece.count, &parcels));
-    status = status ? status : all_to_all_items(runtime->world, sizeof(Traveller), &parcels);
+    ItemsByRank by_rank = {0};
+    Status status = world_agree(runtime->world, pack_records(download, piece.count, &by_rank));
+    status = status ? status : all_to_all_items(runtime->world, sizeof(ParticleRecord), &by_rank);
     if (!status) {
-        unwrap(homing, parcels);
+        unpack_records(download, by_rank);
     }
-    free(parcels.items);
-    free(parcels.counts);
+    items_by_rank_free(&by_rank);
     return status;
 }
 
-static Status send_pieces(Homing *homing)
+static Status send_pieces(Download *download)
 {
-    World *world = homing->swarm->runtime->world;
-    int64_t count = homing->swarm->count;
+    World *world = download->sorted->runtime->world;
+    int64_t count = download->sorted->count;
     int64_t most = count;
-    TRY(ALLOCATE(homing->particles, size_min(PIECE, count)));
-    TRY(ALLOCATE(homing->forces, size_min(PIECE, count)));
-    TRY(ALLOCATE(homing->next, world->size));
+    TRY(ALLOCATE(download->particles, size_min(PIECE, count)));
+    TRY(ALLOCATE(download->forces, size_min(PIECE, count)));
+    TRY(ALLOCATE(download->next, world->size));
     TRY(world_reduce(world, &most, 1, REDUCE_MAX));
     for (int64_t first = 0; first < most; first += PIECE) {
         int64_t start = size_min(first, count);
-        TRY(send_piece(homing, (Range){start, size_min(PIECE, count - start)}));
+        TRY(send_piece(download, (Range){start, size_min(PIECE, count - start)}));
     }
     return OK;
 }
 
-Status homing_download(Swarm *swarm, int64_t bodies, Bodies *host)
+Status input_order_download(SortedParticles *sorted, int64_t bodies, Bodies *host)
 {
-    Homing homing = {.swarm = swarm, .bodies = bodies, .host = host};
-    Status status = runtime_drain(swarm->runtime, send_pieces(&homing));
-    free(homing.particles);
-    free(homing.forces);
-    free(homing.next);
+    Download download = {.sorted = sorted, .bodies = bodies, .host = host};
+    Status status = runtime_drain(sorted->runtime, send_pieces(&download));
+    free(download.particles);
+    free(download.forces);
+    free(download.next);
     return status;
 }

@@ -1,4 +1,4 @@
-/* Between a swarm's particles and the runs of bodies that the hosts keep in the input's order.
+/* Between the sorted particles and the runs of bodies that the hosts keep in the input's order.
  * Both ways go a bounded piece at a time. */
 #pragma once
 
@@ -6,10 +6,10 @@
 #include "nbody/particles/sorted.h"
 
 /* What the pieces take of a host's memory. */
-double homing_bytes(double particles);
+double input_order_bytes(double particles);
 
-/* The particles then have yet to settle. */
-Status homing_upload(Swarm *swarm, const Bodies *host);
+/* The particles then have yet to migrate and be sorted. */
+Status input_order_upload(SortedParticles *sorted, const Bodies *host);
 
-/* Collective. `host` is this rank's even part of `bodies`. */
-Status homing_download(Swarm *swarm, int64_t bodies, Bodies *host);
+/* Collective. Restores the input's order: `host` is this rank's even part of `bodies`. */
+Status input_order_download(SortedParticles *sorted, int64_t bodies, Bodies *host);

@@ -9,102 +9,116 @@ enum { KEY_BYTES = 2 * (sizeof(uint64_t) + sizeof(int32_t)) }; /* before a sort,
 
 _Static_assert(SORT_BYTES_EACH <= sizeof(Particle), "the spare particles are the sort's scratch");
 
-static int64_t particle_bytes(int64_t count)
+static void reserve_particles(Memory *memory, double count, Buffer *buffer)
 {
-    return BYTES_OF(Particle, count) + SORT_OWN_BYTES;
+    memory_reserve(memory, count * sizeof(Particle) + SORT_OWN_BYTES, 1, buffer);
 }
 
-double swarm_bytes(CellGrid grid, double particles, double cells)
+static void reserve_for_sort(Memory *memory, double count, double cells, SortedParticles *sorted)
 {
-    int64_t point_bytes = partition_point_bytes(&(Partition){.grid = grid});
-    return particles * ((double)point_bytes + 2 * sizeof(Particle) + sizeof(Force) + KEY_BYTES) +
-           cells * sizeof(int32_t) + 2 * SORT_OWN_BYTES;
+    reserve_particles(memory, count, &sorted->spare);
+    memory_reserve(memory, count, KEY_BYTES, &sorted->keys);
+    memory_reserve(memory, count, (size_t)partition_point_bytes(&sorted->partition),
+                   &sorted->points);
+    memory_reserve(memory, count, sizeof(Force), &sorted->forces);
+    memory_reserve(memory, cells + 1, sizeof(int32_t), &sorted->starts);
 }
 
-Status swarm_create(Runtime *runtime, CellGrid grid, double total_mass, int64_t own_counts,
-                    Swarm *swarm)
+void sorted_count_memory(Memory *memory, PartitionKind kind, double particles, double cells)
 {
-    *swarm = (Swarm){.runtime = runtime,
-                     .partition.grid = grid,
-                     .mass_scale = total_mass > 0 ? 1 / total_mass : 1,
-                     .census_count = census_bins(&grid) + 1 + own_counts};
-    TRY(ALLOCATE(swarm->cuts, runtime->world->size + 1));
-    return tally_create(runtime, swarm->census_count, &swarm->census);
+    SortedParticles sorted = {.partition.kind = kind};
+    reserve_particles(memory, particles, &sorted.particles);
+    reserve_for_sort(memory, particles, cells, &sorted);
 }
 
-void swarm_destroy(Swarm *swarm)
+Status sorted_create(Memory *memory, double total_mass, SortedParticles *sorted)
 {
-    if (!swarm->runtime) {
-        return;
-    }
-    exchange_destroy(swarm->migration);
-    DEVICE_RELEASE(swarm->runtime->device, swarm->particles.data, swarm->points.data,
-                   swarm->forces.data, swarm->starts.data, swarm->spare.data, swarm->keys.data,
-                   swarm->next.data);
-    tally_destroy(&swarm->census);
-    free(swarm->cuts);
+    *sorted = (SortedParticles){.runtime = memory->runtime,
+                                .memory = memory,
+                                .mass_scale = total_mass > 0 ? 1 / total_mass : 1};
+    return ALLOCATE(sorted->cuts, memory->runtime->world->size + 1);
+}
+
+void sorted_destroy(SortedParticles *sorted)
+{
+    exchange_destroy(sorted->migration);
+    all_to_all_free(&sorted->migration_plan);
+    counters_destroy(&sorted->histogram);
+    free(sorted->cuts);
+}
+
+Status sorted_set_partition(SortedParticles *sorted, Partition partition, int64_t own_counts)
+{
+    sorted->partition = partition;
+    sorted->histogram_count = histogram_bins(&partition) + 1 + own_counts;
+    counters_take(sorted->memory, sorted->histogram_count, &sorted->histogram);
+    return memory_check(sorted->memory);
 }
 
 /* A kernel may count up to a warp past the last particle. */
-Status swarm_check_count(int64_t count)
+Status sorted_check_count(int64_t count)
 {
     return count > INT32_MAX - 32
                ? failure("a rank would have 2^31 bodies or more; it takes more ranks")
                : OK;
 }
 
-Status swarm_replace(Swarm *swarm, int64_t count)
+Status sorted_replace(SortedParticles *sorted, int64_t count)
 {
-    TRY(swarm_check_count(count));
-    swarm->count = count;
-    return runtime_reserve(swarm->runtime, particle_bytes(count), &swarm->particles);
+    TRY(sorted_check_count(count));
+    sorted->count = count;
+    sorted->is_sorted = false;
+    reserve_particles(sorted->memory, (double)count, &sorted->particles);
+    return memory_check(sorted->memory);
 }
 
-static Status advance(Swarm *swarm, ParticlesAdvance step, bool drifts)
+static Status advance(SortedParticles *sorted, ParticlesAdvance step, bool drifts)
 {
-    step.count = swarm->count;
-    step.grid = swarm->partition.grid;
-    step.particles = swarm->particles.data;
-    step.census = drifts ? swarm->census.on_device : NULL;
-    swarm->has_census = drifts;
-    return particle_kernels(swarm->runtime->device)
-        .particles_advance(swarm->runtime->compute, &step);
+    step.count = sorted->count;
+    step.partition = sorted->partition;
+    step.particles = sorted->particles.data;
+    step.histogram = drifts ? sorted->histogram.on_device : NULL;
+    sorted->has_histogram = drifts;
+    return particle_kernels(sorted->runtime->device)
+        .particles_advance(sorted->runtime->compute, &step);
 }
 
-Status swarm_move(Swarm *swarm, Move move, bool drifts)
+Status sorted_kick_drift(SortedParticles *sorted, KickDrift move, bool drifts)
 {
     ParticlesAdvance step = {.keep = move.keep,
-                             .kick = move.kick * swarm->units.acceleration,
+                             .kick = move.kick * sorted->units.acceleration,
                              .drift = move.drift,
-                             .forces = swarm->forces.data};
-    return advance(swarm, step, drifts);
+                             .forces = sorted->forces.data};
+    return advance(sorted, step, drifts);
 }
 
-Status swarm_take_census(Swarm *swarm, bool *is_finite)
+Status sorted_take_histogram(SortedParticles *sorted, bool *is_finite)
 {
-    if (!swarm->has_census) {
-        TRY_COMPUTE(swarm->runtime->compute, "census", advance(swarm, (ParticlesAdvance){0}, true));
+    if (!sorted->has_histogram) {
+        TRY_COMPUTE(sorted->runtime->compute, "census",
+                    advance(sorted, (ParticlesAdvance){0}, true));
     }
-    swarm->has_census = false;
-    TRY(tally_collect(&swarm->census, swarm->census_count));
-    *is_finite = swarm->census.all[census_bins(&swarm->partition.grid)] == 0;
+    sorted->has_histogram = false;
+    TRY(counters_collect(&sorted->histogram, sorted->histogram_count));
+    *is_finite = sorted->histogram.all[histogram_bins(&sorted->partition)] == 0;
     return OK;
 }
 
-void swarm_cut(Swarm *swarm, const int64_t *work_before)
+void sorted_cut(SortedParticles *sorted, const int64_t *work_before)
 {
-    Slabs even = {partition_parts(&swarm->partition), 1, swarm->runtime->world->size, work_before};
+    Slabs even = {partition_parts(&sorted->partition), 1, sorted->runtime->world->size,
+                  work_before};
     for (int rank = 0; rank < even.ranks; rank++) {
-        swarm->cuts[rank + 1] = range_end(slabs_tiles(even, rank));
+        sorted->cuts[rank + 1] = range_end(slabs_tiles(even, rank));
     }
 }
 
 /* Counts what leaves for each rank, and turns each part's count into its first place. */
-static void count_leavers(const Swarm *swarm, int64_t *held, int64_t *leaving)
+static void count_leavers(const SortedParticles *sorted, int64_t *held, int64_t *leaving)
 {
     int64_t place = 0;
-    for (int rank = 0; rank < swarm->runtime->world->size; rank++) {
-        for (int64_t part = swarm->cuts[rank]; part < swarm->cuts[rank + 1]; part++) {
+    for (int rank = 0; rank < sorted->runtime->world->size; rank++) {
+        for (int64_t part = sorted->cuts[rank]; part < sorted->cuts[rank + 1]; part++) {
             int64_t count = held[part];
             held[part] = place;
             place += count;
@@ -113,103 +127,86 @@ static void count_leavers(const Swarm *swarm, int64_t *held, int64_t *leaving)
     }
 }
 
-/* Deals the particles into the spare, by rank. Those that stay are copied back while the others
- * travel. */
-static Status swap_particles(Swarm *swarm, const int64_t *places, const int64_t *leaving,
-                             const int64_t *arriving, Transfer *transfers)
+/* Orders the particles by rank, in the spare buffer. Those that stay are copied back while the
+ * others travel. */
+static Status exchange_particles(SortedParticles *sorted, const int64_t *places)
 {
-    Runtime *runtime = swarm->runtime;
+    Runtime *runtime = sorted->runtime;
     Stream *compute = runtime->compute;
-    int own = runtime->world->rank;
-    TRY(runtime_reserve(runtime, particle_bytes(swarm->count), &swarm->spare));
-    int64_t place_bytes = BYTES_OF(int64_t, partition_parts(&swarm->partition));
-    TRY(runtime_reserve(runtime, place_bytes, &swarm->next));
-    ParticlesDeal deal = {swarm->count, swarm->partition, swarm->particles.data, swarm->next.data,
-                          swarm->spare.data};
-    TRY(stream_copy(compute, deal.next, places, place_bytes));
-    TRY_COMPUTE(compute, "deal", particle_kernels(runtime->device).particles_deal(compute, &deal));
+    int64_t parts = partition_parts(&sorted->partition);
+    reserve_particles(sorted->memory, (double)sorted->count, &sorted->spare);
+    memory_reserve(sorted->memory, (double)parts, sizeof(int64_t), &sorted->next);
+    TRY(memory_check(sorted->memory));
+    ParticlesBucket bucket = {sorted->count, sorted->partition, sorted->particles.data,
+                              sorted->next.data, sorted->spare.data};
+    TRY(stream_copy(compute, bucket.next, places, BYTES_OF(int64_t, parts)));
+    TRY_COMPUTE(compute, "deal",
+                particle_kernels(runtime->device).particles_bucket(compute, &bucket));
 
-    int64_t count = 0;
-    for (int rank = 0; rank < runtime->world->size; rank++) {
-        count += arriving[rank];
-    }
-    TRY(swarm_replace(swarm, count));
+    const AllToAll *plan = &sorted->migration_plan;
+    TRY(sorted_replace(sorted, plan->receives.items));
+    Particle *arriving = sorted->particles.data;
+    AllToAllArray array = {plan, sizeof(Particle), bucket.bucketed, arriving};
+    TRY(all_to_all_exchange(runtime->comm, "migration", &array, 1, &sorted->migration));
 
-    Particle *out = swarm->spare.data;
-    Particle *in = swarm->particles.data;
-    for (int rank = 0; rank < runtime->world->size; rank++) {
-        transfers[2 * rank] = (Transfer){SEND, rank, out, BYTES_OF(*out, leaving[rank])};
-        transfers[2 * rank + 1] = (Transfer){RECEIVE, rank, in, BYTES_OF(*in, arriving[rank])};
-        out += leaving[rank];
-        in += arriving[rank];
-    }
-    Transfer *stay = &transfers[2 * own];
-    int64_t staying_bytes = stay[0].bytes;
-    stay[0].bytes = stay[1].bytes = 0;
-    TRY(exchange_replace(runtime->comm, "migration", transfers, 2 * runtime->world->size,
-                         &swarm->migration));
-    TRY(exchange_begin(swarm->migration, compute));
-    TRY_COMPUTE(compute, "deal", stream_copy(compute, stay[1].data, stay[0].data, staying_bytes));
-    return exchange_end(swarm->migration, compute);
+    Range from = peer_list_items(&plan->sends, runtime->world->rank);
+    Range to = peer_list_items(&plan->receives, runtime->world->rank);
+    TRY(exchange_begin(sorted->migration, compute));
+    TRY_COMPUTE(compute, "deal",
+                stream_copy(compute, arriving + to.first, bucket.bucketed + from.first,
+                            BYTES_OF(Particle, from.count)));
+    return exchange_end(sorted->migration, compute);
 }
 
-static Status migrate(Swarm *swarm, int64_t *held)
+static Status migrate(SortedParticles *sorted, int64_t *held)
 {
-    World *world = swarm->runtime->world;
-    int64_t *counts = NULL;
-    Transfer *transfers = NULL;
-    Status status =
-        status_first(ALLOCATE(counts, 2 * world->size), ALLOCATE(transfers, 2 * world->size));
-    if (!status) {
-        count_leavers(swarm, held, counts);
-        status = world_swap_counts(world, counts, counts + world->size);
-    }
-    status = status ? status : swap_particles(swarm, held, counts, counts + world->size, transfers);
-    free(counts);
-    free(transfers);
-    return status;
+    World *world = sorted->runtime->world;
+    int64_t *leaving;
+    TRY(ALLOCATE(leaving, world->size));
+    count_leavers(sorted, held, leaving);
+    Status status = all_to_all_plan(world, leaving, &sorted->migration_plan);
+    free(leaving);
+    return status ? status : exchange_particles(sorted, held);
 }
 
-static Status sort(Swarm *swarm)
+static Status sort(SortedParticles *sorted)
 {
-    Runtime *runtime = swarm->runtime;
+    Runtime *runtime = sorted->runtime;
     Stream *compute = runtime->compute;
-    const Partition *partition = &swarm->partition;
-    int64_t count = swarm->count;
+    const Partition *partition = &sorted->partition;
+    int64_t count = sorted->count;
     int64_t part_cells = partition_part_cells(partition);
-    Range parts = swarm_own_parts(swarm);
-    TRY(runtime_reserve(runtime, particle_bytes(count), &swarm->spare));
-    TRY(runtime_reserve(runtime, count * KEY_BYTES, &swarm->keys));
-    TRY(runtime_reserve(runtime, count * partition_point_bytes(partition), &swarm->points));
-    TRY(runtime_reserve(runtime, BYTES_OF(Force, count), &swarm->forces));
-    TRY(runtime_reserve(runtime, BYTES_OF(int32_t, parts.count * part_cells + 1), &swarm->starts));
+    Range parts = sorted_own_parts(sorted);
+    reserve_for_sort(sorted->memory, (double)count, (double)(parts.count * part_cells), sorted);
+    TRY(memory_check(sorted->memory));
 
-    uint64_t *keys = swarm->keys.data;
+    uint64_t *keys = sorted->keys.data;
     int32_t *order = (int32_t *)(keys + 2 * count);
     int curve_bits = partition_curve_bits(partition);
     int bits = bits_to_hold((uint64_t)(partition_parts(partition) * part_cells)) + curve_bits;
-    ParticlesKey key = {count, *partition, swarm->particles.data, keys, order};
-    SortKeys sorting = {count, bits, keys, order, keys + count, order + count, swarm->spare.data};
-    ParticlesArrange arrange = {
-        count,         *partition,    swarm->mass_scale, keys + count,
-        order + count, key.particles, swarm->spare.data, swarm->points.data};
+    ParticlesKey key = {count, *partition, sorted->particles.data, keys, order};
+    SortKeys sorting = {count, bits, keys, order, keys + count, order + count, sorted->spare.data};
+    ParticlesPermute permute = {
+        count,         *partition,    sorted->mass_scale, keys + count,
+        order + count, key.particles, sorted->spare.data, sorted->points.data};
     CellsFind find = {
-        count,        curve_bits,        parts.first * part_cells, parts.count * part_cells,
-        keys + count, swarm->starts.data};
+        count,        curve_bits,         parts.first * part_cells, parts.count * part_cells,
+        keys + count, sorted->starts.data};
     TRY(span_begin(compute, SPAN_COMPUTE, "sort"));
     TRY(particle_kernels(runtime->device).particles_key(compute, &key));
     TRY(particle_kernels(runtime->device).sort_keys(compute, &sorting));
-    TRY(particle_kernels(runtime->device).particles_arrange(compute, &arrange));
+    TRY(particle_kernels(runtime->device).particles_permute(compute, &permute));
     TRY(particle_kernels(runtime->device).cells_find(compute, &find));
 
-    Buffer unsorted = swarm->particles;
-    swarm->particles = swarm->spare;
-    swarm->spare = unsorted;
+    Buffer unsorted = sorted->particles;
+    sorted->particles = sorted->spare;
+    sorted->spare = unsorted;
+    sorted->is_sorted = true;
     return span_end(compute);
 }
 
-Status swarm_settle(Swarm *swarm, int64_t *held)
+Status sorted_migrate_and_sort(SortedParticles *sorted, int64_t *held)
 {
-    TRY(swarm->runtime->world->size > 1 ? migrate(swarm, held) : OK);
-    return sort(swarm);
+    TRY(sorted->runtime->world->size > 1 ? migrate(sorted, held) : OK);
+    return sort(sorted);
 }

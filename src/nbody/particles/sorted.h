@@ -1,13 +1,15 @@
-/* This rank's particles, under a method that gives each rank a run of the parts of space, and keeps
- * the particles sorted. An evaluation starts with a census; the method then sets the partition and
- * the cuts, and has the swarm settle.
+/* The particle store's sorted layout: each rank holds a run of the parts of space, and keeps their
+ * particles in the order of a Hilbert curve through each cell.
  *
+ * An evaluation of the forces starts with a histogram of the positions. The gravity solver then
+ * sets the partition and the cuts between ranks, and has the particles migrate and be sorted.
  * Nothing that is computed for a particle depends on its rank, so the cuts may move at any step. */
 #pragma once
 
-#include "kernels/particles/partition.h"
-#include "nbody/cosmology/cosmology.h"
+#include "comm/all_to_all.h"
+#include "kernels/particles/particles.h"
 #include "nbody/particles/counters.h"
+#include "nbody/particles/kick_drift.h"
 
 /* What a Force's parts are in the run's units. */
 typedef struct {
@@ -17,60 +19,67 @@ typedef struct {
 
 typedef struct {
     Runtime *runtime;
+    Memory *memory;
     Partition partition;
     int64_t *cuts; /* each rank's first part, and the end */
     double mass_scale;
     ForceUnits units;
 
     int64_t count;
+    bool is_sorted; /* as the last evaluation left them */
     Buffer particles;
     Buffer points;
     Buffer forces;
     Buffer starts; /* of the own cells, and the end */
 
-    Tally census; /* that of kernels/particles/partition.h, then the method's own counts */
-    int64_t census_count;
-    bool has_census;
+    Counters histogram; /* that of kernels/particles/partition.h, then the solver's own counts */
+    int64_t histogram_count;
+    bool has_histogram;
 
     Buffer spare; /* as large as the particles */
     Buffer keys;
     Buffer next;
+    AllToAll migration_plan;
     Exchange *migration;
-} Swarm;
+} SortedParticles;
 
-/* Device memory for this many particles in this many cells. */
-double swarm_bytes(CellGrid grid, double particles, double cells);
+/* Adds what this many particles in this many cells take to a memory that only counts. */
+void sorted_count_memory(Memory *memory, PartitionKind kind, double particles, double cells);
 
-/* Call swarm_destroy afterwards, also if this fails, once the streams are idle. */
-Status swarm_create(Runtime *runtime, CellGrid grid, double total_mass, int64_t own_counts,
-                    Swarm *swarm);
-void swarm_destroy(Swarm *swarm);
+/* Call sorted_destroy afterwards, also if this fails, once the streams are idle. */
+Status sorted_create(Memory *memory, double total_mass, SortedParticles *sorted);
+void sorted_destroy(SortedParticles *sorted);
 
-static inline Range swarm_parts(const Swarm *swarm, int rank)
+/* For the gravity solver, once, before its first evaluation. It may have the histogram carry counts
+ * of its own. */
+Status sorted_set_partition(SortedParticles *sorted, Partition partition, int64_t own_counts);
+
+static inline Range sorted_parts(const SortedParticles *sorted, int rank)
 {
-    return (Range){swarm->cuts[rank], swarm->cuts[rank + 1] - swarm->cuts[rank]};
+    return (Range){sorted->cuts[rank], sorted->cuts[rank + 1] - sorted->cuts[rank]};
 }
 
-static inline Range swarm_own_parts(const Swarm *swarm)
+static inline Range sorted_own_parts(const SortedParticles *sorted)
 {
-    return swarm_parts(swarm, swarm->runtime->world->rank);
+    return sorted_parts(sorted, sorted->runtime->world->rank);
 }
 
 /* Refuses more particles than one rank can number. */
-Status swarm_check_count(int64_t count);
+Status sorted_check_count(int64_t count);
 
 /* Makes room for `count` particles, which the caller then copies to `particles`. */
-Status swarm_replace(Swarm *swarm, int64_t count);
+Status sorted_replace(SortedParticles *sorted, int64_t count);
 
-/* Only queues its work. */
-Status swarm_move(Swarm *swarm, Move move, bool drifts);
+/* Only queues its work. A drift also makes the histogram. */
+Status sorted_kick_drift(SortedParticles *sorted, KickDrift move, bool drifts);
 
-/* Collective. Wraps the particles into the box, if there is one, and collects the census. */
-Status swarm_take_census(Swarm *swarm, bool *is_finite);
+/* Collective. Wraps the particles into the box, if there is one, and collects the histogram. */
+Status sorted_take_histogram(SortedParticles *sorted, bool *is_finite);
 
 /* Shares out the parts by the work before each, and before the end. */
-void swarm_cut(Swarm *swarm, const int64_t *work_before);
+void sorted_cut(SortedParticles *sorted, const int64_t *work_before);
 
 /* Collective. Sends each particle to its rank, and sorts them. `held` is how many of them this rank
- * has in each part; it is spoilt, and in use until the host next waits for the compute stream. */
-Status swarm_settle(Swarm *swarm, int64_t *held);
+ * has in each part; it is overwritten, and in use until the host next waits for the compute stream.
+ */
+Status sorted_migrate_and_sort(SortedParticles *sorted, int64_t *held);

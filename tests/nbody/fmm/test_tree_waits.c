@@ -3,10 +3,10 @@
 
 static Status test(Runtime *runtime)
 {
-    /* The roots' two reductions share a stream, and nothing runs between them. */
+    /* The roots' two all-gathers share a stream, and nothing runs between them. */
     is_implied[3] = is_implied[4] = true;
-    return waits_drop_in_system(runtime,
-                                (Gravity){.constant = 1e-9, .softening = 0.01, .accuracy = 0.01});
+    return waits_drop_in_system(
+        runtime, (Gravity){&FMM_SOLVER, .constant = 1e-9, .softening = 0.01, .accuracy = 0.01});
 }
 
 int main(int argc, char **argv)

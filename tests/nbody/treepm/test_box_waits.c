@@ -9,8 +9,8 @@ static Status test(Runtime *runtime)
     is_implied[15] = is_implied[17] = is_implied[19] = true;
     is_implied[21] = true;
 
-    Gravity gravity = {
-        .constant = 1e-9, .softening = 0.01, .box = 0.5, .mesh = 32, .accuracy = 0.01};
+    Gravity gravity = {&TREEPM_SOLVER, .constant = 1e-9, .softening = 0.01,
+                       .box = 0.5,     .mesh = 32,       .accuracy = 0.01};
     return waits_drop_in_system(runtime, gravity);
 }
 

@@ -13,13 +13,13 @@ Visit ring_visit(Slabs slabs, int rank, int number)
 
     Visit visit = {.from = (rank + distance) % slabs.ranks,
                    .to = (rank + slabs.ranks - distance) % slabs.ranks,
-                   .hosts = own,
+                   .local = own,
                    .away = range_part(own, 2, half)};
-    visit.guests = range_part(slabs_tiles(slabs, visit.from), 2, half);
+    visit.remote = range_part(slabs_tiles(slabs, visit.from), 2, half);
 
     /* Opposite ranks visit each other: the lower takes like halves, the higher unlike ones. */
     if (visit.from == visit.to) {
-        visit.hosts = range_part(own, 2, rank < visit.from ? half : 1 - half);
+        visit.local = range_part(own, 2, rank < visit.from ? half : 1 - half);
     }
     return visit;
 }
@@ -35,7 +35,7 @@ Range ring_late_tiles(Slabs slabs, int rank)
     return (Range){range_end(early), slabs_tiles(slabs, rank).count - early.count};
 }
 
-int64_t ring_most_guests(Slabs slabs)
+int64_t ring_most_remote_tiles(Slabs slabs)
 {
     return slabs.ranks > 1 ? range_part(slabs_tiles(slabs, 0), 2, 0).count : 0;
 }

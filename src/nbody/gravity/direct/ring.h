@@ -9,8 +9,8 @@
 
 typedef struct {
     int from;     /* the rank whose tiles come here, and to which their sums go home */
-    Range guests; /* those tiles */
-    Range hosts;  /* this rank's tiles that meet them */
+    Range remote; /* those tiles */
+    Range local;  /* this rank's tiles that meet them */
     int to;       /* the rank that this rank's tiles visit meanwhile */
     Range away;   /* those tiles */
 } Visit;
@@ -27,4 +27,4 @@ Range ring_early_tiles(Slabs slabs, int rank);
 Range ring_late_tiles(Slabs slabs, int rank);
 
 /* The most tiles that any visit brings. */
-int64_t ring_most_guests(Slabs slabs);
+int64_t ring_most_remote_tiles(Slabs slabs);

@@ -4,72 +4,111 @@
 
 #include <stdlib.h>
 
-static const int64_t ITEM_BYTES[GUEST_ARRAYS] = {sizeof(Multipole), sizeof(PointMass)};
+static const int64_t ITEM_BYTES[LET_ARRAYS] = {sizeof(Multipole), sizeof(PointMass)};
 
-static Runtime *runtime_of(const Guests *guests)
+static Runtime *runtime_of(const LetExchange *let)
 {
-    return guests->grove->swarm->runtime;
+    return let->local->sorted->runtime;
 }
 
-Status guests_create(Grove *grove, Guests *guests)
+/* A skin around the rank's own bodies, fitted to Plummer spheres. */
+static double expected_items(int array, int64_t bodies, int ranks)
 {
-    *guests = (Guests){.grove = grove};
-    Runtime *runtime = runtime_of(guests);
-    int ranks = runtime->world->size;
-    TRY(ALLOCATE(guests->leaving, GUEST_ARRAYS * ranks));
-    TRY(ALLOCATE(guests->arriving, GUEST_ARRAYS * ranks));
-    TRY(ALLOCATE(guests->offsets, GUEST_ARRAYS * ranks));
-    TRY(ALLOCATE(guests->transfers, 2 * GUEST_ARRAYS * ranks));
-    TRY(tally_create(runtime, exports_count_size(ranks), &guests->counts));
-    return device_allocate(runtime->device, BYTES_OF(int64_t, GUEST_ARRAYS * ranks),
-                           &guests->table);
+    const double skin = 95 * (1 - 1.0 / ranks);
+    double own = (double)bodies / ranks;
+    double sources = fmin(skin * pow(own, 2.0 / 3), (double)bodies - own);
+    return array == LET_SOURCES ? sources : 2 * sources / LEAF;
 }
 
-void guests_destroy(Guests *guests)
+double let_expected_bytes(int64_t bodies, int ranks)
 {
-    if (!guests->grove) {
+    return expected_items(LET_NODES, bodies, ranks) * sizeof(Multipole) +
+           expected_items(LET_SOURCES, bodies, ranks) * sizeof(PointMass);
+}
+
+static void take_arrays(Memory *memory, int ranks, LetExchange *let)
+{
+    counters_take(memory, exports_count_size(ranks), &let->counts);
+    MEMORY_TAKE(memory, let->table, LET_ARRAYS * (int64_t)ranks);
+}
+
+static void reserve_exports(Memory *memory, double count, LetExchange *let)
+{
+    memory_reserve(memory, count, sizeof(Export), &let->exports);
+}
+
+static void reserve_messages(Memory *memory, int array, double sent, double received,
+                             LetExchange *let)
+{
+    memory_reserve(memory, sent, (size_t)ITEM_BYTES[array], &let->out[array]);
+    memory_reserve(memory, received, (size_t)ITEM_BYTES[array], &let->in[array]);
+}
+
+void let_count_memory(Memory *memory, int64_t bodies, double own_cells, double own_nodes)
+{
+    LetExchange let = {0};
+    take_arrays(memory, memory->ranks, &let);
+    if (memory->ranks == 1) {
         return;
     }
-    exchange_destroy(guests->exchange);
-    tally_destroy(&guests->counts);
-    DEVICE_RELEASE(runtime_of(guests)->device, guests->table, guests->exports.data,
-                   guests->out[0].data, guests->out[1].data, guests->in[0].data,
-                   guests->in[1].data);
-    free(guests->leaving);
-    free(guests->arriving);
-    free(guests->offsets);
-    free(guests->transfers);
+    reserve_exports(memory, memory->ranks * own_cells + own_nodes, &let);
+    for (int array = 0; array < LET_ARRAYS; array++) {
+        double items = expected_items(array, bodies, memory->ranks);
+        reserve_messages(memory, array, items, items, &let);
+    }
+}
+
+Status let_create(LocalTree *local, LetExchange *let)
+{
+    *let = (LetExchange){.local = local};
+    int ranks = runtime_of(let)->world->size;
+    TRY(ALLOCATE(let->leaving, ranks));
+    TRY(ALLOCATE(let->offsets, LET_ARRAYS * ranks));
+    take_arrays(local->sorted->memory, ranks, let);
+    return memory_check(local->sorted->memory);
+}
+
+void let_destroy(LetExchange *let)
+{
+    exchange_destroy(let->exchange);
+    counters_destroy(&let->counts);
+    for (int array = 0; array < LET_ARRAYS; array++) {
+        all_to_all_free(&let->plans[array]);
+    }
+    free(let->leaving);
+    free(let->offsets);
 }
 
 /* Leaves the counts on the host. It starts again with more room until all exports fit. */
-static Status find_exports(Guests *guests, int64_t *count)
+static Status find_exports(LetExchange *let, int64_t *count)
 {
-    Runtime *runtime = runtime_of(guests);
+    Runtime *runtime = runtime_of(let);
     Stream *compute = runtime->compute;
-    const Grove *grove = guests->grove;
+    const LocalTree *local = let->local;
     int ranks = runtime->world->size;
-    ExportsFind find = {.forest = grove->forest,
-                        .criterion = grove->criterion,
+    ExportsFind find = {.fmm = local->fmm,
+                        .criterion = local->criterion,
                         .rank = runtime->world->rank,
                         .ranks = ranks,
-                        .cuts = guests->table,
-                        .counts = guests->counts.on_device};
-    TRY(stream_copy(compute, guests->table, grove->swarm->cuts, BYTES_OF(int64_t, ranks + 1)));
-    int64_t roots = (int64_t)ranks * grove->forest.trees.cells;
-    for (int64_t room = roots + trees_end(&grove->forest.trees);; room = 2 * *count) {
-        TRY(runtime_reserve(runtime, BYTES_OF(Export, room), &guests->exports));
-        find.exports = guests->exports.data;
-        find.capacity = guests->exports.bytes / (int64_t)sizeof(Export);
+                        .cuts = let->table,
+                        .counts = let->counts.on_device};
+    TRY(stream_copy(compute, let->table, local->sorted->cuts, BYTES_OF(int64_t, ranks + 1)));
+    int64_t roots = (int64_t)ranks * local->fmm.trees.cells;
+    for (int64_t room = roots + trees_end(&local->fmm.trees);; room = 2 * *count) {
+        reserve_exports(local->sorted->memory, (double)room, let);
+        TRY(memory_check(local->sorted->memory));
+        find.exports = let->exports.data;
+        find.capacity = let->exports.bytes / (int64_t)sizeof(Export);
         TRY(span_begin(compute, SPAN_COMPUTE, "exports"));
-        for (find.generation = 0; find.generation < grove->forest.trees.levels; find.generation++) {
+        for (find.generation = 0; find.generation < local->fmm.trees.levels; find.generation++) {
             TRY(fmm_kernels(runtime->device).exports_find(compute, &find));
         }
         TRY(span_end(compute));
-        TRY(tally_fetch(&guests->counts, exports_count_size(ranks)));
+        TRY(counters_fetch(&let->counts, exports_count_size(ranks)));
 
         *count = roots;
-        for (int generation = 0; generation < grove->forest.trees.levels; generation++) {
-            *count += guests->counts.own[GUEST_ARRAYS * ranks + generation];
+        for (int generation = 0; generation < local->fmm.trees.levels; generation++) {
+            *count += let->counts.own[LET_ARRAYS * ranks + generation];
         }
         if (*count <= find.capacity) {
             return OK;
@@ -77,90 +116,80 @@ static Status find_exports(Guests *guests, int64_t *count)
     }
 }
 
-/* Plans one array's transfers, and gives the totals that leave and arrive. */
-static Status plan_array(Guests *guests, int array, int64_t *sent, int64_t *received)
+/* Each peer that has particles gets all of this rank's roots, before the other nodes. */
+static Status plan_array(LetExchange *let, int array, AllToAllArray *planned)
 {
-    Runtime *runtime = runtime_of(guests);
-    World *world = runtime->world;
-    int64_t *leaving = guests->leaving + array * world->size;
-    int64_t *arriving = guests->arriving + array * world->size;
-    *sent = *received = 0;
+    const SortedParticles *sorted = let->local->sorted;
+    World *world = sorted->runtime->world;
+    AllToAll *plan = &let->plans[array];
+    int64_t sent = 0;
     for (int rank = 0; rank < world->size; rank++) {
-        bool gets_roots = array == GUEST_NODES && rank != world->rank &&
-                          swarm_parts(guests->grove->swarm, rank).count > 0;
-        leaving[rank] = guests->counts.own[GUEST_ARRAYS * rank + array] +
-                        (gets_roots ? guests->grove->forest.trees.cells : 0);
-        guests->offsets[GUEST_ARRAYS * rank + array] = *sent;
-        *sent += leaving[rank];
+        bool gets_roots =
+            array == LET_NODES && rank != world->rank && sorted_parts(sorted, rank).count > 0;
+        let->leaving[rank] = let->counts.own[LET_ARRAYS * rank + array] +
+                             (gets_roots ? let->local->fmm.trees.cells : 0);
+        let->offsets[LET_ARRAYS * rank + array] = sent;
+        sent += let->leaving[rank];
     }
-    TRY(world_swap_counts(world, leaving, arriving));
-    for (int rank = 0; rank < world->size; rank++) {
-        *received += arriving[rank];
-    }
-
-    int64_t bytes = ITEM_BYTES[array];
-    TRY(runtime_reserve(runtime, *sent * bytes, &guests->out[array]));
-    TRY(runtime_reserve(runtime, *received * bytes, &guests->in[array]));
-    char *out = guests->out[array].data;
-    char *in = guests->in[array].data;
-    Transfer *transfer = guests->transfers + 2 * array * world->size;
-    for (int rank = 0; rank < world->size; rank++) {
-        *transfer++ = (Transfer){SEND, rank, out, leaving[rank] * bytes};
-        *transfer++ = (Transfer){RECEIVE, rank, in, arriving[rank] * bytes};
-        out += leaving[rank] * bytes;
-        in += arriving[rank] * bytes;
-    }
-    return OK;
+    TRY(all_to_all_plan(world, let->leaving, plan));
+    reserve_messages(sorted->memory, array, (double)sent, (double)plan->receives.items, let);
+    *planned = (AllToAllArray){plan, ITEM_BYTES[array], let->out[array].data, let->in[array].data};
+    return memory_check(sorted->memory);
 }
 
-Status guests_begin(Guests *guests)
+Status let_begin(LetExchange *let)
 {
-    Runtime *runtime = runtime_of(guests);
+    Runtime *runtime = runtime_of(let);
     Stream *compute = runtime->compute;
-    Forest *forest = &guests->grove->forest;
-    ExportsPack pack = {.forest = *forest, .ranks = runtime->world->size, .offsets = guests->table};
+    FmmTree *fmm = &let->local->fmm;
+    ExportsPack pack = {.fmm = *fmm, .ranks = runtime->world->size, .offsets = let->table};
     if (pack.ranks == 1) {
         return OK;
     }
-    TRY(find_exports(guests, &pack.count));
-    TRY(plan_array(guests, GUEST_NODES, &pack.node_count, &forest->guest_node_count));
-    TRY(plan_array(guests, GUEST_SOURCES, &pack.source_count, &forest->guest_source_count));
-    TRY(swarm_check_count(forest->trees.count + forest->guest_source_count));
-    if (trees_end(&forest->trees) + forest->guest_node_count > MOST_NODES) {
+    TRY(find_exports(let, &pack.count));
+    AllToAllArray arrays[LET_ARRAYS];
+    TRY(plan_array(let, LET_NODES, &arrays[LET_NODES]));
+    TRY(plan_array(let, LET_SOURCES, &arrays[LET_SOURCES]));
+    pack.node_count = let->plans[LET_NODES].sends.items;
+    pack.source_count = let->plans[LET_SOURCES].sends.items;
+    fmm->let_node_count = let->plans[LET_NODES].receives.items;
+    fmm->let_source_count = let->plans[LET_SOURCES].receives.items;
+    TRY(sorted_check_count(fmm->trees.count + fmm->let_source_count));
+    if (trees_end(&fmm->trees) + fmm->let_node_count > MOST_NODES) {
         return failure("a rank would have over 2^28 tree nodes; it takes more ranks");
     }
-    forest->guest_nodes = guests->in[GUEST_NODES].data;
-    forest->guest_sources = guests->in[GUEST_SOURCES].data;
+    fmm->let_nodes = let->in[LET_NODES].data;
+    fmm->let_sources = let->in[LET_SOURCES].data;
 
-    pack.exports = guests->exports.data;
-    pack.nodes = guests->out[GUEST_NODES].data;
-    pack.sources = guests->out[GUEST_SOURCES].data;
-    TRY(stream_copy(compute, guests->table, guests->offsets,
-                    BYTES_OF(int64_t, GUEST_ARRAYS * pack.ranks)));
+    pack.exports = let->exports.data;
+    pack.nodes = let->out[LET_NODES].data;
+    pack.sources = let->out[LET_SOURCES].data;
+    TRY(stream_copy(compute, let->table, let->offsets, BYTES_OF(int64_t, LET_ARRAYS * pack.ranks)));
     TRY_COMPUTE(compute, "exports", fmm_kernels(runtime->device).exports_pack(compute, &pack));
-    TRY(exchange_replace(runtime->comm, "guests", guests->transfers, 2 * GUEST_ARRAYS * pack.ranks,
-                         &guests->exchange));
-    return exchange_begin(guests->exchange, compute);
+    TRY(all_to_all_exchange(runtime->comm, "guests", arrays, LET_ARRAYS, &let->exchange));
+    return exchange_begin(let->exchange, compute);
 }
 
-Status guests_end(Guests *guests)
+Status let_end(LetExchange *let)
 {
-    Runtime *runtime = runtime_of(guests);
-    int ranks = runtime->world->size;
-    if (ranks == 1) {
+    Runtime *runtime = runtime_of(let);
+    if (runtime->world->size == 1) {
         return OK;
     }
-    TRY(exchange_end(guests->exchange, runtime->compute));
+    TRY(exchange_end(let->exchange, runtime->compute));
     TRY(span_begin(runtime->compute, SPAN_COMPUTE, "graft"));
-    GuestsGraft graft = {.forest = guests->grove->forest, .nodes = guests->in[GUEST_NODES].data};
-    for (int rank = 0; rank < ranks; rank++) {
-        graft.count = guests->arriving[rank];
-        graft.roots = (int32_t)swarm_parts(guests->grove->swarm, rank).count * graft.forest.kinds;
-        TRY(graft.count > 0 ? fmm_kernels(runtime->device).guests_graft(runtime->compute, &graft)
-                            : OK);
-        graft.nodes += graft.count;
-        graft.first_node += (int32_t)graft.count;
-        graft.first_source += (int32_t)guests->arriving[GUEST_SOURCES * ranks + rank];
+    const FmmTree *fmm = &let->local->fmm;
+    const PeerList *senders = &let->plans[LET_NODES].receives;
+    for (const Peer *peer = senders->peers; peer < senders->peers + senders->count; peer++) {
+        Range sources = peer_list_items(&let->plans[LET_SOURCES].receives, peer->rank);
+        LetGraft graft = {.fmm = *fmm,
+                          .count = peer->items.count,
+                          .roots = (int32_t)sorted_parts(let->local->sorted, peer->rank).count *
+                                   fmm->kinds,
+                          .first_node = (int32_t)peer->items.first,
+                          .first_source = (int32_t)sources.first,
+                          .nodes = (Multipole *)let->in[LET_NODES].data + peer->items.first};
+        TRY(fmm_kernels(runtime->device).let_graft(runtime->compute, &graft));
     }
     return span_end(runtime->compute);
 }

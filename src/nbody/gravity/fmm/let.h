@@ -1,31 +1,35 @@
-/* The parts of other ranks' trees that this rank's walks may need: a locally essential tree. Each
- * sender picks them, from the hulls and tolerances of the receiver's roots. */
+/* The locally essential tree (LET): the parts of other ranks' trees that this rank's walks may
+ * need. Each sender picks them, from the bounding boxes and tolerances of the receiver's roots. */
 #pragma once
 
 #include "nbody/gravity/fmm/local_tree.h"
 
-enum { GUEST_NODES, GUEST_SOURCES, GUEST_ARRAYS };
+enum { LET_NODES, LET_SOURCES, LET_ARRAYS };
 
 typedef struct {
-    Grove *grove;
-    Tally counts;
+    LocalTree *local;
+    Counters counts;
     Buffer exports;
-    int64_t *table; /* on the device: the cuts, and later the offsets of the messages */
+    int64_t *table;   /* on the device: the cuts, and later `offsets` */
+    int64_t *leaving; /* for each rank, of one array at a time */
+    int64_t *offsets; /* of each rank's nodes and its sources, among those that leave */
 
-    /* For each rank, the two arrays' counts; and the offsets of those that leave. */
-    int64_t *leaving;
-    int64_t *arriving;
-    int64_t *offsets;
-    Transfer *transfers;
-    Buffer out[GUEST_ARRAYS];
-    Buffer in[GUEST_ARRAYS];
+    AllToAll plans[LET_ARRAYS];
+    Buffer out[LET_ARRAYS];
+    Buffer in[LET_ARRAYS];
     Exchange *exchange;
-} Guests;
+} LetExchange;
 
-/* Call guests_destroy afterwards, also if this fails, once the streams are idle. */
-Status guests_create(Grove *grove, Guests *guests);
-void guests_destroy(Guests *guests);
+/* The bytes that a rank is expected to receive. */
+double let_expected_bytes(int64_t bodies, int ranks);
 
-/* Collective. The first follows grove_build; after the second, the forest has its guests. */
-Status guests_begin(Guests *guests);
-Status guests_end(Guests *guests);
+/* For a rank with this many cells and nodes of its own. */
+void let_count_memory(Memory *memory, int64_t bodies, double own_cells, double own_nodes);
+
+/* Call let_destroy afterwards, also if this fails, once the streams are idle. */
+Status let_create(LocalTree *local, LetExchange *let);
+void let_destroy(LetExchange *let);
+
+/* Collective. The first follows local_tree_build; after the second, the tree has its LET. */
+Status let_begin(LetExchange *let);
+Status let_end(LetExchange *let);

@@ -7,170 +7,188 @@ enum { USUAL_CHUNKS = 12 };
 
 /* A finer tolerance makes more expansions, whose errors add up, so the share falls faster than the
  * accuracy. The figures are fitted so that a lattice and a line, which err most, keep to it. */
-static Criterion criterion_for(double accuracy)
+static OpeningCriterion criterion_for(double accuracy)
 {
     float share = (float)(1.5e-3 * pow(accuracy / 1e-3, 1.35));
-    return (Criterion){.share = share,
-                       .first_share = share,
-                       .narrowest = (float)sqrt(0.1 * accuracy),
-                       .widest = 0.9F};
+    return (OpeningCriterion){.share = share,
+                              .first_share = share,
+                              .narrowest = (float)sqrt(0.1 * accuracy),
+                              .widest = 0.9F};
 }
 
-double grove_bytes(double particles, double own_cells, double cells)
+typedef struct {
+    double particles;
+    double nodes;
+    double parents; /* the nodes above the leaves */
+    double roots;
+} TreeSizes;
+
+/* The domain cells change at every step, so sizes are rounded up: a new buffer costs a wait. */
+static void reserve_about(Memory *memory, double count, size_t item_bytes, Buffer *buffer)
+{
+    double needed = count * (double)item_bytes;
+    memory_reserve(memory, needed > (double)buffer->bytes ? needed + floor(needed / 16) : needed, 1,
+                   buffer);
+}
+
+static void reserve_arrays(Memory *memory, TreeSizes sizes, LocalTree *local)
+{
+    reserve_about(memory, sizes.nodes, sizeof(Multipole), &local->nodes);
+    reserve_about(memory, sizes.nodes, sizeof(BoundingBox), &local->bboxes);
+    reserve_about(memory, sizes.roots, sizeof(float), &local->tolerances);
+    reserve_about(memory, sizes.parents, sizeof(LocalExpansion), &local->local_expansions);
+    reserve_about(memory, USUAL_CHUNKS * sizes.parents, sizeof(ListChunk), &local->chunks);
+    reserve_about(memory, sizes.particles, sizeof(int32_t), &local->costs);
+}
+
+double local_tree_count_memory(Memory *memory, double particles, double own_cells, double cells)
 {
     double parents = particles / LEAF / (CHILDREN - 1) + 3 * own_cells;
     double nodes = particles / LEAF + own_cells + parents + 2 * cells;
-    return nodes * (sizeof(Multipole) + sizeof(Hull)) +
-           parents * (sizeof(Legacy) + USUAL_CHUNKS * sizeof(Chunk)) + particles * sizeof(int32_t);
+    reserve_arrays(memory, (TreeSizes){particles, nodes, parents, cells}, &(LocalTree){0});
+    return nodes;
 }
 
-Status grove_create(Swarm *swarm, double accuracy, Grove *grove)
+Status local_tree_create(SortedParticles *sorted, double accuracy, LocalTree *local)
 {
-    *grove = (Grove){.swarm = swarm, .accuracy = accuracy};
-    return tally_create(swarm->runtime, WALK_COUNTS, &grove->counts);
+    *local = (LocalTree){.sorted = sorted, .accuracy = accuracy};
+    counters_take(sorted->memory, WALK_COUNTS, &local->counts);
+    return memory_check(sorted->memory);
 }
 
-void grove_destroy(Grove *grove)
+void local_tree_destroy(LocalTree *local)
 {
-    if (!grove->swarm) {
-        return;
-    }
-    DEVICE_RELEASE(grove->swarm->runtime->device, grove->nodes.data, grove->hulls.data,
-                   grove->tolerances.data, grove->legacies.data, grove->chunks.data,
-                   grove->costs.data);
-    tally_destroy(&grove->counts);
+    counters_destroy(&local->counts);
 }
 
-static Forest lay_out(const Swarm *swarm, int64_t fullest)
+static FmmTree lay_out(const SortedParticles *sorted, int64_t fullest)
 {
-    const Atlas *atlas = &swarm->partition.atlas;
-    Range own = swarm_own_parts(swarm);
-    Forest forest = {.tiles = atlas->tiles,
-                     .kinds = atlas->kinds,
-                     .first_cell = (int32_t)own.first * atlas->kinds,
-                     .trees = {.leaves = {swarm->starts.data, 1, 0, LEAF_BITS, true},
-                               .cells = own.count * atlas->kinds,
-                               .count = (int32_t)swarm->count},
-                     .sources = swarm->points.data};
+    const Decomposition *decomposition = &sorted->partition.decomposition;
+    Range own = sorted_own_parts(sorted);
+    FmmTree fmm = {.domain_cells = decomposition->domain_cells,
+                   .kinds = decomposition->kinds,
+                   .first_cell = (int32_t)own.first * decomposition->kinds,
+                   .trees = {.leaves = {sorted->starts.data, 1, 0, LEAF_BITS, true},
+                             .cells = own.count * decomposition->kinds,
+                             .count = (int32_t)sorted->count},
+                   .sources = sorted->points.data};
     for (int type = 0; type < SOFTENING_TYPES; type++) {
-        double length = atlas->softenings.length[type] * atlas->inverse_length;
-        if (atlas->kind_of_type[type] >= 0) {
-            forest.softening[atlas->kind_of_type[type]] = (float)(length * length / 2);
+        double length = decomposition->softenings.length[type] * decomposition->inverse_length;
+        if (decomposition->kind_of_type[type] >= 0) {
+            fmm.softening[decomposition->kind_of_type[type]] = (float)(length * length / 2);
         }
     }
-    for (int32_t width = forest.tiles; width > 1; width = (width + CHILDREN - 1) / CHILDREN) {
-        forest.tops += width * forest.kinds;
+    for (int32_t width = fmm.domain_cells; width > 1; width = (width + CHILDREN - 1) / CHILDREN) {
+        fmm.tops += width * fmm.kinds;
     }
-    trees_lay_out(&forest.trees, forest.tops + forest.kinds, fullest);
-    return forest;
+    trees_lay_out(&fmm.trees, fmm.tops + fmm.kinds, fullest);
+    return fmm;
 }
 
-/* The tiles change at every step, so sizes are rounded up: a new buffer costs a wait. */
-static Status reserve_about(Grove *grove, int64_t count, size_t bytes, Buffer *buffer)
+static Status reserve(LocalTree *local)
 {
-    int64_t needed = count * (int64_t)bytes;
-    return runtime_reserve(grove->swarm->runtime,
-                           needed > buffer->bytes ? needed + needed / 16 : needed, buffer);
-}
-
-static Status reserve(Grove *grove)
-{
-    Forest *forest = &grove->forest;
-    int64_t nodes = trees_end(&forest->trees);
-    int64_t parents = nodes - forest->trees.level_start[2];
-    TRY(reserve_about(grove, nodes, sizeof(Multipole), &grove->nodes));
-    TRY(reserve_about(grove, nodes, sizeof(Hull), &grove->hulls));
-    TRY(reserve_about(grove, forest_roots(forest), sizeof(float), &grove->tolerances));
-    TRY(reserve_about(grove, parents, sizeof(Legacy), &grove->legacies));
-    TRY(reserve_about(grove, USUAL_CHUNKS * parents, sizeof(Chunk), &grove->chunks));
-    TRY(reserve_about(grove, forest->trees.count, sizeof(int32_t), &grove->costs));
-    forest->nodes = grove->nodes.data;
-    forest->hulls = grove->hulls.data;
-    forest->tolerances = grove->tolerances.data;
+    FmmTree *fmm = &local->fmm;
+    int32_t nodes = trees_end(&fmm->trees);
+    TreeSizes sizes = {fmm->trees.count, nodes, nodes - fmm->trees.level_start[2], fmm_roots(fmm)};
+    reserve_arrays(local->sorted->memory, sizes, local);
+    TRY(memory_check(local->sorted->memory));
+    fmm->nodes = local->nodes.data;
+    fmm->bboxes = local->bboxes.data;
+    fmm->tolerances = local->tolerances.data;
     return OK;
 }
 
-Status grove_build(Grove *grove, int64_t fullest)
+static Status share_roots(const LocalTree *local)
 {
-    Runtime *runtime = grove->swarm->runtime;
-    Stream *compute = runtime->compute;
-    Forest *forest = &grove->forest;
-    *forest = lay_out(grove->swarm, fullest);
-    grove->criterion = criterion_for(grove->accuracy);
-    TRY(reserve(grove));
+    Runtime *runtime = local->sorted->runtime;
+    const FmmTree *fmm = &local->fmm;
+    const int64_t *cuts = local->sorted->cuts;
+    for (int32_t first = 0; first < fmm_roots(fmm); first += fmm->domain_cells) {
+        TRY(comm_all_gather_v(runtime->comm, runtime->compute, fmm->nodes + first,
+                              sizeof(Multipole), cuts));
+        TRY(comm_all_gather_v(runtime->comm, runtime->compute, fmm->bboxes + first,
+                              sizeof(BoundingBox), cuts));
+    }
+    return OK;
+}
 
-    /* Each root is zero on all ranks but one, so adding their bits gathers them. */
-    int64_t node_words = forest_roots(forest) * (int64_t)(sizeof(Multipole) / sizeof(int64_t));
-    int64_t hull_words = forest_roots(forest) * (int64_t)(sizeof(Hull) / sizeof(int64_t));
-    TRY(stream_zero(compute, forest->nodes, BYTES_OF(int64_t, node_words)));
-    TRY(stream_zero(compute, forest->hulls, BYTES_OF(int64_t, hull_words)));
+Status local_tree_build(LocalTree *local, int64_t fullest)
+{
+    Runtime *runtime = local->sorted->runtime;
+    Stream *compute = runtime->compute;
+    FmmTree *fmm = &local->fmm;
+    *fmm = lay_out(local->sorted, fullest);
+    local->criterion = criterion_for(local->accuracy);
+    TRY(reserve(local));
+
     TRY(span_begin(compute, SPAN_COMPUTE, "trees"));
-    for (MultipoleLevel job = {*forest, 1}; job.level <= forest->trees.levels; job.level++) {
+    for (MultipoleLevel job = {*fmm, 1}; job.level <= fmm->trees.levels; job.level++) {
         TRY(fmm_kernels(runtime->device).multipole_level(compute, &job));
     }
     TRY(span_end(compute));
-    TRY(comm_reduce(runtime->comm, compute, grove->nodes.data, node_words, REDUCE_SUM));
-    TRY(comm_reduce(runtime->comm, compute, grove->hulls.data, hull_words, REDUCE_SUM));
+    TRY(share_roots(local));
 
     TRY(span_begin(compute, SPAN_COMPUTE, "crowns"));
-    for (CrownLevel crown = {*forest, 0, forest->tiles}; crown.children > 1;) {
-        TRY(fmm_kernels(runtime->device).crown_level(compute, &crown));
-        crown.first_child += crown.children * forest->kinds;
-        crown.children = crown_level_parents(&crown);
+    for (TopTreeLevel top_tree = {*fmm, 0, fmm->domain_cells}; top_tree.children > 1;) {
+        TRY(fmm_kernels(runtime->device).top_tree_level(compute, &top_tree));
+        top_tree.first_child += top_tree.children * fmm->kinds;
+        top_tree.children = top_tree_level_parents(&top_tree);
     }
     TRY(fmm_kernels(runtime->device)
-            .forest_gauge(compute, &(ForestGauge){*forest, grove->criterion}));
+            .fmm_tolerances(compute, &(FmmTolerances){*fmm, local->criterion}));
     return span_end(compute);
 }
 
-Status grove_walk(Grove *grove, Pass pass)
+Status local_tree_walk(LocalTree *local, Pass pass)
 {
-    Runtime *runtime = grove->swarm->runtime;
-    ForestWalk walk = {.forest = grove->forest,
-                       .criterion = grove->criterion,
-                       .pass = pass,
-                       .legacies = grove->legacies.data,
-                       .chunks = grove->chunks.data,
-                       .chunk_capacity = grove->chunks.bytes / (int64_t)sizeof(Chunk),
-                       .counts = grove->counts.on_device,
-                       .forces = grove->swarm->forces.data,
-                       .costs = grove->costs.data};
+    Runtime *runtime = local->sorted->runtime;
+    FmmWalk walk = {.fmm = local->fmm,
+                    .criterion = local->criterion,
+                    .pass = pass,
+                    .local_expansions = local->local_expansions.data,
+                    .chunks = local->chunks.data,
+                    .chunk_capacity = local->chunks.bytes / (int64_t)sizeof(ListChunk),
+                    .counts = local->counts.on_device,
+                    .forces = local->sorted->forces.data,
+                    .costs = local->costs.data};
     TRY(span_begin(runtime->compute, SPAN_COMPUTE,
-                   pass == PASS_OWN_TILE ? "own tiles" : "other tiles"));
-    for (walk.level = grove->forest.trees.levels; walk.level >= 1; walk.level--) {
-        TRY(fmm_kernels(runtime->device).forest_walk(runtime->compute, &walk));
+                   pass == PASS_OWN_CELL ? "own tiles" : "other tiles"));
+    for (walk.level = local->fmm.trees.levels; walk.level >= 1; walk.level--) {
+        TRY(fmm_kernels(runtime->device).fmm_walk(runtime->compute, &walk));
     }
     return span_end(runtime->compute);
 }
 
-Status grove_finish(Grove *grove, WalkOutcome *outcome)
+Status local_tree_finish(LocalTree *local, WalkOutcome *outcome)
 {
-    int64_t *counts = grove->counts.own;
-    TRY(tally_fetch(&grove->counts, WALK_COUNTS));
+    int64_t *counts = local->counts.own;
+    TRY(counters_fetch(&local->counts, WALK_COUNTS));
     while (counts[WALK_SHORT_OF_CHUNKS] > 0) {
         int64_t wanted =
-            size_max(counts[WALK_CHUNKS + PASS_OWN_TILE], counts[WALK_CHUNKS + PASS_OTHER_TILES]);
-        TRY(reserve_about(grove, wanted + wanted / 2, sizeof(Chunk), &grove->chunks));
-        TRY(grove_walk(grove, PASS_OWN_TILE));
-        TRY(grove_walk(grove, PASS_OTHER_TILES));
-        TRY(tally_fetch(&grove->counts, WALK_COUNTS));
+            size_max(counts[WALK_CHUNKS + PASS_OWN_CELL], counts[WALK_CHUNKS + PASS_OTHER_CELLS]);
+        wanted += wanted / 2;
+        reserve_about(local->sorted->memory, (double)wanted, sizeof(ListChunk), &local->chunks);
+        TRY(memory_check(local->sorted->memory));
+        TRY(local_tree_walk(local, PASS_OWN_CELL));
+        TRY(local_tree_walk(local, PASS_OTHER_CELLS));
+        TRY(counters_fetch(&local->counts, WALK_COUNTS));
     }
-    TRY(world_reduce(grove->swarm->runtime->world, counts, WALK_COUNTS, REDUCE_SUM));
-    *outcome = (WalkOutcome){counts[WALK_NOT_FINITE] == 0, counts[WALK_DOUBT]};
+    TRY(world_reduce(local->sorted->runtime->world, counts, WALK_COUNTS, REDUCE_SUM));
+    *outcome = (WalkOutcome){counts[WALK_NOT_FINITE] == 0, counts[WALK_MISJUDGED]};
     return outcome->is_finite && counts[WALK_UNSENT] > 0
                ? failure("a tree walk lacks nodes of another rank")
                : OK;
 }
 
 /* Where pulls cancel, even rounding counts, and an error that is small beside its own source. */
-Status grove_tighten(Grove *grove)
+Status local_tree_tighten(LocalTree *local)
 {
-    Runtime *runtime = grove->swarm->runtime;
-    grove->criterion.share /= 8;
-    grove->criterion.narrowest /= 10;
-    grove->criterion.is_careful = true;
-    ForestGauge gauge = {grove->forest, grove->criterion};
+    Runtime *runtime = local->sorted->runtime;
+    local->criterion.share /= 8;
+    local->criterion.narrowest /= 10;
+    local->criterion.is_careful = true;
+    FmmTolerances tolerances = {local->fmm, local->criterion};
     TRY_COMPUTE(runtime->compute, "crowns",
-                fmm_kernels(runtime->device).forest_gauge(runtime->compute, &gauge));
+                fmm_kernels(runtime->device).fmm_tolerances(runtime->compute, &tolerances));
     return OK;
 }

@@ -5,41 +5,42 @@
 #include "nbody/particles/sorted.h"
 
 typedef struct {
-    Swarm *swarm;
+    SortedParticles *sorted;
     double accuracy;
-    Criterion criterion;
-    Forest forest;
+    OpeningCriterion criterion;
+    FmmTree fmm;
     Buffer nodes;
-    Buffer hulls;
+    Buffer bboxes;
     Buffer tolerances;
-    Buffer legacies;
+    Buffer local_expansions;
     Buffer chunks;
     Buffer costs;
-    Tally counts;
-} Grove;
+    Counters counts;
+} LocalTree;
 
-/* Device memory for this many particles in this many own cells, of so many in all. */
-double grove_bytes(double particles, double own_cells, double cells);
+/* For this many particles in this many own cells, of so many in all. Returns the nodes that it
+ * expects. */
+double local_tree_count_memory(Memory *memory, double particles, double own_cells, double cells);
 
-/* Call grove_destroy afterwards, also if this fails, once the streams are idle. */
-Status grove_create(Swarm *swarm, double accuracy, Grove *grove);
-void grove_destroy(Grove *grove);
+/* Call local_tree_destroy afterwards, also if this fails, once the streams are idle. */
+Status local_tree_create(SortedParticles *sorted, double accuracy, LocalTree *local);
+void local_tree_destroy(LocalTree *local);
 
 /* Collective. The trees of a settled swarm, whose fullest tile has this many particles; then all
  * ranks' roots, the crowns and the tolerances. */
-Status grove_build(Grove *grove, int64_t fullest);
+Status local_tree_build(LocalTree *local, int64_t fullest);
 
 /* Only queues its work. */
-Status grove_walk(Grove *grove, Pass pass);
+Status local_tree_walk(LocalTree *local, Pass pass);
 
 /* The same on all ranks. */
 typedef struct {
     bool is_finite;
-    int64_t doubt; /* see MOST_DOUBT */
+    int64_t misjudged; /* see MOST_MISJUDGED */
 } WalkOutcome;
 
 /* Collective. Waits for both passes, and repeats them where their lists ran short. */
-Status grove_finish(Grove *grove, WalkOutcome *outcome);
+Status local_tree_finish(LocalTree *local, WalkOutcome *outcome);
 
 /* Narrows all tolerances, for another two passes. */
-Status grove_tighten(Grove *grove);
+Status local_tree_tighten(LocalTree *local);

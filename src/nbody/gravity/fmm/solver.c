@@ -1,208 +1,199 @@
-/* Bodies in open space, under cell-to-cell expansions. An evaluation goes:
+/* Gravity in open space by a fast multipole method (FMM), after Dehnen (2002). An evaluation goes:
  *
- *     travels     counts    migrants             roots             guests
- *     computed    survey              sort, trees        exports   own tiles   other tiles
+ *     travels     counts           migrants                 roots             LET
+ *     computed    decomposition               sort, trees           exports   own cells   other
+ * cells
  */
 #include "nbody/domain/domain_cells.h"
+#include "nbody/gravity/diagnosis.h"
 #include "nbody/gravity/fmm/let.h"
-#include "nbody/particles/input_order.h"
-#include "nbody/particles/sorted_store.h"
 
+#include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 typedef struct {
-    Swarm swarm;
-    Tileset tiles;
-    Grove grove;
-    Guests guests;
-    bool has_costs; /* of the particles as they now lie */
+    SortedParticles *sorted;
+    DomainBuilder domain;
+    LocalTree local;
+    LetExchange let;
     int64_t repeats;
-} State;
+} Fmm;
 
-/* Tiles are about half full. */
-static double tile_count(int64_t bodies)
+/* Domain cells are about half full. */
+static double expected_cells(int64_t bodies)
 {
-    return ceil(2 * (double)bodies / (double)tiles_limit(bodies));
+    return ceil(2 * (double)bodies / (double)domain_cell_limit(bodies));
 }
 
-/* What a rank receives: a skin around its own bodies, fitted to Plummer spheres. */
-static double guest_bytes(int64_t bodies, int ranks)
-{
-    const double skin = 95 * (1 - 1.0 / ranks);
-    double own = (double)bodies / ranks;
-    double guests = fmin(skin * pow(own, 2.0 / 3), (double)bodies - own);
-    return guests * (sizeof(PointMass) + 2.0 * sizeof(Multipole) / LEAF);
-}
-
-static Needs needs(DeviceKind device, Gravity gravity, int64_t bodies, int ranks)
+static StoreShape shape_of(DeviceKind device, Gravity gravity, int64_t bodies, int ranks)
 {
     (void)device;
     (void)gravity;
-    double own = (double)size_divide_up(bodies, ranks);
-    double tiles = tile_count(bodies);
-    double bytes = swarm_bytes((CellGrid){0}, own, tiles / ranks) +
-                   grove_bytes(own, tiles / ranks, tiles) + 2 * guest_bytes(bodies, ranks);
-    Needs needs = {.slabs = {bodies, 1, ranks, NULL},
-                   .device_bytes = bytes * runtime_headroom(ranks),
-                   .host_bytes = swarm_method_host_bytes(own)};
-    snprintf(needs.remark, sizeof needs.remark,
+    StoreShape shape = {.slabs = {bodies, 1, ranks, NULL},
+                        .partition = PARTITION_DOMAIN_CELLS,
+                        .particles = (double)size_divide_up(bodies, ranks),
+                        .cells = expected_cells(bodies) / ranks};
+    snprintf(shape.remark, sizeof shape.remark,
              "ranks read and write those bodies, and compute stretches of a curve through them: "
              "about %.0f tiles in all, shared by their work",
-             tiles);
-    return needs;
+             expected_cells(bodies));
+    return shape;
+}
+
+static void count_memory(Memory *memory, Gravity gravity, StoreShape shape)
+{
+    (void)gravity;
+    int64_t bodies = shape.slabs.elements;
+    domain_builder_count_memory(memory, bodies);
+    double nodes =
+        local_tree_count_memory(memory, shape.particles, shape.cells, expected_cells(bodies));
+    let_count_memory(memory, bodies, shape.cells, nodes);
 }
 
 /* Work is bodies, spread evenly. Migrants are left out: few cross a cut in one step. */
-static Status load(DeviceKind device, Gravity gravity, int64_t bodies, int ranks, StepCost *load)
+static Status step_cost(Gravity gravity, StoreShape shape, StepCost *cost)
 {
-    /* About the share of a step's kernels that the own tiles take. */
+    /* About the share of a step's kernels that the pass over the own cells takes. */
     const double covering = 0.4;
-    (void)device;
     (void)gravity;
-    double own = (double)bodies / ranks;
-    *load = (StepCost){.work = own, .mean_work = own};
+    int ranks = shape.slabs.ranks;
+    double own = (double)shape.slabs.elements / ranks;
+    *cost = (StepCost){.work = own, .mean_work = own};
     if (ranks > 1) {
-        load->covering_work = covering * own;
-        load->collectives = 10; /* the census, about three surveys, counts, roots and faults */
-        load->exchanges = 2;
-        load->messages = (GUEST_ARRAYS + 1) * (ranks - 1.0);
-        load->bytes = guest_bytes(bodies, ranks);
+        cost->covering_work = covering * own;
+        cost->collectives =
+            10; /* the histogram, about three rounds of decomposition, counts, roots and faults */
+        cost->exchanges = 2;
+        cost->messages = (LET_ARRAYS + 1) * (ranks - 1.0);
+        cost->bytes = let_expected_bytes(shape.slabs.elements, ranks);
     }
     return OK;
 }
 
 /* A type without bodies has no kind. */
-static void sort_into_kinds(const Softenings *softenings, Atlas *atlas)
+static void sort_into_kinds(const Softenings *softenings, Decomposition *decomposition)
 {
-    atlas->softenings = *softenings;
+    decomposition->softenings = *softenings;
     for (int type = 0; type < SOFTENING_TYPES; type++) {
-        int *kind = &atlas->kind_of_type[type];
+        int *kind = &decomposition->kind_of_type[type];
         *kind = -1;
         if (softenings->end[type] == (type > 0 ? softenings->end[type - 1] : 0)) {
             continue;
         }
         for (int other = 0; other < type && *kind < 0; other++) {
             *kind = softenings->length[other] == softenings->length[type]
-                        ? atlas->kind_of_type[other]
+                        ? decomposition->kind_of_type[other]
                         : -1;
         }
-        *kind = *kind < 0 ? atlas->kinds++ : *kind;
+        *kind = *kind < 0 ? decomposition->kinds++ : *kind;
     }
 }
 
-static Status create(System *system)
+static Status create(ParticleStore *store, Gravity gravity, void **self)
 {
-    TRY(host_allocate(1, sizeof(State), &system->state));
-    State *state = system->state;
-    Swarm *swarm = &state->swarm;
-    TRY(swarm_create(system->runtime, (CellGrid){0}, system->total_mass, 0, swarm));
-    sort_into_kinds(&system->gravity.softenings, &swarm->partition.atlas);
-    TRY(tiles_create(swarm, system->slabs.elements, &state->tiles));
-    TRY(grove_create(swarm, system->gravity.accuracy, &state->grove));
-    TRY(guests_create(&state->grove, &state->guests));
-    return homing_upload(swarm, &system->host);
+    TRY(host_allocate(1, sizeof(Fmm), self));
+    Fmm *fmm = *self;
+    fmm->sorted = &store->sorted;
+    Partition partition = {.kind = PARTITION_DOMAIN_CELLS};
+    sort_into_kinds(&gravity.softenings, &partition.decomposition);
+    TRY(sorted_set_partition(fmm->sorted, partition, 0));
+    TRY(domain_builder_create(fmm->sorted, store->slabs.elements, &fmm->domain));
+    TRY(local_tree_create(fmm->sorted, gravity.accuracy, &fmm->local));
+    return let_create(&fmm->local, &fmm->let);
 }
 
-static void destroy(System *system)
+static void destroy(void *self)
 {
-    State *state = system->state;
-    guests_destroy(&state->guests);
-    grove_destroy(&state->grove);
-    tiles_destroy(&state->tiles);
-    swarm_destroy(&state->swarm);
-    free(state);
+    Fmm *fmm = self;
+    let_destroy(&fmm->let);
+    local_tree_destroy(&fmm->local);
+    domain_builder_destroy(&fmm->domain);
+    free(fmm);
 }
 
-/* The unit of length follows most of the bodies, so that no units and no outlier cost range. */
-static void choose_units(System *system)
+/* The unit of length follows most of the bodies, so that neither the run's units nor an outlier use
+ * up the range of single precision. `strength` is G times the total mass. */
+static void choose_units(Fmm *fmm, double strength)
 {
-    State *state = system->state;
-    Atlas *atlas = &state->swarm.partition.atlas;
-    double length = state->tiles.usual_side;
+    Decomposition *decomposition = &fmm->sorted->partition.decomposition;
+    double length = fmm->domain.usual_side;
     for (int type = 0; type < SOFTENING_TYPES; type++) {
-        length =
-            atlas->kind_of_type[type] < 0 ? length : fmax(length, atlas->softenings.length[type]);
+        if (decomposition->kind_of_type[type] >= 0) {
+            length = fmax(length, decomposition->softenings.length[type]);
+        }
     }
     /* A lone body at the origin gives no length. */
-    double strength = system->gravity.constant * system->total_mass;
-    atlas->inverse_length = strength / length / length < 1e250 ? ldexp(1, -exponent_of(length)) : 1;
-    double potential = strength * atlas->inverse_length;
-    state->swarm.units = (ForceUnits){potential * atlas->inverse_length, potential};
+    double inverse = strength / length / length < 1e250 ? ldexp(1, -exponent_of(length)) : 1;
+    decomposition->inverse_length = inverse;
+    fmm->sorted->units = (ForceUnits){strength * inverse * inverse, strength * inverse};
 }
 
-/* The roots cannot show how far pulls cancel, as they do along a line. If more than a few bodies
- * turn out to have been misjudged, the walks start again. */
-static Status walk(State *state, WalkOutcome *outcome)
+/* The opening criterion uses an acceleration estimated from the top-level monopoles. Where forces
+ * nearly cancel, as along a line, that estimate is too high. If that has happened to more than a
+ * few bodies, the walks are repeated with tighter tolerances. */
+static Status walk(Fmm *fmm, WalkOutcome *outcome)
 {
     enum { MOST_ATTEMPTS = 5, TOLERABLE = 4 };
     for (int attempt = 1;; attempt++) {
-        TRY(guests_begin(&state->guests));
-        TRY(grove_walk(&state->grove, PASS_OWN_TILE));
-        TRY(guests_end(&state->guests));
-        TRY(grove_walk(&state->grove, PASS_OTHER_TILES));
-        TRY(grove_finish(&state->grove, outcome));
-        if (!outcome->is_finite || outcome->doubt <= state->tiles.bodies / TOLERABLE ||
+        TRY(let_begin(&fmm->let));
+        TRY(local_tree_walk(&fmm->local, PASS_OWN_CELL));
+        TRY(let_end(&fmm->let));
+        TRY(local_tree_walk(&fmm->local, PASS_OTHER_CELLS));
+        TRY(local_tree_finish(&fmm->local, outcome));
+        if (!outcome->is_finite || outcome->misjudged <= fmm->domain.bodies / TOLERABLE ||
             attempt == MOST_ATTEMPTS) {
             return OK;
         }
-        state->repeats++;
-        TRY(grove_tighten(&state->grove));
+        fmm->repeats++;
+        TRY(local_tree_tighten(&fmm->local));
     }
 }
 
-static Status evaluate(System *system, bool with_potential, ForceOutcome *outcome)
+static Status evaluate(void *self, ParticleStore *store, Gravity gravity, bool with_potential,
+                       ForceOutcome *outcome)
 {
     (void)with_potential;
-    State *state = system->state;
-    Grove *grove = &state->grove;
-    TRY(swarm_method_take_census(system, outcome));
-    if (outcome->verdict != SCALE_FITS) {
+    Fmm *fmm = self;
+    SortedParticles *sorted = fmm->sorted;
+    bool is_finite;
+    TRY(sorted_take_histogram(sorted, &is_finite));
+    *outcome = (ForceOutcome){is_finite ? FORCES_GOOD : FORCES_TOO_CLOSE, -1};
+    if (!is_finite) {
         return OK;
     }
-    TRY(tiles_survey(&state->tiles, state->has_costs ? grove->costs.data : NULL));
-    state->has_costs = false;
-    choose_units(system);
-    swarm_cut(&state->swarm, state->tiles.work_before);
-    TRY(swarm_settle(&state->swarm, state->tiles.held));
-    TRY(grove_build(grove, state->tiles.fullest));
+    TRY(domain_decompose(&fmm->domain, sorted->is_sorted ? fmm->local.costs.data : NULL));
+    choose_units(fmm, gravity.constant * store->total_mass);
+    sorted_cut(sorted, fmm->domain.work_before);
+    TRY(sorted_migrate_and_sort(sorted, fmm->domain.held));
+    TRY(local_tree_build(&fmm->local, fmm->domain.fullest));
 
     WalkOutcome walked;
-    TRY(walk(state, &walked));
-    state->has_costs = true;
-    return walked.is_finite ? OK : swarm_method_find_collision(system, outcome);
+    TRY(walk(fmm, &walked));
+    return walked.is_finite ? OK : find_infinite_force(store, outcome);
 }
 
-static Status restore(System *system, void *copy)
+static void report(const void *self, SolverReport *report)
 {
-    ((State *)system->state)->has_costs = false;
-    return swarm_method_restore(system, copy);
-}
-
-static Status report(const System *system, json_t *summary)
-{
-    const State *state = system->state;
-    const Tileset *tiles = &state->tiles;
-    int32_t count = state->swarm.partition.atlas.tiles;
-    json_t *cuts = json_array();
-    for (int rank = 0; rank <= system->slabs.ranks; rank++) {
-        double before = (double)tiles->before[state->swarm.cuts[rank]];
-        json_array_append_new(cuts, json_real(before / (double)tiles->bodies));
+    const Fmm *fmm = self;
+    const SortedParticles *sorted = fmm->sorted;
+    for (int rank = 0; rank <= sorted->runtime->world->size; rank++) {
+        report->cuts[rank] =
+            (double)fmm->domain.before[sorted->cuts[rank]] / (double)fmm->domain.bodies;
     }
-    return json_merge(summary, json_pack("{so si sI sf}", "cuts", cuts, "tiles", (int)count,
-                                         "repeated_walks", (json_int_t)state->repeats,
-                                         "pairs_per_body", tiles_pairs_per_body(tiles)));
+    report->figures[0] = (Figure){"tiles", sorted->partition.decomposition.domain_cells, true};
+    report->figures[1] = (Figure){"repeated_walks", (double)fmm->repeats, true};
+    report->figures[2] = (Figure){"pairs_per_body", domain_pairs_per_body(&fmm->domain), false};
 }
 
-const Method TREE_METHOD = {
-    .needs = needs,
-    .load = load,
+const GravitySolver FMM_SOLVER = {
+    .layout = &SORTED_LAYOUT,
+    .accuracies = {.finest = 1e-5, .usual = 1e-3, .coarsest = 0.03},
+    .shape = shape_of,
+    .evaluate = evaluate,
     .create = create,
     .destroy = destroy,
-    .move = swarm_method_move,
-    .add_invariants = swarm_method_add_invariants,
-    .evaluate = evaluate,
-    .download = swarm_method_download,
-    .stash = swarm_method_stash,
-    .restore = restore,
+    .count_memory = count_memory,
+    .step_cost = step_cost,
     .report = report,
 };

@@ -5,20 +5,21 @@
 #include <stdlib.h>
 
 /* A tile of this many points stays in a GPU's cache from one kernel to the next. */
-enum { TILE_POINTS = 1 << 21, LEAST_TILES = 32, WIDTH_UNIT = 4 };
+enum { BATCH_POINTS = 1 << 21, LEAST_BATCHES = 32, WIDTH_UNIT = 4 };
 
 static Fft shape_of(int side)
 {
-    int tile = (int)size_max(1, size_min(TILE_POINTS / side / side, side / LEAST_TILES));
-    while (side % tile) {
-        tile--;
+    int batch = (int)size_max(1, size_min(BATCH_POINTS / side / side, side / LEAST_BATCHES));
+    while (side % batch) {
+        batch--;
     }
-    return (Fft){.side = side, .tile = tile, .width = (int)size_round_up(side / 2 + 1, WIDTH_UNIT)};
+    return (Fft){
+        .side = side, .batch = batch, .width = (int)size_round_up(side / 2 + 1, WIDTH_UNIT)};
 }
 
 Slabs fourier_slabs(int side, int ranks)
 {
-    return (Slabs){side, shape_of(side).tile, ranks, NULL};
+    return (Slabs){side, shape_of(side).batch, ranks, NULL};
 }
 
 static int64_t stored_modes(const Fft *fft, int64_t own)
@@ -26,11 +27,25 @@ static int64_t stored_modes(const Fft *fft, int64_t own)
     return own * (2 * (int64_t)fft->side - own) * fft->width;
 }
 
-double fourier_bytes(int side, int ranks)
+static Fourier lay_out(int side, int rank, int ranks)
 {
-    Fft fft = shape_of(side);
-    int64_t own = slabs_elements(fourier_slabs(side, ranks), 0).count;
-    return (double)(stored_modes(&fft, own) + 2 * fft_modes(&fft)) * sizeof(Mode);
+    Slabs slabs = fourier_slabs(side, ranks);
+    return (Fourier){.slabs = slabs, .own = slabs_elements(slabs, rank), .fft = shape_of(side)};
+}
+
+static void take_arrays(Memory *memory, Fourier *fourier)
+{
+    Fft *fft = &fourier->fft;
+    MEMORY_TAKE(memory, fourier->store, stored_modes(fft, fourier->own.count));
+    MEMORY_TAKE(memory, fourier->places, fft->side + fourier->own.count);
+    MEMORY_TAKE(memory, fft->real, fft_reals(fft));
+    memory_take_zeroed(memory, (double)fft_modes(fft), sizeof(Mode), &fft->modes);
+}
+
+void fourier_count_memory(Memory *memory, int side)
+{
+    Fourier fourier = lay_out(side, 0, memory->ranks);
+    take_arrays(memory, &fourier);
 }
 
 /* The planes that a rank transforms in one stage. */
@@ -40,17 +55,17 @@ static Range stage_planes(Slabs slabs, int rank, int stage)
     return (Range){tiles.first * slabs.tile, tiles.count * slabs.tile};
 }
 
-void fourier_add_load(int side, int ranks, StepCost *load)
+void fourier_add_step_cost(int side, int ranks, StepCost *cost)
 {
     Slabs slabs = fourier_slabs(side, ranks);
     int64_t own = slabs_elements(slabs, 0).count;
     int64_t stages = size_min(FOURIER_STAGES, slabs_tiles(slabs, 0).count);
     for (int peer = 1; peer < size_min(ranks, slabs_tile_count(slabs)); peer++) {
-        load->messages +=
+        cost->messages +=
             (double)(stages + size_min(FOURIER_STAGES, slabs_tiles(slabs, peer).count));
     }
-    load->exchanges += own < side ? 2 * (double)stages : 0;
-    load->bytes += 2 * (double)own * (double)(side - own) * shape_of(side).width * sizeof(Mode);
+    cost->exchanges += own < side ? 2 * (double)stages : 0;
+    cost->bytes += 2 * (double)own * (double)(side - own) * shape_of(side).width * sizeof(Mode);
 }
 
 /* Of a rank's first row, in the first own plane. */
@@ -83,7 +98,7 @@ static Status make_places(Fourier *fourier)
         places[side + row] = (RowPlace){row * width, fourier->own.count * width};
     }
     Status status =
-        runtime_upload(fourier->runtime, places, BYTES_OF(*places, count), &fourier->places);
+        runtime_copy_in(fourier->runtime, fourier->places, places, BYTES_OF(*places, count));
     free(places);
     return status;
 }
@@ -114,23 +129,18 @@ static Status plan_stage(Fourier *fourier, int stage, Transfer *transfers)
     return exchange_create(comm, "transpose", transfers, count, &fourier->home[stage]);
 }
 
-Status fourier_create(Runtime *runtime, int side, Fourier *fourier)
+Status fourier_create(Memory *memory, int side, Fourier *fourier)
 {
-    Slabs slabs = fourier_slabs(side, runtime->world->size);
-    *fourier = (Fourier){.runtime = runtime,
-                         .slabs = slabs,
-                         .own = slabs_elements(slabs, runtime->world->rank),
-                         .fft = shape_of(side)};
-    Fft *fft = &fourier->fft;
-    int64_t stored = stored_modes(fft, fourier->own.count);
-    TRY(device_allocate(runtime->device, BYTES_OF(Mode, stored), &fourier->store));
-    TRY(device_allocate(runtime->device, BYTES_OF(float, fft_reals(fft)), &fft->real));
-    TRY(runtime_allocate_zeroed(runtime, BYTES_OF(Mode, fft_modes(fft)), &fft->modes));
+    Runtime *runtime = memory->runtime;
+    *fourier = lay_out(side, runtime->world->rank, runtime->world->size);
+    fourier->runtime = runtime;
+    take_arrays(memory, fourier);
+    TRY(memory_check(memory));
     TRY(make_places(fourier));
-    TRY(treepm_kernels(runtime->device).fft_open(fft));
+    TRY(treepm_kernels(runtime->device).fft_open(&fourier->fft));
 
     Transfer *transfers;
-    Status status = ALLOCATE(transfers, 2 * slabs.ranks);
+    Status status = ALLOCATE(transfers, 2 * fourier->slabs.ranks);
     for (int stage = 0; !status && stage < FOURIER_STAGES; stage++) {
         status = plan_stage(fourier, stage, transfers);
     }
@@ -149,8 +159,6 @@ void fourier_destroy(Fourier *fourier)
         exchange_destroy(fourier->home[stage]);
     }
     treepm_kernels(runtime->device).fft_close(&fourier->fft);
-    DEVICE_RELEASE(runtime->device, fourier->store, fourier->places, fourier->fft.real,
-                   fourier->fft.modes);
 }
 
 static Status transform(Fourier *fourier, FftKind kind)
@@ -159,27 +167,27 @@ static Status transform(Fourier *fourier, FftKind kind)
         .fft_run(fourier->runtime->compute, &(FftRun){fourier->fft, kind});
 }
 
-static Status move_planes(Fourier *fourier, int64_t first, bool to_tile)
+static Status move_planes(Fourier *fourier, int64_t first, bool to_batch)
 {
-    ModesMove move = {fourier->fft,      to_tile,         (int)(first - fourier->own.first),
+    ModesMove move = {fourier->fft,      to_batch,        (int)(first - fourier->own.first),
                       fourier->fft.side, fourier->places, fourier->store};
     return treepm_kernels(fourier->runtime->device).modes_move(fourier->runtime->compute, &move);
 }
 
-static Status move_rows(Fourier *fourier, int64_t first, bool to_tile)
+static Status move_rows(Fourier *fourier, int64_t first, bool to_batch)
 {
     const RowPlace *places = fourier->places + fourier->fft.side + (first - fourier->own.first);
-    ModesMove move = {fourier->fft, to_tile, 0, fourier->fft.tile, places, fourier->store};
+    ModesMove move = {fourier->fft, to_batch, 0, fourier->fft.batch, places, fourier->store};
     return treepm_kernels(fourier->runtime->device).modes_move(fourier->runtime->compute, &move);
 }
 
-Status fourier_forward(Fourier *fourier, TileWork *fill, void *context)
+Status fourier_forward(Fourier *fourier, BatchWork *fill, void *context)
 {
     Stream *compute = fourier->runtime->compute;
     for (int stage = 0; stage < FOURIER_STAGES; stage++) {
         Range planes = stage_planes(fourier->slabs, fourier->runtime->world->rank, stage);
         TRY(span_begin(compute, SPAN_COMPUTE, "transforms"));
-        for (int64_t first = planes.first; first < range_end(planes); first += fourier->fft.tile) {
+        for (int64_t first = planes.first; first < range_end(planes); first += fourier->fft.batch) {
             TRY(fill(context, &fourier->fft, first));
             TRY(transform(fourier, FFT_PLANES_FORWARD));
             TRY(move_planes(fourier, first, false));
@@ -191,12 +199,12 @@ Status fourier_forward(Fourier *fourier, TileWork *fill, void *context)
     return exchange_end(fourier->out[FOURIER_STAGES - 1], compute);
 }
 
-Status fourier_filter(Fourier *fourier, int use, TileWork *work, void *context)
+Status fourier_filter(Fourier *fourier, int use, BatchWork *work, void *context)
 {
     Stream *compute = fourier->runtime->compute;
     Range rows = fourier->own;
     TRY(span_begin(compute, SPAN_COMPUTE, "transforms"));
-    for (int64_t first = rows.first; first < range_end(rows); first += fourier->fft.tile) {
+    for (int64_t first = rows.first; first < range_end(rows); first += fourier->fft.batch) {
         if (use & FILTER_READS) {
             TRY(move_rows(fourier, first, true));
             TRY(transform(fourier, FFT_ROWS_FORWARD));
@@ -210,7 +218,7 @@ Status fourier_filter(Fourier *fourier, int use, TileWork *work, void *context)
     return span_end(compute);
 }
 
-Status fourier_backward(Fourier *fourier, TileWork *drain, void *context)
+Status fourier_backward(Fourier *fourier, BatchWork *drain, void *context)
 {
     Stream *compute = fourier->runtime->compute;
     TRY(exchange_begin(fourier->home[0], compute));
@@ -219,7 +227,7 @@ Status fourier_backward(Fourier *fourier, TileWork *drain, void *context)
         TRY(exchange_end(fourier->home[stage], compute));
         TRY(stage + 1 < FOURIER_STAGES ? exchange_begin(fourier->home[stage + 1], compute) : OK);
         TRY(span_begin(compute, SPAN_COMPUTE, "transforms"));
-        for (int64_t first = planes.first; first < range_end(planes); first += fourier->fft.tile) {
+        for (int64_t first = planes.first; first < range_end(planes); first += fourier->fft.batch) {
             TRY(move_planes(fourier, first, true));
             TRY(transform(fourier, FFT_PLANES_BACKWARD));
             TRY(drain(context, &fourier->fft, first));

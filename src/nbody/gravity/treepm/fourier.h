@@ -10,8 +10,9 @@
 #pragma once
 
 #include "comm/slabs.h"
-#include "driver/workload.h"
 #include "kernels/treepm/mesh.h"
+#include "runtime/memory.h"
+#include "runtime/needs.h"
 
 enum { FOURIER_STAGES = 4 };
 
@@ -29,23 +30,23 @@ typedef struct {
 Slabs fourier_slabs(int side, int ranks);
 
 /* On the device of the fullest rank. */
-double fourier_bytes(int side, int ranks);
+void fourier_count_memory(Memory *memory, int side);
 
 /* Adds that rank's traffic in one transform there and back. */
-void fourier_add_load(int side, int ranks, StepCost *load);
+void fourier_add_step_cost(int side, int ranks, StepCost *cost);
 
 /* Call fourier_destroy afterwards, also if this fails, once the streams are idle. */
-Status fourier_create(Runtime *runtime, int side, Fourier *fourier);
+Status fourier_create(Memory *memory, int side, Fourier *fourier);
 void fourier_destroy(Fourier *fourier);
 
 /* Queues work on fft->real or fft->modes, which hold the tile that starts at plane or row `first`.
  */
-typedef Status TileWork(void *context, const Fft *fft, int64_t first);
+typedef Status BatchWork(void *context, const Fft *fft, int64_t first);
 
 typedef enum { FILTER_READS = 1, FILTER_WRITES = 2 } FilterUse;
 
-Status fourier_forward(Fourier *fourier, TileWork *fill, void *context);
+Status fourier_forward(Fourier *fourier, BatchWork *fill, void *context);
 
 /* `use` is one FilterUse, or both. */
-Status fourier_filter(Fourier *fourier, int use, TileWork *work, void *context);
-Status fourier_backward(Fourier *fourier, TileWork *drain, void *context);
+Status fourier_filter(Fourier *fourier, int use, BatchWork *work, void *context);
+Status fourier_backward(Fourier *fourier, BatchWork *drain, void *context);

@@ -6,7 +6,6 @@
  *     gather      it arrives, and is added to the forces */
 #pragma once
 
-#include "io/bodies/power.h"
 #include "nbody/domain/planes.h"
 #include "nbody/gravity/treepm/fourier.h"
 #include "nbody/gravity/treepm/plane_halo.h"
@@ -16,30 +15,32 @@ typedef enum { FIELD_OF_MASS, FIELD_OF_POTENTIAL, MESH_FIELDS } MeshFieldKind;
 
 typedef struct {
     PlaneHalo halo;
+    int32_t *slots; /* the patch's */
     MeshPatch patch;
     Exchange *exchange;
 } MeshField;
 
 typedef struct {
-    Domain *domain;
+    PlaneDomain *domain;
     Fourier fourier;
     Buffer planes; /* of the mass, and once that is transformed, of the potential */
     MeshField fields[MESH_FIELDS];
     int64_t planned_cuts; /* the domain's count of them */
     Wave *waves;
     float *source;
+    Shell *shells; /* for the power spectrum */
     double self;
     double background;
 } Mesh;
 
 /* On the device of the fullest rank, with even slabs. */
-double mesh_bytes(int side, int cells, int ranks);
+void mesh_count_memory(Memory *memory, int side, int cells);
 
 /* Adds the halos and the transposes of the busiest rank. */
-Status mesh_add_load(HaloShape shape, StepCost *load);
+Status mesh_add_step_cost(HaloShape shape, StepCost *cost);
 
 /* Call mesh_destroy afterwards, also if this fails, once the streams are idle. */
-Status mesh_create(Domain *domain, const ForceSplit *split, Mesh *mesh);
+Status mesh_create(PlaneDomain *domain, const ForceSplit *split, Mesh *mesh);
 void mesh_destroy(Mesh *mesh);
 
 /* Plans the halos again, if the cuts have moved. */
@@ -51,4 +52,4 @@ Status mesh_gather(Mesh *mesh);
 
 /* Collective, between two evaluations. In the run's units. Free the rows afterwards, also if this
  * fails. */
-Status mesh_measure_power(Mesh *mesh, Power *power);
+Status mesh_measure_power(Mesh *mesh, PowerTable *power);

@@ -23,7 +23,7 @@ static void add_runs(HaloShape shape, int rank, bool is_lent, int64_t *slot, Pla
             Range planes =
                 range_overlap(pieces[piece], slabs_elements(shape.mesh, is_lent ? rank : peer));
             if (planes.count > 0) {
-                halo->runs[halo->count++] = (HaloRun){peer, is_lent, planes, *slot};
+                halo->runs[halo->count++] = (HaloPlanes){peer, is_lent, planes, *slot};
                 *slot += planes.count;
             }
         }

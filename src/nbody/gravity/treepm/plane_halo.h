@@ -19,10 +19,10 @@ typedef struct {
     bool is_lent;
     Range planes;
     int64_t slot; /* of the first, where it is borrowed or where it comes back */
-} HaloRun;
+} HaloPlanes;
 
 typedef struct {
-    HaloRun *runs; /* in an order that peers agree on */
+    HaloPlanes *runs; /* in an order that peers agree on */
     int count;
     int64_t held; /* the own planes and the borrowed ones */
     int64_t lent;

@@ -14,27 +14,35 @@ static int64_t start_bytes(CellGrid grid)
     return BYTES_OF(int32_t, plane_cells(grid) + 1);
 }
 
-double neighbours_plane_bytes(CellGrid grid, double particles)
+double short_range_plane_bytes(CellGrid grid, double particles)
 {
     return particles * sizeof(Point) + (double)start_bytes(grid);
 }
 
-double neighbours_tree_bytes(double particles)
+static void reserve_nodes(Memory *memory, double nodes, Buffer *trees)
 {
-    return particles / (CHILDREN - 1) * NODE_BYTES;
+    memory_reserve(memory, nodes, NODE_BYTES, trees);
 }
 
-void neighbours_destroy(Neighbours *neighbours)
+static void reserve_ghosts(Memory *memory, CellGrid grid, double particles, GhostPlane *ghosts)
 {
-    if (!neighbours->domain) {
-        return;
+    memory_reserve(memory, particles, sizeof(Point), &ghosts->points);
+    memory_reserve(memory, (double)start_bytes(grid), 1, &ghosts->starts);
+}
+
+void short_range_count_memory(Memory *memory, CellGrid grid, double own, double in_plane)
+{
+    reserve_nodes(memory, own / (CHILDREN - 1), &(Buffer){0});
+    for (int side = 0; memory->ranks > 1 && side < SIDES; side++) {
+        GhostPlane ghosts = {0};
+        reserve_ghosts(memory, grid, in_plane, &ghosts);
+        reserve_nodes(memory, in_plane / (CHILDREN - 1), &ghosts.trees);
     }
-    Device *device = neighbours->domain->swarm.runtime->device;
-    exchange_destroy(neighbours->exchange);
-    device_release(device, neighbours->trees.data);
-    for (Ghosts *ghosts = neighbours->ghosts; ghosts < neighbours->ghosts + SIDES; ghosts++) {
-        DEVICE_RELEASE(device, ghosts->points.data, ghosts->starts.data, ghosts->trees.data);
-    }
+}
+
+void short_range_destroy(ShortRangeForce *short_range)
+{
+    exchange_destroy(short_range->exchange);
 }
 
 static Trees trees_over(const int32_t *starts, int64_t cells, Range points)
@@ -46,87 +54,88 @@ static Trees trees_over(const int32_t *starts, int64_t cells, Range points)
     return trees;
 }
 
-static Status reserve_trees(Runtime *runtime, Buffer *trees, CellBlock *block)
+static Status reserve_trees(Memory *memory, Buffer *trees, CellBlock *block)
 {
     int64_t nodes = trees_end(&block->trees);
-    TRY(runtime_reserve(runtime, nodes * NODE_BYTES, trees));
+    reserve_nodes(memory, (double)nodes, trees);
+    TRY(memory_check(memory));
     block->nodes = trees->data;
     block->radii = (float *)(block->nodes + nodes);
     return OK;
 }
 
 /* The plane next to a slab that has any. */
-static int64_t plane_beside(const Domain *domain, Range planes, int side)
+static int64_t plane_beside(const PlaneDomain *domain, Range planes, int side)
 {
     int64_t plane = side == BEFORE ? planes.first - 1 : range_end(planes);
-    return (plane + domain_grid(domain).side) % domain_grid(domain).side;
+    return (plane + planes_grid(domain).side) % planes_grid(domain).side;
 }
 
-static const int32_t *own_starts(const Domain *domain, int64_t plane)
+static const int32_t *own_starts(const PlaneDomain *domain, int64_t plane)
 {
-    return (const int32_t *)domain->swarm.starts.data +
-           (plane - swarm_own_parts(&domain->swarm).first) * plane_cells(domain_grid(domain));
+    return (const int32_t *)domain->sorted->starts.data +
+           (plane - sorted_own_parts(domain->sorted).first) * plane_cells(planes_grid(domain));
 }
 
 /* Receives the ghosts of one side, and sends the rank on the other side its own of the same. */
-static Status plan_side(Neighbours *neighbours, int side, Transfer transfers[2 * ARRAYS])
+static Status plan_side(ShortRangeForce *short_range, int side, Transfer transfers[2 * ARRAYS])
 {
-    const Domain *domain = neighbours->domain;
-    Runtime *runtime = domain->swarm.runtime;
-    Ghosts *ghosts = &neighbours->ghosts[side];
-    Range own = swarm_own_parts(&domain->swarm);
+    const PlaneDomain *domain = short_range->domain;
+    Memory *memory = domain->sorted->memory;
+    GhostPlane *ghosts = &short_range->ghosts[side];
+    Range own = sorted_own_parts(domain->sorted);
     int64_t plane = plane_beside(domain, own, side);
     if (range_holds(own, plane)) {
-        ghosts->block = neighbours->own;
+        ghosts->block = short_range->own;
         ghosts->block.trees.leaves.starts = own_starts(domain, plane);
-        ghosts->block.trees.cells = plane_cells(domain_grid(domain));
+        ghosts->block.trees.cells = plane_cells(planes_grid(domain));
         return OK;
     }
 
-    Range arriving = domain_particles_in(domain, (Range){plane, 1});
+    Range arriving = planes_particles_in(domain, (Range){plane, 1});
     int64_t bytes = BYTES_OF(Point, arriving.count);
-    TRY(runtime_reserve(runtime, bytes, &ghosts->points));
-    TRY(runtime_reserve(runtime, start_bytes(domain_grid(domain)), &ghosts->starts));
+    reserve_ghosts(memory, planes_grid(domain), (double)arriving.count, ghosts);
+    TRY(memory_check(memory));
     ghosts->block = (CellBlock){
-        .trees = trees_over(ghosts->starts.data, plane_cells(domain_grid(domain)), arriving),
+        .trees = trees_over(ghosts->starts.data, plane_cells(planes_grid(domain)), arriving),
         .points = ghosts->points.data};
-    int from = domain_owner(domain, plane);
+    int from = planes_owner(domain, plane);
     transfers[0] = (Transfer){RECEIVE, from, ghosts->points.data, bytes};
-    transfers[1] = (Transfer){RECEIVE, from, ghosts->starts.data, start_bytes(domain_grid(domain))};
+    transfers[1] = (Transfer){RECEIVE, from, ghosts->starts.data, start_bytes(planes_grid(domain))};
 
     int64_t edge = side == BEFORE ? range_end(own) - 1 : own.first;
-    Range leaving = domain_particles_in(domain, (Range){edge, 1});
-    int to = domain_owner(domain, plane_beside(domain, own, side == BEFORE ? AFTER : BEFORE));
-    transfers[2] = (Transfer){SEND, to, (Point *)domain->swarm.points.data + leaving.first,
+    Range leaving = planes_particles_in(domain, (Range){edge, 1});
+    int to = planes_owner(domain, plane_beside(domain, own, side == BEFORE ? AFTER : BEFORE));
+    transfers[2] = (Transfer){SEND, to, (Point *)domain->sorted->points.data + leaving.first,
                               BYTES_OF(Point, leaving.count)};
     transfers[3] =
-        (Transfer){SEND, to, (void *)own_starts(domain, edge), start_bytes(domain_grid(domain))};
-    return reserve_trees(runtime, &ghosts->trees, &ghosts->block);
+        (Transfer){SEND, to, (void *)own_starts(domain, edge), start_bytes(planes_grid(domain))};
+    return reserve_trees(memory, &ghosts->trees, &ghosts->block);
 }
 
-Status neighbours_begin(Neighbours *neighbours)
+Status short_range_begin(ShortRangeForce *short_range)
 {
-    const Domain *domain = neighbours->domain;
-    Runtime *runtime = domain->swarm.runtime;
-    Range planes = swarm_own_parts(&domain->swarm);
-    int64_t cells = planes.count * plane_cells(domain_grid(domain));
-    neighbours->own = (CellBlock){
-        .trees = trees_over(domain->swarm.starts.data, cells, (Range){0, domain->swarm.count}),
-        .points = domain->swarm.points.data};
-    TRY(reserve_trees(runtime, &neighbours->trees, &neighbours->own));
+    const PlaneDomain *domain = short_range->domain;
+    Runtime *runtime = domain->sorted->runtime;
+    Range planes = sorted_own_parts(domain->sorted);
+    int64_t cells = planes.count * plane_cells(planes_grid(domain));
+    short_range->own = (CellBlock){
+        .trees = trees_over(domain->sorted->starts.data, cells, (Range){0, domain->sorted->count}),
+        .points = domain->sorted->points.data};
+    TRY(reserve_trees(domain->sorted->memory, &short_range->trees, &short_range->own));
 
     Transfer transfers[SIDES * 2 * ARRAYS] = {0};
     for (int side = 0; planes.count > 0 && side < SIDES; side++) {
-        TRY(plan_side(neighbours, side, &transfers[side * 2 * ARRAYS]));
+        TRY(plan_side(short_range, side, &transfers[side * 2 * ARRAYS]));
     }
     TRY(exchange_replace(runtime->comm, "ghosts", transfers, COUNT_OF(transfers),
-                         &neighbours->exchange));
-    return exchange_begin(neighbours->exchange, runtime->compute);
+                         &short_range->exchange));
+    return exchange_begin(short_range->exchange, runtime->compute);
 }
 
-static Status build_trees(Neighbours *neighbours, const CellBlock *block)
+static Status build_trees(ShortRangeForce *short_range, const CellBlock *block)
 {
-    Runtime *runtime = neighbours->domain->swarm.runtime;
+    Runtime *runtime = short_range->domain->sorted->runtime;
     TRY(span_begin(runtime->compute, SPAN_COMPUTE, "trees"));
     for (MonopoleLevel job = {*block, 1}; job.level <= block->trees.levels; job.level++) {
         TRY(treepm_kernels(runtime->device).monopole_level(runtime->compute, &job));
@@ -135,25 +144,26 @@ static Status build_trees(Neighbours *neighbours, const CellBlock *block)
 }
 
 /* The planes count from the slab's first. */
-static Status compute(Neighbours *neighbours, const char *name, Range planes, bool with_potential)
+static Status compute(ShortRangeForce *short_range, const char *name, Range planes,
+                      bool with_potential)
 {
-    const Domain *domain = neighbours->domain;
-    Runtime *runtime = domain->swarm.runtime;
-    Range own = swarm_own_parts(&domain->swarm);
-    Range points = domain_particles_in(domain, (Range){own.first + planes.first, planes.count});
-    ShortRange job = {.law = neighbours->law,
-                      .side = domain_grid(domain).side,
+    const PlaneDomain *domain = short_range->domain;
+    Runtime *runtime = domain->sorted->runtime;
+    Range own = sorted_own_parts(domain->sorted);
+    Range points = planes_particles_in(domain, (Range){own.first + planes.first, planes.count});
+    ShortRange job = {.law = short_range->law,
+                      .side = planes_grid(domain).side,
                       .planes = (int)own.count,
-                      .own = neighbours->own,
-                      .before = neighbours->ghosts[BEFORE].block,
-                      .after = neighbours->ghosts[AFTER].block,
+                      .own = short_range->own,
+                      .before = short_range->ghosts[BEFORE].block,
+                      .after = short_range->ghosts[AFTER].block,
                       .first_plane = (int)planes.first,
                       .plane_count = (int)planes.count,
                       .first_point = points.first,
                       .point_count = points.count,
                       .with_potential = with_potential,
-                      .forces = domain->swarm.forces.data,
-                      .work = domain_work(domain)};
+                      .forces = domain->sorted->forces.data,
+                      .work = planes_work(domain)};
     if (points.count > 0) {
         TRY_COMPUTE(runtime->compute, name,
                     treepm_kernels(runtime->device).short_range(runtime->compute, &job));
@@ -162,31 +172,31 @@ static Status compute(Neighbours *neighbours, const char *name, Range planes, bo
 }
 
 /* How many planes at each end wait for ghosts: none if the slab is the whole box. */
-static int64_t rim(const Domain *domain)
+static int64_t boundary_planes(const PlaneDomain *domain)
 {
-    int64_t planes = swarm_own_parts(&domain->swarm).count;
-    return planes > 0 && planes < domain_grid(domain).side;
+    int64_t planes = sorted_own_parts(domain->sorted).count;
+    return planes > 0 && planes < planes_grid(domain).side;
 }
 
-Status neighbours_interior(Neighbours *neighbours, bool with_potential)
+Status short_range_interior(ShortRangeForce *short_range, bool with_potential)
 {
-    const Domain *domain = neighbours->domain;
-    Range planes = {rim(domain),
-                    size_max(0, swarm_own_parts(&domain->swarm).count - 2 * rim(domain))};
-    TRY(build_trees(neighbours, &neighbours->own));
-    return compute(neighbours, "interior cells", planes, with_potential);
+    const PlaneDomain *domain = short_range->domain;
+    Range planes = {boundary_planes(domain), size_max(0, sorted_own_parts(domain->sorted).count -
+                                                             2 * boundary_planes(domain))};
+    TRY(build_trees(short_range, &short_range->own));
+    return compute(short_range, "interior cells", planes, with_potential);
 }
 
-Status neighbours_boundary(Neighbours *neighbours, bool with_potential)
+Status short_range_boundary(ShortRangeForce *short_range, bool with_potential)
 {
-    const Domain *domain = neighbours->domain;
-    TRY(exchange_end(neighbours->exchange, domain->swarm.runtime->compute));
-    if (!rim(domain)) {
+    const PlaneDomain *domain = short_range->domain;
+    TRY(exchange_end(short_range->exchange, domain->sorted->runtime->compute));
+    if (!boundary_planes(domain)) {
         return OK;
     }
-    int64_t last = swarm_own_parts(&domain->swarm).count - 1;
-    TRY(build_trees(neighbours, &neighbours->ghosts[BEFORE].block));
-    TRY(build_trees(neighbours, &neighbours->ghosts[AFTER].block));
-    TRY(compute(neighbours, "boundary cells", (Range){0, 1}, with_potential));
-    return compute(neighbours, "boundary cells", (Range){last, last > 0}, with_potential);
+    int64_t last = sorted_own_parts(domain->sorted).count - 1;
+    TRY(build_trees(short_range, &short_range->ghosts[BEFORE].block));
+    TRY(build_trees(short_range, &short_range->ghosts[AFTER].block));
+    TRY(compute(short_range, "boundary cells", (Range){0, 1}, with_potential));
+    return compute(short_range, "boundary cells", (Range){last, last > 0}, with_potential);
 }

@@ -16,25 +16,25 @@ typedef struct {
     Buffer points;
     Buffer starts;
     Buffer trees;
-} Ghosts;
+} GhostPlane;
 
 /* Start it zeroed, but for the first two. */
 typedef struct {
-    Domain *domain;
+    PlaneDomain *domain;
     PairLaw law;
     CellBlock own;
     Buffer trees;
-    Ghosts ghosts[SIDES];
+    GhostPlane ghosts[SIDES];
     Exchange *exchange;
-} Neighbours;
+} ShortRangeForce;
 
 /* What one plane of this many particles takes to send. */
-double neighbours_plane_bytes(CellGrid grid, double particles);
+double short_range_plane_bytes(CellGrid grid, double particles);
 
-/* What trees over this many particles take of the device. */
-double neighbours_tree_bytes(double particles);
+/* For this many own particles, and so many in a plane. */
+void short_range_count_memory(Memory *memory, CellGrid grid, double own, double in_plane);
 
-Status neighbours_begin(Neighbours *neighbours);
-Status neighbours_interior(Neighbours *neighbours, bool with_potential);
-Status neighbours_boundary(Neighbours *neighbours, bool with_potential);
-void neighbours_destroy(Neighbours *neighbours);
+Status short_range_begin(ShortRangeForce *short_range);
+Status short_range_interior(ShortRangeForce *short_range, bool with_potential);
+Status short_range_boundary(ShortRangeForce *short_range, bool with_potential);
+void short_range_destroy(ShortRangeForce *short_range);

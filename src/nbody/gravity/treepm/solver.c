@@ -1,77 +1,75 @@
-/* Bodies in a periodic box. An evaluation puts the short-range work beside the mesh's halos:
+/* Gravity in a periodic box by TreePM (Bagla 2002). An evaluation puts the short-range work beside
+ * the mesh's halos:
  *
  *     travels     migrants        ghosts, masses        transposes    potential
  *     computed               sort   assign, interior    transforms    boundary     gather
  */
 #include "nbody/gravity/treepm/solver.h"
 
+#include "nbody/gravity/diagnosis.h"
 #include "nbody/gravity/treepm/mesh.h"
 #include "nbody/gravity/treepm/short_range.h"
-#include "nbody/particles/input_order.h"
-#include "nbody/particles/sorted_store.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 typedef struct {
-    Domain domain;
-    Neighbours neighbours;
+    PlaneDomain domain;
+    ShortRangeForce short_range;
     Mesh mesh;
-} State;
+} Treepm;
 
-/* The most planes that a rank has, while the bodies are spread evenly. */
-static double widest_slab(CellGrid grid, int ranks)
-{
-    return (double)size_divide_up(grid.side, ranks);
-}
-
-static Needs needs(DeviceKind device, Gravity gravity, int64_t bodies, int ranks)
+static StoreShape shape_of(DeviceKind device, Gravity gravity, int64_t bodies, int ranks)
 {
     (void)device;
     CellGrid grid = split_grid(gravity);
-    double in_plane = (double)bodies / grid.side;
-    double own = in_plane * widest_slab(grid, ranks);
-    double ghosts = ranks > 1 ? SIDES : 0;
-    double bytes = swarm_bytes(grid, own, widest_slab(grid, ranks) * grid.side * grid.side) +
-                   neighbours_tree_bytes(own + ghosts * in_plane) +
-                   ghosts * neighbours_plane_bytes(grid, in_plane) +
-                   mesh_bytes(gravity.mesh, grid.side, ranks);
-    Needs needs = {.slabs = {bodies, 1, ranks, NULL},
-                   .device_bytes = bytes * runtime_headroom(ranks),
-                   .host_bytes = swarm_method_host_bytes(own)};
+    double planes =
+        (double)size_divide_up(grid.side, ranks); /* while the bodies are spread evenly */
+    StoreShape shape = {.slabs = {bodies, 1, ranks, NULL},
+                        .partition = PARTITION_PLANES,
+                        .particles = (double)bodies / grid.side * planes,
+                        .cells = planes * grid.side * grid.side};
     snprintf(
-        needs.remark, sizeof needs.remark,
+        shape.remark, sizeof shape.remark,
         "ranks read and write those bodies, and compute slabs of the box: up to %.0f of its %d "
         "planes of cells at first, and more where it empties",
-        widest_slab(grid, ranks), grid.side);
-    return needs;
+        planes, grid.side);
+    return shape;
+}
+
+static void count_memory(Memory *memory, Gravity gravity, StoreShape shape)
+{
+    CellGrid grid = split_grid(gravity);
+    short_range_count_memory(memory, grid, shape.particles,
+                             (double)shape.slabs.elements / grid.side);
+    mesh_count_memory(memory, gravity.mesh, grid.side);
 }
 
 /* Work is bodies, spread evenly. Migrants are left out: few cross a cut in one step. */
-static Status load(DeviceKind device, Gravity gravity, int64_t bodies, int ranks, StepCost *load)
+static Status step_cost(Gravity gravity, StoreShape shape, StepCost *cost)
 {
     /* About the share of an early step's kernels that no transfer runs beside. */
     const double uncovering = 0.4;
-    (void)device;
     CellGrid grid = split_grid(gravity);
-    double in_plane = (double)bodies / grid.side;
-    *load = (StepCost){.work = in_plane * widest_slab(grid, ranks),
-                       .mean_work = (double)bodies / ranks};
+    double bodies = (double)shape.slabs.elements;
+    int ranks = shape.slabs.ranks;
+    *cost = (StepCost){.work = shape.particles, .mean_work = bodies / ranks};
     if (ranks == 1) {
         return OK;
     }
-    load->covering_work = (1 - uncovering) * load->work;
-    load->collectives = 2 + expansion_is_on(gravity.expansion);
-    load->exchanges = 2;
-    load->messages = 3 * SIDES; /* migrants, points and starts */
-    load->bytes = SIDES * neighbours_plane_bytes(grid, in_plane);
+    cost->covering_work = (1 - uncovering) * cost->work;
+    cost->collectives = 2 + expansion_is_on(gravity.expansion);
+    cost->exchanges = 2;
+    cost->messages = 3 * SIDES; /* migrants, points and starts */
+    cost->bytes = SIDES * short_range_plane_bytes(grid, bodies / grid.side);
 
     int64_t *cuts;
     TRY(ALLOCATE(cuts, ranks + 1));
     for (int rank = 1; rank <= ranks; rank++) {
         cuts[rank] = (2 * (int64_t)rank * grid.side + ranks - 1) / (2 * (int64_t)ranks);
     }
-    Status status =
-        mesh_add_load((HaloShape){fourier_slabs(gravity.mesh, ranks), cuts, grid.side, 0}, load);
+    Status status = mesh_add_step_cost(
+        (HaloShape){fourier_slabs(gravity.mesh, ranks), cuts, grid.side, 0}, cost);
     free(cuts);
     return status;
 }
@@ -89,78 +87,79 @@ void treepm_check_ranks(Log *log, Gravity gravity, int ranks)
     }
 }
 
-static Status create(System *system)
+static Status create(ParticleStore *store, Gravity gravity, void **self)
 {
-    TRY(host_allocate(1, sizeof(State), &system->state));
-    State *state = system->state;
-    ForceSplit split = split_make(system->gravity, system->slabs.elements);
-    double potential = system->gravity.constant * system->total_mass * split.grid.cells_per_length;
-    TRY(domain_create(system->runtime, split.grid, system->total_mass, &state->domain));
-    state->domain.swarm.units = (ForceUnits){potential * split.grid.cells_per_length, potential};
-    state->neighbours = (Neighbours){.domain = &state->domain, .law = split.law};
-    TRY(mesh_create(&state->domain, &split, &state->mesh));
-    return homing_upload(&state->domain.swarm, &system->host);
+    TRY(host_allocate(1, sizeof(Treepm), self));
+    Treepm *treepm = *self;
+    ForceSplit split = split_make(gravity, store->slabs.elements);
+    double potential = gravity.constant * store->total_mass * split.grid.cells_per_length;
+    store->sorted.units = (ForceUnits){potential * split.grid.cells_per_length, potential};
+    TRY(planes_create(&store->sorted, split.grid, &treepm->domain));
+    treepm->short_range = (ShortRangeForce){.domain = &treepm->domain, .law = split.law};
+    return mesh_create(&treepm->domain, &split, &treepm->mesh);
 }
 
-static void destroy(System *system)
+static void destroy(void *self)
 {
-    State *state = system->state;
-    mesh_destroy(&state->mesh);
-    neighbours_destroy(&state->neighbours);
-    domain_destroy(&state->domain);
-    free(state);
+    Treepm *treepm = self;
+    mesh_destroy(&treepm->mesh);
+    short_range_destroy(&treepm->short_range);
+    planes_destroy(&treepm->domain);
+    free(treepm);
 }
 
-/* Unsoftened bodies at one point have an infinite potential. */
-static Status evaluate(System *system, bool with_potential, ForceOutcome *outcome)
+static Status evaluate(void *self, ParticleStore *store, Gravity gravity, bool with_potential,
+                       ForceOutcome *outcome)
 {
-    State *state = system->state;
-    TRY(swarm_method_take_census(system, outcome));
-    if (outcome->verdict != SCALE_FITS) {
+    Treepm *treepm = self;
+    bool is_finite;
+    TRY(sorted_take_histogram(&store->sorted, &is_finite));
+    *outcome = (ForceOutcome){is_finite ? FORCES_GOOD : FORCES_TOO_CLOSE, -1};
+    if (!is_finite) {
         return OK;
     }
-    TRY(domain_settle(&state->domain));
-    TRY(mesh_follow_cuts(&state->mesh));
-    TRY(neighbours_begin(&state->neighbours));
-    TRY(mesh_assign(&state->mesh));
-    TRY(neighbours_interior(&state->neighbours, with_potential));
-    TRY(mesh_solve(&state->mesh));
-    TRY(neighbours_boundary(&state->neighbours, with_potential));
-    TRY(mesh_gather(&state->mesh));
-    TRY(runtime_synchronize(system->runtime));
-    return with_potential && system->gravity.softening == 0
-               ? swarm_method_find_collision(system, outcome)
-               : OK;
+    TRY(planes_migrate_and_sort(&treepm->domain));
+    TRY(mesh_follow_cuts(&treepm->mesh));
+
+    TRY(short_range_begin(&treepm->short_range));
+    TRY(mesh_assign(&treepm->mesh));
+    TRY(short_range_interior(&treepm->short_range, with_potential));
+    TRY(mesh_solve(&treepm->mesh));
+    TRY(short_range_boundary(&treepm->short_range, with_potential));
+    TRY(mesh_gather(&treepm->mesh));
+    TRY(runtime_synchronize(store->runtime));
+
+    /* Unsoftened bodies at one point have an infinite potential. */
+    return with_potential && gravity.softening == 0 ? find_infinite_force(store, outcome) : OK;
 }
 
-Status treepm_measure_power(System *system, Power *power)
+static Status measure_power(void *self, PowerTable *power)
 {
-    return mesh_measure_power(&((State *)system->state)->mesh, power);
+    return mesh_measure_power(&((Treepm *)self)->mesh, power);
 }
 
-static Status report(const System *system, json_t *summary)
+static void report(const void *self, SolverReport *report)
 {
-    const Domain *domain = &((const State *)system->state)->domain;
-    json_t *cuts = json_array();
-    for (int rank = 0; rank <= system->slabs.ranks; rank++) {
-        json_array_append_new(
-            cuts, json_real((double)domain->swarm.cuts[rank] / domain_grid(domain).side));
+    const PlaneDomain *domain = &((const Treepm *)self)->domain;
+    int side = planes_grid(domain).side;
+    for (int rank = 0; rank <= domain->sorted->runtime->world->size; rank++) {
+        report->cuts[rank] = (double)domain->sorted->cuts[rank] / side;
     }
-    return json_merge(summary, json_pack("{so sI sf}", "cuts", cuts, "recuts",
-                                         (json_int_t)domain->recuts - 1, "pairs_per_body",
-                                         (double)domain->pairs / (double)system->slabs.elements));
+    report->figures[0] = (Figure){"recuts", (double)domain->recuts - 1, true};
+    report->figures[1] =
+        (Figure){"pairs_per_body", (double)domain->pairs / (double)domain->before[side], false};
 }
 
-const Method TREEPM_METHOD = {
-    .needs = needs,
-    .load = load,
+const GravitySolver TREEPM_SOLVER = {
+    .layout = &SORTED_LAYOUT,
+    .is_periodic = true,
+    .accuracies = {.finest = 1e-4, .usual = 3e-3, .coarsest = 0.03},
+    .shape = shape_of,
+    .evaluate = evaluate,
     .create = create,
     .destroy = destroy,
-    .move = swarm_method_move,
-    .add_invariants = swarm_method_add_invariants,
-    .evaluate = evaluate,
-    .download = swarm_method_download,
-    .stash = swarm_method_stash,
-    .restore = swarm_method_restore,
+    .count_memory = count_memory,
+    .step_cost = step_cost,
     .report = report,
+    .measure_power = measure_power,
 };

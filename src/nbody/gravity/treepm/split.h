@@ -11,9 +11,6 @@
 
 enum { LEAST_MESH = 16, MOST_MESH = 8192 };
 
-#define FINEST_ACCURACY 1e-4
-#define COARSEST_ACCURACY 0.03
-
 /* If this many bodies make up one cubic lattice, or two, its side; or else 0. */
 int split_lattice_side(int64_t bodies);
 

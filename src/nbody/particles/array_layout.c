@@ -1,0 +1,116 @@
+/* The layout in which each rank's run of bodies stays on its device, in the input's order. */
+#include "kernels/particles/table.h"
+#include "nbody/particles/layout.h"
+
+/* The arrays that a step changes: position, velocity and acceleration. */
+enum { MOVING_ARRAYS = 3, VECTOR_BYTES = 3 * sizeof(double) };
+
+static void take_arrays(Memory *memory, double count, ParticleArrays *arrays)
+{
+    MEMORY_TAKE(memory, arrays->position, 3 * count);
+    MEMORY_TAKE(memory, arrays->velocity, 3 * count);
+    MEMORY_TAKE(memory, arrays->acceleration, 3 * count);
+    MEMORY_TAKE(memory, arrays->potential, count);
+    MEMORY_TAKE(memory, arrays->mass, count);
+}
+
+/* The host holds a stash. */
+static double count_memory(Memory *memory, StoreShape shape)
+{
+    double own = (double)slabs_elements(shape.slabs, 0).count;
+    take_arrays(memory, own, &(ParticleArrays){0});
+    return own * MOVING_ARRAYS * VECTOR_BYTES;
+}
+
+static int64_t vector_bytes(const ParticleStore *store)
+{
+    return store->host.range.count * VECTOR_BYTES;
+}
+
+static int64_t scalar_bytes(const ParticleStore *store)
+{
+    return vector_bytes(store) / 3;
+}
+
+static Status upload(ParticleStore *store)
+{
+    Stream *compute = store->runtime->compute;
+    const Bodies *host = &store->host;
+    ParticleArrays *arrays = &store->arrays;
+    take_arrays(store->memory, (double)host->range.count, arrays);
+    TRY(memory_check(store->memory));
+    TRY(stream_copy(compute, arrays->position, host->position, vector_bytes(store)));
+    TRY(stream_copy(compute, arrays->velocity, host->velocity, vector_bytes(store)));
+    return stream_copy(compute, arrays->mass, host->mass, scalar_bytes(store));
+}
+
+static Status download(ParticleStore *store, bool with_potential)
+{
+    Stream *compute = store->runtime->compute;
+    const ParticleArrays *arrays = &store->arrays;
+    Bodies *host = &store->host;
+    TRY(stream_copy(compute, host->position, arrays->position, vector_bytes(store)));
+    TRY(stream_copy(compute, host->velocity, arrays->velocity, vector_bytes(store)));
+    TRY(stream_copy(compute, host->acceleration, arrays->acceleration, vector_bytes(store)));
+    if (with_potential) {
+        TRY(stream_copy(compute, host->potential, arrays->potential, scalar_bytes(store)));
+    }
+    return runtime_synchronize(store->runtime);
+}
+
+/* This layout serves open boundaries, which do not expand, so `keep` is always 1. */
+static Status kick_drift(ParticleStore *store, KickDrift move, bool drifts)
+{
+    const ParticleArrays *arrays = &store->arrays;
+    ArraysKickDrift step = {store->host.range.count, move.kick,        drifts ? move.drift : 0,
+                            arrays->acceleration,    arrays->velocity, arrays->position};
+    return particle_kernels(store->runtime->device).kick_drift(store->runtime->compute, &step);
+}
+
+static Status add_invariants(ParticleStore *store)
+{
+    const ParticleArrays *arrays = &store->arrays;
+    Invariants slab = {store->host.range.count,
+                       store->slabs.tile,
+                       arrays->position,
+                       arrays->velocity,
+                       arrays->mass,
+                       arrays->potential,
+                       store->sums};
+    return particle_kernels(store->runtime->device).invariants(store->runtime->compute, &slab);
+}
+
+static Status copy_moving_arrays(ParticleStore *store, char *copy, bool to_device)
+{
+    double *arrays[MOVING_ARRAYS] = {store->arrays.position, store->arrays.velocity,
+                                     store->arrays.acceleration};
+    int64_t bytes = vector_bytes(store);
+    Stream *compute = store->runtime->compute;
+    for (int a = 0; a < MOVING_ARRAYS; a++, copy += bytes) {
+        TRY(to_device ? stream_copy(compute, arrays[a], copy, bytes)
+                      : stream_copy(compute, copy, arrays[a], bytes));
+    }
+    return runtime_synchronize(store->runtime);
+}
+
+static Status stash(ParticleStore *store, void **copy)
+{
+    TRY(host_allocate(MOVING_ARRAYS, (size_t)vector_bytes(store), copy));
+    return copy_moving_arrays(store, *copy, false);
+}
+
+static Status restore(ParticleStore *store, void *copy)
+{
+    return copy_moving_arrays(store, copy, true);
+}
+
+const ParticleLayout ARRAY_LAYOUT = {
+    .is_in_input_order = true,
+    .count_memory = count_memory,
+    .upload = upload,
+    .download = download,
+    .kick_drift = kick_drift,
+    .add_invariants = add_invariants,
+    .stash = stash,
+    .restore = restore,
+};

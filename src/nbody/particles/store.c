@@ -1,0 +1,105 @@
+#include "nbody/particles/layout.h"
+
+#include "runtime/exact.h"
+
+#include <stdlib.h>
+
+static void take_sums(Memory *memory, ParticleStore *store)
+{
+    MEMORY_TAKE(memory, store->sums, INVARIANT_COUNT);
+}
+
+double store_count_memory(Memory *memory, const ParticleLayout *layout, StoreShape shape)
+{
+    take_sums(memory, &(ParticleStore){0});
+    return layout->count_memory(memory, shape) +
+           (double)slabs_elements(shape.slabs, 0).count * BODY_HOST_BYTES;
+}
+
+Status store_create(Memory *memory, const ParticleLayout *layout, Slabs slabs, ParticleStore *store)
+{
+    Runtime *runtime = memory->runtime;
+    *store =
+        (ParticleStore){.runtime = runtime, .memory = memory, .layout = layout, .slabs = slabs};
+    TRY(bodies_allocate(slabs_elements(slabs, runtime->world->rank), &store->host));
+    take_sums(memory, store);
+    return memory_check(memory);
+}
+
+void store_destroy(ParticleStore *store)
+{
+    sorted_destroy(&store->sorted);
+    bodies_free(&store->host);
+}
+
+Status store_kick_drift(ParticleStore *store, KickDrift move, bool drifts)
+{
+    return store->layout->kick_drift(store, move, drifts);
+}
+
+bool store_view(const ParticleStore *store, Bodies *view)
+{
+    *view = store->host;
+    if (store->layout->is_in_input_order) {
+        view->position = store->arrays.position;
+        view->velocity = store->arrays.velocity;
+        view->acceleration = store->arrays.acceleration;
+        view->potential = store->arrays.potential;
+    }
+    return store->layout->is_in_input_order;
+}
+
+Status store_upload(ParticleStore *store)
+{
+    World *world = store->runtime->world;
+    ExactSum mass = {0};
+    for (int64_t i = 0; i < store->host.range.count; i++) {
+        exact_sum_add(&mass, store->host.mass[i]);
+    }
+    TRY(exact_totals(world, &mass, 1, &store->total_mass));
+    return world_agree(world, store->layout->upload(store));
+}
+
+Status store_download(ParticleStore *store, bool with_potential)
+{
+    return store->layout->download(store, with_potential);
+}
+
+Status store_invariants(ParticleStore *store, double totals[INVARIANT_COUNT])
+{
+    Runtime *runtime = store->runtime;
+    Stream *compute = runtime->compute;
+    ExactSum sums[INVARIANT_COUNT];
+    TRY(stream_zero(compute, store->sums, sizeof sums));
+    TRY_COMPUTE(compute, "invariants", store->layout->add_invariants(store));
+    TRY(stream_copy(compute, sums, store->sums, sizeof sums));
+    TRY(runtime_synchronize(runtime));
+    return exact_totals(runtime->world, sums, INVARIANT_COUNT, totals);
+}
+
+Status store_share_sample(const ParticleStore *store, const int64_t *indices, int count,
+                          size_t item_bytes, void *items)
+{
+    int64_t *offsets;
+    TRY(slabs_offsets(store->slabs, &offsets));
+    for (int rank = 0, before = 0; rank <= store->slabs.ranks; rank++) {
+        while (before < count && indices[before] < offsets[rank]) {
+            before++;
+        }
+        offsets[rank] = before;
+    }
+    Status status = world_all_gather_v(store->runtime->world, items, (int64_t)item_bytes, offsets);
+    free(offsets);
+    return status;
+}
+
+Status store_stash(ParticleStore *store, void **copy)
+{
+    return world_agree(store->runtime->world, store->layout->stash(store, copy));
+}
+
+Status store_restore(ParticleStore *store, void *copy, bool *has_forces)
+{
+    *has_forces = store->layout->is_in_input_order;
+    return store->layout->restore(store, copy);
+}

@@ -1,0 +1,87 @@
+/* The particle store: a system's bodies on the hosts and on the devices. Gravity solvers and
+ * integrators borrow it.
+ *
+ * On the host each rank has a fixed run of the bodies, in the input's order. On the device they
+ * have the layout that the gravity solver asks for:
+ *
+ *     arrays    the host's run, with an array for each field. The writer copies them as they lie
+ *     sorted    records that migrate between ranks and are sorted in space; see sorted.h */
+#pragma once
+
+#include "kernels/particles/invariants.h"
+#include "nbody/particles/bodies.h"
+#include "nbody/particles/sorted.h"
+#include "runtime/needs.h"
+
+typedef struct ParticleLayout ParticleLayout;
+extern const ParticleLayout ARRAY_LAYOUT;
+extern const ParticleLayout SORTED_LAYOUT;
+
+/* On the device. Vectors are x, y, z for each body. */
+typedef struct {
+    double *position;
+    double *velocity;
+    double *acceleration;
+    double *potential;
+    double *mass;
+} ParticleArrays;
+
+typedef struct {
+    Runtime *runtime;
+    Memory *memory;
+    const ParticleLayout *layout;
+    Slabs slabs; /* of the hosts' runs */
+    Bodies host; /* ids and masses always; the rest as of the last download */
+    double total_mass;
+    ExactSum *sums; /* on the device, for the invariants */
+
+    ParticleArrays arrays; /* the layout uses one of these two */
+    SortedParticles sorted;
+} ParticleStore;
+
+/* What the fullest rank is expected to hold. */
+typedef struct {
+    Slabs slabs;
+    PartitionKind partition; /* these three are of the sorted layout */
+    double particles;
+    double cells;
+    char remark[REMARK_BYTES];
+} StoreShape;
+
+/* Adds the store to a memory that only counts, and returns what it takes of the host's. */
+double store_count_memory(Memory *memory, const ParticleLayout *layout, StoreShape shape);
+
+/* Leaves `host` for the caller to fill. Call store_destroy afterwards, also if this fails, once the
+ * streams are idle. */
+Status store_create(Memory *memory, const ParticleLayout *layout, Slabs slabs,
+                    ParticleStore *store);
+void store_destroy(ParticleStore *store);
+
+/* Only queues its work. */
+Status store_kick_drift(ParticleStore *store, KickDrift move, bool drifts);
+
+/* The host's run as it lies on the device, but for the masses and ids. False if the layout has it
+ * in another order. */
+bool store_view(const ParticleStore *store, Bodies *view);
+
+/* The rest are collective. */
+
+/* Finds the total mass, and puts `host` onto the device. */
+Status store_upload(ParticleStore *store);
+
+/* Brings positions, velocities and accelerations to `host`, and the potentials if asked. */
+Status store_download(ParticleStore *store, bool with_potential);
+
+/* The totals of kernels/particles/invariants.h. The potential energy means nothing unless the
+ * potentials are there. */
+Status store_invariants(ParticleStore *store, double totals[INVARIANT_COUNT]);
+
+/* An all-gather-v of one item for each of some bodies, whose global indices ascend. Each rank has
+ * filled in those of its host's run. */
+Status store_share_sample(const ParticleStore *store, const int64_t *indices, int count,
+                          size_t item_bytes, void *items);
+
+/* Copies the state to host memory that the caller frees, also if this fails; and back. Only some
+ * layouts bring the accelerations back too. */
+Status store_stash(ParticleStore *store, void **copy);
+Status store_restore(ParticleStore *store, void *copy, bool *has_forces);
