@@ -67,12 +67,10 @@ add_layer(io src/io ON nbody dense sparse)
 target_link_libraries(io PUBLIC jansson xxhash
                          PRIVATE hdf5_parallel MPI::MPI_C OpenMP::OpenMP_C ZLIB::ZLIB)
 
-add_layer(driver src/driver ON io)
+add_layer(driver src/driver OWNS_PROCESS ON io)
 target_link_libraries(driver PRIVATE MPI::MPI_C OpenMP::OpenMP_C rt)
 
-# Until these are apart from the driver.
-
-add_layer(cli src/cli ON driver WITHOUT main.c preflight.c)
+add_layer(cli src/cli OWNS_PROCESS ON driver WITHOUT main.c preflight.c)
 add_bench_kernels(cli)
 target_link_libraries(cli PRIVATE openblas fftw3f)
 include(cmake/Commit.cmake)

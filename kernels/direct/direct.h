@@ -18,7 +18,8 @@ typedef struct {
 } Frame;
 
 /* Writes the bits of the coordinates of those sample bodies that are in this slab, and zeros for
- * the others, so that an integer sum over the ranks gives the whole sample. */
+ * the others, so that an integer sum over the ranks gives the whole sample. At this size, in
+ * every step, one all-reduce has less latency than the up to 31 broadcasts of an all-gather-v. */
 typedef struct {
     Range slab;
     int64_t bodies; /* on all ranks */
@@ -71,7 +72,7 @@ typedef struct {
 } SofteningGroup;
 
 /* Adds what the members of `low` and those of `high` do to one another. `low` has the lower
- * indices, or is the same party, in which case each of its pairs is taken once. */
+ * indices, or is the same group, in which case each of its pairs is taken once. */
 typedef struct {
     DirectLayout layout;
     const Frame *frame;

@@ -1,4 +1,4 @@
-/* Direct gravity's light kernels. The pairs are in pairs.c. */
+/* Direct gravity's light kernels. The pairs are in pairs_cpu.c. */
 #include "kernels/common/cpu.h"
 #include "kernels/direct/direct_math.h"
 #include "kernels/direct/frame_math.h"

@@ -1,4 +1,4 @@
-/* Direct gravity's light kernels. The pairs are in pairs.cu. */
+/* Direct gravity's light kernels. The pairs are in pairs_cuda.cu. */
 #include "kernels/common/launch.cuh"
 
 extern "C" {

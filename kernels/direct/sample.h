@@ -21,7 +21,7 @@ typedef struct {
     int64_t limbs[3][2];
 } SampleSum;
 
-/* Adds the pull of some sources of one softening length. */
+/* Adds the force of some sources of one softening length. */
 typedef struct {
     int64_t targets;
     const SampleTarget *target;

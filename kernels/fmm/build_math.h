@@ -21,7 +21,8 @@ FORMULA BoundingBox bbox_empty(void)
     return bbox;
 }
 
-/* Rounding never takes the centre out of the hull. Without mass it is the hull's middle. */
+/* Rounding never takes the centre out of the bounding box. Without mass it is the bounding box's
+ * middle. */
 FORMULA void header_centre(NodeHeader *header, const Centroid *centroid, const BoundingBox *bbox)
 {
     header->mass = (float)centroid->mass;
@@ -76,7 +77,7 @@ FORMULA BoundingBox leaf_complete(const FmmTree *fmm, Multipole *node)
     return bbox;
 }
 
-/* Grandchildren give a tighter radius than children, but a crown does not have them. */
+/* Grandchildren give a tighter radius than children, but a top tree does not have them. */
 FORMULA BoundingBox parent_complete(const FmmTree *fmm, Multipole *node)
 {
     const Multipole *children = fmm->nodes + node->header.below;

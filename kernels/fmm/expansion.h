@@ -76,6 +76,7 @@ EXPANDED_FORMULA float integer_power(float x, int n)
     return power;
 }
 
+/* P2M: adds a point mass to the node's multipole moments. */
 EXPANDED_FORMULA void p2m(Multipole *node, const double at[3], float mass)
 {
     Powers powers = powers_from(&node->header, at);
@@ -85,6 +86,7 @@ EXPANDED_FORMULA void p2m(Multipole *node, const double at[3], float mass)
     }
 }
 
+/* M2M: shifts a child's multipole moments to the node's centre, and adds them. */
 EXPANDED_FORMULA void m2m(Multipole *node, const Multipole *child)
 {
     p2m(node, child->header.centre, child->header.mass);
@@ -101,8 +103,9 @@ EXPANDED_FORMULA void m2m(Multipole *node, const Multipole *child)
     }
 }
 
-/* Adds the field of `from`, which is `local`, to `sum`: as the locals up to degree `most` of a node
- * of this radius. Those up to degree 1 are the potential and the acceleration. */
+/* L2L: shifts `local`, the local expansion of `from`, to the centre `at` of a node of this
+ * radius, and adds its terms up to degree `most` to `sum`. With `most` = 1 this is L2P, since
+ * those terms are the potential and the acceleration. */
 EXPANDED_FORMULA void l2l(const NodeHeader *from, const float local[LOCAL_TERMS],
                           const double at[3], float radius, int most, float *sum)
 {

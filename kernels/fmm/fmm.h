@@ -1,8 +1,9 @@
-/* The trees of open space, and the forces that they give by cell-to-cell expansions.
+/* The trees of the fast multipole method (FMM), with Cartesian expansions (Dehnen 2002).
  *
- * Each cell of the atlas has a tree of math/runs.h, whose leaves are runs of LEAF sources. Every
- * rank has the roots of all trees, and above them a crown for each kind, made of runs of roots. A
- * node's values, and the order of the terms in a force, depend on the particles alone. */
+ * A cell is the particles of one domain cell that share a softening length, which is their kind.
+ * Each cell has a local tree of tree_layout.h, whose leaves are runs of LEAF sources. Every rank
+ * has the roots of all these trees, and above them a top tree for each kind. A node's values,
+ * and the order of the terms in a force, depend on the particles alone. */
 #pragma once
 
 #include "kernels/particles/particles.h"
@@ -11,7 +12,7 @@
 enum {
     LEAF_BITS = 4,
     LEAF = 1 << LEAF_BITS,
-    TOP_TREE_LEVELS = 8, /* enough for 2^24 tiles */
+    TOP_TREE_LEVELS = 8, /* enough for 2^24 domain cells */
     MOST_NODES = 1 << 28,
 
     /* Taylor series keep the terms up to this degree, in source and target together. */
@@ -25,16 +26,16 @@ typedef struct __attribute__((aligned(16))) {
     double centre[3];
     float mass;
     float radius;    /* above zero */
-    float softening; /* half the square: a pair adds its two */
+    float softening; /* half the square of the length; a pair adds its two */
     int32_t below;   /* the first child or source; -1 if they were not sent */
-    int32_t cell;    /* whose tree it is in; -1 in a crown */
+    int32_t cell;    /* whose tree it is in; -1 in a top tree */
     int16_t count;   /* of children or sources; 0 in an unused slot */
     int16_t is_leaf;
 } NodeHeader;
 
 typedef struct {
     NodeHeader header;
-    float moments[MOMENTS]; /* see math/expansion.h */
+    float moments[MOMENTS]; /* see expansion.h */
 } Multipole;
 
 typedef struct {
@@ -42,20 +43,21 @@ typedef struct {
     double high[3];
 } BoundingBox;
 
-/* The nodes are the roots, kind by kind; then the crowns; then the own trees, level by level. Other
- * ranks' nodes and sources are guests, numbered after the own. */
+/* All that one rank's walks read. The nodes are the roots, kind by kind; then the top trees;
+ * then the local trees, level by level. The nodes and sources of the locally essential tree
+ * (LET), which come from other ranks, are numbered after those. */
 typedef struct {
     int32_t domain_cells;
     int kinds;
     float softening[SOFTENING_TYPES]; /* of each kind */
-    int32_t tops;                     /* the first of the crowns' top nodes */
+    int32_t tops;                     /* the first of the top trees' roots */
 
     int32_t first_cell;
     Trees trees; /* of the own cells */
     const PointMass *sources;
     Multipole *nodes;
     BoundingBox *bboxes;
-    float *tolerances; /* of each root; see Criterion */
+    float *tolerances; /* of each root; see OpeningCriterion */
 
     int64_t let_node_count;
     int64_t let_source_count;
@@ -86,16 +88,17 @@ FORMULA int32_t top_tree_level_parents(const TopTreeLevel *job)
     return (job->children + CHILDREN - 1) / CHILDREN;
 }
 
-/* Two nodes meet at an angle: the sum of their radii over their distance. Their expansion errs by
- * about the source's pull times that angle to the power DEGREE, and is taken if this is within the
- * tolerance of the target's tree: a share of the acceleration there. So a light source may come
- * far closer than a heavy one. A source smaller than the target counts for more, by the square of
- * their ratio, since many like it err in the same direction. */
+/* The opening criterion. The opening angle of two nodes is the sum of their radii over their
+ * distance. The error of an M2L is about the source's acceleration times that angle to the power
+ * DEGREE. The M2L is accepted if this is within the tolerance of the target's tree, which is a
+ * share of the acceleration estimated there. So a light source may come far closer than a heavy
+ * one. If the source is smaller than the target, its error is multiplied by the square of the
+ * ratio of their radii, since many such sources err in the same direction. */
 typedef struct {
     float share;
-    float first_share; /* before any tightening */
-    bool is_careful;   /* all pairs are summed in double */
-    float narrowest;   /* squares of angles: one that always does, and one that never does */
+    float first_share;    /* before any tightening */
+    bool pairs_in_double; /* all pairs are summed in double */
+    float narrowest;      /* squared angles: always accepted below one, never above the other */
     float widest;
 } OpeningCriterion;
 
@@ -105,7 +108,8 @@ typedef struct {
     OpeningCriterion criterion;
 } FmmTolerances;
 
-/* What a node hands down to its children: a field, and the sources that it could not expand. */
+/* What a node passes to its children: its local expansion, and its interaction list of the
+ * sources that it could not accept. */
 typedef struct __attribute__((aligned(16))) {
     float local[LOCAL_TERMS];
     int32_t list; /* its last chunk; -1 for none */
@@ -118,17 +122,18 @@ typedef struct {
     int32_t previous;
 } ListChunk;
 
-/* A target's own tile has no guests, so it goes first, while they travel. */
+/* A target's own domain cell needs nothing from other ranks, so that pass runs while the LET
+ * travels. */
 typedef enum { PASS_OWN_CELL, PASS_OTHER_CELLS } Pass;
 
-/* Each particle whose acceleration turns out far below what its tolerance was made for adds to a
- * count of doubt: up to this much. */
+/* A particle is misjudged if its acceleration turns out far below the estimate that set its
+ * tolerance. It adds up to this much to the count WALK_MISJUDGED. */
 enum { MOST_MISJUDGED = 32 };
 
 /* What the walks count. */
 enum {
     WALK_NOT_FINITE,
-    WALK_UNSENT, /* nodes that were needed, which is a fault */
+    WALK_UNSENT, /* nodes that the LET lacks, which is a fault */
     WALK_MISJUDGED,
     WALK_SHORT_OF_CHUNKS,
     WALK_CHUNKS, /* one for each pass */
@@ -158,8 +163,9 @@ typedef struct {
     int32_t below; /* the same of its first child or source; -1 if the peer cannot need them */
 } Export;
 
-/* The exports start with each own root for each rank. Each generation adds the children that the
- * one before calls for; those past the capacity are only counted. */
+/* Selects each peer's LET, a level at a time. The list starts with each own root for each rank.
+ * Each generation adds the children of the nodes that the peer may open. Those past the capacity
+ * are only counted. */
 typedef struct {
     FmmTree fmm;
     OpeningCriterion criterion;
@@ -190,12 +196,12 @@ typedef struct {
     PointMass *sources;
 } ExportsPack;
 
-/* Renumbers one rank's message, and hangs its trees from their roots. */
+/* Renumbers one rank's part of the LET, and links it to the roots that it belongs under. */
 typedef struct {
     FmmTree fmm;
     int64_t count;
     int32_t roots;
-    int32_t first_node; /* among the guests */
+    int32_t first_node; /* in the LET */
     int32_t first_source;
     Multipole *nodes; /* of the message */
 } LetGraft;

@@ -1,4 +1,4 @@
-/* What a source gives a target: a node to a node, and a point to a point.
+/* The FMM's interactions: M2L between nodes, and P2P between points.
  *
  * The includer defines `Lanes`, which is a float or a vector of them, and `lanes_inverse_root`. */
 #pragma once
@@ -25,8 +25,8 @@ typedef struct {
     Lanes moments[MOMENTS];
 } M2lSource;
 
-/* The derivatives of (r^2 + softening^2)^(-1/2), where that is 1, by the recurrence of McMurchie
- * and Davidson (1978). */
+/* The derivatives of (r^2 + softening^2)^(-1/2), at a point where that sum is 1, by the
+ * recurrence of McMurchie and Davidson (1978). */
 INTERACTION_FORMULA void find_derivatives(const Lanes x[3], Lanes derivatives[LOCAL_TERMS])
 {
     Lanes zero = {0};
@@ -53,7 +53,8 @@ INTERACTION_FORMULA void find_derivatives(const Lanes x[3], Lanes derivatives[LO
     }
 }
 
-/* Adds to the locals up to degree `most` of a target of this radius. */
+/* M2L: adds the source's field to the local expansion, up to degree `most`, of a target of this
+ * radius. With `most` = 1 this is M2P. */
 INTERACTION_FORMULA void m2l(const M2lSource *source, float radius, int most, Lanes *local)
 {
     const Lanes *apart = source->apart;
@@ -84,7 +85,7 @@ INTERACTION_FORMULA void m2l(const M2lSource *source, float radius, int most, La
     }
 }
 
-/* `squared` includes the softening. */
+/* P2P: adds a point's potential and acceleration. `squared` includes the softening. */
 INTERACTION_FORMULA void p2p(const Lanes toward[3], Lanes squared, Lanes mass,
                              Lanes field[FIELD_TERMS])
 {

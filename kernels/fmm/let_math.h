@@ -1,4 +1,4 @@
-/* The formulas that send each rank the nodes that it may need; see kernels/fmm/fmm.h. */
+/* The formulas that select, pack and link the locally essential tree; see fmm.h. */
 #pragma once
 
 #include "kernels/fmm/walk_math.h"

@@ -18,8 +18,9 @@ FORMULA float offset_between(const double from[3], const double to[3], float off
     return offset[0] * offset[0] + offset[1] * offset[1] + offset[2] * offset[2];
 }
 
-/* A low estimate of a tree's accelerations: the pull of all roots, smoothed over both radii. Where
- * the pulls cancel, a part of the sum of their sizes stands in. */
+/* Sets a tree's tolerance from a low estimate of its accelerations: that from the monopoles of
+ * all roots, softened by both radii. Where those nearly cancel, a twentieth of the sum of their
+ * magnitudes takes its place. */
 FORMULA void fmm_tolerances_at(const FmmTolerances *job, int64_t root)
 {
     const float uncancelled = 0.05F;

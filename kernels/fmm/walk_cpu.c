@@ -1,5 +1,6 @@
-/* A thread takes one target at a time. Its vectors hold far sources, or a leaf's points. The
- * multiply-add units bound the speed, and the filling of those vectors. */
+/* The dual tree walk. A thread takes one target at a time. Its vectors hold the sources of M2L,
+ * or a leaf's points for P2P. The multiply-add units bound the speed, and the filling of those
+ * vectors. */
 #include "kernels/common/cpu.h"
 #include "kernels/common/vector.h"
 #include "kernels/fmm/table.h"
@@ -23,9 +24,9 @@ typedef struct {
     Vector local[LOCAL_TERMS];
     Points points[LEAF_VECTORS];
     const FmmWalk *job;
-    double exact[LEAF][FIELD_TERMS]; /* what careful pairs give */
+    double exact[LEAF][FIELD_TERMS]; /* from P2P in double */
     Target target;
-    bool is_careful;
+    bool pairs_in_double;
     bool met_extreme;
     int waiting; /* in `far` */
     int64_t expansions;
@@ -122,13 +123,12 @@ static inline __attribute__((always_inline)) void sum_near(Walk *walk, const Nod
 {
     walk->met_extreme |= leaf_is_extreme(leaf);
     walk->pairs += LEAF;
-    if (!walk->is_careful) {
+    if (!walk->pairs_in_double) {
         sum_pairs(walk, leaf, is_itself);
     }
-    for (int i = 0; walk->is_careful && i < walk->target.header.count; i++) {
-        pairs_add_carefully(leaf_point(walk, i), fmm_sources(&walk->job->fmm, leaf->below),
-                            leaf->count, walk->target.header.softening + leaf->softening,
-                            walk->exact[i]);
+    for (int i = 0; walk->pairs_in_double && i < walk->target.header.count; i++) {
+        p2p_in_double(leaf_point(walk, i), fmm_sources(&walk->job->fmm, leaf->below), leaf->count,
+                      walk->target.header.softening + leaf->softening, walk->exact[i]);
     }
 }
 
@@ -222,7 +222,7 @@ static void walk_parent(Walk *walk)
     }
 }
 
-/* False if it must start again, with care. */
+/* False if it must start again, with P2P in double. */
 static bool walk_leaf(Walk *walk)
 {
     const FmmWalk *job = walk->job;
@@ -243,9 +243,9 @@ static bool walk_leaf(Walk *walk)
 
     float local[LOCAL_TERMS];
     visit_all(walk, local);
-    for (int i = 0; !walk->is_careful && i < target->header.count; i++) {
+    for (int i = 0; !walk->pairs_in_double && i < target->header.count; i++) {
         if (walk->met_extreme ||
-            leaf_needs_care(&target->header, walk->points[i / LANES].closest[i % LANES])) {
+            leaf_needs_double(&target->header, walk->points[i / LANES].closest[i % LANES])) {
             return false;
         }
     }
@@ -278,8 +278,9 @@ static void run_walk(const void *arguments, int threads)
         }
         if (job->level > 1) {
             walk_parent(&(Walk){.job = job, .target = target, .left.previous = -1});
-        } else if (job->criterion.is_careful || !walk_leaf(&(Walk){.job = job, .target = target})) {
-            walk_leaf(&(Walk){.job = job, .target = target, .is_careful = true});
+        } else if (job->criterion.pairs_in_double ||
+                   !walk_leaf(&(Walk){.job = job, .target = target})) {
+            walk_leaf(&(Walk){.job = job, .target = target, .pairs_in_double = true});
         }
     }
 }

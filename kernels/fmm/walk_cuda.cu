@@ -1,9 +1,10 @@
-/* One warp takes one target. Its lanes judge 32 sources at once, from a chunk of the parent's list
- * or from four opened nodes, and queue them in shared memory by their fate.
+/* The dual tree walk. One warp takes one target. Its lanes test 32 sources at once, from a chunk
+ * of the parent's interaction list or from four opened nodes, and queue them in shared memory by
+ * their kind of interaction.
  *
- * Far sources are expanded 32 at a time, one in each lane, into locals that stay in registers. Near
- * leaves are summed two at a time: each lane holds HELD of the target's points, and meets its share
- * of the sources. The rate of issue bounds both. */
+ * M2L takes 32 sources at a time, one in each lane, into local expansions that stay in
+ * registers. P2P takes two leaves at a time: each lane holds HELD of the target's points, and
+ * sums over its share of the sources. The rate of issue bounds both. */
 #include "kernels/common/launch.cuh"
 
 extern "C" {
@@ -61,7 +62,7 @@ struct Walk {
     const Target &target;
     float local[LOCAL_TERMS];
     float held[HELD][3];             /* from the leaf's centre */
-    double exact[HELD][FIELD_TERMS]; /* what careful pairs give */
+    double exact[HELD][FIELD_TERMS]; /* from P2P in double */
     float field[HELD][FIELD_TERMS];
     float closest[HELD]; /* squared */
     int depth;           /* of the stack; then the lengths of the queues */
@@ -146,8 +147,8 @@ struct Walk {
             int first = min(lane % LEAF / TEAM * TEAM, leaf.count);
 #pragma unroll
             for (int h = 0; h < HELD; h++) {
-                pairs_add_carefully(&point(h), sources + first, min(leaf.count - first, TEAM),
-                                    softening, exact[h]);
+                p2p_in_double(&point(h), sources + first, min(leaf.count - first, TEAM), softening,
+                              exact[h]);
             }
         } else {
             Point own = {{FAR_AWAY, 0, 0}, 0};
@@ -303,7 +304,7 @@ struct Walk {
         }
     }
 
-    /* False if it must start again, with care. */
+    /* False if it must start again, with P2P in double. */
     __device__ __forceinline__ bool walk_leaf()
     {
         const NodeHeader &leaf = target.header;
@@ -320,7 +321,7 @@ struct Walk {
         bool is_safe = true;
 #pragma unroll
         for (float squared : closest) {
-            is_safe &= IS_CAREFUL || !leaf_needs_care(&leaf, squared);
+            is_safe &= IS_CAREFUL || !leaf_needs_double(&leaf, squared);
         }
         if (!__all_sync(ALL_LANES, is_safe)) {
             return false;
@@ -384,7 +385,8 @@ __global__ __launch_bounds__(WARPS *WARP,
     }
     if constexpr (!IS_LEAF) {
         walk_of<false, false>(job, shared[warp]).walk_parent();
-    } else if (job.criterion.is_careful || !walk_of<true, false>(job, shared[warp]).walk_leaf()) {
+    } else if (job.criterion.pairs_in_double ||
+               !walk_of<true, false>(job, shared[warp]).walk_leaf()) {
         walk_carefully(job, shared[warp]);
     }
 }

@@ -1,22 +1,24 @@
-/* The decisions of a walk of kernels/fmm/fmm.h, which the CPU, the GPU and a sender share.
+/* The decisions of the dual tree walk, which the CPU, the GPU and the selection of the LET
+ * share.
  *
- * A target goes through the sources that its parent left. It expands those that the criterion
- * allows. Of the rest it opens those that are larger than itself, and leaves the others to its
- * children. A leaf has none, so it opens all, and sums the leaves pair by pair. */
+ * A target goes through its parent's interaction list. It takes an M2L from each source that the
+ * opening criterion accepts. Of the rest it opens those that are larger than itself, and defers
+ * the others to its children. A leaf has no children, so it opens all, and takes P2P from the
+ * leaves. */
 #pragma once
 
 #include "kernels/common/atomic.h"
 #include "kernels/fmm/tolerance_math.h"
 
-/* A leaf more than this many times as wide as a source may expand it at each of its points. So one
- * that straddles a void costs no more than its points' own walks. */
+/* A leaf more than this many times as wide as a source may take M2P from it, at each of its
+ * points. So a leaf that straddles a void costs no more than a walk for each point would. */
 #define M2P_RATIO 2.0F
 
 /* What an expansion costs, in pairs. */
 enum { EXPANSION_COST = 12 };
 
-/* Easier with a larger `squared` or `softening`, and with a smaller target. Nodes that overlap
- * never pass, so none meets itself. */
+/* It accepts more readily with a larger `squared` or `softening`, and with a smaller target.
+ * Nodes that overlap are never accepted, so none takes an M2L from itself. */
 FORMULA bool criterion_allows(const OpeningCriterion *criterion, float tolerance,
                               const NodeHeader *source, float radius, float squared,
                               float softening)
@@ -50,7 +52,7 @@ typedef struct {
     float tolerance;
 } Target;
 
-/* An unused slot gives a branch with a count of 0. */
+/* An unused slot gives a header with a count of 0. */
 FORMULA Target target_in_slot(const FmmWalk *job, int64_t slot)
 {
     const FmmTree *fmm = &job->fmm;
@@ -136,8 +138,8 @@ FORMULA Interaction choose_interaction(const FmmWalk *job, const Target *target,
     return source->below == target->header.below ? INTERACTION_NONE : INTERACTION_P2P;
 }
 
-/* Whether any target in a root's hull could open the source. One that does is at most DWARFING
- * times as wide, or else has judged it from one of its points. */
+/* Whether any target in a root's bounding box could open the source. One that does is at most
+ * M2P_RATIO times as wide, or else has judged it from one of its points. */
 FORMULA bool root_may_open(const FmmTree *fmm, const OpeningCriterion *criterion, int32_t root,
                            const NodeHeader *source)
 {
@@ -167,23 +169,23 @@ FORMULA int32_t chunk_take(const FmmWalk *job)
     return (int32_t)chunk;
 }
 
-/* A leaf first sums its pairs in single precision. If a pair turns out to be too close for that, or
- * a size is extreme, it starts again with care, in double: a leaf may be a billion times as wide as
- * its closest pair. */
+/* A leaf first takes its P2P in single precision. A leaf may be a billion times as wide as its
+ * closest pair, so if a pair turns out to be too close, or a size is extreme, it starts again in
+ * double. */
 FORMULA bool leaf_is_extreme(const NodeHeader *leaf)
 {
     return leaf->radius > 1e8F;
 }
 
-FORMULA bool leaf_needs_care(const NodeHeader *leaf, float closest_squared)
+FORMULA bool leaf_needs_double(const NodeHeader *leaf, float closest_squared)
 {
     float least = fmaxf(leaf->radius / 128, 1e-8F);
     return leaf_is_extreme(leaf) || closest_squared < least * least;
 }
 
 /* Adds a run of sources, but for the target itself. `field` is as for leaf_store_force. */
-FORMULA void pairs_add_carefully(const PointMass *target, const PointMass *sources, int count,
-                                 double softening, double field[4])
+FORMULA void p2p_in_double(const PointMass *target, const PointMass *sources, int count,
+                           double softening, double field[4])
 {
     for (const PointMass *source = sources; source < sources + count; source++) {
         double x = source->at[0] - target->at[0];
@@ -198,8 +200,9 @@ FORMULA void pairs_add_carefully(const PointMass *target, const PointMass *sourc
     }
 }
 
-/* A few that are far too faint spoil the 99th percentile, and many that are a little the median. An
- * exact zero has no error to speak of. */
+/* A particle's share of WALK_MISJUDGED. A few accelerations far below the estimate would spoil
+ * the 99th percentile of the errors, so each counts for much. It takes many slightly below it to
+ * spoil the median. An exact zero has no relative error. */
 FORMULA int force_misjudged(const OpeningCriterion *criterion, float tolerance, const Force *force)
 {
     const float *a = force->acceleration;

@@ -1,4 +1,4 @@
-/* The Hermite scheme's light kernels. The pairs are in hermite_pairs.c. */
+/* The Hermite scheme's light kernels. The pairs are in hermite_pairs_cpu.c. */
 #include "kernels/common/cpu.h"
 #include "kernels/integrate/hermite_math.h"
 #include "kernels/integrate/table.h"

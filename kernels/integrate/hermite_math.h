@@ -5,7 +5,8 @@
 #include "kernels/direct/direct.h"
 #include "kernels/integrate/hermite.h"
 
-/* The criterion needs a step behind it. So the first is very short, and the next ones double. */
+/* The criterion needs the derivatives from an earlier step. So the first step is very short, and
+ * the next ones double. */
 enum { HERMITE_FIRST_LEVEL = 30 };
 
 FORMULA double hermite_step_at(const HermiteJob *job, int level)
@@ -13,7 +14,8 @@ FORMULA double hermite_step_at(const HermiteJob *job, int level)
     return job->span * power_of_two(-level);
 }
 
-/* From `level` down, the first whose step is no longer than the wish; or one past the deepest. */
+/* From `level` down, the first whose step is no longer than the desired one; or one past the
+ * deepest. */
 FORMULA int hermite_level_for(const HermiteJob *job, double desired_step, int level)
 {
     while (level <= HERMITE_DEEPEST && !(hermite_step_at(job, level) <= desired_step)) {
@@ -120,8 +122,9 @@ FORMULA void hermite_predict_at(const HermiteJob *job, int64_t slot)
     source[6 * HERMITE_TILE] = mass;
 }
 
-/* The share of the pulls below which an acceleration's changes, as the criterion sees them, could
- * be rounding: of the sum, or of the positions. It passes 1 where a pair is too close for those. */
+/* The noise in an acceleration's changes, as a share of the sum of the pair forces' magnitudes.
+ * It comes from rounding that sum and the positions, and exceeds 1 where a pair is too close for
+ * the positions to resolve. */
 FORMULA double hermite_noise(const HermiteJob *job, int64_t i, const double *sums, double scale)
 {
     const double *x = job->position + 3 * i;
@@ -130,11 +133,12 @@ FORMULA double hermite_noise(const HermiteJob *job, int64_t i, const double *sum
 }
 
 /* Aarseth's criterion at the end of a step, as a multiple of that step; at most 2. The k-th
- * derivative of the acceleration is taken times dt^k, and over the pulls, so no units matter.
+ * derivative of the acceleration is multiplied by dt^k and divided by the sum of the pair
+ * forces' magnitudes, so the units do not matter.
  *
- * No step would resolve noise, which is all there is where the pulls cancel. So that counts towards
- * the sizes of the acceleration and the jerk. If it is as large as the pulls, there is no next
- * step. */
+ * Where the forces cancel, only noise is left, and no step would resolve that. So the noise is
+ * added to the sizes of the acceleration and the jerk. If it is as large as the forces, there is
+ * no next step. */
 FORMULA double hermite_growth(const HermiteJob *job, int64_t i, const double *sums, double dt)
 {
     double scale = sums[HERMITE_PULLS] > 0 ? 1 / sums[HERMITE_PULLS] : 0;

@@ -23,7 +23,8 @@ typedef struct {
     ExactSum *sums;          /* INVARIANT_COUNT of them, added to */
 } Invariants;
 
-/* The same for particles in the order of their cells. A tile is a column of `side` cells. */
+/* The same for particles in the order of their cells. Each column of `side` cells takes the
+ * place of a tile. */
 typedef struct {
     int64_t count;
     int64_t columns;

@@ -1,7 +1,7 @@
 /* Kernels for bodies that move from rank to rank and are kept sorted by their keys.
  *
  * Forces are computed in single precision, in units where G and the total mass are 1, and so is a
- * cell's side in a box, or the atlas's length in open space. */
+ * cell's side in a box, or the decomposition's length in open space. */
 #pragma once
 
 #include "kernels/particles/partition.h"
@@ -45,7 +45,7 @@ typedef struct {
     double *position;
 } ArraysKickDrift;
 
-/* v = keep v + kick a. With a census, then also x += drift v, wrapped into the box if
+/* v = keep v + kick a. With a histogram, then also x += drift v, wrapped into the box if
  * there is one. */
 typedef struct {
     int64_t count;
@@ -58,15 +58,16 @@ typedef struct {
     int64_t *histogram; /* added to; see histogram_bins. The largest coordinate's exponent counts */
 } ParticlesAdvance;
 
-/* A survey samples the cost of one particle in this many. */
+/* ParticlesCount samples the cost of one particle in this many. */
 enum { COST_STRIDE = 16 };
 
-/* Counts the particles in each entry of the atlas's newest maps, whose entries are not read. */
+/* Counts the particles in each entry of the decomposition's newest subgrids, whose entries are not
+ * read. */
 typedef struct {
     int64_t count;
     Decomposition decomposition;
     int first_subgrid;
-    int64_t entries; /* of those maps */
+    int64_t entries; /* of those subgrids */
     const Particle *particles;
     const int32_t *costs; /* may be NULL */
     int64_t *counts;      /* added to: the count and the cost of each entry */
@@ -93,7 +94,7 @@ typedef struct {
 /* The scratch memory of a sort. */
 enum { SORT_BYTES_EACH = 16, SORT_OWN_BYTES = 1 << 20 };
 
-/* By the keys' lowest `bits`. The unsorted arrays may be spoilt. */
+/* By the keys' lowest `bits`. The unsorted arrays may be overwritten. */
 typedef struct {
     int64_t count;
     int bits;

@@ -1,6 +1,6 @@
 /* How space is cut into the parts that ranks take in runs: the planes of a periodic box, or the
- * tiles of open space. A particle's key is its cell's number, followed by its place along a Hilbert
- * curve through the cell. */
+ * domain cells of open space. A particle's key is its cell's number, followed by its place along a
+ * Hilbert curve through the cell. */
 #pragma once
 
 #include "kernels/particles/softening.h"
@@ -26,7 +26,7 @@ static inline int grid_key_bits(CellGrid grid)
 }
 
 /* A cube, cut along a Hilbert curve into 8^levels entries. Its side is a power of two, and its
- * corners are multiples of that; only the first map is centred on zero instead. So no rounding
+ * corners are multiples of that; only the first subgrid is centred on zero instead. So no rounding
  * decides where a particle belongs, at any depth. */
 typedef struct {
     double entries_per_length;
@@ -36,14 +36,16 @@ typedef struct {
 
 enum {
     SUBGRID_LEVELS = 5,     /* at most */
-    CELL_CURVE_LEVELS = 14, /* of the curve through a tile */
+    CELL_CURVE_LEVELS = 14, /* of the curve through a domain cell */
     SPAN_BITS = 4,
 };
 
-/* An entry that is not negative belongs to a tile of 2^span entries, and holds its number followed
- * by that span. A negative one is minus the map that shows it closer.
+/* The domain decomposition of open space, as nested subgrids. An entry that is not negative
+ * belongs to a domain cell of 2^span entries, and holds that cell's number followed by the span.
+ * A negative one is minus the number of the subgrid that refines it.
  *
- * A tile has a cell for each kind of particle: a kind is the types that share a softening. */
+ * A domain cell has one cell for each kind of particle: a kind is the types that share a
+ * softening. */
 typedef struct {
     int subgrids;
     int32_t entries;
@@ -87,8 +89,8 @@ static inline int partition_curve_bits(const Partition *partition)
     return 3 * (partition_is_periodic(partition) ? partition->grid.levels : CELL_CURVE_LEVELS);
 }
 
-/* A census has a count for each plane, or in open space for each exponent of a double; and then one
- * for the particles that are not finite. */
+/* A histogram has a count for each plane, or in open space for each exponent of a double; and then
+ * one for the particles that are not finite. */
 FORMULA int histogram_bins(const Partition *partition)
 {
     return partition_is_periodic(partition) ? partition->grid.side : 2047;

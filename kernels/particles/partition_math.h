@@ -27,7 +27,7 @@ FORMULA double grid_within(const CellGrid *grid, double x)
 }
 
 /* The method of Skilling (2004): undo each level's turn in the bits below it, then decode the
- * interleaved bits as a Gray code. Spoils `at`. */
+ * interleaved bits as a Gray code. Overwrites `at`. */
 FORMULA uint64_t hilbert_place(uint32_t at[3], int levels)
 {
     uint64_t place = 0;
@@ -63,7 +63,7 @@ FORMULA uint64_t grid_key(const CellGrid *grid, const double position[3])
     return cell << 3 * grid->levels | hilbert_place(at, grid->levels);
 }
 
-/* The place along a map's curve, followed `finer` levels below its entries. Every operation is
+/* The place along a subgrid's curve, followed `finer` levels below its entries. Every operation is
  * exact. */
 FORMULA uint64_t decomposition_place(const Decomposition *decomposition, int subgrid,
                                      const double position[3], int finer)
@@ -86,7 +86,7 @@ typedef struct {
     int32_t entry; /* its index */
 } SubgridPlace;
 
-/* Follows the entries down to a tile, or to a map from `first_unread` on. */
+/* Follows the entries down to a domain cell, or to a subgrid from `first_unread` on. */
 FORMULA SubgridPlace decomposition_locate(const Decomposition *decomposition, int first_unread,
                                           const double position[3])
 {
@@ -101,7 +101,7 @@ FORMULA SubgridPlace decomposition_locate(const Decomposition *decomposition, in
     }
 }
 
-/* A tile's curve is a stretch of its map's, so it has no jump. */
+/* A domain cell's curve is a segment of its subgrid's, so it has no jump. */
 FORMULA uint64_t decomposition_key(const Decomposition *decomposition, const double position[3],
                                    int64_t index)
 {

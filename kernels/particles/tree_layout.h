@@ -3,7 +3,7 @@
  * make one of the next level. So a cell's tree depends on nothing but its own points, its depth on
  * nothing but their number, and it is built a level at a time.
  *
- * This file says where nodes lie; math/trees.h fills them. */
+ * This file says where nodes lie; the FMM and TreePM fill them. */
 #pragma once
 
 #include "kernels/common/portable.h"

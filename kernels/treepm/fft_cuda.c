@@ -1,4 +1,4 @@
-/* cuFFT's transforms, one call for each tile. */
+/* cuFFT's transforms, one call for each batch. */
 #include "kernels/common/library_cuda.h"
 #include "kernels/treepm/table.h"
 

@@ -18,7 +18,7 @@ typedef struct {
 /* The total mass, in the integers of the mesh. */
 #define MESH_TOTAL_MASS 0x1p62
 
-/* Adds the particles' triangular-shaped clouds. */
+/* Mass assignment by triangular-shaped clouds (TSC). */
 typedef struct {
     int64_t count;
     MeshPatch patch;
@@ -52,8 +52,9 @@ typedef struct __attribute__((aligned(8))) {
     float imaginary;
 } Mode;
 
-/* The transforms of one tile, whose shape alone decides their bits. A tile of planes is
- * real[tile][side][side] and modes[tile][side][width]; one of rows is modes[side][tile][width]. */
+/* The transforms of one batch, whose shape alone decides their bits. A batch of planes is
+ * real[batch][side][side] and modes[batch][side][width]; one of rows is modes[side][batch][width].
+ */
 typedef struct {
     int side;
     int batch;
@@ -93,12 +94,12 @@ typedef struct {
     int64_t stride;
 } RowPlace;
 
-/* Copies between the tile and the places where its lines are stored. */
+/* Copies between the batch and the places where its lines are stored. */
 typedef struct {
     Fft fft;
     bool to_batch;
     int first_plane;
-    int rows; /* of the tile: `side` if it is of planes, or else `batch` */
+    int rows; /* of the batch: `side` if it is of planes, or else `batch` */
     const RowPlace *places;
     Mode *store;
 } ModesMove;
@@ -111,7 +112,7 @@ typedef struct __attribute__((aligned(16))) {
     float aliases;    /* the sum of that square over all aliases */
 } Wave;
 
-/* The next three work on a tile of rows, transformed along all axes. */
+/* The next three work on a batch of rows, transformed along all axes. */
 
 /* From density to long-range potential. */
 typedef struct {

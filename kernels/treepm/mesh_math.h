@@ -121,7 +121,7 @@ FORMULA Mode *modes_stored_line(const ModesMove *job, int line)
     return job->store + place.first + (job->first_plane + line / job->rows) * place.stride;
 }
 
-/* A tile has fewer than 2^31 modes. */
+/* A batch has fewer than 2^31 modes. */
 FORMULA void modes_move_at(const ModesMove *job, int64_t i)
 {
     Mode *stored = modes_stored_line(job, (int)i / job->fft.width) + (int)i % job->fft.width;
@@ -132,7 +132,7 @@ FORMULA void modes_move_at(const ModesMove *job, int64_t i)
     }
 }
 
-/* Of a mode in a tile of rows. */
+/* Of a mode in a batch of rows. */
 typedef struct {
     int index[3];
     int n[3]; /* waves across the box, with their signs */

@@ -1,7 +1,7 @@
 /* Short-range forces between the points of neighbouring cells, in the units of particles.h.
  *
- * A crowded cell has a tree of math/runs.h, whose nodes are the full runs of 8, 64, 512... points.
- * Most cells are sparse, so they must take no slots of their own. */
+ * A crowded cell has a tree of tree_layout.h, whose nodes are the full runs of 8, 64, 512...
+ * points. Most cells are sparse, so they must take no slots of their own. */
 #pragma once
 
 #include "kernels/particles/particles.h"
@@ -39,7 +39,7 @@ typedef struct {
     float force[SPLIT_TERMS]; /* coefficients of powers of s, lowest first */
     float potential[SPLIT_TERMS + 1];
     float contact;         /* the potential of a unit mass at r = 0; infinite without softening */
-    float opening_squared; /* a node is whole to points beyond its radius over the opening */
+    float opening_squared; /* of the angle below which a node's monopole is accepted */
 } PairLaw;
 
 /* Sets the forces on a run of the own planes. A point's sum has an order that depends only on the

@@ -100,7 +100,7 @@ static void visit(Walk *walk, const Neighbour *cell)
             NodeAction action = family_visit(&walk->job->law, &walk->bounds, cell, family, child,
                                              &node, &stack[top]);
             top += action == NODE_OPENED;
-            offer(walk, node.point, action == NODE_WHOLE);
+            offer(walk, node.point, action == NODE_ACCEPTED);
         }
     }
 }

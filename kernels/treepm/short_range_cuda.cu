@@ -140,7 +140,7 @@ struct Walk {
                 shared.stack[place] = opened;
             }
             top = below + pushed;
-            offer(node.point, action == NODE_WHOLE);
+            offer(node.point, action == NODE_ACCEPTED);
         }
     }
 };

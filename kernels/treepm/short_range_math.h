@@ -97,7 +97,7 @@ FORMULA float bounds_distance_squared(const Bounds *bounds, const float at[3])
     return squared;
 }
 
-typedef enum { NODE_OUT_OF_REACH, NODE_WHOLE, NODE_OPENED } NodeAction;
+typedef enum { NODE_OUT_OF_REACH, NODE_ACCEPTED, NODE_OPENED } NodeAction;
 
 FORMULA NodeAction node_action(const PairLaw *law, const Bounds *bounds, const Node *node)
 {
@@ -105,7 +105,8 @@ FORMULA NodeAction node_action(const PairLaw *law, const Bounds *bounds, const N
     if (squared >= (1 + node->radius) * (1 + node->radius)) {
         return NODE_OUT_OF_REACH;
     }
-    return node->radius * node->radius <= law->opening_squared * squared ? NODE_WHOLE : NODE_OPENED;
+    return node->radius * node->radius <= law->opening_squared * squared ? NODE_ACCEPTED
+                                                                         : NODE_OPENED;
 }
 
 /* One periodic image of a cell near a group. */
@@ -163,8 +164,8 @@ FORMULA Family family_of_root(int32_t count)
     return size;
 }
 
-/* A child that is whole comes back in `node`, and one that is opened in `opened`. The cell's last
- * points make up no full node, so they are always opened. */
+/* A child whose monopole is accepted comes back in `node`, and one that is opened in `opened`.
+ * The cell's last points make up no full node, so they are always opened. */
 FORMULA NodeAction family_visit(const PairLaw *law, const Bounds *bounds, const Neighbour *cell,
                                 Family family, int child, Node *node, Family *opened)
 {

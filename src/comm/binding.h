@@ -11,7 +11,7 @@ typedef struct {
     int wanted; /* an index into `visible`, or -1 to have one chosen */
 } RankResources;
 
-/* Sets each seat's `wanted`, in rank order: the least used of the GPUs that it sees, and among
+/* Sets each rank's `wanted`, in rank order: the least used of the GPUs that it sees, and among
  * those one near its cores. GPUs are told apart by UUID, since ranks may number them differently.
  */
 void binding_choose_gpus(RankResources *node, int count);

@@ -1,4 +1,4 @@
-/* The hosts' collectives. They do not block, so that the watch can end them. One that it ends
+/* The hosts' collectives. They do not block, so that the watchdog can end them. One that it ends
  * cannot be withdrawn: each works on a copy of the data, which is then left to MPI. */
 #include "base/host.h"
 #include "comm/watchdog.h"

@@ -121,7 +121,7 @@ static double account(Comm *comm, const Operation *operation)
     return link_plan_seconds(comm->slowdown.link, bytes[SEND], bytes[RECEIVE]);
 }
 
-static Status set_out(Exchange *exchange)
+static Status prepare(Exchange *exchange)
 {
     Comm *comm = exchange->comm;
     TRY(stream_wait(comm->stream, exchange->ready));
@@ -149,7 +149,7 @@ static Status advance_oldest(Comm *comm, double patience)
             return OK;
         }
         if (oldest->phase == QUEUED) {
-            TRY(set_out(oldest));
+            TRY(prepare(oldest));
         } else {
             TRY(comm->transport->start(comm, &oldest->operation));
             oldest->phase = STARTED;

@@ -1,4 +1,4 @@
-/* Finds out which ranks hold the job up, for watch.c. */
+/* Finds out which ranks hold the job up, for watchdog.c. */
 #pragma once
 
 #include "comm/watchdog.h"

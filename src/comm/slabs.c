@@ -1,5 +1,7 @@
 #include "comm/slabs.h"
 
+#include <stdlib.h>
+
 /* A tile goes to the rank whose share holds the tile's middle. */
 static int64_t first_tile(Slabs slabs, int rank)
 {
@@ -36,4 +38,13 @@ Status slabs_offsets(Slabs slabs, int64_t **offsets)
         (*offsets)[rank + 1] = range_end(slabs_elements(slabs, rank));
     }
     return OK;
+}
+
+Status slabs_all_gather(World *world, Slabs slabs, void *items, size_t item_bytes)
+{
+    int64_t *offsets;
+    TRY(slabs_offsets(slabs, &offsets));
+    Status status = world_all_gather_v(world, items, (int64_t)item_bytes, offsets);
+    free(offsets);
+    return status;
 }

@@ -1,7 +1,7 @@
 /* A problem cut into tiles, and the tiles dealt to ranks in runs. A rank may own nothing. */
 #pragma once
 
-#include "base/sizes.h"
+#include "comm/world.h"
 
 typedef struct {
     int64_t elements;
@@ -43,3 +43,6 @@ static inline Range slabs_work(Slabs slabs, int rank)
 
 /* Each rank's first element, and the end, as an all-gather-v takes them. Free them afterwards. */
 Status slabs_offsets(Slabs slabs, int64_t **offsets);
+
+/* Collective. An all-gather-v of one item for each element, on the hosts. */
+Status slabs_all_gather(World *world, Slabs slabs, void *items, size_t item_bytes);

@@ -63,8 +63,8 @@ struct Comm {
     int (*listed)[2]; /* a plan's transfers so far, by peer and direction; zero between plans */
     Exchange *collective;
     Event *reached;
-    double limit;     /* of a wait during set-up, if the watch's own is longer */
-    int64_t passed;   /* the device's headway, */
+    double limit;     /* of a wait during set-up, if the watchdog's own is longer */
+    int64_t passed;   /* the device's progress, */
     double passed_at; /* and when it was first seen */
     Traffic traffic;
 };
@@ -73,5 +73,5 @@ struct Comm {
  * too long. The time that the device spends on its own work does not count. */
 Status comm_pause(Comm *comm, double since);
 
-/* Collective: sends known data by a plan and by each collective, and checks what arrives. */
+/* Collective: sends known data by a plan and by collectives, and checks what arrives. */
 Status comm_probe(Comm *comm);

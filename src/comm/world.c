@@ -82,15 +82,12 @@ Status world_open(MPI_Comm ranks, World *world)
 void world_close(World *world)
 {
     WorldLinks *links = world->links;
-    int finalized = true;
     if (!links) {
         return;
     }
-    if (MPI_Finalized(&finalized) == MPI_SUCCESS && !finalized) {
-        MPI_Comm_free(&links->all);
-        MPI_Comm_free(&links->node);
-        MPI_Comm_free(&links->watchdog.roll);
-    }
+    MPI_Comm_free(&links->all);
+    MPI_Comm_free(&links->node);
+    MPI_Comm_free(&links->watchdog.roll);
     free(links->watchdog.hosts);
     free(links);
     world->links = NULL;

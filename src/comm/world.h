@@ -1,5 +1,5 @@
 /* The job's ranks, and what their hosts tell each other outside the streams: set-up, errors and
- * results. Every function here is collective, and waits no longer than watch.h allows. */
+ * results. Every function here is collective, and waits no longer than watchdog.h allows. */
 #pragma once
 
 #include "base/log.h"
@@ -48,7 +48,8 @@ typedef enum { REDUCE_SUM, REDUCE_MIN, REDUCE_MAX } Reduction;
 Status world_open_second(const World *world, World *second);
 void world_close_second(World *second);
 
-/* After a failure that a library would not survive MPI's end. Every rank must call it. */
+/* Skips MPI_Finalize, after a failure that would make a library crash there. Every rank must
+ * call it. */
 void world_forgo_finalize(World *world);
 
 /* Gives every rank the failure of the lowest rank that has one. Call it after any step that may

@@ -14,7 +14,7 @@ typedef struct {
     char what[96];
 } Answer;
 
-/* The state of watch.c and roll_call.c. Times are on host_seconds(). */
+/* The state of watchdog.c and roll_call.c. Times are on host_seconds(). */
 typedef struct {
     MPI_Comm roll; /* null in a second World */
     HostName *hosts;
@@ -48,7 +48,7 @@ Status mpi_status(int error, const char *call);
 
 MPI_Op mpi_operation(Reduction reduction);
 
-/* Waits for a request, under the watch. After a failure it may still be open, so its memory must
+/* Waits for a request, under the watchdog. After a failure it may still be open, so its memory must
  * not be used again. */
 Status world_await(World *world, MPI_Request *request, const char *what);
 

@@ -1,4 +1,4 @@
-/* Takes the place of the other cuda files in a build without CUDA. */
+/* Takes the place of the *_cuda.c files in a build without CUDA. */
 #include "device/backend.h"
 #include "device/gpu_health.h"
 #include "device/gpu_list.h"

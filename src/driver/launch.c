@@ -98,7 +98,7 @@ static Status take_folder(Launch *launch)
         .folder = settings->dir, .overwrites = settings->overwrite, .replanned = resume->replanned};
     launch->stop_control.checkpoint_bytes = needs.checkpoint_bytes;
     launch->stop_control.least_write =
-        3 * launch->run_folder.run_file_seconds; /* it has thrice as many syncs */
+        3 * launch->run_folder.run_file_seconds; /* a checkpoint has three times as many syncs */
     TRY(run_folder_check_room(&launch->run_folder, &needs));
     if (needs.output_bytes != 0 || run_keeps_checkpoints(settings)) {
         TRY(run_folder_check_shared(&launch->run_folder));

@@ -26,7 +26,8 @@ static Status attempt(Log *log, const char *folder, Lock *lock, char *holder, si
         return path_failure(folder, "write");
     }
     if (flock(lock->descriptor, LOCK_EX | LOCK_NB) == 0) {
-        /* The last holder removes the file as it leaves, and a lock on that keeps nobody out. */
+        /* The last holder removes the file as it leaves. A lock on the removed file would keep
+         * nobody out. */
         lock->held = still_has_name(lock->descriptor, lock->path);
     } else if (errno != EWOULDBLOCK && errno != EACCES && errno != EINTR) {
         log_warning(log, "%s: cannot be locked (%s); make sure that no other run uses it", folder,

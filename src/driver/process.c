@@ -119,8 +119,9 @@ int process_finish(World *world, Status status)
     if (world->links->forgoes_finalize) {
         _Exit(verdict[1]);
     }
+    MPI_Comm_free(&shutdown_ranks);
+    world_close(world);
     MPI_Finalize();
     watchdog_clear_alarm(world, alarm);
-    world_close(world);
     return verdict[1];
 }

@@ -17,7 +17,7 @@ Status record_make(const char *command, const Options *options, Inputs inputs, R
 Status record_read(Checkpoint *checkpoint, Record *record);
 void record_free(Record *record);
 
-/* Collective. Has a checkpoint of the workload written to the outlet's folder. The record must last
+/* Collective. Has a checkpoint of the workload written to the target's folder. The record must last
  * until the writer has finished. */
 Status record_save(const Record *record, const Workload *workload, void *self,
                    const OutputTarget *target);

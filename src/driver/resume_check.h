@@ -1,4 +1,4 @@
-/* The settings that shape a run's result, which a resumed run may not change. */
+/* The resume check: a resumed run may not change the settings and inputs that shape its result. */
 #pragma once
 
 #include "comm/world.h"

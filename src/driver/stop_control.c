@@ -6,8 +6,8 @@
 #include <math.h>
 #include <signal.h>
 
-/* A vote is a reduction on the hosts, so short steps have one only this often. */
-static const double VOTE_SECONDS = 0.005;
+/* A decision takes a reduction on the hosts, so with short steps there is one only this often. */
+static const double DECISION_SECONDS = 0.005;
 static const double MOST_STEPS_SKIPPED = 64;
 
 /* Steps that are taken together should last about this long. */
@@ -58,7 +58,7 @@ void stop_control_add_lap(StopControl *stop_control, double seconds, int64_t ste
     stop_control->slowest_lap = fmax(stop_control->slowest_lap, seconds);
 }
 
-/* `lap` is the usual time until the next vote. If that ends in a snapshot it may take twice as
+/* `lap` is the usual time until the next decision. If that ends in a snapshot it may take twice as
  * long, and so may the disk. The rest is for the launcher, at both ends of the job. */
 static bool out_of_time(const StopControl *stop_control, double limit, double lap,
                         double most_write, double now)
@@ -73,8 +73,9 @@ static bool out_of_time(const StopControl *stop_control, double limit, double la
     return now - stop_control->world->started + 2 * (lap + write) + launcher > limit;
 }
 
-/* Nobody asked for the job's limit, so it must not keep a run from starting: it lets a step begin,
- * and leaves at most half of the time for writing, however slow the disk is feared to be. */
+/* The user did not set the job's limit, so it must not keep a run from starting. It always lets
+ * one step begin, and sets aside at most half of the time for writing, however slow the disk is
+ * forecast to be. */
 static StopReason limit_reached(const StopControl *stop_control, double lap, double now)
 {
     if (out_of_time(stop_control, stop_control->settings->wall_limit, lap, INFINITY, now)) {
@@ -105,7 +106,7 @@ static Status poll_ranks(StopControl *stop_control, int64_t step, StopDecision *
 {
     enum { STOP, CHECKPOINT, WRITER_FAILED, STEP_NANOSECONDS, QUESTIONS };
     double now = host_seconds();
-    int64_t votes[QUESTIONS] = {
+    int64_t requests[QUESTIONS] = {
         [CHECKPOINT] =
             stop_control->last_step > 0 &&
             now - stop_control->last_checkpoint >= stop_control->settings->checkpoint_every.seconds,
@@ -114,16 +115,17 @@ static Status poll_ranks(StopControl *stop_control, int64_t step, StopDecision *
     };
     double lap =
         stop_control->slowest_lap > 0 ? stop_control->slowest_lap : stop_control->first_lap;
-    TRY(own_reason(stop_control, lap, now, &votes[STOP]));
-    TRY(world_reduce(stop_control->world, votes, QUESTIONS, REDUCE_MAX));
+    TRY(own_reason(stop_control, lap, now, &requests[STOP]));
+    TRY(world_reduce(stop_control->world, requests, QUESTIONS, REDUCE_MAX));
 
-    double pace = votes[STEP_NANOSECONDS] > 0 ? 1e9 / (double)votes[STEP_NANOSECONDS] : 0;
-    stop_control->next_decision = step + 1 + (int64_t)fmin(VOTE_SECONDS * pace, MOST_STEPS_SKIPPED);
+    double pace = requests[STEP_NANOSECONDS] > 0 ? 1e9 / (double)requests[STEP_NANOSECONDS] : 0;
+    stop_control->next_decision =
+        step + 1 + (int64_t)fmin(DECISION_SECONDS * pace, MOST_STEPS_SKIPPED);
     stop_control->stride = (int64_t)fmax(1, fmin(STRIDE_SECONDS * pace, STRIDE_LIMIT));
-    stop_control->last_checkpoint = votes[CHECKPOINT] ? now : stop_control->last_checkpoint;
-    verdict->stop = (StopReason)votes[STOP];
-    verdict->checkpoint |= votes[CHECKPOINT] != 0;
-    return votes[WRITER_FAILED] ? writer_finish(stop_control->writer) : OK;
+    stop_control->last_checkpoint = requests[CHECKPOINT] ? now : stop_control->last_checkpoint;
+    verdict->stop = (StopReason)requests[STOP];
+    verdict->checkpoint |= requests[CHECKPOINT] != 0;
+    return requests[WRITER_FAILED] ? writer_finish(stop_control->writer) : OK;
 }
 
 Status stop_control_decide(StopControl *stop_control, int64_t step, StopDecision *verdict)

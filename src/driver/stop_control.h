@@ -1,5 +1,6 @@
-/* Between steps the ranks agree whether to write a checkpoint, and whether to stop. Within a long
- * step they may agree to give it up. */
+/* Stop control: between steps the ranks agree whether to write a checkpoint, and whether to
+ * stop. Within a long step they may agree to give it up. A lap is one call of the workload's
+ * `step`, with its output. */
 #pragma once
 
 #include "driver/settings.h"
@@ -40,7 +41,7 @@ struct StopControl {
     double next_look;       /* for the stop file */
     int64_t next_decision;  /* a step */
     int64_t stride;
-    int64_t jobs; /* of the writer, at the last vote */
+    int64_t jobs; /* of the writer, at the last decision */
 
     double lap_start; /* these two are on host_seconds() as well */
     double last_call; /* of stop_control_within_lap, or else the lap's start */
@@ -67,11 +68,10 @@ void stop_control_add_lap(StopControl *stop_control, double seconds, int64_t ste
 Status stop_control_decide(StopControl *stop_control, int64_t step, StopDecision *verdict);
 
 /* Collective, and cheap. A step that may take any time calls it as it goes, and undoes itself once
- * the voter is interrupted. A lap's first second is never interrupted. */
+ * the stop control is interrupted. A lap's first second is never interrupted. */
 Status stop_control_within_lap(StopControl *stop_control);
 
-/* The voter may be NULL. */
 static inline bool stop_control_has_interrupted(const StopControl *stop_control)
 {
-    return stop_control && stop_control->interruption != GO_ON;
+    return stop_control->interruption != GO_ON;
 }

@@ -42,7 +42,7 @@ static Status check_file(void *context, FolderFile file)
     if (stat(file.path, &info) == 0 && (S_ISFIFO(info.st_mode) || S_ISCHR(info.st_mode))) {
         return bad_input("%s is in the way, and is a pipe or a device", file.path);
     }
-    /* A checkpoint vouches for its folder too, so that it can be copied alone. */
+    /* A checkpoint also marks its folder as a run's, so that it can be copied alone. */
     if (!check->is_ours && (!goes_on || file.kind == FILE_RUN_FILE)) {
         return bad_input("%s is in the way, and is not from a run of slabwise; %s", file.path,
                          goes_on ? "move it away to go on" : "choose another --dir");

@@ -1,4 +1,5 @@
-/* How a launch comes by its folder: lock, check, and only when the input has proved good, take. */
+/* Taking the run's folder: a launch locks it, checks it, and changes it only once the input has
+ * proved good. */
 #pragma once
 
 #include "driver/destination.h"

@@ -42,7 +42,7 @@ typedef struct {
     int threads; /* of this rank; under 1 in a plan for another machine, unless they are given */
 } Machine;
 
-typedef struct StopControl StopControl; /* see vote.h */
+typedef struct StopControl StopControl; /* see stop_control.h */
 
 /* The files that the user named. One that there is not is empty. */
 typedef struct {
@@ -83,9 +83,9 @@ typedef struct {
     /* Puts the problem onto the device. Nothing has been written yet. */
     Status (*start)(void *self, Runtime *runtime);
 
-    /* For a workload whose steps have no bound on their length; else NULL. It keeps the voter, for
-     * stop_control_within_lap. If that interrupts, `step` or `write` returns early, fit to be
-     * saved. */
+    /* For a workload whose steps have no bound on their length; else NULL. It keeps the stop
+     * control, for stop_control_within_lap. If that interrupts, `step` or `write` returns early,
+     * fit to be saved. */
     void (*listen)(void *self, StopControl *stop_control);
 
     /* Takes one step, or up to `most` if they are too short for the host to wait on each. How they

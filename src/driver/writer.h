@@ -36,8 +36,8 @@ typedef struct {
 Status writer_create(Runtime *runtime, const Lock *lock, Writer **created);
 void writer_destroy(Writer *writer);
 
-/* Collective. The cargo is taken as the compute stream's work so far leaves it, and later work
- * there may change it. This may return an earlier job's failure. */
+/* Collective. The arrays are copied as the compute stream's work so far leaves them, and later
+ * work there may change them. This may return an earlier job's failure. */
 Status writer_submit(Writer *writer, const WriteJob *job);
 
 /* Collective. Waits for all jobs, and returns the failure if one has not been returned yet. */

@@ -1,4 +1,5 @@
 /* Plans and collectives on the transport and device that the command line names. */
+#include "comm/all_to_all.h"
 #include "ranks.h"
 
 #include <stdlib.h>
@@ -100,6 +101,88 @@ static Status collectives_give_their_closed_forms(Fixture *fixture)
     return right ? OK : failure("a collective gave a wrong result");
 }
 
+/* Some are zero, a rank's own among them. */
+static int64_t count_of(int64_t from, int64_t to)
+{
+    return (from * 5 + to * 3 + 1) % 4;
+}
+
+static Status all_gather_v_fills_in_uneven_parts(Fixture *fixture, bool on_device)
+{
+    Runtime *runtime = fixture->runtime;
+    World *world = runtime->world;
+    int64_t *host = fixture->host;
+    int64_t offsets[MOST_RANKS + 1] = {0};
+    for (int rank = 0; rank < world->size; rank++) {
+        offsets[rank + 1] = offsets[rank] + count_of(rank, 2);
+        for (int64_t i = 2 * offsets[rank]; i < 2 * offsets[rank + 1]; i++) {
+            host[i] = rank == world->rank ? 100 + i : -1;
+        }
+    }
+    int64_t words = 2 * offsets[world->size];
+    if (on_device) {
+        TRY(stream_copy(runtime->compute, fixture->in, host, 8 * words));
+        TRY(comm_all_gather_v(runtime->comm, runtime->compute, fixture->in, 16, offsets));
+        TRY(stream_copy(runtime->compute, host, fixture->in, 8 * words));
+        TRY(runtime_synchronize(runtime));
+    } else {
+        TRY(world_all_gather_v(world, host, 16, offsets));
+    }
+    for (int64_t i = 0; i < words; i++) {
+        if (host[i] != 100 + i) {
+            return failure("word %d of an all-gather-v is wrong", (int)i);
+        }
+    }
+    return OK;
+}
+
+static Status run_all_to_all(Fixture *fixture, const AllToAll *plan, bool on_device, int64_t *sent,
+                             int64_t *received)
+{
+    Runtime *runtime = fixture->runtime;
+    if (!on_device) {
+        return all_to_all_on_hosts(runtime->world, (AllToAllArray){plan, 8, sent, received});
+    }
+    AllToAllArray array = {plan, 8, fixture->out, fixture->in};
+    TRY(stream_copy(runtime->compute, fixture->out, sent, 8 * plan->sends.items));
+    TRY(stream_zero(runtime->compute, fixture->in, 8 * plan->receives.items));
+    TRY(all_to_all_exchange(runtime->comm, "test", &array, 1, &fixture->plan));
+    TRY(exchange_begin(fixture->plan, runtime->compute));
+    TRY(exchange_end(fixture->plan, runtime->compute));
+    TRY(stream_copy(runtime->compute, received, fixture->in, 8 * plan->receives.items));
+    return runtime_synchronize(runtime);
+}
+
+/* Between devices, a rank's items for itself stay where they are. */
+static Status all_to_all_v_delivers_uneven_runs(Fixture *fixture, bool on_device)
+{
+    World *world = fixture->runtime->world;
+    int64_t counts[MOST_RANKS];
+    int64_t sent[4 * MOST_RANKS];
+    int64_t received[4 * MOST_RANKS] = {0};
+    for (int64_t to = 0, at = 0; to < world->size; to++) {
+        counts[to] = count_of(world->rank, to);
+        for (int64_t i = 0; i < counts[to]; i++) {
+            sent[at++] = 1000 * (int64_t)world->rank + 10 * to + i + 1;
+        }
+    }
+    AllToAll plan = {0};
+    Status status = all_to_all_plan(world, counts, &plan);
+    status = status ? status : run_all_to_all(fixture, &plan, on_device, sent, received);
+    bool right = true;
+    for (int64_t from = 0, at = 0; !status && from < world->size; from++) {
+        Range items = peer_list_items(&plan.receives, (int)from);
+        right &= items.first == at && items.count == count_of(from, world->rank);
+        for (int64_t i = 0; i < count_of(from, world->rank); i++) {
+            bool travels = !on_device || from != world->rank;
+            right &=
+                received[at++] == (travels ? 1000 * from + 10 * (int64_t)world->rank + i + 1 : 0);
+        }
+    }
+    all_to_all_free(&plan);
+    return status || right ? status : failure("an all-to-all-v gave a wrong result");
+}
+
 static Status run_all(Fixture *fixture)
 {
     Device *device = fixture->runtime->device;
@@ -111,6 +194,10 @@ static Status run_all(Fixture *fixture)
     for (int round = 0; round < 2; round++) {
         TRY(plan_delivers_exactly_what_it_lists(fixture, round));
         TRY(collectives_give_their_closed_forms(fixture));
+    }
+    for (int on_device = 0; on_device < 2; on_device++) {
+        TRY(all_gather_v_fills_in_uneven_parts(fixture, on_device));
+        TRY(all_to_all_v_delivers_uneven_runs(fixture, on_device));
     }
     return OK;
 }

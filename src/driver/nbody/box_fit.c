@@ -12,7 +12,7 @@ static const double UNEVEN = 1.0 / 3;
 static const double VACANT = 0.05;
 static const double MANY_OUTSIDE = 0.25;
 
-/* Fewer may lie close together by design. */
+/* With fewer bodies than this, lying close together says nothing about the box. */
 enum { LEAST_TO_FILL_A_BOX = 64 };
 
 static double widest(const BodySurvey *survey)
@@ -103,7 +103,8 @@ static Status check_extent(Log *log, Gravity gravity, const BodySurvey *survey,
     return OK;
 }
 
-/* The density comes first: a box in the wrong unit fails them all, and that says most. */
+/* The density is checked first: a box in the wrong unit fails every check, and this one's
+ * message says most. */
 Status box_fit_check(Log *log, Gravity gravity, const BodySurvey *survey, bool is_only_evaluated)
 {
     if (survey->mass == 0) {

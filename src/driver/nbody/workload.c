@@ -175,7 +175,8 @@ static Needs needs(const void *self, int ranks)
     return needs;
 }
 
-/* Not in `load`, so that a changed step is refused as that, and not for the end that it moves. */
+/* This comes after the resume check, so that a changed --dt is refused as that, and not because
+ * it moves the end. */
 static Status catch_up(Nbody *nbody)
 {
     bool has_schedule = !isnan(nbody->settings->dt);
@@ -183,7 +184,7 @@ static Status catch_up(Nbody *nbody)
                        has_schedule ? output_catch_up(&nbody->output, nbody->step) : OK);
 }
 
-/* A run that is under way has passed. */
+/* A run that has taken steps passed this check when it began. */
 static Status check_fit(Nbody *nbody, const BodySurvey *survey)
 {
     World *world = nbody->world;

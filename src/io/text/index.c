@@ -1,5 +1,7 @@
 #include "io/text/index.h"
 
+#include "comm/slabs.h"
+
 #include <stdlib.h>
 
 enum { BLOCK_BYTES = 1 << 18 };
@@ -30,7 +32,7 @@ static Status check_comment(TextReader *reader, const Dialect *dialect, CommentC
 static Status count_block(TextReader *reader, CommentCheck check, TextIndex *index, int64_t block)
 {
     int64_t start = index->start + block * BLOCK_BYTES;
-    LineCounts *counts = &index->blocks[block + 1].before;
+    LineCounts *counts = &index->blocks[block].before;
     LineCounts *empty = index->blocks[block].empty;
     TRY(text_advance(reader, start));
     while (reader->offset < start + BLOCK_BYTES) {
@@ -52,16 +54,20 @@ static Status count_block(TextReader *reader, CommentCheck check, TextIndex *ind
     return OK;
 }
 
-/* Leaves each of this rank's blocks' own counts in the entry after it. */
+static Slabs shares_of(const World *world, const TextIndex *index)
+{
+    return (Slabs){index->count, 1, world->size, NULL};
+}
+
+/* Leaves in each of this rank's blocks its own counts, not yet those before it. */
 static Status count_share(const World *world, TextReader *reader, CommentCheck check,
                           TextIndex *index)
 {
     index->start = reader->offset;
     index->count = size_divide_up(reader->bytes - index->start, BLOCK_BYTES);
     TRY(ALLOCATE(index->blocks, index->count + 1));
-    index->blocks[0].before.lines = world->rank == 0 ? reader->line : 0;
 
-    Range share = range_part((Range){0, index->count}, world->size, world->rank);
+    Range share = slabs_elements(shares_of(world, index), world->rank);
     for (int64_t block = share.first; block < range_end(share); block++) {
         TRY(count_block(reader, check, index, block));
     }
@@ -77,11 +83,13 @@ Status text_index_make(World *world, TextReader *reader, const Dialect *dialect,
                        TextIndex *index)
 {
     index->dialect = *dialect;
+    LineCounts before = {0, reader->line};
     TRY(world_agree(world, count_share(world, reader, check, index)));
-    int64_t values = BYTES_OF(TextBlock, index->count + 1) / BYTES_OF(int64_t, 1);
-    TRY(world_reduce(world, (int64_t *)index->blocks, (int)values, REDUCE_SUM));
-    for (TextBlock *block = index->blocks; block < index->blocks + index->count; block++) {
-        block[1].before = sum_of(block->before, block[1].before);
+    TRY(slabs_all_gather(world, shares_of(world, index), index->blocks, sizeof(TextBlock)));
+    for (TextBlock *block = index->blocks; block <= index->blocks + index->count; block++) {
+        LineCounts own = block->before;
+        block->before = before;
+        before = sum_of(before, own);
         for (int kind = 0; kind < EMPTY_KINDS; kind++) {
             if (block->empty[kind].lines > 0 && index->empty[kind].lines == 0) {
                 index->empty[kind] = sum_of(block->before, block->empty[kind]);

@@ -27,7 +27,7 @@ typedef struct {
     System *system;
     int count;
     Targets host;
-    double (*found)[3]; /* the method's accelerations over G */
+    double (*found)[3]; /* the solver's accelerations over G */
     double *errors;
 
     Memory memory;
@@ -163,7 +163,7 @@ static double unit_for(double size)
     return ldexp(1, (int)size_max(exponent_of(size) + 1 - SAMPLE_TERM_BITS, -1022));
 }
 
-/* The method's forces suggest the units. Where they are far from the largest term, as in a
+/* The solver's forces suggest the units. Where they are far from the largest term, as in a
  * cancellation or a gross error, that term sets the unit for a second sum. */
 static Status sum_in_fitting_units(Check *check)
 {
@@ -187,7 +187,8 @@ static Status sum_in_fitting_units(Check *check)
     return repeats ? sum_forces(check) : OK;
 }
 
-/* A force where there should be none, or one that cannot be judged, is wholly wrong. */
+/* The error counts as 1 if the exact force is zero and the one found is not, or if a term is not
+ * finite. */
 static double error_of(const Check *check, int t)
 {
     double exact[3];
@@ -257,7 +258,8 @@ Status force_check_judge(const System *system, double time, ForceErrors now, For
     double bound = force_check_bound(system->gravity);
     log_note(log, "Force errors at t = %g: median %.1e, 99th percentile %.1e", time, now.median,
              now.p99);
-    /* A direct sum that is wrong from its start was asked for in single precision. */
+    /* If a direct sum is wrong from its start, the user asked for single precision, and only
+     * gets a warning. */
     double gross = fmax(GROSS_ERROR, 3 * bound);
     bool is_wanted = !solver_approximates(system->gravity.solver) &&
                      (worst->sample == 0 || force_check_fails(*worst, gross));

@@ -1,4 +1,4 @@
-/* Judges a system's forces, whatever method found them, against a direct sum in double. */
+/* Judges a system's forces, whatever solver found them, against a direct sum in double. */
 #pragma once
 
 #include "nbody/system.h"
@@ -6,7 +6,7 @@
 /* What a run checks at each snapshot. */
 enum { FORCE_SAMPLE = 1024 };
 
-/* Of |found - exact| / |exact|. Where the pulls on a body cancel, the divisor is at least a
+/* Of |found - exact| / |exact|. Where the forces on a body cancel, the divisor is at least a
  * hundredth of the strongest. */
 typedef struct {
     double median, p99;

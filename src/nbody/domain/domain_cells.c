@@ -6,13 +6,14 @@
 
 enum {
     MOST_ENTRIES =
-        1 << 3 * SUBGRID_LEVELS, /* in a round, unless it has over an eighth as many maps */
-    DEEPEST = 100,               /* bodies closer than 2^-100 of the whole share a tile */
+        1 << 3 * SUBGRID_LEVELS, /* in a round, unless it has over an eighth as many subgrids */
+    DEEPEST = 100,               /* bodies closer than 2^-100 of the whole share a domain cell */
     PARTICLE_WORK = 300,         /* of sorting and building, in pairs */
     SIDE_BINS = 2048,
 };
 
-/* Every rank looks at all pairs of builder, so their number grows as the root of the bodies'. */
+/* Every rank looks at all pairs of domain cells, so their number grows only as the square root
+ * of the bodies'. */
 int64_t domain_cell_limit(int64_t bodies)
 {
     return size_max(2 * LEAF, (int64_t)(4 * sqrt((double)bodies)));
@@ -51,7 +52,7 @@ static Decomposition *decomposition_of(const DomainBuilder *builder)
     return &builder->sorted->partition.decomposition;
 }
 
-/* It is one entry, until its round cuts it. */
+/* It has one entry, until the next round of counting divides it. */
 static Status add_subgrid(DomainBuilder *builder, double inverse_side, int depth)
 {
     int subgrid = decomposition_of(builder)->subgrids++;
@@ -93,7 +94,7 @@ static Status upload(DomainBuilder *builder, int32_t entries)
                        BYTES_OF(int32_t, entries));
 }
 
-/* Cuts the newest maps as finely as a round allows, and counts what their entries hold. */
+/* Cuts the newest subgrids as finely as a round allows, and counts what their entries hold. */
 static Status count_entries(DomainBuilder *builder, int first_subgrid, const int32_t *costs)
 {
     SortedParticles *sorted = builder->sorted;
@@ -128,8 +129,9 @@ static Status count_entries(DomainBuilder *builder, int first_subgrid, const int
     return counters_collect(&builder->counters, 2 * survey.entries);
 }
 
-/* The longest run from entry `first` of a map that is a tile; or else that entry. `all` and `own`
- * are the map's tallies. Runs are halves of halves, and so boxes. */
+/* The longest run from entry `first` of a subgrid that is a domain cell; or else that entry.
+ * `all` and `own` are the subgrid's counts. A run is an aligned power of two of entries, and so
+ * has the shape of a box. */
 static CurveSegment longest_segment(const int64_t *all, const int64_t *own, int32_t first,
                                     int most_span, int64_t limit)
 {
@@ -193,7 +195,7 @@ static void add_domain_cell(DomainBuilder *builder, const Subgrid *subgrid,
     of_side[SIDE_BINS / 2 - exponent_of(subgrid->entries_per_length)] += segment->count;
 }
 
-/* Goes along the curve, down into each entry's map and up again. */
+/* Goes along the curve, down into each entry's subgrid and up again. */
 static Status number_domain_cells(DomainBuilder *builder)
 {
     TRY(RESERVE(builder->held, builder->room.held, builder->segment_count));

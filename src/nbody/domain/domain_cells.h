@@ -1,18 +1,19 @@
-/* The tiles of open space: the largest stretches of a Hilbert curve that hold few enough bodies.
- * They depend on the positions alone.
+/* Domain decomposition in open space. A domain cell is the longest segment of a Hilbert curve
+ * that holds few enough bodies. The cells depend on the positions alone, and each rank takes a
+ * run of them.
  *
- * The ranks count their particles in the entries of one map around all of them. Each entry that
- * holds too many gets a map of its own, and so on. A far outlier only costs more rounds. */
+ * The ranks count their particles in the entries of one grid around all of them. Each entry that
+ * holds too many is refined by a subgrid, and so on. A far outlier only costs more rounds. */
 #pragma once
 
 #include "kernels/fmm/fmm.h"
 #include "nbody/particles/sorted.h"
 
-/* A run of one map's entries: a tile, or one entry that has a map. */
+/* A run of one subgrid's entries: a domain cell, or one entry that has a subgrid. */
 typedef struct {
     int32_t first;
     int span;    /* the logarithm of their number */
-    int subgrid; /* 0 for a tile */
+    int subgrid; /* 0 for a domain cell */
     int64_t count;
     int64_t held; /* by this rank */
     int64_t cost;
@@ -29,11 +30,11 @@ typedef struct {
     int64_t bodies;
     Counters counters;
 
-    int64_t *held;        /* this rank's particles in each tile, before they settle */
-    int64_t *before;      /* all particles before each tile, and before the end */
+    int64_t *held;        /* this rank's particles in each domain cell, before migration */
+    int64_t *before;      /* all particles before each domain cell, and before the end */
     int64_t *work_before; /* the same of their work */
-    int64_t fullest;      /* the most in one tile */
-    double usual_side;    /* of the map's entries where the median body is */
+    int64_t fullest;      /* the most in one domain cell */
+    double usual_side;    /* of the subgrid's entries where the median body is */
 
     Subgrid *subgrids;
     SubgridNotes *notes;
@@ -47,7 +48,7 @@ typedef struct {
     Buffer entries_on_device;
 } DomainBuilder;
 
-/* The most bodies in a tile, unless they are at one point. */
+/* The most bodies in a domain cell, unless they are at one point. */
 int64_t domain_cell_limit(int64_t bodies);
 
 void domain_builder_count_memory(Memory *memory, int64_t bodies);
@@ -56,9 +57,9 @@ void domain_builder_count_memory(Memory *memory, int64_t bodies);
 Status domain_builder_create(SortedParticles *sorted, int64_t bodies, DomainBuilder *builder);
 void domain_builder_destroy(DomainBuilder *builder);
 
-/* Collective; follows the swarm's census. Sets the maps and entries of its atlas. `costs` are those
- * of its particles, on the device, or NULL. */
+/* Collective; follows the particles' histogram. Sets the subgrids and entries of their
+ * decomposition. `costs` are those of the particles, on the device, or NULL. */
 Status domain_decompose(DomainBuilder *builder, const int32_t *costs);
 
-/* The mean of the costs that the last survey was given. */
+/* The mean of the costs that the last decomposition was given. */
 double domain_pairs_per_body(const DomainBuilder *builder);

@@ -10,7 +10,7 @@ enum { PARTICLE_WORK = 1000 };
 /* New cuts cost a migration, so they must shorten the longest slab's work by this factor. */
 static const double WORTHWHILE_GAIN = 1.02;
 
-/* The census also counts each plane's work. */
+/* The histogram also counts each plane's work. */
 Status planes_create(SortedParticles *sorted, CellGrid grid, PlaneDomain *domain)
 {
     *domain = (PlaneDomain){.sorted = sorted};

@@ -1,4 +1,5 @@
-/* Which rank has which planes of cells: runs that balance the work last counted on them. */
+/* Domain decomposition in a periodic box: each rank takes a run of the planes of cells, so as to
+ * balance the work last counted on them. */
 #pragma once
 
 #include "nbody/particles/sorted.h"
@@ -7,7 +8,7 @@ typedef struct {
     SortedParticles *sorted;
     int64_t recuts;  /* how often the cuts have been set */
     int64_t *before; /* the particles in all planes before each, and before the end */
-    int64_t pairs;   /* on all ranks, in the evaluation before the last settling */
+    int64_t pairs;   /* on all ranks, in the evaluation before the last migration */
 } PlaneDomain;
 
 /* Call planes_destroy afterwards, also if this fails, once the streams are idle. */
@@ -27,5 +28,6 @@ Range planes_particles_in(const PlaneDomain *domain, Range planes);
 /* Where kernels count the work of the own planes. */
 int64_t *planes_work(const PlaneDomain *domain);
 
-/* Collective; follows a census. Moves the cuts if that pays, and settles the swarm. */
+/* Collective; follows the histogram. Moves the cuts if that pays, then migrates and sorts the
+ * particles. */
 Status planes_migrate_and_sort(PlaneDomain *domain);

@@ -32,7 +32,7 @@ static Candidate candidate_at(const Bodies *bodies, int64_t i, double distance, 
         bodies->range.first + i, bodies->id[i], {x[0], x[1], x[2]}, distance, softening};
 }
 
-/* As the force sees it. */
+/* By the softened distance. */
 static bool is_nearer(const Candidate *a, const Candidate *b)
 {
     return a->softening == b->softening
@@ -40,7 +40,7 @@ static bool is_nearer(const Candidate *a, const Candidate *b)
                : hypot(a->distance, a->softening) < hypot(b->distance, b->softening);
 }
 
-/* The nearest of all ranks' suspects; among equals, the first. */
+/* The nearest of all ranks' candidates; among equals, the first. */
 static Status nearest_of_all(World *world, Candidate *candidate)
 {
     Candidate *all = NULL;
@@ -77,8 +77,8 @@ static Status find_pair(World *world, const Bodies *bodies, Gravity gravity, int
     return nearest_of_all(world, &pair[1]);
 }
 
-/* The pair's forces fail with any third body that is too far for the arithmetic, so the farthest
- * body is worth a look before the nearest two are blamed. */
+/* The forces also fail if some third body is too far away for the precision's range. So that is
+ * checked before the nearest two are reported. */
 static Status check_extent(World *world, const Bodies *bodies, Gravity gravity,
                            const Candidate pair[2])
 {

@@ -39,11 +39,7 @@ static Status rate_of_few(System *system, double *rate)
         body->mass = own->mass[i];
         body->softening = softening_of(&system->gravity.softenings, own->range.first + i);
     }
-    int64_t *offsets = NULL;
-    Status status = slabs_offsets(system->particles.slabs, &offsets);
-    status =
-        status ? status : world_all_gather_v(system->runtime->world, all, sizeof *all, offsets);
-    free(offsets);
+    Status status = slabs_all_gather(system->runtime->world, system->particles.slabs, all, sizeof *all);
     for (int64_t i = own->range.first; i < range_end(own->range); i++) {
         for (int64_t j = 0; j < i; j++) {
             *rate = fmax(*rate, pair_rate(&all[i], &all[j], system->gravity));

@@ -17,7 +17,8 @@ Visit ring_visit(Slabs slabs, int rank, int number)
                    .away = range_part(own, 2, half)};
     visit.remote = range_part(slabs_tiles(slabs, visit.from), 2, half);
 
-    /* Opposite ranks visit each other: the lower takes like halves, the higher unlike ones. */
+    /* Opposite ranks visit each other, and share their four pairs of halves: the lower rank
+     * takes first with first and second with second, and the higher the other two. */
     if (visit.from == visit.to) {
         visit.local = range_part(own, 2, rank < visit.from ? half : 1 - half);
     }

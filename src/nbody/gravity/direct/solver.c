@@ -235,7 +235,7 @@ static Status pack(Direct *direct, const DirectLayout *layout, const ParticleArr
     return span_end(compute);
 }
 
-/* The run's first party from the global index `first` on; false if there is none. */
+/* The run's first group from the global index `first` on; false if there is none. */
 static bool find_group(const Direct *direct, const DirectLayout *layout, TileRun run, int64_t first,
                        SofteningGroup *group)
 {
@@ -253,7 +253,7 @@ static bool find_group(const Direct *direct, const DirectLayout *layout, TileRun
     return true;
 }
 
-/* One kernel for each pair of parties. The runs are the same, or have no tile in common. */
+/* One kernel for each pair of groups. The runs are the same, or have no tile in common. */
 static Status compute_pairs(Direct *direct, const DirectLayout *layout, TileRun a, TileRun b)
 {
     Runtime *runtime = direct->runtime;

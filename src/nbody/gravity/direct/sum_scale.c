@@ -5,15 +5,16 @@
 
 /* In the frame, the whole mass at the system's median radius gives an acceleration of about 1. */
 static const struct {
-    int usual;  /* bits below the typical acceleration: a body a million radii out keeps its own */
-    int enough; /* with fewer, repeat if that can help */
-    int least;  /* with fewer, give up */
-    int most;   /* bits below 1 that the precision's range allows */
+    int usual; /* bits kept below the typical acceleration: enough for a body a million radii out */
+    int enough;   /* with fewer, repeat if that can help */
+    int least;    /* with fewer, give up */
+    int most;     /* bits below 1 that the precision's range allows */
     int faintest; /* the exponent below which terms that matter may have underflowed */
 } BITS[PRECISIONS] = {{64, 44, 30, 124, -64}, {100, 80, 58, 900, -700}};
 
-/* Potentials grow slowly as bodies come close. Their digits are needed at the other end, for a
- * star among bodies of next to no mass, whose potential is half of the energy. */
+/* Potentials grow only slowly as bodies come close, so they need few integer bits. They need
+ * many fraction bits: a star among nearly massless bodies has a tiny potential, which still
+ * makes up half of the energy. */
 enum { POTENTIAL_WHOLE_BITS = 16 };
 
 static int total_bits(const SumScale *scale)

@@ -180,13 +180,14 @@ Status local_tree_finish(LocalTree *local, WalkOutcome *outcome)
                : OK;
 }
 
-/* Where pulls cancel, even rounding counts, and an error that is small beside its own source. */
+/* Where forces nearly cancel, two more errors matter: rounding, and that of an M2L at an angle
+ * that is otherwise always accepted. */
 Status local_tree_tighten(LocalTree *local)
 {
     Runtime *runtime = local->sorted->runtime;
     local->criterion.share /= 8;
     local->criterion.narrowest /= 10;
-    local->criterion.is_careful = true;
+    local->criterion.pairs_in_double = true;
     FmmTolerances tolerances = {local->fmm, local->criterion};
     TRY_COMPUTE(runtime->compute, "crowns",
                 fmm_kernels(runtime->device).fmm_tolerances(runtime->compute, &tolerances));

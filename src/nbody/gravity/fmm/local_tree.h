@@ -1,4 +1,5 @@
-/* This rank's part of the forest of kernels/fmm/fmm.h: it builds the trees, and walks them. */
+/* This rank's part of the FMM tree of kernels/fmm/fmm.h: builds its local trees and the top
+ * trees, and walks them. */
 #pragma once
 
 #include "kernels/fmm/fmm.h"
@@ -26,8 +27,8 @@ double local_tree_count_memory(Memory *memory, double particles, double own_cell
 Status local_tree_create(SortedParticles *sorted, double accuracy, LocalTree *local);
 void local_tree_destroy(LocalTree *local);
 
-/* Collective. The trees of a settled swarm, whose fullest tile has this many particles; then all
- * ranks' roots, the crowns and the tolerances. */
+/* Collective. Builds the trees over the sorted particles, whose fullest domain cell has this
+ * many. Then it gathers all ranks' roots, builds the top trees, and sets the tolerances. */
 Status local_tree_build(LocalTree *local, int64_t fullest);
 
 /* Only queues its work. */

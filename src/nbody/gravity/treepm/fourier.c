@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-/* A tile of this many points stays in a GPU's cache from one kernel to the next. */
+/* A batch of this many points stays in a GPU's cache from one kernel to the next. */
 enum { BATCH_POINTS = 1 << 21, LEAST_BATCHES = 32, WIDTH_UNIT = 4 };
 
 static Fft shape_of(int side)

@@ -1,10 +1,10 @@
 /* Fourier transforms of a real, periodic mesh whose planes are spread over the ranks.
  *
- *     forward     each tile of own planes is filled, transformed along y and z, and sent off
- *     filter      each tile of own rows is transformed along x, worked on, and transformed back
- *     backward    the tiles come home, are transformed back, and are drained
+ *     forward     each batch of own planes is filled, transformed along y and z, and sent off
+ *     filter      each batch of own rows is transformed along x, worked on, and transformed back
+ *     backward    the batches come back, are transformed back, and are drained
  *
- * The transposes go in stages, each beside the transforms of the next or the last. A tile's shape
+ * The transposes go in stages, each beside the transforms of the next or the last. A batch's shape
  * depends on the mesh alone, so the ranks change no bit. Nothing is normalised. All three are
  * collective, and only queue their work. */
 #pragma once
@@ -39,7 +39,7 @@ void fourier_add_step_cost(int side, int ranks, StepCost *cost);
 Status fourier_create(Memory *memory, int side, Fourier *fourier);
 void fourier_destroy(Fourier *fourier);
 
-/* Queues work on fft->real or fft->modes, which hold the tile that starts at plane or row `first`.
+/* Queues work on fft->real or fft->modes, which hold the batch that starts at plane or row `first`.
  */
 typedef Status BatchWork(void *context, const Fft *fft, int64_t first);
 

@@ -9,7 +9,7 @@
 
 typedef struct {
     Slabs mesh;          /* who transforms which planes */
-    const int64_t *cuts; /* as in a Domain */
+    const int64_t *cuts; /* as in a PlaneDomain */
     int cells;           /* along a side */
     int reach;           /* of a particle, beyond the nearest plane */
 } HaloShape;
