@@ -36,6 +36,8 @@ add_test_program(nbody/treepm/test_box_waits)
 add_test_program(driver/test_writer_waits)
 add_test_program(sparse/test_halo_waits)
 
+add_subdirectory(library)
+
 # The parsers under libFuzzer where the build is for that, and else under a main of ours.
 if(SLABWISE_SANITIZE MATCHES "fuzzer")
   set(fuzzer fuzz_parsers)

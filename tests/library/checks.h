@@ -4,5 +4,6 @@
 
 #include "runtime/runtime.h"
 
+Status check_nbody_step(Runtime *runtime);
 Status check_product(Runtime *runtime);
 Status check_solve(Runtime *runtime);
