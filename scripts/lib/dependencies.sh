@@ -40,7 +40,7 @@ is_present() {
     mpi) has mpicc && has mpirun ;;
     hdf5) has h5pcc || [[ -n ${HDF5_ROOT:-} ]] ;;
     clang-tidy) has clang-tidy && compgen -G "$(dirname "$(readlink -f "$(command -v clang-tidy)")")/../lib/clang/*/include/omp.h" >/dev/null ;;
-    jansson | xxhash | cmocka | zlib) has_header "$1.h" ;;
+    jansson | xxhash | cmocka | zlib | hwloc) has_header "$1.h" ;;
     fftw) has_header fftw3.h ;;
     openblas) has_header openblas_config.h || has_header openblas/openblas_config.h ;;
     slurm) has slurmctld && has slurmd && has sbatch && has munged && has ip ;;
@@ -54,7 +54,7 @@ apt_packages() {
     compiler) echo build-essential ;;
     mpi) echo openmpi-bin libopenmpi-dev ;;
     hdf5) if [[ $(readlink -f /usr/bin/mpicc) == *mpich* ]]; then echo libhdf5-mpich-dev; else echo libhdf5-openmpi-dev; fi ;;
-    jansson | xxhash | cmocka) echo "lib$1-dev" ;;
+    jansson | xxhash | cmocka | hwloc) echo "lib$1-dev" ;;
     openblas) echo libopenblas-openmp-dev ;;
     fftw) echo libfftw3-dev ;;
     zlib) echo zlib1g-dev ;;
@@ -70,6 +70,7 @@ conda_packages() {
     compiler) echo c-compiler cxx-compiler ;;
     mpi) echo 'openmpi=5' ;;
     hdf5) echo 'hdf5=1.14.*=mpi_openmpi*' ;;
+    hwloc) echo libhwloc ;;
     clang-format | clang-tidy) echo 'clang-tools=14' 'llvm-openmp=14' ;;
     python) echo 'python=3.12' pip ;;
     *) echo "$1" ;;
