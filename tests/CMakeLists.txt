@@ -1,6 +1,13 @@
 # Unit tests. Whole runs are tested by pytest, which also launches the tests that need several ranks.
 import_library(cmocka cmocka.h REQUIRED)
 
+add_library(mpi_leaks OBJECT mpi_leaks.c)
+target_link_libraries(mpi_leaks PRIVATE MPI::MPI_C)
+if(SLABWISE_SANITIZE MATCHES "address")
+  link_libraries(mpi_leaks)
+  target_sources(slabwise PRIVATE $<TARGET_OBJECTS:mpi_leaks>)
+endif()
+
 function(add_test_program path)
   get_filename_component(name ${path} NAME)
   add_executable(${name} ${path}.c)
@@ -51,11 +58,22 @@ target_sources(${fuzzer} PRIVATE fuzz/hdf5_recipe.c fuzz/parsers.c)
 target_include_directories(${fuzzer} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(${fuzzer} PRIVATE cli hdf5_parallel MPI::MPI_C)
 
-# The program itself, with GPUs that exist only in its list.
-add_executable(slabwise_with_fake_gpus fake_gpus.c ../src/cli/main.c)
-target_link_libraries(slabwise_with_fake_gpus PRIVATE cli)
-target_link_options(slabwise_with_fake_gpus PRIVATE
-  LINKER:--wrap=gpu_list,--wrap=gpu_health,--wrap=device_create)
+# add_copy_of_program(NAME SOURCES ... WRAP ...): the program, with these functions replaced
+function(add_copy_of_program name)
+  cmake_parse_arguments(copy "" "" "SOURCES;WRAP" ${ARGN})
+  add_executable(${name} ${copy_SOURCES} ../src/cli/main.c)
+  target_link_libraries(${name} PRIVATE cli MPI::MPI_C)
+  list(TRANSFORM copy_WRAP PREPEND LINKER:--wrap=)
+  target_link_options(${name} PRIVATE ${copy_WRAP})
+endfunction()
+
+add_copy_of_program(slabwise_with_fake_gpus SOURCES fake_gpus.c
+  WRAP gpu_list gpu_health device_create)
+add_copy_of_program(slabwise_with_leak SOURCES planted_leak.c WRAP free MPI_Comm_free)
+add_copy_of_program(resident SOURCES resident.c WRAP main MPI_Init_thread MPI_Finalize)
+add_copy_of_program(resident_with_leak SOURCES resident.c planted_leak.c
+  WRAP main MPI_Init_thread MPI_Finalize free MPI_Comm_free)
 
 add_library(faulty_disk MODULE faulty_disk.c)
 target_link_libraries(faulty_disk PRIVATE ${CMAKE_DL_LIBS})
+add_library(fast_clock MODULE fast_clock.c)

@@ -70,7 +70,7 @@ class SlurmJob:
         return self.fields()["JobState"] in ("COMPLETED", "FAILED", "CANCELLED", "TIMEOUT")
 
     def wait_for(self, condition, what):
-        wait_until(lambda: condition() or self.is_over(), what, 180, pause=0.3)
+        wait_until(lambda: condition() or self.is_over(), what, 180, pause=0.6)
         for log in [*self.folder.glob("slurm-*.out"), *self.folder.rglob("points/*.log")]:
             if crashed_in_mpi_start(log.read_text(errors="replace")):
                 raise MpiStartError(log)

@@ -8,9 +8,12 @@ import pytest
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # or NumPy's threads spin beside other tests
 pytest.register_assert_rewrite("cluster", "harness", "jobs", "products", "systems")
 
+import gpu_quick  # noqa: E402
+import harness  # noqa: E402
 from cluster import started  # noqa: E402
 from harness import Run, gpu_refusal, has_address_sanitizer  # noqa: E402
 from products import Product  # noqa: E402
+from sanitizers import take_reports  # noqa: E402
 from systems import Solution  # noqa: E402
 
 
@@ -21,16 +24,52 @@ def pytest_configure():
         signal.signal(signal.SIGINT, lambda *_: None)
 
 
-def pytest_collection_modifyitems(items):
+@pytest.hookimpl(tryfirst=True)  # before -m selects
+def pytest_collection_modifyitems(config, items):
+    unmet = set(gpu_quick.CHOICES)
+    for item in items:
+        if "slurm" in item.fixturenames:
+            item.add_marker("slurm")
+        if item.path.is_relative_to(harness.ROOT / "tests" / "scripts"):
+            item.add_marker("scripts")
+        if item.get_closest_marker("gpu") and (choices := gpu_quick.choices_of(item)):
+            item.add_marker("gpu_quick")
+            unmet -= choices
+    if unmet and config.args_source == config.ArgsSource.TESTPATHS:
+        raise pytest.UsageError(f"gpu_quick.py names tests that do not exist: {sorted(unmet)}")
+
     # Slurm's tests mostly wait. At the end they would leave the cores idle.
     items.sort(key=lambda item: "slurm" not in item.fixturenames)
 
 
 def pytest_runtest_setup(item):
+    harness.may_reuse_ranks = "SLABWISE_TEST_OWN_PROCESS" not in os.environ and not any(
+        map(item.get_closest_marker, ("own_process", "host_memory"))
+    )
     if item.get_closest_marker("gpu") and gpu_refusal():
         pytest.skip("needs a GPU")
     if item.get_closest_marker("host_memory") and has_address_sanitizer():
         pytest.skip("caps or measures memory, of which ASan takes its own")
+
+
+def fail_on_sanitizer_reports():
+    if reports := take_reports():
+        pytest.fail(reports[0], pytrace=False)
+
+
+@pytest.fixture(autouse=True)
+def _check_reports_after_each_test():
+    yield
+    fail_on_sanitizer_reports()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _end_resident_ranks():
+    """Handles of MPI that any of their commands did not free are reported only now."""
+    yield
+    while harness.residents:
+        harness.residents.popitem()[1].close()
+    fail_on_sanitizer_reports()
 
 
 @pytest.fixture(scope="session", params=["cpu", pytest.param("gpu", marks=pytest.mark.gpu)])

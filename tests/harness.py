@@ -4,6 +4,7 @@ import contextlib
 import functools
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -14,18 +15,16 @@ import h5py
 import numpy as np
 import pytest
 
+import sanitizers
+from resident import Resident
+
 ROOT = Path(__file__).resolve().parent.parent
 PROGRAM = Path(os.environ.get("SLABWISE_PROGRAM", ROOT / "build" / "slabwise"))
 FAKE_GPU_PROGRAM = PROGRAM.parent / "tests" / "slabwise_with_fake_gpus"
 THIS_PYTHON = {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
 
-# For a build with sanitizers. Their findings get an exit code that the program never uses. MPI's
-# own leaks would hide ours, and faulty_disk.c is loaded before the sanitizer's library.
-SANITIZERS = {
-    "ASAN_OPTIONS": "exitcode=99:detect_leaks=0:verify_asan_link_order=0:"
-    "allocator_may_return_null=1",
-    "UBSAN_OPTIONS": "exitcode=99:print_stacktrace=1",
-}
+residents = {}  # by their number of ranks
+may_reuse_ranks = True  # conftest.py sets this for each test
 
 
 def launch_environment():
@@ -45,7 +44,7 @@ def launch_environment():
         "NCCL_SOCKET_IFNAME": "lo",
         "HWLOC_COMPONENTS": "-pci,-linuxio,-x86",  # scanning hardware would slow each start
         "HWLOC_PLUGINS_PATH": "",  # and so would its plugins' libraries
-        **SANITIZERS,
+        **sanitizers.ENVIRONMENT,
     }
 
 
@@ -113,8 +112,41 @@ def memcheck(program, arguments):
     return ["compute-sanitizer", lenient, "--error-exitcode=99", f"--log-file={log}"]
 
 
-def launch(*arguments, ranks=1, program=PROGRAM, **how):
-    launcher = ["mpirun", "-np", ranks] if ranks > 1 else []
+def launcher_of(ranks):
+    return ["mpirun", "-np", ranks] if ranks > 1 else []
+
+
+def start_resident(ranks, name="resident"):
+    command = [*launcher_of(ranks), PROGRAM.parent / "tests" / name]
+    return Resident(command, ranks, launch_environment() | dict(os.environ))
+
+
+def run_on_resident(arguments, ranks, timeout=300, cwd=None):
+    resident = residents.pop(ranks, None) or start_resident(ranks)
+    try:
+        return resident.run([PROGRAM, *arguments], cwd, timeout)
+    except subprocess.TimeoutExpired:
+        kill_with_descendants(resident.process.pid)
+        pytest.fail(f"no end after {timeout} s: {arguments}\n{resident.output()[1]}")
+    finally:
+        if resident.is_reusable:
+            residents[ranks] = resident
+        else:
+            resident.close()
+
+
+def stays_off_the_gpu(arguments):
+    words = " ".join(map(str, arguments))
+    if named := re.search(r"--device[ =](\w+)", words):
+        return named[1] in ("cpu", "check")
+    return words.startswith("inspect") or bool(gpu_refusal())
+
+
+def launch(*arguments, ranks=1, program=PROGRAM, env=None, **how):
+    """Runs the command in resident ranks where it can, since MPI's start outlasts most runs."""
+    if may_reuse_ranks and program == PROGRAM and not env and stays_off_the_gpu(arguments):
+        return run_on_resident(arguments, ranks, **how)
+    launcher, how = launcher_of(ranks), how | {"env": env}
     if checker := memcheck(program, arguments):
         result = execute([*launcher, *checker, program, *arguments], **how)
         if result.returncode != 255:  # how it ends a run with no CUDA call, whose own code is lost

@@ -113,11 +113,21 @@ def contents(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
-def faulty_disk(**faults):
-    """The environment for tests/faulty_disk.c. LD_PRELOAD would split a path at its spaces."""
+def preloading(name):
+    """The environment for a library of the tests. LD_PRELOAD would split a path at its spaces."""
     folders = [str(PROGRAM.parent / "tests"), *filter(None, [os.environ.get("LD_LIBRARY_PATH")])]
-    preload = {"LD_PRELOAD": "libfaulty_disk.so", "LD_LIBRARY_PATH": ":".join(folders)}
-    return preload | {f"FAULT_{name.upper()}": str(value) for name, value in faults.items()}
+    return {"LD_PRELOAD": f"lib{name}.so", "LD_LIBRARY_PATH": ":".join(folders)}
+
+
+def faulty_disk(**faults):
+    """The environment for tests/faulty_disk.c."""
+    variables = {f"FAULT_{name.upper()}": str(value) for name, value in faults.items()}
+    return preloading("faulty_disk") | variables
+
+
+def fast_clock(after=None):
+    """The environment for tests/fast_clock.c: ten times as fast, once the file `after` exists."""
+    return preloading("fast_clock") | ({"FAST_CLOCK_AFTER": str(after)} if after else {})
 
 
 def stop_during_a_checkpoint(folder, command, every, **options):

@@ -110,6 +110,7 @@ def test_the_lessons_pass_their_checks_at_awkward_sizes(device, name, n, on_cpu,
 
 
 @pytest.mark.parametrize("name", ["matmul", "vector-add", "streams", "memory", "kernels"])
+@pytest.mark.both_builds
 def test_a_benchmark_with_no_gpu_prints_the_cpus_rows_and_says_why(name):
     lines = succeed("bench", name, "--n", 300, env={"CUDA_VISIBLE_DEVICES": ""}).stdout.splitlines()
     assert lines[2].startswith("CPU") or lines[2].split()[0] == "300"

@@ -7,6 +7,8 @@ import pytest
 from harness import FAKE_GPU_PROGRAM, PROGRAM, execute, gpu_refusal, launch, refusal, succeed
 from jobs import faulty_disk
 
+pytestmark = pytest.mark.both_builds
+
 
 def examine(folder, *words, code=0, **how):
     result = launch("doctor", "--json", "--dir", folder, *words, **how)

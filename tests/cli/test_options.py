@@ -85,6 +85,7 @@ def test_a_bad_run_file_is_refused_with_its_line(tmp_path, line, message):
         ("bench nothing", "needs the name of a benchmark"),
     ],
 )
+@pytest.mark.both_builds
 def test_bad_usage_is_explained(tmp_path, words, message):
     assert message in refusal(*words.split(), cwd=tmp_path)
 

@@ -8,6 +8,8 @@ import pytest
 
 from harness import PROGRAM, ROOT, execute, succeed
 
+pytestmark = pytest.mark.both_builds
+
 SCRIPT = Path("cmake/WriteCommit.cmake")
 
 

@@ -30,6 +30,7 @@ def test_a_delayed_exchange_is_still_ordered(run):
     assert run(**PROBLEM, device="check", link_latency="1ms").summary["status"] == "done"
 
 
+@pytest.mark.own_process
 def test_it_leaves_the_processor_alone(run):
     def used():
         usage = resource.getrusage(resource.RUSAGE_CHILDREN)

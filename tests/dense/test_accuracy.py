@@ -170,6 +170,7 @@ def test_a_matrix_may_be_empty(multiply, sizes, method):
     np.testing.assert_array_equal(multiply(a, b, ranks=2, method=method).c, a @ b, strict=True)
 
 
+@pytest.mark.both_builds
 def test_tf32_keeps_eleven_bits_on_a_gpu_and_goes_native_on_a_cpu(multiply_on_device, device):
     a, b = normal(1, 1024, 512), normal(2, 512, 1024)
     product = multiply_on_device(a, b, method="tf32")

@@ -8,6 +8,8 @@ import pytest
 from harness import flags, refusal, write_table
 from reference import cluster
 
+pytestmark = pytest.mark.own_process  # the exit code must also pass through the launcher
+
 on_any_ranks = pytest.mark.parametrize("ranks", [1, 5])
 
 
@@ -76,6 +78,7 @@ def test_a_problem_too_large_for_memory(refused, ranks):
 
 
 @on_any_ranks
+@pytest.mark.both_builds
 def test_no_gpu(tmp_path, ranks):
     words = flags({"model": "cube", "steps": 1, "device": "gpu"})
     env = {"CUDA_VISIBLE_DEVICES": ""}
@@ -84,6 +87,7 @@ def test_no_gpu(tmp_path, ranks):
     assert "--device cpu runs without one" in error
 
 
+@pytest.mark.both_builds
 def test_auto_with_no_gpu_takes_the_cpu_and_says_so(run):
     result = run(
         model="cube", n=9, steps=0, device="auto", env={"CUDA_VISIBLE_DEVICES": ""}, ranks=2

@@ -16,6 +16,8 @@ def names_in(folder):
     return sorted(path.name for path in folder.iterdir())
 
 
+@pytest.mark.own_process
+@pytest.mark.both_builds
 def test_the_peak_of_host_memory_is_not_the_launchers(run):
     held = b"x" * 300_000_000
     [rank] = run(model="cube", n=50, steps=0).summary["per_rank"]
@@ -110,6 +112,7 @@ def test_the_summary_is_whole_and_quiet_means_quiet(run_on_device, device):
         assert (rank["gpu"] is None) == (device == "cpu")
 
 
+@pytest.mark.both_builds
 def test_a_dry_run_plans_for_gpus_that_are_not_here_and_writes_nothing(tmp_path):
     options = {"model": "plummer", "n": "1e8", "t_end": 1, "snapshot_every": 0.25, "dry_run": True}
     words = flags(options | {"gravity": "direct", "ranks": 12, "device": "gpu"})

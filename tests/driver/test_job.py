@@ -3,13 +3,14 @@
 import pytest
 
 from harness import flags, launch, refusal, succeed
-from jobs import ENDLESS, ending_in, read_summary
+from jobs import ENDLESS, ending_in, fast_clock, read_summary
 
 BRIEF = ["nbody", "--model=cube", "--n=50", "--dt=0.01", "--device=cpu"]
 
 
 def test_a_run_stops_for_the_end_of_its_job(tmp_path):
-    result = launch("nbody", *flags(ENDLESS), "--dir", tmp_path, ranks=2, env=ending_in(15))
+    env = ending_in(15) | fast_clock(after=tmp_path / "run.ini")
+    result = launch("nbody", *flags(ENDLESS), "--dir", tmp_path, ranks=2, env=env)
     assert (result.returncode, read_summary(tmp_path)["stopped_by"]) == (75, "time-limit")
 
 

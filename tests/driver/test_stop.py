@@ -7,7 +7,16 @@ import time
 import pytest
 
 from harness import PROGRAM, ROOT, execute, flags, inspect, launch, refusal, succeed
-from jobs import ENDLESS, Job, contents, faulty_disk, read_summary, row_steps, wait_until
+from jobs import (
+    ENDLESS,
+    Job,
+    contents,
+    fast_clock,
+    faulty_disk,
+    read_summary,
+    row_steps,
+    wait_until,
+)
 
 
 @pytest.mark.parametrize(("ranks", "rank"), [(1, 0), (3, 0), (3, 1)])
@@ -26,6 +35,7 @@ def test_mpirun_passes_sigusr1_on(tmp_path):
         job.expect_stop("SIGUSR1")
 
 
+@pytest.mark.scripts
 def test_scripts_run_turns_ctrl_c_into_a_checkpoint(tmp_path):
     with Job(tmp_path, launcher=[ROOT / "scripts" / "run"], **ENDLESS) as job:
         os.killpg(job.process.pid, signal.SIGINT)  # as a terminal does
@@ -42,6 +52,7 @@ def test_ctrl_c_gives_a_checkpoint_though_it_ends_the_reader_of_the_output(tmp_p
 
 
 @pytest.mark.parametrize("ranks", [1, 2])
+@pytest.mark.own_process
 def test_the_printed_command_goes_on_whatever_the_folder_is_called(tmp_path, ranks):
     folder = '-it\'s $(a) `b`\t"c" *'
     (tmp_path / folder).mkdir()
@@ -91,7 +102,7 @@ def test_a_wall_limit_with_no_room_for_a_step_says_so(tmp_path):
 @pytest.mark.parametrize("how", ["--resume", "--overwrite"])
 def test_a_live_run_keeps_its_folder(tmp_path, how):
     with Job(tmp_path, **ENDLESS) as job:
-        error = refusal("nbody", *flags(ENDLESS), "--dir", tmp_path, how, ranks=2)
+        error = refusal("nbody", *flags(ENDLESS), "--dir", tmp_path, how, ranks=2, env=fast_clock())
         assert f"in use by a run that is still going (process {job.process.pid} on" in error
         job.signal(0, signal.SIGUSR1)
         step = job.expect_stop("SIGUSR1")

@@ -179,6 +179,7 @@ def test_a_folder_whose_name_a_run_file_cannot_hold_is_refused(tmp_path, ranks):
 
 
 @EACH_COUNT
+@pytest.mark.own_process
 def test_a_pipe_is_refused_and_not_waited_for(tmp_path, ranks):
     os.mkfifo(tmp_path / "pipe")
     words = ["nbody", *SMALL, "--steps", 1]

@@ -9,6 +9,8 @@ import pytest
 from body_files import gadget_bytes, tipsy_bytes
 from harness import PROGRAM, has_address_sanitizer, inspect, refusal
 
+pytestmark = pytest.mark.both_builds  # only the ordinary build can run under the caps
+
 BANNER = b"%%MatrixMarket matrix coordinate real general\n"
 ARRAY = b"%%MatrixMarket matrix array real general\n"
 CAPPED = ["--as=2147483648", "--cpu=2", PROGRAM]

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from harness import ROOT, flags, inspect, read_trace, succeed, write_table
-from jobs import ENDLESS, Job, ending_in, read_summary, results
+from jobs import ENDLESS, Job, ending_in, fast_clock, read_summary, results
 
 HERMITE = {"integrator": "hermite"}
 
@@ -37,6 +37,7 @@ def test_a_stop_does_not_wait_for_a_hard_binary(device, tmp_path, ranks, reason)
     options |= {"wall_limit": "12s"} if reason == "wall-limit" else {}
     env = {"SLABWISE_STOP_REPORT": str(tmp_path / "report")}
     env |= ending_in(12) if reason == "time-limit" else {}
+    env |= fast_clock(after=tmp_path / "run" / "snapshot_0000.hdf5")
     with Job(tmp_path / "run", ranks, env, **options) as job:
         if reason == "stop-file":
             job.wait_for(lambda: "a smaller --dt" in job.said(), "the warning")

@@ -1,4 +1,4 @@
-"""Tiles, cuts, guests and resumes change no bit."""
+"""The domain decomposition, locally essential trees and resumes change no bit."""
 
 import json
 
@@ -80,13 +80,15 @@ def test_no_access_is_unordered_or_out_of_bounds(run, ranks, n):
 
 def test_dropping_any_wait_that_a_step_needs_is_noticed():
     program = PROGRAM.parent / "tests" / "test_tree_waits"
-    exchanges = 4  # migrants, the roots' nodes and hulls, and guests
+    exchanges = 4  # migrants, top-level nodes, their bounding boxes, locally essential trees
     result = succeed("--device", "check", ranks=3, program=program, timeout=60)
     assert int(result.stdout) == 2 * exchanges
 
 
 @pytest.mark.parametrize("overlap", ["on", "off"])
-def test_guests_travel_during_the_own_tiles(run_on_device, device, tmp_path, overlap):
+def test_locally_essential_trees_travel_during_the_local_walk(
+    run_on_device, device, tmp_path, overlap
+):
     """Ranks that share a GPU take turns on it, so there the kernels must outlast a turn."""
     n, accuracy = ("16M", 1e-4) if device == "gpu" else ("128k", 0.01)
     problem = {"model": "cube", "n": n, "accuracy": accuracy}
