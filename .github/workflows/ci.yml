@@ -24,4 +24,12 @@ jobs:
           apt-get install -y --no-install-recommends ca-certificates git
           git config --system --add safe.directory "$GITHUB_WORKSPACE"
       - uses: actions/checkout@v4
+      - name: Keep the results of ccache and clang-tidy
+        uses: actions/cache@v4
+        with:
+          path: |
+            ~/.cache/ccache
+            ~/.cache/slabwise
+          key: checks-${{ github.sha }}
+          restore-keys: checks-
       - run: .ci/run
