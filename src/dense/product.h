@@ -49,9 +49,7 @@ Status product_step(Product *product, int64_t step);
 /* Collective. Prepares, and takes every step. */
 Status product_multiply(Product *product);
 
-/* Collective. Freivalds' check of a finished product. It fails if rounding cannot explain the
- * error.
- */
+/* Collective. Freivalds' check of a finished product; fails if the error exceeds its bound. */
 Status product_check(const Product *product, FreivaldsResult *result);
 
 /* Of any entry's |C - exact| / (|A| |B|), short of overflow and underflow. */

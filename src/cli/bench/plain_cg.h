@@ -18,7 +18,7 @@ typedef struct {
     double *z;
     bool jacobi;
     double rho;
-    double residual; /* the recurred one's norm */
+    double residual; /* the norm of the recursively updated one */
 } PlainCg;
 
 /* What it takes on rank 0's device, and on its host while it is made. */

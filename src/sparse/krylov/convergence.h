@@ -28,8 +28,8 @@ typedef struct {
     int64_t restarts;
     int64_t idle_restarts; /* consecutive ones that did not lower `best` */
     int64_t reweightings;
-    double goal; /* the tolerance, or less in a medium of high contrast */
-    double best;
+    double goal;   /* the tolerance, or less in a medium of high contrast */
+    double best;   /* the lowest true residual at a restart */
     double b_norm; /* scaled */
     int64_t ending;
     int64_t halt;     /* the last one */

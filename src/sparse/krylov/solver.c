@@ -108,7 +108,7 @@ Status krylov_create(Runtime *runtime, const MatrixAnalysis *matrix, const Krylo
 
 static void release_preconditioner(KrylovSolver *solver)
 {
-    if (solver->preconditioner && solver->preconditioner->destroy) {
+    if (solver->context.state && solver->preconditioner->destroy) {
         solver->preconditioner->destroy(solver->context.state);
     }
     memory_release(&solver->diagonal_memory);

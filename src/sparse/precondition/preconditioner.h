@@ -19,7 +19,8 @@ typedef struct {
     /* Refuses a matrix that it cannot be used for. */
     Status (*check)(const MatrixAnalysis *matrix);
 
-    /* Collective. `destroy` follows even if this fails, once the streams are idle. */
+    /* Collective. If it has set context->state, `destroy` follows once the streams are idle, even
+     * after a failure. */
     Status (*setup)(PreconditionerContext *context);
     void (*destroy)(void *state);
 
@@ -46,9 +47,10 @@ typedef struct {
 #define DECLARE_PRECONDITIONER(name, entry) extern const Preconditioner entry;
 EACH_PRECONDITIONER(DECLARE_PRECONDITIONER)
 
-/* Side by side. The first are "auto" and NULL; the names end with NULL. */
+/* The table as two arrays with the same index. They begin with "auto" and NULL, and the names end
+ * with NULL. */
 extern const char *const PRECONDITIONER_NAMES[];
 extern const Preconditioner *const PRECONDITIONERS[];
 
-/* A caller's own is "a custom preconditioner". */
+/* One that is not in the table is "a custom preconditioner". */
 const char *preconditioner_name(const Preconditioner *preconditioner);
