@@ -109,7 +109,10 @@ foreach(file matrix ozaki)
   add_precision_variants(dense_kernels kernels/dense/${file}_cuda.cu -fmad=false)
 endforeach()
 
+# The product's inner loop is only a few instructions long, and a quarter slower at some of the
+# addresses that the linker may give it.
 add_kernel_layer(sparse common_kernels)
+target_compile_options(sparse_kernels PRIVATE -falign-functions=64 -falign-loops=64)
 add_cuda(sparse_kernels kernels/sparse/krylov_cuda.cu kernels/sparse/spmv_cuda.cu FLAGS -fmad=false)
 
 # The benchmarks' baselines and lessons, which the commands' layer holds.

@@ -48,7 +48,7 @@ static int64_t jacobi_row(const RowGenerator *generator, int64_t row, int64_t *c
                           double *values)
 {
     int64_t band[3];
-    double entries[3];
+    double entries[3] = {0};
     tridiagonal_row(generator, row, band, entries);
     if (columns) {
         columns[0] = row;
