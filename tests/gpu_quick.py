@@ -67,6 +67,8 @@ SUBSET = {
             "gpu-primes-double-native",
             "gpu-primes-single-emulated",
             "gpu-primes-double-emulated",
+            "gpu-identity-double-emulated",  # reconstructs in three words
+            "gpu-scaled rows-double-emulated",  # and this in five
         ],
         "test_entries_that_fit_the_moduli": ALL,
         "test_tf32_keeps_eleven_bits": ALL,
@@ -82,6 +84,7 @@ SUBSET = {
         "test_the_history_is_that_of_scipys_method": ALL,
         "test_rows_of_every_length_are_summed_right": ["gpu-cg"],
     },
+    "sparse/test_operators.py": {"test_the_unit_tests_pass": ALL},
     "sparse/test_scaling.py": {
         "test_the_reported_errors_are_numpys": ALL,
     },
