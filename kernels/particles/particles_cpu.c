@@ -29,7 +29,7 @@ static Status advance(Stream *stream, const ParticlesAdvance *job)
     return CPU_LAUNCH(stream, "advance", run_particles_advance_at, job, accesses);
 }
 
-#define READS_ATLAS(decomposition)                                                                 \
+#define READS_DECOMPOSITION(decomposition)                                                         \
     READS((decomposition).subgrid, BYTES_OF(Subgrid, (decomposition).subgrids)),                   \
         READS((decomposition).entry, BYTES_OF(int32_t, (decomposition).entries))
 
@@ -37,7 +37,7 @@ static Status count_in_subgrids(Stream *stream, const ParticlesCount *job)
 {
     Access accesses[] = {READS(job->particles, BYTES_OF(Particle, job->count)),
                          READS(job->costs, BYTES_OF(int32_t, job->costs ? job->count : 0)),
-                         READS_ATLAS(job->decomposition),
+                         READS_DECOMPOSITION(job->decomposition),
                          WRITES(job->counts, BYTES_OF(int64_t, 2 * job->entries))};
     return CPU_LAUNCH(stream, "survey", run_particles_count_at, job, accesses);
 }
@@ -45,7 +45,7 @@ static Status count_in_subgrids(Stream *stream, const ParticlesCount *job)
 static Status bucket(Stream *stream, const ParticlesBucket *job)
 {
     Access accesses[] = {READS(job->particles, BYTES_OF(Particle, job->count)),
-                         READS_ATLAS(job->partition.decomposition),
+                         READS_DECOMPOSITION(job->partition.decomposition),
                          WRITES(job->next, BYTES_OF(int64_t, partition_parts(&job->partition))),
                          WRITES(job->bucketed, BYTES_OF(Particle, job->count))};
     return CPU_LAUNCH(stream, "deal", run_particles_bucket_at, job, accesses);
@@ -54,7 +54,7 @@ static Status bucket(Stream *stream, const ParticlesBucket *job)
 static Status key(Stream *stream, const ParticlesKey *job)
 {
     Access accesses[] = {READS(job->particles, BYTES_OF(Particle, job->count)),
-                         READS_ATLAS(job->partition.decomposition),
+                         READS_DECOMPOSITION(job->partition.decomposition),
                          WRITES(job->keys, BYTES_OF(uint64_t, job->count)),
                          WRITES(job->order, BYTES_OF(int32_t, job->count))};
     return CPU_LAUNCH(stream, "keys", run_particles_key_at, job, accesses);

@@ -52,14 +52,14 @@ Status launch_dry_run(Launch *launch)
     if (here) {
         TRY(capacity_check(&launch->runtime, workload->needs, launch->self));
     }
-    StepCost load;
+    StepCost cost;
     int ranks = planned_ranks(launch);
-    TRY(settings->traffic ? workload->count(launch->self, ranks, &load)
+    TRY(settings->traffic ? workload->count(launch->self, ranks, &cost)
                           : workload->verify(launch->self));
     TRY(run_folder_check(&launch->run_folder, launch->options, workload->files(launch->self)));
 
     RunPlan plan = {workload->needs(launch->self, ranks), device, launch->options,
-                    settings->traffic ? &load : NULL};
+                    settings->traffic ? &cost : NULL};
     return world->rank == 0 ? plan_print(&plan, settings->json) : OK;
 }
 

@@ -37,22 +37,22 @@ static Status add_options(const Options *options, json_t *plan)
     return OK;
 }
 
-static Status add_load(const StepCost *load, json_t *plan)
+static Status add_step_cost(const StepCost *cost, json_t *plan)
 {
     return json_merge(plan,
-                      json_pack("{s{sf sf sf sf sf sf sf}}", "step", "work", load->work,
-                                "mean_work", load->mean_work, "covering_work", load->covering_work,
-                                "exchanges", load->exchanges, "messages", load->messages, "bytes",
-                                load->bytes, "collectives", load->collectives));
+                      json_pack("{s{sf sf sf sf sf sf sf}}", "step", "work", cost->work,
+                                "mean_work", cost->mean_work, "covering_work", cost->covering_work,
+                                "exchanges", cost->exchanges, "messages", cost->messages, "bytes",
+                                cost->bytes, "collectives", cost->collectives));
 }
 
-static void print_load(const StepCost *load)
+static void print_step_cost(const StepCost *cost)
 {
     printf("a step of the busiest rank: %.3g times the mean work, %.0f%% of it beside %g messages "
            "of %s in all; %g collectives\n",
-           load->work > 0 ? load->work / load->mean_work : 1,
-           load->work > 0 ? 100 * load->covering_work / load->work : 0, load->messages,
-           format_bytes(load->bytes).text, load->collectives);
+           cost->work > 0 ? cost->work / cost->mean_work : 1,
+           cost->work > 0 ? 100 * cost->covering_work / cost->work : 0, cost->messages,
+           format_bytes(cost->bytes).text, cost->collectives);
 }
 
 static Status print_json(const RunPlan *plan)
@@ -70,7 +70,7 @@ static Status print_json(const RunPlan *plan)
         needs->device_bytes, "host_bytes", needs->host_bytes, "output_bytes",
         json_measure(needs->output_bytes), "checkpoint_bytes", needs->checkpoint_bytes);
     Status status = add_options(plan->options, result);
-    status = status || !plan->load ? status : add_load(plan->load, result);
+    status = status || !plan->cost ? status : add_step_cost(plan->cost, result);
     status = status ? status : json_write(result, stdout);
     json_decref(result);
     return status;
@@ -118,8 +118,8 @@ Status plan_print(const RunPlan *plan, bool as_json)
                                                       : format_bytes(needs->output_bytes).text);
     printf("checkpoints: %s each; two are kept, and a third while it is written\n",
            format_bytes(needs->checkpoint_bytes).text);
-    if (plan->load) {
-        print_load(plan->load);
+    if (plan->cost) {
+        print_step_cost(plan->cost);
     }
     return OK;
 }

@@ -8,7 +8,7 @@ typedef struct {
     Needs needs;
     DeviceKind device;
     const Options *options;
-    const StepCost *load; /* NULL without --traffic */
+    const StepCost *cost; /* NULL without --traffic */
 } RunPlan;
 
 /* On standard output. */

@@ -78,7 +78,7 @@ typedef struct {
     Status (*verify)(void *self);
 
     /* In place of `verify`, on one process. It allocates nothing on a device. */
-    Status (*count)(void *self, int ranks, StepCost *load);
+    Status (*count)(void *self, int ranks, StepCost *cost);
 
     /* Puts the problem onto the device. Nothing has been written yet. */
     Status (*start)(void *self, Runtime *runtime);

@@ -1,6 +1,6 @@
-/* A run's proof of which files outside its folder it may replace: a list with the checksum, size
- * and name of each that it wrote, or that --overwrite gave up. A file is listed before it gets its
- * name, so that no kill leaves one of the run's own without a receipt. */
+/* Receipts: the list of files outside its folder that a run may replace. It has the checksum,
+ * size and name of each file that the run wrote, or that --overwrite let it replace. A file is
+ * listed before it gets its name, so that no kill leaves one of the run's own without a receipt. */
 #pragma once
 
 #include "io/path.h"

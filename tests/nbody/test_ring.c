@@ -33,7 +33,7 @@ static void check_ring(Slabs slabs)
     }
 }
 
-TEST(every_pair_of_tiles_meets_once_and_every_guest_is_sent)
+TEST(every_pair_of_tiles_meets_once_and_every_remote_tile_is_sent)
 {
     for (int ranks = 1; ranks <= MOST_RANKS; ranks++) {
         for (int tiles = 1; tiles <= MOST_TILES; tiles++) {
@@ -60,7 +60,7 @@ TEST(equal_slabs_get_equal_work_at_every_visit)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(every_pair_of_tiles_meets_once_and_every_guest_is_sent),
+        cmocka_unit_test(every_pair_of_tiles_meets_once_and_every_remote_tile_is_sent),
         cmocka_unit_test(equal_slabs_get_equal_work_at_every_visit),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

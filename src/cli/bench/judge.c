@@ -36,7 +36,8 @@ Status judge_create(int64_t n, Precision precision, int64_t seed, Judge **create
     TRY(ALLOCATE(rows, 2 * judge->count * n));
     double *columns = rows + judge->count * n;
 
-    /* Places are uneven, so that they do not all fall alike in the tiles. */
+    /* The sampled rows and columns are unevenly spaced, so that they do not all fall at one
+     * place within the tiles. */
     for (int64_t i = 0; i < judge->count; i++) {
         Range chunk = range_part((Range){0, n}, judge->count, i);
         int64_t place = chunk.first + i * 37 % chunk.count;

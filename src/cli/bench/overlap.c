@@ -1,8 +1,8 @@
-/* bench overlap: how much of a slow link's time each workload hides, by the clock on the wall.
+/* bench overlap: how much of a slow link's time each workload hides, in wall-clock time.
  *
- * The link is slowed until a step's transfers take half as long as the kernels beside them. Steps
- * of one run then take turns at three paces, so that a machine whose speed drifts treats all alike.
- */
+ * The link is slowed until a step's transfers take half as long as the kernels beside them. The
+ * steps of one run then alternate between three settings of the link and the overlap, so that a
+ * drift in the machine's speed affects all three alike. */
 #include "base/host.h"
 #include "cli/bench/bench.h"
 #include "cli/command.h"

@@ -226,7 +226,7 @@ void findings_of_ranks(json_t *findings, const RankFacts *facts, int ranks)
     find_slow_gpus(findings, facts, ranks);
 }
 
-/* Ranks that take turns time the scheduler, and not the link. */
+/* Where ranks share a core or a GPU, a ping measures the scheduler and not the link. */
 static bool is_timed_fairly(const RankFacts *facts, RankPair pair)
 {
     const Placement *from = &facts[pair.from].placement;

@@ -210,10 +210,10 @@ static Status verify(void *self)
     return check_fit(nbody, &survey);
 }
 
-static Status count(void *self, int ranks, StepCost *load)
+static Status count(void *self, int ranks, StepCost *cost)
 {
     const Nbody *nbody = self;
-    return system_step_cost(nbody->machine.device, nbody->spec, ranks, load);
+    return system_step_cost(nbody->machine.device, nbody->spec, ranks, cost);
 }
 
 static Files files(const void *self)

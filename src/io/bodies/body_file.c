@@ -9,7 +9,7 @@ static const BodyFormat *const FORMATS[] = {&GADGET_HDF5_FORMAT, &SNAPSHOT_FORMA
                                             &CHECKPOINT_FORMAT,  &GADGET_FORMAT,
                                             &TIPSY_FORMAT,       &TEXT_FORMAT};
 
-/* Every rank must see the file, but the first one's verdict counts. */
+/* Every rank must be able to open the file, but rank 0 decides its format. */
 static Status recognise(const World *world, const char *name, Path path, int *format)
 {
     TRY(file_set_find_first(name, path));

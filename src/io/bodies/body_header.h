@@ -30,11 +30,11 @@ typedef struct {
 
 bool background_is_plain(Background background);
 
-/* Today's Omega of radiation, if that is what a header without a place for it leaves of 1; else 0.
- */
+/* For a header that has no field for radiation: 1 - Omega_m - Omega_Lambda, if that is the size
+ * of today's Omega of radiation; else 0. */
 double cosmology_implied_radiation(Cosmology cosmology);
 
-/* More that acts on a file's bodies, and that runs do not follow either. */
+/* Other physics that a file may state, and that runs do not model either. */
 typedef enum {
     UNFOLLOWED_NEUTRINO_BODIES,
     UNFOLLOWED_DARK_ENERGY_TABLE, /* its w(a) is in another file */
@@ -42,7 +42,7 @@ typedef enum {
     UNFOLLOWED_KINDS
 } Unfollowed;
 
-/* 3 for a scale factor of 1 / (1 + 3), however that was rounded. */
+/* The redshift, rounded so that a scale factor of 1 / (1 + 3) gives exactly 3. */
 double redshift_of(double scale_factor);
 
 /* What is true of the whole set. */
@@ -83,7 +83,7 @@ bool body_header_is_surely_comoving(const BodyHeader *header);
 /* Drops the background, and what else matters only to an expansion. */
 void body_header_forget_background(BodyHeader *header);
 
-/* Whether it states nothing that runs do not follow. */
+/* Whether runs model all the physics that it states. */
 bool body_header_is_followed(const BodyHeader *header);
 
 /* Of the box and the softening. */

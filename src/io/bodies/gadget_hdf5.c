@@ -10,10 +10,10 @@
 #include <inttypes.h>
 #include <math.h>
 
-/* Those past the last of slabwise's types join it. */
+/* Types beyond slabwise's last are merged into that one. */
 enum { STORED_TYPES = 16, LAST_TYPE = BODY_TYPES - 1, SWIFT_NEUTRINOS = 6 };
 
-/* In one file. All files of a set together then stay countable. */
+/* The most bodies in one file, so that the total of a set cannot overflow. */
 static const double MOST_OF_A_TYPE = 0x1p38;
 
 enum { SPELLINGS = 3 };
@@ -112,7 +112,7 @@ static bool has_dataset(const H5File *file, int type, const char *dataset)
     return h5_has(file, name);
 }
 
-/* AREPO's Monte Carlo tracers only mark the bodies that they ride on. */
+/* AREPO's Monte Carlo tracers are tags on other particles, and no bodies of their own. */
 static bool are_tracers(const H5File *file, int type)
 {
     return !has_dataset(file, type, "Coordinates") &&

@@ -171,8 +171,8 @@ static void settle_unit_texts(H5File *file, bool is_cosmological, int wanted, Di
     }
 }
 
-/* The datasets' word comes first, then the header's, then the code's habit: SWIFT has no h and
- * peculiar velocities, and GIZMO's Unit..._In_CGS have h divided out. */
+/* The datasets' attributes take precedence, then the header, then the code's convention: SWIFT
+ * has no h and peculiar velocities, and GIZMO's Unit..._In_CGS have h divided out. */
 static void read_scalings(H5File *file, Dialect *dialect, Scaling scalings[IDS])
 {
     double cgs[IDS];

@@ -104,7 +104,8 @@ static bool ends_in_constant(const Comparison *comparison)
     return comparison->first[LAST_FIELD] > 0 && comparison->tallies[OTHER_LASTS] == 0;
 }
 
-/* Many codes put the mass last, and that shows only if all masses are equal. */
+/* Many codes put the mass in the last column. Without a header, that can be detected only if all
+ * masses are equal. */
 static Status check_order(World *world, TextReader *reader, const Table *table)
 {
     Comparison comparison;

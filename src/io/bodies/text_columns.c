@@ -228,7 +228,8 @@ typedef struct {
     int64_t rows;
 } FirstRows;
 
-/* Ids that are all alike are no ids. A bad row is refused when it is read. */
+/* A column whose values are all equal does not hold ids. A bad row is skipped here, and refused
+ * when it is read. */
 static void note_first_id(void *context, LineKind kind, const char *line)
 {
     FirstRows *first = context;

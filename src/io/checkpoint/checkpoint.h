@@ -17,7 +17,8 @@ enum {
     MATRIX_LIMIT = 4
 };
 
-/* A file has the lowest version that can hold it: earlier programs would overlook the rest. */
+/* A file gets the lowest version that can hold its contents. An earlier program refuses a higher
+ * version, where it would otherwise ignore the new contents. */
 enum {
     CHECKPOINT_WITH_MATRICES = 2,
     CHECKPOINT_WITH_BOX = 3,

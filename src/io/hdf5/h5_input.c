@@ -6,8 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Chunks that were never written take no room, and zeros little. Past both of these, a dataset is
- * only a claim. */
+/* A dataset may be far larger than its file, since unwritten chunks take no room and zeros
+ * compress well. Beyond both of these limits, its stated size is taken to be false. */
 static const double MOST_UNQUESTIONED_VALUES = 1 << 27;
 static const double MOST_VALUES_IN_A_BYTE = 1 << 16;
 

@@ -161,7 +161,7 @@ static bool cuts_cell(const CellWalk *walk, const char *start, const char *hash)
            (parse_leading_real(start, &number, &rest) && rest == hash);
 }
 
-/* A cell that is too long ends in a mark that no number has. */
+/* A cell that is too long is cut, and ends in a mark that keeps it from being read as a number. */
 static void keep(CellWalk *walk, size_t *length, char c)
 {
     if (*length + 1 < CELL_BYTES) {

@@ -241,7 +241,7 @@ static Status read_words(Search *search, const char *line, bool is_comment, int6
     return text_heading_add_prose(search->heading, line);
 }
 
-/* A row with a slip in it is still a row, and must not pass for a title. */
+/* A row with a mistyped number must be refused as a row, and not skipped as a title. */
 static bool is_row(Search *search, const char *line, Outline outline)
 {
     if (search->is_final) {
@@ -348,8 +348,9 @@ static void use_list(Search *search)
     }
 }
 
-/* R's write.table, and pandas between blanks, put nothing above the rows' labels. A column that the
- * header has forgotten looks the same, so the labels must show themselves. */
+/* R's write.table, and pandas between blanks, put no header cell above the rows' labels. A
+ * header that simply lacks a name looks the same, so the first column must itself look like
+ * labels. */
 static bool lacks_corner(const Search *search, const Numbering *rows)
 {
     const Labels *labels = &search->heading->labels;

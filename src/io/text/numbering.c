@@ -6,7 +6,8 @@
 #include <math.h>
 #include <string.h>
 
-/* Fewer numbers than this often count up by chance, unless they are years. */
+/* A shorter run of numbers often counts up by chance, and is taken for labels only if they are
+ * years. */
 enum { TELLING_RUN = 3, LEAST_YEAR = 1800 };
 
 static void note_cell(Spelling *spelling, const CellWalk *walk)

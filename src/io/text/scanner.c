@@ -25,7 +25,8 @@ bool text_recognise(const unsigned char *head, size_t bytes)
     return plain == bytes || utf16_recognise(head, bytes);
 }
 
-/* A few megabytes could otherwise keep a job busy for minutes, and a few gigabytes for hours. */
+/* Limits on unpacking. Without them, a gzipped file of a few megabytes could keep a job busy for
+ * minutes, and one of a few gigabytes for hours. */
 static bool is_bomb(const TextReader *reader)
 {
     return reader->is_packed && reader->offset > reader->free_bytes &&

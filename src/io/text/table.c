@@ -160,6 +160,6 @@ Status text_table_read_row(const TextTable *table, const char *line, CellVisit *
             status = visit(context, &walk);
         }
     }
-    /* A cell in the wrong column is only the sign of these. */
+    /* These faults are the cause of any cell in the wrong column, so they are reported first. */
     return status_first(walk.fault ? cells_check(&walk) : check_count(table, &walk), status);
 }

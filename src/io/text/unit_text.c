@@ -154,8 +154,8 @@ static int find_name(const char *text, size_t *length)
     return found;
 }
 
-/* Names lose their slashes, as in "kms" and "Mpc_h". So a time always divides, and so does what an
- * underscore joins to another unit. */
+/* Column names often drop a unit's slash, as in "kms" and "Mpc_h". So a time is always taken as
+ * a divisor, and so is a unit that an underscore joins to another. */
 static bool take_name(Parser *parser)
 {
     size_t length;

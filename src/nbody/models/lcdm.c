@@ -77,8 +77,11 @@ static Status upload_amplitudes(Maker *maker)
         double power = spectrum_at(&lcdm->spectrum, wave_of(lcdm, square));
         amplitudes[square] = (float)(grown * sqrt(power / pow(lcdm->box_mpc, 3)));
     }
-    Status status = runtime_upload(maker->system->runtime, amplitudes, BYTES_OF(*amplitudes, count),
-                                   &maker->amplitudes);
+    MEMORY_TAKE(&maker->memory, maker->amplitudes, count);
+    Status status = memory_check(&maker->memory);
+    status = status ? status
+                    : runtime_copy_in(maker->system->runtime, maker->amplitudes, amplitudes,
+                                      BYTES_OF(*amplitudes, count));
     free(amplitudes);
     return status;
 }
@@ -233,7 +236,6 @@ Status lcdm_make(const Lcdm *lcdm, System *system)
     Status status = runtime_drain(system->runtime, make(&maker));
     fourier_destroy(&maker.fourier);
     memory_release(&maker.memory);
-    device_release(system->runtime->device, maker.amplitudes);
     device_release_pinned(system->runtime->device, maker.field);
     free(maker.trace);
     device_release_pinned(system->runtime->device, maker.minors);
