@@ -18,7 +18,7 @@ Status cpu_declare_fmm(Stream *stream, const FmmTree *fmm, bool writes)
                          {fmm->nodes, BYTES_OF(Multipole, trees_end(trees)), writes},
                          {fmm->bboxes, BYTES_OF(BoundingBox, trees_end(trees)), writes},
                          {fmm->tolerances, BYTES_OF(float, fmm_roots(fmm)), writes}};
-    return stream_declare(stream, "forest", accesses, COUNT_OF(accesses));
+    return stream_declare(stream, "trees", accesses, COUNT_OF(accesses));
 }
 
 static Status multipole_level(Stream *stream, const MultipoleLevel *job)

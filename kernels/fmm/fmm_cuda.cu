@@ -16,7 +16,7 @@ static Status multipole_level(Stream *stream, const MultipoleLevel *job)
 static Status top_tree_level(Stream *stream, const TopTreeLevel *job)
 {
     return launch_each<TopTreeLevel, top_tree_level_at>(
-        stream, "crowns", job, top_tree_level_parents(job) * job->fmm.kinds);
+        stream, "top trees", job, top_tree_level_parents(job) * job->fmm.kinds);
 }
 
 static Status fmm_tolerances(Stream *stream, const FmmTolerances *job)

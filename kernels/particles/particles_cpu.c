@@ -39,7 +39,7 @@ static Status count_in_subgrids(Stream *stream, const ParticlesCount *job)
                          READS(job->costs, BYTES_OF(int32_t, job->costs ? job->count : 0)),
                          READS_DECOMPOSITION(job->decomposition),
                          WRITES(job->counts, BYTES_OF(int64_t, 2 * job->entries))};
-    return CPU_LAUNCH(stream, "survey", run_particles_count_at, job, accesses);
+    return CPU_LAUNCH(stream, "decomposition", run_particles_count_at, job, accesses);
 }
 
 static Status bucket(Stream *stream, const ParticlesBucket *job)
@@ -48,7 +48,7 @@ static Status bucket(Stream *stream, const ParticlesBucket *job)
                          READS_DECOMPOSITION(job->partition.decomposition),
                          WRITES(job->next, BYTES_OF(int64_t, partition_parts(&job->partition))),
                          WRITES(job->bucketed, BYTES_OF(Particle, job->count))};
-    return CPU_LAUNCH(stream, "deal", run_particles_bucket_at, job, accesses);
+    return CPU_LAUNCH(stream, "bucket", run_particles_bucket_at, job, accesses);
 }
 
 static Status key(Stream *stream, const ParticlesKey *job)

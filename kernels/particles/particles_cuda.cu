@@ -19,12 +19,13 @@ static Status particles_advance(Stream *stream, const ParticlesAdvance *job)
 
 static Status particles_count(Stream *stream, const ParticlesCount *job)
 {
-    return launch_each<ParticlesCount, particles_count_at>(stream, "survey", job, job->count);
+    return launch_each<ParticlesCount, particles_count_at>(stream, "decomposition", job,
+                                                           job->count);
 }
 
 static Status particles_bucket(Stream *stream, const ParticlesBucket *job)
 {
-    return launch_each<ParticlesBucket, particles_bucket_at>(stream, "deal", job, job->count);
+    return launch_each<ParticlesBucket, particles_bucket_at>(stream, "bucket", job, job->count);
 }
 
 static Status particles_key(Stream *stream, const ParticlesKey *job)

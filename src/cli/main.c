@@ -25,30 +25,55 @@ static void print_overview(void)
          "  --version        the version, the commit and the libraries");
 }
 
-static Status print_command(const Command *command, bool as_markdown)
+static Status print_help(const Command *command)
 {
     void *settings;
     TRY(host_allocate(1, command->settings_bytes, &settings));
     Options options = command->options(settings);
-    if (as_markdown) {
-        printf("\n## %s\n\n%s\n\n    slabwise %s %s\n", command->name, command->purpose,
-               command->name, command->usage);
-    } else {
-        printf("%s\n\nUsage: slabwise %s %s\n", command->purpose, command->name, command->usage);
-    }
+    printf("%s\n\nUsage: slabwise %s %s\n", command->purpose, command->name, command->usage);
     for (int g = 0; g < OPTION_GROUP_LIMIT && options.groups[g].table; g++) {
-        (as_markdown ? options_print_markdown : options_print_help)(&options.groups[g], stdout);
+        options_print_help(&options.groups[g], stdout);
     }
     free(settings);
     return OK;
 }
 
+/* The first of the commands before `end` that has this table of options; else `end`. */
+static int first_with_table(const Options *of_each, int end, const Option *table)
+{
+    for (int c = 0; c < end; c++) {
+        for (int g = 0; g < OPTION_GROUP_LIMIT; g++) {
+            if (of_each[c].groups[g].table == table) {
+                return c;
+            }
+        }
+    }
+    return end;
+}
+
+/* A group of options that several commands share is listed under the first. */
 static Status print_reference(void)
 {
     puts("# Options\n\nThis page is the output of `slabwise --reference`. [Running](running.md) "
          "describes run files\nand the forms of values.");
+    Options of_each[COUNT_OF(COMMANDS)];
     for (int c = 0; c < COUNT_OF(COMMANDS); c++) {
-        TRY(print_command(COMMANDS[c], true));
+        const Command *command = COMMANDS[c];
+        void *settings;
+        TRY(host_allocate(1, command->settings_bytes, &settings));
+        of_each[c] = command->options(settings);
+        printf("\n## %s\n\n%s\n\n    slabwise %s %s\n", command->name, command->purpose,
+               command->name, command->usage);
+        for (int g = 0; g < OPTION_GROUP_LIMIT && of_each[c].groups[g].table; g++) {
+            const OptionGroup *group = &of_each[c].groups[g];
+            int first = first_with_table(of_each, c, group->table);
+            if (first < c) {
+                printf("\n### %s\n\nAs for %s.\n", group->title, COMMANDS[first]->name);
+            } else {
+                options_print_markdown(group, stdout);
+            }
+        }
+        free(settings);
     }
     return OK;
 }
@@ -62,7 +87,7 @@ static Status run_command(World *world, const Command *command, int argc, char *
 {
     for (int a = 0; a < argc; a++) {
         if (asks_for_help(argv[a])) {
-            return world->rank == 0 ? print_command(command, false) : OK;
+            return world->rank == 0 ? print_help(command) : OK;
         }
     }
     void *settings;

@@ -73,18 +73,6 @@ Status runtime_drain(Runtime *runtime, Status status)
     return runtime->compute ? status_first(status, stream_synchronize(runtime->compute)) : status;
 }
 
-Status runtime_allocate_zeroed(Runtime *runtime, int64_t bytes, void *pointer)
-{
-    TRY(device_allocate(runtime->device, bytes, pointer));
-    return stream_zero(runtime->compute, *(void **)pointer, bytes);
-}
-
-Status runtime_upload(Runtime *runtime, const void *data, int64_t bytes, void *pointer)
-{
-    TRY(device_allocate(runtime->device, bytes, pointer));
-    return runtime_copy_in(runtime, *(void **)pointer, data, bytes);
-}
-
 Status runtime_copy_in(Runtime *runtime, void *target, const void *data, int64_t bytes)
 {
     return runtime_drain(runtime, stream_copy(runtime->compute, target, data, bytes));

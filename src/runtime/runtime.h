@@ -50,12 +50,6 @@ Status runtime_connect(Runtime *runtime, TransportKind transport);
  * communication, which may be waiting for a rank that is gone. Passes `status` through. */
 Status runtime_drain(Runtime *runtime, Status status);
 
-/* Device memory that the compute stream fills with zeros. */
-Status runtime_allocate_zeroed(Runtime *runtime, int64_t bytes, void *pointer);
-
-/* Device memory with a copy of `data`, which may be freed as soon as this returns. */
-Status runtime_upload(Runtime *runtime, const void *data, int64_t bytes, void *pointer);
-
 /* Copies to device memory. `data` may be freed as soon as this returns. */
 Status runtime_copy_in(Runtime *runtime, void *target, const void *data, int64_t bytes);
 

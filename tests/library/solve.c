@@ -4,6 +4,9 @@
 #include "sparse/assembly.h"
 #include "sparse/linear_solver.h"
 
+/* The example of CONTRIBUTING.md, which the build extracts. */
+extern const Preconditioner NEUMANN_PRECONDITIONER;
+
 enum { NODES = 90 };
 
 /* The ranks take the elements in turn, so most entries belong to another rank, and repeat. */
@@ -43,7 +46,8 @@ static Status compare_with_parabola(Range rows, const double *x)
     return OK;
 }
 
-static Status solve(Runtime *runtime, const CsrMatrix *csr, SolveMethod method)
+static Status solve(Runtime *runtime, const CsrMatrix *csr, SolveMethod method,
+                    const Preconditioner *preconditioner)
 {
     double b[NODES];
     double x[NODES] = {0};
@@ -52,6 +56,7 @@ static Status solve(Runtime *runtime, const CsrMatrix *csr, SolveMethod method)
     }
     KrylovSettings settings = krylov_defaults(NODES);
     settings.method = method;
+    settings.preconditioner = preconditioner;
     settings.tolerance = 1e-10;
 
     LinearSolver solver = {0};
@@ -67,7 +72,9 @@ Status check_solve(Runtime *runtime)
     CsrMatrix csr = {0};
     Status status = assemble(runtime->world, &csr);
     for (SolveMethod method = SOLVE_AUTO; !status && method < SOLVE_METHODS; method++) {
-        status = status_at(solve(runtime, &csr, method), "%s", SOLVE_METHOD_NAMES[method]);
+        status = solve(runtime, &csr, method, NULL);
+        status = status ? status : solve(runtime, &csr, method, &NEUMANN_PRECONDITIONER);
+        status = status_at(status, "%s", SOLVE_METHOD_NAMES[method]);
     }
     csr_free(&csr);
     return status;

@@ -62,7 +62,8 @@ static Status prepare(Ping *ping)
     for (int64_t i = 0; leads && i < bytes; i++) {
         ping->host[i] = byte_at(ping, i);
     }
-    TRY(runtime_upload(runtime, ping->host, 2 * bytes, &ping->device));
+    TRY(device_allocate(runtime->device, 2 * bytes, &ping->device));
+    TRY(runtime_copy_in(runtime, ping->device, ping->host, 2 * bytes));
 
     int peer = leads ? ping->pair.to : ping->pair.from;
     Transfer out = {leads ? SEND : RECEIVE, peer, ping->device, bytes};

@@ -124,7 +124,7 @@ static Status count_entries(DomainBuilder *builder, int first_subgrid, const int
                              sorted->particles.data,
                              costs,
                              builder->counters.on_device};
-    TRY_COMPUTE(runtime->compute, "survey",
+    TRY_COMPUTE(runtime->compute, "decomposition",
                 particle_kernels(runtime->device).particles_count(runtime->compute, &survey));
     return counters_collect(&builder->counters, 2 * survey.entries);
 }

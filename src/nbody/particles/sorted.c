@@ -95,7 +95,7 @@ Status sorted_kick_drift(SortedParticles *sorted, KickDrift move, bool drifts)
 Status sorted_take_histogram(SortedParticles *sorted, bool *is_finite)
 {
     if (!sorted->has_histogram) {
-        TRY_COMPUTE(sorted->runtime->compute, "census",
+        TRY_COMPUTE(sorted->runtime->compute, "histogram",
                     advance(sorted, (ParticlesAdvance){0}, true));
     }
     sorted->has_histogram = false;
@@ -140,7 +140,7 @@ static Status exchange_particles(SortedParticles *sorted, const int64_t *places)
     ParticlesBucket bucket = {sorted->count, sorted->partition, sorted->particles.data,
                               sorted->next.data, sorted->spare.data};
     TRY(stream_copy(compute, bucket.next, places, BYTES_OF(int64_t, parts)));
-    TRY_COMPUTE(compute, "deal",
+    TRY_COMPUTE(compute, "bucket",
                 particle_kernels(runtime->device).particles_bucket(compute, &bucket));
 
     const AllToAll *plan = &sorted->migration_plan;
@@ -152,7 +152,7 @@ static Status exchange_particles(SortedParticles *sorted, const int64_t *places)
     Range from = peer_list_items(&plan->sends, runtime->world->rank);
     Range to = peer_list_items(&plan->receives, runtime->world->rank);
     TRY(exchange_begin(sorted->migration, compute));
-    TRY_COMPUTE(compute, "deal",
+    TRY_COMPUTE(compute, "bucket",
                 stream_copy(compute, arriving + to.first, bucket.bucketed + from.first,
                             BYTES_OF(Particle, from.count)));
     return exchange_end(sorted->migration, compute);

@@ -39,12 +39,12 @@ typedef struct {
     Status (*diagonal)(const MatrixAnalysis *matrix, const double *weights, double **inverse);
 } Preconditioner;
 
-/* The table. Each line gives a choice of --preconditioner. */
+/* The table of preconditioners: X_PRECONDITIONER, and its name in --preconditioner. */
 #define EACH_PRECONDITIONER(EACH)                                                                  \
-    EACH("jacobi", JACOBI_PRECONDITIONER)                                                          \
-    EACH("none", NO_PRECONDITIONER)
+    EACH(JACOBI, "jacobi")                                                                         \
+    EACH(NO, "none")
 
-#define DECLARE_PRECONDITIONER(name, entry) extern const Preconditioner entry;
+#define DECLARE_PRECONDITIONER(X, name) extern const Preconditioner X##_PRECONDITIONER;
 EACH_PRECONDITIONER(DECLARE_PRECONDITIONER)
 
 /* The table as two arrays with the same index. They begin with "auto" and NULL, and the names end

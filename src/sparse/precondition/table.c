@@ -1,7 +1,7 @@
 #include "sparse/precondition/preconditioner.h"
 
-#define NAME(name, entry) name,
-#define ENTRY(name, entry) &(entry),
+#define NAME(X, name) name,
+#define ENTRY(X, name) &X##_PRECONDITIONER,
 
 const char *const PRECONDITIONER_NAMES[] = {"auto", EACH_PRECONDITIONER(NAME) NULL};
 const Preconditioner *const PRECONDITIONERS[] = {NULL, EACH_PRECONDITIONER(ENTRY)};

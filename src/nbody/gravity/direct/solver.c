@@ -292,7 +292,7 @@ static Status compute_stage(Direct *direct, const DirectLayout *layout, int stag
     } else if (stage <= direct->visits) {
         TileRun remote = remote_run(direct, stage - 1);
         TileRun local = own_run(direct, layout, visit_of(direct, stage - 1).local);
-        TRY(span_begin(compute, SPAN_COMPUTE, "guest pairs"));
+        TRY(span_begin(compute, SPAN_COMPUTE, "remote pairs"));
         TRY(stream_zero(compute, remote.sums, remote.tiles.count * direct_sum_bytes(layout)));
         TRY(compute_pairs(direct, layout, local, remote));
     } else {

@@ -166,7 +166,7 @@ Status let_begin(LetExchange *let)
     pack.sources = let->out[LET_SOURCES].data;
     TRY(stream_copy(compute, let->table, let->offsets, BYTES_OF(int64_t, LET_ARRAYS * pack.ranks)));
     TRY_COMPUTE(compute, "exports", fmm_kernels(runtime->device).exports_pack(compute, &pack));
-    TRY(all_to_all_exchange(runtime->comm, "guests", arrays, LET_ARRAYS, &let->exchange));
+    TRY(all_to_all_exchange(runtime->comm, "essential tree", arrays, LET_ARRAYS, &let->exchange));
     return exchange_begin(let->exchange, compute);
 }
 

@@ -128,7 +128,7 @@ Status local_tree_build(LocalTree *local, int64_t fullest)
     TRY(span_end(compute));
     TRY(share_roots(local));
 
-    TRY(span_begin(compute, SPAN_COMPUTE, "crowns"));
+    TRY(span_begin(compute, SPAN_COMPUTE, "top trees"));
     for (TopTreeLevel top_tree = {*fmm, 0, fmm->domain_cells}; top_tree.children > 1;) {
         TRY(fmm_kernels(runtime->device).top_tree_level(compute, &top_tree));
         top_tree.first_child += top_tree.children * fmm->kinds;
@@ -152,7 +152,7 @@ Status local_tree_walk(LocalTree *local, Pass pass)
                     .forces = local->sorted->forces.data,
                     .costs = local->costs.data};
     TRY(span_begin(runtime->compute, SPAN_COMPUTE,
-                   pass == PASS_OWN_CELL ? "own tiles" : "other tiles"));
+                   pass == PASS_OWN_CELL ? "own cells" : "other cells"));
     for (walk.level = local->fmm.trees.levels; walk.level >= 1; walk.level--) {
         TRY(fmm_kernels(runtime->device).fmm_walk(runtime->compute, &walk));
     }
@@ -189,7 +189,7 @@ Status local_tree_tighten(LocalTree *local)
     local->criterion.narrowest /= 10;
     local->criterion.pairs_in_double = true;
     FmmTolerances tolerances = {local->fmm, local->criterion};
-    TRY_COMPUTE(runtime->compute, "crowns",
+    TRY_COMPUTE(runtime->compute, "top trees",
                 fmm_kernels(runtime->device).fmm_tolerances(runtime->compute, &tolerances));
     return OK;
 }

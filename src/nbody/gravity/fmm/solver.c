@@ -35,8 +35,8 @@ static StoreShape shape_of(DeviceKind device, Gravity gravity, int64_t bodies, i
                         .particles = (double)size_divide_up(bodies, ranks),
                         .cells = expected_cells(bodies) / ranks};
     snprintf(shape.remark, sizeof shape.remark,
-             "ranks read and write those bodies, and compute stretches of a curve through them: "
-             "about %.0f tiles in all, shared by their work",
+             "ranks read and write those bodies, and compute segments of a curve through them: "
+             "about %.0f domain cells in all, shared by their work",
              expected_cells(bodies));
     return shape;
 }
