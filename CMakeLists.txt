@@ -63,7 +63,11 @@ add_layer(dense src/dense ON runtime dense_kernels)
 add_layer(sparse src/sparse ON runtime sparse_kernels)
 target_link_libraries(sparse PRIVATE OpenMP::OpenMP_C)
 
-add_layer(io src/io ON nbody dense sparse)
+add_layer(io src/io ON nbody dense sparse WITHOUT text/utf16.c)
+# Without the libraries' include paths, on which conda's iconv.h would hide the C library's.
+add_library(utf16 OBJECT src/io/text/utf16.c)
+target_include_directories(utf16 PRIVATE ${PROJECT_BINARY_DIR}/layers/io)
+target_sources(io PRIVATE $<TARGET_OBJECTS:utf16>)
 target_link_libraries(io PUBLIC jansson xxhash
                          PRIVATE hdf5_parallel MPI::MPI_C OpenMP::OpenMP_C ZLIB::ZLIB)
 

@@ -34,7 +34,8 @@ add_library(hdf5_parallel INTERFACE IMPORTED)
 target_include_directories(hdf5_parallel INTERFACE ${HDF5_INCLUDE_DIRS})
 target_link_libraries(hdf5_parallel INTERFACE ${HDF5_LIBRARIES})
 
-import_library(hwloc hwloc.h REQUIRED)
+# A process loads only one hwloc, so take MPI's own where it has one.
+import_library(hwloc hwloc.h REQUIRED ${MPI_C_HEADER_DIR}/..)
 import_library(jansson jansson.h REQUIRED)
 import_library(xxhash xxhash.h REQUIRED)
 import_library(openblas openblas_config.h REQUIRED)
