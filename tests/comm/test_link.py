@@ -48,7 +48,7 @@ def test_it_leaves_the_processor_alone(run):
 def test_kernels_run_during_the_delay_only_with_overlap(run, tmp_path, overlap):
     trace = tmp_path / "trace.json"
     run(**PROBLEM | {"n": 20000}, link_latency="2ms", overlap=overlap, trace=trace)
-    assert bool(ends_during(trace, "ring", "own pairs", "guest pairs")) == (overlap == "on")
+    assert bool(ends_during(trace, "ring", "own pairs", "remote pairs")) == (overlap == "on")
 
 
 @pytest.mark.parametrize(

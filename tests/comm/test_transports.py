@@ -37,7 +37,7 @@ def test_transfers_run_during_kernels_only_with_overlap(
     result = run_on_device(
         model="plummer", n=bodies, gravity="direct", ranks=2, trace=trace, **options
     )
-    overlapping = ends_during(trace, "ring", "own pairs", "guest pairs")
+    overlapping = ends_during(trace, "ring", "own pairs", "remote pairs")
     assert overlapping == ({0, 1} if overlap == "on" else set())
 
     spans = [span for span in read_trace(trace) if span["ph"] == "X"]

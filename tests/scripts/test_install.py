@@ -117,6 +117,8 @@ def test_the_man_page_has_all_that_help_says(prefix: Path) -> None:
     for command, section in sections.items():
         options = re.findall(r"^  (--.*)((?:\n {6}.*)+)", succeed(command, "--help").stdout, re.M)
         assert options
+        for title, first in re.findall(r"\.SS ([\w ]+) As for (\w+)\.", section):
+            section += sections[first].split(f".SS {title} ")[1].split(".SS ")[0]
         for heading, meaning in options:
             assert " ".join(f".TP {heading.replace('|', ', ')} {meaning}".split()) in section
 

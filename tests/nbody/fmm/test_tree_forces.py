@@ -157,7 +157,7 @@ def test_what_it_cannot_do_is_refused(tmp_path, option, cause):
 def test_auto_takes_the_tree_above_a_fixed_count(tmp_path):
     def method(*words):
         plan = succeed("nbody", "--model=cube", "--steps=1", "--dry-run", *words).stdout
-        return "tree" if "stretches of a curve" in plan else "direct"
+        return "tree" if "segments of a curve" in plan else "direct"
 
     assert [method(f"--n={n}") for n in (65536, 65537)] == ["direct", "tree"]
     assert method("--n=1M", "--precision=double") == "direct"

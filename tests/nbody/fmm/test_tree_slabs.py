@@ -95,7 +95,7 @@ def test_locally_essential_trees_travel_during_the_local_walk(
     problem |= {"gravity": "tree", "snapshot_every": "never", "checkpoint_every": "never"}
     trace = tmp_path / "trace.json"
     run_on_device(**problem, dt=1e-3, threads=1, steps=4, ranks=2, overlap=overlap, trace=trace)
-    assert bool(ends_during(trace, "guests", "own tiles")) == (overlap == "on")
+    assert bool(ends_during(trace, "essential tree", "own cells")) == (overlap == "on")
 
 
 @pytest.mark.heavy
