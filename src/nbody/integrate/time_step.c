@@ -39,7 +39,8 @@ static Status rate_of_few(System *system, double *rate)
         body->mass = own->mass[i];
         body->softening = softening_of(&system->gravity.softenings, own->range.first + i);
     }
-    Status status = slabs_all_gather(system->runtime->world, system->particles.slabs, all, sizeof *all);
+    Status status =
+        slabs_all_gather(system->runtime->world, system->particles.slabs, all, sizeof *all);
     for (int64_t i = own->range.first; i < range_end(own->range); i++) {
         for (int64_t j = 0; j < i; j++) {
             *rate = fmax(*rate, pair_rate(&all[i], &all[j], system->gravity));
