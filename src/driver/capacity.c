@@ -2,6 +2,7 @@
 
 #include "base/host.h"
 #include "base/quantity.h"
+#include "driver/settings.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -12,8 +13,6 @@ static const double RESERVE_BYTES = 64 << 20;
 /* Of address space: each thread's stack, and the heap of the thread that writes. */
 static const double STACK_BYTES = 8 << 20;
 static const double HEAP_BYTES = 128 << 20;
-
-enum { MOST_RANKS = 1 << 30 };
 
 /* What one rank may take. */
 typedef struct {
@@ -74,6 +73,26 @@ static Status measure_room(Runtime *runtime, const Needs *needs, Room *room)
     return OK;
 }
 
+/* Zero if there is no such count. The search doubles before it bisects, since a rank also has
+ * arrays with an entry for each peer: far too many ranks do not fit either. */
+static int fewest_ranks_that_fit(NeedsOf *needs_of, const void *problem, const Room *room,
+                                 int too_few)
+{
+    int enough = 2 * too_few;
+    while (!fits(needs_of(problem, enough), room)) {
+        if (2 * enough > MOST_PLANNED_RANKS) {
+            return 0;
+        }
+        too_few = enough;
+        enough *= 2;
+    }
+    while (enough - too_few > 1) {
+        int middle = too_few + (enough - too_few) / 2;
+        *(fits(needs_of(problem, middle), room) ? &enough : &too_few) = middle;
+    }
+    return enough;
+}
+
 Status capacity_check_alone(Runtime *runtime, NeedsOf *needs_of, const void *problem)
 {
     Room room;
@@ -83,14 +102,9 @@ Status capacity_check_alone(Runtime *runtime, NeedsOf *needs_of, const void *pro
         return OK;
     }
 
-    int too_few = runtime->world->size;
-    int enough = MOST_RANKS;
-    while (enough - too_few > 1) {
-        int middle = too_few + (enough - too_few) / 2;
-        *(fits(needs_of(problem, middle), &room) ? &enough : &too_few) = middle;
-    }
+    int enough = fewest_ranks_that_fit(needs_of, problem, &room, runtime->world->size);
     char remedy[64] = "more ranks would not help";
-    if (enough < MOST_RANKS) {
+    if (enough) {
         snprintf(remedy, sizeof remedy, "it would take %d ranks with that much each", enough);
     }
     bool gpu = !fits_gpu(&needs, &room);

@@ -29,7 +29,8 @@ static const Option OPTIONS[] = {
     {"dry-run", OPTION_FLAG, SETTING(dry_run),
      .help = "Check the input; print the slabs, the memory for each rank and the size of the "
              "output. Nothing is written."},
-    {"ranks", OPTION_COUNT, SETTING(ranks), .placeholder = "N", .least = 1, .most = 1 << 24,
+    {"ranks", OPTION_COUNT, SETTING(ranks), .placeholder = "N", .least = 1,
+     .most = MOST_PLANNED_RANKS,
      .help = "With --dry-run: plan for this many ranks. With --device gpu it needs no GPU."},
     {"traffic", OPTION_FLAG, SETTING(traffic),
      .help = "With --dry-run, on one process: count a step's work, messages and bytes, in place of "

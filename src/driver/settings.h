@@ -4,6 +4,8 @@
 #include "io/options/options.h"
 #include "runtime/runtime.h"
 
+enum { MOST_PLANNED_RANKS = 1 << 24 };
+
 typedef struct {
     RuntimeSettings runtime;
     Path dir;

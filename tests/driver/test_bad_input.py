@@ -1,11 +1,12 @@
 """One clear message and the documented exit code, on any number of ranks, with nothing written."""
 
+import json
 import re
 
 import numpy as np
 import pytest
 
-from harness import flags, refusal, write_table
+from harness import flags, refusal, succeed, write_table
 from reference import cluster
 
 pytestmark = pytest.mark.own_process  # the exit code must also pass through the launcher
@@ -75,6 +76,24 @@ def test_a_problem_too_large_for_memory(refused, ranks):
     found = re.search(r"need [\d.]+ TiB of \w+ memory on each rank.* take (\d+) ranks", error)
     assert found
     assert 500 < int(found[1]) < 1e7
+
+
+@pytest.mark.parametrize(
+    "problem",
+    [
+        {"model": "plummer", "gravity": "direct"},
+        {"model": "plummer", "gravity": "tree"},
+        {"model": "lcdm", "box": "9000Mpc"},
+    ],
+)
+def test_the_ranks_that_a_refusal_asks_for_are_planned_to_fit(tmp_path, problem):
+    words = ["nbody", *flags(problem | {"n": 1024**3, "steps": 1, "device": "cpu"})]
+    error = refusal(*words, ranks=5, code=1, cwd=tmp_path)
+    found = re.search(r"has ([\d.]+) ([MG])iB; it would take (\d+) ranks", error)
+    assert found, error
+    plan = json.loads(succeed(*words, "--dry-run", "--json", "--ranks", found[3]).stdout)
+    room = float(found[1]) * 2 ** {"M": 20, "G": 30}[found[2]]
+    assert plan["host_bytes"] + plan["device_bytes"] == pytest.approx(room, rel=0.1)
 
 
 @on_any_ranks
