@@ -1,4 +1,4 @@
-/* The vector updates and scalar recurrences of CG, BiCGStab and GMRES, all with right
+/* The vector updates and scalar recurrences of CG, BiCGSTAB and GMRES, all with right
  * preconditioning.
  *
  * The scalars stay on the device, where one thread runs their recurrences. On convergence or
@@ -8,7 +8,7 @@
  * Between two restarts x stays as it is, and the iterations accumulate a correction d. Residuals
  * are multiplied by a power of two that keeps their squares in range.
  *
- * With row weights W, the residual that is held to the target is W r. BiCGStab and GMRES then solve
+ * With row weights W, the residual that is held to the target is W r. BiCGSTAB and GMRES then solve
  * W A x = W b. CG must keep its matrix symmetric, so it uses W only in that norm. */
 #pragma once
 

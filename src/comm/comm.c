@@ -213,7 +213,7 @@ Status comm_pause(Comm *comm, double since)
 
 Status comm_synchronize(Comm *comm, Stream *stream)
 {
-    TRY(span_settle(stream));
+    TRY(span_flush(stream));
     TRY(event_record(comm->reached, stream));
     TRY(timeline_collect(comm->device->timeline));
     for (double since = host_seconds();;) {

@@ -84,7 +84,7 @@ static Status open_span(Stream *stream, SpanKind kind, const char *name)
     return event_record(span->begin, stream);
 }
 
-Status span_settle(Stream *stream)
+Status span_flush(Stream *stream)
 {
     Span *span = stream->open_span;
     if (!span) {
@@ -98,7 +98,7 @@ Status span_settle(Stream *stream)
 Status span_begin(Stream *stream, SpanKind kind, const char *name)
 {
     if (!stream->open_span || stream->open_span->kind != kind) {
-        TRY(span_settle(stream));
+        TRY(span_flush(stream));
         TRY(open_span(stream, kind, name));
     }
     const Backend *backend = stream->device->backend;
@@ -113,7 +113,7 @@ Status span_end(Stream *stream)
         device->backend->range_end(stream->open_span->range);
     }
     bool may_go_on = stream->open_span->kind == SPAN_COMPUTE && !device->timeline->anchor;
-    return may_go_on ? OK : span_settle(stream);
+    return may_go_on ? OK : span_flush(stream);
 }
 
 static Status keep(Timeline *timeline, const Span *span, double start, double seconds)

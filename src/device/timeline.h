@@ -39,12 +39,12 @@ void timeline_destroy(Timeline *timeline);
  *
  * An event costs as much as a small kernel. So unless there is a trace to write, spans of
  * computing that follow each other are measured as one, which lasts until a span of another kind
- * begins or span_settle is called. */
+ * begins or span_flush is called. */
 Status span_begin(Stream *stream, SpanKind kind, const char *name);
 Status span_end(Stream *stream);
 
-/* Call this before the host waits for `stream`. */
-Status span_settle(Stream *stream);
+/* Ends the merged span, if there is one. Call this before the host waits for `stream`. */
+Status span_flush(Stream *stream);
 
 /* Adds what a thread of the host did between two readings of host_seconds(). The name is copied. */
 Status timeline_add_host(Timeline *timeline, SpanKind kind, const char *name, const char *thread,

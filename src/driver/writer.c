@@ -213,7 +213,7 @@ static Status reserve(Writer *writer, Slot *slot, const WriteJob *job)
 static Status fetch(Writer *writer, Slot *slot, const WriteJob *job)
 {
     Stream *compute = writer->runtime->compute;
-    TRY(span_settle(compute));
+    TRY(span_flush(compute));
     TRY(event_record(writer->ready, compute));
     TRY(stream_wait(writer->stream, writer->ready));
     TRY(span_begin(writer->stream, SPAN_IO_EXPOSED, "copy out"));

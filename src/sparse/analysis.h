@@ -25,7 +25,7 @@ typedef struct {
 Status analysis_create(World *world, const CsrMatrix *csr, MatrixAnalysis *matrix);
 void analysis_free(MatrixAnalysis *matrix);
 
-/* Whether the sizes differ enough to hinder BiCGStab and GMRES. */
+/* Whether the sizes differ enough to hinder BiCGSTAB and GMRES. */
 static inline bool analysis_needs_equilibration(const MatrixAnalysis *matrix)
 {
     return fmax(matrix->properties.row_spread, matrix->column_spread) > HARMLESS_SPREAD;

@@ -124,7 +124,7 @@ static bool try_power(char *text, size_t bytes)
 }
 
 /* Returns the settings as a run file, which the caller frees; NULL if they are refused. */
-static char *settle(const Command *command, int count, char **words, bool takes_run_file)
+static char *resolve(const Command *command, int count, char **words, bool takes_run_file)
 {
     void *settings = calloc(1, command->settings_bytes);
     Options options = command->options(settings);
@@ -145,10 +145,10 @@ static char *settle(const Command *command, int count, char **words, bool takes_
     return is_taken ? text : NULL;
 }
 
-static char *settle_file(const Command *command, const char *text, size_t bytes)
+static char *resolve_file(const Command *command, const char *text, size_t bytes)
 {
     save("run.ini", text, bytes);
-    return settle(command, 2, (char *[]){"--config", "run.ini"}, true);
+    return resolve(command, 2, (char *[]){"--config", "run.ini"}, true);
 }
 
 /* Frees the text. */
@@ -157,7 +157,7 @@ static bool reads_back(const Command *command, char *written)
     if (!written) {
         return false;
     }
-    char *again = settle_file(command, written, strlen(written));
+    char *again = resolve_file(command, written, strlen(written));
     if (!again || strcmp(again, written) != 0) {
         fprintf(stderr, "%s\n%s\n", written, again ? again : "is refused");
         require(false, "a run file that slabwise wrote reads back");
@@ -173,7 +173,7 @@ static bool try_run_file(char *text, size_t bytes)
 {
     bool is_taken = false;
     for (int c = 0; c < COUNT_OF(COMMANDS); c++) {
-        is_taken |= reads_back(COMMANDS[c], settle_file(COMMANDS[c], text, bytes));
+        is_taken |= reads_back(COMMANDS[c], resolve_file(COMMANDS[c], text, bytes));
     }
     return is_taken;
 }
@@ -207,7 +207,7 @@ static bool try_words(char *text, size_t bytes)
     }
     bool is_taken = false;
     for (int c = 0; c < COUNT_OF(COMMANDS); c++) {
-        is_taken |= reads_back(COMMANDS[c], settle(COMMANDS[c], count, words, false));
+        is_taken |= reads_back(COMMANDS[c], resolve(COMMANDS[c], count, words, false));
     }
     return is_taken;
 }

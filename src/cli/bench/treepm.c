@@ -34,7 +34,7 @@ static Needs trial_needs(const void *context, int ranks)
 }
 
 /* By way of the options, so that this is the run that a user gets. */
-static Status settle(Trial *trial, int side)
+static Status resolve(Trial *trial, int side)
 {
     NbodySettings *settings = &trial->settings;
     Log *log = &trial->runtime->world->log;
@@ -101,7 +101,7 @@ static Status add_row(Trial *trial, const char *name)
 static Status measure(Trial *trial, int side, bool evolves)
 {
     Runtime *runtime = trial->runtime;
-    TRY(world_agree(runtime->world, settle(trial, side)));
+    TRY(world_agree(runtime->world, resolve(trial, side)));
     Status too_large = capacity_check(runtime, trial_needs, trial);
     if (!evolves && bench_leaves_out(runtime->world, "treepm", too_large)) {
         return OK;

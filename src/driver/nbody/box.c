@@ -11,7 +11,8 @@
 #define SETTING(member) .offset = offsetof(NbodySettings, member)
 #define PHYSICS(member) SETTING(member), .on_resume = FIXED
 
-/* In four runs: of any box, of one that expands, of lcdm, and of its built-in spectrum. */
+/* Four groups of options, in order: for any box, for one that expands, for --model lcdm, and for
+ * its built-in spectrum. */
 static const Option OPTIONS[] = {
     {"box", OPTION_LENGTH, PHYSICS(box), .placeholder = "LENGTH",
      .help = "The side of a periodic cube; by default the input's. It may end in kpc or Mpc, and "

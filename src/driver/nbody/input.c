@@ -2,7 +2,7 @@
 
 #include "driver/nbody/box.h"
 #include "driver/nbody/box_fit.h"
-#include "driver/nbody/frame.h"
+#include "driver/nbody/coordinates.h"
 #include "driver/nbody/tipsy_box.h"
 #include "nbody/units.h"
 
@@ -142,7 +142,7 @@ Status input_open(World *world, NbodySettings *settings, BodyFile *file)
     TRY(body_file_open(world, settings->input, &reading, file));
     TRY(tipsy_box_scale(world, settings, file));
     isolate_if_boxless(&world->log, settings, file);
-    TRY(frame_convert(world, settings, file));
+    TRY(coordinates_convert(world, settings, file));
     TRY(box_is_open(settings) ? join_pieces(world, file) : check_box(world, settings, file));
     TRY(check_softening(settings, file));
     return check_physics(settings, file);

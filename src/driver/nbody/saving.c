@@ -55,7 +55,7 @@ static Status save_integrator(Nbody *nbody, CheckpointContents *contents)
     for (int field = 0; integrator->carried[field].name; field++) {
         TRY(checkpoint_add_array(
             contents, carried_array(system, field, integrator->carried_values(system, field))));
-        contents->version = CHECKPOINT_WITH_HERMITE;
+        contents->version = CHECKPOINT_WITH_INTEGRATOR_STATE;
     }
     return checkpoint_add_fields(contents, count_fields(nbody), system->step_counts);
 }

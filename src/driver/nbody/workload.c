@@ -80,7 +80,7 @@ static void tell_of_ignored_box(Nbody *nbody)
 }
 
 /* The header is the input's, or the checkpoint's. */
-static Status settle(Nbody *nbody)
+static Status resolve(Nbody *nbody)
 {
     Log *log = &nbody->world->log;
     BodyHeader stated = nbody->header;
@@ -113,14 +113,14 @@ static Status create(World *world, Machine machine, void *settings, void **self)
     Nbody *nbody = *self;
     if (from_model(nbody)) {
         nbody->header = model_header(model_of(settings));
-        return settle(nbody);
+        return resolve(nbody);
     }
     TRY(input_open(world, settings, &nbody->file));
     nbody->header = nbody->file.header;
     nbody->ignored[0] = nbody->file.stored.box;
     nbody->ignored[1] = nbody->file.stored.redshift;
     bool is_auto = nbody->settings->precision == CHOICE_AUTO;
-    TRY(settle(nbody));
+    TRY(resolve(nbody));
     nbody->tries_single = is_auto && nbody->settings->gravity == GRAVITY_DIRECT &&
                           nbody->spec.gravity.precision == PRECISION_SINGLE;
     return OK;
@@ -131,7 +131,7 @@ static Status load(World *world, Machine machine, void *settings, Checkpoint *ch
 {
     TRY(begin(world, machine, settings, self));
     TRY(nbody_load(*self, checkpoint));
-    return settle(*self);
+    return resolve(*self);
 }
 
 static void destroy(void *self)
@@ -263,7 +263,7 @@ static Status upload(Nbody *nbody, Runtime *runtime)
 }
 
 /* Single precision cannot resolve a small clump that is far from the centre. */
-static Status settle_precision(Nbody *nbody, Runtime *runtime)
+static Status resolve_precision(Nbody *nbody, Runtime *runtime)
 {
     ForceErrors errors;
     TRY(force_check(&nbody->system, FORCE_SAMPLE, &errors));
@@ -287,7 +287,7 @@ static Status start(void *self, Runtime *runtime)
     Log *log = &nbody->world->log;
     TRY(catch_up(nbody));
     TRY(upload(nbody, runtime));
-    TRY(nbody->tries_single ? settle_precision(nbody, runtime) : OK);
+    TRY(nbody->tries_single ? resolve_precision(nbody, runtime) : OK);
     nbody_introduce(nbody);
     if (!isnan(settings->dt)) {
         return OK;

@@ -41,7 +41,7 @@ static void keep_types(const BodyReading *reading, BodyHeader *header)
 }
 
 /* Only the types that have bodies count. */
-static void settle_softening(BodyHeader *header, Caveats *caveats)
+static void resolve_softening(BodyHeader *header, Caveats *caveats)
 {
     double least = INFINITY;
     double most = 0;
@@ -74,7 +74,7 @@ Status body_file_open(World *world, const char *path, const BodyReading *reading
                                             reading->types ? " of these --types" : ""));
     }
     if (file->header.softens_by_type) {
-        settle_softening(&file->header, &file->caveats);
+        resolve_softening(&file->header, &file->caveats);
     }
     return OK;
 }

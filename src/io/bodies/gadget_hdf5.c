@@ -164,7 +164,7 @@ static Status scan_header(H5File *file, const BodyReading *reading, Part *part)
     BodyHeader *header = &part->set.header;
     bool is_cosmological = gadget_hdf5_read_header(file, header, &part->dialect);
     gadget_hdf5_read_softening(file, is_cosmological, header, &part->dialect);
-    gadget_hdf5_settle_units(file, is_cosmological, reading->units, header, &part->dialect);
+    gadget_hdf5_resolve_units(file, is_cosmological, reading->units, header, &part->dialect);
     double files = h5_find_number(file, "Header", "NumFilesPerSnapshot");
     part->set.files = isnan(files) ? 0 : (int64_t)fmax(-1, fmin(files, INT32_MAX));
 

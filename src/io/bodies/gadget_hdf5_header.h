@@ -50,5 +50,5 @@ void gadget_hdf5_read_softening(H5File *file, bool is_cosmological, BodyHeader *
                                 Dialect *dialect);
 
 /* Finds the units, G and the scales, and converts the header. `wanted` is as in a BodyReading. */
-void gadget_hdf5_settle_units(H5File *file, bool is_cosmological, int wanted, BodyHeader *header,
-                              Dialect *dialect);
+void gadget_hdf5_resolve_units(H5File *file, bool is_cosmological, int wanted, BodyHeader *header,
+                               Dialect *dialect);

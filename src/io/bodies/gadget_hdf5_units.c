@@ -151,7 +151,7 @@ static Status check_unit_texts(H5File *file, const Dialect *dialect)
 
 /* Of a file whose header has no units. --units gives those that its datasets lack, and with `nbody`
  * all numbers are taken as they stand. */
-static void settle_unit_texts(H5File *file, bool is_cosmological, int wanted, Dialect *dialect)
+static void resolve_unit_texts(H5File *file, bool is_cosmological, int wanted, Dialect *dialect)
 {
     Scaling *stated = dialect->of_datasets;
     h5_refuse(file, wanted < 0 ? check_unit_texts(file, dialect) : OK);
@@ -297,14 +297,14 @@ static void convert(const Scaling scalings[IDS], const Factors factors[IDS], Bod
     body_header_scale_lengths(header, scales->length);
 }
 
-void gadget_hdf5_settle_units(H5File *file, bool is_cosmological, int wanted, BodyHeader *header,
-                              Dialect *dialect)
+void gadget_hdf5_resolve_units(H5File *file, bool is_cosmological, int wanted, BodyHeader *header,
+                               Dialect *dialect)
 {
     Scaling scalings[IDS];
     Factors factors[IDS] = {{1, 1}, {1, 1}, {1, 1}};
     Caveats *caveats = &dialect->caveats;
     if (isnan(header_length_unit(file))) {
-        settle_unit_texts(file, is_cosmological, wanted, dialect);
+        resolve_unit_texts(file, is_cosmological, wanted, dialect);
     }
     read_scalings(file, dialect, scalings);
     header->gravity = read_gravity(file, scalings);

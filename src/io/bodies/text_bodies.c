@@ -52,7 +52,7 @@ static Status find_units(Log *log, BodyFile *file, TextReader *reader)
         char *line;
         TRY(text_next(reader, &line));
         if (!line) {
-            return text_units_settle(log, &table->columns, file);
+            return text_units_resolve(log, &table->columns, file);
         }
         TRY(*line ? text_heading_add_prose(&table->columns.heading, line) : OK);
     }

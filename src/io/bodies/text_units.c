@@ -325,7 +325,7 @@ static Status keep_numbers(Log *log, const Stated *stated, BodyFile *file)
     return OK;
 }
 
-static Status settle(Log *log, Columns *columns, BodyFile *file)
+static Status resolve(Log *log, Columns *columns, BodyFile *file)
 {
     Stated stated = {0};
     Notes notes;
@@ -353,7 +353,7 @@ static Status settle(Log *log, Columns *columns, BodyFile *file)
     return keep_numbers(log, &stated, file);
 }
 
-Status text_units_settle(Log *log, Columns *columns, BodyFile *file)
+Status text_units_resolve(Log *log, Columns *columns, BodyFile *file)
 {
-    return status_at(settle(log, columns, file), "%s", file->path);
+    return status_at(resolve(log, columns, file), "%s", file->path);
 }

@@ -7,4 +7,4 @@
 /* Sets the columns' scales, and the file's units, G and scales. The numbers are converted only to
  * physical units that the user has chosen; else they stay, so that lengths, times and G in the
  * options mean what the table's do. */
-Status text_units_settle(Log *log, Columns *columns, BodyFile *file);
+Status text_units_resolve(Log *log, Columns *columns, BodyFile *file);

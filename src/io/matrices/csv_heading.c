@@ -195,7 +195,7 @@ static void note_pair(void *context, LineKind kind, const char *line)
 
 /* Below a single word, "1,5" is one number if that is a header, and two if it is a title. With no
  * such word it is two, unless the second ones are mostly the longer, as fractions are. */
-static Status settle_lone_comma(Search *search)
+static Status resolve_lone_comma(Search *search)
 {
     enum { TELLING_DIGITS = 3 };
     Dialect *dialect = &search->heading->table.dialect;
@@ -280,7 +280,7 @@ static Status check_for_entries(const Search *search)
                                "Matrix Market, or for three dense columns give --header yes"));
 }
 
-static Status settle_columns(Search *search)
+static Status resolve_columns(Search *search)
 {
     CsvHeading *heading = search->heading;
     TextTable *table = &heading->table;
@@ -343,7 +343,7 @@ Status csv_heading_read(TextReader *reader, const TableOptions *options, CsvHead
     Search search = {.reader = reader, .options = options, .heading = heading};
     TRY(text_separator_find(reader, false, &heading->table.dialect.separator, &search.shape));
     TRY(pass_words(&search));
-    TRY(settle_lone_comma(&search));
+    TRY(resolve_lone_comma(&search));
     bool has_passed = false;
     do {
         TRY(pass_numbered_line(&search, &has_passed));
@@ -354,7 +354,7 @@ Status csv_heading_read(TextReader *reader, const TableOptions *options, CsvHead
     if (search.row.cells == 0) {
         return bad_input("%s: holds no matrix: no line is a row of numbers", reader->path);
     }
-    TRY(settle_columns(&search));
+    TRY(resolve_columns(&search));
     heading->last_line = search.above.is_comment ? 0 : search.above.line;
     return complete_table(&search);
 }

@@ -104,7 +104,7 @@ static Status offer(const Reading *reading, int64_t row, int64_t column, double 
     return wanted ? scan->visit(scan->context, (MatrixRun){row, column, 1, false, &value}) : OK;
 }
 
-static Status deliver(Reading *reading, MatrixEntry entry)
+static Status visit_entry(Reading *reading, MatrixEntry entry)
 {
     const MarketHeader *header = &reading->header;
     bool skew = header->symmetry == MARKET_SKEW;
@@ -123,10 +123,10 @@ static Status deliver(Reading *reading, MatrixEntry entry)
     return offer(reading, entry.column, entry.row, skew ? -entry.value : entry.value);
 }
 
-static Status deliver_all(Reading *reading, const MatrixEntry *entries, int64_t count)
+static Status visit_entries(Reading *reading, const MatrixEntry *entries, int64_t count)
 {
     for (int64_t e = 0; e < count; e++) {
-        Status status = deliver(reading, entries[e]);
+        Status status = visit_entry(reading, entries[e]);
         if (status) {
             return status_at(status, "%s", reading->reader.path);
         }
@@ -145,7 +145,7 @@ static Status share_entries(Reading *reading, const Yield *yields)
     MatrixEntry *all = NULL;
     Status status = world_all_gather(world, reading->own, (int)(BYTES_OF(*all, most)), &all);
     for (int rank = 0; !status && rank < world->size; rank++) {
-        status = deliver_all(reading, all + rank * most, yields[rank].entries);
+        status = visit_entries(reading, all + rank * most, yields[rank].entries);
     }
     free(all);
     return world_agree(world, status);
@@ -158,9 +158,9 @@ static Status hand_on(Reading *reading, const Yield *yields)
         return bad_input("%s: has more than the %" PRId64 " entries that its sizes call for",
                          reading->reader.path, reading->header.entries);
     }
-    return reading->deals
-               ? world_agree(world, deliver_all(reading, reading->own, yields[world->rank].entries))
-               : share_entries(reading, yields);
+    return reading->deals ? world_agree(world, visit_entries(reading, reading->own,
+                                                             yields[world->rank].entries))
+                          : share_entries(reading, yields);
 }
 
 static Status take_round(Reading *reading, Range block, bool *ended)

@@ -219,21 +219,21 @@ typedef struct {
     Entry *entries;
     int64_t count;
     int64_t capacity;
-} Census;
+} NonzeroCount;
 
 static Status count_run(void *context, MatrixRun run)
 {
-    Census *census = context;
+    NonzeroCount *tally = context;
     for (int64_t i = 0; i < run.count;
          i++, run.row += run.downwards, run.column += !run.downwards) {
-        TRY(check_range(census->precision, run.row, run.column, run.values[i]));
-        if (census->file->is_sparse) {
-            TRY(RESERVE(census->entries, census->capacity, census->count + 1));
-            census->entries[census->count] =
-                (Entry){run.row * census->file->columns + run.column, census->count, run.values[i]};
-            census->count++;
+        TRY(check_range(tally->precision, run.row, run.column, run.values[i]));
+        if (tally->file->is_sparse) {
+            TRY(RESERVE(tally->entries, tally->capacity, tally->count + 1));
+            tally->entries[tally->count] =
+                (Entry){run.row * tally->file->columns + run.column, tally->count, run.values[i]};
+            tally->count++;
         } else {
-            census->nonzeros += run.values[i] != 0;
+            tally->nonzeros += run.values[i] != 0;
         }
     }
     return OK;
@@ -265,10 +265,9 @@ static int64_t count_sums(Entry *entries, int64_t count)
 Status matrix_file_count(World *world, const MatrixFile *file, Precision precision,
                          int64_t *nonzeros)
 {
-    Census census = {.file = file, .precision = precision};
-    Status status =
-        scan_all(world, file, (MatrixScan){even_share(world, file), count_run, &census});
-    *nonzeros = census.entries ? count_sums(census.entries, census.count) : census.nonzeros;
-    free(census.entries);
+    NonzeroCount tally = {.file = file, .precision = precision};
+    Status status = scan_all(world, file, (MatrixScan){even_share(world, file), count_run, &tally});
+    *nonzeros = tally.entries ? count_sums(tally.entries, tally.count) : tally.nonzeros;
+    free(tally.entries);
     return status ? status : world_reduce(world, nonzeros, 1, REDUCE_SUM);
 }

@@ -18,7 +18,8 @@ typedef struct {
     int64_t *bits;
 } Printing;
 
-/* Each entry is one rank's, and zero on the others. Windows here are in the file's order. */
+/* The ranks' blocks interleave within a piece, so this is a reduction and not a gather: each entry
+ * is one rank's, and zero on the others. Windows here are in the file's order. */
 static Status collect(Printing *printing, Window piece)
 {
     const MatrixBlock *block = printing->block;

@@ -381,7 +381,7 @@ static void add_corner(Labels *labels)
     labels->cells++;
 }
 
-static Status settle_width(TextReader *reader, Search *search, Outline row)
+static Status resolve_width(TextReader *reader, Search *search, Outline row)
 {
     Heading *heading = search->heading;
     Labels *labels = &heading->labels;
@@ -427,7 +427,7 @@ static Status search_heading(TextReader *reader, Search *search, const char *wha
         return bad_input("%s: line %" PRId64 ": %s", reader->path, heading->first_line, row.fault);
     }
     use_list(search);
-    TRY(settle_width(reader, search, row));
+    TRY(resolve_width(reader, search, row));
     return search->has_named_row ? text_return(reader, search->named_row) : OK;
 }
 

@@ -7,7 +7,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-/* So that one collective can share a field of all bodies. */
+/* One field of all bodies must fit in an all-gather-v, whose limit is 2 GiB. */
 enum { MOST_BODIES = 1 << 24 };
 
 /* A round should outlast its launches, but its message has a fixed size, and so have its sums. Up
@@ -185,7 +185,8 @@ static Status queue_round(Hermite *hermite)
     return span_end(compute);
 }
 
-/* If no body changed its level. It comes from what all ranks' clocks have in common. */
+/* The rounds left in this step, assuming that no body changes its time-step level. It reads only
+ * those fields of the clock that are equal on all ranks, so all ranks queue the same rounds. */
 static int64_t rounds_ahead(const HermiteJob *job, const HermiteClock *clock)
 {
     int64_t later_blocks = (hermite_ticks(0) - clock->tick) / hermite_ticks(clock->deepest);

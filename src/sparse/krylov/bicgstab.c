@@ -1,4 +1,4 @@
-/* BiCGStab (van der Vorst 1992), with right preconditioning. With row weights, A stands for W A.
+/* BiCGSTAB (van der Vorst 1992), with right preconditioning. With row weights, A stands for W A.
  * The correction d is accumulated before the preconditioner: the iterate is x + M^-1 d. */
 #include "sparse/krylov/methods.h"
 #include "sparse/krylov/steps.h"

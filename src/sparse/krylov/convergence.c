@@ -7,7 +7,7 @@
 #include <inttypes.h>
 
 /* Limits on consecutive restarts that do not lower the residual. Near the attainable accuracy a
- * restart may succeed by chance, so a few are allowed. BiCGStab's residual can rise through ten
+ * restart may succeed by chance, so a few are allowed. BiCGSTAB's residual can rise through ten
  * restarts and then converge, so it gets more if it cannot fall back to GMRES. */
 enum { IDLE_RESTART_LIMIT = 5, CLIMBING_RESTART_LIMIT = 12 };
 
@@ -235,7 +235,7 @@ static double least_gain(const ConvergenceControl *control)
     return fmin(0.5, fmax(LEAST_GAIN, (double)control->solver->state->inner / iterations));
 }
 
-/* Whether another restart is worth trying. A restart gives BiCGStab a new shadow residual, which
+/* Whether another restart is worth trying. A restart gives BiCGSTAB a new shadow residual, which
  * may cure a loss of biorthogonality. It may cure a singular or diverged cycle if that had halved
  * the residual, but never an indefinite matrix or a stall. */
 static Ending judge_restart(ConvergenceControl *control, double before, bool can_fall_back)
@@ -397,7 +397,7 @@ Status convergence_resume(ConvergenceControl *control)
     return check_iteration_limit(control);
 }
 
-/* The iteration at which BiCGStab counts as stalled, unless its residual halves first. In exact
+/* The iteration at which BiCGSTAB counts as stalled, unless its residual halves first. In exact
  * arithmetic it would end within as many iterations as there are rows. The others need no such
  * test: CG's error falls even while its residual does not, and GMRES is judged at its restarts. */
 static int64_t stall_iteration(const ConvergenceControl *control)

@@ -45,7 +45,7 @@ Status krylov_multiply_and_recur(KrylovSolver *solver, KrylovProduct step,
 /* Z = M^-1 source, by the preconditioner's `apply`. */
 Status krylov_apply(KrylovSolver *solver, VectorName source);
 
-/* For BiCGStab and GMRES, after an update that preconditions a vector into Z. If that was not
+/* For BiCGSTAB and GMRES, after an update that preconditions a vector into Z. If that was not
  * fused, Z becomes M^-1 W^-1 Z, which is the preconditioner of W A, and Q is overwritten. */
 Status krylov_finish_preconditioning(KrylovSolver *solver);
 

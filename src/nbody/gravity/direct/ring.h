@@ -1,17 +1,18 @@
-/* Who meets whom in direct gravity, so that each pair of tiles is computed exactly once.
+/* The schedule of direct gravity's systolic ring, which computes each pair of tiles exactly once.
  *
- * Each slab travels in two halves to the ranks up to half way round the ring. The arrival of one
- * half is a visit. Halves let one travel while the other is computed, and keep the buffers at one
- * slab's size for any number of ranks. */
+ * Each slab is sent in two halves to the ranks up to half way round the ring, which send back the
+ * reaction forces on it. A visit is one stage of that: a half slab arrives, and is summed with
+ * local tiles. With halves, one is in transit while the other is computed, and the buffers stay at
+ * one slab's size for any number of ranks. */
 #pragma once
 
 #include "comm/slabs.h"
 
 typedef struct {
-    int from;     /* the rank whose tiles come here, and to which their sums go home */
+    int from;     /* the rank that sends its tiles here, and gets their force sums back */
     Range remote; /* those tiles */
-    Range local;  /* this rank's tiles that meet them */
-    int to;       /* the rank that this rank's tiles visit meanwhile */
+    Range local;  /* this rank's tiles that are paired with them */
+    int to;       /* the rank to which this rank sends tiles in the same stage */
     Range away;   /* those tiles */
 } Visit;
 
@@ -20,9 +21,9 @@ int ring_visits(int ranks);
 
 Visit ring_visit(Slabs slabs, int rank, int number);
 
-/* A rank's own tiles in two parts. The pairs within the late part are kept until last, to cover the
- * sums' way home. That is three quarters of the tiles, which gives the first and the last exchange
- * about as many pairs for each byte as the others have. */
+/* A rank's own tiles in two parts. The pairs within the late part are computed last, to overlap the
+ * return of the last force sums. It has three quarters of the tiles, which gives the first and the
+ * last exchange about as many pairs for each byte as the others have. */
 Range ring_early_tiles(Slabs slabs, int rank);
 Range ring_late_tiles(Slabs slabs, int rank);
 

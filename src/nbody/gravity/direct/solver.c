@@ -228,6 +228,8 @@ static Status pack(Direct *direct, const DirectLayout *layout, const ParticleArr
                         direct->own};
 
     TRY_COMPUTE(compute, "sample", direct_kernels(runtime->device).frame_sample(compute, &sample));
+    /* Ranks give zeros for the bodies of others. At 744 bytes only latency counts, and an
+     * all-reduce is a single NCCL collective, which an all-gather-v is not. */
     TRY(comm_reduce(runtime->comm, compute, direct->sample, (int64_t)3 * FRAME_SAMPLE, REDUCE_SUM));
     TRY(span_begin(compute, SPAN_COMPUTE, "pack"));
     TRY(direct_kernels(runtime->device).frame_fit(compute, &fit));

@@ -1,15 +1,15 @@
-#include "driver/nbody/frame.h"
+#include "driver/nbody/coordinates.h"
 
 #include "driver/nbody/box.h"
 #include "driver/nbody/box_fit.h"
 #include "driver/nbody/comoving.h"
 #include "nbody/units.h"
 
-static void convert(Log *log, const char *frame, Scales scales, BodyFile *file)
+static void convert(Log *log, const char *target, Scales scales, BodyFile *file)
 {
     body_file_rescale(file, scales);
     log_note(log, "%s: converting to %s: lengths times %g, velocities %g, masses %g", file->path,
-             frame, scales.length, scales.velocity, scales.mass);
+             target, scales.length, scales.velocity, scales.mass);
 }
 
 /* Units without a name leave only their G in a snapshot, so they cannot be converted. */
@@ -129,7 +129,7 @@ static void make_physical(Log *log, BodyFile *file)
     header->cosmology = body_header_blank().cosmology;
 }
 
-Status frame_convert(World *world, const NbodySettings *settings, BodyFile *file)
+Status coordinates_convert(World *world, const NbodySettings *settings, BodyFile *file)
 {
     const BodyHeader *header = &file->header;
     TRY(convert_own_units(&world->log, settings, file));
