@@ -1,9 +1,11 @@
 /* The hosts' collectives. They do not block, so that the watchdog can end them. One that it ends
  * cannot be withdrawn: each works on a copy of the data, which is then left to MPI. */
 #include "base/host.h"
+#include "base/quantity.h"
 #include "comm/watchdog.h"
 #include "comm/world_mpi.h"
 
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -117,6 +119,10 @@ Status world_all_gather_node(World *world, const void *own, int bytes, void *all
 Status mpi_start_all_gather_v(MPI_Comm among, int ranks, void *data, int64_t item_bytes,
                               const int64_t *offsets, int *counts, MPI_Request *request)
 {
+    if (offsets[ranks] * item_bytes > INT_MAX) {
+        return failure("an all-gather-v of %s is over MPI's limit of 2 GiB",
+                       format_bytes((double)(offsets[ranks] * item_bytes)).text);
+    }
     int *displacements = counts + ranks;
     for (int rank = 0; rank < ranks; rank++) {
         counts[rank] = (int)((offsets[rank + 1] - offsets[rank]) * item_bytes);

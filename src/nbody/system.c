@@ -46,8 +46,21 @@ Status system_step_cost(DeviceKind device, SystemSpec spec, int ranks, StepCost 
         return OK;
     }
     const GravitySolver *solver = spec.gravity.solver;
-    return solver->step_cost ? solver->step_cost(spec.gravity, shape_of(device, spec, ranks), cost)
-                             : bad_input("this kind of gravity cannot count the traffic of a step");
+    int times = spec.integrator->evaluations;
+    if (!solver->step_cost || times == 0) {
+        return bad_input("this %s cannot count the traffic of a step",
+                         times == 0 ? "integrator" : "kind of gravity");
+    }
+    StepCost one;
+    TRY(solver->step_cost(spec.gravity, shape_of(device, spec, ranks), &one));
+    *cost = (StepCost){.work = times * one.work,
+                       .mean_work = times * one.mean_work,
+                       .covering_work = times * one.covering_work,
+                       .exchanges = times * one.exchanges,
+                       .messages = times * one.messages,
+                       .bytes = times * one.bytes,
+                       .collectives = times * one.collectives};
+    return OK;
 }
 
 Status system_create(Runtime *runtime, SystemSpec spec, System *system)
@@ -97,6 +110,7 @@ static Status find_forces(System *system, bool with_potential, ExitCode if_impos
     system->is_downloaded = false;
     TRY(system->gravity.solver->evaluate(system->solver_state, &system->particles, system->gravity,
                                          with_potential, &outcome));
+    system->has_stale_forces = false;
     system->has_potential = with_potential;
     return check_outcome(system, outcome, if_impossible);
 }
@@ -120,6 +134,7 @@ static Status move_bodies(System *system, const char *name, KickDrift move, bool
 
 Status system_kick_drift(System *system, KickDrift move)
 {
+    system->has_stale_forces = true;
     system->has_potential = false;
     return move_bodies(system, "kick and drift", move, true);
 }
@@ -185,6 +200,7 @@ Status system_step(System *system, Step step, bool with_potential)
 {
     system->has_potential = system->is_downloaded = false;
     TRY(system->integrator->step(system, step, with_potential));
+    TRY(system->has_stale_forces ? system_find_forces(system, with_potential) : OK);
     return system->is_interrupted ? OK : advance_epoch(system, step.end);
 }
 

@@ -25,6 +25,7 @@ struct System {
     Memory memory; /* of all its parts */
     ParticleStore particles;
     bool is_downloaded;
+    bool has_stale_forces; /* the bodies have drifted since the last evaluation */
     bool has_potential;
     Epoch epoch;
 
@@ -52,7 +53,7 @@ void system_destroy(System *system);
 /* Uploads the host's bodies and finds their forces. Bodies too close for that are bad input. */
 Status system_start(System *system);
 
-/* One step of the integrator. */
+/* One step of the integrator. If that ends with a drift, one more evaluation follows. */
 Status system_step(System *system, Step step, bool with_potential);
 
 /* The totals of kernels/particles/invariants.h. With expansion the energies are the peculiar ones,
@@ -86,8 +87,7 @@ Status system_look_ahead(System *system, Step step, Status (*visit)(void *contex
 Status system_kick_drift(System *system, KickDrift move);
 Status system_kick(System *system, KickDrift move);
 
-/* The force pipeline: sets the accelerations for the present positions, and the potentials if
- * asked. */
+/* Sets the accelerations for the present positions, and the potentials if asked. */
 Status system_find_forces(System *system, bool with_potential);
 
 /* For one that finds forces itself: fails with the cause, unless the outcome is good. */

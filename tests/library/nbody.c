@@ -72,6 +72,44 @@ static Status check_plan(const Runtime *runtime, SystemSpec spec)
                : OK;
 }
 
+/* The leapfrog's other form, which leaves it to the system to find the forces at its end. */
+static Status drift_kick_drift(System *system, Step step, bool with_potential)
+{
+    (void)with_potential;
+    TRY(system_kick_drift(system, (KickDrift){1, 0, step.dt / 2}));
+    TRY(system_find_forces(system, false));
+    return system_kick_drift(system, (KickDrift){1, step.dt, step.dt / 2});
+}
+
+static const Integrator DRIFT_KICK_DRIFT = {.step = drift_kick_drift};
+
+/* Forces that are half a step old would point past the centre by about 0.02 radians. */
+static Status check_forces_point_inwards(const Bodies *bodies)
+{
+    for (int64_t i = 0; i < bodies->range.count; i++) {
+        const double *x = &bodies->position[3 * i];
+        const double *a = &bodies->acceleration[3 * i];
+        double angle = ((x[0] - CENTRE) * a[1] - (x[1] - CENTRE) * a[0]) / RADIUS / length_of(a);
+        if (!(fabs(angle) < 3e-3)) {
+            return failure("a force points past the centre by %.2g radians", angle);
+        }
+    }
+    return OK;
+}
+
+static Status check_step_cost(void)
+{
+    SystemSpec spec = {9000, {.solver = &DIRECT_SOLVER}, &LEAPFROG_INTEGRATOR, 0};
+    StepCost one;
+    StepCost three;
+    TRY(system_step_cost(DEVICE_CPU, spec, 4, &one));
+    spec.integrator = &YOSHIDA_INTEGRATOR;
+    TRY(system_step_cost(DEVICE_CPU, spec, 4, &three));
+    return one.bytes > 0 && three.bytes == 3 * one.bytes && three.work == 3 * one.work
+               ? OK
+               : failure("three evaluations are not planned at three times the cost of one");
+}
+
 static Status turn_circle(Runtime *runtime, SystemSpec spec, double tolerance, System *system)
 {
     double turning = angular_speed(spec.gravity.box);
@@ -83,6 +121,7 @@ static Status turn_circle(Runtime *runtime, SystemSpec spec, double tolerance, S
         TRY(system_step(system, (Step){.dt = DT}, false));
     }
     TRY(system_download(system, false));
+    TRY(check_forces_point_inwards(&system->particles.host));
     double error = velocity_error(turning, &system->particles.host);
     return error <= tolerance ? OK : failure("the velocities err by %.2g", error);
 }
@@ -102,6 +141,10 @@ Status check_nbody_step(Runtime *runtime)
          &LEAPFROG_INTEGRATOR,
          3e-3},
         {"hermite", {&DIRECT_SOLVER, .precision = PRECISION_DOUBLE}, &HERMITE_INTEGRATOR, 1e-6},
+        {"drift-kick-drift",
+         {&DIRECT_SOLVER, .precision = PRECISION_DOUBLE},
+         &DRIFT_KICK_DRIFT,
+         5e-4},
         {"examples", {&PLAIN_SOLVER, .precision = PRECISION_DOUBLE}, &YOSHIDA_INTEGRATOR, 1e-6},
     };
     for (int c = 0; c < COUNT_OF(CASES); c++) {
@@ -114,5 +157,5 @@ Status check_nbody_step(Runtime *runtime)
         system_destroy(&system);
         TRY(status_at(status, "%s", CASES[c].name));
     }
-    return OK;
+    return check_step_cost();
 }

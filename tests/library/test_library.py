@@ -1,6 +1,6 @@
 import pytest
 
-from harness import PROGRAM, execute, succeed
+from harness import PROGRAM, ROOT, execute, succeed
 
 LIBRARY = PROGRAM.parent / "tests" / "test_library"
 
@@ -17,3 +17,10 @@ def test_the_numerics_link_without_the_libraries_of_files():
     for program, has_them in ((PROGRAM, True), (LIBRARY, False)):
         loaded = execute(["ldd", program]).stdout
         assert [name in loaded for name in ("libhdf5", "libjansson")] == [has_them] * 2
+
+
+def test_no_include_leaves_its_layer_by_a_relative_path():
+    """The build limits each layer's include path, which such a path would bypass."""
+    files = [path for top in ("src", "kernels") for path in (ROOT / top).rglob("*.[ch]*")]
+    assert len(files) > 100
+    assert [path for path in files if '#include "..' in path.read_text()] == []

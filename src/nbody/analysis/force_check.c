@@ -230,8 +230,10 @@ Status force_check(System *system, int sample, ForceErrors *errors)
 
 double force_check_bound(Gravity gravity)
 {
-    return gravity_is_periodic(gravity)            ? 0
-           : solver_approximates(gravity.solver)   ? gravity.accuracy
+    if (gravity_is_periodic(gravity) || gravity.solver->modifies_law) {
+        return 0;
+    }
+    return solver_approximates(gravity.solver)     ? gravity.accuracy
            : gravity.precision == PRECISION_SINGLE ? SINGLE_BOUND
                                                    : 0;
 }

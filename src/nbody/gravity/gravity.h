@@ -59,6 +59,7 @@ typedef struct {
 struct GravitySolver {
     const ParticleLayout *layout;
     bool is_periodic;
+    bool modifies_law;     /* its forces are not checked against Newton's */
     Accuracies accuracies; /* zeros if it sums every pair */
 
     /* How the bodies are shared among the ranks. It may say more in `remark`, for a dry run. */

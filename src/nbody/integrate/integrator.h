@@ -38,14 +38,15 @@ typedef struct {
 } StepCount;
 
 struct Integrator {
-    /* Collective. It may leave the potential until that is needed. */
+    /* Collective. It starts with the forces for the present positions. `with_potential` says that
+     * the energy will be measured next: passing it to the last evaluation saves another. */
     Status (*step)(System *system, Step step, bool with_potential);
 
     /* The rest may be left zero. */
     bool takes_boxes;         /* it can follow a periodic box, with or without expansion */
     bool needs_direct_double; /* it sums pairs itself, in place of the gravity solver */
 
-    /* Of one that gives bodies steps of their own. It then needs no softening. */
+    /* For an integrator with individual time steps, which needs no softening. */
     const char *title;   /* for messages */
     int64_t most_bodies; /* 0 for no limit */
     double usual_eta;
@@ -60,7 +61,9 @@ struct Integrator {
     /* Takes its own state back to the start of the last step. Only queues its work. */
     Status (*undo)(System *system);
 
-    /* For a plan. Without `step_cost`, a step costs one evaluation by the gravity solver. */
+    /* For a plan. --traffic needs `evaluations`, the calls of the gravity solver in each step, or
+     * else `step_cost`. */
+    int evaluations;
     void (*count_memory)(Memory *memory, DeviceKind device, SystemSpec spec);
     StepCost (*step_cost)(DeviceKind device, SystemSpec spec, int ranks);
 

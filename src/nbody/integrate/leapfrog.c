@@ -14,4 +14,4 @@ static Status take_step(System *system, Step step, bool with_potential)
     return system_kick(system, factors.after);
 }
 
-const Integrator LEAPFROG_INTEGRATOR = {.step = take_step, .takes_boxes = true};
+const Integrator LEAPFROG_INTEGRATOR = {.step = take_step, .takes_boxes = true, .evaluations = 1};
