@@ -86,14 +86,18 @@ def test_a_problem_too_large_for_memory(refused, ranks):
         {"model": "lcdm", "box": "9000Mpc"},
     ],
 )
-def test_the_ranks_that_a_refusal_asks_for_are_planned_to_fit(tmp_path, problem):
+def test_a_refusal_asks_for_the_fewest_ranks_that_are_planned_to_fit(tmp_path, problem):
     words = ["nbody", *flags(problem | {"n": 1024**3, "steps": 1, "device": "cpu"})]
     error = refusal(*words, ranks=5, code=1, cwd=tmp_path)
     found = re.search(r"has ([\d.]+) ([MG])iB; it would take (\d+) ranks", error)
     assert found, error
-    plan = json.loads(succeed(*words, "--dry-run", "--json", "--ranks", found[3]).stdout)
-    room = float(found[1]) * 2 ** {"M": 20, "G": 30}[found[2]]
-    assert plan["host_bytes"] + plan["device_bytes"] == pytest.approx(room, rel=0.1)
+    room, unit, enough = float(found[1]), 2 ** {"M": 20, "G": 30}[found[2]], int(found[3])
+
+    def planned(ranks):
+        plan = json.loads(succeed(*words, "--dry-run", "--json", "--ranks", ranks).stdout)
+        return round((plan["host_bytes"] + plan["device_bytes"]) / unit, 1)  # as in the message
+
+    assert planned(enough) <= room <= planned(enough - 1)
 
 
 @on_any_ranks
