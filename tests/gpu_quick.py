@@ -71,6 +71,7 @@ SUBSET = {
             "gpu-scaled rows-double-emulated",  # and this in five
         ],
         "test_entries_that_fit_the_moduli": ALL,
+        "test_small_integers_take_few_moduli": ALL,
         "test_tf32_keeps_eleven_bits": ALL,
         "test_random_entries_are_normal": ALL,
     },

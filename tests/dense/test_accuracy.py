@@ -117,6 +117,16 @@ def test_entries_that_fit_the_moduli_give_the_nearest_product(multiply_on_device
         assert abs(Fraction(float(c[i, j])) - exact) <= half_step * (1 + (i == 0))
 
 
+@PRECISIONS
+def test_small_integers_take_few_moduli_and_are_exact(multiply_on_device, precision):
+    random = np.random.default_rng(6)
+    a, b = (random.integers(-200, 200, shape) for shape in [(70, 130), (130, 50)])
+    kind = TYPES[precision]
+    product = multiply_on_device(kind(a), kind(b), method="emulated")
+    assert product.summary["moduli"] <= 4  # their product fits one word
+    assert np.array_equal(product.c, a @ b)
+
+
 def awkward(random, rows, columns):
     shape = (rows, columns)
     entries = [
