@@ -40,11 +40,6 @@ endfunction()
 # add_simd_variants(LAYER SOURCE BITS [FLAG ...])
 function(add_simd_variants layer source bits)
   set(real DEFINE REAL_BITS=${bits})
-  if(SLABWISE_SANITIZE MATCHES "address")
-    # Marking the scope of each local vector would keep it out of a register, and nearly double
-    # the time of these kernels. Their bounds are still checked.
-    list(APPEND ARGN -fno-sanitize-address-use-after-scope)
-  endif()
   add_variant(${layer} ${source} _plain_${bits} ${real} VECTOR_BYTES=16 FLAGS ${ARGN})
   if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
     add_variant(${layer} ${source} _avx2_${bits} ${real} VECTOR_BYTES=32 FLAGS -mavx2 -mfma ${ARGN})

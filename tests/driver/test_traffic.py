@@ -51,7 +51,6 @@ def test_a_boxs_ghosts_halos_and_transposes(tmp_path, ranks):
     assert step["messages"] == pytest.approx(most, abs=2)  # a lattice has no migrants yet
 
 
-@pytest.mark.heavy
 def test_a_trees_exchange_of_locally_essential_trees(tmp_path):
     words = ["nbody", "--model=plummer", "--n=128k", "--dt=1e-3", "--steps=3"]
     words += ["--snapshot-every=never", "--checkpoint-every=never"]

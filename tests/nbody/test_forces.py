@@ -146,7 +146,6 @@ def test_bodies_at_one_point_are_fine_with_softening(run_on_device, tmp_path):
 
 
 @pytest.mark.parametrize(("precision", "most"), [("single", 300), ("double", 450)])
-@pytest.mark.heavy
 def test_device_memory_for_each_body_on_three_ranks(run_on_device, precision, most):
     result = run_on_device(model="cube", n=3 * 8192, t_end=1e-4, precision=precision, ranks=3)
     for rank in result.summary["per_rank"]:

@@ -27,14 +27,7 @@ def error(x, expected):
 
 
 @pytest.mark.parametrize(
-    "name",
-    [
-        "penalty5",
-        "plate-1e8",
-        "conv-penalty",
-        pytest.param("layers-1e7", marks=pytest.mark.heavy),
-        pytest.param("stokes-mantle", marks=pytest.mark.heavy),
-    ],
+    "name", ["penalty5", "plate-1e8", "conv-penalty", "layers-1e7", "stokes-mantle"]
 )
 def test_penalties_layers_and_si_units_give_the_right_x(solve_on_device, name):
     found, expected = solve_on_device(*case(name)), np.load(CASES / f"{name}-x.npy")
