@@ -11,9 +11,8 @@ static Status allocate_on_host(World *world, const MatrixBlock *block, MatrixBlo
 
 static Status copy(Runtime *runtime, const MatrixBlock *target, const MatrixBlock *source)
 {
-    Status status =
-        stream_copy(runtime->compute, target->data, source->data, matrix_block_bytes(source));
-    return world_agree(runtime->world, runtime_drain(runtime, status));
+    int64_t bytes = matrix_block_bytes(source);
+    return world_agree(runtime->world, runtime_copy(runtime, target->data, source->data, bytes));
 }
 
 Status matrix_block_upload(Runtime *runtime, const MatrixBlock *block, BlockFiller *fill,

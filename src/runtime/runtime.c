@@ -73,7 +73,7 @@ Status runtime_drain(Runtime *runtime, Status status)
     return runtime->compute ? status_first(status, stream_synchronize(runtime->compute)) : status;
 }
 
-Status runtime_copy_in(Runtime *runtime, void *target, const void *data, int64_t bytes)
+Status runtime_copy(Runtime *runtime, void *target, const void *data, int64_t bytes)
 {
     return runtime_drain(runtime, stream_copy(runtime->compute, target, data, bytes));
 }

@@ -50,8 +50,8 @@ Status runtime_connect(Runtime *runtime, TransportKind transport);
  * communication, which may be waiting for a rank that is gone. Passes `status` through. */
 Status runtime_drain(Runtime *runtime, Status status);
 
-/* Copies to device memory. `data` may be freed as soon as this returns. */
-Status runtime_copy_in(Runtime *runtime, void *target, const void *data, int64_t bytes);
+/* Copies to or from device memory, and drains: `data` may be freed and `target` read at once. */
+Status runtime_copy(Runtime *runtime, void *target, const void *data, int64_t bytes);
 
 /* Waits for the compute stream. */
 Status runtime_synchronize(Runtime *runtime);

@@ -207,9 +207,7 @@ static Status build(Memory *memory, Builder *builder)
     place(builder, image);
     write_tiles(builder);
     place(builder, result->storage);
-    Status status =
-        stream_copy(memory->runtime->compute, result->storage, image, (int64_t)result->bytes);
-    status = runtime_drain(memory->runtime, status);
+    Status status = runtime_copy(memory->runtime, result->storage, image, (int64_t)result->bytes);
     free(image);
     return status;
 }

@@ -11,8 +11,7 @@ Status halo_create(Runtime *runtime, const HostHalo *plan, double *ghosts, Halo 
     MEMORY_TAKE(&halo->memory, gather->indices, gather->count);
     MEMORY_TAKE(&halo->memory, gather->packed, gather->count);
     TRY(memory_check(&halo->memory));
-    TRY(runtime_drain(runtime, stream_copy(runtime->compute, gather->indices, plan->requested,
-                                           BYTES_OF(int32_t, gather->count))));
+    TRY(runtime_copy(runtime, gather->indices, plan->requested, BYTES_OF(int32_t, gather->count)));
     AllToAllArray array = {&from_owners, sizeof(double), gather->packed, ghosts};
     return all_to_all_exchange(runtime->comm, "halo", &array, 1, &halo->exchange);
 }

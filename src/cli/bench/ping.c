@@ -63,7 +63,7 @@ static Status prepare(Ping *ping)
         ping->host[i] = byte_at(ping, i);
     }
     TRY(device_allocate(runtime->device, 2 * bytes, &ping->device));
-    TRY(runtime_copy_in(runtime, ping->device, ping->host, 2 * bytes));
+    TRY(runtime_copy(runtime, ping->device, ping->host, 2 * bytes));
 
     int peer = leads ? ping->pair.to : ping->pair.from;
     Transfer out = {leads ? SEND : RECEIVE, peer, ping->device, bytes};

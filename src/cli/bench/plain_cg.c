@@ -40,8 +40,7 @@ static Status gather(Runtime *runtime, const void *items, int64_t count, size_t 
         status = all_to_all_items(world, item_bytes, &all);
     }
     if (!status && world->rank == 0) {
-        status = stream_copy(runtime->compute, target, all.items, all.total * (int64_t)item_bytes);
-        status = runtime_drain(runtime, status);
+        status = runtime_copy(runtime, target, all.items, all.total * (int64_t)item_bytes);
     }
     items_by_rank_free(&all);
     return world_agree(world, status);

@@ -110,7 +110,7 @@ static Status upload_tiles(Runtime *runtime, const Softenings *softenings, Hermi
     TRY(ALLOCATE(tiles, job->tile_count));
     cut_tiles(softenings, job->count, tiles);
     Status status =
-        runtime_copy_in(runtime, job->tiles, tiles, BYTES_OF(HermiteTile, job->tile_count));
+        runtime_copy(runtime, job->tiles, tiles, BYTES_OF(HermiteTile, job->tile_count));
     free(tiles);
     return status;
 }

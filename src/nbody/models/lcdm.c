@@ -80,8 +80,8 @@ static Status upload_amplitudes(Maker *maker)
     MEMORY_TAKE(&maker->memory, maker->amplitudes, count);
     Status status = memory_check(&maker->memory);
     status = status ? status
-                    : runtime_copy_in(maker->system->runtime, maker->amplitudes, amplitudes,
-                                      BYTES_OF(*amplitudes, count));
+                    : runtime_copy(maker->system->runtime, maker->amplitudes, amplitudes,
+                                   BYTES_OF(*amplitudes, count));
     free(amplitudes);
     return status;
 }

@@ -170,20 +170,21 @@ Status krylov_set_weights(KrylovSolver *solver, const double *weights)
                                                                   : OK;
 }
 
+static Status copy_rows(KrylovSolver *solver, double *target, const double *source)
+{
+    int64_t bytes = BYTES_OF(double, solver->rows.count);
+    return world_agree(solver->runtime->world,
+                       runtime_copy(solver->runtime, target, source, bytes));
+}
+
 Status krylov_download(KrylovSolver *solver, const double *vector, double *host)
 {
-    Runtime *runtime = solver->runtime;
-    Status status =
-        stream_copy(runtime->compute, host, vector, BYTES_OF(double, solver->rows.count));
-    return world_agree(runtime->world, runtime_drain(runtime, status));
+    return copy_rows(solver, host, vector);
 }
 
 Status krylov_upload(KrylovSolver *solver, double *vector, const double *host)
 {
-    Runtime *runtime = solver->runtime;
-    Status status =
-        stream_copy(runtime->compute, vector, host, BYTES_OF(double, solver->rows.count));
-    return world_agree(runtime->world, runtime_drain(runtime, status));
+    return copy_rows(solver, vector, host);
 }
 
 static Status send_state(KrylovSolver *solver)

@@ -98,7 +98,7 @@ static Status make_places(Fourier *fourier)
         places[side + row] = (RowPlace){row * width, fourier->own.count * width};
     }
     Status status =
-        runtime_copy_in(fourier->runtime, fourier->places, places, BYTES_OF(*places, count));
+        runtime_copy(fourier->runtime, fourier->places, places, BYTES_OF(*places, count));
     free(places);
     return status;
 }

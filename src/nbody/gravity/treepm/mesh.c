@@ -108,14 +108,14 @@ static Status make_tables(Mesh *mesh, const ForceSplit *split)
         double wave = entry * LONGEST_WAVE / SOURCE_ENTRIES;
         source[entry] = (float)(scale * split_source(split, wave * per_cell));
     }
-    TRY(runtime_copy_in(runtime, mesh->source, source, sizeof source));
+    TRY(runtime_copy(runtime, mesh->source, source, sizeof source));
 
     Wave *waves;
     TRY(ALLOCATE(waves, split->mesh));
     for (int index = 0; index < split->mesh; index++) {
         waves[index] = wave_at(index, split->mesh);
     }
-    Status status = runtime_copy_in(runtime, mesh->waves, waves, BYTES_OF(*waves, split->mesh));
+    Status status = runtime_copy(runtime, mesh->waves, waves, BYTES_OF(*waves, split->mesh));
     free(waves);
     return status;
 }
@@ -185,7 +185,7 @@ static Status plan_field(Mesh *mesh, MeshFieldKind kind, int32_t *slots, Transfe
     }
     field->patch =
         (MeshPatch){side, side / planes_grid(mesh->domain).box, field->halo.held, field->slots};
-    TRY(runtime_copy_in(runtime, field->slots, slots, BYTES_OF(*slots, side)));
+    TRY(runtime_copy(runtime, field->slots, slots, BYTES_OF(*slots, side)));
     return exchange_create(runtime->comm, FIELDS[kind].name, transfers, field->halo.count,
                            &field->exchange);
 }
