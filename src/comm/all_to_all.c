@@ -66,12 +66,6 @@ Range peer_list_items(const PeerList *list, int rank)
     return (Range){next->items.first, next->rank == rank ? next->items.count : 0};
 }
 
-typedef struct {
-    Transfer *each;
-    int64_t count;
-    int64_t capacity;
-} Transfers;
-
 /* `skipped` is a rank to leave out, or -1. */
 static Status add_transfers(AllToAllArray array, Direction direction, int skipped,
                             int64_t most_bytes, Transfers *transfers)
@@ -83,9 +77,7 @@ static Status add_transfers(AllToAllArray array, Direction direction, int skippe
         for (int64_t at = peer->items.first * array.item_bytes;
              peer->rank != skipped && at < end;) {
             int64_t bytes = size_min(end - at, most_bytes);
-            TRY(RESERVE(transfers->each, transfers->capacity, transfers->count + 1));
-            transfers->each[transfers->count++] =
-                (Transfer){direction, peer->rank, data + at, bytes};
+            TRY(transfers_add(transfers, (Transfer){direction, peer->rank, data + at, bytes}));
             at += bytes;
         }
     }

@@ -38,6 +38,13 @@ static Status fill_plan(Exchange *exchange, const Transfer *transfers, int count
     return event_create(exchange->comm->device, &exchange->done);
 }
 
+Status transfers_add(Transfers *transfers, Transfer transfer)
+{
+    TRY(RESERVE(transfers->each, transfers->capacity, transfers->count + 1));
+    transfers->each[transfers->count++] = transfer;
+    return OK;
+}
+
 Status exchange_create(Comm *comm, const char *name, const Transfer *transfers, int count,
                        Exchange **exchange)
 {

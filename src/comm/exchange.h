@@ -77,6 +77,15 @@ typedef struct {
     int64_t bytes;
 } Transfer;
 
+/* Start it zeroed, and free `each` afterwards. */
+typedef struct {
+    Transfer *each;
+    int64_t count;
+    int64_t capacity;
+} Transfers;
+
+Status transfers_add(Transfers *transfers, Transfer transfer);
+
 /* A plan that can be run any number of times. Transfers of no bytes are dropped. `name` must
  * outlive the device. Not collective. */
 Status exchange_create(Comm *comm, const char *name, const Transfer *transfers, int count,

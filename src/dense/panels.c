@@ -193,26 +193,19 @@ static Range bytes_shared(const RankGroup *group, int member)
     return (Range){share.first * SHARE_UNIT, share.count * SHARE_UNIT};
 }
 
-typedef struct {
-    Transfer *transfers;
-    int64_t count;
-    int64_t capacity;
-} Plan;
-
 /* Adds this rank's end of a transfer, if it has one. */
-static Status plan_move(Plan *plan, const RankGroup *group, int from, int to, Range bytes)
+static Status plan_move(Transfers *plan, const RankGroup *group, int from, int to, Range bytes)
 {
     if (from == to || (group->own != from && group->own != to)) {
         return OK;
     }
-    TRY(RESERVE(plan->transfers, plan->capacity, plan->count + 1));
     int peer = group->first_rank + (group->own == from ? to : from) * group->rank_step;
-    plan->transfers[plan->count++] = (Transfer){group->own == from ? SEND : RECEIVE, peer,
-                                                group->buffer + bytes.first, bytes.count};
-    return OK;
+    Direction direction = group->own == from ? SEND : RECEIVE;
+    return transfers_add(plan,
+                         (Transfer){direction, peer, group->buffer + bytes.first, bytes.count});
 }
 
-static Status plan_group(Plan plans[PHASES], const RankGroup *group)
+static Status plan_group(Transfers plans[PHASES], const RankGroup *group)
 {
     for (int owner = 0; owner < group->owners.ranks; owner++) {
         Range owned = bytes_of(group, depth_owned(group, owner));
@@ -246,7 +239,7 @@ static View view_in_buffer(const Panels *panels, MatrixRole which, Stage stage, 
                : (View){data, depth.count, stage.width, matrix_stride(stage.width)};
 }
 
-static Status pack_and_plan(Panels *panels, MatrixRole which, Stage stage, Plan plans[PHASES])
+static Status pack_and_plan(Panels *panels, MatrixRole which, Stage stage, Transfers plans[PHASES])
 {
     Runtime *runtime = panels->blocks->runtime;
     RankGroup group = group_of(panels, which, stage);
@@ -262,7 +255,7 @@ static Status pack_and_plan(Panels *panels, MatrixRole which, Stage stage, Plan 
     return plan_group(plans, &group);
 }
 
-static Status begin_phases(Panels *panels, Stage stage, bool has_a, Plan plans[PHASES])
+static Status begin_phases(Panels *panels, Stage stage, bool has_a, Transfers plans[PHASES])
 {
     static const char *const NAMES[PHASES] = {"scatter panel", "gather panel"};
     const Tiling *tiling = &panels->blocks->tiling;
@@ -271,7 +264,7 @@ static Status begin_phases(Panels *panels, Stage stage, bool has_a, Plan plans[P
                                                  : OK);
     TRY(is_broadcast(tiling, MATRIX_B) ? pack_and_plan(panels, MATRIX_B, stage, plans) : OK);
     for (int phase = 0; phase < PHASES; phase++) {
-        TRY(exchange_replace(runtime->comm, NAMES[phase], plans[phase].transfers,
+        TRY(exchange_replace(runtime->comm, NAMES[phase], plans[phase].each,
                              (int)plans[phase].count, &panels->phases[phase]));
         TRY(exchange_begin(panels->phases[phase], runtime->compute));
     }
@@ -280,11 +273,11 @@ static Status begin_phases(Panels *panels, Stage stage, bool has_a, Plan plans[P
 
 Status panels_begin(Panels *panels, int64_t step, bool follows)
 {
-    Plan plans[PHASES] = {0};
+    Transfers plans[PHASES] = {0};
     bool has_a = follows && step % panels->schedule.bands != 0;
     Status status = begin_phases(panels, panels_stage(panels, step), has_a, plans);
-    free(plans[SCATTER].transfers);
-    free(plans[GATHER].transfers);
+    free(plans[SCATTER].each);
+    free(plans[GATHER].each);
     return status;
 }
 
