@@ -4,18 +4,23 @@
 
 static Status upload(Runtime *runtime, const CsrMatrix *csr, const HostHalo *plan, Spmv *spmv)
 {
+    *spmv = (Spmv){.memory.runtime = runtime};
     for (RowKind kind = INTERIOR; kind < ROW_KINDS; kind++) {
         TRY(device_rows_create(&spmv->memory, csr, &plan->ghosts, kind, &spmv->by_kind[kind]));
     }
     return halo_create(runtime, plan, spmv->by_kind[BOUNDARY].extras, &spmv->halo);
 }
 
+Status spmv_create_planned(Runtime *runtime, const CsrMatrix *csr, const HostHalo *plan, Spmv *spmv)
+{
+    return world_agree(runtime->world, upload(runtime, csr, plan, spmv));
+}
+
 Status spmv_create(Runtime *runtime, const CsrMatrix *csr, Spmv *spmv)
 {
-    *spmv = (Spmv){.memory.runtime = runtime};
     HostHalo plan;
     Status status = host_halo_create(runtime->world, csr, &plan);
-    status = status ? status : world_agree(runtime->world, upload(runtime, csr, &plan, spmv));
+    status = status ? status : spmv_create_planned(runtime, csr, &plan, spmv);
     host_halo_free(&plan);
     return status;
 }

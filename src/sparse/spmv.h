@@ -17,6 +17,10 @@ typedef struct {
 Status spmv_create(Runtime *runtime, const CsrMatrix *csr, Spmv *spmv);
 void spmv_destroy(Spmv *spmv);
 
+/* As spmv_create, for a caller that already has this matrix's halo on the hosts. */
+Status spmv_create_planned(Runtime *runtime, const CsrMatrix *csr, const HostHalo *plan,
+                           Spmv *spmv);
+
 /* Collective. Queues the product, and this rank's terms of the target's dot products. `x` has the
  * rank's elements in the column layout, and room for at least one; the target is in the row layout.
  * The kernels do nothing if `*halt`, on the device, is not zero when they run. */

@@ -101,7 +101,8 @@ Status krylov_create(Runtime *runtime, const MatrixAnalysis *matrix, const Krylo
     solver->rows = csr->rows;
     solver->data.tiles = (Tiles){csr->rows.count, csr->row_layout.tile};
     solver->memory = solver->method_memory = solver->diagonal_memory = (Memory){.runtime = runtime};
-    TRY(spmv_create(runtime, csr, &solver->spmv));
+    TRY(csr->is_poisson ? spmv_create(runtime, csr, &solver->spmv)
+                        : spmv_create_planned(runtime, csr, &matrix->halo, &solver->spmv));
     TRY(world_agree(runtime->world, allocate(solver)));
     return krylov_set_method(solver, method);
 }
