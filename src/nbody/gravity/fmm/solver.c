@@ -1,8 +1,7 @@
 /* Gravity in open space by a fast multipole method (FMM), after Dehnen (2002). An evaluation goes:
  *
- *     travels     counts           migrants                 roots             LET
- *     computed    decomposition               sort, trees           exports   own cells   other
- * cells
+ *     travels     counts          migrants                 roots             LET
+ *     computed    decomposition              sort, trees           exports   own cells   the others
  */
 #include "nbody/domain/domain_cells.h"
 #include "nbody/gravity/diagnosis.h"
