@@ -105,13 +105,10 @@ static Needs on_any_ranks(const void *needs, int ranks)
     return *(const Needs *)needs;
 }
 
-Status bench_check_room(const Bench *bench, int64_t count, const char *elements, size_t each)
+Status bench_check_room(const Bench *bench, int64_t count, const char *elements,
+                        const Memory *counter)
 {
-    double bytes = (double)count * (double)each;
-    Needs needs = {.slabs.elements = count,
-                   .elements = elements,
-                   .device_bytes = bench->gpu.device ? bytes : 0,
-                   .host_bytes = bytes};
+    Needs needs = {.slabs.elements = count, .elements = elements, .memory = *counter};
     return capacity_check_alone(bench->runtime, on_any_ranks, &needs);
 }
 

@@ -130,36 +130,3 @@ Status all_to_all_exchange(Comm *comm, const char *name, const AllToAllArray *ar
     free(transfers.each);
     return status;
 }
-
-void items_by_rank_free(ItemsByRank *items)
-{
-    free(items->items);
-    free(items->counts);
-    *items = (ItemsByRank){0};
-}
-
-static Status swap_items(World *world, size_t item_bytes, AllToAll *plan, ItemsByRank *items,
-                         ItemsByRank *arriving)
-{
-    TRY(ALLOCATE(arriving->counts, world->size));
-    TRY(plan_with(world, items->counts, arriving->counts, plan));
-    arriving->total = plan->receives.items;
-    TRY(world_agree(world, host_allocate_large(arriving->total, item_bytes, &arriving->items)));
-    AllToAllArray array = {plan, (int64_t)item_bytes, items->items, arriving->items};
-    Status status = all_to_all_on_hosts(world, array);
-    if (status) {
-        items->items = arriving->items = NULL; /* left to MPI */
-    }
-    return status;
-}
-
-Status all_to_all_items(World *world, size_t item_bytes, ItemsByRank *items)
-{
-    AllToAll plan = {0};
-    ItemsByRank arriving = {0};
-    Status status = swap_items(world, item_bytes, &plan, items, &arriving);
-    all_to_all_free(&plan);
-    items_by_rank_free(items);
-    *items = arriving;
-    return status;
-}

@@ -54,15 +54,3 @@ Status all_to_all_on_hosts(World *world, AllToAllArray array);
  * items for itself, which the caller can copy while the others travel. */
 Status all_to_all_exchange(Comm *comm, const char *name, const AllToAllArray *arrays, int count,
                            Exchange **exchange);
-
-/* Items on the host, in the order of the ranks that they go to, or came from. */
-typedef struct {
-    void *items;
-    int64_t *counts; /* for each rank */
-    int64_t total;
-} ItemsByRank;
-
-void items_by_rank_free(ItemsByRank *items);
-
-/* Collective. Plans and runs one all-to-all-v, and replaces the items by those that arrive. */
-Status all_to_all_items(World *world, size_t item_bytes, ItemsByRank *items);

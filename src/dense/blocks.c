@@ -20,11 +20,9 @@ static void take_blocks(Memory *memory, int rank, Blocks *blocks)
     }
 }
 
-double blocks_device_bytes(const Tiling *tiling, Precision precision)
+void blocks_count_memory(Memory *counter, const Tiling *tiling, Precision precision)
 {
-    Memory counter = memory_counter(1);
-    take_blocks(&counter, 0, &(Blocks){.precision = precision, .tiling = *tiling});
-    return counter.bytes;
+    take_blocks(counter, 0, &(Blocks){.precision = precision, .tiling = *tiling});
 }
 
 Status blocks_create(Runtime *runtime, const Tiling *tiling, Precision precision, Blocks *blocks)

@@ -23,7 +23,7 @@ Status blocks_create(Runtime *runtime, const Tiling *tiling, Precision precision
 void blocks_destroy(Blocks *blocks);
 
 /* On rank 0, which has the most. */
-double blocks_device_bytes(const Tiling *tiling, Precision precision);
+void blocks_count_memory(Memory *counter, const Tiling *tiling, Precision precision);
 
 View blocks_view(const Blocks *blocks, MatrixRole which);
 

@@ -5,7 +5,6 @@
 #include "kernels/dense/table.h"
 
 #include <float.h>
-#include <stdlib.h>
 
 /* By Hoeffding's inequality, a row whose entries all meet the bound exceeds this multiple of it
  * with odds of 1 in 4e13. */
@@ -54,18 +53,6 @@ static int64_t longest_pair(const Tiling *tiling, int rank)
     return longest;
 }
 
-static void take_arrays(Memory *memory, const Tiling *tiling, int rank, Workspace *work)
-{
-    MEMORY_TAKE(memory, work->on_device, longest_pair(tiling, rank));
-}
-
-double freivalds_device_bytes(const Tiling *tiling)
-{
-    Memory counter = memory_counter(1);
-    take_arrays(&counter, tiling, 0, &(Workspace){0});
-    return counter.bytes;
-}
-
 /* Each row has a partial sum from every column of the grid. */
 static int64_t rows_gathered_at_once(const Tiling *tiling)
 {
@@ -73,14 +60,23 @@ static int64_t rows_gathered_at_once(const Tiling *tiling)
     return size_min(most, size_divide_up(GATHERED_AT_ONCE, tiling->grid_columns));
 }
 
-/* The all-gather-v makes a copy of what it gathers. */
-double freivalds_host_bytes(const Tiling *tiling)
+static void take_arrays(Memory *memory, const Tiling *tiling, int rank, Workspace *work)
 {
-    Window own = tiling_window(tiling, MATRIX_C, 0);
-    int64_t vectors =
-        own.columns.count + size_min(tiling->size.depth, DEPTH_AT_ONCE) + 2 * own.rows.count;
-    int64_t gathered = 2 * rows_gathered_at_once(tiling) * tiling->grid_columns;
-    return (double)(longest_pair(tiling, 0) + gathered + vectors) * sizeof(DoubleDouble);
+    Window own = tiling_window(tiling, MATRIX_C, rank);
+    MEMORY_TAKE(memory, work->on_device, longest_pair(tiling, rank));
+    MEMORY_TAKE_IN(memory, IN_HOST, work->partial, longest_pair(tiling, rank));
+    MEMORY_TAKE_IN(memory, IN_HOST, work->gathered,
+                   rows_gathered_at_once(tiling) * tiling->grid_columns);
+    MEMORY_TAKE_IN(memory, IN_HOST, work->offsets, tiling->grid_rows * tiling->grid_columns + 1);
+    MEMORY_TAKE_IN(memory, IN_HOST, work->x, own.columns.count);
+    MEMORY_TAKE_IN(memory, IN_HOST, work->bx, size_min(tiling->size.depth, DEPTH_AT_ONCE));
+    MEMORY_TAKE_IN(memory, IN_HOST, work->abx, own.rows.count);
+    MEMORY_TAKE_IN(memory, IN_HOST, work->cx, own.rows.count);
+}
+
+void freivalds_count_memory(Memory *counter, const Tiling *tiling)
+{
+    take_arrays(counter, tiling, 0, &(Workspace){0});
 }
 
 static Status workspace_create(Workspace *work)
@@ -90,29 +86,10 @@ static Status workspace_create(Workspace *work)
     Window own = work->blocks->of[MATRIX_C].own;
     take_arrays(&work->memory, tiling, world->rank, work);
     TRY(memory_check(&work->memory));
-    TRY(ALLOCATE(work->partial, longest_pair(tiling, world->rank)));
-    TRY(ALLOCATE(work->gathered, rows_gathered_at_once(tiling) * tiling->grid_columns));
-    TRY(ALLOCATE(work->offsets, world->size + 1));
-    TRY(ALLOCATE(work->x, own.columns.count));
-    TRY(ALLOCATE(work->bx, size_min(tiling->size.depth, DEPTH_AT_ONCE)));
-    TRY(ALLOCATE(work->abx, own.rows.count));
-    TRY(ALLOCATE(work->cx, own.rows.count));
     for (int64_t j = 0; j < own.columns.count; j++) {
         work->x[j].high = scramble(SIGNS_KEY, (uint64_t)(own.columns.first + j)) >> 63 ? -1 : 1;
     }
     return OK;
-}
-
-static void workspace_destroy(Workspace *work)
-{
-    memory_release(&work->memory);
-    free(work->partial);
-    free(work->gathered);
-    free(work->offsets);
-    free(work->x);
-    free(work->bx);
-    free(work->abx);
-    free(work->cx);
 }
 
 /* result += a window of one matrix times a vector */
@@ -263,7 +240,7 @@ Status freivalds_check(const Blocks *blocks, double bound, FreivaldsResult *chec
 {
     Workspace work = {blocks, .memory.runtime = blocks->runtime};
     Status status = measure(&work, check);
-    workspace_destroy(&work);
+    memory_release(&work.memory);
     TRY(status);
 
     if (check->error > ALLOWANCE * bound) {

@@ -18,8 +18,7 @@ typedef struct {
 } FreivaldsResult;
 
 /* On rank 0. */
-double freivalds_device_bytes(const Tiling *tiling);
-double freivalds_host_bytes(const Tiling *tiling);
+void freivalds_count_memory(Memory *counter, const Tiling *tiling);
 
 /* Collective. Fails if the error shows that an entry's is above `bound`. */
 Status freivalds_check(const Blocks *blocks, double bound, FreivaldsResult *check);

@@ -79,11 +79,10 @@ static void take_buffers(Memory *memory, const Tiling *tiling, Precision precisi
     }
 }
 
-double panels_device_bytes(const Tiling *tiling, Precision precision, SummaSchedule schedule)
+void panels_count_memory(Memory *counter, const Tiling *tiling, Precision precision,
+                         SummaSchedule schedule)
 {
-    Memory counter = memory_counter(1);
-    take_buffers(&counter, tiling, precision, 0, &(Panels){.schedule = schedule});
-    return counter.bytes;
+    take_buffers(counter, tiling, precision, 0, &(Panels){.schedule = schedule});
 }
 
 static int receivers_of(const Tiling *tiling, MatrixRole which)

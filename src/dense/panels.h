@@ -26,7 +26,8 @@ typedef struct {
 } Panels;
 
 /* Of all the buffers of rank 0, which has the most. */
-double panels_device_bytes(const Tiling *tiling, Precision precision, SummaSchedule schedule);
+void panels_count_memory(Memory *counter, const Tiling *tiling, Precision precision,
+                         SummaSchedule schedule);
 
 /* Of a step whose panels this rank owns. Work is multiply-adds. */
 StepCost panels_step_cost(const Tiling *tiling, Precision precision, SummaSchedule schedule);

@@ -10,6 +10,15 @@ ProductMethod product_default_method(Precision precision, bool slow_double)
     return precision == PRECISION_DOUBLE && slow_double ? METHOD_EMULATED : METHOD_NATIVE;
 }
 
+/* The panels are still there during the check. */
+static void count_method(Memory *counter, const Tiling *tiling, Precision precision, bool emulates)
+{
+    Memory stage = memory_counter(counter->ranks);
+    panels_count_memory(&stage, tiling, precision, summa_schedule(tiling, emulates));
+    freivalds_count_memory(&stage, tiling);
+    memory_count_stage(counter, &stage);
+}
+
 /* An emulated product may fall back to the native one, with that one's panels. */
 Needs product_needs(const Tiling *tiling, Precision precision, ProductMethod method,
                     DeviceKind device)
@@ -17,17 +26,14 @@ Needs product_needs(const Tiling *tiling, Precision precision, ProductMethod met
     Needs needs = {.slabs = tiling_rows(tiling, MATRIX_C),
                    .elements = "rows",
                    .grid_columns = tiling->grid_columns,
+                   .memory = memory_counter(tiling->grid_rows * tiling->grid_columns),
                    .thread_bytes = device == DEVICE_GPU ? 0 : BLAS_THREAD_BYTES};
-    double workspace = panels_device_bytes(tiling, precision, summa_schedule(tiling, false));
+    blocks_count_memory(&needs.memory, tiling, precision);
+    count_method(&needs.memory, tiling, precision, false);
     if (method == METHOD_EMULATED) {
-        workspace =
-            fmax(workspace, panels_device_bytes(tiling, precision, summa_schedule(tiling, true))) +
-            ozaki_device_bytes(tiling, device);
-        needs.host_bytes = ozaki_host_bytes(tiling);
+        ozaki_count_memory(&needs.memory, tiling, device);
+        count_method(&needs.memory, tiling, precision, true);
     }
-    needs.device_bytes =
-        blocks_device_bytes(tiling, precision) + workspace + freivalds_device_bytes(tiling);
-    needs.host_bytes += freivalds_host_bytes(tiling);
     return needs;
 }
 

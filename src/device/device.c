@@ -91,13 +91,6 @@ void device_release(Device *device, void *memory)
     }
 }
 
-void device_release_each(Device *device, void *const *memories, size_t count)
-{
-    for (size_t m = 0; m < count; m++) {
-        device_release(device, memories[m]);
-    }
-}
-
 Status device_allocate_pinned(Device *device, int64_t bytes, void *pointer)
 {
     return device->backend->allocate(size_max(bytes, 1), true, pointer);

@@ -66,11 +66,6 @@ Status device_memory_free(Device *device, double *bytes);
 Status device_allocate(Device *device, int64_t bytes, void *pointer);
 void device_release(Device *device, void *memory);
 
-void device_release_each(Device *device, void *const *memories, size_t count);
-#define DEVICE_RELEASE(device, ...)                                                                \
-    device_release_each(device, (void *const[]){__VA_ARGS__},                                      \
-                        sizeof((void *[]){__VA_ARGS__}) / sizeof(void *))
-
 /* Host memory that streams copy to and from without blocking the host. */
 Status device_allocate_pinned(Device *device, int64_t bytes, void *pointer);
 void device_release_pinned(Device *device, void *memory);

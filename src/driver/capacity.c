@@ -23,12 +23,13 @@ typedef struct {
 
 double capacity_host_bytes(const Needs *needs, bool on_gpu)
 {
-    return needs->host_bytes + (on_gpu ? 0 : needs->device_bytes);
+    Footprint peak = memory_peak(&needs->memory);
+    return peak.host + (on_gpu ? 0 : peak.device);
 }
 
 static bool fits_gpu(const Needs *needs, const Room *room)
 {
-    return !room->on_gpu || needs->device_bytes <= room->gpu_bytes;
+    return !room->on_gpu || memory_peak(&needs->memory).device <= room->gpu_bytes;
 }
 
 static bool fits(Needs needs, const Room *room)
@@ -108,13 +109,14 @@ Status capacity_check_alone(Runtime *runtime, NeedsOf *needs_of, const void *pro
         snprintf(remedy, sizeof remedy, "it would take %d ranks with that much each", enough);
     }
     bool gpu = !fits_gpu(&needs, &room);
-    return failure(
-        "not enough memory: %" PRId64 " %s need %s of %s memory on each rank, and rank "
-        "%d has %s; %s",
-        needs.slabs.elements, needs.elements,
-        format_bytes(gpu ? needs.device_bytes : capacity_host_bytes(&needs, room.on_gpu)).text,
-        gpu ? "GPU" : "host", runtime->world->rank,
-        format_bytes(gpu ? room.gpu_bytes : room.host_bytes).text, remedy);
+    return failure("not enough memory: %" PRId64 " %s need %s of %s memory on each rank, and rank "
+                   "%d has %s; %s",
+                   needs.slabs.elements, needs.elements,
+                   format_bytes(gpu ? memory_peak(&needs.memory).device
+                                    : capacity_host_bytes(&needs, room.on_gpu))
+                       .text,
+                   gpu ? "GPU" : "host", runtime->world->rank,
+                   format_bytes(gpu ? room.gpu_bytes : room.host_bytes).text, remedy);
 }
 
 Status capacity_check(Runtime *runtime, NeedsOf *needs_of, const void *problem)

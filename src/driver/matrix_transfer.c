@@ -29,7 +29,7 @@ Status matrix_transfer_out(const OutputTarget *target, MatrixOutput output)
                     .task = write_file,
                     .arguments = &output,
                     .argument_bytes = sizeof output,
-                    .arrays = {{&output.block.data, matrix_block_bytes(&output.block)}},
+                    .arrays = {{&output.block.data, matrix_block_size(&output.block)}},
                     .array_count = 1};
     TRY(writer_finish(target->writer)); /* the host may have no room beside a checkpoint's copy */
     return writer_submit(target->writer, &job);

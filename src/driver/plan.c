@@ -59,16 +59,17 @@ static Status print_json(const RunPlan *plan)
 {
     const Needs *needs = &plan->needs;
     Slabs slabs = needs->slabs;
+    Footprint peak = memory_peak(&needs->memory);
     json_t *counts = json_array();
     for (int rank = 0; rank < rank_count(needs); rank++) {
         json_array_append_new(counts, json_integer(slab_of(needs, rank).count));
     }
-    json_t *result = json_pack(
-        "{ss si si sI sI so sf sf so sf}", "device", DEVICE_NAMES[plan->device], "ranks",
-        rank_count(needs), "grid_columns", needs->grid_columns, needs->elements,
-        (json_int_t)slabs.elements, "tile", (json_int_t)slabs.tile, "slabs", counts, "device_bytes",
-        needs->device_bytes, "host_bytes", needs->host_bytes, "output_bytes",
-        json_measure(needs->output_bytes), "checkpoint_bytes", needs->checkpoint_bytes);
+    json_t *result =
+        json_pack("{ss si si sI sI so sf sf so sf}", "device", DEVICE_NAMES[plan->device], "ranks",
+                  rank_count(needs), "grid_columns", needs->grid_columns, needs->elements,
+                  (json_int_t)slabs.elements, "tile", (json_int_t)slabs.tile, "slabs", counts,
+                  "device_bytes", peak.device, "host_bytes", peak.host, "output_bytes",
+                  json_measure(needs->output_bytes), "checkpoint_bytes", needs->checkpoint_bytes);
     Status status = add_options(plan->options, result);
     status = status || !plan->cost ? status : add_step_cost(plan->cost, result);
     status = status ? status : json_write(result, stdout);
@@ -111,7 +112,7 @@ Status plan_print(const RunPlan *plan, bool as_json)
     bool on_gpu = device == DEVICE_GPU;
     printf("memory on each rank: ");
     if (on_gpu) {
-        printf("%s on the GPU, ", format_bytes(needs->device_bytes).text);
+        printf("%s on the GPU, ", format_bytes(memory_peak(&needs->memory).device).text);
     }
     printf("%s on the host\n", format_bytes(capacity_host_bytes(needs, on_gpu)).text);
     printf("output: %s\n", isnan(needs->output_bytes) ? "unknown until the step is chosen"

@@ -58,6 +58,28 @@ static Status write_checkpoint(World *world, const void *arguments)
     return checkpoint_write(world, newest, previous, &saving->contents);
 }
 
+WriteJob record_job(CheckpointContents *contents)
+{
+    _Static_assert(ARRAY_LIMIT + MATRIX_LIMIT <= (int)JOB_ARRAY_LIMIT,
+                   "every array may be on the device");
+    WriteJob job = {.name = "checkpoint", .file_bytes = CHECKPOINT_OWN_BYTES};
+    for (int a = 0; a < contents->array_count; a++) {
+        Array *array = &contents->arrays[a];
+        double row_bytes = (double)array->columns * VALUE_BYTES;
+        job.file_bytes += (double)array->total * row_bytes;
+        if (array->on_device) {
+            job.arrays[job.array_count++] =
+                (DeviceArray){&array->data, (double)array->rows.count * row_bytes};
+        }
+    }
+    for (int m = 0; m < contents->matrix_count; m++) {
+        MatrixBlock *block = &contents->matrices[m].block;
+        job.file_bytes += matrix_whole_size(block);
+        job.arrays[job.array_count++] = (DeviceArray){&block->data, matrix_block_size(block)};
+    }
+    return job;
+}
+
 Status record_save(const Record *record, const Workload *workload, void *self,
                    const OutputTarget *target)
 {
@@ -66,26 +88,9 @@ Status record_save(const Record *record, const Workload *workload, void *self,
     TRY(checkpoint_add_fields(&saving.contents, FIELDS, record));
     TRY(workload->save(self, &saving.contents));
 
-    _Static_assert(ARRAY_LIMIT + MATRIX_LIMIT <= (int)JOB_ARRAY_LIMIT,
-                   "every array may be on the device");
-    WriteJob job = {.name = "checkpoint",
-                    .file_bytes = CHECKPOINT_OWN_BYTES,
-                    .task = write_checkpoint,
-                    .arguments = &saving,
-                    .argument_bytes = sizeof saving};
-    for (int a = 0; a < saving.contents.array_count; a++) {
-        Array *array = &saving.contents.arrays[a];
-        int64_t row_bytes = array->columns * VALUE_BYTES;
-        job.file_bytes += (double)array->total * (double)row_bytes;
-        if (array->on_device) {
-            job.arrays[job.array_count++] =
-                (DeviceArray){&array->data, array->rows.count * row_bytes};
-        }
-    }
-    for (int m = 0; m < saving.contents.matrix_count; m++) {
-        MatrixBlock *block = &saving.contents.matrices[m].block;
-        job.file_bytes += matrix_whole_size(block);
-        job.arrays[job.array_count++] = (DeviceArray){&block->data, matrix_block_bytes(block)};
-    }
+    WriteJob job = record_job(&saving.contents);
+    job.task = write_checkpoint;
+    job.arguments = &saving;
+    job.argument_bytes = sizeof saving;
     return writer_submit(target->writer, &job);
 }

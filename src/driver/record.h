@@ -17,6 +17,9 @@ Status record_make(const char *command, const Options *options, Inputs inputs, R
 Status record_read(Checkpoint *checkpoint, Record *record);
 void record_free(Record *record);
 
+/* The job that writes these contents, without its task. A plan's contents need no data. */
+WriteJob record_job(CheckpointContents *contents);
+
 /* Collective. Has a checkpoint of the workload written to the target's folder. The record must last
  * until the writer has finished. */
 Status record_save(const Record *record, const Workload *workload, void *self,

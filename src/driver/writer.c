@@ -18,8 +18,8 @@ static const double FIRST_BYTES_PER_SECOND = 50e6;
 static const double LEAST_BYTES_PER_SECOND = 10e6;
 
 typedef struct {
-    char *memory;
-    int64_t bytes;
+    Memory memory;
+    char *data;
 } Pinned;
 
 typedef struct {
@@ -48,6 +48,31 @@ struct Writer {
     atomic_bool failed;
     _Atomic double seconds_per_byte; /* of the slowest job */
 };
+
+static double copy_bytes(const WriteJob *job)
+{
+    double bytes = 0;
+    for (int a = 0; a < job->array_count; a++) {
+        bytes += job->arrays[a].bytes;
+    }
+    return bytes;
+}
+
+static void take_copy(Memory *memory, const WriteJob *job, Pinned *pinned)
+{
+    MEMORY_TAKE_IN(memory, IN_PINNED, pinned->data, copy_bytes(job));
+}
+
+void writer_count_memory(Memory *counter, const WriteJob *jobs, int job_count, int at_once)
+{
+    const WriteJob *largest = jobs;
+    for (const WriteJob *job = jobs; job < jobs + job_count; job++) {
+        largest = copy_bytes(job) > copy_bytes(largest) ? job : largest;
+    }
+    for (int slot = 0; slot < at_once; slot++) {
+        take_copy(counter, largest, &(Pinned){0});
+    }
+}
 
 static Status perform(Writer *writer, World *world, Slot *slot)
 {
@@ -95,6 +120,7 @@ static Status create_parts(Writer *writer)
     TRY(stream_create(device, "output", PRIORITY_NORMAL, &writer->stream));
     TRY(event_create(device, &writer->ready));
     for (int s = 0; s < WRITER_SLOTS; s++) {
+        writer->slots[s].pinned.memory.runtime = writer->runtime;
         TRY(event_create(device, &writer->slots[s].copied));
     }
     return OK;
@@ -143,7 +169,7 @@ void writer_destroy(Writer *writer)
     event_destroy(writer->ready);
     for (Slot *slot = writer->slots; slot < writer->slots + WRITER_SLOTS; slot++) {
         event_destroy(slot->copied);
-        device_release_pinned(writer->runtime->device, slot->pinned.memory);
+        memory_release(&slot->pinned.memory);
         free(slot->job.arguments);
         status_free(slot->status);
     }
@@ -187,25 +213,20 @@ static Status collect_oldest(Writer *writer)
 
 static Status reserve(Writer *writer, Slot *slot, const WriteJob *job)
 {
-    int64_t bytes = 0;
-    for (int c = 0; c < job->array_count; c++) {
-        bytes += job->arrays[c].bytes;
-    }
     /* Pinning is slow, so jobs that do not overlap hand one buffer on. */
     for (int s = 0; s < WRITER_SLOTS && !writer_is_busy(writer); s++) {
         Pinned other = writer->slots[s].pinned;
-        if (other.bytes > slot->pinned.bytes) {
+        if (other.memory.held.host > slot->pinned.memory.held.host) {
             writer->slots[s].pinned = slot->pinned;
             slot->pinned = other;
         }
     }
-    if (!slot->pinned.memory || bytes > slot->pinned.bytes) {
-        device_release_pinned(writer->runtime->device, slot->pinned.memory);
-        slot->pinned = (Pinned){0};
-        TRY(device_allocate_pinned(writer->runtime->device, bytes, &slot->pinned.memory));
-        slot->pinned.bytes = bytes;
+    Pinned *pinned = &slot->pinned;
+    if (!pinned->data || copy_bytes(job) > pinned->memory.held.host) {
+        memory_release(&pinned->memory);
+        take_copy(&pinned->memory, job, pinned);
     }
-    return OK;
+    return memory_check(&pinned->memory);
 }
 
 /* The next step changes the arrays at once, so it waits for the copy. A second copy on the device
@@ -217,14 +238,14 @@ static Status fetch(Writer *writer, Slot *slot, const WriteJob *job)
     TRY(event_record(writer->ready, compute));
     TRY(stream_wait(writer->stream, writer->ready));
     TRY(span_begin(writer->stream, SPAN_IO_EXPOSED, "copy out"));
-    char *copy = slot->pinned.memory;
+    char *copy = slot->pinned.data;
     for (const DeviceArray *arrays = job->arrays; arrays < job->arrays + job->array_count;
          arrays++) {
         void *source;
         memcpy(&source, arrays->pointer, sizeof source);
         memcpy(arrays->pointer, &copy, sizeof copy);
-        TRY(stream_copy(writer->stream, copy, source, arrays->bytes));
-        copy += arrays->bytes;
+        TRY(stream_copy(writer->stream, copy, source, (int64_t)arrays->bytes));
+        copy += (int64_t)arrays->bytes;
     }
     TRY(span_end(writer->stream));
     TRY(event_record(slot->copied, writer->stream));

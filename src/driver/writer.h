@@ -6,7 +6,7 @@
 #pragma once
 
 #include "driver/lock.h"
-#include "runtime/runtime.h"
+#include "runtime/memory.h"
 
 /* With this many jobs under way, the next waits. Snapshots and checkpoints often coincide. */
 enum { WRITER_SLOTS = 2, JOB_ARRAY_LIMIT = 16 };
@@ -18,7 +18,7 @@ typedef Status WriteTask(World *world, const void *arguments);
 
 typedef struct {
     void *pointer; /* to a pointer in the arguments, which is turned from the device to the copy */
-    int64_t bytes;
+    double bytes;
 } DeviceArray;
 
 typedef struct {
@@ -30,6 +30,9 @@ typedef struct {
     DeviceArray arrays[JOB_ARRAY_LIMIT];
     int array_count;
 } WriteJob;
+
+/* The pinned copies, if as many as `at_once` of these jobs may be under way. */
+void writer_count_memory(Memory *counter, const WriteJob *jobs, int job_count, int at_once);
 
 /* Collective. Each job first checks the lock. Call writer_destroy afterwards, also if this fails,
  * unless the writer is busy. */

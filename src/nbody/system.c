@@ -2,7 +2,6 @@
 
 #include "nbody/gravity/diagnosis.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 static SystemSpec with_softenings(SystemSpec spec)
@@ -25,16 +24,17 @@ Needs system_needs(DeviceKind device, SystemSpec spec, int ranks)
 {
     const GravitySolver *solver = spec.gravity.solver;
     StoreShape shape = shape_of(device, spec, ranks);
-    Memory memory = memory_counter(ranks);
-    Needs needs = {.slabs = shape.slabs, .elements = "bodies", .grid_columns = 1};
-    needs.host_bytes = store_count_memory(&memory, solver->layout, shape);
+    Needs needs = {.slabs = shape.slabs,
+                   .elements = "bodies",
+                   .grid_columns = 1,
+                   .memory = memory_counter(ranks)};
+    store_count_memory(&needs.memory, solver->layout, shape);
     if (solver->count_memory) {
-        solver->count_memory(&memory, spec.gravity, shape);
+        solver->count_memory(&needs.memory, spec.gravity, shape);
     }
     if (spec.integrator->count_memory) {
-        spec.integrator->count_memory(&memory, device, with_softenings(spec));
+        spec.integrator->count_memory(&needs.memory, device, with_softenings(spec));
     }
-    needs.device_bytes = memory.bytes;
     memcpy(needs.remark, shape.remark, sizeof needs.remark);
     return needs;
 }
@@ -230,13 +230,13 @@ Status system_checksum(System *system, uint64_t *checksum)
     return world_agree(system->runtime->world, bodies_check_state(&system->particles.host));
 }
 
-Status system_stash(System *system, void **copy)
+Status system_stash(System *system, Stash *copy)
 {
     return store_stash(&system->particles, copy);
 }
 
 /* Forces that are found again come out the same, wherever the cuts now are. */
-Status system_restore(System *system, void *copy)
+Status system_restore(System *system, const Stash *copy)
 {
     bool has_forces;
     system->has_potential = system->is_downloaded = false;
@@ -244,7 +244,7 @@ Status system_restore(System *system, void *copy)
     return has_forces ? OK : system_find_forces(system, false);
 }
 
-static Status visit_ahead(System *system, Step step, void **copy, Status (*visit)(void *context),
+static Status visit_ahead(System *system, Step step, Stash *copy, Status (*visit)(void *context),
                           void *context)
 {
     Epoch epoch = system->epoch;
@@ -256,14 +256,14 @@ static Status visit_ahead(System *system, Step step, void **copy, Status (*visit
     TRY(visit(context));
     system->epoch = epoch;
     TRY(system->integrator->undo ? system->integrator->undo(system) : OK);
-    return system_restore(system, *copy);
+    return system_restore(system, copy);
 }
 
 Status system_look_ahead(System *system, Step step, Status (*visit)(void *context), void *context)
 {
-    void *copy = NULL;
+    Stash copy = {0};
     Status status =
         runtime_drain(system->runtime, visit_ahead(system, step, &copy, visit, context));
-    free(copy);
+    memory_release(&copy.memory);
     return status;
 }

@@ -72,10 +72,9 @@ Status system_view(System *system, Bodies *view);
 /* This rank's part of bodies_checksum. */
 Status system_checksum(System *system, uint64_t *checksum);
 
-/* Copies the bodies to host memory that the caller frees, also if this fails; and back, with their
- * accelerations. */
-Status system_stash(System *system, void **copy);
-Status system_restore(System *system, void *copy);
+/* Copies the bodies to the host; and back, with their accelerations. */
+Status system_stash(System *system, Stash *copy);
+Status system_restore(System *system, const Stash *copy);
 
 /* Calls `visit` with the system a step ahead, then puts it back, bit for bit. The copy is kept on
  * the host, so this needs no more device memory. There is no visit if the step is interrupted. */

@@ -1,32 +1,85 @@
 #include "runtime/memory.h"
 
+#include <math.h>
 #include <stdlib.h>
 
-/* Into a place of the list, which may be the one after its last. */
-static Status allocate(Memory *memory, int64_t place, double bytes, void **pointer)
+typedef struct HeldArray {
+    MemorySpace space;
+    void *data;
+    double bytes;
+} HeldArray;
+
+static bool is_counter(const Memory *memory)
 {
-    TRY(RESERVE(memory->held, memory->held_capacity, place + 1));
-    memory->held_count = size_max(memory->held_count, place + 1);
-    *pointer = memory->held[place] = NULL;
-    TRY(device_allocate(memory->runtime->device, (int64_t)bytes, pointer));
-    memory->held[place] = *pointer;
+    return memory->ranks > 0;
+}
+
+static Device *device_of(const Memory *memory)
+{
+    return memory->device ? memory->device : memory->runtime->device;
+}
+
+static void add_bytes(Memory *memory, MemorySpace space, double bytes)
+{
+    *(space == IN_DEVICE ? &memory->held.device : &memory->held.host) += bytes;
+}
+
+static Status allocate(Memory *memory, MemorySpace space, double bytes, void **pointer)
+{
+    *pointer = NULL;
+    if (bytes >= 0x1p63) {
+        return host_exhausted(bytes);
+    }
+    int64_t size = (int64_t)bytes;
+    TRY(RESERVE(memory->arrays, memory->array_capacity, memory->array_count + 1));
+    TRY(space == IN_DEVICE   ? device_allocate(device_of(memory), size, pointer)
+        : space == IN_PINNED ? device_allocate_pinned(device_of(memory), size, pointer)
+        : space == IN_HOST   ? host_allocate(size, 1, pointer)
+                             : host_allocate_large(size, 1, pointer));
+    memory->arrays[memory->array_count++] = (HeldArray){space, *pointer, bytes};
+    add_bytes(memory, space, bytes);
     return OK;
 }
 
-void memory_take(Memory *memory, double count, size_t item_bytes, void *pointer)
+/* The last array takes its place in the list. */
+static void release(Memory *memory, HeldArray *array)
+{
+    if (array->space == IN_DEVICE) {
+        device_release(device_of(memory), array->data);
+    } else if (array->space == IN_PINNED) {
+        device_release_pinned(device_of(memory), array->data);
+    } else {
+        free(array->data);
+    }
+    add_bytes(memory, array->space, -array->bytes);
+    *array = memory->arrays[--memory->array_count];
+}
+
+/* The memory must hold it. */
+static HeldArray *find(const Memory *memory, const void *data)
+{
+    HeldArray *array = memory->arrays;
+    while (array->data != data) {
+        array++;
+    }
+    return array;
+}
+
+void memory_take_in(Memory *memory, MemorySpace space, double count, size_t item_bytes,
+                    void *pointer)
 {
     double bytes = count * (double)item_bytes;
-    if (!memory->runtime) {
-        memory->bytes += bytes;
+    if (is_counter(memory)) {
+        add_bytes(memory, space, bytes);
     } else if (!memory->status) {
-        memory->status = allocate(memory, memory->held_count, bytes, pointer);
+        memory->status = allocate(memory, space, bytes, pointer);
     }
 }
 
 void memory_take_zeroed(Memory *memory, double count, size_t item_bytes, void *pointer)
 {
     memory_take(memory, count, item_bytes, pointer);
-    if (memory->runtime && !memory->status) {
+    if (!is_counter(memory) && !memory->status) {
         memory->status = stream_zero(memory->runtime->compute, *(void **)pointer,
                                      (int64_t)(count * (double)item_bytes));
     }
@@ -41,23 +94,34 @@ static Status grow(Memory *memory, double bytes, Buffer *buffer)
 {
     Runtime *runtime = memory->runtime;
     TRY(runtime_synchronize(runtime));
-    int64_t place = 0;
-    while (place < memory->held_count && memory->held[place] != buffer->data) {
-        place++;
+    if (buffer->data) {
+        release(memory, find(memory, buffer->data));
     }
-    device_release(runtime->device, buffer->data);
     buffer->bytes = (int64_t)with_headroom(bytes, runtime->world->size);
-    return allocate(memory, place, (double)buffer->bytes, &buffer->data);
+    return allocate(memory, IN_DEVICE, (double)buffer->bytes, &buffer->data);
 }
 
 void memory_reserve(Memory *memory, double count, size_t item_bytes, Buffer *buffer)
 {
     double bytes = count * (double)item_bytes;
-    if (!memory->runtime) {
-        memory->bytes += with_headroom(bytes, memory->ranks);
+    if (is_counter(memory)) {
+        add_bytes(memory, IN_DEVICE, with_headroom(bytes, memory->ranks));
     } else if (!memory->status && (!buffer->data || bytes > (double)buffer->bytes)) {
         memory->status = grow(memory, bytes, buffer);
     }
+}
+
+Status memory_extend(Memory *memory, int64_t bytes, void *pointer)
+{
+    HeldArray *array = find(memory, *(void **)pointer);
+    void *longer = realloc(array->data, (size_t)bytes);
+    if (!longer) {
+        return host_exhausted((double)bytes);
+    }
+    add_bytes(memory, array->space, (double)bytes - array->bytes);
+    *array = (HeldArray){array->space, longer, (double)bytes};
+    *(void **)pointer = longer;
+    return OK;
 }
 
 Status memory_check(Memory *memory)
@@ -69,10 +133,22 @@ Status memory_check(Memory *memory)
 
 void memory_release(Memory *memory)
 {
-    for (int64_t h = 0; h < memory->held_count; h++) {
-        device_release(memory->runtime->device, memory->held[h]);
+    while (memory->array_count > 0) {
+        release(memory, memory->arrays);
     }
-    free(memory->held);
+    memory_abandon(memory);
+}
+
+void memory_abandon(Memory *memory)
+{
+    free(memory->arrays);
     status_free(memory->status);
-    *memory = (Memory){.runtime = memory->runtime};
+    *memory = (Memory){.runtime = memory->runtime, .device = memory->device};
+}
+
+void memory_count_stage(Memory *counter, const Memory *stage)
+{
+    Footprint peak = memory_peak(stage);
+    counter->stage.device = fmax(counter->stage.device, peak.device);
+    counter->stage.host = fmax(counter->stage.host, peak.host);
 }

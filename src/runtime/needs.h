@@ -2,6 +2,7 @@
 #pragma once
 
 #include "comm/slabs.h"
+#include "runtime/memory.h"
 
 enum { REMARK_BYTES = 160 };
 
@@ -10,8 +11,7 @@ typedef struct {
     Slabs slabs;
     const char *elements; /* what the slabs are of, such as "bodies" */
     int grid_columns;     /* ranks that share each slab */
-    double device_bytes;  /* on the fullest rank */
-    double host_bytes;
+    Memory memory;        /* a counter, of the fullest rank */
     double thread_bytes; /* of address space that a library maps for each thread, and hardly uses */
     double output_bytes; /* in all; NaN if only the run can tell */
     double checkpoint_bytes;   /* of one */

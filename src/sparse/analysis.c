@@ -4,25 +4,25 @@
 
 #include <stdlib.h>
 
-Status analysis_column_sizes(const MatrixAnalysis *matrix, const double *weights, double **sizes)
+Status analysis_column_sizes(const MatrixAnalysis *matrix, const double *weights, double *sizes)
 {
     const CsrMatrix *csr = matrix->csr;
-    TRY(host_halo_allocate(&matrix->halo, sizes));
     for (int64_t i = 0; i < csr->rows.count; i++) {
         double weight = weights ? weights[i] : 1 / csr_row_size(csr, i);
         for (int64_t e = csr->starts[i]; e < csr->starts[i + 1]; e++) {
-            double *size = *sizes + host_halo_index(&matrix->halo, csr->columns[e]);
+            double *size = sizes + host_halo_index(&matrix->halo, csr->columns[e]);
             double entry = fabs(weight * csr->values[e]);
             *size = entry > *size ? entry : *size;
         }
     }
-    return host_halo_reduce_max(&matrix->halo, *sizes);
+    return host_halo_reduce_max(&matrix->halo, sizes);
 }
 
 static Status find_column_spread(MatrixAnalysis *matrix)
 {
     double *sizes = NULL;
-    Status status = analysis_column_sizes(matrix, NULL, &sizes);
+    Status status = host_halo_allocate(&matrix->halo, &sizes);
+    status = status ? status : analysis_column_sizes(matrix, NULL, sizes);
     for (int64_t j = 0; !status && j < matrix->csr->rows.count; j++) {
         matrix->column_spread = fmax(matrix->column_spread, sizes[j] > 0 ? 1 / sizes[j] : 1);
     }

@@ -32,5 +32,5 @@ static inline bool analysis_needs_equilibration(const MatrixAnalysis *matrix)
 }
 
 /* The largest magnitude in each own column of W A, for row weights W, with room for the ghosts.
- * NULL weights divide each row by its size. Free `sizes` afterwards, also if this fails. */
-Status analysis_column_sizes(const MatrixAnalysis *matrix, const double *weights, double **sizes);
+ * NULL weights divide each row by its size. `sizes` starts zeroed. */
+Status analysis_column_sizes(const MatrixAnalysis *matrix, const double *weights, double *sizes);

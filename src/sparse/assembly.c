@@ -3,14 +3,38 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+/* Room for an eighth more than a rank's share seldom has to grow. */
+static double with_headroom(double entries)
+{
+    return 1.125 * entries;
+}
+
+void assembly_count_memory(Memory *counter, double nonzeros)
+{
+    Memory stage = memory_counter(counter->ranks);
+    items_by_rank_count_memory(&stage, with_headroom(nonzeros), nonzeros, sizeof(MatrixEntry));
+    memory_count_stage(counter, &stage);
+}
+
 Status assembly_begin(World *world, CsrMatrix *csr, int64_t expected, bool fills,
                       Assembly *assembly)
 {
-    /* Room for an eighth more than an even share seldom has to grow. */
-    *assembly = (Assembly){csr, fills, .capacity = fills ? expected / world->size / 8 * 9 : 0};
+    *assembly = (Assembly){
+        csr, fills, .capacity = fills ? (int64_t)with_headroom((double)expected / world->size) : 0};
     TRY(csr_begin_count(world, csr));
-    return world_agree(
-        world, host_allocate_large(assembly->capacity, sizeof(MatrixEntry), &assembly->held.items));
+    Status status =
+        items_by_rank_create(world->size, assembly->capacity, sizeof(MatrixEntry), &assembly->held);
+    assembly->held.total = 0;
+    return world_agree(world, status);
+}
+
+Status assembly_grow(Assembly *assembly)
+{
+    ItemsByRank *held = &assembly->held;
+    int64_t capacity = size_max(1, 2 * assembly->capacity);
+    TRY(memory_extend(&held->memory, BYTES_OF(MatrixEntry, capacity), &held->items));
+    assembly->capacity = capacity;
+    return OK;
 }
 
 void assembly_free(Assembly *assembly)
@@ -24,19 +48,20 @@ Status assembly_not_finite(MatrixEntry entry)
                      entry.row + 1, entry.column + 1, entry.value);
 }
 
-static void sort_by_owner(Slabs slabs, const int *owners, ItemsByRank *held, MatrixEntry *sorted,
-                          int64_t *next)
+static void sort_by_owner(Slabs slabs, const int *owners, const ItemsByRank *held,
+                          ItemsByRank *sorted, int64_t *next)
 {
     const MatrixEntry *entries = held->items;
+    MatrixEntry *targets = sorted->items;
     int32_t tile = (int32_t)slabs.tile;
     for (int64_t e = 0; e < held->total; e++) {
-        held->counts[owners[entries[e].row / tile]]++;
+        sorted->counts[owners[entries[e].row / tile]]++;
     }
     for (int rank = 1; rank < slabs.ranks; rank++) {
-        next[rank] = next[rank - 1] + held->counts[rank - 1];
+        next[rank] = next[rank - 1] + sorted->counts[rank - 1];
     }
     for (int64_t e = 0; e < held->total; e++) {
-        sorted[next[owners[entries[e].row / tile]]++] = entries[e];
+        targets[next[owners[entries[e].row / tile]]++] = entries[e];
     }
 }
 
@@ -44,11 +69,10 @@ static Status group_by_owner(Slabs slabs, ItemsByRank *held)
 {
     int *owners = NULL;
     int64_t *next = NULL;
-    MatrixEntry *sorted = NULL;
-    Status status = ALLOCATE(held->counts, slabs.ranks);
+    ItemsByRank sorted;
+    Status status = items_by_rank_create(slabs.ranks, held->total, sizeof(MatrixEntry), &sorted);
     status = status ? status : ALLOCATE(owners, slabs_tile_count(slabs));
     status = status ? status : ALLOCATE(next, slabs.ranks);
-    status = status ? status : host_allocate_large(held->total, sizeof *sorted, &sorted);
     for (int rank = 0; !status && rank < slabs.ranks; rank++) {
         Range tiles = slabs_tiles(slabs, rank);
         for (int64_t tile = tiles.first; tile < range_end(tiles); tile++) {
@@ -56,10 +80,10 @@ static Status group_by_owner(Slabs slabs, ItemsByRank *held)
         }
     }
     if (!status) {
-        sort_by_owner(slabs, owners, held, sorted, next);
-        free(held->items);
-        held->items = sorted;
+        sort_by_owner(slabs, owners, held, &sorted, next);
     }
+    items_by_rank_free(held);
+    *held = sorted;
     free(owners);
     free(next);
     return status;
@@ -177,7 +201,7 @@ Status assembly_finish(World *world, Assembly *assembly, const char *name)
     }
     if (world->size > 1) {
         TRY(world_agree(world, group_by_owner(csr->row_layout, &assembly->held)));
-        TRY(all_to_all_items(world, sizeof(MatrixEntry), &assembly->held));
+        TRY(items_by_rank_swap(world, sizeof(MatrixEntry), &assembly->held));
     }
     TRY(world_agree(world, status_at(make_rows(&assembly->held, csr), "%s", name)));
     return recount(world, csr);

@@ -5,11 +5,8 @@
  * matrix does not depend on who added what. */
 #pragma once
 
-#include "comm/all_to_all.h"
+#include "runtime/items_by_rank.h"
 #include "sparse/csr.h"
-
-/* The most host memory that assembly takes for each nonzero. */
-enum { ASSEMBLY_NONZERO_BYTES = 48 };
 
 typedef struct {
     CsrMatrix *csr;
@@ -24,6 +21,12 @@ Status assembly_begin(World *world, CsrMatrix *csr, int64_t expected, bool fills
                       Assembly *assembly);
 void assembly_free(Assembly *assembly);
 
+/* The entries on their way, as a stage. */
+void assembly_count_memory(Memory *counter, double nonzeros);
+
+/* Doubles the room for entries. */
+Status assembly_grow(Assembly *assembly);
+
 /* The failure for an entry that is not finite. */
 __attribute__((returns_nonnull)) Status assembly_not_finite(MatrixEntry entry);
 
@@ -37,9 +40,7 @@ static inline Status assembly_add(Assembly *assembly, MatrixEntry entry)
     }
     csr->nonzeros_before[entry.row / (int32_t)csr->row_layout.tile + 1] += entry.value != 0;
     if (entry.value != 0 && assembly->fills) {
-        if (held->total == assembly->capacity) {
-            TRY(host_reserve(held->total + 1, sizeof entry, &assembly->capacity, &held->items));
-        }
+        TRY(held->total < assembly->capacity ? OK : assembly_grow(assembly));
         ((MatrixEntry *)held->items)[held->total++] = entry;
     }
     return OK;

@@ -24,9 +24,7 @@ void csr_set_shape(CsrMatrix *csr, int64_t rows, int64_t columns, int ranks)
 
 void csr_drop_rows(CsrMatrix *csr)
 {
-    free(csr->starts);
-    free(csr->columns);
-    free(csr->values);
+    memory_release(&csr->memory);
     csr->starts = csr->columns = NULL;
     csr->values = NULL;
 }
@@ -63,18 +61,19 @@ void csr_sum_rows(const CsrMatrix *csr, double *sums)
     }
 }
 
-SlabSize csr_largest_slab(Slabs row_layout, double nonzeros)
+SlabSize csr_largest_slab(Slabs row_layout, double nonzeros, int64_t bandwidth)
 {
     Slabs even = {row_layout.elements, row_layout.tile, row_layout.ranks, NULL};
-    SlabSize size = {slabs_elements(even, 0).count, even.tile, 0};
+    SlabSize size = {.rows = slabs_elements(even, 0).count, .tile_rows = even.tile};
     if (!row_layout.work_before) {
         size.nonzeros = nonzeros * (double)size.rows / (double)even.elements;
-        return size;
     }
-    for (int rank = 0; rank < row_layout.ranks; rank++) {
+    for (int rank = 0; row_layout.work_before && rank < row_layout.ranks; rank++) {
         size.rows = size_max(size.rows, slabs_elements(row_layout, rank).count);
         size.nonzeros = fmax(size.nonzeros, (double)slabs_work(row_layout, rank).count);
     }
+    int64_t in_band = size_min(2, even.ranks - 1) * bandwidth;
+    size.ghosts = size_min(size_min(in_band, even.elements - size.rows), (int64_t)size.nonzeros);
     return size;
 }
 
@@ -128,9 +127,20 @@ Status csr_partition_by_gather(World *world, CsrMatrix *csr)
     return OK;
 }
 
+static void take_rows(Memory *memory, int64_t rows, double nonzeros, CsrMatrix *csr)
+{
+    MEMORY_TAKE_IN(memory, IN_HUGE_PAGES, csr->starts, rows + 1);
+    MEMORY_TAKE_IN(memory, IN_HUGE_PAGES, csr->columns, nonzeros);
+    MEMORY_TAKE_IN(memory, IN_HUGE_PAGES, csr->values, nonzeros);
+}
+
+void csr_count_memory(Memory *counter, SlabSize size)
+{
+    take_rows(counter, size.rows, size.nonzeros, &(CsrMatrix){0});
+}
+
 Status csr_allocate(CsrMatrix *csr)
 {
-    TRY(host_allocate_large(csr->rows.count + 1, sizeof(int64_t), &csr->starts));
-    TRY(host_allocate_large(csr->entries.count, sizeof(int64_t), &csr->columns));
-    return host_allocate_large(csr->entries.count, sizeof(double), &csr->values);
+    take_rows(&csr->memory, csr->rows.count, (double)csr->entries.count, csr);
+    return memory_check(&csr->memory);
 }

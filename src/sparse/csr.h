@@ -11,6 +11,7 @@
 #include "base/host.h"
 #include "comm/slabs.h"
 #include "comm/world.h"
+#include "runtime/memory.h"
 
 #include <math.h>
 
@@ -37,6 +38,7 @@ typedef struct {
     int64_t *starts;   /* of each row's entries, and their end */
     int64_t *columns;  /* ascending in each row, with no repeat */
     double *values;
+    Memory memory; /* of these three */
 } CsrMatrix;
 
 /* Each side is at most 2^30. A square matrix's column layout follows its row layout. Any other
@@ -79,21 +81,19 @@ static inline int csr_threads(const CsrMatrix *csr)
     return host_threads_for(csr->entries.count, csr->threads);
 }
 
-/* On the host, or in a checkpoint. */
-static inline double csr_bytes(double rows, double nonzeros)
-{
-    return rows * sizeof(int64_t) + nonzeros * (sizeof(int64_t) + sizeof(double));
-}
-
 /* What a rank's memory depends on. */
 typedef struct {
     int64_t rows;
     int64_t tile_rows;
     double nonzeros;
+    int64_t ghosts; /* it is taken to send as many elements as it receives */
 } SlabSize;
 
-/* The most of any rank, once the nonzeros are counted; until then an even share of `nonzeros`. */
-SlabSize csr_largest_slab(Slabs row_layout, double nonzeros);
+/* The most of any rank, once the nonzeros are counted; until then an even share of `nonzeros`. The
+ * ghosts are all the columns that a square matrix of this bandwidth could need. */
+SlabSize csr_largest_slab(Slabs row_layout, double nonzeros, int64_t bandwidth);
+
+void csr_count_memory(Memory *counter, SlabSize size);
 
 /* The rest is for code that makes a matrix. After csr_begin_count, each rank adds the nonzeros that
  * it knows of in tile t to nonzeros_before[t + 1]. One of the next two then fixes the layouts: the
@@ -113,6 +113,7 @@ Status csr_allocate(CsrMatrix *csr);
 static inline CsrMatrix csr_on_ranks(const CsrMatrix *csr, int ranks)
 {
     CsrMatrix other = *csr;
+    other.memory = (Memory){0};
     other.row_layout.ranks = other.column_layout.ranks = ranks;
     return other;
 }

@@ -2,8 +2,6 @@
  * array, and a prefix sum of those counts tells the second where to write it. */
 #include "sparse/device_rows.h"
 
-#include <stdlib.h>
-
 _Static_assert(TILE_ROW_LIMIT *SHORT_ROW <= UINT16_MAX, "the ends of rows have 16 bits");
 
 enum { ALIGNMENT = 256 };
@@ -24,6 +22,8 @@ typedef struct {
     Counts *before;                    /* for each tile, the counts of all earlier ones */
     int64_t first_sum[SEGMENT_LEVELS]; /* among the extras */
     DeviceRows *result;
+    Memory scratch; /* of `before` and `image` */
+    char *image;
 } Builder;
 
 /* What a row adds up: a range of the CSR entries, or of the segment sums among the extras. */
@@ -179,37 +179,46 @@ static void place(const Builder *builder, char *base)
     }
 }
 
-static void take_storage(Memory *memory, const Builder *builder)
+static void take_storage(Memory *memory, Builder *builder)
 {
     place(builder, NULL);
     MEMORY_TAKE(memory, builder->result->storage, builder->result->bytes);
+    MEMORY_TAKE_IN(&builder->scratch, IN_HUGE_PAGES, builder->image, builder->result->bytes);
+}
+
+static void take_counts(Builder *builder)
+{
+    MEMORY_TAKE_IN(&builder->scratch, IN_HOST, builder->before,
+                   tiles_count(builder->result->rows.tiles));
 }
 
 void device_rows_count_memory(Memory *counter, SlabSize size)
 {
     DeviceRows result = {.rows.count = tiles_count((Tiles){size.rows, size.tile_rows}),
                          .rows.tiles = {size.rows, size.tile_rows},
-                         .rows.entries.count = (int64_t)size.nonzeros};
-    take_storage(counter, &(Builder){.result = &result});
+                         .rows.entries.count = (int64_t)size.nonzeros,
+                         .extra_count = size.ghosts};
+    Builder builder = {.result = &result, .scratch = memory_counter(counter->ranks)};
+    take_counts(&builder);
+    take_storage(counter, &builder);
+    memory_count_stage(counter, &builder.scratch);
 }
 
 /* Writes the arrays into an image on the host, and copies that to the device. */
 static Status build(Memory *memory, Builder *builder)
 {
     DeviceRows *result = builder->result;
-    TRY(ALLOCATE(builder->before, tiles_count(result->rows.tiles)));
+    take_counts(builder);
+    TRY(memory_check(&builder->scratch));
     count_tiles(builder);
     take_storage(memory, builder);
     TRY(memory_check(memory));
+    TRY(memory_check(&builder->scratch));
 
-    char *image;
-    TRY(host_allocate_large((int64_t)result->bytes, 1, &image));
-    place(builder, image);
+    place(builder, builder->image);
     write_tiles(builder);
     place(builder, result->storage);
-    Status status = runtime_copy(memory->runtime, result->storage, image, (int64_t)result->bytes);
-    free(image);
-    return status;
+    return runtime_copy(memory->runtime, result->storage, builder->image, (int64_t)result->bytes);
 }
 
 Status device_rows_create(Memory *memory, const CsrMatrix *csr, const GhostColumns *ghosts,
@@ -218,6 +227,6 @@ Status device_rows_create(Memory *memory, const CsrMatrix *csr, const GhostColum
     *result = (DeviceRows){.rows.tiles = {csr->rows.count, csr->row_layout.tile}};
     Builder builder = {csr, ghosts, kind, .result = result};
     Status status = build(memory, &builder);
-    free(builder.before);
+    memory_release(&builder.scratch);
     return status;
 }

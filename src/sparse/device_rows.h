@@ -30,5 +30,5 @@ typedef struct {
 Status device_rows_create(Memory *memory, const CsrMatrix *csr, const GhostColumns *ghosts,
                           RowKind kind, DeviceRows *result);
 
-/* Counts the storage of a slab whose rows are all short, and all of one kind. */
+/* For a slab whose rows are all short, and all of one kind. Its image on the host is a stage. */
 void device_rows_count_memory(Memory *counter, SlabSize size);

@@ -48,7 +48,7 @@ static int64_t poisson_count(const RowGenerator *generator, int64_t row)
 
 RowGenerator generator_poisson(int64_t x, int64_t y, int64_t z)
 {
-    return (RowGenerator){{x, y, z}, 0, poisson_row, poisson_count};
+    return (RowGenerator){{x, y, z}, 0, poisson_row, poisson_count, z > 1 ? x * y : y > 1 ? x : 1};
 }
 
 bool generator_is_poisson(const RowGenerator *generator)
@@ -68,7 +68,7 @@ static int64_t random_row(const RowGenerator *generator, int64_t row, int64_t *c
 
 RowGenerator generator_random(int64_t columns, uint64_t key)
 {
-    return (RowGenerator){{columns}, key, random_row, NULL};
+    return (RowGenerator){{columns}, key, random_row, NULL, columns};
 }
 
 static int64_t count_nonzeros(const RowGenerator *generator, Range rows)

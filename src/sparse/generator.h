@@ -16,6 +16,8 @@ struct RowGenerator {
 
     /* The entries of the rows before this one, where a formula gives them; else NULL. */
     int64_t (*count_before)(const RowGenerator *generator, int64_t row);
+
+    int64_t bandwidth; /* no entry is farther from the diagonal */
 };
 
 enum { POISSON_STENCIL_POINTS = 7 };

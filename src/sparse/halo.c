@@ -2,15 +2,26 @@
 
 #include "kernels/sparse/table.h"
 
-Status halo_create(Runtime *runtime, const HostHalo *plan, double *ghosts, Halo *halo)
+static void take_arrays(Memory *memory, SparseGather *gather)
 {
+    MEMORY_TAKE(memory, gather->indices, gather->count);
+    MEMORY_TAKE(memory, gather->packed, gather->count);
+}
+
+void halo_count_memory(Memory *counter, int64_t sent)
+{
+    take_arrays(counter, &(SparseGather){.count = sent});
+}
+
+Status halo_create(Memory *memory, const HostHalo *plan, double *ghosts, Halo *halo)
+{
+    Runtime *runtime = memory->runtime;
     AllToAll from_owners = all_to_all_reversed(&plan->to_owners);
     SparseGather *gather = &halo->gather;
-    *halo = (Halo){.memory.runtime = runtime,
+    *halo = (Halo){.runtime = runtime,
                    .gather = {.length = plan->own_columns.count, .count = from_owners.sends.items}};
-    MEMORY_TAKE(&halo->memory, gather->indices, gather->count);
-    MEMORY_TAKE(&halo->memory, gather->packed, gather->count);
-    TRY(memory_check(&halo->memory));
+    take_arrays(memory, gather);
+    TRY(memory_check(memory));
     TRY(runtime_copy(runtime, gather->indices, plan->requested, BYTES_OF(int32_t, gather->count)));
     AllToAllArray array = {&from_owners, sizeof(double), gather->packed, ghosts};
     return all_to_all_exchange(runtime->comm, "halo", &array, 1, &halo->exchange);
@@ -19,12 +30,11 @@ Status halo_create(Runtime *runtime, const HostHalo *plan, double *ghosts, Halo 
 void halo_destroy(Halo *halo)
 {
     exchange_destroy(halo->exchange);
-    memory_release(&halo->memory);
 }
 
 Status halo_begin(Halo *halo, const double *vector)
 {
-    Stream *compute = halo->memory.runtime->compute;
+    Stream *compute = halo->runtime->compute;
     halo->gather.vector = vector;
     if (halo->gather.count > 0) {
         TRY_COMPUTE(compute, "pack",
@@ -35,5 +45,5 @@ Status halo_begin(Halo *halo, const double *vector)
 
 Status halo_end(Halo *halo)
 {
-    return exchange_end(halo->exchange, halo->memory.runtime->compute);
+    return exchange_end(halo->exchange, halo->runtime->compute);
 }

@@ -7,15 +7,18 @@
 
 /* Start it zeroed. */
 typedef struct {
-    Memory memory;
+    Runtime *runtime;
     SparseGather gather;
     Exchange *exchange;
 } Halo;
 
 /* Not collective. The ghosts will arrive in `ghosts`, on the device. The plan may be freed once
  * this returns. Call halo_destroy afterwards, also if this fails. */
-Status halo_create(Runtime *runtime, const HostHalo *plan, double *ghosts, Halo *halo);
+Status halo_create(Memory *memory, const HostHalo *plan, double *ghosts, Halo *halo);
 void halo_destroy(Halo *halo);
+
+/* For a rank that sends this many elements. */
+void halo_count_memory(Memory *counter, int64_t sent);
 
 /* Collective, and ordered on the compute stream as exchange_begin and exchange_end are. */
 Status halo_begin(Halo *halo, const double *vector);

@@ -26,13 +26,21 @@ static const Preconditioner *preconditioner_for(const KrylovSettings *settings,
 }
 
 KrylovPlan linear_solver_plan(const KrylovSettings *settings, Slabs row_layout, double nonzeros,
-                              bool is_poisson)
+                              const RowGenerator *generator)
 {
-    return (KrylovPlan){.slab = csr_largest_slab(row_layout, nonzeros),
-                        .method = KRYLOV_METHODS[method_for(settings, is_poisson)],
-                        .restart = restart_for(settings, row_layout),
-                        .preconditioner = preconditioner_for(settings, false),
-                        .has_weights = !is_poisson};
+    bool is_poisson = generator && generator_is_poisson(generator);
+    return (KrylovPlan){
+        .slab = csr_largest_slab(row_layout, nonzeros, generator ? generator->bandwidth : 0),
+        .method = KRYLOV_METHODS[method_for(settings, is_poisson)],
+        .restart = restart_for(settings, row_layout),
+        .preconditioner = preconditioner_for(settings, false),
+        .has_weights = !is_poisson};
+}
+
+void linear_solver_count_memory(Memory *counter, KrylovPlan plan)
+{
+    krylov_count_memory(counter, plan);
+    residuals_count_memory(counter, plan.slab, !plan.has_weights);
 }
 
 static void log_choices(const LinearSolver *solver, const Preconditioner *preconditioner)

@@ -9,6 +9,7 @@
  * call that returns a Status is collective. */
 #pragma once
 
+#include "sparse/generator.h"
 #include "sparse/krylov/convergence.h"
 
 /* Start it zeroed. It must not move. */
@@ -38,6 +39,8 @@ Status linear_solver_check(const LinearSolver *solver);
 Status linear_solver_begin(LinearSolver *solver, const double *b, const double *guess);
 
 /* What a solver will take, before the matrix is analysed. Where `auto` could go either way, it
- * assumes the choice that needs more. */
+ * assumes the choice that needs more. Without a generator the halo is not known, and is left out.
+ */
 KrylovPlan linear_solver_plan(const KrylovSettings *settings, Slabs row_layout, double nonzeros,
-                              bool is_poisson);
+                              const RowGenerator *generator);
+void linear_solver_count_memory(Memory *counter, KrylovPlan plan);

@@ -8,7 +8,7 @@ static Status upload(Runtime *runtime, const CsrMatrix *csr, const HostHalo *pla
     for (RowKind kind = INTERIOR; kind < ROW_KINDS; kind++) {
         TRY(device_rows_create(&spmv->memory, csr, &plan->ghosts, kind, &spmv->by_kind[kind]));
     }
-    return halo_create(runtime, plan, spmv->by_kind[BOUNDARY].extras, &spmv->halo);
+    return halo_create(&spmv->memory, plan, spmv->by_kind[BOUNDARY].extras, &spmv->halo);
 }
 
 Status spmv_create_planned(Runtime *runtime, const CsrMatrix *csr, const HostHalo *plan, Spmv *spmv)
@@ -69,17 +69,5 @@ Status spmv_multiply(Spmv *spmv, const double *x, const int64_t *halt, SparseTar
 void spmv_count_memory(Memory *counter, SlabSize size)
 {
     device_rows_count_memory(counter, size);
-}
-
-double spmv_host_bytes(SlabSize size)
-{
-    Memory image = memory_counter(1);
-    device_rows_count_memory(&image, size);
-    return csr_bytes((double)size.rows, size.nonzeros) + image.bytes;
-}
-
-int64_t spmv_held_bytes(const Spmv *spmv)
-{
-    return (int64_t)(spmv->by_kind[INTERIOR].bytes + spmv->by_kind[BOUNDARY].bytes) +
-           spmv->halo.gather.count * (int64_t)(sizeof(int32_t) + sizeof(double));
+    halo_count_memory(counter, size.ghosts);
 }

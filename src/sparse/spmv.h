@@ -26,11 +26,5 @@ Status spmv_create_planned(Runtime *runtime, const CsrMatrix *csr, const HostHal
  * The kernels do nothing if `*halt`, on the device, is not zero when they run. */
 Status spmv_multiply(Spmv *spmv, const double *x, const int64_t *halt, SparseTarget target);
 
-/* Before the rows are known: about what spmv_create takes on the device, without the halo. */
+/* Before the rows are known: about what spmv_create takes. */
 void spmv_count_memory(Memory *counter, SlabSize size);
-
-/* The most on the host during spmv_create: the CSR matrix, and the image of its copy. */
-double spmv_host_bytes(SlabSize size);
-
-/* What it does take on the device, with the halo. */
-int64_t spmv_held_bytes(const Spmv *spmv);

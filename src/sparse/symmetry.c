@@ -1,5 +1,7 @@
 #include "sparse/symmetry.h"
 
+#include "runtime/items_by_rank.h"
+
 #include <stdlib.h>
 
 static const double DOUBLE_ROUNDING = 1e-13;
@@ -75,18 +77,22 @@ static Status pack_entries(Check *check, int32_t **owners, int64_t **next)
     int ranks = halo->world->size;
     TRY(ALLOCATE(*owners, halo->ghosts.count));
     TRY(ALLOCATE(*next, ranks));
-    TRY(ALLOCATE(sent->counts, ranks));
     const PeerList *peers = &halo->to_owners.sends;
     for (const Peer *peer = peers->peers; peer < peers->peers + peers->count; peer++) {
         for (int64_t ghost = peer->items.first; ghost < range_end(peer->items); ghost++) {
             (*owners)[ghost] = peer->rank;
         }
     }
-    sort_by_owner(check, *owners, sent->counts, NULL);
-    for (int rank = 0; rank < ranks; sent->total += sent->counts[rank++]) {
-        (*next)[rank] = sent->total;
+    sort_by_owner(check, *owners, *next, NULL);
+    int64_t total = 0;
+    for (int rank = 0; rank < ranks; rank++) {
+        total += (*next)[rank];
     }
-    TRY(host_allocate(sent->total, sizeof(MatrixEntry), &sent->items));
+    TRY(items_by_rank_create(ranks, total, sizeof(MatrixEntry), sent));
+    for (int rank = 0; rank < ranks; rank++) {
+        sent->counts[rank] = (*next)[rank];
+        (*next)[rank] = rank > 0 ? (*next)[rank - 1] + sent->counts[rank - 1] : 0;
+    }
     sort_by_owner(check, *owners, *next, sent->items);
     return OK;
 }
@@ -100,7 +106,7 @@ static Status check_across_ranks(Check *check, int64_t *holds)
     free(owners);
     free(next);
     TRY(status);
-    TRY(all_to_all_items(world, sizeof(MatrixEntry), &check->sent));
+    TRY(items_by_rank_swap(world, sizeof(MatrixEntry), &check->sent));
     for (int64_t k = 0; *holds && k < check->sent.total; k++) {
         *holds = has_mirror(check, ((const MatrixEntry *)check->sent.items)[k]);
     }

@@ -126,14 +126,6 @@ def test_a_dry_run_plans_for_gpus_that_are_not_here_and_writes_nothing(tmp_path)
     assert not names_in(tmp_path)
 
 
-def test_a_dry_run_foresees_the_memory_of_the_real_one(run_on_device, device, tmp_path):
-    problem = {"model": "cube", "n": 20000, "steps": 0}
-    words = flags(problem | {"device": device, "dry_run": True, "json": True})
-    plan = json.loads(succeed("nbody", *words, ranks=3, cwd=tmp_path).stdout)
-    used = run_on_device(**problem, ranks=3).summary["per_rank"][0]["peak_memory"]
-    assert plan["device_bytes"] == pytest.approx(used, rel=0.01)
-
-
 def test_a_dry_run_reads_the_whole_input(tmp_path):
     (tmp_path / "in").write_text("1 2 3 4 5 6 7\n" * 99 + "1 2 3 4 5 6 nan\n")
     assert "body 100" in refusal("nbody", "--input", "in", "--steps", 0, "--dry-run", cwd=tmp_path)

@@ -39,9 +39,11 @@ static void print_values(const double *values, int64_t count, FILE *out)
 static Status read_bodies(World *world, const char *path, const BodyReading *reading, FILE *out)
 {
     BodyFile file;
-    Bodies bodies = {0};
+    Memory memory = {0};
+    Bodies bodies;
     Status status = body_file_open(world, path, reading, &file);
-    status = status ? status : bodies_allocate(own_rows(world, file.header.count), &bodies);
+    bodies_take(&memory, status ? (Range){0} : own_rows(world, file.header.count), &bodies);
+    status = status_first(status, memory_check(&memory));
     status = status ? status : body_file_read(world, &file, &bodies);
     if (!status) {
         const BodyHeader *header = &file.header;
@@ -53,7 +55,7 @@ static Status read_bodies(World *world, const char *path, const BodyReading *rea
         print_values(&bodies.position[3 * i], 3, out);
         print_values(&bodies.velocity[3 * i], 3, out);
     }
-    bodies_free(&bodies);
+    memory_release(&memory);
     body_file_close(&file);
     return status;
 }

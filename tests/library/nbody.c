@@ -64,7 +64,8 @@ static double velocity_error(double turning, const Bodies *bodies)
  * is for arrays of no elements, which take one byte each. */
 static Status check_plan(const Runtime *runtime, SystemSpec spec)
 {
-    double planned = system_needs(runtime->device->kind, spec, runtime->world->size).device_bytes;
+    double planned =
+        system_needs(runtime->device->kind, spec, runtime->world->size).memory.held.device;
     double taken = (double)runtime->device->allocated_bytes;
     bool is_exact = spec.gravity.solver->layout == &ARRAY_LAYOUT && runtime->world->rank == 0;
     return is_exact && fabs(taken - planned) > 8

@@ -5,9 +5,7 @@
 #include "nbody/system.h"
 #include "waits.h"
 
-#include <stdlib.h>
-
-static void *start;
+static Stash start;
 
 /* A step that fails half way leaves no state to go on from, and its streams out of order. */
 static Status step(void *context)
@@ -18,7 +16,7 @@ static Status step(void *context)
     Runtime *runtime = system->runtime;
     Status status =
         comm_reduce(runtime->comm, runtime->compute, system->particles.sums->words, 1, REDUCE_MAX);
-    status = status ? status : system_restore(system, start);
+    status = status ? status : system_restore(system, &start);
     wait_to_drop = dropped;
     waits_seen = 0;
     return status ? status : system_step(system, (Step){.dt = 0.3}, false);
@@ -40,6 +38,6 @@ static Status waits_drop_in_system(Runtime *runtime, Gravity gravity)
     System system = {0};
     Status status = runtime_drain(runtime, drop_each(runtime, gravity, &system));
     system_destroy(&system);
-    free(start);
+    memory_release(&start.memory);
     return status;
 }

@@ -37,9 +37,10 @@ Status bench_streams(Bench *bench);
 Status bench_memory(Bench *bench);
 Status bench_kernels(Bench *bench);
 
-/* Not collective. Fails unless `count` elements of `each` bytes fit both on the host and on its
- * GPU. */
-Status bench_check_room(const Bench *bench, int64_t count, const char *elements, size_t each);
+/* Not collective. Fails unless this rank has room for what the counter holds, which is for `count`
+ * elements. */
+Status bench_check_room(const Bench *bench, int64_t count, const char *elements,
+                        const Memory *counter);
 
 /* The run's own device. */
 static inline const Worker *bench_worker(const Bench *bench)

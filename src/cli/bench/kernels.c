@@ -120,11 +120,14 @@ static Status measure_worker(Trial *trial, const Worker *worker, Bodies *all)
     return OK;
 }
 
-static Status measure(Bench *bench, Bodies *all, json_t *rows)
+static Status measure(Bench *bench, Memory *memory, Bodies *all, json_t *rows)
 {
     int64_t count = bench_size(bench, GPU_BODIES, CPU_BODIES);
-    TRY(bench_check_room(bench, count, "bodies", BODY_HOST_BYTES + TEXTBOOK_BODY_BYTES));
-    TRY(bodies_allocate((Range){0, count}, all));
+    Memory counter = memory_counter(1);
+    textbook_count_memory(&counter, bench_worker(bench), PRECISION_SINGLE, count);
+    TRY(bench_check_room(bench, count, "bodies", &counter));
+    bodies_take(memory, (Range){0, count}, all);
+    TRY(memory_check(memory));
     model_make((Model){MODEL_PLUMMER, count, 1}, 1, all);
     const Worker *workers[] = {&bench->cpu, &bench->gpu};
     for (int w = 0; w < COUNT_OF(workers) && workers[w]->device; w++) {
@@ -148,8 +151,9 @@ Status bench_kernels(Bench *bench)
                                      {0}};
     json_t *rows;
     TRY(bench_add_rows(bench, "kernels", &rows));
+    Memory memory = {0};
     Bodies all = {0};
-    Status status = measure(bench, &all, rows);
+    Status status = measure(bench, &memory, &all, rows);
     if (!status && bench->prints) {
         table_print(COLUMNS, rows, 0);
         printf("\n%" PRId64 " bodies; the CPU does at most 2^27 interactions of them.\n"
@@ -161,6 +165,6 @@ Status bench_kernels(Bench *bench)
                bench->gpu.device ? ": on the GPU, shared memory and blocks of 256" : "",
                FLOPS_PER_INTERACTION);
     }
-    bodies_free(&all);
+    memory_release(&memory);
     return status;
 }

@@ -32,8 +32,9 @@ typedef struct {
 static Status choose_sizes(const Bench *bench, Links *links)
 {
     int64_t most = bench_size(bench, 64 << 20, 16 << 20);
-    size_t copies = bench->gpu.device ? 2 : 4; /* both ends, on the host and on the device */
-    TRY(world_agree(bench->runtime->world, bench_check_room(bench, most, "bytes", copies)));
+    Memory counter = memory_counter(1);
+    ping_count_memory(&counter, most);
+    TRY(world_agree(bench->runtime->world, bench_check_room(bench, most, "bytes", &counter)));
     for (int64_t bytes = LEAST_BYTES; links->size_count < SIZE_LIMIT; bytes *= SIZE_FACTOR) {
         double rate;
         bytes = size_min(bytes, most);

@@ -40,9 +40,7 @@ static Needs trial_needs(const void *context, int ranks)
     Needs needs = product_needs(&tiling, PRECISION_DOUBLE, METHOD_EMULATED,
                                 trial->bench->runtime->device->kind);
     if (trial->bench->runtime->world->rank == 0) {
-        double whole = MATRICES * (double)(trial->n * trial->n) * sizeof(double);
-        needs.host_bytes += whole;
-        needs.device_bytes += trial->bench->gpu.device ? whole : 0;
+        plain_count_memory(&needs.memory, trial->bench, PRECISION_DOUBLE, trial->n);
     }
     return needs;
 }

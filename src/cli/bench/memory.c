@@ -5,8 +5,6 @@
 #include "cli/bench/lessons/table.h"
 #include "device/gpu_only.h"
 
-#include <stdlib.h>
-
 enum { DEFAULT_WORDS = 1 << 24, MOST_WORDS = 1 << 28, PAGE_WORDS = 1024 };
 
 typedef enum { PAGEABLE, PINNED, MANAGED, PREFETCHED, KINDS } Kind;
@@ -17,6 +15,7 @@ typedef struct {
     Bench *bench;
     int64_t count;
     int64_t bytes;
+    Memory memory;
     uint32_t *host[KINDS];
     uint32_t *device;
 
@@ -65,7 +64,6 @@ static Status copy_both_ways(void *context)
 
 static Status measure_gpu(Trial *trial, json_t *rows, Measurement *link)
 {
-    TRY(device_allocate(trial->bench->gpu.device, trial->bytes, &trial->device));
     TRY(gpu_allocate_managed(trial->bytes, &trial->host[MANAGED]));
     trial->host[PREFETCHED] = trial->host[MANAGED];
     trial->kind = PINNED;
@@ -108,12 +106,31 @@ static void print(const Trial *trial, const json_t *rows, Measurement link)
     }
 }
 
+static void take_arrays(Memory *memory, Trial *trial)
+{
+    MEMORY_TAKE_IN(memory, IN_HOST, trial->host[PAGEABLE], trial->count);
+    MEMORY_TAKE_IN(memory, IN_PINNED, trial->host[PINNED], trial->count);
+    MEMORY_TAKE(memory, trial->device, trial->bench->gpu.device ? trial->count : 0);
+}
+
+/* Managed memory moves between the host and the GPU, so it needs room on both. */
+static Status check_room(Trial *trial)
+{
+    Memory counter = memory_counter(1);
+    take_arrays(&counter, trial);
+    if (trial->bench->gpu.device) {
+        MEMORY_TAKE_IN(&counter, IN_HOST, trial->host[MANAGED], trial->count);
+        MEMORY_TAKE(&counter, trial->host[MANAGED], trial->count);
+    }
+    return bench_check_room(trial->bench, trial->count, "words", &counter);
+}
+
 static Status measure(Trial *trial, json_t *rows)
 {
     Bench *bench = trial->bench;
-    TRY(bench_check_room(bench, trial->count, "words", sizeof(uint32_t[3])));
-    TRY(ALLOCATE(trial->host[PAGEABLE], trial->count));
-    TRY(device_allocate_pinned(bench->runtime->device, trial->bytes, &trial->host[PINNED]));
+    TRY(check_room(trial));
+    take_arrays(&trial->memory, trial);
+    TRY(memory_check(&trial->memory));
     words_fill(trial->host[PAGEABLE], trial->count);
     TRY(words_stir_on_cpu(
         bench, (Stir){trial->count, 1, trial->host[PAGEABLE], trial->host[PINNED]}, rows));
@@ -138,11 +155,12 @@ Status bench_memory(Bench *bench)
     }
     json_t *rows;
     TRY(bench_add_rows(bench, "memory", &rows));
-    Trial trial = {.bench = bench, .count = count, .bytes = BYTES_OF(uint32_t, count)};
+    Trial trial = {.bench = bench,
+                   .count = count,
+                   .bytes = BYTES_OF(uint32_t, count),
+                   .memory.runtime = bench->runtime};
     Status status = runtime_drain(bench->runtime, measure(&trial, rows));
-    free(trial.host[PAGEABLE]);
-    device_release_pinned(bench->runtime->device, trial.host[PINNED]);
     gpu_release_managed(trial.host[MANAGED]);
-    device_release(bench->runtime->device, trial.device);
+    memory_release(&trial.memory);
     return status;
 }

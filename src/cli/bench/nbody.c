@@ -28,6 +28,7 @@ typedef struct {
     const Worker *worker;
     Case of;
     System system;
+    Memory memory;
     Bodies all; /* for the baseline and the check */
     Measurement time;
     double bytes_per_body;
@@ -46,8 +47,7 @@ static Needs trial_needs(const void *context, int ranks)
 {
     const Trial *trial = context;
     Needs needs = system_needs(trial->runtime->device->kind, spec_of(trial->of), ranks);
-    needs.host_bytes += (double)trial->of.bodies * (BODY_HOST_BYTES + TEXTBOOK_BODY_BYTES);
-    needs.device_bytes += (double)trial->of.bodies * TEXTBOOK_BODY_BYTES;
+    textbook_count_memory(&needs.memory, trial->worker, trial->of.precision, trial->of.bodies);
     return needs;
 }
 
@@ -104,7 +104,8 @@ static Status measure(Trial *trial, double *error)
     World *world = runtime->world;
     System *system = &trial->system;
     TRY(capacity_check(runtime, trial_needs, trial));
-    TRY(world_agree(world, bodies_allocate((Range){0, trial->of.bodies}, &trial->all)));
+    bodies_take(&trial->memory, (Range){0, trial->of.bodies}, &trial->all);
+    TRY(world_agree(world, memory_check(&trial->memory)));
     make_bodies(trial->of, &trial->all);
 
     int64_t bytes_before = runtime->device->allocated_bytes;
@@ -131,7 +132,7 @@ static Status run_case(Bench *bench, Case of, double peak, json_t *rows)
     Status status = runtime_drain(runtime, measure(&trial, &error));
     system_destroy(&trial.system);
     textbook_destroy(&trial.textbook);
-    bodies_free(&trial.all);
+    memory_release(&trial.memory);
     TRY(status);
 
     double rate = (double)of.bodies * (double)of.bodies / trial.time.median;

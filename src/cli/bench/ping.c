@@ -43,6 +43,7 @@ typedef struct {
     RankPair pair;
     int64_t bytes; /* 0 on the ranks that stand by */
     int trips;     /* for each wait of the host */
+    Memory memory;
     unsigned char *host;
     unsigned char *device; /* what leaves, and what comes back */
     Exchange *legs[2];
@@ -53,16 +54,27 @@ static unsigned char byte_at(const Ping *ping, int64_t index)
     return (unsigned char)(1 + (index + ping->pair.from + 7 * (int64_t)ping->pair.to) % 251);
 }
 
+static void take_arrays(Memory *memory, Ping *ping)
+{
+    MEMORY_TAKE_IN(memory, IN_HOST, ping->host, 2 * (double)ping->bytes);
+    MEMORY_TAKE(memory, ping->device, 2 * (double)ping->bytes);
+}
+
+void ping_count_memory(Memory *counter, int64_t bytes)
+{
+    take_arrays(counter, &(Ping){.bytes = bytes});
+}
+
 static Status prepare(Ping *ping)
 {
     Runtime *runtime = ping->runtime;
     int64_t bytes = ping->bytes;
     bool leads = runtime->world->rank == ping->pair.from;
-    TRY(ALLOCATE(ping->host, 2 * bytes));
+    take_arrays(&ping->memory, ping);
+    TRY(memory_check(&ping->memory));
     for (int64_t i = 0; leads && i < bytes; i++) {
         ping->host[i] = byte_at(ping, i);
     }
-    TRY(device_allocate(runtime->device, 2 * bytes, &ping->device));
     TRY(runtime_copy(runtime, ping->device, ping->host, 2 * bytes));
 
     int peer = leads ? ping->pair.to : ping->pair.from;
@@ -114,13 +126,13 @@ Status ping_time(Runtime *runtime, RankPair pair, int64_t bytes, Measurement *on
 {
     int rank = runtime->world->rank;
     Ping ping = {.runtime = runtime,
+                 .memory.runtime = runtime,
                  .pair = pair,
                  .bytes = rank == pair.from || rank == pair.to ? bytes : 0,
                  .trips = bytes < 1 << 20 ? 4 : 1};
     Status status = runtime_drain(runtime, measure(&ping, one_way));
     exchange_destroy(ping.legs[0]);
     exchange_destroy(ping.legs[1]);
-    device_release(runtime->device, ping.device);
-    free(ping.host);
+    memory_release(&ping.memory);
     return status;
 }

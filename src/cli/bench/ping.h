@@ -15,3 +15,4 @@ Status ping_choose_pairs(World *world, RankPair **pairs, int *count);
 
 /* Collective; the other ranks stand by. Half the time of a round trip, whose data is checked. */
 Status ping_time(Runtime *runtime, RankPair pair, int64_t bytes, Measurement *one_way);
+void ping_count_memory(Memory *counter, int64_t bytes);

@@ -1,7 +1,7 @@
 #include "cli/bench/plain_cg.h"
 
 #include "cli/bench/baselines/table.h"
-#include "comm/all_to_all.h"
+#include "runtime/items_by_rank.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -19,11 +19,12 @@ static void take_arrays(Memory *memory, int64_t rows, double nonzeros, PlainCg *
     }
 }
 
-double plain_cg_bytes(int64_t rows, double nonzeros)
+void plain_cg_count_memory(Memory *counter, int64_t rows, double nonzeros)
 {
-    Memory counter = memory_counter(1);
-    take_arrays(&counter, rows, nonzeros, &(PlainCg){0});
-    return counter.bytes;
+    Memory stage = memory_counter(counter->ranks);
+    take_arrays(counter, rows, nonzeros, &(PlainCg){0});
+    items_by_rank_count_memory(&stage, nonzeros / stage.ranks, nonzeros, sizeof(double));
+    memory_count_stage(counter, &stage);
 }
 
 /* Gathers all ranks' items into `target`, on rank 0's device. */
@@ -31,13 +32,12 @@ static Status gather(Runtime *runtime, const void *items, int64_t count, size_t 
                      void *target)
 {
     World *world = runtime->world;
-    ItemsByRank all = {.total = count};
-    Status status = ALLOCATE(all.counts, world->size);
-    status = world_agree(world, status ? status : host_allocate(count, item_bytes, &all.items));
+    ItemsByRank all;
+    Status status = world_agree(world, items_by_rank_create(world->size, count, item_bytes, &all));
     if (!status) {
         all.counts[0] = count;
         memcpy(all.items, items, (size_t)count * item_bytes);
-        status = all_to_all_items(world, item_bytes, &all);
+        status = items_by_rank_swap(world, item_bytes, &all);
     }
     if (!status && world->rank == 0) {
         status = runtime_copy(runtime, target, all.items, all.total * (int64_t)item_bytes);

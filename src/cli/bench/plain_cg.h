@@ -21,8 +21,8 @@ typedef struct {
     double residual; /* the norm of the recursively updated one */
 } PlainCg;
 
-/* What it takes on rank 0's device, and on its host while it is made. */
-double plain_cg_bytes(int64_t rows, double nonzeros);
+/* On rank 0. Gathering the values is a stage. */
+void plain_cg_count_memory(Memory *counter, int64_t rows, double nonzeros);
 
 /* Collective; `b` has the slab's rows. Call plain_cg_destroy afterwards, also if this fails. */
 Status plain_cg_create(Runtime *runtime, const CsrMatrix *csr, const double *b, PlainCg *cg);

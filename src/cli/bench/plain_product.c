@@ -21,24 +21,37 @@ static Status copy_block(Stream *stream, const MatrixBlock *target, const Matrix
     return stream_copy(stream, target->data, source->data, matrix_block_bytes(source));
 }
 
+static void take_matrices(Memory *memory, Precision precision, int64_t n, PlainProduct *plain)
+{
+    MatrixBlock whole = {precision, n, n, {{0, n}, {0, n}}, matrix_stride(n), NULL};
+    for (MatrixRole which = MATRIX_A; which < MATRICES; which++) {
+        plain->host[which] = plain->device[which] = whole;
+        memory_take_in(memory, IN_PINNED, matrix_block_size(&whole), 1, &plain->host[which].data);
+        if (plain->bench->gpu.device) {
+            memory_take(memory, matrix_block_size(&whole), 1, &plain->device[which].data);
+        }
+    }
+}
+
+void plain_count_memory(Memory *counter, const Bench *bench, Precision precision, int64_t n)
+{
+    take_matrices(counter, precision, n, &(PlainProduct){.bench = bench});
+}
+
 Status plain_create(const Bench *bench, const Judge *judge, Precision precision, int64_t n,
                     int64_t seed, PlainProduct *plain)
 {
     const Worker *gpu = &bench->gpu;
     const Worker *worker = bench_worker(bench);
-    *plain = (PlainProduct){.bench = bench, .judge = judge};
+    *plain = (PlainProduct){.bench = bench, .judge = judge, .memory.runtime = bench->runtime};
     TRY(dense_kernels(bench->cpu.device).blas_open(bench->cpu.device, &plain->cpu_blas));
     TRY(gpu->device ? dense_kernels(gpu->device).blas_open(gpu->device, &plain->gpu_blas) : OK);
+    take_matrices(&plain->memory, precision, n, plain);
+    TRY(memory_check(&plain->memory));
     for (MatrixRole which = MATRIX_A; which < MATRICES; which++) {
-        MatrixBlock whole = {precision, n, n, {{0, n}, {0, n}}, matrix_stride(n), NULL};
-        int64_t bytes = matrix_block_bytes(&whole);
-        plain->host[which] = plain->device[which] = whole;
-        TRY(device_allocate_pinned(worker->device, bytes, &plain->host[which].data));
-        TRY(gpu->device ? device_allocate(gpu->device, bytes, &plain->device[which].data) : OK);
-
         MatrixBlock *block = &main_blocks(plain)[which];
         MatrixRandom random = {entry_key(seed, which), 0, 0, matrix_block_view(block, block->own)};
-        TRY(stream_zero(worker->stream, block->data, bytes));
+        TRY(stream_zero(worker->stream, block->data, matrix_block_bytes(block)));
         TRY(which != MATRIX_C
                 ? dense_kernels(worker->device).matrix_random[precision](worker->stream, &random)
                 : OK);
@@ -56,10 +69,7 @@ void plain_destroy(PlainProduct *plain)
     dense_kernels(plain->bench->cpu.device).blas_close(&plain->cpu_blas);
     dense_kernels(worker->device).blas_close(&plain->gpu_blas);
     baseline_kernels(worker->device).plain_gemm.close(plain->gemm_state);
-    for (MatrixRole which = MATRIX_A; which < MATRICES; which++) {
-        device_release_pinned(worker->device, plain->host[which].data);
-        device_release(worker->device, plain->device[which].data);
-    }
+    memory_release(&plain->memory);
 }
 
 static Status queue_call(PlainProduct *plain, const Worker *worker,

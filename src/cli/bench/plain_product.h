@@ -10,6 +10,7 @@
 typedef struct {
     const Bench *bench;
     const Judge *judge;
+    Memory memory;
     MatrixBlock host[MATRICES];   /* pinned */
     MatrixBlock device[MATRICES]; /* on the GPU, if there is one */
     Blas cpu_blas;                /* these two name the libraries */
@@ -21,6 +22,7 @@ typedef struct {
 Status plain_create(const Bench *bench, const Judge *judge, Precision precision, int64_t n,
                     int64_t seed, PlainProduct *plain);
 void plain_destroy(PlainProduct *plain);
+void plain_count_memory(Memory *counter, const Bench *bench, Precision precision, int64_t n);
 
 /* One call on the GPU, or without one on the CPU, with the matrices in place. It waits. */
 Status plain_multiply(PlainProduct *plain);

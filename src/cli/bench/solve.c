@@ -38,17 +38,19 @@ static Needs trial_needs(const void *context, int ranks)
     const Trial *trial = context;
     int64_t rows = trial->matrix.file.rows;
     double nonzeros = operand_guess_nonzeros(&trial->matrix);
-    double plain = trial->bench->runtime->world->rank == 0 ? plain_cg_bytes(rows, nonzeros) : 0;
     CsrMatrix shape = {0};
     csr_set_shape(&shape, rows, rows, ranks);
-    KrylovPlan plan = {.slab = csr_largest_slab(shape.row_layout, nonzeros),
-                       .method = &CG_METHOD,
-                       .preconditioner = &JACOBI_PRECONDITIONER};
-    return (Needs){.slabs.elements = rows,
-                   .elements = "rows",
-                   .device_bytes = plain + krylov_device_bytes(plan),
-                   .host_bytes =
-                       plain + operand_host_bytes(plan.slab, trial->matrix.file.format != NULL)};
+    KrylovPlan plan = {
+        .slab = csr_largest_slab(shape.row_layout, nonzeros, trial->matrix.generator.bandwidth),
+        .method = &CG_METHOD,
+        .preconditioner = &JACOBI_PRECONDITIONER};
+    Needs needs = {.slabs.elements = rows, .elements = "rows", .memory = memory_counter(ranks)};
+    operand_count_memory(&needs.memory, plan.slab, trial->matrix.file.format != NULL);
+    krylov_count_memory(&needs.memory, plan);
+    if (trial->bench->runtime->world->rank == 0) {
+        plain_cg_count_memory(&needs.memory, rows, nonzeros);
+    }
+    return needs;
 }
 
 static Status make_csr(void *context)
@@ -139,7 +141,7 @@ static Status check_residual(Trial *trial, double recursive, const char *whose)
 
 static Status add_row(Trial *trial, bool jacobi, Measurement time, json_t **row)
 {
-    int64_t bytes = spmv_held_bytes(&trial->solver.spmv);
+    int64_t bytes = (int64_t)trial->solver.spmv.memory.held.device;
     TRY(world_reduce(trial->bench->runtime->world, &bytes, 1, REDUCE_SUM));
     double passes = PASSES + jacobi * JACOBI_PASSES;
     double rate =

@@ -19,8 +19,9 @@ enum { COPY_IN = 1, COMPUTE = 2, COPY_OUT = 4, ALL_PHASES = 7 };
 typedef struct {
     Bench *bench;
     int64_t count;
-    uint32_t *source; /* pinned */
-    uint32_t *target; /* pinned */
+    Memory memory;
+    uint32_t *source;
+    uint32_t *target;
     uint32_t *device[2];
     Stream *streams[STREAM_LIMIT];
     int stream_count;
@@ -154,8 +155,6 @@ static const Column COLUMNS[] = {{"case", "streams", AS_TEXT},
 static Status measure_gpu(Trial *trial, json_t *rows)
 {
     const Worker *gpu = &trial->bench->gpu;
-    TRY(device_allocate(gpu->device, BYTES_OF(uint32_t, trial->count), &trial->device[0]));
-    TRY(device_allocate(gpu->device, BYTES_OF(uint32_t, trial->count), &trial->device[1]));
     for (int s = 0; s < STREAM_LIMIT; s++) {
         TRY(stream_create(gpu->device, "piece", PRIORITY_NORMAL, &trial->streams[s]));
     }
@@ -167,14 +166,23 @@ static Status measure_gpu(Trial *trial, json_t *rows)
     return time_launches(trial, "the same as one CUDA graph", rows, &one_by_one);
 }
 
+static void take_arrays(Memory *memory, Trial *trial)
+{
+    MEMORY_TAKE_IN(memory, IN_PINNED, trial->source, trial->count);
+    MEMORY_TAKE_IN(memory, IN_PINNED, trial->target, trial->count);
+    for (int d = 0; trial->bench->gpu.device && d < COUNT_OF(trial->device); d++) {
+        MEMORY_TAKE(memory, trial->device[d], trial->count);
+    }
+}
+
 static Status measure(Trial *trial, json_t *rows)
 {
     Bench *bench = trial->bench;
-    TRY(bench_check_room(bench, trial->count, "words", sizeof(uint32_t[2])));
-    TRY(device_allocate_pinned(bench->runtime->device, BYTES_OF(uint32_t, trial->count),
-                               &trial->source));
-    TRY(device_allocate_pinned(bench->runtime->device, BYTES_OF(uint32_t, trial->count),
-                               &trial->target));
+    Memory counter = memory_counter(1);
+    take_arrays(&counter, trial);
+    TRY(bench_check_room(bench, trial->count, "words", &counter));
+    take_arrays(&trial->memory, trial);
+    TRY(memory_check(&trial->memory));
     words_fill(trial->source, trial->count);
     TRY(words_stir_on_cpu(bench, (Stir){trial->count, ROUNDS, trial->source, trial->target}, rows));
     TRY(bench->gpu.device ? measure_gpu(trial, rows) : OK);
@@ -195,15 +203,14 @@ Status bench_streams(Bench *bench)
 {
     json_t *rows;
     TRY(bench_add_rows(bench, "streams", &rows));
-    Trial trial = {.bench = bench, .count = bench_size(bench, GPU_WORDS, CPU_WORDS)};
+    Trial trial = {.bench = bench,
+                   .count = bench_size(bench, GPU_WORDS, CPU_WORDS),
+                   .memory.runtime = bench->runtime};
     Status status = runtime_drain(bench->runtime, measure(&trial, rows));
-    Device *device = bench->runtime->device;
     for (int s = 0; s < STREAM_LIMIT; s++) {
         stream_destroy(trial.streams[s]);
     }
     graph_destroy(trial.graph);
-    DEVICE_RELEASE(device, trial.device[0], trial.device[1]);
-    device_release_pinned(device, trial.source);
-    device_release_pinned(device, trial.target);
+    memory_release(&trial.memory);
     return status;
 }

@@ -2,8 +2,6 @@
 
 #include "cli/bench/baselines/table.h"
 
-#include <stdlib.h>
-
 enum { JUDGED_BODIES = 63, CPU_INTERACTIONS = 1 << 27, GPU_TARGETS = 1 << 20 };
 
 /* Its sums are plain, so its error grows with the number of bodies; this only proves it sane. */
@@ -50,21 +48,37 @@ static int64_t acceleration_bytes(const TextbookJob *job)
     return 3 * job->problem.targets * precision_bytes(job->precision);
 }
 
+static void take_arrays(Memory *memory, int64_t count, TextbookJob *job)
+{
+    int64_t most = job->worker->device->kind == DEVICE_GPU
+                       ? GPU_TARGETS
+                       : size_divide_up(CPU_INTERACTIONS, count);
+    size_t real_bytes = (size_t)precision_bytes(job->precision);
+    job->problem.count = count;
+    job->problem.targets = size_min(count, most);
+    memory_take_in(memory, IN_HOST, 4 * (double)count, real_bytes, &job->reals);
+    memory_take(memory, 4 * (double)count, real_bytes, &job->bodies);
+    memory_take(memory, (double)acceleration_bytes(job), 1, &job->problem.acceleration);
+}
+
+void textbook_count_memory(Memory *counter, const Worker *worker, Precision precision,
+                           int64_t count)
+{
+    bodies_take(counter, (Range){0, count}, &(Bodies){0});
+    take_arrays(counter, count, &(TextbookJob){.worker = worker, .precision = precision});
+}
+
 Status textbook_create(const Worker *worker, Precision precision, double softening, Bodies *all,
                        TextbookJob *job)
 {
     int64_t count = all->range.count;
-    int64_t most =
-        worker->device->kind == DEVICE_GPU ? GPU_TARGETS : size_divide_up(CPU_INTERACTIONS, count);
-    int64_t bytes = 4 * count * precision_bytes(precision);
-    *job = (TextbookJob){
-        .worker = worker,
-        .precision = precision,
-        .all = all,
-        .problem = {.count = count, .targets = size_min(count, most), .softening = softening}};
-    TRY(host_allocate(bytes, 1, &job->reals));
-    TRY(device_allocate(worker->device, bytes, &job->bodies));
-    TRY(device_allocate(worker->device, acceleration_bytes(job), &job->problem.acceleration));
+    *job = (TextbookJob){.worker = worker,
+                         .precision = precision,
+                         .all = all,
+                         .problem.softening = softening,
+                         .memory.device = worker->device};
+    take_arrays(&job->memory, count, job);
+    TRY(memory_check(&job->memory));
     job->problem.bodies = job->bodies;
     for (int64_t i = 0; i < 4 * count; i++) {
         double value = i % 4 == 3 ? all->mass[i / 4] : all->position[3 * (i / 4) + i % 4];
@@ -74,7 +88,8 @@ Status textbook_create(const Worker *worker, Precision precision, double softeni
             ((double *)job->reals)[i] = value;
         }
     }
-    TRY(stream_copy(worker->stream, job->bodies, job->reals, bytes));
+    TRY(stream_copy(worker->stream, job->bodies, job->reals,
+                    4 * count * precision_bytes(precision)));
     return stream_synchronize(worker->stream);
 }
 
@@ -82,8 +97,7 @@ void textbook_destroy(TextbookJob *job)
 {
     if (job->worker) {
         status_free(stream_synchronize(job->worker->stream)); /* it can only repeat a failure */
-        DEVICE_RELEASE(job->worker->device, job->problem.acceleration, job->bodies);
-        free(job->reals);
+        memory_release(&job->memory);
     }
 }
 

@@ -5,8 +5,6 @@
 #include "cli/bench/timing.h"
 #include "nbody/particles/bodies.h"
 
-enum { TEXTBOOK_BODY_BYTES = 7 * sizeof(double) };
-
 /* The median relative error of a sample of these bodies' accelerations, against sums over `all` in
  * extended precision. */
 double textbook_error(const Bodies *all, double softening, Range range, const double *acceleration);
@@ -17,6 +15,7 @@ typedef struct {
     Precision precision;
     Bodies *all;
     Textbook problem;
+    Memory memory;
     void *bodies; /* on the device */
     void *reals;  /* on the host */
 } TextbookJob;
@@ -25,6 +24,10 @@ typedef struct {
 Status textbook_create(const Worker *worker, Precision precision, double softening, Bodies *all,
                        TextbookJob *job);
 void textbook_destroy(TextbookJob *job);
+
+/* The bodies on the host, and a job for them. */
+void textbook_count_memory(Memory *counter, const Worker *worker, Precision precision,
+                           int64_t count);
 
 Status textbook_queue(const TextbookJob *job);
 

@@ -3,7 +3,7 @@
 
 #include "base/statistics.h"
 #include "kernels/common/precision.h"
-#include "runtime/runtime.h"
+#include "runtime/memory.h"
 
 /* A processor, with a stream. */
 typedef struct {

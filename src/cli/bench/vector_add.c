@@ -11,6 +11,7 @@ enum { GPU_FLOATS = 1 << 26, CPU_FLOATS = 1 << 24, FEWEST = 1 << 8, GROWTH = 4, 
 
 typedef struct {
     Bench *bench;
+    Memory memory;
     Range own; /* of the vectors' elements */
     float *host[VECTORS];
     float *device[VECTORS];
@@ -129,24 +130,23 @@ static Status measure_size(Trial *trial, int64_t count, double bandwidth, json_t
     return OK;
 }
 
-static Needs trial_needs(const void *context, int ranks)
+static void take_vectors(Memory *memory, int ranks, Trial *trial)
 {
-    const Bench *bench = context;
-    Slabs slabs = {bench_size(bench, GPU_FLOATS, CPU_FLOATS), 1, ranks, NULL};
-    double bytes = VECTORS * sizeof(float) * (double)slabs_elements(slabs, 0).count;
-    return (Needs){slabs, "elements", 1, .device_bytes = bench->gpu.device ? bytes : 0,
-                   .host_bytes = bytes};
+    int64_t count = size_divide_up(bench_size(trial->bench, GPU_FLOATS, CPU_FLOATS), ranks);
+    for (int v = 0; v < VECTORS; v++) {
+        MEMORY_TAKE_IN(memory, IN_PINNED, trial->host[v], count);
+        MEMORY_TAKE(memory, trial->device[v], trial->bench->gpu.device ? count : 0);
+    }
 }
 
-static Status allocate(Trial *trial, int64_t bytes)
+static Needs trial_needs(const void *context, int ranks)
 {
-    Runtime *runtime = trial->bench->runtime;
-    for (int v = 0; v < VECTORS; v++) {
-        TRY(device_allocate_pinned(runtime->device, bytes, &trial->host[v]));
-        TRY(trial->bench->gpu.device ? device_allocate(runtime->device, bytes, &trial->device[v])
-                                     : OK);
-    }
-    return OK;
+    Trial trial = *(const Trial *)context;
+    Needs needs = {.slabs.elements = bench_size(trial.bench, GPU_FLOATS, CPU_FLOATS),
+                   .elements = "elements",
+                   .memory = memory_counter(ranks)};
+    take_vectors(&needs.memory, ranks, &trial);
+    return needs;
 }
 
 static Status measure_all(Trial *trial, json_t *rows, double *bandwidth)
@@ -154,8 +154,9 @@ static Status measure_all(Trial *trial, json_t *rows, double *bandwidth)
     Bench *bench = trial->bench;
     World *world = bench->runtime->world;
     int64_t most = bench_size(bench, GPU_FLOATS, CPU_FLOATS);
-    TRY(capacity_check(bench->runtime, trial_needs, bench));
-    TRY(world_agree(world, allocate(trial, BYTES_OF(float, size_divide_up(most, world->size)))));
+    TRY(capacity_check(bench->runtime, trial_needs, trial));
+    take_vectors(&trial->memory, world->size, trial);
+    TRY(world_agree(world, memory_check(&trial->memory)));
     TRY(bench->gpu.device ? gpu_memory_bandwidth(bench->gpu.device, bandwidth) : OK);
     int64_t all =
         (int64_t)(*bandwidth / (double)size_max(1, bench->runtime->placement.gpu_sharers));
@@ -225,13 +226,10 @@ Status bench_vector_add(Bench *bench)
 {
     json_t *rows;
     TRY(bench_add_rows(bench, "vector-add", &rows));
-    Trial trial = {.bench = bench};
+    Trial trial = {.bench = bench, .memory.runtime = bench->runtime};
     double bandwidth = 0;
     Status status = runtime_drain(bench->runtime, measure_all(&trial, rows, &bandwidth));
-    for (int v = 0; v < VECTORS; v++) {
-        device_release_pinned(bench->runtime->device, trial.host[v]);
-        device_release(bench->runtime->device, trial.device[v]);
-    }
+    memory_release(&trial.memory);
     if (!status && bench->prints) {
         print(bench, rows, bandwidth);
     }

@@ -19,9 +19,12 @@ static int64_t vector_count(const Tiling *tiling, MatrixRole which, int rank)
 static void take_arrays(Memory *memory, const Tiling *tiling, int rank, Ozaki *ozaki)
 {
     for (MatrixRole which = MATRIX_A; which <= MATRIX_B; which++) {
-        ozaki->factors[which].count = vector_count(tiling, which, rank);
+        int64_t count = vector_count(tiling, which, rank);
+        ozaki->factors[which] =
+            (FactorStatistics){.blocks = ozaki->blocks, .which = which, .count = count};
         statistics_take_arrays(memory, &ozaki->factors[which]);
-        MEMORY_TAKE(memory, ozaki->device_exponents[which], ozaki->factors[which].count);
+        MEMORY_TAKE(memory, ozaki->device_exponents[which], count);
+        MEMORY_TAKE_IN(memory, IN_PINNED, ozaki->exponents[which], count);
     }
 }
 
@@ -39,19 +42,11 @@ static void take_workspace(Memory *memory, const Tiling *tiling, DeviceKind devi
     memory_take_zeroed(memory, planes * (double)(rows * columns), sizeof(int32_t), &ozaki->sums);
 }
 
-double ozaki_device_bytes(const Tiling *tiling, DeviceKind device)
+void ozaki_count_memory(Memory *counter, const Tiling *tiling, DeviceKind device)
 {
-    Memory counter = memory_counter(1);
     Ozaki ozaki = {.moduli.count = MODULI_LIMIT};
-    take_arrays(&counter, tiling, 0, &ozaki);
-    take_workspace(&counter, tiling, device, 0, &ozaki);
-    return counter.bytes;
-}
-
-double ozaki_host_bytes(const Tiling *tiling)
-{
-    int64_t vectors = vector_count(tiling, MATRIX_A, 0) + vector_count(tiling, MATRIX_B, 0);
-    return (double)vectors * (STATISTICS_HOST_BYTES + sizeof(int32_t));
+    take_arrays(counter, tiling, 0, &ozaki);
+    take_workspace(counter, tiling, device, 0, &ozaki);
 }
 
 Status ozaki_create(const Blocks *blocks, Ozaki *ozaki)
@@ -59,26 +54,13 @@ Status ozaki_create(const Blocks *blocks, Ozaki *ozaki)
     Runtime *runtime = blocks->runtime;
     *ozaki = (Ozaki){.blocks = blocks, .memory.runtime = runtime, .workspace.runtime = runtime};
     take_arrays(&ozaki->memory, &blocks->tiling, runtime->world->rank, ozaki);
-    TRY(memory_check(&ozaki->memory));
-    for (MatrixRole which = MATRIX_A; which <= MATRIX_B; which++) {
-        TRY(statistics_create(blocks, which, &ozaki->factors[which]));
-        TRY(device_allocate_pinned(runtime->device, BYTES_OF(int32_t, ozaki->factors[which].count),
-                                   &ozaki->exponents[which]));
-    }
-    return OK;
+    return memory_check(&ozaki->memory);
 }
 
 void ozaki_destroy(Ozaki *ozaki)
 {
-    if (!ozaki->blocks) {
-        return;
-    }
     memory_release(&ozaki->workspace);
     memory_release(&ozaki->memory);
-    for (MatrixRole which = MATRIX_A; which <= MATRIX_B; which++) {
-        statistics_destroy(&ozaki->factors[which]);
-        device_release_pinned(ozaki->blocks->runtime->device, ozaki->exponents[which]);
-    }
     *ozaki = (Ozaki){0};
 }
 

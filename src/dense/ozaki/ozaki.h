@@ -23,8 +23,7 @@ typedef struct {
 } Ozaki;
 
 /* On rank 0, with as many moduli as there may be. */
-double ozaki_device_bytes(const Tiling *tiling, DeviceKind device);
-double ozaki_host_bytes(const Tiling *tiling);
+void ozaki_count_memory(Memory *counter, const Tiling *tiling, DeviceKind device);
 
 /* Call ozaki_destroy afterwards, also if this fails. */
 Status ozaki_create(const Blocks *blocks, Ozaki *ozaki);

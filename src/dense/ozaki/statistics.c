@@ -11,29 +11,9 @@ void statistics_take_arrays(Memory *memory, FactorStatistics *factor)
 {
     MEMORY_TAKE(memory, factor->device_fields, factor->count * STATISTICS_FIELDS);
     MEMORY_TAKE(memory, factor->device_quantizers, factor->count);
-}
-
-Status statistics_create(const Blocks *blocks, MatrixRole which, FactorStatistics *factor)
-{
-    Device *device = blocks->runtime->device;
-    int64_t count = factor->count;
-    factor->blocks = blocks;
-    factor->which = which;
-    TRY(ALLOCATE(factor->vectors, count));
-    TRY(device_allocate_pinned(device, BYTES_OF(int64_t, count * STATISTICS_FIELDS),
-                               &factor->fields));
-    return device_allocate_pinned(device, BYTES_OF(Quantizer, count), &factor->quantizers);
-}
-
-void statistics_destroy(FactorStatistics *factor)
-{
-    if (factor->blocks) {
-        Device *device = factor->blocks->runtime->device;
-        free(factor->vectors);
-        device_release_pinned(device, factor->fields);
-        device_release_pinned(device, factor->quantizers);
-    }
-    *factor = (FactorStatistics){0};
+    MEMORY_TAKE_IN(memory, IN_PINNED, factor->fields, factor->count * STATISTICS_FIELDS);
+    MEMORY_TAKE_IN(memory, IN_PINNED, factor->quantizers, factor->count);
+    MEMORY_TAKE_IN(memory, IN_HOST, factor->vectors, factor->count);
 }
 
 static Status queue_pass(FactorStatistics *factor, bool is_first)

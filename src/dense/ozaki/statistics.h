@@ -33,17 +33,8 @@ typedef struct {
     Quantizer *device_quantizers;
 } FactorStatistics;
 
-/* For each vector. */
-enum {
-    STATISTICS_HOST_BYTES =
-        STATISTICS_FIELDS * sizeof(int64_t) + sizeof(Quantizer) + sizeof(VectorSizes)
-};
-
-/* For a factor whose `count` is set. The first takes its arrays on the device. The second allocates
- * those on the host; call statistics_destroy afterwards, also if it fails. */
+/* For a factor whose `count` is set. */
 void statistics_take_arrays(Memory *memory, FactorStatistics *factor);
-Status statistics_create(const Blocks *blocks, MatrixRole which, FactorStatistics *factor);
-void statistics_destroy(FactorStatistics *factor);
 
 /* Collective. Fills in the vectors of A and of B, unless an entry is not finite. */
 Status statistics_find(FactorStatistics factors[2], bool *is_finite);

@@ -1,6 +1,7 @@
 #include "driver/matmul/matmul.h"
 
 #include "driver/matrix_transfer.h"
+#include "driver/record.h"
 #include "io/text/spelling.h"
 
 #include <stdlib.h>
@@ -35,7 +36,8 @@ Tiling matmul_tiling(const Matmul *matmul, int ranks)
         (GridRequest){matmul->machine.device, ranks, spans_nodes, matmul->settings->grid_columns});
 }
 
-bool matmul_saves(const Matmul *matmul, MatrixRole which)
+/* A checkpoint leaves out a factor that can be made again. */
+static bool is_saved(const Matmul *matmul, MatrixRole which)
 {
     return which == MATRIX_C || !matmul->problem.is_random[which];
 }
@@ -123,15 +125,33 @@ Status matmul_verify(void *self)
     return OK;
 }
 
+static Status add_blocks(const Matmul *matmul, const MatrixBlock blocks[MATRICES],
+                         CheckpointContents *contents)
+{
+    for (MatrixRole which = MATRIX_A; which < MATRICES; which++) {
+        NamedMatrix matrix = {NAMES[which], blocks[which]};
+        TRY(is_saved(matmul, which) ? checkpoint_add_matrix(contents, matrix) : OK);
+    }
+    return OK;
+}
+
+WriteJob matmul_plan_checkpoint(const Matmul *matmul, const Tiling *tiling)
+{
+    MatrixBlock blocks[MATRICES];
+    for (MatrixRole which = MATRIX_A; which < MATRICES; which++) {
+        blocks[which] = blocks_describe(tiling, matmul_precision(matmul), which, 0);
+    }
+    CheckpointContents contents = {0};
+    status_free(add_blocks(matmul, blocks, &contents));
+    return record_job(&contents);
+}
+
 /* The host has room for one copy of the blocks, so the file before this one must be written. */
 Status matmul_save(void *self, CheckpointContents *contents)
 {
     const Matmul *matmul = self;
     TRY(writer_finish(matmul->writer));
-    for (MatrixRole which = MATRIX_A; which < MATRICES; which++) {
-        NamedMatrix matrix = {NAMES[which], matmul->blocks.of[which]};
-        TRY(matmul_saves(matmul, which) ? checkpoint_add_matrix(contents, matrix) : OK);
-    }
+    TRY(add_blocks(matmul, matmul->blocks.of, contents));
     return checkpoint_add_fields(contents, FIELDS, matmul);
 }
 
@@ -156,10 +176,9 @@ Status matmul_upload(Matmul *matmul, Runtime *runtime)
     TRY(world_agree(matmul->world,
                     blocks_create(runtime, &tiling, matmul_precision(matmul), blocks)));
     for (MatrixRole which = MATRIX_A; which < (matmul->checkpoint ? MATRICES : MATRIX_C); which++) {
-        TRY(matmul_saves(matmul, which)
-                ? matrix_transfer_in(runtime, &blocks->of[which], read_block,
-                                     &(Source){matmul, which})
-                : blocks_fill_random(blocks, which, matmul->settings->seed));
+        TRY(is_saved(matmul, which) ? matrix_transfer_in(runtime, &blocks->of[which], read_block,
+                                                         &(Source){matmul, which})
+                                    : blocks_fill_random(blocks, which, matmul->settings->seed));
     }
     return runtime_synchronize(runtime);
 }

@@ -38,8 +38,8 @@ Status matmul_save(void *self, CheckpointContents *contents);
 Precision matmul_precision(const Matmul *matmul);
 Tiling matmul_tiling(const Matmul *matmul, int ranks);
 
-/* A checkpoint leaves out a factor that can be made again. */
-bool matmul_saves(const Matmul *matmul, MatrixRole which);
+/* Its sizes only, for rank 0 of this tiling. */
+WriteJob matmul_plan_checkpoint(const Matmul *matmul, const Tiling *tiling);
 
 /* Collective. Creates the blocks, and fills them. */
 Status matmul_upload(Matmul *matmul, Runtime *runtime);

@@ -15,7 +15,8 @@ static MatrixOutput output_of(const Matmul *matmul, MatrixBlock block)
     return output;
 }
 
-/* The host holds a block as it is read, and the saved ones while a checkpoint is written. */
+/* A block that is read or put out is one of a checkpoint's, and is never on the host beside those.
+ */
 static Needs needs(const void *self, int ranks)
 {
     const Matmul *matmul = self;
@@ -23,14 +24,9 @@ static Needs needs(const void *self, int ranks)
     Precision precision = matmul_precision(matmul);
     Needs needs =
         product_needs(&tiling, precision, matmul->settings->method, matmul->machine.device);
-    needs.checkpoint_bytes = CHECKPOINT_OWN_BYTES;
-    for (MatrixRole which = MATRIX_A; which < MATRICES; which++) {
-        MatrixBlock block = blocks_describe(&tiling, precision, which, 0);
-        if (matmul_saves(matmul, which)) {
-            needs.host_bytes += matrix_block_size(&block);
-            needs.checkpoint_bytes += matrix_whole_size(&block);
-        }
-    }
+    WriteJob checkpoint = matmul_plan_checkpoint(matmul, &tiling);
+    writer_count_memory(&needs.memory, &checkpoint, 1, 1);
+    needs.checkpoint_bytes = checkpoint.file_bytes;
     MatrixOutput output = output_of(matmul, blocks_describe(&tiling, precision, MATRIX_C, 0));
     needs.output_bytes = *output.path ? matrix_output_bytes(&output) : 0;
     return needs;

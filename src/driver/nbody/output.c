@@ -2,7 +2,6 @@
 
 #include "driver/folder.h"
 #include "io/bodies/power.h"
-#include "io/bodies/snapshot.h"
 #include "nbody/units.h"
 
 #include <inttypes.h>
@@ -82,6 +81,20 @@ static Status analyse(Output *output, double time)
     return status;
 }
 
+WriteJob output_snapshot_job(int64_t all_bodies, SnapshotStyle style, Bodies *bodies)
+{
+    double scalars = (double)bodies->range.count * sizeof(double);
+    return (WriteJob){
+        .name = "snapshot",
+        .file_bytes = snapshot_bytes(all_bodies, style),
+        .arrays = {{&bodies->position, 3 * scalars},
+                   {&bodies->velocity, 3 * scalars},
+                   {&bodies->acceleration, 3 * scalars},
+                   {&bodies->potential, scalars}},
+        .array_count = style.with_forces ? 4 : 2,
+    };
+}
+
 static Status write_snapshot(Output *output, double time)
 {
     SnapshotStyle style = nbody_snapshot_style(output->settings);
@@ -98,20 +111,10 @@ static Status write_snapshot(Output *output, double time)
     TRY(folder_snapshot_path(output->target->folder, output->written.snapshots++, task.path));
     output->written.last_snapshot = time;
 
-    Bodies *bodies = &task.snapshot.bodies;
-    int64_t scalars = BYTES_OF(double, bodies->range.count);
-    WriteJob job = {
-        .name = "snapshot",
-        .file_bytes = snapshot_bytes(output->header->count, style),
-        .task = write_file,
-        .arguments = &task,
-        .argument_bytes = sizeof task,
-        .arrays = {{&bodies->position, 3 * scalars},
-                   {&bodies->velocity, 3 * scalars},
-                   {&bodies->acceleration, 3 * scalars},
-                   {&bodies->potential, scalars}},
-        .array_count = style.with_forces ? 4 : 2,
-    };
+    WriteJob job = output_snapshot_job(output->header->count, style, &task.snapshot.bodies);
+    job.task = write_file;
+    job.arguments = &task;
+    job.argument_bytes = sizeof task;
     return writer_submit(output->target->writer, &job);
 }
 

@@ -3,6 +3,7 @@
 
 #include "driver/nbody/diagnostics.h"
 #include "driver/nbody/schedule.h"
+#include "io/bodies/snapshot.h"
 #include "nbody/analysis/analysis.h"
 
 /* What has been written. A checkpoint keeps it. */
@@ -26,6 +27,9 @@ typedef struct {
 
     const OutputTarget *target; /* NULL until the first output_write */
 } Output;
+
+/* The job that writes these bodies to a snapshot, without its task. A plan's need only a range. */
+WriteJob output_snapshot_job(int64_t all_bodies, SnapshotStyle style, Bodies *bodies);
 
 /* Refuses an end that the run has passed, and passes the snapshots up to `step`. */
 Status output_catch_up(Output *output, int64_t step);

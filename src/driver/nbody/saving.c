@@ -1,5 +1,6 @@
 #include "driver/nbody/saving.h"
 
+#include "driver/record.h"
 #include "io/bodies/body_checkpoint.h"
 
 /* With the bodies, this is the leapfrog's whole state: the forces depend on the positions alone. */
@@ -28,13 +29,20 @@ static const Field CHECK_FIELDS[] = {
     {0},
 };
 
-static Array carried_array(const System *system, int field, void *data)
+static Array carried_array(const Nbody *nbody, int field, Range own, void *data)
 {
-    CarriedField carried = system->integrator->carried[field];
-    const ParticleStore *store = &system->particles;
-    return (Array){
-        carried.name, VALUE_REAL, carried.columns, store->slabs.elements, store->host.range,
-        data,         true};
+    CarriedField carried = nbody->spec.integrator->carried[field];
+    return (Array){carried.name, VALUE_REAL, carried.columns, nbody->header.count, own, data, true};
+}
+
+WriteJob nbody_plan_checkpoint(const Nbody *nbody, Range own)
+{
+    CheckpointContents contents = {0};
+    status_free(body_checkpoint_add(&contents, &nbody->header, &(Bodies){.range = own}));
+    for (int field = 0; nbody->spec.integrator->carried[field].name; field++) {
+        status_free(checkpoint_add_array(&contents, carried_array(nbody, field, own, NULL)));
+    }
+    return record_job(&contents);
 }
 
 /* Of the system's `step_counts`. */
@@ -53,8 +61,9 @@ static Status save_integrator(Nbody *nbody, CheckpointContents *contents)
     const System *system = &nbody->system;
     const Integrator *integrator = system->integrator;
     for (int field = 0; integrator->carried[field].name; field++) {
-        TRY(checkpoint_add_array(
-            contents, carried_array(system, field, integrator->carried_values(system, field))));
+        TRY(checkpoint_add_array(contents,
+                                 carried_array(nbody, field, system->particles.host.range,
+                                               integrator->carried_values(system, field))));
         contents->version = CHECKPOINT_WITH_INTEGRATOR_STATE;
     }
     return checkpoint_add_fields(contents, count_fields(nbody), system->step_counts);
@@ -63,7 +72,7 @@ static Status save_integrator(Nbody *nbody, CheckpointContents *contents)
 static Status resume_field(Nbody *nbody, int field)
 {
     System *system = &nbody->system;
-    Array array = carried_array(system, field, NULL);
+    Array array = carried_array(nbody, field, system->particles.host.range, NULL);
     Status status = host_allocate(array.columns * array.rows.count, sizeof(double), &array.data);
     status = world_agree(nbody->world,
                          status ? status : checkpoint_read_array(nbody->file.state, array));

@@ -8,7 +8,6 @@
 #include "driver/nbody/report.h"
 #include "driver/nbody/saving.h"
 #include "driver/stop_control.h"
-#include "io/bodies/body_checkpoint.h"
 #include "nbody/gravity/treepm/solver.h"
 #include "nbody/integrate/time_step.h"
 #include "nbody/models/models.h"
@@ -153,25 +152,17 @@ static Needs needs(const void *self, int ranks)
     const Nbody *nbody = self;
     const NbodySettings *settings = nbody->settings;
     Needs needs = system_needs(nbody->machine.device, nbody->spec, ranks);
-    needs.output_bytes = schedule_snapshot_count(settings, nbody->header.time) *
-                         snapshot_bytes(nbody->header.count, nbody_snapshot_style(settings));
-    int carried = 0;
-    for (const CarriedField *field = nbody->spec.integrator->carried; field->name; field++) {
-        carried += field->columns;
-    }
-    needs.checkpoint_bytes =
-        CHECKPOINT_OWN_BYTES +
-        (double)nbody->header.count * (BODY_CHECKPOINT_BYTES + carried * VALUE_BYTES);
-
-    int64_t own = slabs_elements(needs.slabs, 0).count;
-    int values_out = 6 + (int)size_max(settings->save_forces ? 4 : 0, carried);
-    needs.host_bytes += (double)own * WRITER_SLOTS * values_out * VALUE_BYTES;
-
-    Memory analyses = memory_counter(ranks);
+    Bodies own = {.range = slabs_elements(needs.slabs, 0)};
+    WriteJob snapshot =
+        output_snapshot_job(nbody->header.count, nbody_snapshot_style(settings), &own);
+    WriteJob checkpoint = nbody_plan_checkpoint(nbody, own.range);
+    writer_count_memory(&needs.memory, (WriteJob[]){snapshot, checkpoint}, 2, WRITER_SLOTS);
     if (nbody->tries_single || !isinf(settings->snapshot_every)) {
-        analyses_count_memory(&analyses, nbody->spec.gravity, needs.slabs, AT_SNAPSHOTS);
+        analyses_count_memory(&needs.memory, nbody->spec.gravity, needs.slabs, AT_SNAPSHOTS);
     }
-    needs.device_bytes += analyses.bytes;
+    needs.output_bytes =
+        schedule_snapshot_count(settings, nbody->header.time) * snapshot.file_bytes;
+    needs.checkpoint_bytes = checkpoint.file_bytes;
     return needs;
 }
 

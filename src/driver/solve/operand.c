@@ -101,10 +101,10 @@ Status operand_read_vector(World *world, const Operand *vector, MatrixBlock *blo
                                               vector->name, rows.first + i + 1, values[i]));
 }
 
-double operand_host_bytes(SlabSize size, bool from_file)
+void operand_count_memory(Memory *counter, SlabSize size, bool from_file)
 {
-    double uploading = spmv_host_bytes(size);
-    double lengths = (double)size.rows * sizeof(int64_t); /* see csr_save */
-    return from_file ? fmax(ASSEMBLY_NONZERO_BYTES * size.nonzeros, uploading) + lengths
-                     : uploading;
+    csr_count_memory(counter, size);
+    if (from_file) {
+        assembly_count_memory(counter, size.nonzeros);
+    }
 }

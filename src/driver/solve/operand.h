@@ -28,5 +28,5 @@ Status operand_make_csr(World *world, const Operand *matrix, bool fills, CsrMatr
 /* Collective. Fills a zeroed part of a column, on the host. */
 Status operand_read_vector(World *world, const Operand *vector, MatrixBlock *block);
 
-/* The most that a slab takes on the host, from reading or generating it to saving it. */
-double operand_host_bytes(SlabSize size, bool from_file);
+/* A slab on the host, and its making. */
+void operand_count_memory(Memory *counter, SlabSize size, bool from_file);

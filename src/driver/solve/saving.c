@@ -1,6 +1,7 @@
 #include "driver/solve/saving.h"
 
 #include "driver/matrix_transfer.h"
+#include "driver/record.h"
 #include "io/matrices/csr_file.h"
 
 #include <stdlib.h>
@@ -56,7 +57,8 @@ static MatrixBlock stack_of(const KrylovSolver *solver, double *first, int64_t c
 
 /* GMRES recomputes its correction from the basis, so that is not saved. Its least-squares problem
  * is the same on every rank: one saves it, and all load it. */
-static Matrices matrices_of(const KrylovSolver *solver, bool has_least_squares)
+static Matrices list_matrices(const KrylovSolver *solver, double *b, int64_t basis_vectors,
+                              bool has_least_squares)
 {
     const KrylovMethod *method = solver->method;
     int64_t vectors = (method->has_basis ? VECTOR_CORRECTION : method->vectors) - VECTOR_B;
@@ -67,29 +69,51 @@ static Matrices matrices_of(const KrylovSolver *solver, bool has_least_squares)
                                  {{0, has_least_squares}, {0, size}},
                                  size,
                                  solver->least_squares.values};
-    return (Matrices){
-        {{"Vectors", stack_of(solver, krylov_vector(&solver->data, VECTOR_B), vectors)},
-         {"Basis", stack_of(solver, solver->basis, solver->state->inner + 1)},
-         {"LeastSquares", least_squares}},
-        method->has_basis ? 3 : 1};
+    return (Matrices){{{"Vectors", stack_of(solver, b, vectors)},
+                       {"Basis", stack_of(solver, solver->basis, basis_vectors)},
+                       {"LeastSquares", least_squares}},
+                      method->has_basis ? 3 : 1};
+}
+
+static Matrices matrices_of(const KrylovSolver *solver, bool has_least_squares)
+{
+    return list_matrices(solver, krylov_vector(&solver->data, VECTOR_B), solver->state->inner + 1,
+                         has_least_squares);
+}
+
+static Status add_vectors(const KrylovSolver *solver, Matrices matrices, bool has_weights,
+                          CheckpointContents *contents)
+{
+    for (int m = 0; m < matrices.count; m++) {
+        TRY(checkpoint_add_matrix(contents, matrices.each[m]));
+    }
+    NamedMatrix weights = {WEIGHTS, stack_of(solver, solver->data.weights, 1)};
+    return has_weights ? checkpoint_add_matrix(contents, weights) : OK;
+}
+
+WriteJob saving_plan(const Solve *solve, KrylovPlan plan, double nonzeros, Memory *counter)
+{
+    KrylovSolver solver = krylov_describe(plan.method, plan.restart, plan.slab.rows);
+    solver.size = solve->csr.row_layout.elements;
+    CsrMatrix csr = {
+        .row_layout = solve->csr.row_layout, .nonzeros = (int64_t)nonzeros, .rows = solver.rows};
+    CheckpointContents contents = {0};
+    Matrices matrices = list_matrices(&solver, NULL, plan.restart + 1, true);
+    status_free(add_vectors(&solver, matrices, plan.has_weights, &contents));
+    status_free(solve_saves_matrix(solve) ? csr_plan_save(&csr, counter, &contents) : OK);
+    return record_job(&contents);
 }
 
 /* The host has room for one copy of the vectors, so the file before this one must be written. */
 Status saving_list(void *self, CheckpointContents *contents)
 {
     Solve *solve = self;
+    const KrylovSolver *solver = &solve->solver.krylov;
     TRY(writer_finish(solve->writer));
-    Matrices matrices = matrices_of(&solve->solver.krylov, solve->world->rank == 0);
-    for (int m = 0; m < matrices.count; m++) {
-        TRY(checkpoint_add_matrix(contents, matrices.each[m]));
-    }
-    KrylovSolver *solver = &solve->solver.krylov;
-    if (solver->data.weights) {
-        TRY(checkpoint_add_matrix(
-            contents, (NamedMatrix){WEIGHTS, stack_of(solver, solver->data.weights, 1)}));
-    }
+    TRY(add_vectors(solver, matrices_of(solver, solve->world->rank == 0),
+                    solver->data.weights != NULL, contents));
     TRY(solve_saves_matrix(solve)
-            ? csr_save(solve->world, &solve->csr, &solve->row_lengths, contents)
+            ? csr_save(solve->world, &solve->csr, &solve->memory, &solve->row_lengths, contents)
             : OK);
     solve->has_checkpoint = true;
     solve->saved = *solve->solver.krylov.state;

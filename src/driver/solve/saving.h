@@ -6,6 +6,9 @@
 /* As in driver/workload.h. */
 Status saving_list(void *self, CheckpointContents *contents);
 
+/* The sizes of the largest checkpoint. What it takes besides its job goes to the counter. */
+WriteJob saving_plan(const Solve *solve, KrylovPlan plan, double nonzeros, Memory *counter);
+
 /* The values come first, and say what solver to create. The rest is collective. */
 Status saving_read_values(Solve *solve);
 Status saving_read_vectors(Solve *solve);

@@ -16,6 +16,26 @@ bool solve_saves_matrix(const Solve *solve)
     return !matrix_name_is_recipe(solve->settings->operands[OPERAND_A]);
 }
 
+typedef struct {
+    NeedsOf *needs_of;
+    const void *solver;
+} NewVectors;
+
+static Needs with_checkpoint_copy(const void *context, int ranks)
+{
+    const NewVectors *vectors = context;
+    Needs needs = vectors->needs_of(vectors->solver, ranks);
+    WriteJob copy = {.arrays = {{.bytes = needs.memory.held.device}}, .array_count = 1};
+    writer_count_memory(&needs.memory, &copy, 1, 1);
+    return needs;
+}
+
+/* Vectors that the solver takes on the way go into checkpoints too. */
+static Status check_new_vectors(Runtime *runtime, NeedsOf *needs_of, const void *solver)
+{
+    return capacity_check(runtime, with_checkpoint_copy, &(NewVectors){needs_of, solver});
+}
+
 KrylovSettings solve_krylov_settings(const Solve *solve)
 {
     const SolveSettings *settings = solve->settings;
@@ -27,7 +47,7 @@ KrylovSettings solve_krylov_settings(const Solve *solve)
                             .matrix_name = settings->operands[OPERAND_A],
                             .guess_name = settings->operands[OPERAND_GUESS],
                             .output_name = settings->output,
-                            .check_capacity = capacity_check};
+                            .check_capacity = check_new_vectors};
 }
 
 MatrixBlock solve_result(const Solve *solve)
@@ -108,7 +128,7 @@ void solve_destroy(void *self)
         series_close(&solve->series);
         linear_solver_destroy(&solve->solver);
         csr_free(&solve->csr);
-        free(solve->row_lengths);
+        memory_release(&solve->memory);
         for (OperandName name = OPERAND_A; name < OPERANDS; name++) {
             matrix_file_close(&solve->operands[name].file);
         }

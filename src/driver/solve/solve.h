@@ -17,6 +17,7 @@ typedef struct {
     bool has_checkpoint;    /* in its folder; if so, the end is saved too */
 
     CsrMatrix csr;
+    Memory memory;
     int64_t *row_lengths; /* see csr_save */
     LinearSolver solver;
     KrylovState saved; /* on its way to a checkpoint, or from one */

@@ -23,34 +23,28 @@ static KrylovPlan plan_of(const Solve *solve, Slabs layout, double nonzeros)
     int64_t method = solve->solver.control.method;
     settings.method = method == SOLVE_AUTO ? settings.method : (SolveMethod)method;
     return linear_solver_plan(&settings, layout, nonzeros,
-                              generator_is_poisson(&solve->operands[OPERAND_A].generator));
+                              solve_saves_matrix(solve) ? NULL
+                                                        : &solve->operands[OPERAND_A].generator);
 }
 
-/* The host holds the matrix, a copy of the vectors for a checkpoint, and the true residuals. */
 static Needs needs(const void *self, int ranks)
 {
     const Solve *solve = self;
-    Needs needs = {.slabs = solve->csr.row_layout, .elements = "rows", .grid_columns = 1};
+    Needs needs = {.slabs = solve->csr.row_layout,
+                   .elements = "rows",
+                   .grid_columns = 1,
+                   .memory = memory_counter(ranks)};
     needs.slabs.ranks = ranks;
-    double size = (double)needs.slabs.elements;
     double nonzeros = solve->checkpoint || needs.slabs.work_before
                           ? (double)solve->csr.nonzeros
                           : operand_guess_nonzeros(&solve->operands[OPERAND_A]);
     KrylovPlan plan = plan_of(solve, needs.slabs, nonzeros);
 
-    bool from_file = solve_saves_matrix(solve);
-    double vector_bytes = krylov_vector_count(plan.method, plan.restart) * sizeof(double);
-    double least_squares_bytes =
-        plan.method->has_basis ? (double)least_squares_size(plan.restart) * sizeof(double) : 0;
-    needs.device_bytes = krylov_device_bytes(plan);
-    needs.host_bytes =
-        least_squares_bytes +
-        (double)plan.slab.rows * (vector_bytes + plan.has_weights * RESIDUALS_ROW_BYTES) +
-        operand_host_bytes(plan.slab, from_file);
-    needs.checkpoint_bytes =
-        CHECKPOINT_OWN_BYTES + least_squares_bytes +
-        size * (vector_bytes + (double)(plan.has_weights - (int)VECTOR_B) * sizeof(double)) +
-        (from_file ? csr_bytes(size, nonzeros) : 0);
+    operand_count_memory(&needs.memory, plan.slab, solve_saves_matrix(solve));
+    linear_solver_count_memory(&needs.memory, plan);
+    WriteJob checkpoint = saving_plan(solve, plan, nonzeros, &needs.memory);
+    writer_count_memory(&needs.memory, &checkpoint, 1, 1);
+    needs.checkpoint_bytes = checkpoint.file_bytes;
     MatrixOutput output =
         output_of(solve, matrix_block_column(needs.slabs.elements, (Range){0}, NULL));
     needs.output_bytes = *output.path ? matrix_output_bytes(&output) : 0;

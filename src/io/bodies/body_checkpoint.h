@@ -4,10 +4,7 @@
 #include "io/bodies/body_file.h"
 #include "io/checkpoint/checkpoint.h"
 
-/* What the bodies take of the file. */
-enum { BODY_CHECKPOINT_BYTES = 8 * VALUE_BYTES };
-
-/* The positions and velocities may be on the device;  the masses and ids on the host. */
+/* The positions and velocities may be on the device; the masses and ids on the host. */
 Status body_checkpoint_add(CheckpointContents *contents, const BodyHeader *header,
                            const Bodies *bodies);
 

@@ -112,7 +112,9 @@ Status body_survey_file(World *world, const BodyFile *file, double box, BodySurv
     int64_t most = size_max(PIECE_BODIES, file->chunk_bodies);
     Sums sums = sums_begin(box);
     Bodies piece;
-    Status status = bodies_allocate((Range){0, size_min(share.count, most)}, &piece);
+    Memory memory = {0};
+    bodies_take(&memory, (Range){0, size_min(share.count, most)}, &piece);
+    Status status = memory_check(&memory);
     for (int64_t first = share.first; !status && first < range_end(share); first += most) {
         piece.range = range_overlap(share, (Range){first, most});
         status = body_file_read_alone(file, &piece);
@@ -120,7 +122,7 @@ Status body_survey_file(World *world, const BodyFile *file, double box, BodySurv
             sums_add(&sums, &piece);
         }
     }
-    bodies_free(&piece);
+    memory_release(&memory);
     TRY(world_agree(world, status));
     return sums_finish(world, &sums, survey);
 }
@@ -136,7 +138,9 @@ static Status read_sample(const BodyFile *file, double sample[3][RADIUS_SAMPLE])
     Range all = {0, file->header.count};
     int64_t most = size_max(1, size_min(file->chunk_bodies, all.count));
     Bodies piece;
-    Status status = bodies_allocate((Range){0, most}, &piece);
+    Memory memory = {0};
+    bodies_take(&memory, (Range){0, most}, &piece);
+    Status status = memory_check(&memory);
     for (int k = 0; !status && k < RADIUS_SAMPLE; k++) {
         int64_t index = k * all.count / RADIUS_SAMPLE;
         if (k == 0 || !range_holds(piece.range, index)) {
@@ -147,7 +151,7 @@ static Status read_sample(const BodyFile *file, double sample[3][RADIUS_SAMPLE])
             sample[axis][k] = piece.position[3 * (index - piece.range.first) + axis];
         }
     }
-    bodies_free(&piece);
+    memory_release(&memory);
     return status;
 }
 

@@ -37,19 +37,37 @@ static Arrays arrays_of(const CsrMatrix *csr, int64_t *lengths)
     }};
 }
 
-Status csr_save(World *world, const CsrMatrix *csr, int64_t **lengths, CheckpointContents *contents)
+static void take_lengths(Memory *memory, const CsrMatrix *csr, int64_t **lengths)
 {
-    if (!*lengths) {
-        TRY(world_agree(world, ALLOCATE(*lengths, csr->rows.count)));
-        for (int64_t i = 0; i < csr->rows.count; i++) {
-            (*lengths)[i] = csr_row(csr, i).count;
-        }
-    }
-    Arrays arrays = arrays_of(csr, *lengths);
+    MEMORY_TAKE_IN(memory, IN_HOST, *lengths, csr->rows.count);
+}
+
+static Status add_arrays(Arrays arrays, CheckpointContents *contents)
+{
     for (int a = 0; a < COUNT_OF(arrays.each); a++) {
         TRY(checkpoint_add_array(contents, arrays.each[a]));
     }
     return OK;
+}
+
+Status csr_save(World *world, const CsrMatrix *csr, Memory *memory, int64_t **lengths,
+                CheckpointContents *contents)
+{
+    if (!*lengths) {
+        take_lengths(memory, csr, lengths);
+        TRY(world_agree(world, memory_check(memory)));
+        for (int64_t i = 0; i < csr->rows.count; i++) {
+            (*lengths)[i] = csr_row(csr, i).count;
+        }
+    }
+    return add_arrays(arrays_of(csr, *lengths), contents);
+}
+
+Status csr_plan_save(const CsrMatrix *csr, Memory *counter, CheckpointContents *contents)
+{
+    int64_t *lengths = NULL;
+    take_lengths(counter, csr, &lengths);
+    return add_arrays(arrays_of(csr, lengths), contents);
 }
 
 static Status count_even_slab(int rank, Checkpoint *checkpoint, CsrMatrix *csr)

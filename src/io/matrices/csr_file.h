@@ -9,8 +9,12 @@
 /* Sums repeated entries, drops zeros, and refuses a value that is not finite. */
 Status csr_read(World *world, const MatrixFile *file, bool fills, CsrMatrix *csr);
 
-/* A checkpoint holds the rows' lengths, which the first call allocates in `*lengths`; free them
- * afterwards. They and the matrix must stay as they are until the checkpoint is written. */
-Status csr_save(World *world, const CsrMatrix *csr, int64_t **lengths,
+/* A checkpoint holds the rows' lengths, which the first call takes from `memory`. They and the
+ * matrix must stay as they are until the checkpoint is written. */
+Status csr_save(World *world, const CsrMatrix *csr, Memory *memory, int64_t **lengths,
                 CheckpointContents *contents);
+
+/* Not collective. What csr_save would take and add, for a matrix that has only its sizes. */
+Status csr_plan_save(const CsrMatrix *csr, Memory *counter, CheckpointContents *contents);
+
 Status csr_load(World *world, Checkpoint *checkpoint, bool fills, CsrMatrix *csr);

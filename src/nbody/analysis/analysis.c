@@ -47,7 +47,9 @@ void analyses_count_memory(Memory *memory, Gravity gravity, Slabs slabs, Occasio
 {
     for (int a = 0; a < COUNT_OF(ANALYSES); a++) {
         if (ANALYSES[a]->count_memory && is_due(ANALYSES[a], gravity, occasion)) {
-            ANALYSES[a]->count_memory(memory, slabs);
+            Memory stage = memory_counter(memory->ranks);
+            ANALYSES[a]->count_memory(&stage, slabs);
+            memory_count_stage(memory, &stage);
         }
     }
 }

@@ -25,5 +25,5 @@ extern const Analysis FORCE_CHECK_ANALYSIS;
 Status analyses_run(System *system, Occasion occasion, Findings *findings);
 void findings_free(Findings *findings);
 
-/* Adds those that apply to a memory that only counts. */
+/* Adds each that applies to a counter, as a stage. */
 void analyses_count_memory(Memory *memory, Gravity gravity, Slabs slabs, Occasion occasion);

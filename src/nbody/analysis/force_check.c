@@ -6,8 +6,6 @@
 #include "nbody/analysis/analysis.h"
 #include "nbody/models/random.h"
 
-#include <stdlib.h>
-
 /* Direct sums in single precision are usually a thousand times better. */
 static const double SINGLE_BOUND = 1e-4;
 static const double TAIL_ALLOWANCE = 5; /* of the 99th percentile, over the bound */
@@ -25,12 +23,12 @@ typedef struct {
 
 typedef struct {
     System *system;
+    Memory memory;
     int count;
     Targets host;
     double (*found)[3]; /* the solver's accelerations over G */
     double *errors;
 
-    Memory memory;
     Targets device;
     int64_t piece; /* the sources that are on the device at a time */
     double *position;
@@ -44,6 +42,12 @@ static int64_t piece_for(int64_t own)
 
 static void take_arrays(Memory *memory, Check *check)
 {
+    MEMORY_TAKE_IN(memory, IN_HOST, check->host.target, check->count);
+    MEMORY_TAKE_IN(memory, IN_HOST, check->host.index, check->count);
+    MEMORY_TAKE_IN(memory, IN_HOST, check->host.sums, check->count);
+    MEMORY_TAKE_IN(memory, IN_HOST, check->host.largest, check->count);
+    MEMORY_TAKE_IN(memory, IN_HOST, check->found, check->count);
+    MEMORY_TAKE_IN(memory, IN_HOST, check->errors, check->count);
     MEMORY_TAKE(memory, check->device.target, check->count);
     MEMORY_TAKE(memory, check->device.index, check->count);
     MEMORY_TAKE(memory, check->device.sums, check->count);
@@ -56,29 +60,6 @@ static void count_memory(Memory *memory, Slabs slabs)
 {
     take_arrays(memory, &(Check){.count = (int)size_min(slabs.elements, FORCE_SAMPLE),
                                  .piece = piece_for(slabs_elements(slabs, 0).count)});
-}
-
-static Status allocate(Check *check)
-{
-    int64_t count = check->count;
-    TRY(ALLOCATE(check->host.target, count));
-    TRY(ALLOCATE(check->host.index, count));
-    TRY(ALLOCATE(check->host.sums, count));
-    TRY(ALLOCATE(check->host.largest, count));
-    TRY(ALLOCATE(check->found, count));
-    TRY(ALLOCATE(check->errors, count));
-    take_arrays(&check->memory, check);
-    return memory_check(&check->memory);
-}
-
-static void release(Check *check)
-{
-    void *arrays[] = {check->host.target,  check->host.index, check->host.sums,
-                      check->host.largest, check->found,      check->errors};
-    for (int a = 0; a < COUNT_OF(arrays); a++) {
-        free(arrays[a]);
-    }
-    memory_release(&check->memory);
 }
 
 /* One at random from each of `count` equal runs. */
@@ -205,7 +186,8 @@ static double error_of(const Check *check, int t)
 static Status compare(Check *check, ForceErrors *errors)
 {
     TRY(system_download(check->system, false));
-    TRY(world_agree(check->system->runtime->world, allocate(check)));
+    take_arrays(&check->memory, check);
+    TRY(world_agree(check->system->runtime->world, memory_check(&check->memory)));
     TRY(pick_targets(check));
     TRY(sum_in_fitting_units(check));
     for (int t = 0; t < check->count; t++) {
@@ -224,7 +206,7 @@ Status force_check(System *system, int sample, ForceErrors *errors)
                    .count = (int)size_min(sample, system->particles.slabs.elements),
                    .piece = piece_for(system->particles.host.range.count)};
     Status status = runtime_drain(system->runtime, compare(&check, errors));
-    release(&check);
+    memory_release(&check.memory);
     return status;
 }
 

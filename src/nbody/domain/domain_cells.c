@@ -39,7 +39,6 @@ Status domain_builder_create(SortedParticles *sorted, int64_t bodies, DomainBuil
 
 void domain_builder_destroy(DomainBuilder *builder)
 {
-    counters_destroy(&builder->counters);
     void *arrays[] = {builder->held,  builder->before,  builder->work_before, builder->subgrids,
                       builder->notes, builder->entries, builder->segments};
     for (int a = 0; a < COUNT_OF(arrays); a++) {

@@ -88,6 +88,7 @@ static void take_arrays(Memory *memory, Hermite *hermite)
     memory_take(memory, (double)hermite_source_bytes(job), 1, &job->sources);
     memory_take(memory, (double)hermite_partial_bytes(job), 1, &job->partial);
     memory_take_zeroed(memory, job->ranks, (size_t)message_bytes(job), &job->forces);
+    MEMORY_TAKE_IN(memory, IN_PINNED, hermite->clock_on_host, 1);
 }
 
 static void count_memory(Memory *memory, DeviceKind device, SystemSpec spec)
@@ -134,14 +135,12 @@ static Status create(System *system)
     job->desired_step = job->jerk + 3 * bodies;
     job->mass = job->desired_step + bodies;
     TRY(slabs_offsets(system->particles.slabs, &hermite->offsets));
-    TRY(device_allocate_pinned(runtime->device, sizeof(HermiteClock), &hermite->clock_on_host));
     return upload_tiles(runtime, &system->gravity.softenings, job);
 }
 
 static void destroy(System *system)
 {
     Hermite *hermite = system->integrator_state;
-    device_release_pinned(system->runtime->device, hermite->clock_on_host);
     free(hermite->offsets);
     free(hermite);
 }

@@ -3,10 +3,10 @@
  * twelve fields is one transform on the device. The host keeps them, and does the rest. */
 #include "nbody/models/lcdm.h"
 
-#include "comm/all_to_all.h"
 #include "kernels/treepm/table.h"
 #include "nbody/gravity/treepm/fourier.h"
 #include "nbody/gravity/treepm/split.h"
+#include "runtime/items_by_rank.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -91,12 +91,11 @@ static Status prepare(Maker *maker)
     int64_t plane = (int64_t)maker->lcdm->side * maker->lcdm->side;
     TRY(fourier_create(&maker->memory, maker->lcdm->side, &maker->fourier));
     maker->points = (Range){maker->fourier.own.first * plane, maker->fourier.own.count * plane};
-    Device *device = maker->system->runtime->device;
-    int64_t bytes = BYTES_OF(float, maker->points.count);
-    TRY(ALLOCATE(maker->trace, maker->points.count));
-    TRY(device_allocate_pinned(device, bytes, &maker->field));
-    TRY(device_allocate_pinned(device, bytes, &maker->minors));
-    memset(maker->minors, 0, (size_t)bytes);
+    MEMORY_TAKE_IN(&maker->memory, IN_HOST, maker->trace, maker->points.count);
+    MEMORY_TAKE_IN(&maker->memory, IN_PINNED, maker->field, maker->points.count);
+    MEMORY_TAKE_IN(&maker->memory, IN_PINNED, maker->minors, maker->points.count);
+    TRY(memory_check(&maker->memory));
+    memset(maker->minors, 0, (size_t)BYTES_OF(float, maker->points.count));
     return upload_amplitudes(maker);
 }
 
@@ -162,9 +161,7 @@ static Status sum_minors(Maker *maker)
 static Status address(const Maker *maker, ItemsByRank *by_rank)
 {
     Slabs homes = maker->system->particles.slabs;
-    by_rank->total = maker->points.count;
-    TRY(ALLOCATE(by_rank->counts, homes.ranks));
-    TRY(host_allocate(by_rank->total, sizeof(float), &by_rank->items));
+    TRY(items_by_rank_create(homes.ranks, maker->points.count, sizeof(float), by_rank));
     memcpy(by_rank->items, maker->field, (size_t)by_rank->total * sizeof(float));
     for (int rank = 0; rank < homes.ranks; rank++) {
         by_rank->counts[rank] = range_overlap(maker->points, slabs_elements(homes, rank)).count;
@@ -190,7 +187,7 @@ static Status displace(Maker *maker, Order order, int axis)
     World *world = system->runtime->world;
     ItemsByRank by_rank = {0};
     Status status = world_agree(world, address(maker, &by_rank));
-    status = status ? status : all_to_all_items(world, sizeof(float), &by_rank);
+    status = status ? status : items_by_rank_swap(world, sizeof(float), &by_rank);
     for (int64_t i = 0; !status && i < by_rank.total; i++) {
         double shift = length * ((const float *)by_rank.items)[i];
         system->particles.host.position[3 * i + axis] += shift;
@@ -236,8 +233,5 @@ Status lcdm_make(const Lcdm *lcdm, System *system)
     Status status = runtime_drain(system->runtime, make(&maker));
     fourier_destroy(&maker.fourier);
     memory_release(&maker.memory);
-    device_release_pinned(system->runtime->device, maker.field);
-    free(maker.trace);
-    device_release_pinned(system->runtime->device, maker.minors);
     return status;
 }

@@ -14,12 +14,16 @@ static void take_arrays(Memory *memory, double count, ParticleArrays *arrays)
     MEMORY_TAKE(memory, arrays->mass, count);
 }
 
-/* The host holds a stash. */
-static double count_memory(Memory *memory, StoreShape shape)
+static void take_stash(Memory *memory, double count, Stash *copy)
+{
+    memory_take_in(memory, IN_HOST, MOVING_ARRAYS * count, VECTOR_BYTES, &copy->state);
+}
+
+static void count_memory(Memory *memory, StoreShape shape)
 {
     double own = (double)slabs_elements(shape.slabs, 0).count;
     take_arrays(memory, own, &(ParticleArrays){0});
-    return own * MOVING_ARRAYS * VECTOR_BYTES;
+    take_stash(memory, own, &(Stash){0});
 }
 
 static int64_t vector_bytes(const ParticleStore *store)
@@ -93,15 +97,17 @@ static Status copy_moving_arrays(ParticleStore *store, char *copy, bool to_devic
     return runtime_synchronize(store->runtime);
 }
 
-static Status stash(ParticleStore *store, void **copy)
+static Status stash(ParticleStore *store, Stash *copy)
 {
-    TRY(host_allocate(MOVING_ARRAYS, (size_t)vector_bytes(store), copy));
-    return copy_moving_arrays(store, *copy, false);
+    copy->count = store->host.range.count;
+    take_stash(&copy->memory, (double)copy->count, copy);
+    TRY(memory_check(&copy->memory));
+    return copy_moving_arrays(store, copy->state, false);
 }
 
-static Status restore(ParticleStore *store, void *copy)
+static Status restore(ParticleStore *store, const Stash *copy)
 {
-    return copy_moving_arrays(store, copy, true);
+    return copy_moving_arrays(store, copy->state, true);
 }
 
 const ParticleLayout ARRAY_LAYOUT = {

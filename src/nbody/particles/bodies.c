@@ -2,30 +2,18 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 #include <xxhash.h>
 
-Status bodies_allocate(Range range, Bodies *bodies)
+void bodies_take(Memory *memory, Range range, Bodies *bodies)
 {
     *bodies = (Bodies){.range = range};
-    TRY(ALLOCATE(bodies->position, 3 * range.count));
-    TRY(ALLOCATE(bodies->velocity, 3 * range.count));
-    TRY(ALLOCATE(bodies->acceleration, 3 * range.count));
-    TRY(ALLOCATE(bodies->potential, range.count));
-    TRY(ALLOCATE(bodies->mass, range.count));
-    return ALLOCATE(bodies->id, range.count);
-}
-
-void bodies_free(Bodies *bodies)
-{
-    free(bodies->position);
-    free(bodies->velocity);
-    free(bodies->acceleration);
-    free(bodies->potential);
-    free(bodies->mass);
-    free(bodies->id);
-    *bodies = (Bodies){0};
+    MEMORY_TAKE_IN(memory, IN_HOST, bodies->position, 3 * range.count);
+    MEMORY_TAKE_IN(memory, IN_HOST, bodies->velocity, 3 * range.count);
+    MEMORY_TAKE_IN(memory, IN_HOST, bodies->acceleration, 3 * range.count);
+    MEMORY_TAKE_IN(memory, IN_HOST, bodies->potential, range.count);
+    MEMORY_TAKE_IN(memory, IN_HOST, bodies->mass, range.count);
+    MEMORY_TAKE_IN(memory, IN_HOST, bodies->id, range.count);
 }
 
 static void gather_values(const Bodies *bodies, int64_t i, double values[7])

@@ -3,7 +3,7 @@
  * A body's global index is its place in the input. */
 #pragma once
 
-#include "base/sizes.h"
+#include "runtime/memory.h"
 
 /* A run of bodies. Vectors are x, y, z for each body. */
 typedef struct {
@@ -17,11 +17,8 @@ typedef struct {
     bool lacks_ids; /* some were missing or negative */
 } Bodies;
 
-enum { BODY_HOST_BYTES = 12 * 8 };
-
-/* Call bodies_free afterwards, also if this fails. */
-Status bodies_allocate(Range range, Bodies *bodies);
-void bodies_free(Bodies *bodies);
+/* Zeroed arrays. */
+void bodies_take(Memory *memory, Range range, Bodies *bodies);
 
 /* Refuses NaN, infinity and negative mass. `i` counts from the start of the run. */
 Status bodies_check_one(const Bodies *bodies, int64_t i);

@@ -1,30 +1,13 @@
 #include "nbody/particles/counters.h"
 
-#include <stdlib.h>
 #include <string.h>
-
-static Status allocate_on_host(int64_t capacity, Counters *counters)
-{
-    TRY(ALLOCATE(counters->all, capacity));
-    return device_allocate_pinned(counters->runtime->device, BYTES_OF(int64_t, capacity),
-                                  &counters->own);
-}
 
 void counters_take(Memory *memory, int64_t capacity, Counters *counters)
 {
     *counters = (Counters){.runtime = memory->runtime};
     memory_take_zeroed(memory, (double)capacity, sizeof(int64_t), &counters->on_device);
-    if (memory->runtime && !memory->status) {
-        memory->status = allocate_on_host(capacity, counters);
-    }
-}
-
-void counters_destroy(Counters *counters)
-{
-    if (counters->runtime) {
-        device_release_pinned(counters->runtime->device, counters->own);
-        free(counters->all);
-    }
+    MEMORY_TAKE_IN(memory, IN_PINNED, counters->own, capacity);
+    MEMORY_TAKE_IN(memory, IN_HOST, counters->all, capacity);
 }
 
 Status counters_fetch(Counters *counters, int64_t count)

@@ -10,9 +10,7 @@ typedef struct {
     int64_t *all;
 } Counters;
 
-/* As memory_take. Call counters_destroy afterwards, unless the memory only counts. */
 void counters_take(Memory *memory, int64_t capacity, Counters *counters);
-void counters_destroy(Counters *counters);
 
 /* Both wait for the first `count`, and leave zeros on the device. The first is not collective, and
  * leaves `all` alone. */

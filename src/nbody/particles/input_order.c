@@ -1,7 +1,7 @@
 #include "nbody/particles/input_order.h"
 
-#include "comm/all_to_all.h"
 #include "kernels/particles/particles.h"
+#include "runtime/items_by_rank.h"
 
 #include <stdlib.h>
 
@@ -11,11 +11,6 @@ typedef struct {
     Particle particle;
     Force force;
 } ParticleRecord;
-
-double input_order_bytes(double particles)
-{
-    return 3 * fmin(particles, PIECE) * sizeof(ParticleRecord);
-}
 
 static Status upload_pieces(SortedParticles *sorted, const Bodies *host, Particle *piece)
 {
@@ -49,23 +44,38 @@ typedef struct {
     SortedParticles *sorted;
     int64_t bodies;
     Bodies *host;
+    Memory memory;
     Particle *particles; /* of one piece */
     Force *forces;
     int64_t *next; /* for each rank */
 } Download;
 
+static void take_piece(Memory *memory, int ranks, double count, Download *download)
+{
+    MEMORY_TAKE_IN(memory, IN_HOST, download->particles, count);
+    MEMORY_TAKE_IN(memory, IN_HOST, download->forces, count);
+    MEMORY_TAKE_IN(memory, IN_HOST, download->next, ranks);
+}
+
+void input_order_count_memory(Memory *counter, double particles)
+{
+    double piece = fmin(particles, PIECE);
+    Memory stage = memory_counter(counter->ranks);
+    take_piece(&stage, stage.ranks, piece, &(Download){0});
+    items_by_rank_count_memory(&stage, piece, piece, sizeof(ParticleRecord));
+    memory_count_stage(counter, &stage);
+}
+
 static Status pack_records(Download *download, int64_t count, ItemsByRank *by_rank)
 {
     int ranks = download->sorted->runtime->world->size;
     Range all = {0, download->bodies};
-    TRY(ALLOCATE(by_rank->counts, ranks));
-    TRY(host_allocate_large(count, sizeof(ParticleRecord), &by_rank->items));
+    TRY(items_by_rank_create(ranks, count, sizeof(ParticleRecord), by_rank));
     for (int64_t i = 0; i < count; i++) {
         by_rank->counts[range_part_holding(all, ranks, download->particles[i].index)]++;
     }
     for (int rank = 0; rank < ranks; rank++) {
-        download->next[rank] = by_rank->total;
-        by_rank->total += by_rank->counts[rank];
+        download->next[rank] = rank > 0 ? download->next[rank - 1] + by_rank->counts[rank - 1] : 0;
     }
     ParticleRecord *records = by_rank->items;
     for (int64_t i = 0; i < count; i++) {
@@ -105,7 +115,7 @@ static Status send_piece(Download *download, Range piece)
 
     ItemsByRank by_rank = {0};
     Status status = world_agree(runtime->world, pack_records(download, piece.count, &by_rank));
-    status = status ? status : all_to_all_items(runtime->world, sizeof(ParticleRecord), &by_rank);
+    status = status ? status : items_by_rank_swap(runtime->world, sizeof(ParticleRecord), &by_rank);
     if (!status) {
         unpack_records(download, by_rank);
     }
@@ -118,9 +128,8 @@ static Status send_pieces(Download *download)
     World *world = download->sorted->runtime->world;
     int64_t count = download->sorted->count;
     int64_t most = count;
-    TRY(ALLOCATE(download->particles, size_min(PIECE, count)));
-    TRY(ALLOCATE(download->forces, size_min(PIECE, count)));
-    TRY(ALLOCATE(download->next, world->size));
+    take_piece(&download->memory, world->size, (double)size_min(PIECE, count), download);
+    TRY(memory_check(&download->memory));
     TRY(world_reduce(world, &most, 1, REDUCE_MAX));
     for (int64_t first = 0; first < most; first += PIECE) {
         int64_t start = size_min(first, count);
@@ -133,8 +142,6 @@ Status input_order_download(SortedParticles *sorted, int64_t bodies, Bodies *hos
 {
     Download download = {.sorted = sorted, .bodies = bodies, .host = host};
     Status status = runtime_drain(sorted->runtime, send_pieces(&download));
-    free(download.particles);
-    free(download.forces);
-    free(download.next);
+    memory_release(&download.memory);
     return status;
 }

@@ -5,8 +5,8 @@
 #include "nbody/particles/bodies.h"
 #include "nbody/particles/sorted.h"
 
-/* What the pieces take of a host's memory. */
-double input_order_bytes(double particles);
+/* The pieces of a download, as a stage. An upload's are smaller. */
+void input_order_count_memory(Memory *counter, double particles);
 
 /* The particles then have yet to migrate and be sorted. */
 Status input_order_upload(SortedParticles *sorted, const Bodies *host);

@@ -6,11 +6,11 @@
 
 struct ParticleLayout {
     bool is_in_input_order; /* it uses `arrays`, and a stash holds the accelerations */
-    double (*count_memory)(Memory *memory, StoreShape shape);
+    void (*count_memory)(Memory *memory, StoreShape shape);
     Status (*upload)(ParticleStore *store);
     Status (*download)(ParticleStore *store, bool with_potential);
     Status (*kick_drift)(ParticleStore *store, KickDrift move, bool drifts);
     Status (*add_invariants)(ParticleStore *store); /* to `sums` */
-    Status (*stash)(ParticleStore *store, void **copy);
-    Status (*restore)(ParticleStore *store, void *copy);
+    Status (*stash)(ParticleStore *store, Stash *stash);
+    Status (*restore)(ParticleStore *store, const Stash *stash);
 };

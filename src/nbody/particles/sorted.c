@@ -43,7 +43,6 @@ void sorted_destroy(SortedParticles *sorted)
 {
     exchange_destroy(sorted->migration);
     all_to_all_free(&sorted->migration_plan);
-    counters_destroy(&sorted->histogram);
     free(sorted->cuts);
 }
 

@@ -3,11 +3,17 @@
 #include "nbody/particles/input_order.h"
 #include "nbody/particles/layout.h"
 
-/* The host holds a stash, and the pieces of a download. */
-static double count_memory(Memory *memory, StoreShape shape)
+/* The cuts may move before it is restored, so it leaves out the forces. */
+static void take_stash(Memory *memory, double count, Stash *copy)
+{
+    memory_take_in(memory, IN_HUGE_PAGES, count, sizeof(Particle), &copy->state);
+}
+
+static void count_memory(Memory *memory, StoreShape shape)
 {
     sorted_count_memory(memory, shape.partition, shape.particles, shape.cells);
-    return shape.particles * sizeof(Particle) + input_order_bytes(shape.particles);
+    take_stash(memory, shape.particles, &(Stash){0});
+    input_order_count_memory(memory, shape.particles);
 }
 
 static Status upload(ParticleStore *store)
@@ -45,29 +51,21 @@ static Status add_invariants(ParticleStore *store)
         .particles_invariants(store->runtime->compute, &slab);
 }
 
-/* The cuts may move before it is restored, so it leaves out the forces. */
-typedef struct {
-    int64_t count;
-    Particle particles[];
-} Stash;
-
-static Status stash(ParticleStore *store, void **copy)
+static Status stash(ParticleStore *store, Stash *copy)
 {
     const SortedParticles *sorted = &store->sorted;
-    int64_t bytes = BYTES_OF(Particle, sorted->count);
-    TRY(host_allocate_large(1, sizeof(Stash) + (size_t)bytes, copy));
-    Stash *kept = *copy;
-    kept->count = sorted->count;
-    TRY(stream_copy(store->runtime->compute, kept->particles, sorted->particles.data, bytes));
-    return runtime_synchronize(store->runtime);
+    copy->count = sorted->count;
+    take_stash(&copy->memory, (double)copy->count, copy);
+    TRY(memory_check(&copy->memory));
+    return runtime_copy(store->runtime, copy->state, sorted->particles.data,
+                        BYTES_OF(Particle, copy->count));
 }
 
-static Status restore(ParticleStore *store, void *copy)
+static Status restore(ParticleStore *store, const Stash *copy)
 {
-    const Stash *kept = copy;
-    TRY(sorted_replace(&store->sorted, kept->count));
-    return stream_copy(store->runtime->compute, store->sorted.particles.data, kept->particles,
-                       BYTES_OF(Particle, kept->count));
+    TRY(sorted_replace(&store->sorted, copy->count));
+    return stream_copy(store->runtime->compute, store->sorted.particles.data, copy->state,
+                       BYTES_OF(Particle, copy->count));
 }
 
 const ParticleLayout SORTED_LAYOUT = {

@@ -4,16 +4,16 @@
 
 #include <stdlib.h>
 
-static void take_sums(Memory *memory, ParticleStore *store)
+static void take_arrays(Memory *memory, int rank, ParticleStore *store)
 {
+    bodies_take(memory, slabs_elements(store->slabs, rank), &store->host);
     MEMORY_TAKE(memory, store->sums, INVARIANT_COUNT);
 }
 
-double store_count_memory(Memory *memory, const ParticleLayout *layout, StoreShape shape)
+void store_count_memory(Memory *memory, const ParticleLayout *layout, StoreShape shape)
 {
-    take_sums(memory, &(ParticleStore){0});
-    return layout->count_memory(memory, shape) +
-           (double)slabs_elements(shape.slabs, 0).count * BODY_HOST_BYTES;
+    take_arrays(memory, 0, &(ParticleStore){.slabs = shape.slabs});
+    layout->count_memory(memory, shape);
 }
 
 Status store_create(Memory *memory, const ParticleLayout *layout, Slabs slabs, ParticleStore *store)
@@ -21,15 +21,13 @@ Status store_create(Memory *memory, const ParticleLayout *layout, Slabs slabs, P
     Runtime *runtime = memory->runtime;
     *store =
         (ParticleStore){.runtime = runtime, .memory = memory, .layout = layout, .slabs = slabs};
-    TRY(bodies_allocate(slabs_elements(slabs, runtime->world->rank), &store->host));
-    take_sums(memory, store);
+    take_arrays(memory, runtime->world->rank, store);
     return memory_check(memory);
 }
 
 void store_destroy(ParticleStore *store)
 {
     sorted_destroy(&store->sorted);
-    bodies_free(&store->host);
 }
 
 Status store_kick_drift(ParticleStore *store, KickDrift move, bool drifts)
@@ -93,13 +91,13 @@ Status store_share_sample(const ParticleStore *store, const int64_t *indices, in
     return status;
 }
 
-Status store_stash(ParticleStore *store, void **copy)
+Status store_stash(ParticleStore *store, Stash *stash)
 {
-    return world_agree(store->runtime->world, store->layout->stash(store, copy));
+    return world_agree(store->runtime->world, store->layout->stash(store, stash));
 }
 
-Status store_restore(ParticleStore *store, void *copy, bool *has_forces)
+Status store_restore(ParticleStore *store, const Stash *stash, bool *has_forces)
 {
     *has_forces = store->layout->is_in_input_order;
-    return store->layout->restore(store, copy);
+    return store->layout->restore(store, stash);
 }

@@ -48,8 +48,15 @@ typedef struct {
     char remark[REMARK_BYTES];
 } StoreShape;
 
-/* Adds the store to a memory that only counts, and returns what it takes of the host's. */
-double store_count_memory(Memory *memory, const ParticleLayout *layout, StoreShape shape);
+/* A copy of the state, on the host. Start it zeroed, and release its memory afterwards. */
+typedef struct {
+    Memory memory;
+    void *state; /* in the layout's own form */
+    int64_t count;
+} Stash;
+
+/* With a stash, which is held during any stage. */
+void store_count_memory(Memory *memory, const ParticleLayout *layout, StoreShape shape);
 
 /* Leaves `host` for the caller to fill. Call store_destroy afterwards, also if this fails, once the
  * streams are idle. */
@@ -81,7 +88,6 @@ Status store_invariants(ParticleStore *store, double totals[INVARIANT_COUNT]);
 Status store_share_sample(const ParticleStore *store, const int64_t *indices, int count,
                           size_t item_bytes, void *items);
 
-/* Copies the state to host memory that the caller frees, also if this fails; and back. Only some
- * layouts bring the accelerations back too. */
-Status store_stash(ParticleStore *store, void **copy);
-Status store_restore(ParticleStore *store, void *copy, bool *has_forces);
+/* Only some layouts bring the accelerations back too. */
+Status store_stash(ParticleStore *store, Stash *stash);
+Status store_restore(ParticleStore *store, const Stash *stash, bool *has_forces);

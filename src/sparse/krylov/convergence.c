@@ -163,11 +163,10 @@ static Needs basis_needs(const void *self, int ranks)
 {
     const KrylovSolver *solver = self;
     int64_t rows = size_divide_up(solver->rows.count * solver->runtime->world->size, ranks);
-    double bytes = krylov_method_bytes(&GMRES_METHOD, solver->least_squares.restart, rows);
-    return (Needs){.slabs.elements = solver->size,
-                   .elements = "rows",
-                   .device_bytes = bytes,
-                   .host_bytes = bytes};
+    Needs needs = {
+        .slabs.elements = solver->size, .elements = "rows", .memory = memory_counter(ranks)};
+    krylov_count_method(&needs.memory, &GMRES_METHOD, solver->least_squares.restart, rows);
+    return needs;
 }
 
 /* Falls back to GMRES, from the best of the iterate, the x of the last restart, and zero. `before`

@@ -5,7 +5,6 @@
 #include "sparse/connectivity.h"
 
 #include <float.h>
-#include <stdlib.h>
 
 /* The largest factor between the units of two unknowns. */
 static const double WIDEST_UNITS = 1e40;
@@ -21,29 +20,51 @@ typedef enum { BY_ONE, BY_ROW_SIZE, BY_DIAGONAL, BY_TERMS, DIVISORS } Divisor;
 typedef struct {
     const MatrixAnalysis *matrix;
     KrylovSolver *solver;
+    Memory memory;
     double *b;
     double *r;
-    double *x; /* with its ghosts */
-    double *divisors[DIVISORS];
+    double *x;                  /* with its ghosts */
+    double *column_sizes;       /* likewise */
+    double *room[DIVISORS];     /* for the divisors */
+    double *divisors[DIVISORS]; /* NULL where one does not apply */
     double
         source_spread; /* the ratio of b's largest to least element, if it suggests units; else 1 */
 } HostVectors;
 
-static void free_vectors(HostVectors *rows)
+/* The Poisson matrix needs no scaling, so only its backward error is found here. */
+static void take_vectors(Memory *memory, SlabSize size, bool is_poisson, HostVectors *rows)
 {
-    free(rows->b);
-    free(rows->r);
-    free(rows->x);
-    for (Divisor kind = 0; kind < DIVISORS; kind++) {
-        free(rows->divisors[kind]);
+    MEMORY_TAKE_IN(memory, IN_HOST, rows->r, size.rows);
+    if (is_poisson) {
+        return;
+    }
+    MEMORY_TAKE_IN(memory, IN_HOST, rows->b, size.rows);
+    MEMORY_TAKE_IN(memory, IN_HOST, rows->x, size.rows + size.ghosts);
+    MEMORY_TAKE_IN(memory, IN_HOST, rows->column_sizes, size.rows + size.ghosts);
+    for (Divisor kind = BY_ROW_SIZE; kind < DIVISORS; kind++) {
+        MEMORY_TAKE_IN(memory, IN_HOST, rows->room[kind], size.rows);
     }
 }
 
-static Status download(const HostVectors *rows, VectorName name, double **host)
+void residuals_count_memory(Memory *counter, SlabSize size, bool is_poisson)
 {
-    KrylovSolver *solver = rows->solver;
-    TRY(*host ? OK : world_agree(rows->matrix->world, ALLOCATE(*host, solver->rows.count)));
-    return krylov_download(solver, krylov_vector(&solver->data, name), *host);
+    Memory stage = memory_counter(counter->ranks);
+    take_vectors(&stage, size, is_poisson, &(HostVectors){0});
+    memory_count_stage(counter, &stage);
+}
+
+/* Release their memory afterwards, also if this fails. */
+static Status create_vectors(const MatrixAnalysis *matrix, KrylovSolver *solver, HostVectors *rows)
+{
+    *rows = (HostVectors){matrix, .solver = solver};
+    SlabSize size = {.rows = solver->rows.count, .ghosts = matrix->halo.ghosts.count};
+    take_vectors(&rows->memory, size, matrix->csr->is_poisson, rows);
+    return world_agree(matrix->world, memory_check(&rows->memory));
+}
+
+static Status download(const HostVectors *rows, VectorName name, double *host)
+{
+    return krylov_download(rows->solver, krylov_vector(&rows->solver->data, name), host);
 }
 
 /* The largest |value / divisor| on all ranks. The divisors may be NULL. A NaN counts as
@@ -85,28 +106,26 @@ static Status find_norm(const HostVectors *rows, const double *values, const dou
 }
 
 /* Sizes are relative to the largest row's. An empty row gets 1. */
-static Status divide_by_row_size(HostVectors *rows)
+static void divide_by_row_size(HostVectors *rows)
 {
     const CsrMatrix *csr = rows->matrix->csr;
-    TRY(world_agree(rows->matrix->world, ALLOCATE(rows->divisors[BY_ROW_SIZE], csr->rows.count)));
+    rows->divisors[BY_ROW_SIZE] = rows->room[BY_ROW_SIZE];
     for (int64_t i = 0; i < csr->rows.count; i++) {
         double size = csr_row_size(csr, i);
         rows->divisors[BY_ROW_SIZE][i] = size > 0 ? size / rows->matrix->properties.largest : 1;
     }
-    return OK;
 }
 
 /* This gives the residual of the symmetrically scaled D A D, whose diagonal is 1. */
-static Status divide_by_diagonal(HostVectors *rows)
+static void divide_by_diagonal(HostVectors *rows)
 {
     const CsrMatrix *csr = rows->matrix->csr;
-    TRY(world_agree(rows->matrix->world, ALLOCATE(rows->divisors[BY_DIAGONAL], csr->rows.count)));
+    rows->divisors[BY_DIAGONAL] = rows->room[BY_DIAGONAL];
     for (int64_t i = 0; i < csr->rows.count; i++) {
         double diagonal = fabs(csr_diagonal(csr, i));
         rows->divisors[BY_DIAGONAL][i] =
             diagonal > 0 ? sqrt(diagonal / rows->matrix->properties.largest) : 1;
     }
-    return OK;
 }
 
 /* Row i of |A| |x|, for an x with its ghosts. */
@@ -188,8 +207,8 @@ static Status divide_by_terms(HostVectors *rows, ColumnScaling columns)
 {
     const MatrixAnalysis *matrix = rows->matrix;
     double largest;
-    TRY(host_halo_allocate(&matrix->halo, &rows->x));
-    TRY(download(rows, VECTOR_Z, &rows->x));
+    rows->divisors[BY_TERMS] = rows->room[BY_TERMS];
+    TRY(download(rows, VECTOR_Z, rows->x));
     TRY(host_halo_fill_ghosts(&matrix->halo, rows->x));
     TRY(find_largest_unknown(rows, columns, &largest));
     for (int64_t i = 0; i < matrix->csr->rows.count; i++) {
@@ -213,11 +232,9 @@ static Status widen_constraints(HostVectors *rows)
     for (int64_t i = 0; i < count; i++) {
         weights[i] = is_constraint(rows, i) ? 0 : 1 / divisors[i];
     }
-    Status status = analysis_column_sizes(matrix, weights, &rows->x);
-    free(weights);
-    TRY(status);
+    TRY(analysis_column_sizes(matrix, weights, rows->column_sizes));
     for (int64_t j = 0; j < count; j++) {
-        rows->x[j] = rows->x[j] > 0 ? 1 / rows->x[j] : 0;
+        rows->x[j] = rows->column_sizes[j] > 0 ? 1 / rows->column_sizes[j] : 0;
     }
     TRY(host_halo_fill_ghosts(&matrix->halo, rows->x));
     for (int64_t i = 0; i < count; i++) {
@@ -230,20 +247,21 @@ static Status widen_constraints(HostVectors *rows)
 static Status prepare(HostVectors *rows, ColumnScaling columns)
 {
     int64_t count = rows->solver->rows.count;
-    TRY(download(rows, VECTOR_B, &rows->b));
+    TRY(download(rows, VECTOR_B, rows->b));
     for (int64_t i = 0; i < count; i++) {
         rows->b[i] *= rows->solver->data.scale;
     }
-    TRY(divide_by_row_size(rows));
+    divide_by_row_size(rows);
     if (columns.kind == COLUMNS_AS_GIVEN) {
         return OK;
     }
-    TRY(columns.kind == COLUMNS_BY_DIAGONAL ? divide_by_diagonal(rows) : OK);
+    if (columns.kind == COLUMNS_BY_DIAGONAL) {
+        divide_by_diagonal(rows);
+    }
     TRY(find_source_spread(rows));
     if (rows->source_spread == 1 && !analysis_needs_equilibration(rows->matrix)) {
         return OK;
     }
-    TRY(world_agree(rows->matrix->world, ALLOCATE(rows->divisors[BY_TERMS], count)));
     TRY(divide_by_terms(rows, columns));
     return rows->matrix->properties.zero_diagonal < 0 ? OK : widen_constraints(rows);
 }
@@ -287,7 +305,7 @@ static Status measure_one(const HostVectors *rows, Divisor kind, double *residua
 static Status measure(HostVectors *rows, ColumnScaling columns, Residuals *residuals)
 {
     TRY(prepare(rows, columns));
-    TRY(download(rows, VECTOR_Q, &rows->r));
+    TRY(download(rows, VECTOR_Q, rows->r));
     TRY(measure_one(rows, BY_ROW_SIZE, &residuals->scaled));
     bool has_own = rows->divisors[BY_DIAGONAL] || !is_guard(rows);
     residuals->equilibrated = has_own ? 0 : residuals->scaled;
@@ -307,9 +325,10 @@ Status residuals_measure(const MatrixAnalysis *matrix, KrylovSolver *solver, Col
         residuals->scaled = residuals->equilibrated = residuals->plain;
         return OK;
     }
-    HostVectors rows = {matrix, .solver = solver};
-    Status status = measure(&rows, columns, residuals);
-    free_vectors(&rows);
+    HostVectors rows;
+    Status status = create_vectors(matrix, solver, &rows);
+    status = status ? status : measure(&rows, columns, residuals);
+    memory_release(&rows.memory);
     return status;
 }
 
@@ -320,7 +339,7 @@ static Status find_rounding(HostVectors *rows, double *rounding)
     double b_norm;
     double x_norm;
     TRY(prepare(rows, (ColumnScaling){.kind = COLUMNS_AS_GIVEN}));
-    TRY(download(rows, VECTOR_Z, &rows->x));
+    TRY(download(rows, VECTOR_Z, rows->x));
     TRY(find_norm(rows, rows->b, rows->divisors[BY_ROW_SIZE], &b_norm));
     TRY(find_norm(rows, rows->x, NULL, &x_norm));
     *rounding = 2 * DBL_EPSILON * properties->norm * (properties->largest * x_norm) *
@@ -331,10 +350,15 @@ static Status find_rounding(HostVectors *rows, double *rounding)
 Status residuals_goal(const MatrixAnalysis *matrix, KrylovSolver *solver, double tolerance,
                       double *goal)
 {
-    HostVectors rows = {matrix, .solver = solver};
+    if (residuals_amplification(matrix) == 1) {
+        *goal = tolerance;
+        return OK;
+    }
     double rounding = 0;
-    Status status = residuals_amplification(matrix) > 1 ? find_rounding(&rows, &rounding) : OK;
-    free_vectors(&rows);
+    HostVectors rows;
+    Status status = create_vectors(matrix, solver, &rows);
+    status = status ? status : find_rounding(&rows, &rounding);
+    memory_release(&rows.memory);
     *goal = fmin(tolerance, fmax(rounding, tolerance / residuals_amplification(matrix)));
     return status;
 }
@@ -346,7 +370,6 @@ static Status set_weights(HostVectors *rows, ColumnScaling columns)
     KrylovSolver *solver = rows->solver;
     double b_norms[DIVISORS];
     TRY(prepare(rows, columns));
-    TRY(world_agree(rows->matrix->world, ALLOCATE(rows->r, solver->rows.count)));
     for (Divisor kind = 0; kind < DIVISORS; kind++) {
         const double *divisors = rows->divisors[kind];
         if (kind != BY_ONE && !divisors) {
@@ -364,9 +387,10 @@ static Status set_weights(HostVectors *rows, ColumnScaling columns)
 Status residuals_set_weights(const MatrixAnalysis *matrix, KrylovSolver *solver,
                              ColumnScaling columns)
 {
-    HostVectors rows = {matrix, .solver = solver};
-    Status status = set_weights(&rows, columns);
-    free_vectors(&rows);
+    HostVectors rows;
+    Status status = create_vectors(matrix, solver, &rows);
+    status = status ? status : set_weights(&rows, columns);
+    memory_release(&rows.memory);
     return status;
 }
 
@@ -380,7 +404,7 @@ static Status drop_solved_rows(HostVectors *rows, double tolerance)
     }
     double reference;
     TRY(find_reference(rows, BY_TERMS, &reference));
-    TRY(download(rows, VECTOR_Q, &rows->r));
+    TRY(download(rows, VECTOR_Q, rows->r));
     for (int64_t i = 0; i < solver->rows.count; i++) {
         rows->r[i] = fabs(rows->r[i]) / terms[i] > tolerance * reference ? rows->r[i] : 0;
     }
@@ -390,9 +414,10 @@ static Status drop_solved_rows(HostVectors *rows, double tolerance)
 Status residuals_drop_solved_rows(const MatrixAnalysis *matrix, KrylovSolver *solver,
                                   double tolerance)
 {
-    HostVectors rows = {matrix, .solver = solver};
-    Status status = drop_solved_rows(&rows, tolerance);
-    free_vectors(&rows);
+    HostVectors rows;
+    Status status = create_vectors(matrix, solver, &rows);
+    status = status ? status : drop_solved_rows(&rows, tolerance);
+    memory_release(&rows.memory);
     return status;
 }
 
@@ -402,9 +427,11 @@ static Status find_backward_error(HostVectors *rows, double *error)
     const MatrixProperties *properties = &rows->matrix->properties;
     const VectorName names[] = {VECTOR_Q, VECTOR_B, VECTOR_Z};
     double largest[COUNT_OF(names)];
-    TRY(rows->matrix->csr->is_poisson ? OK : divide_by_row_size(rows));
+    if (!rows->matrix->csr->is_poisson) {
+        divide_by_row_size(rows);
+    }
     for (int v = 0; v < COUNT_OF(names); v++) {
-        TRY(download(rows, names[v], &rows->r));
+        TRY(download(rows, names[v], rows->r));
         TRY(find_largest(rows, rows->r, names[v] == VECTOR_Z ? NULL : rows->divisors[BY_ROW_SIZE],
                          &largest[v]));
     }
@@ -415,8 +442,9 @@ static Status find_backward_error(HostVectors *rows, double *error)
 
 Status residuals_backward_error(const MatrixAnalysis *matrix, KrylovSolver *solver, double *error)
 {
-    HostVectors rows = {matrix, .solver = solver};
-    Status status = find_backward_error(&rows, error);
-    free_vectors(&rows);
+    HostVectors rows;
+    Status status = create_vectors(matrix, solver, &rows);
+    status = status ? status : find_backward_error(&rows, error);
+    memory_release(&rows.memory);
     return status;
 }

@@ -8,8 +8,8 @@
 
 #include "sparse/krylov/solver.h"
 
-/* The most host memory that these calls take for each row, without the ghosts. */
-enum { RESIDUALS_ROW_BYTES = 7 * sizeof(double) };
+/* The hosts' copies, as a stage. */
+void residuals_count_memory(Memory *counter, SlabSize size, bool is_poisson);
 
 /* Each is ||D r|| / ||D b|| for a diagonal D. */
 typedef struct {

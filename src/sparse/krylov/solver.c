@@ -14,9 +14,10 @@ static int64_t vector_stride(int64_t rows)
     return size_round_up(rows, rows >= 512 ? 32 : 4);
 }
 
-static KrylovSolver with_sizes(const KrylovMethod *method, int64_t restart, int64_t rows)
+KrylovSolver krylov_describe(const KrylovMethod *method, int64_t restart, int64_t rows)
 {
     return (KrylovSolver){.method = method,
+                          .rows.count = rows,
                           .data = {.vector_count = method->vectors, .stride = vector_stride(rows)},
                           .least_squares.restart = restart};
 }
@@ -30,6 +31,7 @@ static void take_vectors(Memory *memory, const KrylovSolver *solver, int64_t cou
 static void take_arrays(Memory *memory, KrylovSolver *solver)
 {
     memory_take_zeroed(memory, 1, sizeof(KrylovState), &solver->data.state);
+    MEMORY_TAKE_IN(memory, IN_PINNED, solver->state, 1);
     memory_take_zeroed(memory, PLAIN_DOTS, sizeof(double), &solver->totals);
     take_vectors(memory, solver, solver->data.vector_count, &solver->data.vectors);
 }
@@ -46,32 +48,23 @@ static void take_method_arrays(Memory *memory, KrylovSolver *solver)
     }
 }
 
-double krylov_method_bytes(const KrylovMethod *method, int64_t restart, int64_t rows)
+void krylov_count_method(Memory *counter, const KrylovMethod *method, int64_t restart, int64_t rows)
 {
-    Memory counter = memory_counter(1);
-    KrylovSolver solver = with_sizes(method, restart, rows);
-    take_method_arrays(&counter, &solver);
-    return counter.bytes;
+    KrylovSolver solver = krylov_describe(method, restart, rows);
+    take_method_arrays(counter, &solver);
 }
 
-double krylov_device_bytes(KrylovPlan plan)
+void krylov_count_memory(Memory *counter, KrylovPlan plan)
 {
-    Memory counter = memory_counter(1);
-    KrylovSolver solver = with_sizes(plan.method, plan.restart, plan.slab.rows);
-    spmv_count_memory(&counter, plan.slab);
-    take_arrays(&counter, &solver);
-    take_method_arrays(&counter, &solver);
-    take_vectors(&counter, &solver, plan.preconditioner->diagonal != NULL, &solver.data.inverse);
-    take_vectors(&counter, &solver, plan.has_weights, &solver.data.weights);
+    KrylovSolver solver = krylov_describe(plan.method, plan.restart, plan.slab.rows);
+    spmv_count_memory(counter, plan.slab);
+    take_arrays(counter, &solver);
+    take_method_arrays(counter, &solver);
+    take_vectors(counter, &solver, plan.preconditioner->diagonal != NULL, &solver.data.inverse);
+    take_vectors(counter, &solver, plan.has_weights, &solver.data.weights);
     if (plan.preconditioner->count_memory) {
-        plan.preconditioner->count_memory(&counter, plan.slab);
+        plan.preconditioner->count_memory(counter, plan.slab);
     }
-    return counter.bytes;
-}
-
-double krylov_vector_count(const KrylovMethod *method, int64_t restart)
-{
-    return method->vectors + (method->has_basis ? (double)restart + 1 : 0);
 }
 
 Status krylov_set_method(KrylovSolver *solver, const KrylovMethod *method)
@@ -84,17 +77,17 @@ Status krylov_set_method(KrylovSolver *solver, const KrylovMethod *method)
 
 static Status allocate(KrylovSolver *solver)
 {
-    TRY(device_allocate_pinned(solver->runtime->device, sizeof *solver->state, &solver->state));
-    *solver->state = (KrylovState){0};
     take_arrays(&solver->memory, solver);
-    return memory_check(&solver->memory);
+    TRY(memory_check(&solver->memory));
+    *solver->state = (KrylovState){0};
+    return OK;
 }
 
 Status krylov_create(Runtime *runtime, const MatrixAnalysis *matrix, const KrylovMethod *method,
                      int64_t restart, KrylovSolver *solver)
 {
     const CsrMatrix *csr = matrix->csr;
-    *solver = with_sizes(method, restart, csr->rows.count);
+    *solver = krylov_describe(method, restart, csr->rows.count);
     solver->runtime = runtime;
     solver->matrix = matrix;
     solver->size = csr->row_layout.elements;
@@ -124,7 +117,6 @@ void krylov_destroy(KrylovSolver *solver)
     spmv_destroy(&solver->spmv);
     memory_release(&solver->method_memory);
     memory_release(&solver->memory);
-    device_release_pinned(solver->runtime->device, solver->state);
     *solver = (KrylovSolver){0};
 }
 

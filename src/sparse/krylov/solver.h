@@ -63,7 +63,7 @@ Status krylov_set_preconditioner(KrylovSolver *solver, const Preconditioner *pre
  * gets the diagonal preconditioner of W A. */
 Status krylov_set_weights(KrylovSolver *solver, const double *weights);
 
-/* What a solver's device memory depends on. */
+/* What a solver's memory depends on. */
 typedef struct {
     SlabSize slab;
     const KrylovMethod *method;
@@ -72,12 +72,13 @@ typedef struct {
     bool has_weights;
 } KrylovPlan;
 
-/* Of the whole solver without its halo; and of what krylov_set_method takes. */
-double krylov_device_bytes(KrylovPlan plan);
-double krylov_method_bytes(const KrylovMethod *method, int64_t restart, int64_t rows);
+/* The whole solver; and what krylov_set_method takes. */
+void krylov_count_memory(Memory *counter, KrylovPlan plan);
+void krylov_count_method(Memory *counter, const KrylovMethod *method, int64_t restart,
+                         int64_t rows);
 
-/* The basis included. */
-double krylov_vector_count(const KrylovMethod *method, int64_t restart);
+/* A solver that has its sizes, but no arrays. */
+KrylovSolver krylov_describe(const KrylovMethod *method, int64_t restart, int64_t rows);
 
 /* Copies the rank's part of a vector from the device or to it, and waits for it. */
 Status krylov_download(KrylovSolver *solver, const double *vector, double *host);

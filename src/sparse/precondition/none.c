@@ -7,7 +7,8 @@ static Status scale_columns(const MatrixAnalysis *matrix, const double *weights,
     if (!weights) {
         return OK;
     }
-    TRY(analysis_column_sizes(matrix, weights, inverse));
+    TRY(host_halo_allocate(&matrix->halo, inverse));
+    TRY(analysis_column_sizes(matrix, weights, *inverse));
     for (int64_t j = 0; j < matrix->csr->own_columns.count; j++) {
         (*inverse)[j] = (*inverse)[j] > 0 ? 1 / (*inverse)[j] : 0;
     }

@@ -28,7 +28,7 @@ typedef struct {
      * in the matrix's row layout. The solver takes care of any row weights. */
     Status (*apply)(const PreconditionerContext *context, const double *r, double *z);
 
-    /* Adds what `setup` would take on the device to a counter, for plans and the memory check. */
+    /* Adds what `setup` would take to a counter, for plans and the memory check. */
     void (*count_memory)(Memory *counter, SlabSize size);
 
     /* The fast path: a diagonal M^-1 is fused into the vector updates, and costs no launch.

@@ -65,6 +65,7 @@ static void take_arrays(Memory *memory, int rank, Direct *direct)
     MEMORY_TAKE(memory, direct->sample, 3 * FRAME_SAMPLE);
     MEMORY_TAKE(memory, direct->frame, 1);
     memory_take_zeroed(memory, 1, sizeof(DirectReport), &direct->report);
+    MEMORY_TAKE_IN(memory, IN_PINNED, direct->report_on_host, 1);
 }
 
 static void count_memory(Memory *memory, Gravity gravity, StoreShape shape)
@@ -180,7 +181,6 @@ static Status create(ParticleStore *store, Gravity gravity, void **self)
     };
     take_arrays(store->memory, runtime->world->rank, direct);
     TRY(memory_check(store->memory));
-    TRY(device_allocate_pinned(runtime->device, sizeof(DirectReport), &direct->report_on_host));
 
     for (int with_potential = 0; with_potential < LAYOUTS; with_potential++) {
         DirectLayout layout = layout_of(slabs, gravity.precision, with_potential);
@@ -202,7 +202,6 @@ static void destroy(void *self)
         }
         free(direct->stages[layout]);
     }
-    device_release_pinned(direct->runtime->device, direct->report_on_host);
     free(direct);
 }
 

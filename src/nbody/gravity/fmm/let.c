@@ -2,8 +2,6 @@
 
 #include "kernels/fmm/table.h"
 
-#include <stdlib.h>
-
 static const int64_t ITEM_BYTES[LET_ARRAYS] = {sizeof(Multipole), sizeof(PointMass)};
 
 static Runtime *runtime_of(const LetExchange *let)
@@ -30,6 +28,8 @@ static void take_arrays(Memory *memory, int ranks, LetExchange *let)
 {
     counters_take(memory, exports_count_size(ranks), &let->counts);
     MEMORY_TAKE(memory, let->table, LET_ARRAYS * (int64_t)ranks);
+    MEMORY_TAKE_IN(memory, IN_HOST, let->leaving, ranks);
+    MEMORY_TAKE_IN(memory, IN_HOST, let->offsets, LET_ARRAYS * (int64_t)ranks);
 }
 
 static void reserve_exports(Memory *memory, double count, LetExchange *let)
@@ -62,8 +62,6 @@ Status let_create(LocalTree *local, LetExchange *let)
 {
     *let = (LetExchange){.local = local};
     int ranks = runtime_of(let)->world->size;
-    TRY(ALLOCATE(let->leaving, ranks));
-    TRY(ALLOCATE(let->offsets, LET_ARRAYS * ranks));
     take_arrays(local->sorted->memory, ranks, let);
     return memory_check(local->sorted->memory);
 }
@@ -71,12 +69,9 @@ Status let_create(LocalTree *local, LetExchange *let)
 void let_destroy(LetExchange *let)
 {
     exchange_destroy(let->exchange);
-    counters_destroy(&let->counts);
     for (int array = 0; array < LET_ARRAYS; array++) {
         all_to_all_free(&let->plans[array]);
     }
-    free(let->leaving);
-    free(let->offsets);
 }
 
 /* Leaves the counts on the host. It starts again with more room until all exports fit. */

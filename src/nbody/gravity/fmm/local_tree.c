@@ -56,11 +56,6 @@ Status local_tree_create(SortedParticles *sorted, double accuracy, LocalTree *lo
     return memory_check(sorted->memory);
 }
 
-void local_tree_destroy(LocalTree *local)
-{
-    counters_destroy(&local->counts);
-}
-
 static FmmTree lay_out(const SortedParticles *sorted, int64_t fullest)
 {
     const Decomposition *decomposition = &sorted->partition.decomposition;

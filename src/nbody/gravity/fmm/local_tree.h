@@ -23,9 +23,8 @@ typedef struct {
  * expects. */
 double local_tree_count_memory(Memory *memory, double particles, double own_cells, double cells);
 
-/* Call local_tree_destroy afterwards, also if this fails, once the streams are idle. */
+/* Its arrays belong to the particles' memory. */
 Status local_tree_create(SortedParticles *sorted, double accuracy, LocalTree *local);
-void local_tree_destroy(LocalTree *local);
 
 /* Collective. Builds the trees over the sorted particles, whose fullest domain cell has this
  * many. Then it gathers all ranks' roots, builds the top trees, and sets the tolerances. */

@@ -106,7 +106,6 @@ static void destroy(void *self)
 {
     Fmm *fmm = self;
     let_destroy(&fmm->let);
-    local_tree_destroy(&fmm->local);
     domain_builder_destroy(&fmm->domain);
     free(fmm);
 }

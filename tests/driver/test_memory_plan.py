@@ -1,0 +1,67 @@
+"""A dry run's memory, against what the allocator and the kernel count in the real run."""
+
+import json
+import tempfile
+from pathlib import Path
+
+import pytest
+import scipy.io
+
+from harness import launch, succeed
+from systems import grid
+
+EACH_STEP = "--checkpoint-every 1steps"
+FEW_ITERATIONS = "--max-iterations 3 --checkpoint-every 2steps"
+PRODUCT = "matmul random:{}x32 random:32x2000 --precision double --output c.npy"
+
+
+def plan_and_run(parent, command, device, ranks):
+    folder = Path(tempfile.mkdtemp(dir=parent))
+    words = [*command.split(), "--device", device, "--threads", 1]
+    dry = succeed(*words, "--dry-run", "--json", "--ranks", ranks, cwd=folder)
+    result = launch(*words, "--dir", "run", ranks=ranks, cwd=folder)
+    assert result.returncode == (3 if words[0] == "solve" else 0), result.stderr
+    return json.loads(dry.stdout), folder / "run"
+
+
+def largest(run, field):
+    return max(rank[field] for rank in json.loads((run / "summary.json").read_text())["per_rank"])
+
+
+@pytest.mark.parametrize(
+    ("command", "excess"),
+    [
+        ("nbody --model cube --n 20000 --steps 0", 0.01),
+        (f"{PRODUCT.format(900)} --method native {EACH_STEP}", 0.01),
+        # The halo is over a tenth of it. Another rank has the most rows.
+        (f"solve poisson:100x100x6 {FEW_ITERATIONS}", 0.05),
+    ],
+    ids=["direct", "native", "cg"],
+)
+def test_the_plan_is_the_fullest_devices_memory(command, excess, device, tmp_path):
+    plan, run = plan_and_run(tmp_path, command, device, ranks=3)
+    assert 0.99 < plan["device_bytes"] / largest(run, "peak_memory") < 1 + excess
+
+
+@pytest.mark.host_memory
+@pytest.mark.parametrize(
+    ("command", "small", "large"),
+    [
+        ("nbody --model lcdm --box 100Mpc --steps 1 --n {} " + EACH_STEP, 12**3, 48**3),
+        (f"{PRODUCT} --method emulated {EACH_STEP}", 100, 4000),
+        ("solve random:{0}x{0} " + FEW_ITERATIONS, 50, 1500),
+        ("solve ../{}.mtx " + FEW_ITERATIONS, 9, 400),
+    ],
+    ids=["treepm", "emulated", "generated", "file"],
+)
+def test_the_plan_covers_the_resident_memory(command, small, large, tmp_path):
+    """A small run takes out the libraries' share. The plan also counts what a run may not need."""
+    planned, resident = [], []
+    for size in (small, large):
+        if ".mtx" in command:
+            scipy.io.mmwrite(tmp_path / f"{size}.mtx", grid(size, size, wind=0.3))
+        plan, run = plan_and_run(tmp_path, command.format(size), "cpu", ranks=2)
+        planned.append(plan["host_bytes"] + plan["device_bytes"])
+        resident.append(largest(run, "peak_host_memory"))
+    assert 0.65 < (resident[1] - resident[0]) / (planned[1] - planned[0]) < 1.15
+    assert 0.8 < (run / "checkpoint.hdf5").stat().st_size / plan["checkpoint_bytes"] < 1.05
