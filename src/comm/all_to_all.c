@@ -24,19 +24,14 @@ static Status list_peers(const int64_t *counts, int ranks, PeerList *list)
     return OK;
 }
 
-static Status plan_with(World *world, const int64_t *sent, int64_t *received, AllToAll *plan)
-{
-    TRY(world_swap_counts(world, sent, received));
-    TRY(list_peers(sent, world->size, &plan->sends));
-    return list_peers(received, world->size, &plan->receives);
-}
-
 Status all_to_all_plan(World *world, const int64_t *counts, AllToAll *plan)
 {
     int64_t *received;
     all_to_all_free(plan);
     TRY(ALLOCATE(received, world->size));
-    Status status = plan_with(world, counts, received, plan);
+    Status status = world_swap_counts(world, counts, received);
+    status = status ? status : list_peers(counts, world->size, &plan->sends);
+    status = status ? status : list_peers(received, world->size, &plan->receives);
     free(received);
     return status;
 }

@@ -27,7 +27,7 @@ static void add_bytes(Memory *memory, MemorySpace space, double bytes)
 static Status allocate(Memory *memory, MemorySpace space, double bytes, void **pointer)
 {
     *pointer = NULL;
-    if (bytes >= 0x1p63) {
+    if (!(bytes < 0x1p63)) {
         return host_exhausted(bytes);
     }
     int64_t size = (int64_t)bytes;
@@ -41,8 +41,7 @@ static Status allocate(Memory *memory, MemorySpace space, double bytes, void **p
     return OK;
 }
 
-/* The last array takes its place in the list. */
-static void release(Memory *memory, HeldArray *array)
+static void free_array(const Memory *memory, const HeldArray *array)
 {
     if (array->space == IN_DEVICE) {
         device_release(device_of(memory), array->data);
@@ -51,6 +50,12 @@ static void release(Memory *memory, HeldArray *array)
     } else {
         free(array->data);
     }
+}
+
+/* The last array takes its place in the list. */
+static void release(Memory *memory, HeldArray *array)
+{
+    free_array(memory, array);
     add_bytes(memory, array->space, -array->bytes);
     *array = memory->arrays[--memory->array_count];
 }
@@ -97,8 +102,10 @@ static Status grow(Memory *memory, double bytes, Buffer *buffer)
     if (buffer->data) {
         release(memory, find(memory, buffer->data));
     }
-    buffer->bytes = (int64_t)with_headroom(bytes, runtime->world->size);
-    return allocate(memory, IN_DEVICE, (double)buffer->bytes, &buffer->data);
+    bytes = floor(with_headroom(bytes, runtime->world->size));
+    TRY(allocate(memory, IN_DEVICE, bytes, &buffer->data));
+    buffer->bytes = (int64_t)bytes;
+    return OK;
 }
 
 void memory_reserve(Memory *memory, double count, size_t item_bytes, Buffer *buffer)
@@ -133,8 +140,8 @@ Status memory_check(Memory *memory)
 
 void memory_release(Memory *memory)
 {
-    while (memory->array_count > 0) {
-        release(memory, memory->arrays);
+    for (int64_t a = 0; a < memory->array_count; a++) {
+        free_array(memory, &memory->arrays[a]);
     }
     memory_abandon(memory);
 }

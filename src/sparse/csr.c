@@ -61,7 +61,7 @@ void csr_sum_rows(const CsrMatrix *csr, double *sums)
     }
 }
 
-SlabSize csr_largest_slab(Slabs row_layout, double nonzeros, int64_t bandwidth)
+SlabSize csr_largest_slab(Slabs row_layout, double nonzeros)
 {
     Slabs even = {row_layout.elements, row_layout.tile, row_layout.ranks, NULL};
     SlabSize size = {.rows = slabs_elements(even, 0).count, .tile_rows = even.tile};
@@ -72,8 +72,6 @@ SlabSize csr_largest_slab(Slabs row_layout, double nonzeros, int64_t bandwidth)
         size.rows = size_max(size.rows, slabs_elements(row_layout, rank).count);
         size.nonzeros = fmax(size.nonzeros, (double)slabs_work(row_layout, rank).count);
     }
-    int64_t in_band = size_min(2, even.ranks - 1) * bandwidth;
-    size.ghosts = size_min(size_min(in_band, even.elements - size.rows), (int64_t)size.nonzeros);
     return size;
 }
 

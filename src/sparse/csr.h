@@ -89,9 +89,9 @@ typedef struct {
     int64_t ghosts; /* it is taken to send as many elements as it receives */
 } SlabSize;
 
-/* The most of any rank, once the nonzeros are counted; until then an even share of `nonzeros`. The
- * ghosts are all the columns that a square matrix of this bandwidth could need. */
-SlabSize csr_largest_slab(Slabs row_layout, double nonzeros, int64_t bandwidth);
+/* The most of any rank, once the nonzeros are counted; until then an even share of `nonzeros`. It
+ * has no ghosts, as only the rows tell them. */
+SlabSize csr_largest_slab(Slabs row_layout, double nonzeros);
 
 void csr_count_memory(Memory *counter, SlabSize size);
 

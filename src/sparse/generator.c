@@ -46,9 +46,21 @@ static int64_t poisson_count(const RowGenerator *generator, int64_t row)
     return count;
 }
 
+/* Along each axis, a slab has up to two faces. A face is one layer, or the whole of a thinner slab.
+ */
+static int64_t poisson_ghosts(const RowGenerator *generator, int64_t rows, int ranks)
+{
+    int64_t ghosts = 0;
+    for (int64_t axis = 0, layer = 1; axis < 3; layer *= generator->sizes[axis++]) {
+        int64_t faces = size_min(2, size_min(ranks, generator->sizes[axis]) - 1);
+        ghosts += faces * size_min(rows, layer);
+    }
+    return ghosts;
+}
+
 RowGenerator generator_poisson(int64_t x, int64_t y, int64_t z)
 {
-    return (RowGenerator){{x, y, z}, 0, poisson_row, poisson_count, z > 1 ? x * y : y > 1 ? x : 1};
+    return (RowGenerator){{x, y, z}, 0, poisson_row, poisson_count, poisson_ghosts};
 }
 
 bool generator_is_poisson(const RowGenerator *generator)
@@ -68,7 +80,17 @@ static int64_t random_row(const RowGenerator *generator, int64_t row, int64_t *c
 
 RowGenerator generator_random(int64_t columns, uint64_t key)
 {
-    return (RowGenerator){{columns}, key, random_row, NULL, columns};
+    return (RowGenerator){{columns}, key, random_row, NULL, NULL};
+}
+
+SlabSize generator_largest_slab(const RowGenerator *generator, Slabs row_layout, double nonzeros)
+{
+    SlabSize size = csr_largest_slab(row_layout, nonzeros);
+    size.ghosts = size_min(row_layout.elements - size.rows,
+                           generator->count_ghosts
+                               ? generator->count_ghosts(generator, size.rows, row_layout.ranks)
+                               : (int64_t)size.nonzeros);
+    return size;
 }
 
 static int64_t count_nonzeros(const RowGenerator *generator, Range rows)

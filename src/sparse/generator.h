@@ -17,7 +17,8 @@ struct RowGenerator {
     /* The entries of the rows before this one, where a formula gives them; else NULL. */
     int64_t (*count_before)(const RowGenerator *generator, int64_t row);
 
-    int64_t bandwidth; /* no entry is farther from the diagonal */
+    /* The most ghosts of a slab of this many rows; NULL if its entries may be in any column. */
+    int64_t (*count_ghosts)(const RowGenerator *generator, int64_t rows, int ranks);
 };
 
 enum { POISSON_STENCIL_POINTS = 7 };
@@ -29,6 +30,9 @@ bool generator_is_poisson(const RowGenerator *generator);
 
 /* Full rows of standard normal entries. */
 RowGenerator generator_random(int64_t columns, uint64_t key);
+
+/* csr_largest_slab of a square matrix, with the ghosts. */
+SlabSize generator_largest_slab(const RowGenerator *generator, Slabs row_layout, double nonzeros);
 
 /* Collective. Makes a matrix whose shape is set; without `fills`, only its layouts. */
 Status csr_generate(World *world, const RowGenerator *generator, bool fills, CsrMatrix *csr);

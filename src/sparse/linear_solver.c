@@ -29,18 +29,18 @@ KrylovPlan linear_solver_plan(const KrylovSettings *settings, Slabs row_layout, 
                               const RowGenerator *generator)
 {
     bool is_poisson = generator && generator_is_poisson(generator);
-    return (KrylovPlan){
-        .slab = csr_largest_slab(row_layout, nonzeros, generator ? generator->bandwidth : 0),
-        .method = KRYLOV_METHODS[method_for(settings, is_poisson)],
-        .restart = restart_for(settings, row_layout),
-        .preconditioner = preconditioner_for(settings, false),
-        .has_weights = !is_poisson};
+    return (KrylovPlan){.slab = generator ? generator_largest_slab(generator, row_layout, nonzeros)
+                                          : csr_largest_slab(row_layout, nonzeros),
+                        .method = KRYLOV_METHODS[method_for(settings, is_poisson)],
+                        .restart = restart_for(settings, row_layout),
+                        .preconditioner = preconditioner_for(settings, false),
+                        .has_weights = !is_poisson};
 }
 
 void linear_solver_count_memory(Memory *counter, KrylovPlan plan)
 {
     krylov_count_memory(counter, plan);
-    residuals_count_memory(counter, plan.slab, !plan.has_weights);
+    residuals_count_memory(counter, plan.slab, plan.has_weights);
 }
 
 static void log_choices(const LinearSolver *solver, const Preconditioner *preconditioner)

@@ -1,13 +1,14 @@
 """A dry run's memory, against what the allocator and the kernel count in the real run."""
 
 import json
+import re
 import tempfile
 from pathlib import Path
 
 import pytest
 import scipy.io
 
-from harness import launch, succeed
+from harness import launch, refusal, succeed
 from systems import grid
 
 EACH_STEP = "--checkpoint-every 1steps"
@@ -35,8 +36,9 @@ def largest(run, field):
         (f"{PRODUCT.format(900)} --method native {EACH_STEP}", 0.01),
         # The halo is over a tenth of it. Another rank has the most rows.
         (f"solve poisson:100x100x6 {FEW_ITERATIONS}", 0.05),
+        (f"solve poisson:300x300x2 {FEW_ITERATIONS}", 0.05),  # each slab is less than a plane
     ],
-    ids=["direct", "native", "cg"],
+    ids=["direct", "native", "cg", "thin"],
 )
 def test_the_plan_is_the_fullest_devices_memory(command, excess, device, tmp_path):
     plan, run = plan_and_run(tmp_path, command, device, ranks=3)
@@ -65,3 +67,13 @@ def test_the_plan_covers_the_resident_memory(command, small, large, tmp_path):
         resident.append(largest(run, "peak_host_memory"))
     assert 0.65 < (resident[1] - resident[0]) / (planned[1] - planned[0]) < 1.15
     assert 0.8 < (run / "checkpoint.hdf5").stat().st_size / plan["checkpoint_bytes"] < 1.05
+
+
+@pytest.mark.parametrize("gravity", ["direct", "tree"])
+def test_the_plan_of_the_most_bodies_does_not_overflow(gravity, tmp_path):
+    def planned(bodies):
+        words = f"nbody --model plummer --n {bodies} --gravity {gravity} --steps 1 --device cpu"
+        error = refusal(*words.split(), code=1, cwd=tmp_path)
+        return float(re.search(r"need ([\d.]+) EiB", error)[1])
+
+    assert planned("4e18") == pytest.approx(10 * planned("4e17"), rel=0.01)

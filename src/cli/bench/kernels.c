@@ -124,12 +124,15 @@ static Status measure(Bench *bench, Memory *memory, Bodies *all, json_t *rows)
 {
     int64_t count = bench_size(bench, GPU_BODIES, CPU_BODIES);
     Memory counter = memory_counter(1);
-    textbook_count_memory(&counter, bench_worker(bench), PRECISION_SINGLE, count);
+    const Worker *workers[] = {&bench->cpu, &bench->gpu};
+    bodies_take(&counter, (Range){0, count}, &(Bodies){0});
+    for (int w = 0; w < COUNT_OF(workers) && workers[w]->device; w++) {
+        textbook_count_memory(&counter, workers[w], PRECISION_SINGLE, count);
+    }
     TRY(bench_check_room(bench, count, "bodies", &counter));
     bodies_take(memory, (Range){0, count}, all);
     TRY(memory_check(memory));
     model_make((Model){MODEL_PLUMMER, count, 1}, 1, all);
-    const Worker *workers[] = {&bench->cpu, &bench->gpu};
     for (int w = 0; w < COUNT_OF(workers) && workers[w]->device; w++) {
         Trial trial = {.rows = rows};
         Status status = measure_worker(&trial, workers[w], all);

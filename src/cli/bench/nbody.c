@@ -47,6 +47,7 @@ static Needs trial_needs(const void *context, int ranks)
 {
     const Trial *trial = context;
     Needs needs = system_needs(trial->runtime->device->kind, spec_of(trial->of), ranks);
+    bodies_take(&needs.memory, (Range){0, trial->of.bodies}, &(Bodies){0});
     textbook_count_memory(&needs.memory, trial->worker, trial->of.precision, trial->of.bodies);
     return needs;
 }

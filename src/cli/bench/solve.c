@@ -38,14 +38,16 @@ static Needs trial_needs(const void *context, int ranks)
     const Trial *trial = context;
     int64_t rows = trial->matrix.file.rows;
     double nonzeros = operand_guess_nonzeros(&trial->matrix);
+    bool is_file = trial->matrix.file.format != NULL;
     CsrMatrix shape = {0};
     csr_set_shape(&shape, rows, rows, ranks);
-    KrylovPlan plan = {
-        .slab = csr_largest_slab(shape.row_layout, nonzeros, trial->matrix.generator.bandwidth),
-        .method = &CG_METHOD,
-        .preconditioner = &JACOBI_PRECONDITIONER};
+    KrylovPlan plan = {.slab = is_file ? csr_largest_slab(shape.row_layout, nonzeros)
+                                       : generator_largest_slab(&trial->matrix.generator,
+                                                                shape.row_layout, nonzeros),
+                       .method = &CG_METHOD,
+                       .preconditioner = &JACOBI_PRECONDITIONER};
     Needs needs = {.slabs.elements = rows, .elements = "rows", .memory = memory_counter(ranks)};
-    operand_count_memory(&needs.memory, plan.slab, trial->matrix.file.format != NULL);
+    operand_count_memory(&needs.memory, plan.slab, is_file);
     krylov_count_memory(&needs.memory, plan);
     if (trial->bench->runtime->world->rank == 0) {
         plain_cg_count_memory(&needs.memory, rows, nonzeros);

@@ -64,8 +64,12 @@ static void take_arrays(Memory *memory, int64_t count, TextbookJob *job)
 void textbook_count_memory(Memory *counter, const Worker *worker, Precision precision,
                            int64_t count)
 {
-    bodies_take(counter, (Range){0, count}, &(Bodies){0});
-    take_arrays(counter, count, &(TextbookJob){.worker = worker, .precision = precision});
+    Memory job = memory_counter(counter->ranks);
+    take_arrays(&job, count, &(TextbookJob){.worker = worker, .precision = precision});
+    if (worker->device->kind != DEVICE_GPU) {
+        job.held = (Footprint){.host = job.held.host + job.held.device};
+    }
+    memory_count_stage(counter, &job);
 }
 
 Status textbook_create(const Worker *worker, Precision precision, double softening, Bodies *all,

@@ -25,7 +25,7 @@ Status textbook_create(const Worker *worker, Precision precision, double softeni
                        TextbookJob *job);
 void textbook_destroy(TextbookJob *job);
 
-/* The bodies on the host, and a job for them. */
+/* Counts a job as a stage. A CPU worker's arrays are all on the host, also beside a GPU. */
 void textbook_count_memory(Memory *counter, const Worker *worker, Precision precision,
                            int64_t count);
 

@@ -38,7 +38,7 @@ Status matmul_save(void *self, CheckpointContents *contents);
 Precision matmul_precision(const Matmul *matmul);
 Tiling matmul_tiling(const Matmul *matmul, int ranks);
 
-/* Its sizes only, for rank 0 of this tiling. */
+/* A job with a checkpoint's sizes and no data, for rank 0 of this tiling. */
 WriteJob matmul_plan_checkpoint(const Matmul *matmul, const Tiling *tiling);
 
 /* Collective. Creates the blocks, and fills them. */

@@ -15,8 +15,8 @@ static MatrixOutput output_of(const Matmul *matmul, MatrixBlock block)
     return output;
 }
 
-/* A block that is read or put out is one of a checkpoint's, and is never on the host beside those.
- */
+/* The checkpoint's copies also cover reading and the output: these move blocks that a checkpoint
+ * holds too, and never while it is on the host. */
 static Needs needs(const void *self, int ranks)
 {
     const Matmul *matmul = self;

@@ -28,7 +28,8 @@ typedef struct {
     const OutputTarget *target; /* NULL until the first output_write */
 } Output;
 
-/* The job that writes these bodies to a snapshot, without its task. A plan's need only a range. */
+/* The job that writes these bodies to a snapshot, without its task. To plan its size, only
+ * their range need be set. */
 WriteJob output_snapshot_job(int64_t all_bodies, SnapshotStyle style, Bodies *bodies);
 
 /* Refuses an end that the run has passed, and passes the snapshots up to `step`. */

@@ -6,7 +6,7 @@
 /* As `save` in driver/workload.h. */
 Status nbody_save(void *self, CheckpointContents *contents);
 
-/* Its sizes only, for the rank that has these bodies. */
+/* A job with a checkpoint's sizes and no data, for the rank that has these bodies. */
 WriteJob nbody_plan_checkpoint(const Nbody *nbody, Range own);
 
 /* Reads all but the bodies, and makes the checkpoint the file that those will come from. */

@@ -6,7 +6,8 @@
 /* As in driver/workload.h. */
 Status saving_list(void *self, CheckpointContents *contents);
 
-/* The sizes of the largest checkpoint. What it takes besides its job goes to the counter. */
+/* A job with the sizes of the largest checkpoint, and no data. The host arrays that saving needs
+ * are added to the counter. */
 WriteJob saving_plan(const Solve *solve, KrylovPlan plan, double nonzeros, Memory *counter);
 
 /* The values come first, and say what solver to create. The rest is collective. */

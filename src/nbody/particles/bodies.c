@@ -8,9 +8,9 @@
 void bodies_take(Memory *memory, Range range, Bodies *bodies)
 {
     *bodies = (Bodies){.range = range};
-    MEMORY_TAKE_IN(memory, IN_HOST, bodies->position, 3 * range.count);
-    MEMORY_TAKE_IN(memory, IN_HOST, bodies->velocity, 3 * range.count);
-    MEMORY_TAKE_IN(memory, IN_HOST, bodies->acceleration, 3 * range.count);
+    MEMORY_TAKE_IN(memory, IN_HOST, bodies->position, 3 * (double)range.count);
+    MEMORY_TAKE_IN(memory, IN_HOST, bodies->velocity, 3 * (double)range.count);
+    MEMORY_TAKE_IN(memory, IN_HOST, bodies->acceleration, 3 * (double)range.count);
     MEMORY_TAKE_IN(memory, IN_HOST, bodies->potential, range.count);
     MEMORY_TAKE_IN(memory, IN_HOST, bodies->mass, range.count);
     MEMORY_TAKE_IN(memory, IN_HOST, bodies->id, range.count);

@@ -43,7 +43,7 @@ typedef struct {
     Exchange *migration;
 } SortedParticles;
 
-/* Adds what this many particles in this many cells take to a memory that only counts. */
+/* Counts what this many particles in this many cells take. */
 void sorted_count_memory(Memory *memory, PartitionKind kind, double particles, double cells);
 
 /* Call sorted_destroy afterwards, also if this fails, once the streams are idle. */

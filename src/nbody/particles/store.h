@@ -55,7 +55,7 @@ typedef struct {
     int64_t count;
 } Stash;
 
-/* With a stash, which is held during any stage. */
+/* Counts a stash as lasting memory, since a stage's arrays may be taken while one is held. */
 void store_count_memory(Memory *memory, const ParticleLayout *layout, StoreShape shape);
 
 /* Leaves `host` for the caller to fill. Call store_destroy afterwards, also if this fails, once the

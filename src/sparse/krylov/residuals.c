@@ -16,7 +16,8 @@ static const double WIDE_SOURCE = 1e6;
 /* What each row is divided by. */
 typedef enum { BY_ONE, BY_ROW_SIZE, BY_DIAGONAL, BY_TERMS, DIVISORS } Divisor;
 
-/* The hosts' copies. b and r are multiplied by the solver's scale. */
+/* The hosts' copies. b and r are multiplied by the solver's scale. Start it zeroed but for the
+ * first two members, and release its memory afterwards. */
 typedef struct {
     const MatrixAnalysis *matrix;
     KrylovSolver *solver;
@@ -25,41 +26,48 @@ typedef struct {
     double *r;
     double *x;                  /* with its ghosts */
     double *column_sizes;       /* likewise */
-    double *room[DIVISORS];     /* for the divisors */
     double *divisors[DIVISORS]; /* NULL where one does not apply */
-    double
-        source_spread; /* the ratio of b's largest to least element, if it suggests units; else 1 */
+
+    /* The ratio of b's largest to least element, if it suggests units; else 1. */
+    double source_spread;
 } HostVectors;
 
-/* The Poisson matrix needs no scaling, so only its backward error is found here. */
-static void take_vectors(Memory *memory, SlabSize size, bool is_poisson, HostVectors *rows)
+/* Each is allocated only once it is needed. The next bits are those of the divisors. */
+enum { HOST_B = 1, HOST_R = 2, HOST_X = 4, HOST_COLUMN_SIZES = 8, HOST_DIVISOR = 16 };
+
+static void take_vectors(Memory *memory, SlabSize size, unsigned wanted, HostVectors *rows)
 {
-    MEMORY_TAKE_IN(memory, IN_HOST, rows->r, size.rows);
-    if (is_poisson) {
-        return;
+    if (wanted & HOST_B) {
+        MEMORY_TAKE_IN(memory, IN_HOST, rows->b, size.rows);
     }
-    MEMORY_TAKE_IN(memory, IN_HOST, rows->b, size.rows);
-    MEMORY_TAKE_IN(memory, IN_HOST, rows->x, size.rows + size.ghosts);
-    MEMORY_TAKE_IN(memory, IN_HOST, rows->column_sizes, size.rows + size.ghosts);
+    if (wanted & HOST_R) {
+        MEMORY_TAKE_IN(memory, IN_HOST, rows->r, size.rows);
+    }
+    if (wanted & HOST_X) {
+        MEMORY_TAKE_IN(memory, IN_HOST, rows->x, size.rows + size.ghosts);
+    }
+    if (wanted & HOST_COLUMN_SIZES) {
+        MEMORY_TAKE_IN(memory, IN_HOST, rows->column_sizes, size.rows + size.ghosts);
+    }
     for (Divisor kind = BY_ROW_SIZE; kind < DIVISORS; kind++) {
-        MEMORY_TAKE_IN(memory, IN_HOST, rows->room[kind], size.rows);
+        if (wanted & HOST_DIVISOR << kind) {
+            MEMORY_TAKE_IN(memory, IN_HOST, rows->divisors[kind], size.rows);
+        }
     }
 }
 
-void residuals_count_memory(Memory *counter, SlabSize size, bool is_poisson)
+void residuals_count_memory(Memory *counter, SlabSize size, bool may_scale)
 {
     Memory stage = memory_counter(counter->ranks);
-    take_vectors(&stage, size, is_poisson, &(HostVectors){0});
+    take_vectors(&stage, size, may_scale ? ~0U : HOST_R, &(HostVectors){0});
     memory_count_stage(counter, &stage);
 }
 
-/* Release their memory afterwards, also if this fails. */
-static Status create_vectors(const MatrixAnalysis *matrix, KrylovSolver *solver, HostVectors *rows)
+static Status allocate(HostVectors *rows, unsigned wanted)
 {
-    *rows = (HostVectors){matrix, .solver = solver};
-    SlabSize size = {.rows = solver->rows.count, .ghosts = matrix->halo.ghosts.count};
-    take_vectors(&rows->memory, size, matrix->csr->is_poisson, rows);
-    return world_agree(matrix->world, memory_check(&rows->memory));
+    SlabSize size = {.rows = rows->solver->rows.count, .ghosts = rows->matrix->halo.ghosts.count};
+    take_vectors(&rows->memory, size, wanted, rows);
+    return world_agree(rows->matrix->world, memory_check(&rows->memory));
 }
 
 static Status download(const HostVectors *rows, VectorName name, double *host)
@@ -106,26 +114,28 @@ static Status find_norm(const HostVectors *rows, const double *values, const dou
 }
 
 /* Sizes are relative to the largest row's. An empty row gets 1. */
-static void divide_by_row_size(HostVectors *rows)
+static Status divide_by_row_size(HostVectors *rows)
 {
     const CsrMatrix *csr = rows->matrix->csr;
-    rows->divisors[BY_ROW_SIZE] = rows->room[BY_ROW_SIZE];
+    TRY(allocate(rows, HOST_DIVISOR << BY_ROW_SIZE));
     for (int64_t i = 0; i < csr->rows.count; i++) {
         double size = csr_row_size(csr, i);
         rows->divisors[BY_ROW_SIZE][i] = size > 0 ? size / rows->matrix->properties.largest : 1;
     }
+    return OK;
 }
 
 /* This gives the residual of the symmetrically scaled D A D, whose diagonal is 1. */
-static void divide_by_diagonal(HostVectors *rows)
+static Status divide_by_diagonal(HostVectors *rows)
 {
     const CsrMatrix *csr = rows->matrix->csr;
-    rows->divisors[BY_DIAGONAL] = rows->room[BY_DIAGONAL];
+    TRY(allocate(rows, HOST_DIVISOR << BY_DIAGONAL));
     for (int64_t i = 0; i < csr->rows.count; i++) {
         double diagonal = fabs(csr_diagonal(csr, i));
         rows->divisors[BY_DIAGONAL][i] =
             diagonal > 0 ? sqrt(diagonal / rows->matrix->properties.largest) : 1;
     }
+    return OK;
 }
 
 /* Row i of |A| |x|, for an x with its ghosts. */
@@ -207,7 +217,7 @@ static Status divide_by_terms(HostVectors *rows, ColumnScaling columns)
 {
     const MatrixAnalysis *matrix = rows->matrix;
     double largest;
-    rows->divisors[BY_TERMS] = rows->room[BY_TERMS];
+    TRY(allocate(rows, HOST_X | HOST_DIVISOR << BY_TERMS));
     TRY(download(rows, VECTOR_Z, rows->x));
     TRY(host_halo_fill_ghosts(&matrix->halo, rows->x));
     TRY(find_largest_unknown(rows, columns, &largest));
@@ -229,6 +239,7 @@ static Status widen_constraints(HostVectors *rows)
     int64_t count = matrix->csr->rows.count;
     double *divisors = rows->divisors[BY_TERMS];
     double *weights = rows->x;
+    TRY(allocate(rows, HOST_COLUMN_SIZES));
     for (int64_t i = 0; i < count; i++) {
         weights[i] = is_constraint(rows, i) ? 0 : 1 / divisors[i];
     }
@@ -247,16 +258,17 @@ static Status widen_constraints(HostVectors *rows)
 static Status prepare(HostVectors *rows, ColumnScaling columns)
 {
     int64_t count = rows->solver->rows.count;
+    TRY(allocate(rows, HOST_B));
     TRY(download(rows, VECTOR_B, rows->b));
     for (int64_t i = 0; i < count; i++) {
         rows->b[i] *= rows->solver->data.scale;
     }
-    divide_by_row_size(rows);
+    TRY(divide_by_row_size(rows));
     if (columns.kind == COLUMNS_AS_GIVEN) {
         return OK;
     }
     if (columns.kind == COLUMNS_BY_DIAGONAL) {
-        divide_by_diagonal(rows);
+        TRY(divide_by_diagonal(rows));
     }
     TRY(find_source_spread(rows));
     if (rows->source_spread == 1 && !analysis_needs_equilibration(rows->matrix)) {
@@ -305,6 +317,7 @@ static Status measure_one(const HostVectors *rows, Divisor kind, double *residua
 static Status measure(HostVectors *rows, ColumnScaling columns, Residuals *residuals)
 {
     TRY(prepare(rows, columns));
+    TRY(allocate(rows, HOST_R));
     TRY(download(rows, VECTOR_Q, rows->r));
     TRY(measure_one(rows, BY_ROW_SIZE, &residuals->scaled));
     bool has_own = rows->divisors[BY_DIAGONAL] || !is_guard(rows);
@@ -325,9 +338,8 @@ Status residuals_measure(const MatrixAnalysis *matrix, KrylovSolver *solver, Col
         residuals->scaled = residuals->equilibrated = residuals->plain;
         return OK;
     }
-    HostVectors rows;
-    Status status = create_vectors(matrix, solver, &rows);
-    status = status ? status : measure(&rows, columns, residuals);
+    HostVectors rows = {matrix, .solver = solver};
+    Status status = measure(&rows, columns, residuals);
     memory_release(&rows.memory);
     return status;
 }
@@ -339,6 +351,7 @@ static Status find_rounding(HostVectors *rows, double *rounding)
     double b_norm;
     double x_norm;
     TRY(prepare(rows, (ColumnScaling){.kind = COLUMNS_AS_GIVEN}));
+    TRY(allocate(rows, HOST_X));
     TRY(download(rows, VECTOR_Z, rows->x));
     TRY(find_norm(rows, rows->b, rows->divisors[BY_ROW_SIZE], &b_norm));
     TRY(find_norm(rows, rows->x, NULL, &x_norm));
@@ -355,9 +368,8 @@ Status residuals_goal(const MatrixAnalysis *matrix, KrylovSolver *solver, double
         return OK;
     }
     double rounding = 0;
-    HostVectors rows;
-    Status status = create_vectors(matrix, solver, &rows);
-    status = status ? status : find_rounding(&rows, &rounding);
+    HostVectors rows = {matrix, .solver = solver};
+    Status status = find_rounding(&rows, &rounding);
     memory_release(&rows.memory);
     *goal = fmin(tolerance, fmax(rounding, tolerance / residuals_amplification(matrix)));
     return status;
@@ -370,6 +382,7 @@ static Status set_weights(HostVectors *rows, ColumnScaling columns)
     KrylovSolver *solver = rows->solver;
     double b_norms[DIVISORS];
     TRY(prepare(rows, columns));
+    TRY(allocate(rows, HOST_R));
     for (Divisor kind = 0; kind < DIVISORS; kind++) {
         const double *divisors = rows->divisors[kind];
         if (kind != BY_ONE && !divisors) {
@@ -387,9 +400,8 @@ static Status set_weights(HostVectors *rows, ColumnScaling columns)
 Status residuals_set_weights(const MatrixAnalysis *matrix, KrylovSolver *solver,
                              ColumnScaling columns)
 {
-    HostVectors rows;
-    Status status = create_vectors(matrix, solver, &rows);
-    status = status ? status : set_weights(&rows, columns);
+    HostVectors rows = {matrix, .solver = solver};
+    Status status = set_weights(&rows, columns);
     memory_release(&rows.memory);
     return status;
 }
@@ -404,6 +416,7 @@ static Status drop_solved_rows(HostVectors *rows, double tolerance)
     }
     double reference;
     TRY(find_reference(rows, BY_TERMS, &reference));
+    TRY(allocate(rows, HOST_R));
     TRY(download(rows, VECTOR_Q, rows->r));
     for (int64_t i = 0; i < solver->rows.count; i++) {
         rows->r[i] = fabs(rows->r[i]) / terms[i] > tolerance * reference ? rows->r[i] : 0;
@@ -414,9 +427,8 @@ static Status drop_solved_rows(HostVectors *rows, double tolerance)
 Status residuals_drop_solved_rows(const MatrixAnalysis *matrix, KrylovSolver *solver,
                                   double tolerance)
 {
-    HostVectors rows;
-    Status status = create_vectors(matrix, solver, &rows);
-    status = status ? status : drop_solved_rows(&rows, tolerance);
+    HostVectors rows = {matrix, .solver = solver};
+    Status status = drop_solved_rows(&rows, tolerance);
     memory_release(&rows.memory);
     return status;
 }
@@ -428,8 +440,9 @@ static Status find_backward_error(HostVectors *rows, double *error)
     const VectorName names[] = {VECTOR_Q, VECTOR_B, VECTOR_Z};
     double largest[COUNT_OF(names)];
     if (!rows->matrix->csr->is_poisson) {
-        divide_by_row_size(rows);
+        TRY(divide_by_row_size(rows));
     }
+    TRY(allocate(rows, HOST_R));
     for (int v = 0; v < COUNT_OF(names); v++) {
         TRY(download(rows, names[v], rows->r));
         TRY(find_largest(rows, rows->r, names[v] == VECTOR_Z ? NULL : rows->divisors[BY_ROW_SIZE],
@@ -442,9 +455,8 @@ static Status find_backward_error(HostVectors *rows, double *error)
 
 Status residuals_backward_error(const MatrixAnalysis *matrix, KrylovSolver *solver, double *error)
 {
-    HostVectors rows;
-    Status status = create_vectors(matrix, solver, &rows);
-    status = status ? status : find_backward_error(&rows, error);
+    HostVectors rows = {matrix, .solver = solver};
+    Status status = find_backward_error(&rows, error);
     memory_release(&rows.memory);
     return status;
 }

@@ -8,8 +8,9 @@
 
 #include "sparse/krylov/solver.h"
 
-/* The hosts' copies, as a stage. */
-void residuals_count_memory(Memory *counter, SlabSize size, bool is_poisson);
+/* Counts the hosts' copies of the vectors, as a stage. A matrix that is known to need no scaling
+ * takes only one. */
+void residuals_count_memory(Memory *counter, SlabSize size, bool may_scale);
 
 /* Each is ||D r|| / ||D b|| for a diagonal D. */
 typedef struct {
