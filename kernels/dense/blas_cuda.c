@@ -16,7 +16,7 @@ enum { LANES = 4, LANES_FOR_BYTES = 2 };
 
 /* The library's heuristic proposes its fastest algorithms only when offered much workspace,
  * although most of them use next to none. */
-enum { OFFERED_WORKSPACE = 1 << 25, LANE_WORKSPACE = 1 << 16, CANDIDATES = 8 };
+enum { OFFERED_WORKSPACE = 1 << 25, LANE_WORKSPACE = BLAS_WORKSPACE_BYTES / LANES, CANDIDATES = 8 };
 
 enum { CHOICES = 32, ALIGNMENT = 16 };
 
@@ -67,7 +67,7 @@ static Status open_blas(Device *device, Blas *blas)
         TRY(stream_create(device, "tiles", PRIORITY_NORMAL, &state->lanes[lane]));
     }
     TRY(event_create(device, &state->event));
-    return device_allocate(device, LANES * LANE_WORKSPACE, &state->workspace);
+    return device_allocate(device, BLAS_WORKSPACE_BYTES, &state->workspace);
 }
 
 /* An error here can only repeat one already reported. */

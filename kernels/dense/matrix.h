@@ -73,6 +73,9 @@ typedef struct {
 /* The address space that OpenBLAS maps for each thread that calls it. */
 enum { BLAS_THREAD_BYTES = 128 << 20 };
 
+/* The GPU memory that an open Blas holds as cuBLAS's workspace. */
+enum { BLAS_WORKSPACE_BYTES = 1 << 18 };
+
 /* The back end's library of matrix products, bound to one device. */
 typedef struct {
     char name[64];

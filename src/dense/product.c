@@ -28,6 +28,7 @@ Needs product_needs(const Tiling *tiling, Precision precision, ProductMethod met
                    .grid_columns = tiling->grid_columns,
                    .memory = memory_counter(tiling->grid_rows * tiling->grid_columns),
                    .thread_bytes = device == DEVICE_GPU ? 0 : BLAS_THREAD_BYTES};
+    needs.memory.held.device = device == DEVICE_GPU ? BLAS_WORKSPACE_BYTES : 0;
     blocks_count_memory(&needs.memory, tiling, precision);
     count_method(&needs.memory, tiling, precision, false);
     if (method == METHOD_EMULATED) {
