@@ -1,6 +1,7 @@
 #include "cli/bench/bench.h"
 
 #include "base/host.h"
+#include "cli/bench/lessons/table.h"
 #include "cli/command.h"
 #include "device/gpu_list.h"
 #include "driver/capacity.h"
@@ -142,6 +143,8 @@ static Status run_selected(Bench *bench, const char *name, const Settings *setti
     Runtime *runtime = bench->runtime;
     TRY(runtime_introduce(runtime));
     TRY(world_agree(runtime->world, find_workers(bench)));
+    bench->cpu_lessons = lesson_kernels(bench->cpu.device).cpu_lessons;
+    bench->gpu_lessons = lesson_kernels(runtime->device).gpu_lessons;
     TRY(json_merge(bench->results,
                    json_pack("{ss so so si si sb sb ss?}", "device",
                              DEVICE_NAMES[runtime->device->kind], "processor",

@@ -1,6 +1,7 @@
 /* The benchmarks. Each checks its result, and prints it beside a baseline from the same run. */
 #pragma once
 
+#include "cli/bench/lessons/lessons.h"
 #include "cli/bench/table.h"
 #include "cli/bench/timing.h"
 
@@ -15,6 +16,10 @@ typedef struct {
     Worker cpu;
     Worker gpu;             /* without a device if there is none */
     const char *why_no_gpu; /* else NULL */
+
+    /* Looked up once, as some lessons time only nanoseconds. */
+    CpuLessons cpu_lessons;
+    GpuLessons gpu_lessons;
 } Bench;
 
 /* Each adds its rows to the results. These are collective. */

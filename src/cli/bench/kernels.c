@@ -2,7 +2,6 @@
 #include "cli/bench/bench.h"
 
 #include "base/host.h"
-#include "cli/bench/lessons/table.h"
 #include "cli/bench/textbook.h"
 #include "nbody/models/models.h"
 
@@ -16,6 +15,7 @@ static const double SOFTENING = 0.01;
 enum { GPU_BODIES = 1 << 17, CPU_BODIES = 1 << 13, USUAL_BLOCK = 256, LARGEST_BLOCK = 1024 };
 
 typedef struct {
+    const Bench *bench;
     TextbookJob job;
     GravityLesson lesson;
     double peak;
@@ -26,7 +26,7 @@ static Status queue_kernel(const Trial *trial)
 {
     const Worker *worker = trial->job.worker;
     return worker->device->kind == DEVICE_GPU
-               ? lesson_kernels(worker->device).gpu_lessons.gravity(worker->stream, &trial->lesson)
+               ? trial->bench->gpu_lessons.gravity(worker->stream, &trial->lesson)
                : textbook_queue(&trial->job);
 }
 
@@ -134,7 +134,7 @@ static Status measure(Bench *bench, Memory *memory, Bodies *all, json_t *rows)
     TRY(memory_check(memory));
     model_make((Model){MODEL_PLUMMER, count, 1}, 1, all);
     for (int w = 0; w < COUNT_OF(workers) && workers[w]->device; w++) {
-        Trial trial = {.rows = rows};
+        Trial trial = {bench, .rows = rows};
         Status status = measure_worker(&trial, workers[w], all);
         textbook_destroy(&trial.job);
         TRY(status);

@@ -2,7 +2,6 @@
 #include "cli/bench/words.h"
 
 #include "base/quantity.h"
-#include "cli/bench/lessons/table.h"
 #include "device/gpu_only.h"
 
 enum { DEFAULT_WORDS = 1 << 24, MOST_WORDS = 1 << 28, PAGE_WORDS = 1024 };
@@ -43,8 +42,7 @@ static Status round_trip(void *context)
     uint32_t *host = trial->host[trial->kind];
     uint32_t *words = trial->kind >= MANAGED ? host : trial->device;
     TRY(move(trial, false));
-    TRY(lesson_kernels(gpu->device)
-            .gpu_lessons.stir(gpu->stream, &(Stir){trial->count, 1, words, words}));
+    TRY(trial->bench->gpu_lessons.stir(gpu->stream, &(Stir){trial->count, 1, words, words}));
     TRY(move(trial, true));
     TRY(stream_synchronize(gpu->stream));
     for (int64_t i = 0; i < trial->count; i += PAGE_WORDS) {

@@ -1,7 +1,6 @@
 /* bench streams: copies that overlap kernels, and the cost of a launch. */
 #include "cli/bench/words.h"
 
-#include "cli/bench/lessons/table.h"
 #include "device/gpu_only.h"
 
 #include <inttypes.h>
@@ -33,7 +32,7 @@ typedef struct {
 static Status run_pipeline(void *context)
 {
     const Trial *trial = context;
-    GpuLessons lessons = lesson_kernels(trial->bench->gpu.device).gpu_lessons;
+    GpuLessons lessons = trial->bench->gpu_lessons;
     for (int s = 0; s < trial->stream_count; s++) {
         Stream *stream = trial->streams[s];
         Range piece = range_part((Range){0, trial->count}, trial->stream_count, s);
@@ -112,7 +111,7 @@ static Status queue_launches(void *context)
     for (int launch = 0; launch < LAUNCHES; launch++) {
         Stir stir = {size_min(LAUNCH_WORDS, trial->count), 1, trial->device[launch > 0],
                      trial->device[1]};
-        TRY(lesson_kernels(gpu->device).gpu_lessons.stir(gpu->stream, &stir));
+        TRY(trial->bench->gpu_lessons.stir(gpu->stream, &stir));
     }
     return OK;
 }

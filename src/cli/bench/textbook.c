@@ -79,6 +79,7 @@ Status textbook_create(const Worker *worker, Precision precision, double softeni
     *job = (TextbookJob){.worker = worker,
                          .precision = precision,
                          .all = all,
+                         .kernel = baseline_kernels(worker->device).textbook[precision],
                          .problem.softening = softening,
                          .memory.device = worker->device};
     take_arrays(&job->memory, count, job);
@@ -107,8 +108,7 @@ void textbook_destroy(TextbookJob *job)
 
 Status textbook_queue(const TextbookJob *job)
 {
-    return baseline_kernels(job->worker->device)
-        .textbook[job->precision](job->worker->stream, &job->problem);
+    return job->kernel(job->worker->stream, &job->problem);
 }
 
 Status textbook_judge(TextbookJob *job, double *error)

@@ -14,6 +14,7 @@ typedef struct {
     const Worker *worker;
     Precision precision;
     Bodies *all;
+    Status (*kernel)(Stream *stream, const Textbook *problem);
     Textbook problem;
     Memory memory;
     void *bodies; /* on the device */

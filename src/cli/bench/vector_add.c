@@ -1,7 +1,6 @@
 /* bench vector-add: one addition for every twelve bytes, so that memory and links decide. */
 #include "cli/bench/bench.h"
 
-#include "cli/bench/lessons/table.h"
 #include "device/gpu_only.h"
 #include "driver/capacity.h"
 
@@ -31,7 +30,7 @@ static Status on_one_thread(void *context)
 {
     const Trial *trial = context;
     VectorAdd add = addition(trial, trial->host);
-    lesson_kernels(trial->bench->cpu.device).cpu_lessons.add_plainly(&add);
+    trial->bench->cpu_lessons.add_plainly(&add);
     return OK;
 }
 
@@ -40,7 +39,7 @@ static Status on_all_threads(void *context)
     const Trial *trial = context;
     const Worker *cpu = &trial->bench->cpu;
     VectorAdd add = addition(trial, trial->host);
-    lesson_kernels(cpu->device).cpu_lessons.add(&add, cpu->device->threads);
+    trial->bench->cpu_lessons.add(&add, cpu->device->threads);
     return OK;
 }
 
@@ -51,7 +50,7 @@ static Status on_gpu(const Trial *trial, bool copies)
     VectorAdd add = addition(trial, trial->device);
     TRY(stream_copy(gpu->stream, trial->device[0], trial->host[0], bytes));
     TRY(stream_copy(gpu->stream, trial->device[1], trial->host[1], bytes));
-    TRY(lesson_kernels(gpu->device).gpu_lessons.add(gpu->stream, &add));
+    TRY(trial->bench->gpu_lessons.add(gpu->stream, &add));
     TRY(stream_copy(gpu->stream, trial->host[2], trial->device[2], bytes));
     return stream_synchronize(gpu->stream);
 }

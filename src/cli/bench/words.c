@@ -1,7 +1,5 @@
 #include "cli/bench/words.h"
 
-#include "cli/bench/lessons/table.h"
-
 #include <inttypes.h>
 
 enum { PERIOD = 4099 };
@@ -28,14 +26,14 @@ Status words_check(const char *name, const uint32_t *words, int64_t count, int r
 }
 
 typedef struct {
-    const Worker *cpu;
+    const Bench *bench;
     Stir stir;
 } Job;
 
 static Status run_stir(void *context)
 {
     const Job *job = context;
-    lesson_kernels(job->cpu->device).cpu_lessons.stir(&job->stir, job->cpu->device->threads);
+    job->bench->cpu_lessons.stir(&job->stir, job->bench->cpu.device->threads);
     return OK;
 }
 
@@ -45,7 +43,7 @@ Status words_stir_on_cpu(const Bench *bench, Stir stir, json_t *rows)
     int threads = bench->cpu.device->threads;
     snprintf(name, sizeof name, "CPU, %d thread%s, no copies", threads, threads > 1 ? "s" : "");
     Measurement time;
-    TRY(bench_time(NULL, run_stir, &(Job){&bench->cpu, stir}, 0.3, 3, &time));
+    TRY(bench_time(NULL, run_stir, &(Job){bench, stir}, 0.3, 3, &time));
     TRY(words_check(name, stir.target, stir.count, stir.rounds));
     table_add_row(rows, name, time);
     return OK;
