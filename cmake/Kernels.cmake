@@ -109,10 +109,11 @@ foreach(file matrix ozaki)
   add_precision_variants(dense_kernels kernels/dense/${file}_cuda.cu -fmad=false)
 endforeach()
 
-# The product's inner loop is only a few instructions long, and a quarter slower at some of the
-# addresses that the linker may give it.
+# A loop of only a few instructions is up to a third slower if it crosses a cache line.
+set(align_loops -falign-functions=64 -falign-loops=64)
+
 add_kernel_layer(sparse common_kernels)
-target_compile_options(sparse_kernels PRIVATE -falign-functions=64 -falign-loops=64)
+target_compile_options(sparse_kernels PRIVATE ${align_loops})
 add_cuda(sparse_kernels kernels/sparse/krylov_cuda.cu kernels/sparse/spmv_cuda.cu FLAGS -fmad=false)
 
 # The benchmarks' baselines and lessons, which the commands' layer holds.
@@ -123,6 +124,6 @@ function(add_bench_kernels layer)
   add_simd_variants(${layer} ${bench}/baselines/peak_cpu.c 32)
   add_simd_variants(${layer} ${bench}/baselines/peak_cpu.c 64)
   add_precision_variants(${layer} ${bench}/baselines/baselines_cuda.cu -ftz=true)
-  add_simd_variants(${layer} ${bench}/lessons/lessons_cpu.c 32 -fno-tree-vectorize)
+  add_simd_variants(${layer} ${bench}/lessons/lessons_cpu.c 32 -fno-tree-vectorize ${align_loops})
   add_cuda(${layer} ${bench}/lessons/lessons_cuda.cu FLAGS -ftz=true)
 endfunction()
