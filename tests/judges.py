@@ -49,3 +49,23 @@ def jacobi_system(first_mass, *orbits):
     simulation.move_to_com()
     bodies = simulation.particles
     return tuple(np.array([getattr(b, name) for b in bodies]) for name in ("m", "xyz", "vxyz"))
+
+
+def orbiting(first, second, **orbit):
+    """Two systems whose centres of mass orbit each other."""
+    _, position, velocity = jacobi_system(first[0].sum(), {"m": second[0].sum(), **orbit})
+    return (
+        np.r_[first[0], second[0]],
+        np.r_[first[1] + position[0], second[1] + position[1]],
+        np.r_[first[2] + velocity[0], second[2] + velocity[1]],
+    )
+
+
+def pole(state, first, second):
+    """The unit normal of the orbit of two groups of bodies."""
+    mass, *vectors = state
+    apart = [
+        np.average(of[second], 0, mass[second]) - np.average(of[first], 0, mass[first])
+        for of in vectors
+    ]
+    return np.cross(*apart) / np.linalg.norm(np.cross(*apart))

@@ -106,6 +106,14 @@ typedef struct {
     double higher[2][3]; /* as the guide's, but of the cubic through that step's ends */
 } HermitePast;
 
+/* The account of kernels/integrate/hermite_neglect.h, in the one type of a checkpoint's table. */
+typedef struct {
+    double members;
+    double neighbours; /* a bit for each that it has had, by a hash of its place */
+    double age;        /* in radians of an orbit that would raise its tide */
+    double turn;       /* the most that what it left out could have turned an orbit by */
+} HermiteNeglect;
+
 /* What `correct` leaves for `regroup`. */
 typedef struct {
     int32_t neighbour;
@@ -130,8 +138,8 @@ typedef struct {
     double eta;
     bool is_planetary; /* few bodies have all the mass, or nearly */
     HermiteTolerance binary;
-    double multiple_tolerance; /* of its extent, */
-    double orbited_tolerance;  /* and of that if its neighbour orbits it */
+    double multiple_tolerance; /* of its extent */
+    double most_neglect;       /* in radians, and as a share of the neighbour's tide */
     double least_strength;     /* G m of the lightest body */
     double span;               /* of the whole step; 0 only finds the forces */
     Softenings softenings;
@@ -149,11 +157,11 @@ typedef struct {
     double *desired_step; /* the longest step that it may take next; 0 before its first */
     HermiteGuide *guide;
     HermitePast *past;
+    HermiteNeglect *neglect;
     int64_t *partner; /* its index plus 1; 0 for a single body */
     double *mass;
     int32_t *level;
-    int32_t
-        *too_few; /* members, for a multiple that it would be the first of, in this whole step */
+    uint32_t *barred; /* a bit for each number of members */
 
     HermiteClock *clock;
     int64_t tile_count; /* of sources */

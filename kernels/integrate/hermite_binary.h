@@ -5,8 +5,7 @@
  * periods or however close a passage that holds. */
 #pragma once
 
-#include "kernels/integrate/hermite_body.h"
-#include "kernels/integrate/quadrupole.h"
+#include "kernels/integrate/hermite_neglect.h"
 
 #include <float.h>
 
@@ -58,27 +57,25 @@ FORMULA double binary_share(const HermiteJob *job, int64_t i)
     return (other < i ? 1 : -1) * job->mass[other] / (job->mass[i] + job->mass[other]);
 }
 
-/* Its reduced mass over its total mass. */
-FORMULA double binary_reduced_share(const HermiteJob *job, int64_t i)
+/* Companion j's, as of its last step. */
+FORMULA Binary binary_of(const HermiteJob *job, int64_t j)
 {
-    return -binary_share(job, i) * binary_share(job, job->partner[i] - 1);
+    Binary binary = {hermite_state(job, j), hermite_strength(job, j),
+                     -binary_share(job, job->partner[j] - 1)};
+    return binary;
 }
 
-/* The mean quadrupole field of companion j's binary, for this G times its total mass. With another
- * body's G m instead, it is that body's force on the centre, by Newton's third law. There is none
- * during a close passage, or where the expansion fails. */
-FORMULA QuadrupoleField binary_quadrupole(const HermiteJob *job, int64_t j, double strength,
-                                          const Orbit *apart)
+/* The mean field of companion j's binary. There is none during a close passage, or close by. */
+FORMULA MeanField binary_mean_field(const HermiteJob *job, int64_t j, const Orbit *apart)
 {
-    Orbit orbit = hermite_state(job, j);
+    Binary binary = binary_of(job, j);
     double size = job->guide[j].size;
-    if (!(conic_apocentre(conic_of(&orbit, hermite_strength(job, j))) < 1.1 * size &&
+    if (!(conic_apocentre(conic_of(&binary.orbit, binary.strength)) < 1.1 * size &&
           2 * size < norm3(apart->position))) {
-        QuadrupoleField none = {0, {0, 0, 0}, {0, 0, 0}};
+        MeanField none = {0, {0, 0, 0}, {0, 0, 0}};
         return none;
     }
-    SecondMoments moments = kepler_second_moments(&orbit, hermite_strength(job, j));
-    return quadrupole_at(&moments, strength * binary_reduced_share(job, j), apart);
+    return secular_field(binary, apart);
 }
 
 /* Keeps the centre's next step within the lease, and the companion in step with it. */
@@ -90,7 +87,7 @@ FORMULA void binary_renew(const HermiteJob *job, int64_t i, int64_t j, BinaryLea
     job->guide[j].size = lease.size;
 }
 
-/* The others feel only a binary's mean quadrupole. So its orbit takes over the rest of the pair's
+/* The others feel only a binary's mean field. So its orbit takes over the rest of the pair's
  * energy in their tide, and gives that back when it dissolves. The orbit keeps its shape; or near a
  * passage, its position. */
 FORMULA Orbit binary_add_energy(Orbit orbit, double strength, double energy)
@@ -177,16 +174,31 @@ FORMULA void binary_dissolve(const HermiteJob *job, int64_t i, int64_t j, Orbit 
     job->partner[i] = job->partner[j] = 0;
 }
 
-/* The energy of its mean quadrupole and its neighbour, for each unit of reduced mass. */
+/* The energy of its neighbour in its mean field, for each unit of reduced mass. */
 FORMULA double binary_mean_energy(const HermiteJob *job, int64_t place, int64_t j)
 {
-    int64_t neighbour = job->surroundings[place].neighbour;
-    if (neighbour < 0) {
-        return 0;
-    }
-    Orbit apart = orbit_plus(hermite_predicted(job, place), -1, hermite_predicted(job, neighbour));
-    return binary_quadrupole(job, j, hermite_predicted_strength(job, neighbour), &apart).potential /
-           binary_reduced_share(job, j);
+    Perturber neighbour = hermite_perturber(job, place);
+    double share = binary_share(job, j);
+    return neighbour.strength * binary_mean_field(job, j, &neighbour.apart).potential /
+           (share * (1 - share));
+}
+
+/* Its neighbour and the external field act as they were in the middle of the centre's step. */
+FORMULA Orbit binary_perturb(const HermiteJob *job, int64_t place, Binary binary, double dt)
+{
+    int64_t i = job->body_at[place];
+    Orbit centre = hermite_state(job, i);
+    centre = orbit_plus(
+        centre, 1,
+        hermite_series(centre.velocity, job->acceleration + 3 * i, job->jerk + 3 * i, -dt / 2));
+    FieldValue field = external_at(&job->field, centre.position);
+    Perturber neighbour = hermite_perturber(job, place);
+    Attraction mutual = softened_attraction(&neighbour.apart, binary.strength + neighbour.strength,
+                                            neighbour.softening_squared);
+    neighbour.apart = orbit_plus(
+        neighbour.apart, 1,
+        hermite_series(neighbour.apart.velocity, mutual.acceleration, mutual.jerk, -dt / 2));
+    return secular_advance(binary, &neighbour, &field, dt);
 }
 
 /* After the centre's step, whose length the companion's level still has. */
@@ -195,22 +207,30 @@ FORMULA void binary_advance(const HermiteJob *job, int64_t place)
     int64_t i = job->body_at[place];
     int64_t j = job->partner[i] - 1;
     double dt = hermite_time_since(job, j);
-    double strength = hermite_strength(job, i);
-    Orbit orbit = kepler_advance(hermite_state(job, j), strength, dt);
-    BinaryLease lease = binary_lease(job, &orbit, strength, job->surroundings[place], false);
-    FieldValue tide = hermite_tide_at(job, place);
+    Binary binary = binary_of(job, j);
+    double strength = binary.strength;
+    binary.orbit = kepler_advance(binary.orbit, strength, dt);
+    BinaryLease lease = binary_lease(job, &binary.orbit, strength, job->surroundings[place], false);
     bool is_new = job->guide[j].is_new != 0;
+    if (lease.is_whole) {
+        binary.orbit = binary_perturb(job, place, binary, dt);
+        Extent extent = {2, j, lease.size, conic_mean_motion(conic_of(&binary.orbit, strength))};
+        if (hermite_neglects_too_much(job, place, extent, dt)) {
+            hermite_bar(job, i, 2);
+            lease.size = 0;
+        }
+    }
     if (lease.size == 0) {
-        binary_dissolve(job, i, j, orbit, &tide, is_new ? 0 : binary_mean_energy(job, place, j));
+        FieldValue tide = hermite_tide_at(job, place);
+        binary_dissolve(job, i, j, binary.orbit, &tide,
+                        is_new ? 0 : binary_mean_energy(job, place, j));
         return;
     }
     if (is_new) { /* only now is its neighbour known */
-        orbit = binary_add_energy(orbit, strength, -binary_mean_energy(job, place, j));
+        binary.orbit =
+            binary_add_energy(binary.orbit, strength, -binary_mean_energy(job, place, j));
         job->guide[j].is_new = false;
     }
-    if (lease.is_whole) {
-        orbit = kepler_feel_tide(orbit, strength, &tide, dt);
-    }
-    hermite_set_state(job, j, orbit);
+    hermite_set_state(job, j, binary.orbit);
     binary_renew(job, i, j, lease);
 }

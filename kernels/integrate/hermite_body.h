@@ -2,6 +2,18 @@
 #pragma once
 
 #include "kernels/integrate/hermite_clock.h"
+#include "kernels/integrate/secular.h"
+
+/* A Taylor series to the jerk. */
+FORMULA Orbit hermite_series(const double v[3], const double a[3], const double j[3], double dt)
+{
+    Orbit gain;
+    for (int axis = 0; axis < 3; axis++) {
+        gain.position[axis] = dt * (v[axis] + dt / 2 * (a[axis] + dt * (1.0 / 3) * j[axis]));
+        gain.velocity[axis] = dt * (a[axis] + dt / 2 * j[axis]);
+    }
+    return gain;
+}
 
 FORMULA Orbit hermite_state(const HermiteJob *job, int64_t i)
 {
@@ -83,18 +95,29 @@ FORMULA HermiteGuide hermite_kepler_guide(Orbit apart, double own_strength, doub
     return guide;
 }
 
-/* The tide of the external field and of the neighbour, which make most of it wherever it lasts. */
+/* The neighbour of a centre that has just taken a step. Without one, a body of no mass. */
+FORMULA Perturber hermite_perturber(const HermiteJob *job, int64_t place)
+{
+    int64_t neighbour = job->surroundings[place].neighbour;
+    Perturber perturber = {{{1, 0, 0}, {0, 0, 0}}, 0, 1};
+    if (neighbour >= 0) {
+        perturber.apart =
+            orbit_plus(hermite_predicted(job, neighbour), -1, hermite_predicted(job, place));
+        perturber.strength = hermite_predicted_strength(job, neighbour);
+        perturber.softening_squared =
+            softening_pair_squared(0, job->tiles[neighbour / HERMITE_TILE].softening);
+    }
+    return perturber;
+}
+
+/* The tide of the external field and of that neighbour. */
 FORMULA FieldValue hermite_tide_at(const HermiteJob *job, int64_t place)
 {
-    Orbit centre = hermite_predicted(job, place);
-    FieldValue value = external_at(&job->field, centre.position);
-    int64_t neighbour = job->surroundings[place].neighbour;
-    if (neighbour >= 0) {
-        Orbit apart = orbit_plus(centre, -1, hermite_predicted(job, neighbour));
-        double squared = dot3(apart.position, apart.position) +
-                         softening_pair_squared(0, job->tiles[neighbour / HERMITE_TILE].softening);
-        add_profile(kepler_profile(hermite_predicted_strength(job, neighbour), squared),
-                    apart.position, 1, &value);
-    }
+    FieldValue value = external_at(&job->field, hermite_predicted(job, place).position);
+    Perturber neighbour = hermite_perturber(job, place);
+    const double *apart = neighbour.apart.position;
+    add_profile(
+        kepler_profile(neighbour.strength, dot3(apart, apart) + neighbour.softening_squared), apart,
+        1, &value);
     return value;
 }

@@ -60,7 +60,7 @@ FORMULA void hermite_relevel(const HermiteJob *job, int64_t i, double desired_st
 /* All bodies are at the whole step's start, so each may take any level. */
 FORMULA void hermite_begin_at(const HermiteJob *job, int64_t i)
 {
-    job->too_few[i] = 0;
+    job->barred[i] = 0;
     double desired_step = job->desired_step[i];
     int level = desired_step == 0 && job->span > 0 ? HERMITE_FIRST_LEVEL
                                                    : hermite_level_for(job, desired_step, 0);

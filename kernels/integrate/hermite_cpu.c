@@ -11,9 +11,10 @@
         ACCESS((job)->desired_step, BYTES_OF(double, (job)->count)),                               \
         ACCESS((job)->guide, BYTES_OF(HermiteGuide, (job)->count)),                                \
         ACCESS((job)->past, BYTES_OF(HermitePast, (job)->count)),                                  \
+        ACCESS((job)->neglect, BYTES_OF(HermiteNeglect, (job)->count)),                            \
         ACCESS((job)->partner, BYTES_OF(int64_t, (job)->count)),                                   \
         ACCESS((job)->level, BYTES_OF(int32_t, (job)->count)),                                     \
-        ACCESS((job)->too_few, BYTES_OF(int32_t, (job)->count)),                                   \
+        ACCESS((job)->barred, BYTES_OF(uint32_t, (job)->count)),                                   \
         READS((job)->mass, BYTES_OF(double, (job)->count)),                                        \
         READS((job)->body_at, BYTES_OF(int32_t, (job)->places)),                                   \
         ACCESS((job)->clock, sizeof(HermiteClock))

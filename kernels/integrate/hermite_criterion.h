@@ -3,17 +3,6 @@
 
 #include "kernels/integrate/hermite_neighbour.h"
 
-/* A Taylor series to the jerk. */
-FORMULA Orbit hermite_series(const double v[3], const double a[3], const double j[3], double dt)
-{
-    Orbit gain;
-    for (int axis = 0; axis < 3; axis++) {
-        gain.position[axis] = dt * (v[axis] + dt / 2 * (a[axis] + dt * (1.0 / 3) * j[axis]));
-        gain.velocity[axis] = dt * (a[axis] + dt / 2 * j[axis]);
-    }
-    return gain;
-}
-
 FORMULA void hermite_add_field(const HermiteJob *job, const Orbit *body, double sums[HERMITE_SUMS])
 {
     FieldValue external = external_at(&job->field, body->position);

@@ -72,9 +72,9 @@ FORMULA double chosen_lease(const HermiteJob *job, const Chosen *chosen)
         rest = fmin(rest, fabs(tides - multiple_attraction(&members.inside, k, k).tide) +
                               rounding * tides);
     }
-    return chosen->count > job->too_few[members.body[0]]
-               ? multiple_lease(job, &members.inside, rest, true)
-               : 0;
+    return hermite_is_barred(job, members.body[0], chosen->count)
+               ? 0
+               : multiple_lease(job, &members, rest, true);
 }
 
 /* Of the bodies that are not chosen, the one with the strongest tide on the seed; or -1. The crowd

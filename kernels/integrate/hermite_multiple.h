@@ -86,12 +86,29 @@ FORMULA double multiple_safe_size(const HermiteJob *job, double strength, double
     return cbrt(job->multiple_tolerance * hidden * job->least_strength / tides);
 }
 
+/* The apocentre within which members k and j could be a binary. One that has neglected too much
+ * must have a single perturber. */
+FORMULA double multiple_binary_room(const HermiteJob *job, const Members *members, int k, int j,
+                                    double tides)
+{
+    const Multiple *inside = &members->inside;
+    Attraction rest = multiple_attraction(inside, k, j);
+    int64_t second = members->body[k] > members->body[j] ? members->body[k] : members->body[j];
+    bool has_one_perturber = inside->count == 3 && tides < job->most_neglect / 2 * rest.tide;
+    if (!has_one_perturber && neglect_is_excessive(job, &job->neglect[second], 2)) {
+        return 0;
+    }
+    double strength = inside->strength * (inside->weight[k] + inside->weight[j]);
+    return binary_safe_radius(job->binary, strength, rest.pull, rest.tide + tides);
+}
+
 /* The longest step of its centre under the others' tide, or 0 if it may not be a multiple. If a
  * binary in it could be regularised alone, that is cheaper than following its every orbit. A new
  * multiple needs a margin, or it would flicker. */
-FORMULA double multiple_lease(const HermiteJob *job, const Multiple *inside, double tides,
+FORMULA double multiple_lease(const HermiteJob *job, const Members *members, double tides,
                               bool is_new)
 {
+    const Multiple *inside = &members->inside;
     const double most_radians = 256;
     double size = multiple_size(inside);
     double squared_speed = 0;
@@ -104,10 +121,9 @@ FORMULA double multiple_lease(const HermiteJob *job, const Multiple *inside, dou
                 conic_of(&apart, inside->strength * (inside->weight[k] + inside->weight[j]));
             squared_speed = fmax(squared_speed, fabs(conic.beta));
             if (conic.beta > 0) {
-                Attraction rest = multiple_attraction(inside, k, j);
-                double safe =
-                    binary_safe_radius(job->binary, conic.strength, rest.pull, rest.tide + tides);
-                has_binary |= conic_apocentre(conic) < (is_new ? 0.8 : 0.7) * safe;
+                has_binary |=
+                    conic_apocentre(conic) <
+                    (is_new ? 0.8 : 0.7) * multiple_binary_room(job, members, k, j, tides);
                 fastest = fmax(fastest, conic_mean_motion(conic));
             }
         }
@@ -217,21 +233,18 @@ FORMULA void multiple_add_energy(Multiple *inside, double energy)
 }
 
 /* Whether its neighbour is on an orbit about it that the others' tide will not break, and so near
- * that it should precess. */
-FORMULA bool multiple_is_orbited(const HermiteJob *job, int64_t place, const Multiple *inside)
+ * that it should precess. That needs no account to show it. */
+FORMULA bool multiple_is_orbited(const HermiteJob *job, int64_t place, double size)
 {
-    HermiteSurroundings around = job->surroundings[place];
-    if (around.neighbour < 0) {
-        return false;
-    }
-    Orbit apart =
-        orbit_plus(hermite_predicted(job, place), -1, hermite_predicted(job, around.neighbour));
-    double theirs = hermite_predicted_strength(job, around.neighbour);
-    Conic conic = conic_of(&apart, inside->strength + theirs);
+    Perturber neighbour = hermite_perturber(job, place);
+    Conic conic =
+        conic_of(&neighbour.apart, hermite_predicted_strength(job, place) + neighbour.strength);
     double apocentre = conic_apocentre(conic);
-    double rest = around.tides - kepler_attraction(&apart, theirs).tide;
-    return conic.beta > 0 && rest * apocentre * apocentre * apocentre < 0.3 * conic.strength &&
-           multiple_size(inside) > cbrt(job->orbited_tolerance) * conic.radius;
+    double rest = job->surroundings[place].tides -
+                  kepler_attraction(&neighbour.apart, neighbour.strength).tide;
+    return neighbour.strength > 0 && conic.beta > 0 &&
+           rest * apocentre * apocentre * apocentre < 0.3 * conic.strength &&
+           size > job->most_neglect * conic.radius;
 }
 
 /* After the centre's step, whose length the companions' level still has. The others feel a point,
@@ -247,15 +260,18 @@ FORMULA void multiple_advance(const HermiteJob *job, int64_t place)
         multiple_add_energy(&members.inside,
                             kept->tidal_energy - multiple_tidal_energy(&members.inside, &tide));
     }
-    if (!multiple_integrate(&members.inside, &tide, hermite_time_since(job, members.body[1]))) {
+    double dt = hermite_time_since(job, members.body[1]);
+    if (!multiple_integrate(&members.inside, &tide, dt)) {
         raise_atomically(&job->clock->fault, job->count - i);
     }
     kept->is_new = false;
     kept->tidal_energy = multiple_tidal_energy(&members.inside, &tide);
-    double longest_step =
-        multiple_lease(job, &members.inside, job->surroundings[place].tides, false);
-    if (multiple_is_orbited(job, place, &members.inside)) {
-        job->too_few[i] = members.inside.count; /* it may form again with that neighbour */
+    double longest_step = multiple_lease(job, &members, job->surroundings[place].tides, false);
+    double size = multiple_size(&members.inside);
+    Extent extent = {members.inside.count, i, size, sqrt(members.inside.strength / size) / size};
+    if (hermite_neglects_too_much(job, place, extent, dt) ||
+        multiple_is_orbited(job, place, size)) {
+        hermite_bar(job, i, extent.members); /* it may form again with its neighbours */
         longest_step = 0;
     }
     if (longest_step > 0) {

@@ -27,17 +27,17 @@ FORMULA double hermite_add_attraction(const Orbit *target, double softening,
     return found.tide;
 }
 
-FORMULA void hermite_add_quadrupole(QuadrupoleField field, double *sums)
+FORMULA void hermite_add_mean_field(MeanField field, double strength, double *sums)
 {
     for (int axis = 0; axis < 3; axis++) {
-        sums[axis] += field.acceleration[axis];
-        sums[HERMITE_JERK + axis] += field.jerk[axis];
+        sums[axis] += strength * field.acceleration[axis];
+        sums[HERMITE_JERK + axis] += strength * field.jerk[axis];
     }
 }
 
 /* A light body can come near a binary without dissolving it. It then feels the two members in place
  * of their centre, and the stronger is its neighbour. Further out, a binary and its neighbour feel
- * each other through its mean quadrupole. */
+ * each other through its mean field. */
 FORMULA HermiteNeighbour hermite_meet_neighbour(const HermiteJob *job, int64_t i,
                                                 const Orbit *target, HermiteForce *force)
 {
@@ -51,8 +51,9 @@ FORMULA HermiteNeighbour hermite_meet_neighbour(const HermiteJob *job, int64_t i
                                softening_of(&job->softenings, j) == 0};
     Orbit apart = orbit_plus(*target, -1, centre.state);
     if (hermite_is_binary(job, i)) {
-        hermite_add_quadrupole(binary_quadrupole(job, job->partner[i] - 1, centre.strength, &apart),
-                               force->sums);
+        Orbit theirs = orbit_plus(centre.state, -1, *target);
+        hermite_add_mean_field(binary_mean_field(job, job->partner[i] - 1, &theirs),
+                               -centre.strength, force->sums);
     }
     int64_t companion = job->partner[j] - 1;
     if (!hermite_is_binary(job, j)) {
@@ -60,7 +61,7 @@ FORMULA HermiteNeighbour hermite_meet_neighbour(const HermiteJob *job, int64_t i
     }
     double ratio = job->guide[companion].size / norm3(apart.position);
     if (ratio * ratio * ratio < job->binary.extent) {
-        hermite_add_quadrupole(binary_quadrupole(job, companion, centre.strength, &apart),
+        hermite_add_mean_field(binary_mean_field(job, companion, &apart), centre.strength,
                                force->sums);
         return centre;
     }

@@ -24,8 +24,10 @@ FORMULA void hermite_ask_to_regroup(const HermiteJob *job, int64_t place, const 
             around.virial += apart.position[axis] * (force->sums[axis] - own.acceleration[axis]);
         }
         const HermiteGuide *guide = &job->guide[i];
+        int64_t j = job->body_at[force->neighbour];
+        BinaryLease lease = binary_lease(job, &guide->orbit, guide->strength, around, true);
         around.would_join =
-            binary_lease(job, &guide->orbit, guide->strength, around, true).size > 0;
+            lease.is_whole ? !hermite_is_barred(job, i < j ? i : j, 2) : lease.size > 0;
     }
     job->surroundings[place] = around;
     if (job->partner[i] || (around.would_join && place < force->neighbour)) {

@@ -208,26 +208,3 @@ FORMULA double kepler_squared_rate(const Orbit *orbit, double strength)
     double squared = dot3(orbit->position, orbit->position);
     return fmax(strength * inverse_root(squared), dot3(orbit->velocity, orbit->velocity)) / squared;
 }
-
-/* The secular change of a bound orbit by a weak tide that lasts for `time`. Averaged over the
- * orbit, the tide's effect is a polynomial of low degree in the eccentric anomaly. So four kicks,
- * a quarter turn apart, give it exactly to first order, with no special case for any eccentricity.
- * A steady tide leaves the semi-major axis alone, so that is put back. The quarter turns do not
- * quite add up to a period, and taking off their excess leaves the mean anomaly right too. */
-FORMULA Orbit kepler_feel_tide(Orbit orbit, double strength, const FieldValue *field, double time)
-{
-    Conic start = conic_of(&orbit, strength);
-    Stiefel g = {inverse_root(start.beta), 1 / start.beta, 0};
-    double excess = 0;
-    for (int quarter = 0; quarter < 4; quarter++) {
-        double weight = time / 4 * norm3(orbit.position) * start.beta / strength;
-        for (int axis = 0; axis < 3; axis++) {
-            orbit.velocity[axis] += weight * dot3(field->tide[axis], orbit.position);
-        }
-        orbit = orbit_stretch(orbit, conic_of(&orbit, strength).beta / start.beta);
-        Conic conic = conic_of(&orbit, strength);
-        excess += (conic.radius - strength * g.g2) * g.g1 + conic.radial * g.g2;
-        orbit = orbit_plus(orbit, 1, conic_gain(conic, &orbit, g));
-    }
-    return kepler_advance(orbit, strength, -excess);
-}

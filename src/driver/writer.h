@@ -9,7 +9,7 @@
 #include "runtime/memory.h"
 
 /* With this many jobs under way, the next waits. Snapshots and checkpoints often coincide. */
-enum { WRITER_SLOTS = 2, JOB_ARRAY_LIMIT = 16 };
+enum { WRITER_SLOTS = 2, JOB_ARRAY_LIMIT = 17 };
 
 typedef struct Writer Writer;
 

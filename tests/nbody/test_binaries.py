@@ -70,9 +70,22 @@ def test_a_distant_star_still_turns_a_regularised_binary(run_on_device, tmp_path
     assert np.abs(momentum - momentum[0]).max() < 2e-4
 
 
+def test_the_octupole_makes_a_round_binary_eccentric(run_on_device, tmp_path):
+    """The orbits lie in one plane, so the quadrupole would leave it round."""
+    bodies = jacobi_system(1, {"m": 0.1, "a": 1}, {"m": 2, "a": 80, "e": 0.6})
+    result = run_on_device(input=write_table(tmp_path / "in", *bodies), **HERMITE, t_end=6e4)
+    found, exact = (
+        elements(state_of(result.snapshot(-1)), 1)[1],
+        elements(ias15(*bodies, 6e4), 1)[1],
+    )
+    assert np.linalg.norm(found - exact) < 0.03 * np.linalg.norm(exact)
+    assert np.linalg.norm(exact) > 0.003
+    assert result.summary["block_steps"] < 30000
+
+
 @pytest.mark.parametrize("mass", [0, 0.1], ids=["a massless planet", "a third star"])
 def test_a_body_round_a_binary_precesses(run_on_device, tmp_path, mass):
-    """The planet feels both members, and the star only their mean quadrupole."""
+    """The planet feels both members, and the star only their mean field."""
     bodies = jacobi_system(1, {"m": 0.6, "a": 1, "e": 0.2}, {"m": mass, "a": 30, "inc": 0.4})
     result = run_on_device(
         input=write_table(tmp_path / "in", *bodies), **HERMITE, dt=64, t_end=8192

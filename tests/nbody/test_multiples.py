@@ -6,7 +6,7 @@ import pytest
 
 from harness import Run, succeed, write_table
 from jobs import results
-from judges import CASES, elements, ias15, jacobi_system, state_of
+from judges import CASES, elements, ias15, jacobi_system, orbiting, pole, state_of
 from reference import cluster
 
 HERMITE = {"integrator": "hermite"}
@@ -105,6 +105,40 @@ def test_a_star_round_a_triple_precesses(run_on_device, tmp_path, distance):
     )
     assert np.linalg.norm(found - exact) < 0.02 * np.linalg.norm(exact - first)
     assert result.summary["block_steps"] < 2000
+
+
+def binary(mass, other, **orbit):
+    return jacobi_system(mass, {"m": other, **orbit})
+
+
+TIGHT = binary(0.01, 0.01, a=1e-5, e=0.2)
+QUADRUPLES = {
+    "a wider pair": orbiting(TIGHT, binary(0.01, 0.01, a=5e-5, inc=0.3), a=4e-4, e=0.1, inc=0.8),
+    "a planet with a moon": orbiting(TIGHT, binary(1e-4, 5e-5, a=4e-6), a=3e-4, inc=0.5),
+}
+
+
+@pytest.mark.parametrize("round_it", QUADRUPLES)
+def test_a_binary_and_a_pair_round_it_turn_each_other(run_on_device, tmp_path, round_it):
+    """A regularised binary would feel only one of the pair, and neither of those would feel more
+    than a point. The planes would then be off by 12 and 1.3 degrees."""
+    four = QUADRUPLES[round_it]
+    result = run_on_device(input=write_table(tmp_path / "in", *within_cluster(four)), t_end=0.01)
+    found, exact = state_of(result.snapshot(-1)), ias15(*four, 0.01)
+    for groups in [([0], [1]), ([2], [3]), ([0, 1], [2, 3])]:
+        assert np.linalg.norm(pole(found, *groups) - pole(exact, *groups)) < np.radians(0.6)
+    assert result.summary["block_steps"] < 30000
+
+
+def test_what_a_binary_has_neglected_is_kept_across_a_resume(run_on_device, device, tmp_path):
+    """It is still regularised at the first end, and has joined the others by the second."""
+    path = write_table(tmp_path / "in", *within_cluster(QUADRUPLES["a wider pair"]))
+    unbroken = run_on_device(input=path, **HERMITE, dt=1e-4, t_end=1e-3, snapshot_every=2e-4)
+    first = run_on_device(input=path, **HERMITE, dt=1e-4, t_end=2e-4, snapshot_every=2e-4, ranks=3)
+    assert regularised(first) == [0, 1]
+    succeed("nbody", "--resume", "--dir", first.dir, "--t-end", 1e-3, "--device", device)
+    assert regularised(first) == [0, 1, 2, 3]
+    assert results(first.dir) == results(unbroken.dir)
 
 
 def test_many_triples_are_regularised_at_once(run_on_device, tmp_path):

@@ -26,11 +26,23 @@ enum { LONGEST_BATCH = 32 };
 enum { FIRST_BLOCKS = 32 };
 
 /* One allocation has what a step changes, field after field, and then the masses. */
-enum { POSITION, VELOCITY, ACCELERATION, JERK, DESIRED_STEP, GUIDE, PAST, PARTNER, FIELDS };
+enum {
+    POSITION,
+    VELOCITY,
+    ACCELERATION,
+    JERK,
+    DESIRED_STEP,
+    GUIDE,
+    PAST,
+    NEGLECT,
+    PARTNER,
+    FIELDS
+};
 enum {
     GUIDE_VALUES = sizeof(HermiteGuide) / sizeof(double),
     PAST_VALUES = sizeof(HermitePast) / sizeof(double),
-    MOVING_VALUES = 14 + GUIDE_VALUES + PAST_VALUES
+    NEGLECT_VALUES = sizeof(HermiteNeglect) / sizeof(double),
+    MOVING_VALUES = 14 + GUIDE_VALUES + PAST_VALUES + NEGLECT_VALUES
 };
 
 typedef struct {
@@ -81,7 +93,7 @@ static void take_arrays(Memory *memory, Hermite *hermite)
                        &job->position);
     MEMORY_TAKE(memory, hermite->earlier_state, MOVING_VALUES * job->count);
     MEMORY_TAKE(memory, job->level, job->count);
-    MEMORY_TAKE(memory, job->too_few, job->count);
+    MEMORY_TAKE(memory, job->barred, job->count);
     MEMORY_TAKE(memory, job->clock, 1);
     MEMORY_TAKE(memory, job->tiles, job->tile_count);
     MEMORY_TAKE(memory, job->targets, hermite_most_targets(job));
@@ -89,8 +101,7 @@ static void take_arrays(Memory *memory, Hermite *hermite)
     memory_take_zeroed(memory, (double)hermite_source_bytes(job), 1, &job->sources);
     MEMORY_TAKE(memory, job->partial, HERMITE_SUMS * hermite_partials(job));
     MEMORY_TAKE(memory, job->strongest, hermite_partials(job));
-    memory_take_zeroed(memory, (double)hermite_source_places(job), sizeof *job->surroundings,
-                       &job->surroundings);
+    MEMORY_TAKE(memory, job->surroundings, hermite_source_places(job));
     MEMORY_TAKE(memory, job->crowd, hermite_source_places(job));
     MEMORY_TAKE(memory, job->requests, hermite_source_places(job));
     memory_take_zeroed(memory, job->ranks, (size_t)message_bytes(job), &job->forces);
@@ -124,7 +135,7 @@ static double *all_values(const System *system, int field)
 
 /* A binary's tolerance goes as the square of eta. The others feel a regularised binary or multiple
  * as little more than a point. That does for stars that pass by, but what it leaves out would add
- * up over the orbits of planets, or of a star round a multiple. */
+ * up over the orbits of planets. */
 static void set_tolerances(const MassSurvey *masses, const double *mass, HermiteJob *job)
 {
     double usual = fmin(job->eta * job->eta / 4, 1e-3);
@@ -133,7 +144,7 @@ static void set_tolerances(const MassSurvey *masses, const double *mass, Hermite
     job->binary = masses_are_hosted(masses) ? (HermiteTolerance){usual / 100, lasting}
                                             : (HermiteTolerance){usual, usual};
     job->multiple_tolerance = job->is_planetary ? lasting : fmin(40 * usual, 0.01);
-    job->orbited_tolerance = usual / 100;
+    job->most_neglect = sqrt(usual);
     job->least_strength = INFINITY;
     for (int64_t i = 0; i < job->count; i++) {
         job->least_strength = fmin(job->least_strength, job->constant * mass[i]);
@@ -159,6 +170,7 @@ static Status create(System *system, const double *mass)
     job->desired_step = all_values(system, DESIRED_STEP);
     job->guide = (HermiteGuide *)all_values(system, GUIDE);
     job->past = (HermitePast *)all_values(system, PAST);
+    job->neglect = (HermiteNeglect *)all_values(system, NEGLECT);
     job->partner = (int64_t *)all_values(system, PARTNER);
     job->mass = all_values(system, FIELDS);
     job->own = system->particles.host.range;
@@ -264,6 +276,8 @@ static Status run_blocks(System *system, double span)
     job->span = span;
     TRY(span_begin(compute, SPAN_COMPUTE, "levels"));
     TRY(stream_zero(compute, job->clock, sizeof *clock));
+    TRY(stream_zero(compute, job->surroundings,
+                    BYTES_OF(HermiteSurroundings, hermite_source_places(job))));
     TRY(integrate_kernels(runtime->device).hermite_begin(compute, job));
     TRY(integrate_kernels(runtime->device).hermite_advance(compute, job));
     TRY(span_end(compute));
@@ -366,6 +380,7 @@ const Integrator HERMITE_INTEGRATOR = {
          [DESIRED_STEP] = {.name = "TimeSteps", .columns = 1},
          [GUIDE] = {.name = "Guides", .columns = GUIDE_VALUES, .is_optional = true},
          [PAST] = {.name = "LastSteps", .columns = PAST_VALUES, .is_optional = true},
+         [NEGLECT] = {.name = "Neglect", .columns = NEGLECT_VALUES, .is_optional = true},
          [PARTNER] = {.name = "Partners", .columns = 1, .is_integer = true, .is_optional = true}},
     .carried_values = carried_values,
     .set_carried = set_carried,

@@ -1,0 +1,105 @@
+/* The secular interaction of a binary and another body, by Gauss's method: the members' masses are
+ * spread along their orbits. A multipole of order l is a polynomial of degree l + 1 in the
+ * eccentric anomaly there, so six evenly spaced points average it exactly up to the hexadecapole,
+ * with no special case for any eccentricity. */
+#pragma once
+
+#include "kernels/integrate/kepler.h"
+
+enum { SECULAR_POINTS = 6 };
+
+typedef struct {
+    Orbit orbit;     /* of the second member, from the first; it is bound */
+    double strength; /* G times both masses */
+    double share;    /* of the second member in that */
+} Binary;
+
+/* A body that perturbs a binary. */
+typedef struct {
+    Orbit apart; /* from the centre of mass */
+    double strength;
+    double softening_squared;
+} Perturber;
+
+/* From one point to the next. */
+FORMULA Stiefel secular_stride(double beta)
+{
+    Stiefel g = {sqrt(0.75 / beta), 0.5 / beta, 0};
+    return g;
+}
+
+/* The share of a period that a point stands for. */
+FORMULA double secular_weight(Conic conic)
+{
+    return conic.radius * conic.beta / (SECULAR_POINTS * conic.strength);
+}
+
+/* For each unit of G times the binary's mass. */
+typedef struct {
+    double potential;
+    double acceleration[3];
+    double jerk[3];
+} MeanField;
+
+FORMULA void mean_field_add(const Orbit *apart, double weight, MeanField *field)
+{
+    Attraction one = kepler_attraction(apart, weight);
+    field->potential -= one.tide * dot3(apart->position, apart->position);
+    for (int axis = 0; axis < 3; axis++) {
+        field->acceleration[axis] += one.acceleration[axis];
+        field->jerk[axis] += one.jerk[axis];
+    }
+}
+
+/* At `apart` from the centre of mass, less the field of a point there. */
+FORMULA MeanField secular_field(Binary binary, const Orbit *apart)
+{
+    MeanField field = {0, {0, 0, 0}, {0, 0, 0}};
+    Stiefel stride = secular_stride(conic_of(&binary.orbit, binary.strength).beta);
+    double total = 0;
+    for (int point = 0; point < SECULAR_POINTS; point++) {
+        Conic conic = conic_of(&binary.orbit, binary.strength);
+        const double *r = binary.orbit.position;
+        Orbit at_rest = {{r[0], r[1], r[2]}, {0, 0, 0}};
+        Orbit from_first = orbit_plus(*apart, binary.share, at_rest);
+        Orbit from_second = orbit_plus(*apart, binary.share - 1, at_rest);
+        double weight = secular_weight(conic);
+        mean_field_add(&from_first, weight * (1 - binary.share), &field);
+        mean_field_add(&from_second, weight * binary.share, &field);
+        total += weight;
+        binary.orbit = orbit_plus(binary.orbit, 1, conic_gain(conic, &binary.orbit, stride));
+    }
+    mean_field_add(apart, -total, &field);
+    return field;
+}
+
+/* The orbit after a weak, steady perturbation that lasts for `time`, less its Kepler motion. Each
+ * point gives a kick. The semi-major axis has no secular change, so that is put back. The strides
+ * do not quite add up to a period, and taking off their excess leaves the mean anomaly right. */
+FORMULA Orbit secular_advance(Binary binary, const Perturber *perturber, const FieldValue *field,
+                              double time)
+{
+    Orbit orbit = binary.orbit;
+    double beta = conic_of(&orbit, binary.strength).beta;
+    Stiefel stride = secular_stride(beta);
+    double excess = 0;
+    for (int point = 0; point < SECULAR_POINTS; point++) {
+        double lasting = time * secular_weight(conic_of(&orbit, binary.strength));
+        Orbit from_first = orbit_plus(perturber->apart, binary.share, orbit);
+        Orbit from_second = orbit_plus(perturber->apart, binary.share - 1, orbit);
+        Attraction by_first =
+            softened_attraction(&from_first, perturber->strength, perturber->softening_squared);
+        Attraction by_second =
+            softened_attraction(&from_second, perturber->strength, perturber->softening_squared);
+        for (int axis = 0; axis < 3; axis++) {
+            orbit.velocity[axis] +=
+                lasting * (by_first.acceleration[axis] - by_second.acceleration[axis] +
+                           dot3(field->tide[axis], orbit.position));
+        }
+        orbit = orbit_stretch(orbit, conic_of(&orbit, binary.strength).beta / beta);
+        Conic conic = conic_of(&orbit, binary.strength);
+        excess += (conic.radius - binary.strength / beta) * stride.g1 + conic.radial * stride.g2;
+        orbit = orbit_plus(orbit, 1, conic_gain(conic, &orbit, stride));
+    }
+    return kepler_advance(orbit, binary.strength, -excess);
+}
