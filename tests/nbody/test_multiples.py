@@ -121,7 +121,7 @@ QUADRUPLES = {
 @pytest.mark.parametrize("round_it", QUADRUPLES)
 def test_a_binary_and_a_pair_round_it_turn_each_other(run_on_device, tmp_path, round_it):
     """A regularised binary would feel only one of the pair, and neither of those would feel more
-    than a point. The planes would then be off by 12 and 1.3 degrees."""
+    than a point. The planes would then be off by 8 and 1.2 degrees."""
     four = QUADRUPLES[round_it]
     result = run_on_device(input=write_table(tmp_path / "in", *within_cluster(four)), t_end=0.01)
     found, exact = state_of(result.snapshot(-1)), ias15(*four, 0.01)
