@@ -72,20 +72,31 @@ typedef struct {
     double softening;
 } SofteningGroup;
 
-/* Adds what the members of `low` and those of `high` do to one another. `low` has the lower
- * indices, or is the same group, in which case each of its pairs is taken once. */
+/* `low` has the lower indices, or is the same group, in which case each of its pairs is taken once.
+ */
+typedef struct {
+    SofteningGroup low;
+    SofteningGroup high;
+} GroupPair;
+
+enum { MOST_GROUP_PAIRS = 8 };
+
+/* Adds what the members of each pair of groups do to one another. One kernel takes several pairs,
+ * as its last blocks leave most of a GPU idle. */
 typedef struct {
     DirectLayout layout;
     const Frame *frame;
-    SofteningGroup low;
-    SofteningGroup high;
     int64_t *overflow; /* SUM_KINDS reports, each raised to the worst; see overflow_make */
+    int count;
+    GroupPair groups[MOST_GROUP_PAIRS];
 } DirectPairs;
 
 typedef struct {
     int64_t count;
     const int64_t *terms;
     int64_t *sums;
+    int lists;      /* of terms, */
+    int64_t stride; /* each this far after the last */
 } AddIntegers;
 
 /* What shows whether the scales suited. Ranks combine theirs by the maximum of each integer. */

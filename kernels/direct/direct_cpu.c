@@ -62,7 +62,9 @@ CPU_EACH(AddIntegers, add_integers_at, it->count)
 static Status add_sums(Stream *stream, const AddIntegers *add)
 {
     int64_t bytes = BYTES_OF(int64_t, add->count);
-    Access accesses[] = {READS(add->terms, bytes), WRITES(add->sums, bytes)};
+    Access accesses[] = {
+        READS(add->terms, bytes + BYTES_OF(int64_t, (add->lists - 1) * add->stride)),
+        WRITES(add->sums, bytes)};
     return CPU_LAUNCH(stream, "add sums", run_add_integers_at, add, accesses);
 }
 

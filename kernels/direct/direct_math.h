@@ -35,7 +35,11 @@ FORMULA void direct_pack_at(const DirectPack *pack, int64_t slot)
 
 FORMULA void add_integers_at(const AddIntegers *add, int64_t i)
 {
-    add->sums[i] += add->terms[i];
+    int64_t sum = add->sums[i];
+    for (int list = 0; list < add->lists; list++) {
+        sum += add->terms[list * add->stride + i];
+    }
+    add->sums[i] = sum;
 }
 
 /* One component of a body's sums, in the frame. */

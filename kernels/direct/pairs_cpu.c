@@ -18,8 +18,16 @@ typedef struct {
     Real bodies[4 * CPU_TILE_MOST]; /* a copy of the tile, if only a part of it takes part */
 } Terms;
 
+/* One pair of groups of a DirectPairs. */
 typedef struct {
-    const DirectPairs *pairs;
+    DirectLayout layout;
+    const Frame *frame;
+    int64_t *overflow;
+    GroupPair groups;
+} CpuPairs;
+
+typedef struct {
+    const CpuPairs *pairs;
     Real softening_squared;
     Cutter cutters[SUM_KINDS];
     omp_lock_t locks[LOCKS]; /* each guards the sums of every LOCKS-th tile */
@@ -119,9 +127,9 @@ static const Real *bodies_of(const SofteningGroup *group, int64_t index, int64_t
 static void run_tile_pair(Job *job, int64_t row, int64_t column, bool itself, Terms *on_low,
                           Terms *on_high)
 {
-    const DirectPairs *pairs = job->pairs;
-    const Real *low = bodies_of(&pairs->low, row, pairs->layout.tile, on_low->bodies);
-    const Real *high = bodies_of(&pairs->high, column, pairs->layout.tile, on_high->bodies);
+    const CpuPairs *pairs = job->pairs;
+    const Real *low = bodies_of(&pairs->groups.low, row, pairs->layout.tile, on_low->bodies);
+    const Real *high = bodies_of(&pairs->groups.high, column, pairs->layout.tile, on_high->bodies);
     bool potential = pairs->layout.components == 4;
 
     if (itself) {
@@ -131,17 +139,18 @@ static void run_tile_pair(Job *job, int64_t row, int64_t column, bool itself, Te
     } else {
         interact(job, low, high, on_low, on_high, false, false);
     }
-    deposit(job, &pairs->low, row, on_low);
+    deposit(job, &pairs->groups.low, row, on_low);
     if (!itself) {
-        deposit(job, &pairs->high, column, on_high);
+        deposit(job, &pairs->groups.high, column, on_high);
     }
 }
 
 static void run_pairs(const void *arguments, int threads)
 {
-    const DirectPairs *pairs = arguments;
+    const CpuPairs *pairs = arguments;
     Job job = {.pairs = pairs};
-    job.softening_squared = (Real)direct_softening_squared(&pairs->low, &pairs->high, pairs->frame);
+    job.softening_squared =
+        (Real)direct_softening_squared(&pairs->groups.low, &pairs->groups.high, pairs->frame);
     for (int kind = 0; kind < SUM_KINDS; kind++) {
         job.cutters[kind] = cutter_make(&pairs->layout.fixed[kind]);
     }
@@ -150,9 +159,9 @@ static void run_pairs(const void *arguments, int threads)
     }
 
     /* Walks along diagonals, so that threads at work together rarely want the same lock. */
-    int64_t rows = pairs->low.run.tiles.count;
-    int64_t columns = pairs->high.run.tiles.count;
-    bool triangle = pairs->low.members.first == pairs->high.members.first;
+    int64_t rows = pairs->groups.low.run.tiles.count;
+    int64_t columns = pairs->groups.high.run.tiles.count;
+    bool triangle = pairs->groups.low.members.first == pairs->groups.high.members.first;
     Terms on_low;
     Terms on_high;
 #pragma omp parallel for schedule(dynamic) private(on_low, on_high)                                \
@@ -170,10 +179,10 @@ static void run_pairs(const void *arguments, int threads)
     }
 }
 
-static Status launch_pairs(Stream *stream, const DirectPairs *pairs)
+static Status launch_groups(Stream *stream, const CpuPairs *pairs)
 {
-    const TileRun *low = &pairs->low.run;
-    const TileRun *high = &pairs->high.run;
+    const TileRun *low = &pairs->groups.low.run;
+    const TileRun *high = &pairs->groups.high.run;
     int64_t body_bytes = direct_body_bytes(&pairs->layout);
     int64_t sum_bytes = direct_sum_bytes(&pairs->layout);
     Access accesses[] = {
@@ -185,6 +194,15 @@ static Status launch_pairs(Stream *stream, const DirectPairs *pairs)
         WRITES(pairs->overflow, BYTES_OF(int64_t, SUM_KINDS)),
     };
     return CPU_LAUNCH(stream, "pairs", run_pairs, pairs, accesses);
+}
+
+static Status launch_pairs(Stream *stream, const DirectPairs *all)
+{
+    for (int at = 0; at < all->count; at++) {
+        TRY(launch_groups(stream,
+                          &(CpuPairs){all->layout, all->frame, all->overflow, all->groups[at]}));
+    }
+    return OK;
 }
 
 void FOR_VECTOR(cpu_add_pairs)(DirectKernels *kernels)

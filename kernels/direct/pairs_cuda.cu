@@ -30,8 +30,8 @@ struct alignas(16) Body {
 };
 
 struct Job {
-    SofteningGroup low;
-    SofteningGroup high;
+    GroupPair groups[MOST_GROUP_PAIRS];
+    int first_band[MOST_GROUP_PAIRS]; /* of each in the grid */
     const Frame *frame;
     int64_t *overflow;
     Cutter cutters[SUM_KINDS];
@@ -146,7 +146,7 @@ __device__ __forceinline__ void run_tile_pair(const Job &job, const Tile &low, c
     constexpr int TURNS_UNROLLED = MEETING >= PARTS ? 1 : COMPONENTS == 3 ? 4 : 2;
     int lane = static_cast<int>(threadIdx.x);
     auto softening_squared =
-        static_cast<Real>(direct_softening_squared(&job.low, &job.high, job.frame));
+        static_cast<Real>(direct_softening_squared(&low.group, &high.group, job.frame));
 
     Body held[HELD];
     Real sums[HELD][COMPONENTS] = {};
@@ -220,6 +220,18 @@ constexpr int resident_blocks(int held, int components)
     return registers <= 56 ? 16 : registers <= (REAL_BITS == 32 ? 112 : 64) ? 12 : 8;
 }
 
+__host__ __device__ bool is_triangle(const GroupPair &pair)
+{
+    return pair.low.members.first == pair.high.members.first;
+}
+
+/* A triangle is folded into a rectangle: each tile meets those up to half way round. */
+__host__ __device__ int columns_of(const GroupPair &pair)
+{
+    return static_cast<int>(is_triangle(pair) ? pair.low.run.tiles.count / 2 + 1
+                                              : pair.high.run.tiles.count);
+}
+
 template <int HELD, int COMPONENTS>
 __global__ __launch_bounds__(WARP, resident_blocks(HELD, COMPONENTS)) void pairs_kernel(
     const __grid_constant__ Job job)
@@ -227,14 +239,20 @@ __global__ __launch_bounds__(WARP, resident_blocks(HELD, COMPONENTS)) void pairs
     constexpr int TILE = HELD * WARP;
     __shared__ Body ring[2 * WARP];
 
-    int rows = static_cast<int>(job.low.run.tiles.count);
-    int row = static_cast<int>(blockIdx.y * BAND + blockIdx.x % BAND);
+    int band = static_cast<int>(blockIdx.y);
+    int which = 0;
+#pragma unroll
+    for (int later = 1; later < MOST_GROUP_PAIRS; later++) {
+        which += band >= job.first_band[later];
+    }
+    const GroupPair &pair = job.groups[which];
+    int rows = static_cast<int>(pair.low.run.tiles.count);
+    int row = (band - job.first_band[which]) * BAND + static_cast<int>(blockIdx.x % BAND);
     int column = static_cast<int>(blockIdx.x / BAND);
-    if (row >= rows) {
+    if (row >= rows || column >= columns_of(pair)) {
         return;
     }
-    /* A triangle is folded into a rectangle: each tile meets those up to half way round. */
-    bool triangle = job.low.members.first == job.high.members.first;
+    bool triangle = is_triangle(pair);
     if (triangle) {
         if (2 * column == rows && row >= column) {
             return;
@@ -244,12 +262,12 @@ __global__ __launch_bounds__(WARP, resident_blocks(HELD, COMPONENTS)) void pairs
         row = min(row, other);
     }
 
-    Tile low = tile_of<TILE, COMPONENTS>(job.low, row);
-    Tile high = tile_of<TILE, COMPONENTS>(job.high, column);
+    Tile low = tile_of<TILE, COMPONENTS>(pair.low, row);
+    Tile high = tile_of<TILE, COMPONENTS>(pair.high, column);
     if (triangle && row == column) {
         run_tile_pair<HELD, COMPONENTS, ITSELF>(job, low, high, ring);
-    } else if (!group_fills_tile(&job.low, low.number, TILE) ||
-               !group_fills_tile(&job.high, high.number, TILE)) {
+    } else if (!group_fills_tile(&pair.low, low.number, TILE) ||
+               !group_fills_tile(&pair.high, high.number, TILE)) {
         run_tile_pair<HELD, COMPONENTS, PARTS>(job, low, high, ring);
     } else if (has_one_mass<TILE>(low) && has_one_mass<TILE>(high)) {
         run_tile_pair<HELD, COMPONENTS, ONE_MASS_EACH>(job, low, high, ring);
@@ -261,15 +279,19 @@ __global__ __launch_bounds__(WARP, resident_blocks(HELD, COMPONENTS)) void pairs
 template <int HELD>
 Status launch_tiles(Stream *stream, const DirectPairs *pairs)
 {
-    Job job = {pairs->low, pairs->high, pairs->frame, pairs->overflow, {}};
+    Job job = {{}, {}, pairs->frame, pairs->overflow, {}};
     for (int kind = 0; kind < SUM_KINDS; kind++) {
         job.cutters[kind] = cutter_make(&pairs->layout.fixed[kind]);
     }
-    Range rows = pairs->low.run.tiles;
-    bool triangle = pairs->low.members.first == pairs->high.members.first;
-    int64_t columns = triangle ? rows.count / 2 + 1 : pairs->high.run.tiles.count;
-    dim3 blocks(static_cast<unsigned>(BAND * columns),
-                static_cast<unsigned>(size_divide_up(rows.count, BAND)));
+    dim3 blocks(0, 0);
+    for (int at = 0; at < MOST_GROUP_PAIRS; at++) {
+        job.first_band[at] = static_cast<int>(blocks.y);
+        if (at < pairs->count) {
+            const GroupPair &pair = job.groups[at] = pairs->groups[at];
+            blocks.x = max(blocks.x, static_cast<unsigned>(BAND * columns_of(pair)));
+            blocks.y += static_cast<unsigned>(size_divide_up(pair.low.run.tiles.count, BAND));
+        }
+    }
     auto kernel = pairs->layout.components == 4 ? pairs_kernel<HELD, 4> : pairs_kernel<HELD, 3>;
     return launch(stream, "pairs", kernel, blocks, WARP, job);
 }

@@ -96,22 +96,17 @@ typedef struct {
     int64_t *counts;      /* added to: the count and the cost of each entry */
 } ParticlesCount;
 
-/* Puts the particles in the order of their parts, and in any order within a part. */
+/* Finds the keys of a run of particles, and numbers their `order`. With `bucketed`, it also copies
+ * those outside the `staying` cells there, in the order of their parts. */
 typedef struct {
-    int64_t count;
-    Partition partition;
-    const Particle *particles;
-    int64_t *next; /* for each part, its next free place */
-    Particle *bucketed;
-} ParticlesBucket;
-
-/* Also numbers `order` from 0. */
-typedef struct {
-    int64_t count;
+    Range run;
     Partition partition;
     const Particle *particles;
     uint64_t *keys;
     int32_t *order;
+    Range staying;
+    int64_t *next; /* for each part, its next free place */
+    Particle *bucketed;
 } ParticlesKey;
 
 /* The scratch memory of a sort. */
@@ -137,6 +132,7 @@ typedef struct {
     const uint64_t *keys;
     const int32_t *order;
     const Particle *particles;
+    int64_t unsorted; /* their number, with any that have left */
     Particle *permuted;
     void *points; /* of type Point or PointMass */
 } ParticlesPermute;

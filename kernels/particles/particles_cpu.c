@@ -4,8 +4,7 @@
 
 CPU_EACH(ParticlesAdvance, particles_advance_at, it->count)
 CPU_EACH(ParticlesCount, particles_count_at, it->count)
-CPU_EACH(ParticlesBucket, particles_bucket_at, it->count)
-CPU_EACH(ParticlesKey, particles_key_at, it->count)
+CPU_EACH(ParticlesKey, particles_key_at, it->run.count)
 CPU_EACH(ParticlesPermute, particles_permute_at, it->count)
 CPU_EACH(CellsFind, cells_find_at, it->cells + 1)
 
@@ -46,21 +45,16 @@ static Status count_in_subgrids(Stream *stream, const ParticlesCount *job)
     return CPU_LAUNCH(stream, "decomposition", run_particles_count_at, job, accesses);
 }
 
-static Status bucket(Stream *stream, const ParticlesBucket *job)
-{
-    Access accesses[] = {READS(job->particles, BYTES_OF(Particle, job->count)),
-                         READS_DECOMPOSITION(job->partition.decomposition),
-                         WRITES(job->next, BYTES_OF(int64_t, partition_parts(&job->partition))),
-                         WRITES(job->bucketed, BYTES_OF(Particle, job->count))};
-    return CPU_LAUNCH(stream, "bucket", run_particles_bucket_at, job, accesses);
-}
-
 static Status key(Stream *stream, const ParticlesKey *job)
 {
-    Access accesses[] = {READS(job->particles, BYTES_OF(Particle, job->count)),
+    Range run = job->run;
+    int64_t parts = job->bucketed ? partition_parts(&job->partition) : 0;
+    Access accesses[] = {READS(job->particles + run.first, BYTES_OF(Particle, run.count)),
                          READS_DECOMPOSITION(job->partition.decomposition),
-                         WRITES(job->keys, BYTES_OF(uint64_t, job->count)),
-                         WRITES(job->order, BYTES_OF(int32_t, job->count))};
+                         WRITES(job->keys + run.first, BYTES_OF(uint64_t, run.count)),
+                         WRITES(job->order + run.first, BYTES_OF(int32_t, run.count)),
+                         WRITES(job->next, BYTES_OF(int64_t, parts)),
+                         WRITES(job->bucketed, job->bucketed ? BYTES_OF(Particle, run.count) : 0)};
     return CPU_LAUNCH(stream, "keys", run_particles_key_at, job, accesses);
 }
 
@@ -68,7 +62,7 @@ static Status permute(Stream *stream, const ParticlesPermute *job)
 {
     Access accesses[] = {READS(job->keys, BYTES_OF(uint64_t, job->count)),
                          READS(job->order, BYTES_OF(int32_t, job->count)),
-                         READS(job->particles, BYTES_OF(Particle, job->count)),
+                         READS(job->particles, BYTES_OF(Particle, job->unsorted)),
                          WRITES(job->permuted, BYTES_OF(Particle, job->count)),
                          WRITES(job->points, job->count * partition_point_bytes(&job->partition))};
     return CPU_LAUNCH(stream, "arrange", run_particles_permute_at, job, accesses);
@@ -86,7 +80,6 @@ void cpu_add_particle_kernels(ParticleKernels *kernels)
     kernels->kick_drift = kick_drift;
     kernels->particles_advance = advance;
     kernels->particles_count = count_in_subgrids;
-    kernels->particles_bucket = bucket;
     kernels->particles_key = key;
     kernels->particles_permute = permute;
     kernels->cells_find = find;

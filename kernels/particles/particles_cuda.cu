@@ -23,14 +23,9 @@ static Status particles_count(Stream *stream, const ParticlesCount *job)
                                                            job->count);
 }
 
-static Status particles_bucket(Stream *stream, const ParticlesBucket *job)
-{
-    return launch_each<ParticlesBucket, particles_bucket_at>(stream, "bucket", job, job->count);
-}
-
 static Status particles_key(Stream *stream, const ParticlesKey *job)
 {
-    return launch_each<ParticlesKey, particles_key_at>(stream, "keys", job, job->count);
+    return launch_each<ParticlesKey, particles_key_at>(stream, "keys", job, job->run.count);
 }
 
 static Status particles_permute(Stream *stream, const ParticlesPermute *job)
@@ -48,7 +43,6 @@ void cuda_add_particle_kernels(ParticleKernels *kernels)
     kernels->kick_drift = kick_drift;
     kernels->particles_advance = particles_advance;
     kernels->particles_count = particles_count;
-    kernels->particles_bucket = particles_bucket;
     kernels->particles_key = particles_key;
     kernels->particles_permute = particles_permute;
     kernels->cells_find = cells_find;

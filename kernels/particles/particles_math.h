@@ -114,21 +114,22 @@ FORMULA void particles_count_at(const ParticlesCount *job, int64_t i)
     }
 }
 
-FORMULA void particles_bucket_at(const ParticlesBucket *bucket, int64_t i)
+FORMULA void particles_key_at(const ParticlesKey *job, int64_t within)
 {
-    Particle particle = bucket->particles[i];
-    bucket->bucketed[take_ticket(bucket->next,
-                                 partition_part(&bucket->partition, particle.position))] = particle;
-}
-
-FORMULA void particles_key_at(const ParticlesKey *job, int64_t i)
-{
+    int64_t i = job->run.first + within;
+    const Partition *partition = &job->partition;
     Particle particle = job->particles[i];
-    job->keys[i] = partition_is_periodic(&job->partition)
-                       ? grid_key(&job->partition.grid, particle.position)
-                       : decomposition_key(&job->partition.decomposition, particle.position,
+    uint64_t key = partition_is_periodic(partition)
+                       ? grid_key(&partition->grid, particle.position)
+                       : decomposition_key(&partition->decomposition, particle.position,
                                            particle.index, particle.mass);
+    job->keys[i] = key;
     job->order[i] = (int32_t)i;
+    int64_t cell = (int64_t)(key >> partition_curve_bits(partition)) - job->staying.first;
+    if (job->bucketed && (cell < 0 || cell >= job->staying.count)) {
+        job->bucketed[take_ticket(job->next, (int)((cell + job->staying.first) /
+                                                   partition_part_cells(partition)))] = particle;
+    }
 }
 
 FORMULA void particles_make_point(const ParticlesPermute *job, const Particle *particle,

@@ -79,13 +79,13 @@ static inline int64_t partition_parts(const Partition *partition)
                                             : partition->decomposition.domain_cells;
 }
 
-static inline int64_t partition_part_cells(const Partition *partition)
+FORMULA int64_t partition_part_cells(const Partition *partition)
 {
     int64_t side = partition->grid.side;
     return partition_is_periodic(partition) ? side * side : partition->decomposition.kinds;
 }
 
-static inline int partition_curve_bits(const Partition *partition)
+FORMULA int partition_curve_bits(const Partition *partition)
 {
     return 3 * (partition_is_periodic(partition) ? partition->grid.levels : CELL_CURVE_LEVELS);
 }

@@ -116,14 +116,3 @@ FORMULA uint64_t decomposition_key(const Decomposition *decomposition, const dou
     return (uint64_t)cell << 3 * CELL_CURVE_LEVELS |
            (place & (((uint64_t)1 << 3 * CELL_CURVE_LEVELS) - 1));
 }
-
-FORMULA int partition_part(const Partition *partition, const double position[3])
-{
-    const Decomposition *decomposition = &partition->decomposition;
-    return partition_is_periodic(partition)
-               ? grid_cell(&partition->grid, position[0])
-               : decomposition->entry[decomposition_locate(decomposition, decomposition->subgrids,
-                                                           position)
-                                          .entry] >>
-                     SPAN_BITS;
-}

@@ -11,7 +11,6 @@ typedef struct {
     Status (*particles_advance)(Stream *stream, const ParticlesAdvance *arguments);
     Status (*particles_invariants)(Stream *stream, const ParticlesInvariants *arguments);
     Status (*particles_count)(Stream *stream, const ParticlesCount *arguments);
-    Status (*particles_bucket)(Stream *stream, const ParticlesBucket *arguments);
     Status (*particles_key)(Stream *stream, const ParticlesKey *arguments);
     Status (*sort_keys)(Stream *stream, const SortKeys *arguments);
     Status (*particles_permute)(Stream *stream, const ParticlesPermute *arguments);

@@ -150,7 +150,21 @@ typedef struct {
     Range depth;
     int64_t depth_unit;
     int64_t slice_bytes; /* for each unit of depth */
+    bool is_in_place; /* the buffer is a run of this rank's own rows of B, and needs no packing */
 } RankGroup;
+
+static Range depth_owned(const RankGroup *group, int member)
+{
+    return range_overlap(slabs_elements(group->owners, member), group->depth);
+}
+
+/* A range of the depth, where it lies in its owner's block. */
+static View view_in_block(const Panels *panels, MatrixRole which, Range depth)
+{
+    const MatrixBlock *block = &panels->blocks->of[which];
+    return matrix_block_view(block, which == MATRIX_A ? (Window){block->own.rows, depth}
+                                                      : (Window){depth, block->own.columns});
+}
 
 static RankGroup group_of(const Panels *panels, MatrixRole which, Stage stage)
 {
@@ -160,7 +174,7 @@ static RankGroup group_of(const Panels *panels, MatrixRole which, Stage stage)
     int across = tiling->grid_columns;
     bool is_a = which == MATRIX_A;
     int64_t slice = is_a ? blocks->of[MATRIX_A].own.rows.count : matrix_stride(stage.width);
-    return (RankGroup){
+    RankGroup group = {
         .owners = is_a ? tiling_columns(tiling, which) : tiling_rows(tiling, which),
         .receivers = receivers_of(tiling, which),
         .own = is_a ? rank % across : rank / across,
@@ -171,11 +185,11 @@ static RankGroup group_of(const Panels *panels, MatrixRole which, Stage stage)
         .depth_unit = is_a ? DEPTH_UNIT : 1,
         .slice_bytes = slice * precision_bytes(blocks->precision),
     };
-}
-
-static Range depth_owned(const RankGroup *group, int member)
-{
-    return range_overlap(slabs_elements(group->owners, member), group->depth);
+    group.is_in_place = !is_a && panels->schedule.bands == 1 && blocks->of[which].stride == slice &&
+                        depth_owned(&group, group.own).count == stage.depth.count;
+    group.buffer =
+        group.is_in_place ? view_in_block(panels, which, stage.depth).data : group.buffer;
+    return group;
 }
 
 static Range bytes_of(const RankGroup *group, Range depth)
@@ -220,14 +234,6 @@ static Status plan_group(Transfers plans[PHASES], const RankGroup *group)
     return OK;
 }
 
-/* A range of the depth: where it lies in its owner's block, and where in the buffer. */
-static View view_in_block(const Panels *panels, MatrixRole which, Range depth)
-{
-    const MatrixBlock *block = &panels->blocks->of[which];
-    return matrix_block_view(block, which == MATRIX_A ? (Window){block->own.rows, depth}
-                                                      : (Window){depth, block->own.columns});
-}
-
 static View view_in_buffer(const Panels *panels, MatrixRole which, Stage stage, Range depth)
 {
     RankGroup group = group_of(panels, which, stage);
@@ -246,7 +252,7 @@ static Status pack_and_plan(Panels *panels, MatrixRole which, Stage stage, Trans
     MatrixPack pack = {view_in_block(panels, which, depth),
                        which == MATRIX_A ? EVERY_COLUMN : stage.cyclic,
                        view_in_buffer(panels, which, stage, depth)};
-    if (depth.count > 0) {
+    if (depth.count > 0 && !group.is_in_place) {
         TRY_COMPUTE(runtime->compute, "pack",
                     dense_kernels(runtime->device)
                         .matrix_pack[panels->blocks->precision](runtime->compute, &pack));

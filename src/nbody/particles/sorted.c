@@ -14,10 +14,14 @@ static void reserve_particles(Memory *memory, double count, Buffer *buffer)
     memory_reserve(memory, count * sizeof(Particle) + SORT_OWN_BYTES, 1, buffer);
 }
 
-static void reserve_for_sort(Memory *memory, double count, double cells, SortedParticles *sorted)
+static void reserve_for_keys(Memory *memory, double count, SortedParticles *sorted)
 {
     reserve_particles(memory, count, &sorted->spare);
     memory_reserve(memory, count, KEY_BYTES, &sorted->keys);
+}
+
+static void reserve_for_sorted(Memory *memory, double count, double cells, SortedParticles *sorted)
+{
     memory_reserve(memory, count, (size_t)partition_point_bytes(&sorted->partition),
                    &sorted->points);
     memory_reserve(memory, count, sizeof(Force), &sorted->forces);
@@ -28,7 +32,8 @@ void sorted_count_memory(Memory *memory, PartitionKind kind, double particles, d
 {
     SortedParticles sorted = {.partition.kind = kind};
     reserve_particles(memory, particles, &sorted.particles);
-    reserve_for_sort(memory, particles, cells, &sorted);
+    reserve_for_keys(memory, particles, &sorted);
+    reserve_for_sorted(memory, particles, cells, &sorted);
 }
 
 Status sorted_create(Memory *memory, double total_mass, SortedParticles *sorted)
@@ -111,100 +116,155 @@ void sorted_cut(SortedParticles *sorted, const int64_t *work_before)
     }
 }
 
-/* Counts what leaves for each rank, and turns each part's count into its first place. */
-static void count_leavers(const SortedParticles *sorted, int64_t *held, int64_t *leaving)
+/* The particles on their way through a sort. */
+typedef struct {
+    int64_t count; /* in the buffer */
+    int64_t keyed; /* the first so many have their keys */
+    int64_t below; /* of those that have left, so many sort before the own */
+} Unsorted;
+
+static Status reserve_keys(SortedParticles *sorted, int64_t count)
 {
-    int64_t place = 0;
-    for (int rank = 0; rank < sorted->runtime->world->size; rank++) {
-        for (int64_t part = sorted->cuts[rank]; part < sorted->cuts[rank + 1]; part++) {
-            int64_t count = held[part];
-            held[part] = place;
-            place += count;
-            leaving[rank] += count;
-        }
+    TRY(sorted_check_count(count));
+    reserve_for_keys(sorted->memory, (double)count, sorted);
+    return memory_check(sorted->memory);
+}
+
+/* The buffer has the keys before and after the sort, and then their order likewise. */
+static ParticlesKey keys_of(const SortedParticles *sorted, int64_t count, Range run)
+{
+    uint64_t *keys = sorted->keys.data;
+    return (ParticlesKey){.run = run,
+                          .partition = sorted->partition,
+                          .particles = sorted->particles.data,
+                          .keys = keys,
+                          .order = (int32_t *)(keys + 2 * count)};
+}
+
+static Range own_cells(const SortedParticles *sorted)
+{
+    int64_t part_cells = partition_part_cells(&sorted->partition);
+    Range parts = sorted_own_parts(sorted);
+    return (Range){parts.first * part_cells, parts.count * part_cells};
+}
+
+/* Turns the counts of a rank's parts into their first places from `place` on. Returns their sum. */
+static int64_t place_parts(const SortedParticles *sorted, int rank, int64_t place, int64_t *held)
+{
+    int64_t sum = 0;
+    for (int64_t part = sorted->cuts[rank]; part < sorted->cuts[rank + 1]; part++) {
+        int64_t count = held[part];
+        held[part] = place + sum;
+        sum += count;
     }
+    return sum;
 }
 
-/* Orders the particles by rank, in the spare buffer. Those that stay are copied back while the
- * others travel. */
-static Status exchange_particles(SortedParticles *sorted, const int64_t *places)
-{
-    Runtime *runtime = sorted->runtime;
-    Stream *compute = runtime->compute;
-    int64_t parts = partition_parts(&sorted->partition);
-    reserve_particles(sorted->memory, (double)sorted->count, &sorted->spare);
-    memory_reserve(sorted->memory, (double)parts, sizeof(int64_t), &sorted->next);
-    TRY(memory_check(sorted->memory));
-    ParticlesBucket bucket = {sorted->count, sorted->partition, sorted->particles.data,
-                              sorted->next.data, sorted->spare.data};
-    TRY(stream_copy(compute, bucket.next, places, BYTES_OF(int64_t, parts)));
-    TRY_COMPUTE(compute, "bucket",
-                particle_kernels(runtime->device).particles_bucket(compute, &bucket));
-
-    const AllToAll *plan = &sorted->migration_plan;
-    TRY(sorted_replace(sorted, plan->receives.items));
-    Particle *arriving = sorted->particles.data;
-    AllToAllArray array = {plan, sizeof(Particle), bucket.bucketed, arriving};
-    TRY(all_to_all_exchange(runtime->comm, "migration", &array, 1, &sorted->migration));
-
-    Range from = peer_list_items(&plan->sends, runtime->world->rank);
-    Range to = peer_list_items(&plan->receives, runtime->world->rank);
-    TRY(exchange_begin(sorted->migration, compute));
-    TRY_COMPUTE(compute, "bucket",
-                stream_copy(compute, arriving + to.first, bucket.bucketed + from.first,
-                            BYTES_OF(Particle, from.count)));
-    return exchange_end(sorted->migration, compute);
-}
-
-static Status migrate(SortedParticles *sorted, int64_t *held)
+/* The particles that leave get the first places, in the order of their ranks. */
+static Status plan_migration(SortedParticles *sorted, int64_t *held)
 {
     World *world = sorted->runtime->world;
     int64_t *leaving;
     TRY(ALLOCATE(leaving, world->size));
-    count_leavers(sorted, held, leaving);
+    int64_t place = 0;
+    for (int rank = 0; rank < world->size; rank++) {
+        leaving[rank] = rank == world->rank ? 0 : place_parts(sorted, rank, place, held);
+        place += leaving[rank];
+    }
+    place_parts(sorted, world->rank, place, held);
     Status status = all_to_all_plan(world, leaving, &sorted->migration_plan);
     free(leaving);
-    return status ? status : exchange_particles(sorted, held);
+    return status;
 }
 
-static Status sort(SortedParticles *sorted)
+/* Those that leave are copied to the spare buffer, and sent from there. Usually the arrivals fit
+ * behind the present particles, so no other moves, and the sort puts those that have left aside.
+ * If not, those that stay take the same way, and come back to a buffer of the new size. */
+static Status migrate(SortedParticles *sorted, int64_t *held, Unsorted *unsorted)
+{
+    Runtime *runtime = sorted->runtime;
+    Stream *compute = runtime->compute;
+    const AllToAll *plan = &sorted->migration_plan;
+    TRY(plan_migration(sorted, held));
+    int64_t present = sorted->count;
+    int64_t staying = present - plan->sends.items;
+    int64_t arriving = plan->receives.items;
+    bool fits = BYTES_OF(Particle, present + arriving) + SORT_OWN_BYTES <= sorted->particles.bytes;
+    int64_t count = fits ? present + arriving : present;
+    int64_t parts = partition_parts(&sorted->partition);
+    memory_reserve(sorted->memory, (double)parts, sizeof(int64_t), &sorted->next);
+    TRY(reserve_keys(sorted, count));
+
+    ParticlesKey key = keys_of(sorted, count, (Range){0, present});
+    key.staying = fits ? own_cells(sorted) : (Range){0};
+    key.next = sorted->next.data;
+    key.bucketed = sorted->spare.data;
+    TRY(stream_copy(compute, key.next, held, BYTES_OF(int64_t, parts)));
+    TRY_COMPUTE(compute, "keys", particle_kernels(runtime->device).particles_key(compute, &key));
+
+    TRY(sorted_replace(sorted, staying + arriving));
+    int64_t below = peer_list_items(&plan->sends, runtime->world->rank).first;
+    *unsorted = fits ? (Unsorted){count, present, below} : (Unsorted){sorted->count, 0, 0};
+    Particle *particles = sorted->particles.data;
+    AllToAllArray array = {plan, sizeof(Particle), key.bucketed,
+                           particles + unsorted->count - arriving};
+    TRY(all_to_all_exchange(runtime->comm, "migration", &array, 1, &sorted->migration));
+    TRY(exchange_begin(sorted->migration, compute));
+    if (!fits) {
+        TRY_COMPUTE(compute, "keys",
+                    stream_copy(compute, particles, key.bucketed + plan->sends.items,
+                                BYTES_OF(Particle, staying)));
+    }
+    return exchange_end(sorted->migration, compute);
+}
+
+static Status sort(SortedParticles *sorted, Unsorted unsorted)
 {
     Runtime *runtime = sorted->runtime;
     Stream *compute = runtime->compute;
     const Partition *partition = &sorted->partition;
-    int64_t count = sorted->count;
-    int64_t part_cells = partition_part_cells(partition);
-    Range parts = sorted_own_parts(sorted);
-    reserve_for_sort(sorted->memory, (double)count, (double)(parts.count * part_cells), sorted);
-    TRY(memory_check(sorted->memory));
+    int64_t count = unsorted.count;
+    Range cells = own_cells(sorted);
+    reserve_for_sorted(sorted->memory, (double)sorted->count, (double)cells.count, sorted);
+    TRY(reserve_keys(sorted, count));
 
-    uint64_t *keys = sorted->keys.data;
-    int32_t *order = (int32_t *)(keys + 2 * count);
     int curve_bits = partition_curve_bits(partition);
-    int bits = bits_to_hold((uint64_t)(partition_parts(partition) * part_cells)) + curve_bits;
-    ParticlesKey key = {count, *partition, sorted->particles.data, keys, order};
-    SortKeys sorting = {count, bits, keys, order, keys + count, order + count, sorted->spare.data};
-    ParticlesPermute permute = {
-        count,         *partition,    sorted->mass_scale, keys + count,
-        order + count, key.particles, sorted->spare.data, sorted->points.data};
-    CellsFind find = {
-        count,        curve_bits,         parts.first * part_cells, parts.count * part_cells,
-        keys + count, sorted->starts.data};
+    int64_t all_cells = partition_parts(partition) * partition_part_cells(partition);
+    ParticlesKey key = keys_of(sorted, count, (Range){unsorted.keyed, count - unsorted.keyed});
+    SortKeys sorting = {.count = count,
+                        .bits = bits_to_hold((uint64_t)all_cells) + curve_bits,
+                        .keys = key.keys,
+                        .order = key.order,
+                        .sorted_keys = key.keys + count,
+                        .sorted_order = key.order + count,
+                        .scratch = sorted->spare.data};
+    ParticlesPermute permute = {.count = sorted->count,
+                                .partition = *partition,
+                                .mass_scale = sorted->mass_scale,
+                                .keys = sorting.sorted_keys + unsorted.below,
+                                .order = sorting.sorted_order + unsorted.below,
+                                .particles = key.particles,
+                                .unsorted = count,
+                                .permuted = sorted->spare.data,
+                                .points = sorted->points.data};
+    CellsFind find = {sorted->count, curve_bits,   cells.first,
+                      cells.count,   permute.keys, sorted->starts.data};
     TRY(span_begin(compute, SPAN_COMPUTE, "sort"));
     TRY(particle_kernels(runtime->device).particles_key(compute, &key));
     TRY(particle_kernels(runtime->device).sort_keys(compute, &sorting));
     TRY(particle_kernels(runtime->device).particles_permute(compute, &permute));
     TRY(particle_kernels(runtime->device).cells_find(compute, &find));
 
-    Buffer unsorted = sorted->particles;
+    Buffer before = sorted->particles;
     sorted->particles = sorted->spare;
-    sorted->spare = unsorted;
+    sorted->spare = before;
     sorted->is_sorted = true;
     return span_end(compute);
 }
 
 Status sorted_migrate_and_sort(SortedParticles *sorted, int64_t *held)
 {
-    TRY(sorted->runtime->world->size > 1 ? migrate(sorted, held) : OK);
-    return sort(sorted);
+    Unsorted unsorted = {sorted->count, 0, 0};
+    TRY(sorted->runtime->world->size > 1 ? migrate(sorted, held, &unsorted) : OK);
+    return sort(sorted, unsorted);
 }

@@ -60,6 +60,7 @@ typedef struct {
 /* What the fullest rank is expected to hold. */
 typedef struct {
     Slabs slabs;
+    DeviceKind device;       /* for the direct sum */
     PartitionKind partition; /* these three are of the sorted layout */
     double particles;
     double cells;

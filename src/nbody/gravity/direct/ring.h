@@ -1,12 +1,15 @@
 /* The schedule of direct gravity's systolic ring, which computes each pair of tiles exactly once.
  *
  * Each slab is sent in two halves to the ranks up to half way round the ring, which send back the
- * reaction forces on it. A visit is one stage of that: a half slab arrives, and is summed with
- * local tiles. With halves, one is in transit while the other is computed, and the buffers stay at
- * one slab's size for any number of ranks. */
+ * reaction forces on it. In a visit, a half slab arrives and is summed with local tiles. A stage
+ * has one visit, or a few short ones. One stage's are in transit while another's are computed, so
+ * the buffers do not grow with the number of ranks. */
 #pragma once
 
 #include "comm/slabs.h"
+#include "device/device.h"
+
+enum { RING_MOST_BATCH = 8 };
 
 typedef struct {
     int from;     /* the rank that sends its tiles here, and gets their force sums back */
@@ -20,6 +23,9 @@ typedef struct {
 int ring_visits(int ranks);
 
 Visit ring_visit(Slabs slabs, int rank, int number);
+
+/* The visits of a stage. Enough to fill a device many times over, where each alone would not. */
+int ring_batch(Slabs slabs, DeviceKind device);
 
 /* A rank's own tiles in two parts. The pairs within the late part are computed last, to overlap the
  * return of the last force sums. It has three quarters of the tiles, which gives the first and the

@@ -1,12 +1,13 @@
 /* Direct summation on slabs. The forces are a function of the positions and masses alone: nothing
  * is carried from one evaluation to the next, and the number of ranks does not change a bit.
  *
- * An evaluation is a row of stages, each with one exchange and the kernels that run beside it:
+ * An evaluation is a row of stages, each with one exchange and the kernels that run beside it. A
+ * batch is one or more visits:
  *
  *     stage        0             1         2           ...   last
- *     arrives      visits 0, 1             visit 2
- *     computed     own pairs     visit 0   visit 1           the other own pairs
- *     goes home                            sums of 0         sums of the last visit
+ *     arrives      batches 0, 1            batch 2
+ *     computed     own pairs     batch 0   batch 1           the other own pairs
+ *     goes home                            sums of 0         sums of the last batch
  *
  * Where many bodies are massless, a one-sided sum over the others takes the ring's place. In
  * single precision, one over the dominant bodies follows a ring in which they have no mass. */
@@ -32,11 +33,12 @@ typedef struct {
     double mass_scale;
     double mass_limit; /* the ring's sources are lighter */
     int visits;
+    int batch; /* visits in a stage */
     Exchange **stages[LAYOUTS];
 
     TileRun own;
-    TileRun remote[REMOTE_BUFFERS];
-    int64_t *returned; /* sums that came home */
+    TileRun remote;    /* a place for each visit of REMOTE_BUFFERS batches */
+    int64_t *returned; /* sums that came home, with a place for each visit of a batch */
     int64_t *sample;
     Frame *frame;
     DirectReport *report;
@@ -52,7 +54,8 @@ static DirectLayout layout_of(Slabs slabs, Precision precision, bool with_potent
 static StoreShape shape_of(DeviceKind device, Gravity gravity, int64_t bodies, int ranks)
 {
     return (StoreShape){
-        .slabs = {bodies, direct_tile(device, gravity.precision, bodies), ranks, NULL}};
+        .slabs = {bodies, direct_tile(device, gravity.precision, bodies), ranks, NULL},
+        .device = device};
 }
 
 static void take_run(Memory *memory, const DirectLayout *layout, Range tiles, TileRun *run)
@@ -65,12 +68,12 @@ static void take_run(Memory *memory, const DirectLayout *layout, Range tiles, Ti
 static void take_arrays(Memory *memory, int rank, Direct *direct)
 {
     DirectLayout layout = layout_of(direct->slabs, direct->gravity.precision, true);
-    Range remote = {0, ring_most_remote_tiles(direct->slabs)};
+    int64_t most = ring_most_remote_tiles(direct->slabs);
+    int64_t places = size_min(REMOTE_BUFFERS * direct->batch, direct->visits);
     take_run(memory, &layout, slabs_tiles(direct->slabs, rank), &direct->own);
-    for (int buffer = 0; buffer < REMOTE_BUFFERS; buffer++) {
-        take_run(memory, &layout, remote, &direct->remote[buffer]);
-    }
-    memory_take(memory, (double)remote.count, (size_t)direct_sum_bytes(&layout), &direct->returned);
+    take_run(memory, &layout, (Range){0, places * most}, &direct->remote);
+    memory_take(memory, (double)(direct->batch * most), (size_t)direct_sum_bytes(&layout),
+                &direct->returned);
     MEMORY_TAKE(memory, direct->sample, 3 * FRAME_SAMPLE);
     MEMORY_TAKE(memory, direct->frame, 1);
     memory_take_zeroed(memory, 1, sizeof(DirectReport), &direct->report);
@@ -79,7 +82,11 @@ static void take_arrays(Memory *memory, int rank, Direct *direct)
 
 static void count_memory(Memory *memory, Gravity gravity, StoreShape shape)
 {
-    take_arrays(memory, 0, &(Direct){.slabs = shape.slabs, .gravity = gravity});
+    take_arrays(memory, 0,
+                &(Direct){.slabs = shape.slabs,
+                          .gravity = gravity,
+                          .visits = ring_visits(shape.slabs.ranks),
+                          .batch = ring_batch(shape.slabs, shape.device)});
 }
 
 static double pairs_within(int64_t tiles)
@@ -101,20 +108,22 @@ static Status step_cost(Gravity gravity, StoreShape shape, StepCost *result)
                      .collectives = slabs.ranks > 1 ? 2 : 0};
     double sent = 0;
     double received = 0;
-    double uncovering = 0; /* visit 0 has no exchange beside it */
+    int batch = ring_batch(slabs, shape.device);
+    double uncovering = 0; /* batch 0 has no exchange beside it */
     for (int number = 0; number < ring_visits(slabs.ranks); number++) {
         Visit visit = ring_visit(slabs, 0, number);
         double remote = (double)visit.remote.count;
         double away = (double)visit.away.count;
         double pairs = tile_pairs * (double)visit.local.count * remote;
         cost.work += pairs;
-        uncovering = number == 0 ? pairs : uncovering;
+        uncovering += number < batch ? pairs : 0;
         cost.messages += (away > 0) + (remote > 0);
         sent += away * body_bytes + remote * sum_bytes;
         received += remote * body_bytes + away * sum_bytes;
     }
     cost.covering_work = slabs.ranks > 1 ? cost.work - uncovering : 0;
-    cost.exchanges = fmin(ring_visits(slabs.ranks) + 1, cost.messages);
+    cost.exchanges =
+        fmin((double)size_divide_up(ring_visits(slabs.ranks), batch) + 1, cost.messages);
     cost.bytes = fmax(sent, received);
     *result = cost;
     return OK;
@@ -137,33 +146,53 @@ static TileRun own_run(const Direct *direct, const DirectLayout *layout, Range t
     return part_of(direct->own, layout, tiles);
 }
 
-static TileRun remote_run(const Direct *direct, int number)
+static TileRun remote_run(const Direct *direct, const DirectLayout *layout, int number)
 {
-    TileRun run = direct->remote[number % REMOTE_BUFFERS];
+    int place = number % (REMOTE_BUFFERS * direct->batch);
+    TileRun run =
+        part_of(direct->remote, layout, (Range){place * ring_most_remote_tiles(direct->slabs), 0});
     run.tiles = visit_of(direct, number).remote;
     return run;
 }
 
+/* The integers in a visit's place. */
+static int64_t place_sums(const Direct *direct, const DirectLayout *layout)
+{
+    return ring_most_remote_tiles(direct->slabs) * direct_sum_count(layout);
+}
+
+static int64_t *returned_sums(const Direct *direct, const DirectLayout *layout, int number)
+{
+    return direct->returned + number % direct->batch * place_sums(direct, layout);
+}
+
+static Range visits_of(const Direct *direct, int batch)
+{
+    return range_overlap((Range){(int64_t)batch * direct->batch, direct->batch},
+                         (Range){0, direct->visits});
+}
+
 static Status plan_stage(Direct *direct, const DirectLayout *layout, int stage, Exchange **exchange)
 {
-    Transfer transfers[2 * REMOTE_BUFFERS];
+    Transfer transfers[2 * REMOTE_BUFFERS * RING_MOST_BATCH];
     int count = 0;
     for (int number = 0; number < direct->visits; number++) {
+        int batch = number / direct->batch;
         Visit visit = visit_of(direct, number);
-        TileRun remote = remote_run(direct, number);
-        if (stage == (number < REMOTE_BUFFERS ? 0 : number)) {
+        TileRun remote = remote_run(direct, layout, number);
+        if (stage == (batch < REMOTE_BUFFERS ? 0 : batch)) {
             int64_t bytes = direct_body_bytes(layout);
             void *away = own_run(direct, layout, visit.away).bodies;
             transfers[count++] = (Transfer){SEND, visit.to, away, visit.away.count * bytes};
             transfers[count++] =
                 (Transfer){RECEIVE, visit.from, remote.bodies, visit.remote.count * bytes};
         }
-        if (stage == number + 2) {
+        if (stage == batch + 2) {
             int64_t bytes = direct_sum_bytes(layout);
             transfers[count++] =
                 (Transfer){SEND, visit.from, remote.sums, visit.remote.count * bytes};
-            transfers[count++] =
-                (Transfer){RECEIVE, visit.to, direct->returned, visit.away.count * bytes};
+            transfers[count++] = (Transfer){
+                RECEIVE, visit.to, returned_sums(direct, layout, number), visit.away.count * bytes};
         }
     }
     return exchange_create(direct->runtime->comm, "ring", transfers, count, exchange);
@@ -171,7 +200,7 @@ static Status plan_stage(Direct *direct, const DirectLayout *layout, int stage, 
 
 static int stage_count(const Direct *direct)
 {
-    return direct->visits + 2;
+    return (int)size_divide_up(direct->visits, direct->batch) + 2;
 }
 
 static Status create_ring(Direct *direct, Memory *memory, double mass, double mass_limit)
@@ -180,6 +209,7 @@ static Status create_ring(Direct *direct, Memory *memory, double mass, double ma
     direct->mass_limit = mass_limit;
     direct->mass_scale = ldexp(1, isnormal(mass) ? -exponent_of(mass) : 0);
     direct->visits = ring_visits(direct->slabs.ranks);
+    direct->batch = ring_batch(direct->slabs, direct->runtime->device->kind);
     take_arrays(memory, direct->runtime->world->rank, direct);
     TRY(memory_check(memory));
 
@@ -283,71 +313,93 @@ static bool find_group(const Direct *direct, const DirectLayout *layout, TileRun
     return true;
 }
 
-/* One kernel for each pair of groups. The runs are the same, or have no tile in common. */
-static Status compute_pairs(Direct *direct, const DirectLayout *layout, TileRun a, TileRun b)
+static Status launch_pairs(const Direct *direct, DirectPairs *pairs)
 {
     Runtime *runtime = direct->runtime;
+    Status status = direct_kernels(runtime->device)
+                        .direct_pairs[pairs->layout.precision](runtime->compute, pairs);
+    pairs->count = 0;
+    return status;
+}
+
+/* Lists each pair of groups, and launches a list that is full. The runs are the same, or have no
+ * tile in common. */
+static Status list_pairs(const Direct *direct, TileRun a, TileRun b, DirectPairs *pairs)
+{
     TileRun low = a.tiles.first <= b.tiles.first ? a : b;
     TileRun high = a.tiles.first <= b.tiles.first ? b : a;
-    DirectPairs pairs = {*layout, direct->frame, .overflow = direct->report->overflow};
-    while (find_group(direct, layout, low, range_end(pairs.low.members), &pairs.low)) {
-        for (int64_t next = pairs.low.members.first;
-             find_group(direct, layout, high, next, &pairs.high);
-             next = range_end(pairs.high.members)) {
-            TRY(direct_kernels(runtime->device)
-                    .direct_pairs[layout->precision](runtime->compute, &pairs));
+    GroupPair pair = {0};
+    while (find_group(direct, &pairs->layout, low, range_end(pair.low.members), &pair.low)) {
+        for (int64_t next = pair.low.members.first;
+             find_group(direct, &pairs->layout, high, next, &pair.high);
+             next = range_end(pair.high.members)) {
+            TRY(pairs->count == MOST_GROUP_PAIRS ? launch_pairs(direct, pairs) : OK);
+            pairs->groups[pairs->count++] = pair;
         }
+    }
+    return OK;
+}
+
+static Status list_visits(const Direct *direct, Range visits, DirectPairs *pairs)
+{
+    const DirectLayout *layout = &pairs->layout;
+    TRY(stream_zero(direct->runtime->compute, remote_run(direct, layout, (int)visits.first).sums,
+                    BYTES_OF(int64_t, visits.count * place_sums(direct, layout))));
+    for (int number = (int)visits.first; number < range_end(visits); number++) {
+        TileRun local = own_run(direct, layout, visit_of(direct, number).local);
+        TRY(list_pairs(direct, local, remote_run(direct, layout, number), pairs));
     }
     return OK;
 }
 
 static Status compute_stage(Direct *direct, const DirectLayout *layout, int stage)
 {
-    Stream *compute = direct->runtime->compute;
-    if (direct->visits == 0) {
-        if (stage == 0) {
-            TRY_COMPUTE(compute, "own pairs",
-                        compute_pairs(direct, layout, direct->own, direct->own));
-        }
-        return OK;
-    }
-
     int rank = direct->runtime->world->rank;
-    TileRun early = own_run(direct, layout, ring_early_tiles(direct->slabs, rank));
-    TileRun late = own_run(direct, layout, ring_late_tiles(direct->slabs, rank));
+    bool is_alone = direct->visits == 0;
+    TileRun early =
+        own_run(direct, layout, is_alone ? (Range){0} : ring_early_tiles(direct->slabs, rank));
+    TileRun late =
+        is_alone ? direct->own : own_run(direct, layout, ring_late_tiles(direct->slabs, rank));
+    bool is_own = stage == 0 || stage == stage_count(direct) - 1;
+    DirectPairs pairs = {
+        .layout = *layout, .frame = direct->frame, .overflow = direct->report->overflow};
+    TRY(span_begin(direct->runtime->compute, SPAN_COMPUTE, is_own ? "own pairs" : "remote pairs"));
     if (stage == 0) {
-        TRY(span_begin(compute, SPAN_COMPUTE, "own pairs"));
-        TRY(compute_pairs(direct, layout, early, early));
-        TRY(compute_pairs(direct, layout, early, late));
-    } else if (stage <= direct->visits) {
-        TileRun remote = remote_run(direct, stage - 1);
-        TileRun local = own_run(direct, layout, visit_of(direct, stage - 1).local);
-        TRY(span_begin(compute, SPAN_COMPUTE, "remote pairs"));
-        TRY(stream_zero(compute, remote.sums, remote.tiles.count * direct_sum_bytes(layout)));
-        TRY(compute_pairs(direct, layout, local, remote));
+        TRY(list_pairs(direct, early, early, &pairs));
+        TRY(list_pairs(direct, early, late, &pairs));
     } else {
-        TRY(span_begin(compute, SPAN_COMPUTE, "own pairs"));
-        TRY(compute_pairs(direct, layout, late, late));
+        TRY(is_own ? list_pairs(direct, late, late, &pairs)
+                   : list_visits(direct, visits_of(direct, stage - 1), &pairs));
     }
-    return span_end(compute);
+    TRY(launch_pairs(direct, &pairs));
+    return span_end(direct->runtime->compute);
+}
+
+/* Visits take the slab's halves in turn. */
+static Status add_returned(Direct *direct, const DirectLayout *layout, Range visits)
+{
+    Stream *compute = direct->runtime->compute;
+    for (int half = 0; half < size_min(visits.count, 2); half++) {
+        int number = (int)visits.first + half;
+        TileRun home = own_run(direct, layout, visit_of(direct, number).away);
+        AddIntegers add = {home.tiles.count * direct_sum_count(layout),
+                           returned_sums(direct, layout, number), home.sums,
+                           (int)(visits.count + 1 - half) / 2, 2 * place_sums(direct, layout)};
+        TRY_COMPUTE(compute, "add sums",
+                    direct_kernels(compute->device).add_integers(compute, &add));
+    }
+    return OK;
 }
 
 static Status run_ring(Direct *direct, const DirectLayout *layout)
 {
-    Runtime *runtime = direct->runtime;
-    Stream *compute = runtime->compute;
-    for (int stage = 0; stage < stage_count(direct); stage++) {
+    Stream *compute = direct->runtime->compute;
+    for (int stage = direct->visits == 0; stage < stage_count(direct); stage++) {
         Exchange *exchange = direct->stages[layout->components - 3][stage];
         TRY(exchange_begin(exchange, compute));
         TRY(compute_stage(direct, layout, stage));
         TRY(exchange_end(exchange, compute));
-        if (stage >= 2) {
-            TileRun home = own_run(direct, layout, visit_of(direct, stage - 2).away);
-            AddIntegers add = {home.tiles.count * direct_sum_count(layout), direct->returned,
-                               home.sums};
-            TRY_COMPUTE(compute, "add sums",
-                        direct_kernels(runtime->device).add_integers(compute, &add));
-        }
+        TRY(stage >= 2 ? add_returned(direct, layout, visits_of(direct, stage - 2)) : OK);
     }
     return OK;
 }

@@ -260,7 +260,7 @@ static Status transform_masses(Mesh *mesh)
         if (run->is_lent) {
             AddIntegers add = {run->planes.count * plane_points(mesh),
                                plane_in_slot(mesh, FIELD_OF_MASS, run->slot),
-                               own_plane(mesh, FIELD_OF_MASS, run->planes.first)};
+                               own_plane(mesh, FIELD_OF_MASS, run->planes.first), .lists = 1};
             TRY_COMPUTE(runtime->compute, "assign",
                         direct_kernels(runtime->device).add_integers(runtime->compute, &add));
         }
