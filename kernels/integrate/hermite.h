@@ -6,7 +6,8 @@
  * bodies that are due together are a block. It is worked off in rounds of a bounded size:
  *
  *     predict    in a block's first round: all bodies to its time, and this rank's targets
- *     pairs      the forces on the next `capacity` targets, which the ranks then gather
+ *     pairs      the forces on the next `capacity` targets, each one's strongest binary, and the
+ *                tides on centres of mass; the ranks then gather those
  *     correct    the bodies that those belong to
  *     advance    to the next round; or regroup, which forms, moves and dissolves regularised
  *                binaries and multiples, and go on to the next block
@@ -46,6 +47,8 @@ typedef struct {
     int64_t waiting;  /* bodies of the block that are not yet corrected, on all ranks */
     int64_t listed;   /* this rank's targets */
     int64_t taken;    /* of those, by earlier rounds */
+    int64_t centres;  /* of binaries and multiples, among the sources */
+    int64_t binaries; /* of those, in their list */
     int64_t requests; /* to `regroup` */
     int64_t fault;    /* N less the first body whose step has no level; 0 for none */
     int64_t block_steps;
@@ -77,10 +80,24 @@ typedef struct {
 /* A target's sums: acceleration, jerk, and G m over the distance's square and cube. */
 enum { HERMITE_JERK = 3, HERMITE_PULLS = 6, HERMITE_TIDES = 7, HERMITE_SUMS = 8 };
 
+/* Its xx, yy, zz, xy, yz and zx. */
+typedef struct {
+    double of[6];
+} SymmetricTensor;
+
+/* A regularised binary as a source. */
+typedef struct {
+    double position[3];
+    double strength;
+    int64_t place;
+} HermiteBinarySource;
+
 typedef struct {
     double sums[HERMITE_SUMS];
-    int32_t neighbour; /* the place of the source with the strongest tide; -1 for none */
-    int32_t number;    /* the body's place plus 1; `correct` leaves 0, for none */
+    SymmetricTensor other_tides; /* on a centre of mass: of all sources but its neighbour */
+    int32_t neighbour;           /* the place of the source with the strongest tide; -1 for none */
+    int32_t binary;              /* the same among the regularised binaries */
+    int32_t number;              /* the body's place plus 1; `correct` leaves 0, for none */
 } HermiteForce;
 
 /* What predicts a body beyond its jerk. With a `strength`, that is its Kepler orbit about a
@@ -106,12 +123,11 @@ typedef struct {
     double higher[2][3]; /* as the guide's, but of the cubic through that step's ends */
 } HermitePast;
 
-/* The account of kernels/integrate/hermite_neglect.h, in the one type of a checkpoint's table. */
+/* The account of kernels/integrate/hermite_neglect.h. All are doubles, for the checkpoint. */
 typedef struct {
-    double members;
+    double members;    /* of the binary or multiple that it is for */
     double neighbours; /* a bit for each that it has had, by a hash of its place */
-    double age;        /* in radians of an orbit that would raise its tide */
-    double turn;       /* the most that what it left out could have turned an orbit by */
+    double precession; /* in radians */
 } HermiteNeglect;
 
 /* What `correct` leaves for `regroup`. */
@@ -121,6 +137,7 @@ typedef struct {
     double pulls;
     double tides;
     double virial; /* if it would join: the way from the neighbour, times the others' force */
+    SymmetricTensor other_tides;
 } HermiteSurroundings;
 
 /* How far a regularised binary may be from an undisturbed point. */
@@ -139,7 +156,8 @@ typedef struct {
     bool is_planetary; /* few bodies have all the mass, or nearly */
     HermiteTolerance binary;
     double multiple_tolerance; /* of its extent */
-    double most_neglect;       /* in radians, and as a share of the neighbour's tide */
+    double most_neglect;       /* radians of precession */
+    double small_share;        /* of a tide or a distance, which does not count as neglect */
     double least_strength;     /* G m of the lightest body */
     double span;               /* of the whole step; 0 only finds the forces */
     Softenings softenings;
@@ -161,7 +179,7 @@ typedef struct {
     int64_t *partner; /* its index plus 1; 0 for a single body */
     double *mass;
     int32_t *level;
-    uint32_t *barred; /* a bit for each number of members */
+    uint32_t *barred; /* bit k: it may not be the first of k members, in this whole step */
 
     HermiteClock *clock;
     int64_t tile_count; /* of sources */
@@ -169,6 +187,7 @@ typedef struct {
     int64_t places;   /* in all tiles, up to the last that is read */
     int32_t *body_at; /* each place; -1 if it is empty */
     double *sources;
+    HermiteBinarySource *binaries;     /* in no fixed order */
     HermiteTarget *targets;            /* in no fixed order */
     int64_t capacity;                  /* targets of each rank in a round */
     double *partial;                   /* each target's sums from each tile */
@@ -232,6 +251,20 @@ FORMULA uint32_t hermite_tide_key(double tide, int place)
 FORMULA int64_t hermite_wide_key(uint32_t key, int64_t tile)
 {
     return (int64_t)(key >> HERMITE_TILE_BITS) << 32 | (tile * HERMITE_TILE + key % HERMITE_TILE);
+}
+
+/* A wide key of a binary's tide on a target; 0 if that is the binary. */
+FORMULA int64_t hermite_binary_key(const HermiteBinarySource *binary, const HermiteTarget *target)
+{
+    double apart[3];
+    for (int axis = 0; axis < 3; axis++) {
+        apart[axis] = binary->position[axis] - target->position[axis];
+    }
+    double inverse = 1 / dot3(apart, apart);
+    double pull = binary->strength * inverse;
+    return binary->place == target->place
+               ? 0
+               : bits_of_double(pull * pull * inverse) >> 32 << 32 | binary->place;
 }
 
 FORMULA int32_t hermite_key_place(int64_t wide_key)

@@ -65,17 +65,20 @@ FORMULA Binary binary_of(const HermiteJob *job, int64_t j)
     return binary;
 }
 
-/* The mean field of companion j's binary. There is none during a close passage, or close by. */
+/* Whether companion j's binary has its whole orbit regularised, and not just a close passage. */
+FORMULA bool binary_is_whole(const HermiteJob *job, int64_t j, Binary binary)
+{
+    return conic_apocentre(conic_of(&binary.orbit, binary.strength)) < 1.1 * job->guide[j].size;
+}
+
+/* Its mean field. There is none during a close passage, or close by. */
 FORMULA MeanField binary_mean_field(const HermiteJob *job, int64_t j, const Orbit *apart)
 {
     Binary binary = binary_of(job, j);
-    double size = job->guide[j].size;
-    if (!(conic_apocentre(conic_of(&binary.orbit, binary.strength)) < 1.1 * size &&
-          2 * size < norm3(apart->position))) {
-        MeanField none = {0, {0, 0, 0}, {0, 0, 0}};
-        return none;
-    }
-    return secular_field(binary, apart);
+    MeanField none = {0, {0, 0, 0}, {0, 0, 0}};
+    return binary_is_whole(job, j, binary) && 2 * job->guide[j].size < norm3(apart->position)
+               ? secular_field(binary, apart)
+               : none;
 }
 
 /* Keeps the centre's next step within the lease, and the companion in step with it. */
@@ -174,13 +177,15 @@ FORMULA void binary_dissolve(const HermiteJob *job, int64_t i, int64_t j, Orbit 
     job->partner[i] = job->partner[j] = 0;
 }
 
-/* The energy of its neighbour in its mean field, for each unit of reduced mass. */
+/* Its mean energy in the tide, for each unit of reduced mass. */
 FORMULA double binary_mean_energy(const HermiteJob *job, int64_t place, int64_t j)
 {
+    Binary binary = binary_of(job, j);
     Perturber neighbour = hermite_perturber(job, place);
-    double share = binary_share(job, j);
+    FieldValue smooth = hermite_smooth_tide(job, place);
     return neighbour.strength * binary_mean_field(job, j, &neighbour.apart).potential /
-           (share * (1 - share));
+               (binary.share * (1 - binary.share)) -
+           (binary_is_whole(job, j, binary) ? secular_virial(binary, &smooth) / 2 : 0);
 }
 
 /* Its neighbour and the external field act as they were in the middle of the centre's step. */
@@ -191,14 +196,14 @@ FORMULA Orbit binary_perturb(const HermiteJob *job, int64_t place, Binary binary
     centre = orbit_plus(
         centre, 1,
         hermite_series(centre.velocity, job->acceleration + 3 * i, job->jerk + 3 * i, -dt / 2));
-    FieldValue field = external_at(&job->field, centre.position);
     Perturber neighbour = hermite_perturber(job, place);
     Attraction mutual = softened_attraction(&neighbour.apart, binary.strength + neighbour.strength,
                                             neighbour.softening_squared);
     neighbour.apart = orbit_plus(
         neighbour.apart, 1,
         hermite_series(neighbour.apart.velocity, mutual.acceleration, mutual.jerk, -dt / 2));
-    return secular_advance(binary, &neighbour, &field, dt);
+    Perturbation by = {neighbour, hermite_other_tides(job, place), &job->field, centre};
+    return secular_advance(binary, &by, dt);
 }
 
 /* After the centre's step, whose length the companion's level still has. */
@@ -214,7 +219,7 @@ FORMULA void binary_advance(const HermiteJob *job, int64_t place)
     bool is_new = job->guide[j].is_new != 0;
     if (lease.is_whole) {
         binary.orbit = binary_perturb(job, place, binary, dt);
-        Extent extent = {2, j, lease.size, conic_mean_motion(conic_of(&binary.orbit, strength))};
+        Extent extent = {2, j, lease.size};
         if (hermite_neglects_too_much(job, place, extent, dt)) {
             hermite_bar(job, i, 2);
             lease.size = 0;

@@ -110,10 +110,30 @@ FORMULA Perturber hermite_perturber(const HermiteJob *job, int64_t place)
     return perturber;
 }
 
-/* The tide of the external field and of that neighbour. */
-FORMULA FieldValue hermite_tide_at(const HermiteJob *job, int64_t place)
+/* The tide on it of all other bodies. */
+FORMULA FieldValue hermite_other_tides(const HermiteJob *job, int64_t place)
+{
+    const double *of = job->surroundings[place].other_tides.of;
+    FieldValue value = {
+        0, {0, 0, 0}, {{of[0], of[3], of[5]}, {of[3], of[1], of[4]}, {of[5], of[4], of[2]}}};
+    return value;
+}
+
+/* The same with the external field's. */
+FORMULA FieldValue hermite_smooth_tide(const HermiteJob *job, int64_t place)
 {
     FieldValue value = external_at(&job->field, hermite_predicted(job, place).position);
+    FieldValue others = hermite_other_tides(job, place);
+    for (int at = 0; at < 9; at++) {
+        value.tide[at / 3][at % 3] += others.tide[at / 3][at % 3];
+    }
+    return value;
+}
+
+/* And with the neighbour's. */
+FORMULA FieldValue hermite_tide_at(const HermiteJob *job, int64_t place)
+{
+    FieldValue value = hermite_smooth_tide(job, place);
     Perturber neighbour = hermite_perturber(job, place);
     const double *apart = neighbour.apart.position;
     add_profile(

@@ -79,7 +79,8 @@ FORMULA void hermite_advance_clock(const HermiteJob *job)
         clock->taken += job->capacity;
         return;
     }
-    clock->listed = clock->taken = clock->requests = clock->crowd_size = clock->seeds = 0;
+    clock->listed = clock->taken = clock->centres = clock->binaries = clock->requests =
+        clock->crowd_size = clock->seeds = 0;
     if (clock->fault || clock->tick == hermite_ticks(0)) {
         bool halts = clock->fault && clock->phase < HERMITE_HALTING;
         clock->phase = halts ? HERMITE_HALTING : HERMITE_OVER;

@@ -27,6 +27,7 @@ constexpr int TEAMS = PAIR_THREADS / TEAM;
 constexpr int PAIR_BLOCKS = 3; /* on each multiprocessor */
 constexpr int TOTAL_THREADS = 8 * WARP;
 constexpr int TOTAL_BLOCKS = 8;
+constexpr int SURVEY_THREADS = HERMITE_TILE;
 constexpr int ADVANCE_THREADS = 8 * WARP;
 
 /* Only these architectures hold 2,048 threads on a multiprocessor. All hold 1,024. */
@@ -203,6 +204,15 @@ __global__ __launch_bounds__(PAIR_THREADS,
     }
 }
 
+__device__ __forceinline__ int64_t highest_of_lanes(int64_t key)
+{
+#pragma unroll
+    for (int distance = WARP / 2; distance > 0; distance /= 2) {
+        key = max(key, __shfl_xor_sync(ALL_LANES, key, distance));
+    }
+    return key;
+}
+
 /* For one warp. */
 __device__ __forceinline__ int32_t find_neighbour(const HermiteJob &job, int64_t target)
 {
@@ -210,11 +220,7 @@ __device__ __forceinline__ int32_t find_neighbour(const HermiteJob &job, int64_t
     for (int64_t tile = threadIdx.x % WARP; tile < job.tile_count; tile += WARP) {
         key = max(key, hermite_wide_key(job.strongest[target * job.tile_count + tile], tile));
     }
-#pragma unroll
-    for (int distance = WARP / 2; distance > 0; distance /= 2) {
-        key = max(key, __shfl_xor_sync(ALL_LANES, key, distance));
-    }
-    return hermite_key_place(key);
+    return hermite_key_place(highest_of_lanes(key));
 }
 
 /* A block takes one target at a time. Each thread adds one of its sums over every 32nd tile, and
@@ -247,7 +253,91 @@ __launch_bounds__(TOTAL_THREADS,
             force->sums[k] = total;
         } else if (k / WARP == 1) {
             force->neighbour = find_neighbour(job, t);
+            force->binary = -1;
             force->number = static_cast<int32_t>(job.targets[round.first + t].place) + 1;
+        }
+        __syncthreads();
+    }
+}
+
+/* For a whole block. */
+__device__ __forceinline__ void find_binary(const HermiteJob &job, const HermiteTarget &target,
+                                            HermiteForce *force)
+{
+    __shared__ int64_t keys[SURVEY_THREADS / WARP];
+    int64_t key = 0;
+#pragma unroll 4
+    for (int64_t b = threadIdx.x; b < job.clock->binaries; b += SURVEY_THREADS) {
+        key = max(key, hermite_binary_key(&job.binaries[b], &target));
+    }
+    key = highest_of_lanes(key);
+    if (threadIdx.x % WARP == 0) {
+        keys[threadIdx.x / WARP] = key;
+    }
+    __syncthreads();
+    key = highest_of_lanes(keys[threadIdx.x % (SURVEY_THREADS / WARP)]);
+    if (threadIdx.x == 0) {
+        force->binary = hermite_key_place(key);
+    }
+}
+
+/* For a whole block, with a thread for each place of a tile. */
+__device__ __forceinline__ void sum_other_tides(const HermiteJob &job, const HermiteTarget &target,
+                                                HermiteForce *force)
+{
+    __shared__ double shares[6][SURVEY_THREADS / WARP];
+    double sums[6] = {};
+    int64_t neighbour = force->neighbour;
+#pragma unroll 4
+    for (int64_t number = 0; number < job.tile_count; number++) {
+        HermiteTile tile = job.tiles[number];
+        int64_t place = number * HERMITE_TILE + threadIdx.x;
+        const double *source = hermite_source_values(&job, place);
+        bool counts = threadIdx.x < tile.count && place != target.place && place != neighbour;
+        double apart[3];
+#pragma unroll
+        for (int axis = 0; axis < 3; axis++) {
+            apart[axis] = source[axis * HERMITE_TILE] - target.position[axis];
+        }
+        double inverse = scaled_inverse_root(
+            counts ? dot3(apart, apart) + softening_pair_squared(0, tile.softening) : 1, 1);
+        double tide = (counts ? source[6 * HERMITE_TILE] : 0) * inverse * inverse * inverse;
+#pragma unroll
+        for (int axis = 0; axis < 3; axis++) {
+            double along = 3 * tide * inverse * inverse * apart[axis];
+            sums[axis] += fma(along, apart[axis], -tide);
+            sums[3 + axis] = fma(along, apart[(axis + 1) % 3], sums[3 + axis]);
+        }
+    }
+#pragma unroll
+    for (int k = 0; k < 6; k++) {
+        double of_warp = sum_over_lanes(sums[k]);
+        if (threadIdx.x % WARP == 0) {
+            shares[k][threadIdx.x / WARP] = of_warp;
+        }
+    }
+    __syncthreads();
+    if (threadIdx.x < 6) {
+        double total = 0;
+        for (double share : shares[threadIdx.x]) {
+            total += share;
+        }
+        force->other_tides.of[threadIdx.x] = total;
+    }
+}
+
+/* What only regularised bodies need. A block takes one target at a time, and one multiprocessor's
+ * pass over all sources bounds the speed. */
+__global__ __launch_bounds__(SURVEY_THREADS,
+                             2) void survey_kernel(const __grid_constant__ HermiteJob job)
+{
+    Range round = hermite_round(&job);
+    for (int64_t t = blockIdx.x; job.clock->centres > 0 && t < round.count; t += gridDim.x) {
+        HermiteTarget target = job.targets[round.first + t];
+        HermiteForce *force = &job.forces[job.rank * job.capacity + t];
+        find_binary(job, target, force);
+        if (job.partner[job.body_at[target.place]]) {
+            sum_other_tides(job, target, force);
         }
         __syncthreads();
     }
@@ -255,14 +345,13 @@ __launch_bounds__(TOTAL_THREADS,
 
 Status launch_pairs(Stream *stream, const HermiteJob *job)
 {
-    int processors;
-    TRY(cuda_status(
-        cudaDeviceGetAttribute(&processors, cudaDevAttrMultiProcessorCount, stream->device->gpu),
-        "counting multiprocessors"));
+    int processors = stream->device->multiprocessors;
     TRY(launch(stream, "forces and jerks", pairs_kernel, processors * PAIR_BLOCKS, PAIR_THREADS,
                *job));
     auto grid = static_cast<unsigned>(size_min(job->capacity, processors * TOTAL_BLOCKS));
-    return launch(stream, "totals", totals_kernel, grid, TOTAL_THREADS, *job);
+    TRY(launch(stream, "totals", totals_kernel, grid, TOTAL_THREADS, *job));
+    grid = static_cast<unsigned>(size_min(job->capacity, 2 * processors));
+    return launch(stream, "survey", survey_kernel, grid, SURVEY_THREADS, *job);
 }
 
 /* One block, whose threads share the binaries and the multiples. The latency of their own motion

@@ -55,6 +55,14 @@ FORMULA void hermite_predict_at(const HermiteJob *job, int64_t place)
         }
         body = hermite_extrapolate(job, i, hermite_time_since(job, i));
         mass = hermite_strength(job, i);
+        if (job->partner[i]) {
+            take_ticket(&clock->centres, 0);
+        }
+        if (hermite_is_binary(job, i)) {
+            const double *x = body.position;
+            HermiteBinarySource binary = {{x[0], x[1], x[2]}, mass, place};
+            job->binaries[take_ticket(&clock->binaries, 0)] = binary;
+        }
         if (is_due && (int)i % job->ranks == job->rank) {
             const double *x = body.position;
             const double *v = body.velocity;

@@ -94,7 +94,7 @@ FORMULA double multiple_binary_room(const HermiteJob *job, const Members *member
     const Multiple *inside = &members->inside;
     Attraction rest = multiple_attraction(inside, k, j);
     int64_t second = members->body[k] > members->body[j] ? members->body[k] : members->body[j];
-    bool has_one_perturber = inside->count == 3 && tides < job->most_neglect / 2 * rest.tide;
+    bool has_one_perturber = inside->count == 3 && tides < job->small_share / 2 * rest.tide;
     if (!has_one_perturber && neglect_is_excessive(job, &job->neglect[second], 2)) {
         return 0;
     }
@@ -244,7 +244,7 @@ FORMULA bool multiple_is_orbited(const HermiteJob *job, int64_t place, double si
                   kepler_attraction(&neighbour.apart, neighbour.strength).tide;
     return neighbour.strength > 0 && conic.beta > 0 &&
            rest * apocentre * apocentre * apocentre < 0.3 * conic.strength &&
-           size > job->most_neglect * conic.radius;
+           size > job->small_share * conic.radius;
 }
 
 /* After the centre's step, whose length the companions' level still has. The others feel a point,
@@ -268,7 +268,7 @@ FORMULA void multiple_advance(const HermiteJob *job, int64_t place)
     kept->tidal_energy = multiple_tidal_energy(&members.inside, &tide);
     double longest_step = multiple_lease(job, &members, job->surroundings[place].tides, false);
     double size = multiple_size(&members.inside);
-    Extent extent = {members.inside.count, i, size, sqrt(members.inside.strength / size) / size};
+    Extent extent = {members.inside.count, i, size};
     if (hermite_neglects_too_much(job, place, extent, dt) ||
         multiple_is_orbited(job, place, size)) {
         hermite_bar(job, i, extent.members); /* it may form again with its neighbours */

@@ -1,10 +1,19 @@
-/* What a regularised binary or multiple of kernels/integrate/hermite.h leaves out. It feels only
- * its neighbour's tide and the external field's, and other bodies feel little more than a point.
- * That averages out while stars pass by, but adds up while the same few bodies stay, as in a
- * quadruple. So each keeps an account of it, and dissolves when that grows too large. */
+/* What a regularised binary or multiple of kernels/integrate/hermite.h leaves out. Other bodies
+ * feel a multiple as a point, and a binary feels the reaction to its mean field only from its
+ * neighbour. So orbits about them lack some precession. That averages out while stars pass by, but
+ * adds up while the same few stay, as in a quadruple. So each keeps an account of it, and dissolves
+ * when that grows too large. */
 #pragma once
 
 #include "kernels/integrate/hermite_body.h"
+
+enum {
+    NEGLECT_NEIGHBOURS = 4, /* that can stay with a binary in one multiple */
+    NEGLECT_HASH_BITS = 47, /* a prime, and a double holds that many */
+    /* A whole step begins with a trial as long as a step of this level. In it, two binaries that
+     * have barred each other can both form again. */
+    NEGLECT_TRIAL_LEVEL = 7
+};
 
 /* Body i may not be the first of this many members, for the rest of the whole step. */
 FORMULA void hermite_bar(const HermiteJob *job, int64_t i, int members)
@@ -19,21 +28,20 @@ FORMULA bool hermite_is_barred(const HermiteJob *job, int64_t i, int members)
 
 FORMULA bool neglect_is_excessive(const HermiteJob *job, const HermiteNeglect *neglect, int members)
 {
-    return neglect->members == members && neglect->turn > job->most_neglect &&
-           neglect->age > 2 * M_PI;
+    return neglect->members == members && neglect->precession > job->most_neglect;
 }
 
-/* Starts the account afresh once more bodies have been its neighbour than stay together. */
+/* Starts the account afresh once too many different bodies have been its neighbour. */
 FORMULA void neglect_note_neighbour(HermiteNeglect *neglect, int members, int32_t neighbour)
 {
-    uint64_t bit = (uint64_t)1 << neighbour % 47;
+    uint64_t bit = (uint64_t)1 << neighbour % NEGLECT_HASH_BITS;
     uint64_t seen = (uint64_t)neglect->neighbours | bit;
     uint64_t beyond = seen;
-    for (int k = 0; k < MOST_MEMBERS - 2; k++) {
+    for (int k = 0; k < NEGLECT_NEIGHBOURS; k++) {
         beyond &= beyond - 1;
     }
     if (beyond != 0 || neglect->members != members) {
-        HermiteNeglect fresh = {(double)members, 0, 0, 0};
+        HermiteNeglect fresh = {(double)members, 0, 0};
         *neglect = fresh;
         seen = bit;
     }
@@ -47,48 +55,35 @@ typedef struct {
      * keeps its own. */
     int64_t keeper;
     double size;
-    double mean_motion; /* of its widest orbit */
 } Extent;
 
-/* The rate at which what it leaves out would turn its own orbit or its neighbour's, less a small
- * share of the rate at which the neighbour does turn it. */
+/* About the rate of the precession that its neighbour's orbit lacks. For a binary, that is the part
+ * that the other bodies have in the tide and the mass, less a small share. */
 FORMULA double neglect_rate(const HermiteJob *job, int64_t place, Extent extent)
 {
-    HermiteSurroundings around = job->surroundings[place];
-    Orbit centre = hermite_predicted(job, place);
     Perturber neighbour = hermite_perturber(job, place);
-    Attraction felt =
-        softened_attraction(&neighbour.apart, neighbour.strength, neighbour.softening_squared);
-    FieldValue field = external_at(&job->field, centre.position);
-    double rest = around.tides - field_tide(&field) - (1 + job->most_neglect) * felt.tide;
-
-    /* A neighbour feels a binary's mean field unless it has another neighbour itself. */
-    double own = hermite_predicted_strength(job, place);
-    HermiteSurroundings theirs = job->surroundings[around.neighbour];
-    double both = own + neighbour.strength;
-    double unfelt = extent.members > 2                              ? 1
-                    : theirs.tides > 0 && theirs.neighbour != place ? own / both
-                                                                    : 0;
     double distance = norm3(neighbour.apart.position);
+    double cubed = distance * distance * distance;
+    FieldValue field = external_at(&job->field, hermite_predicted(job, place).position);
+    double all = (job->surroundings[place].tides - field_tide(&field)) * cubed;
+    double both = hermite_predicted_strength(job, place) + all;
+    double lacking = extent.members > 2 ? 1 : (all - neighbour.strength) / both - job->small_share;
     double ratio = extent.size / distance;
-    return rest / extent.mean_motion +
-           unfelt * ratio * ratio / 4 * sqrt(both / distance) / distance;
+    return lacking * ratio * ratio / 4 * sqrt(both / cubed);
 }
 
-/* After the centre's step: whether it has left out too much, and would go on so. The first 1/128 of
- * each whole step is a trial, in which two binaries that have barred each other can both form. */
+/* After the centre's step: whether it has left out too much, and would go on so. */
 FORMULA bool hermite_neglects_too_much(const HermiteJob *job, int64_t place, Extent extent,
                                        double dt)
 {
-    HermiteSurroundings around = job->surroundings[place];
-    if (around.neighbour < 0) {
+    int32_t neighbour = job->surroundings[place].neighbour;
+    if (neighbour < 0) {
         return false;
     }
     HermiteNeglect *neglect = &job->neglect[extent.keeper];
-    neglect_note_neighbour(neglect, extent.members, around.neighbour);
+    neglect_note_neighbour(neglect, extent.members, neighbour);
     double rate = neglect_rate(job, place, extent);
-    neglect->turn = fmax(0.0, neglect->turn + rate * dt);
-    neglect->age += sqrt(around.tides) * dt;
-    return rate > 0 && job->clock->tick >= hermite_ticks(7) &&
+    neglect->precession = fmax(0.0, neglect->precession + rate * dt);
+    return rate > 0 && job->clock->tick >= hermite_ticks(NEGLECT_TRIAL_LEVEL) &&
            neglect_is_excessive(job, neglect, extent.members);
 }

@@ -1,5 +1,6 @@
 /* A target's neighbour in kernels/integrate/hermite.h: the source with the strongest tide on it.
- * The pair kernels take a regularised binary for a point, and this mends that between neighbours.
+ * The pair kernels take a regularised binary for a point, and this mends that for the binary
+ * with the strongest tide.
  */
 #pragma once
 
@@ -35,30 +36,23 @@ FORMULA void hermite_add_mean_field(MeanField field, double strength, double *su
     }
 }
 
-/* A light body can come near a binary without dissolving it. It then feels the two members in place
- * of their centre, and the stronger is its neighbour. Further out, a binary and its neighbour feel
- * each other through its mean field. */
-FORMULA HermiteNeighbour hermite_meet_neighbour(const HermiteJob *job, int64_t i,
-                                                const Orbit *target, HermiteForce *force)
+FORMULA HermiteNeighbour hermite_source_at(const HermiteJob *job, int64_t place)
 {
-    int64_t j = force->neighbour < 0 ? -1 : job->body_at[force->neighbour];
-    if (j < 0) {
-        HermiteNeighbour none = {*target, 0, false};
-        return none;
-    }
-    HermiteNeighbour centre = {hermite_predicted(job, force->neighbour),
-                               hermite_predicted_strength(job, force->neighbour),
-                               softening_of(&job->softenings, j) == 0};
-    Orbit apart = orbit_plus(*target, -1, centre.state);
-    if (hermite_is_binary(job, i)) {
-        Orbit theirs = orbit_plus(centre.state, -1, *target);
-        hermite_add_mean_field(binary_mean_field(job, job->partner[i] - 1, &theirs),
-                               -centre.strength, force->sums);
-    }
+    HermiteNeighbour source = {hermite_predicted(job, place),
+                               hermite_predicted_strength(job, place),
+                               softening_of(&job->softenings, job->body_at[place]) == 0};
+    return source;
+}
+
+/* A light body can come near a binary without dissolving it. It then feels the two members in place
+ * of their centre, and this returns the stronger. Further out it feels the mean field. */
+FORMULA HermiteNeighbour hermite_meet_binary(const HermiteJob *job, int64_t i, const Orbit *target,
+                                             HermiteForce *force)
+{
+    int64_t j = job->body_at[force->binary];
     int64_t companion = job->partner[j] - 1;
-    if (!hermite_is_binary(job, j)) {
-        return centre;
-    }
+    HermiteNeighbour centre = hermite_source_at(job, force->binary);
+    Orbit apart = orbit_plus(*target, -1, centre.state);
     double ratio = job->guide[companion].size / norm3(apart.position);
     if (ratio * ratio * ratio < job->binary.extent) {
         hermite_add_mean_field(binary_mean_field(job, companion, &apart), centre.strength,
@@ -77,4 +71,26 @@ FORMULA HermiteNeighbour hermite_meet_neighbour(const HermiteJob *job, int64_t i
     double first_tide = hermite_add_attraction(target, softening, &first, 1, force->sums);
     double second_tide = hermite_add_attraction(target, softening, &second, 1, force->sums);
     return first_tide > second_tide ? first : second;
+}
+
+/* Mends the target's sums, and returns its neighbour. If the target is a binary, it feels the
+ * reaction to its mean field from that. */
+FORMULA HermiteNeighbour hermite_meet_neighbour(const HermiteJob *job, int64_t i,
+                                                const Orbit *target, HermiteForce *force)
+{
+    if (force->neighbour < 0 || job->body_at[force->neighbour] < 0) {
+        HermiteNeighbour none = {*target, 0, false};
+        return none;
+    }
+    HermiteNeighbour neighbour = hermite_source_at(job, force->neighbour);
+    if (hermite_is_binary(job, i)) {
+        Orbit theirs = orbit_plus(neighbour.state, -1, *target);
+        hermite_add_mean_field(binary_mean_field(job, job->partner[i] - 1, &theirs),
+                               -neighbour.strength, force->sums);
+    }
+    if (force->binary < 0) {
+        return neighbour;
+    }
+    HermiteNeighbour of_binary = hermite_meet_binary(job, i, target, force);
+    return force->binary == force->neighbour ? of_binary : neighbour;
 }

@@ -64,6 +64,50 @@ static uint32_t interact(const HermiteJob *job, const HermiteTarget *target, int
     return (uint32_t)(bits_of_double(key) >> 32);
 }
 
+/* The tidal tensor of all sources but the target and its neighbour. */
+static SymmetricTensor other_tides(const HermiteJob *job, const HermiteTarget *target,
+                                   int64_t neighbour)
+{
+    Vector sums[6] = {{0}};
+    for (int64_t number = 0; number < job->tile_count; number++) {
+        const double *sources = job->sources + number * HERMITE_SOURCE_VALUES * HERMITE_TILE;
+        for (int64_t j = 0; j < job->tiles[number].count; j += LANES) {
+            Vector places = vector_lane_numbers() + (double)(number * HERMITE_TILE + j);
+            Vector apart[3];
+            Vector squared = vector_of(softening_pair_squared(0, job->tiles[number].softening));
+            for (int axis = 0; axis < 3; axis++) {
+                apart[axis] =
+                    *(const Vector *)&sources[axis * HERMITE_TILE + j] - target->position[axis];
+                squared = vector_multiply_add(apart[axis], apart[axis], squared);
+            }
+            Vector inverse =
+                (Vector)((VectorMask)vector_inverse_root(squared) &
+                         (places != (double)target->place) & (places != (double)neighbour));
+            Vector tide =
+                *(const Vector *)&sources[6 * HERMITE_TILE + j] * inverse * inverse * inverse;
+            for (int axis = 0; axis < 3; axis++) {
+                Vector along = 3 * tide * inverse * inverse * apart[axis];
+                sums[axis] += along * apart[axis] - tide;
+                sums[3 + axis] += along * apart[(axis + 1) % 3];
+            }
+        }
+    }
+    SymmetricTensor tensor;
+    for (int k = 0; k < 6; k++) {
+        tensor.of[k] = vector_sum(sums[k]);
+    }
+    return tensor;
+}
+
+static int32_t strongest_binary(const HermiteJob *job, const HermiteTarget *target)
+{
+    int64_t key = 0;
+    for (int64_t b = 0; b < job->clock->binaries; b++) {
+        key = size_max(key, hermite_binary_key(&job->binaries[b], target));
+    }
+    return hermite_key_place(key);
+}
+
 static void run_pairs(const void *arguments, int threads)
 {
     const HermiteJob *job = arguments;
@@ -90,6 +134,10 @@ static void run_pairs(const void *arguments, int threads)
                 key = size_max(key, hermite_wide_key(job->strongest[t * tiles + tile], tile));
             }
             force.neighbour = hermite_key_place(key);
+            force.binary = strongest_binary(job, &targets[t]);
+            if (job->partner[job->body_at[targets[t].place]]) {
+                force.other_tides = other_tides(job, &targets[t], force.neighbour);
+            }
             job->forces[job->rank * job->capacity + t] = force;
         }
     }
@@ -101,6 +149,9 @@ static Status launch_pairs(Stream *stream, const HermiteJob *job)
         READS(job->clock, sizeof(HermiteClock)),
         READS(job->tiles, BYTES_OF(HermiteTile, job->tile_count)),
         READS(job->sources, hermite_source_bytes(job)),
+        READS(job->binaries, BYTES_OF(HermiteBinarySource, job->count / 2)),
+        READS(job->partner, BYTES_OF(int64_t, job->count)),
+        READS(job->body_at, BYTES_OF(int32_t, job->places)),
         READS(job->targets, BYTES_OF(HermiteTarget, hermite_most_targets(job))),
         WRITES(job->partial, BYTES_OF(double[HERMITE_SUMS], hermite_partials(job))),
         WRITES(job->strongest, BYTES_OF(uint32_t, hermite_partials(job))),

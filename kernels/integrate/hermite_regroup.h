@@ -10,8 +10,8 @@ FORMULA void hermite_ask_to_regroup(const HermiteJob *job, int64_t place, const 
                                     const Relation *relation)
 {
     int64_t i = job->body_at[place];
-    HermiteSurroundings around = {force->neighbour, false, force->sums[HERMITE_PULLS],
-                                  force->sums[HERMITE_TIDES], 0};
+    HermiteSurroundings around = {force->neighbour,           false, force->sums[HERMITE_PULLS],
+                                  force->sums[HERMITE_TIDES], 0,     force->other_tides};
     if (relation->is_guided && !job->partner[i] && !job->partner[job->body_at[force->neighbour]]) {
         const double rounding = 0x1p-44;
         Orbit apart =

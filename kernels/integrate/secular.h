@@ -4,6 +4,7 @@
  * with no special case for any eccentricity. */
 #pragma once
 
+#include "kernels/external/field.h"
 #include "kernels/integrate/kepler.h"
 
 enum { SECULAR_POINTS = 6 };
@@ -20,6 +21,14 @@ typedef struct {
     double strength;
     double softening_squared;
 } Perturber;
+
+/* All that perturbs it. */
+typedef struct {
+    Perturber neighbour;
+    FieldValue others; /* their tide */
+    const ExternalField *field;
+    Orbit centre; /* its own, in that field */
+} Perturbation;
 
 /* From one point to the next. */
 FORMULA Stiefel secular_stride(double beta)
@@ -73,15 +82,31 @@ FORMULA MeanField secular_field(Binary binary, const Orbit *apart)
     return field;
 }
 
+/* The mean of r . T r, for a tidal tensor T. */
+FORMULA double secular_virial(Binary binary, const FieldValue *tide)
+{
+    Stiefel stride = secular_stride(conic_of(&binary.orbit, binary.strength).beta);
+    double virial = 0;
+    for (int point = 0; point < SECULAR_POINTS; point++) {
+        Conic conic = conic_of(&binary.orbit, binary.strength);
+        const double *r = binary.orbit.position;
+        for (int axis = 0; axis < 3; axis++) {
+            virial += secular_weight(conic) * r[axis] * dot3(tide->tide[axis], r);
+        }
+        binary.orbit = orbit_plus(binary.orbit, 1, conic_gain(conic, &binary.orbit, stride));
+    }
+    return virial;
+}
+
 /* The orbit after a weak, steady perturbation that lasts for `time`, less its Kepler motion. Each
  * point gives a kick. The semi-major axis has no secular change, so that is put back. The strides
  * do not quite add up to a period, and taking off their excess leaves the mean anomaly right. */
-FORMULA Orbit secular_advance(Binary binary, const Perturber *perturber, const FieldValue *field,
-                              double time)
+FORMULA Orbit secular_advance(Binary binary, const Perturbation *by, double time)
 {
     Orbit orbit = binary.orbit;
     double beta = conic_of(&orbit, binary.strength).beta;
     Stiefel stride = secular_stride(beta);
+    const Perturber *perturber = &by->neighbour;
     double excess = 0;
     for (int point = 0; point < SECULAR_POINTS; point++) {
         double lasting = time * secular_weight(conic_of(&orbit, binary.strength));
@@ -91,10 +116,14 @@ FORMULA Orbit secular_advance(Binary binary, const Perturber *perturber, const F
             softened_attraction(&from_first, perturber->strength, perturber->softening_squared);
         Attraction by_second =
             softened_attraction(&from_second, perturber->strength, perturber->softening_squared);
+        /* The field's tide half way between the members includes its octupole. */
+        FieldValue field =
+            external_at(by->field, orbit_plus(by->centre, 0.5 - binary.share, orbit).position);
         for (int axis = 0; axis < 3; axis++) {
             orbit.velocity[axis] +=
                 lasting * (by_first.acceleration[axis] - by_second.acceleration[axis] +
-                           dot3(field->tide[axis], orbit.position));
+                           dot3(by->others.tide[axis], orbit.position) +
+                           dot3(field.tide[axis], orbit.position));
         }
         orbit = orbit_stretch(orbit, conic_of(&orbit, binary.strength).beta / beta);
         Conic conic = conic_of(&orbit, binary.strength);

@@ -102,6 +102,7 @@ static void take_arrays(Memory *memory, Hermite *hermite)
     MEMORY_TAKE(memory, job->partial, HERMITE_SUMS * hermite_partials(job));
     MEMORY_TAKE(memory, job->strongest, hermite_partials(job));
     MEMORY_TAKE(memory, job->surroundings, hermite_source_places(job));
+    MEMORY_TAKE(memory, job->binaries, job->count / 2);
     MEMORY_TAKE(memory, job->crowd, hermite_source_places(job));
     MEMORY_TAKE(memory, job->requests, hermite_source_places(job));
     memory_take_zeroed(memory, job->ranks, (size_t)message_bytes(job), &job->forces);
@@ -144,7 +145,7 @@ static void set_tolerances(const MassSurvey *masses, const double *mass, Hermite
     job->binary = masses_are_hosted(masses) ? (HermiteTolerance){usual / 100, lasting}
                                             : (HermiteTolerance){usual, usual};
     job->multiple_tolerance = job->is_planetary ? lasting : fmin(40 * usual, 0.01);
-    job->most_neglect = sqrt(usual);
+    job->most_neglect = job->small_share = sqrt(usual);
     job->least_strength = INFINITY;
     for (int64_t i = 0; i < job->count; i++) {
         job->least_strength = fmin(job->least_strength, job->constant * mass[i]);
@@ -276,8 +277,6 @@ static Status run_blocks(System *system, double span)
     job->span = span;
     TRY(span_begin(compute, SPAN_COMPUTE, "levels"));
     TRY(stream_zero(compute, job->clock, sizeof *clock));
-    TRY(stream_zero(compute, job->surroundings,
-                    BYTES_OF(HermiteSurroundings, hermite_source_places(job))));
     TRY(integrate_kernels(runtime->device).hermite_begin(compute, job));
     TRY(integrate_kernels(runtime->device).hermite_advance(compute, job));
     TRY(span_end(compute));
