@@ -7,6 +7,7 @@ SUBSET = {
     # Each transport alone
     "comm/test_transports.py": {
         "test_plans_and_collectives_deliver": ["gpu-mpi-3", "gpu-staged-3", "gpu-nccl-3"],
+        "test_work_on_one_stream": ["gpu-auto"],
     },
     # Direct gravity: each tile size in both precisions, leapfrog, diagnostics and the force check
     "nbody/test_forces.py": {
@@ -44,6 +45,7 @@ SUBSET = {
         "test_binaries_neither_spoil": ALL,
         "test_massless_bodies_feel_both": ALL,
         "test_a_distant_star_still_turns": ALL,
+        "test_a_binary_feels_the_tide_of_all": ALL,
         "test_ranks_change_no_bit": ["gpu-3"],
     },
     # Gauss-Radau steps of massless bodies, external fields, and the watch on a fixed step

@@ -1,5 +1,6 @@
 """Orbits from REBOUND's IAS15, and their elements."""
 
+import h5py
 import numpy as np
 import rebound
 
@@ -16,6 +17,12 @@ def read_case(name):
 
 def state_of(snapshot):
     return snapshot["Masses"], snapshot["Coordinates"], snapshot["Velocities"]
+
+
+def regularised(result):
+    """The bodies that ended in a binary or a multiple."""
+    with h5py.File(result.dir / "checkpoint.hdf5") as file:
+        return np.flatnonzero(file["Partners"]).tolist()
 
 
 def ias15(mass, position, velocity, end, constant=1.0, softening=0.0):

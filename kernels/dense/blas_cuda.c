@@ -66,7 +66,7 @@ static Status open_blas(Device *device, Blas *blas)
     for (int lane = 0; lane < LANES; lane++) {
         TRY(stream_create(device, "tiles", PRIORITY_NORMAL, &state->lanes[lane]));
     }
-    TRY(event_create(device, &state->event));
+    TRY(event_create_untimed(device, &state->event));
     return device_allocate(device, BLAS_WORKSPACE_BYTES, &state->workspace);
 }
 
@@ -176,7 +176,7 @@ static const void *scalar(cudaDataType_t type, bool is_one)
                                 : &INTEGERS[is_one];
 }
 
-static Status queue_call(State *state, int lane, const Call *call)
+static Status queue_call(State *state, Stream *stream, int lane, const Call *call)
 {
     cublasLtMatmulAlgo_t algorithm = {0};
     Description of;
@@ -186,21 +186,31 @@ static Status queue_call(State *state, int lane, const Call *call)
                scalar(call->shape.type, true), call->b.data, &of.b, call->a.data, &of.a,
                scalar(call->shape.type, call->adds), call->c.data, &of.c, call->c.data, &of.c,
                &algorithm, state->workspace + lane * LANE_WORKSPACE, LANE_WORKSPACE,
-               state->lanes[lane]->handle);
+               stream->handle);
     return OK;
+}
+
+/* Whether a call has so many thread blocks that its last ones do not matter. */
+static bool fills_device(const Device *device, Shape shape)
+{
+    enum { BLOCK_ENTRIES = 128 * 128, ENOUGH_WAVES = 8 };
+    return shape.rows * shape.columns >=
+           (int64_t)ENOUGH_WAVES * BLOCK_ENTRIES * device->multiprocessors;
 }
 
 /* The calls may run in any order, between what `stream` has queued and what it queues next. */
 static Status spread(State *state, Stream *stream, int lanes, int64_t count,
                      Call (*call_at)(const void *, int64_t), const void *product)
 {
-    TRY(event_record(state->event, stream));
+    lanes = count > 0 && fills_device(state->device, call_at(product, 0).shape) ? 0 : lanes;
+    TRY(lanes > 0 ? event_record(state->event, stream) : OK);
     for (int lane = 0; lane < size_min(lanes, count); lane++) {
         TRY(stream_wait(state->lanes[lane], state->event));
     }
     for (int64_t index = 0; index < count; index++) {
         Call call = call_at(product, index);
-        TRY(queue_call(state, (int)(index % lanes), &call));
+        int lane = lanes > 0 ? (int)(index % lanes) : 0;
+        TRY(queue_call(state, lanes > 0 ? state->lanes[lane] : stream, lane, &call));
     }
     for (int lane = 0; lane < size_min(lanes, count); lane++) {
         TRY(event_record(state->event, state->lanes[lane]));

@@ -79,7 +79,7 @@ typedef struct {
     SofteningGroup high;
 } GroupPair;
 
-enum { MOST_GROUP_PAIRS = 8 };
+enum { MOST_GROUP_PAIRS = 10 };
 
 /* Adds what the members of each pair of groups do to one another. One kernel takes several pairs,
  * as its last blocks leave most of a GPU idle. */

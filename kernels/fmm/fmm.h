@@ -160,8 +160,9 @@ typedef struct {
 typedef struct {
     int32_t node; /* -1 for none */
     int32_t peer;
-    int32_t place; /* in the message; the own roots come first */
-    int32_t below; /* the same of its first child or source; -1 if the peer cannot need them */
+    int32_t place;     /* in the message; the own roots come first */
+    int32_t below;     /* the same of its first child or source; -1 if the peer cannot need them */
+    uint64_t reaching; /* of 64 runs of the peer's domain cells, those that may open its parent */
 } Export;
 
 /* Selects each peer's LET, a level at a time. The list starts with each own root for each rank.
@@ -184,6 +185,8 @@ static inline int exports_count_size(int ranks)
 {
     return 2 * ranks + TREE_LEVELS;
 }
+
+enum { EXPORT_LANES = 8 };
 
 typedef struct {
     FmmTree fmm;

@@ -8,7 +8,7 @@ CPU_EACH(MultipoleLevel, multipole_level_at, trees_slots(&it->fmm.trees, it->lev
 CPU_EACH(TopTreeLevel, top_tree_level_at, top_tree_level_parents(it) * it->fmm.kinds)
 CPU_EACH(FmmTolerances, fmm_tolerances_at, fmm_roots(&it->fmm))
 CPU_EACH(ExportsFind, exports_find_at, exports_find_count(it))
-CPU_EACH(ExportsPack, exports_pack_at, it->count)
+CPU_EACH(ExportsPack, exports_pack_at, it->count *EXPORT_LANES)
 CPU_EACH(LetGraft, let_graft_at, it->count)
 CPU_EACH(DominantExtract, dominant_extract_at, it->set.count)
 CPU_EACH(DominantSum, dominant_sum_at, it->set.count)

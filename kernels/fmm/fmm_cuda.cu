@@ -34,7 +34,8 @@ static Status exports_find(Stream *stream, const ExportsFind *job)
 
 static Status exports_pack(Stream *stream, const ExportsPack *job)
 {
-    return launch_each<ExportsPack, exports_pack_at>(stream, "pack exports", job, job->count);
+    return launch_each<ExportsPack, exports_pack_at>(stream, "pack exports", job,
+                                                     job->count * EXPORT_LANES);
 }
 
 static Status let_graft(Stream *stream, const LetGraft *job)

@@ -19,23 +19,33 @@ FORMULA Export export_of_root(const ExportsFind *job, int64_t i)
     int32_t peer = (int32_t)(i / fmm->trees.cells);
     int32_t own = (int32_t)(i % fmm->trees.cells);
     bool is_wanted = peer != job->rank && job->cuts[peer + 1] > job->cuts[peer];
-    Export root = {is_wanted ? fmm_root(fmm, fmm->first_cell + own) : -1, peer, own, -1};
+    Export root = {is_wanted ? fmm_root(fmm, fmm->first_cell + own) : -1, peer, own, -1,
+                   UINT64_MAX};
     return root;
 }
 
-FORMULA bool peer_may_open(const ExportsFind *job, int peer, const NodeHeader *source)
+/* Of the runs of a peer's domain cells in `runs`, those with a cell that may open the source. */
+FORMULA uint64_t runs_that_may_open(const ExportsFind *job, int peer, uint64_t runs,
+                                    const NodeHeader *source)
 {
     const FmmTree *fmm = &job->fmm;
-    for (int kind = 0; source->mass > 0 && kind < fmm->kinds; kind++) {
-        for (int64_t domain_cell = job->cuts[peer]; domain_cell < job->cuts[peer + 1];
-             domain_cell++) {
-            if (root_may_open(fmm, &job->criterion, kind * fmm->domain_cells + (int32_t)domain_cell,
-                              source)) {
-                return true;
+    int32_t first = (int32_t)job->cuts[peer];
+    int32_t end = (int32_t)job->cuts[peer + 1];
+    int32_t length = (end - first + 63) / 64;
+    uint64_t opening = 0;
+    for (; source->mass > 0 && runs != 0; runs &= runs - 1) {
+        uint64_t bit = runs & -runs;
+        int32_t start = first + length * exponent_of((double)bit);
+        bool opens = false;
+        for (int32_t cell = start; cell < start + length && cell < end; cell++) {
+            for (int kind = 0; kind < fmm->kinds; kind++) {
+                opens |=
+                    root_may_open(fmm, &job->criterion, kind * fmm->domain_cells + cell, source);
             }
         }
+        opening |= opens ? bit : 0;
     }
-    return false;
+    return opening;
 }
 
 FORMULA void exports_find_at(const ExportsFind *job, int64_t i)
@@ -59,7 +69,8 @@ FORMULA void exports_find_at(const ExportsFind *job, int64_t i)
     }
     int32_t peer = parent->peer;
     NodeHeader header = job->fmm.nodes[parent->node].header;
-    if (!peer_may_open(job, peer, &header)) {
+    uint64_t opening = runs_that_may_open(job, peer, parent->reaching, &header);
+    if (opening == 0) {
         return;
     }
 
@@ -68,24 +79,30 @@ FORMULA void exports_find_at(const ExportsFind *job, int64_t i)
     int64_t next = header.is_leaf ? job->capacity
                                   : end + add_atomically(&added[job->generation], header.count);
     for (int c = 0; c < header.count && next + c < job->capacity; c++) {
-        Export child = {header.below + c, peer, parent->below + c, -1};
+        Export child = {header.below + c, peer, parent->below + c, -1, opening};
         job->exports[next + c] = child;
     }
 }
 
+/* EXPORT_LANES values of `i` in a row share an export, so that they copy its sources together. */
 FORMULA void exports_pack_at(const ExportsPack *job, int64_t i)
 {
-    Export item = job->exports[i];
+    int lane = (int)(i % EXPORT_LANES);
+    Export item = job->exports[i / EXPORT_LANES];
     if (item.node < 0) {
         return;
     }
     const int64_t *offsets = job->offsets + 2 * item.peer;
-    Multipole node = job->fmm.nodes[item.node];
-    for (int k = 0; node.header.is_leaf && item.below >= 0 && k < node.header.count; k++) {
-        job->sources[offsets[1] + item.below + k] = job->fmm.sources[node.header.below + k];
+    const NodeHeader *header = &job->fmm.nodes[item.node].header;
+    int sources = header->is_leaf && item.below >= 0 ? header->count : 0;
+    for (int k = lane; k < sources; k += EXPORT_LANES) {
+        job->sources[offsets[1] + item.below + k] = job->fmm.sources[header->below + k];
     }
-    node.header.below = item.below;
-    job->nodes[offsets[0] + item.place] = node;
+    if (lane == 0) {
+        Multipole node = job->fmm.nodes[item.node];
+        node.header.below = item.below;
+        job->nodes[offsets[0] + item.place] = node;
+    }
 }
 
 FORMULA void let_graft_at(const LetGraft *job, int64_t i)

@@ -45,6 +45,19 @@ static Status count_in_subgrids(Stream *stream, const ParticlesCount *job)
     return CPU_LAUNCH(stream, "decomposition", run_particles_count_at, job, accesses);
 }
 
+CPU_EACH(SegmentsFind, segments_find_at, segments_tier_size(it->entries, it->tier))
+
+static Status find_segments(Stream *stream, const SegmentsFind *job)
+{
+    Access accesses[] = {
+        READS(job->all, BYTES_OF(int64_t, 2 * job->entries)),
+        READS(job->own, BYTES_OF(int64_t, 2 * job->entries)),
+        WRITES(job->sums,
+               BYTES_OF(EntryLoad, segments_tier_start(job->entries, SEGMENT_TIERS + 1))),
+        WRITES(job->segments, BYTES_OF(FoundSegment, job->entries))};
+    return CPU_LAUNCH(stream, "segments", run_segments_find_at, job, accesses);
+}
+
 static Status key(Stream *stream, const ParticlesKey *job)
 {
     Range run = job->run;
@@ -80,6 +93,7 @@ void cpu_add_particle_kernels(ParticleKernels *kernels)
     kernels->kick_drift = kick_drift;
     kernels->particles_advance = advance;
     kernels->particles_count = count_in_subgrids;
+    kernels->segments_find = find_segments;
     kernels->particles_key = key;
     kernels->particles_permute = permute;
     kernels->cells_find = find;

@@ -23,6 +23,12 @@ static Status particles_count(Stream *stream, const ParticlesCount *job)
                                                            job->count);
 }
 
+static Status segments_find(Stream *stream, const SegmentsFind *job)
+{
+    return launch_each<SegmentsFind, segments_find_at>(
+        stream, "segments", job, segments_tier_size(job->entries, job->tier), 2 * WARP);
+}
+
 static Status particles_key(Stream *stream, const ParticlesKey *job)
 {
     return launch_each<ParticlesKey, particles_key_at>(stream, "keys", job, job->run.count);
@@ -43,6 +49,7 @@ void cuda_add_particle_kernels(ParticleKernels *kernels)
     kernels->kick_drift = kick_drift;
     kernels->particles_advance = particles_advance;
     kernels->particles_count = particles_count;
+    kernels->segments_find = segments_find;
     kernels->particles_key = particles_key;
     kernels->particles_permute = particles_permute;
     kernels->cells_find = cells_find;

@@ -3,6 +3,7 @@
 
 #include "kernels/common/table.h"
 #include "kernels/particles/invariants.h"
+#include "kernels/particles/segments.h"
 
 typedef struct {
     Status (*kick_drift)(Stream *stream, const ArraysKickDrift *arguments);
@@ -11,6 +12,7 @@ typedef struct {
     Status (*particles_advance)(Stream *stream, const ParticlesAdvance *arguments);
     Status (*particles_invariants)(Stream *stream, const ParticlesInvariants *arguments);
     Status (*particles_count)(Stream *stream, const ParticlesCount *arguments);
+    Status (*segments_find)(Stream *stream, const SegmentsFind *arguments);
     Status (*particles_key)(Stream *stream, const ParticlesKey *arguments);
     Status (*sort_keys)(Stream *stream, const SortKeys *arguments);
     Status (*particles_permute)(Stream *stream, const ParticlesPermute *arguments);

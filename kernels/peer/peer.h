@@ -68,6 +68,7 @@ typedef struct {
     PeerMerge merge; /* but for a copy, all that is received goes to the same int64_t values */
     const int64_t *most_items; /* on the device, or NULL: messages end after so many items */
     int64_t item_bytes;
+    bool is_in_line;  /* so no other kernel needs room beside it */
     bool is_timed;    /* no two such jobs may run at once */
     const char *name; /* on the host */
     double patience;  /* seconds for one wait, by the beats */

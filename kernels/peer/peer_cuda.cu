@@ -245,7 +245,7 @@ Status run(Stream *stream, const PeerJob *job)
     for (int peer = 0; peer < job->layout.ranks; peer++) {
         int first = job->merge == PEER_COPY ? wanted : 0;
         int64_t bytes = size_max(job->send[peer].bytes, job->receive[peer].bytes);
-        block_warps = bytes >= ROUND_BYTES ? BLOCK_WARPS : block_warps;
+        block_warps = bytes >= ROUND_BYTES && !job->is_in_line ? BLOCK_WARPS : block_warps;
         arguments.turn[peer] = first % job->stripes;
         wanted = max(wanted, first + peer_cut(job, bytes).stripes);
     }

@@ -108,6 +108,7 @@ static Status create_parts(Comm *comm)
     TRY(ALLOCATE(comm->listed, comm->world->size));
     TRY(stream_create(comm->device, "exchange", PRIORITY_HIGH, &comm->stream));
     TRY(event_create_untimed(comm->device, &comm->reached));
+    TRY(event_create_untimed(comm->device, &comm->forked));
     return exchange_create(comm, "collective", NULL, 0, &comm->collective);
 }
 
@@ -208,6 +209,13 @@ void comm_cancel(Comm *comm, const Error *cause)
     comm->queue = comm->in_line = NULL;
 }
 
+void comm_drain(Comm *comm)
+{
+    if (comm && comm->stream) {
+        status_free(stream_synchronize(comm->stream));
+    }
+}
+
 static Status destroy(Comm *comm, bool together)
 {
     if (!comm) {
@@ -219,6 +227,7 @@ static Status destroy(Comm *comm, bool together)
     Status status = transport->release ? transport->release(comm, together) : OK;
     exchange_destroy(comm->collective);
     event_destroy(comm->reached);
+    event_destroy(comm->forked);
     free(comm->listed);
     free(comm);
     return status;
@@ -252,6 +261,31 @@ void comm_set_slowdown(Comm *comm, Slowdown slowdown)
 Traffic comm_traffic(const Comm *comm)
 {
     return comm->traffic;
+}
+
+Slowdown comm_slowdown(const Comm *comm)
+{
+    return comm->slowdown;
+}
+
+Traffic comm_swap_traffic(Comm *comm, Traffic traffic)
+{
+    Traffic before = comm->traffic;
+    comm->traffic = traffic;
+    return before;
+}
+
+void comm_add_traffic(Comm *comm, Traffic traffic)
+{
+    comm->traffic.messages += traffic.messages;
+    comm->traffic.message_bytes += traffic.message_bytes;
+    comm->traffic.collectives += traffic.collectives;
+    comm->traffic.collective_bytes += traffic.collective_bytes;
+}
+
+int64_t comm_handovers(const Comm *comm)
+{
+    return comm->handovers;
 }
 
 static Status keep_watch(Comm *comm, double since)

@@ -175,13 +175,26 @@ static Status advance_oldest(Comm *comm, double patience)
     return OK;
 }
 
+static bool has_in_line(const Comm *comm)
+{
+    const Link *link = &comm->slowdown.link;
+    return comm->transport->queue_in_line && link->latency == 0 && link->seconds_per_byte == 0;
+}
+
 /* A short operation takes less time than the events that would pass it to the exchange stream and
  * back, or that would time it. So it runs on the caller's stream, if the transport can do that. */
 static bool fits_in_line(const Comm *comm, const Operation *operation)
 {
-    const Link *link = &comm->slowdown.link;
-    return comm->transport->fits_in_line && link->latency == 0 && link->seconds_per_byte == 0 &&
-           comm->transport->fits_in_line(comm, operation);
+    return has_in_line(comm) && comm->transport->fits_in_line(comm, operation);
+}
+
+/* Between shares of a GPU there is no link whose time a kernel could hide, and under MPS those
+ * events take tens of microseconds. */
+bool comm_overlaps(const Comm *comm)
+{
+    const Placement *placement = comm->placement;
+    bool is_on_shares = placement->shared_gpu && placement->peer_path == PEERS_DIRECT;
+    return !comm->slowdown.blocks && !(is_on_shares && has_in_line(comm));
 }
 
 static Status queue_in_line(Comm *comm, const Operation *operation, Halves halves, Stream *stream)
@@ -217,6 +230,24 @@ static Status end_in_line(Exchange *exchange, Stream *into)
     return stream_wait(into, exchange->done);
 }
 
+Status comm_fork(Comm *comm, Stream *after, Stream **beside)
+{
+    *beside = comm->slowdown.blocks ? after : comm->stream;
+    TRY(event_record(comm->forked, after));
+    return stream_wait(*beside, comm->forked);
+}
+
+/* In halves, the sends go now and the receives at the end. Whole, it may wait for a peer's
+ * receives, but then that peer runs it whole too, or on its exchange stream. */
+static Status begin_in_line(Exchange *exchange, Halves halves, Stream *after)
+{
+    Comm *comm = exchange->comm;
+    exchange->phase = IN_LINE;
+    exchange->line = after;
+    comm->in_line = halves == HALF_OF_SENDS ? exchange : NULL;
+    return queue_in_line(comm, &exchange->operation, halves, after);
+}
+
 Status exchange_begin(Exchange *exchange, Stream *after)
 {
     Comm *comm = exchange->comm;
@@ -224,13 +255,16 @@ Status exchange_begin(Exchange *exchange, Stream *after)
         return OK;
     }
     TRY(receive_in_line(comm));
-    if (comm->unended++ == 0 && fits_in_line(comm, &exchange->operation)) {
-        exchange->phase = IN_LINE;
-        exchange->line = after;
-        comm->in_line = exchange;
-        TRY(queue_in_line(comm, &exchange->operation, HALF_OF_SENDS, after));
-        return comm->slowdown.blocks ? exchange_end(exchange, after) : OK;
+    if (comm->handed_over == 0 && after != comm->stream && has_in_line(comm)) {
+        if (!comm->slowdown.blocks && fits_in_line(comm, &exchange->operation)) {
+            return begin_in_line(exchange, HALF_OF_SENDS, after);
+        }
+        if (!comm_overlaps(comm)) {
+            return begin_in_line(exchange, HALVES_BOTH, after);
+        }
     }
+    comm->handed_over++;
+    comm->handovers++;
     TRY(event_record(exchange->ready, after));
     Exchange **end = &comm->queue;
     while (*end) {
@@ -253,10 +287,10 @@ Status exchange_end(Exchange *exchange, Stream *into)
         return OK;
     }
     Comm *comm = exchange->comm;
-    comm->unended--;
     if (exchange->phase == IN_LINE) {
         return end_in_line(exchange, into);
     }
+    comm->handed_over--;
     /* The span opens when `into` runs out of other work, and closes when it may go on. */
     TRY(span_begin(into, SPAN_EXPOSED, "wait"));
     for (double since = host_seconds(); exchange->phase != FINISHED;) {

@@ -56,6 +56,9 @@ Status comm_destroy_together(Comm *comm);
  * hangs, the process ends with `cause`, or if that is OK, with an error of its own. */
 void comm_cancel(Comm *comm, const Error *cause);
 
+/* After comm_cancel: waits for what is left on the exchange stream. */
+void comm_drain(Comm *comm);
+
 /* Whether its collectives leave the host free. */
 bool comm_runs_on_streams(const Comm *comm);
 
@@ -69,6 +72,10 @@ typedef struct {
 
 /* On all ranks alike, with no exchange under way. */
 void comm_set_slowdown(Comm *comm, Slowdown slowdown);
+Slowdown comm_slowdown(const Comm *comm);
+
+/* Whether kernels between exchange_begin and exchange_end run beside a long exchange. */
+bool comm_overlaps(const Comm *comm);
 
 /* What this rank has sent so far. */
 typedef struct {
@@ -79,6 +86,13 @@ typedef struct {
 } Traffic;
 
 Traffic comm_traffic(const Comm *comm);
+
+/* For operations that go into a graph. The first returns the traffic that it replaces. */
+Traffic comm_swap_traffic(Comm *comm, Traffic traffic);
+void comm_add_traffic(Comm *comm, Traffic traffic);
+
+/* The operations so far that went to the exchange stream, and not in line on the caller's. */
+int64_t comm_handovers(const Comm *comm);
 
 /* Of NCCL, such as 22803 for 2.28.3; 0 in a build without it. */
 int comm_nccl_version(void);
@@ -115,6 +129,10 @@ void exchange_destroy(Exchange *exchange);
  * host must have waited for the stream that it ended into. */
 Status exchange_replace(Comm *comm, const char *name, const Transfer *transfers, int count,
                         Exchange **exchange);
+
+/* A stream on which to prepare an exchange, and to begin it: after the work that `after` has so
+ * far, and beside its later work. Where exchanges are to block, that is `after` itself. */
+Status comm_fork(Comm *comm, Stream *after, Stream **beside);
 
 Status exchange_begin(Exchange *exchange, Stream *after);
 Status exchange_end(Exchange *exchange, Stream *into);

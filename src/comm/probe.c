@@ -1,11 +1,14 @@
 /* Proves a transport with known data before a run relies on it. */
+#include "base/host.h"
 #include "comm/transport.h"
+
+#include <stdlib.h>
 
 /* Each operation is tried at a size that libraries send eagerly, and at one that takes their route
  * for bulk data. */
 enum { FEW_WORDS = 1, MANY_WORDS = 32768 };
 
-/* Between each two ranks: 2 MiB. */
+/* Between each two ranks of a node: 2 MiB. */
 enum { PAIR_WORDS = 1 << 18 };
 
 /* The parts of the probe, each of so many words. All ranks share one more for the all-gather. */
@@ -48,6 +51,26 @@ static int64_t expected_word(const Probe *probe, int64_t index)
     }
 }
 
+/* The host's words are this rank's, and go to the start of the device's. */
+static Status allocate(Probe *probe, int64_t on_device, int64_t on_host)
+{
+    Comm *comm = probe->comm;
+    TRY(stream_create(comm->device, "probe", PRIORITY_NORMAL, &probe->stream));
+    TRY(device_allocate(comm->device, BYTES_OF(int64_t, on_device), &probe->device));
+    TRY(device_allocate_pinned(comm->device, BYTES_OF(int64_t, on_host), &probe->host));
+    for (int64_t i = 0; i < on_host; i++) {
+        probe->host[i] = word(comm->world->rank, i);
+    }
+    return stream_copy(probe->stream, probe->device, probe->host, BYTES_OF(int64_t, on_host));
+}
+
+static Status run_plan(Probe *probe, const Transfer *transfers, int count)
+{
+    TRY(exchange_create(probe->comm, "probe", transfers, count, &probe->exchange));
+    TRY(exchange_begin(probe->exchange, probe->stream));
+    return exchange_end(probe->exchange, probe->stream);
+}
+
 static Status run_probe(Probe *probe)
 {
     Comm *comm = probe->comm;
@@ -56,24 +79,15 @@ static Status run_probe(Probe *probe)
     int64_t part = probe->words;
     int64_t words = GATHERED * part + size * gathered_words(probe);
     int64_t bytes = BYTES_OF(int64_t, words);
-    TRY(stream_create(comm->device, "probe", PRIORITY_NORMAL, &probe->stream));
-    TRY(device_allocate(comm->device, bytes, &probe->device));
-    TRY(device_allocate_pinned(comm->device, bytes, &probe->host));
+    TRY(allocate(probe, words, words));
 
     int64_t *device = probe->device;
     Transfer transfers[] = {
         {SEND, (rank + size - 1) % size, device + SENT * part, BYTES_OF(int64_t, part)},
         {RECEIVE, (rank + 1) % size, device + RECEIVED * part, BYTES_OF(int64_t, part)},
     };
-    TRY(exchange_create(comm, "probe", transfers, COUNT_OF(transfers), &probe->exchange));
-    for (int64_t i = 0; i < words; i++) {
-        probe->host[i] = word(rank, i);
-    }
-
+    TRY(run_plan(probe, transfers, COUNT_OF(transfers)));
     Stream *stream = probe->stream;
-    TRY(stream_copy(stream, device, probe->host, bytes));
-    TRY(exchange_begin(probe->exchange, stream));
-    TRY(exchange_end(probe->exchange, stream));
     TRY(comm_reduce(comm, stream, device + SUMMED * part, part, REDUCE_SUM));
     TRY(comm_broadcast(comm, stream, device + BROADCAST * part, BYTES_OF(int64_t, part), size - 1));
     TRY(comm_all_gather(comm, stream, device + GATHERED * part,
@@ -103,35 +117,32 @@ static Status probe_with(Comm *comm, Status (*run)(Probe *), int64_t words)
     return status;
 }
 
-/* The words from one rank to another lie at that other's place, and arrive at the sender's. */
-static Status run_all_pairs(Probe *probe, Transfer *transfers)
+/* The words from one rank to another lie at that other's place in the node, and arrive at the
+ * sender's. */
+static Status run_all_pairs(Probe *probe, const Place *places, Transfer *transfers)
 {
-    Comm *comm = probe->comm;
-    int rank = comm->world->rank;
-    int size = comm->world->size;
+    World *world = probe->comm->world;
     int64_t part = probe->words;
-    int64_t bytes = BYTES_OF(int64_t, size * part);
-    TRY(stream_create(comm->device, "probe", PRIORITY_NORMAL, &probe->stream));
-    TRY(device_allocate(comm->device, 2 * bytes, &probe->device));
-    TRY(device_allocate_pinned(comm->device, bytes, &probe->host));
-    int64_t *received = probe->device + size * part;
-    for (int peer = 0; peer < size; peer++) {
-        transfers[2 * peer] = (Transfer){SEND, peer, probe->device + peer * part, bytes / size};
-        transfers[2 * peer + 1] = (Transfer){RECEIVE, peer, received + peer * part, bytes / size};
+    int64_t words = world->node_size * part;
+    TRY(allocate(probe, 2 * words, words));
+    int64_t *received = probe->device + words;
+    int count = 0;
+    for (int peer = 0; peer < world->size; peer++) {
+        if (places[peer].node == world->node) {
+            int64_t at = places[peer].node_rank * part;
+            transfers[count++] =
+                (Transfer){SEND, peer, probe->device + at, BYTES_OF(int64_t, part)};
+            transfers[count++] = (Transfer){RECEIVE, peer, received + at, BYTES_OF(int64_t, part)};
+        }
     }
-    TRY(exchange_create(comm, "probe", transfers, 2 * size, &probe->exchange));
-    for (int64_t i = 0; i < size * part; i++) {
-        probe->host[i] = word(rank, i);
-    }
-    TRY(stream_copy(probe->stream, probe->device, probe->host, bytes));
-    TRY(exchange_begin(probe->exchange, probe->stream));
-    TRY(exchange_end(probe->exchange, probe->stream));
-    TRY(stream_copy(probe->stream, probe->host, received, bytes));
-    TRY(comm_synchronize(comm, probe->stream));
-    for (int peer = 0; peer < size; peer++) {
-        for (int64_t i = 0; i < part; i++) {
-            if (probe->host[peer * part + i] != word(peer, rank * part + i)) {
-                return failure("test data from rank %d reached rank %d damaged", peer, rank);
+    TRY(run_plan(probe, transfers, count));
+    TRY(stream_copy(probe->stream, probe->host, received, BYTES_OF(int64_t, words)));
+    TRY(comm_synchronize(probe->comm, probe->stream));
+    for (int peer = 0; peer < world->size; peer++) {
+        for (int64_t i = 0; places[peer].node == world->node && i < part; i++) {
+            if (probe->host[places[peer].node_rank * part + i] !=
+                word(peer, world->node_rank * part + i)) {
+                return failure("test data from rank %d reached rank %d damaged", peer, world->rank);
             }
         }
     }
@@ -140,10 +151,15 @@ static Status run_all_pairs(Probe *probe, Transfer *transfers)
 
 static Status probe_all_pairs(Probe *probe)
 {
-    Transfer *transfers;
-    TRY(ALLOCATE(transfers, 2 * (int64_t)probe->comm->world->size));
-    Status status = run_all_pairs(probe, transfers);
+    World *world = probe->comm->world;
+    Place *places = NULL;
+    Transfer *transfers = NULL;
+    Status status =
+        world_all_gather(world, &(Place){world->node, world->node_rank}, sizeof(Place), &places);
+    status = status ? status : ALLOCATE(transfers, 2 * (int64_t)world->node_size);
+    status = status ? status : run_all_pairs(probe, places, transfers);
     free(transfers);
+    free(places);
     return status;
 }
 

@@ -38,7 +38,7 @@ Range operation_contribution(const Operation *operation, int rank, int ranks);
 typedef struct {
     /* The host must see an operation's data ready before it starts. */
     bool driven_by_host;
-    /* No library has tested its links, so the probe does. */
+    /* The probe uses each link within a node: no library has tested it, or it takes memory. */
     bool probes_all_pairs;
 
     Status (*open)(Comm *comm); /* collective */
@@ -57,8 +57,8 @@ typedef struct {
     /* The name of an operation that has been waiting for a while, or NULL. */
     const char *(*stalled)(const Comm *comm);
 
-    /* Done means that the rest, if there is any, is queued on the exchange stream. NULL if `start`
-     * queues it all. */
+    /* Done means that the rest, if there is any, is queued on the exchange stream. NULL unless it
+     * is driven by the host. */
     Status (*advance)(Comm *comm, const Operation *operation, bool *done);
 
     /* Fails if work that is on the stream never will end. May be NULL. */
@@ -84,11 +84,13 @@ struct Comm {
     void *state;                /* the transport's */
 
     Exchange *queue;   /* begun and not yet done, oldest first */
-    int unended;       /* exchanges */
+    int handed_over;   /* to the exchange stream, and not yet ended */
     Exchange *in_line; /* whose receives are yet to be queued */
     int (*listed)[2];  /* a plan's transfers so far, by peer and direction; zero between plans */
     Exchange *collective;
     Event *reached;
+    Event *forked;
+    int64_t handovers;   /* so far */
     double limit;        /* of a wait during set-up, if the watchdog's own is longer */
     int64_t passed;      /* the device's progress, */
     double passed_at;    /* and when it was first seen */

@@ -1,82 +1,106 @@
 /* The nccl transport: transfers are kernels on the exchange stream.
  *
- * The communicator is non-blocking, because a blocking one can hang for ever on a lost peer. Its
- * calls may then return before their kernel is queued; advance() is done once it is. */
+ * The communicator is a blocking one, as a non-blocking one starts a thread for each operation. Its
+ * calls wait for other ranks only while they connect to them, and an alarm bounds those. */
 #include "base/host.h"
 #include "comm/transport.h"
+#include "comm/watchdog.h"
 
+#include <math.h>
 #include <nccl.h>
 #include <stdlib.h>
 
+/* From this version on, ranks may share a card. */
+enum { SHARING_VERSION = 23000 };
+
+typedef struct {
+    ncclComm_t handle;
+    bool (*is_connected)[2]; /* for each peer and direction */
+} Nccl;
+
 static Status nccl_status(ncclResult_t result)
 {
-    if (result == ncclSuccess || result == ncclInProgress) {
+    if (result == ncclSuccess) {
         return OK;
     }
     return failure("NCCL: %s. %s", ncclGetErrorString(result), ncclGetLastError(NULL));
 }
 
-static Status advance(Comm *comm, const Operation *operation, bool *done)
+static Status check_health(Comm *comm)
 {
-    (void)operation;
     ncclResult_t state;
-    TRY(nccl_status(ncclCommGetAsyncError(comm->state, &state)));
-    *done = state == ncclSuccess;
+    TRY(nccl_status(ncclCommGetAsyncError(((const Nccl *)comm->state)->handle, &state)));
     return nccl_status(state);
 }
 
-static Status check_health(Comm *comm)
+static Status set_alarm(Comm *comm, const char *what, Alarm **alarm)
 {
-    bool idle;
-    return advance(comm, NULL, &idle);
+    Wait wait = {what, host_seconds(), fmin(comm->limit, watchdog_limit(comm->world))};
+    return watchdog_set_alarm(comm->world, &wait, alarm);
 }
 
-/* NCCL refuses two ranks on one card unless it takes them for different hosts. It then goes through
+/* Collectives connect at once, and not at their first use, so that the check of free memory sees
+ * their buffers. Shares of a card under MPS each have room for a few of NCCL's blocks. Otherwise
+ * NCCL refuses two ranks on one card unless it takes them for different hosts. It then goes through
  * sockets, which is right but slow. */
-static Status pose_as_own_host(const Comm *comm)
+static Status set_variables(const Comm *comm)
 {
+    const ProcessHooks *process = comm->world->process;
+    if (!process) {
+        return OK;
+    }
+    TRY(process->set_variable("NCCL_RUNTIME_CONNECT", "0"));
+    if (!comm->placement->shared_card) {
+        return OK;
+    }
+    if (comm->placement->peer_path == PEERS_DIRECT && nccl_version() >= SHARING_VERSION) {
+        TRY(process->set_variable("NCCL_MULTI_RANK_GPU_ENABLE", "1"));
+        return process->set_variable("NCCL_MAX_CTAS", "4");
+    }
     char name[96];
     snprintf(name, sizeof name, "%s-%d", host_name().text, comm->world->rank);
-    return comm->world->process ? comm->world->process->set_variable("NCCL_HOSTID", name) : OK;
+    return process->set_variable("NCCL_HOSTID", name);
+}
+
+static Status prepare(Comm *comm, ncclUniqueId *id)
+{
+    TRY(host_allocate(1, sizeof(Nccl), &comm->state));
+    TRY(ALLOCATE(((Nccl *)comm->state)->is_connected, comm->world->size));
+    TRY(set_variables(comm));
+    return comm->world->rank == 0 ? nccl_status(ncclGetUniqueId(id)) : OK;
 }
 
 static Status open_nccl(Comm *comm)
 {
     World *world = comm->world;
     ncclUniqueId id = {0};
-    Status status = comm->placement->shared_card ? pose_as_own_host(comm) : OK;
-    if (!status && world->rank == 0) {
-        status = nccl_status(ncclGetUniqueId(&id));
-    }
-    TRY(world_agree(world, status));
+    TRY(world_agree(world, prepare(comm, &id)));
     TRY(world_broadcast(world, &id, sizeof id, 0));
-
-    ncclConfig_t config = NCCL_CONFIG_INITIALIZER;
-    config.blocking = 0;
-    ncclComm_t handle = NULL;
-    ncclResult_t result = ncclCommInitRankConfig(&handle, world->size, id, world->rank, &config);
-    comm->state = handle;
-    TRY(nccl_status(result));
-    for (double since = host_seconds();;) {
-        bool done;
-        TRY(advance(comm, NULL, &done));
-        if (done) {
-            return OK;
-        }
-        TRY(comm_pause(comm, since));
-    }
+    Alarm *alarm;
+    TRY(set_alarm(comm, "NCCL's set-up", &alarm));
+    ncclResult_t result =
+        ncclCommInitRank(&((Nccl *)comm->state)->handle, world->size, id, world->rank);
+    watchdog_clear_alarm(world, alarm);
+    return nccl_status(result);
 }
 
 /* Aborting also serves after a failure, though it may wait for the node's other ranks. After a
  * success nothing is under way: every run ends with collectives on the hosts. */
 static void close_nccl(Comm *comm)
 {
-    if (comm->state) {
-        (void)ncclCommAbort(comm->state);
+    Nccl *nccl = comm->state;
+    if (!nccl) {
+        return;
     }
+    if (nccl->handle) {
+        (void)ncclCommAbort(nccl->handle);
+    }
+    free(nccl->is_connected);
+    free(nccl);
+    comm->state = NULL;
 }
 
-static Status start_plan(ncclComm_t handle, cudaStream_t stream, const Operation *plan)
+static Status queue_plan(ncclComm_t handle, cudaStream_t stream, const Operation *plan)
 {
     TRY(nccl_status(ncclGroupStart()));
     Status status = OK;
@@ -89,6 +113,21 @@ static Status start_plan(ncclComm_t handle, cudaStream_t stream, const Operation
     return status_first(status, nccl_status(ncclGroupEnd()));
 }
 
+static Status start_plan(Comm *comm, const Operation *plan)
+{
+    const Nccl *nccl = comm->state;
+    bool connects = false;
+    for (const Transfer *t = plan->transfers; t < plan->transfers + plan->count; t++) {
+        connects |= !nccl->is_connected[t->peer][t->direction];
+        nccl->is_connected[t->peer][t->direction] = true;
+    }
+    Alarm *alarm = NULL;
+    TRY(connects ? set_alarm(comm, "NCCL to connect to other ranks", &alarm) : OK);
+    Status status = queue_plan(nccl->handle, comm->stream->handle, plan);
+    watchdog_clear_alarm(comm->world, alarm);
+    return status;
+}
+
 /* NCCL has no such call, but runs a group of broadcasts as one. */
 static Status start_all_gather_v(Comm *comm, const Operation *gather)
 {
@@ -99,7 +138,8 @@ static Status start_all_gather_v(Comm *comm, const Operation *gather)
         size_t bytes =
             (size_t)((gather->offsets[rank + 1] - gather->offsets[rank]) * gather->item_bytes);
         if (bytes > 0) {
-            status = nccl_status(ncclBroadcast(part, part, bytes, ncclChar, rank, comm->state,
+            status = nccl_status(ncclBroadcast(part, part, bytes, ncclChar, rank,
+                                               ((const Nccl *)comm->state)->handle,
                                                comm->stream->handle));
         }
     }
@@ -110,7 +150,7 @@ static Status start(Comm *comm, const Operation *operation)
 {
     static const ncclRedOp_t REDUCTIONS[] = {
         [REDUCE_SUM] = ncclSum, [REDUCE_MIN] = ncclMin, [REDUCE_MAX] = ncclMax};
-    ncclComm_t handle = comm->state;
+    ncclComm_t handle = ((const Nccl *)comm->state)->handle;
     cudaStream_t stream = comm->stream->handle;
     char *data = operation->data;
     size_t bytes = (size_t)operation->bytes;
@@ -131,7 +171,7 @@ static Status start(Comm *comm, const Operation *operation)
     case OPERATION_PLAN:
         break;
     }
-    return start_plan(handle, stream, operation);
+    return start_plan(comm, operation);
 }
 
 int nccl_version(void)
@@ -140,8 +180,8 @@ int nccl_version(void)
     return ncclGetVersion(&version) == ncclSuccess ? version : 0;
 }
 
-const Transport NCCL_TRANSPORT = {.open = open_nccl,
+const Transport NCCL_TRANSPORT = {.probes_all_pairs = true,
+                                  .open = open_nccl,
                                   .close = close_nccl,
                                   .start = start,
-                                  .advance = advance,
                                   .check_health = check_health};

@@ -204,6 +204,7 @@ static Status queue(Comm *comm, const Operation *operation, Halves halves, Strea
         [REDUCE_SUM] = PEER_SUM, [REDUCE_MIN] = PEER_MIN, [REDUCE_MAX] = PEER_MAX};
     const Peers *peers = comm->state;
     PeerJob job = peers->job;
+    job.is_in_line = stream != comm->stream;
     job.is_timed = is_timed;
     job.name = operation->name;
     job.patience = patience(comm);

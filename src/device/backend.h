@@ -20,6 +20,13 @@ typedef struct {
 extern const Sharing CPU_SHARING;
 extern const Sharing CUDA_SHARING; /* in builds with CUDA */
 
+typedef struct {
+    Status (*begin)(Stream *stream);
+    Status (*end)(Stream *stream, void **graph);
+    Status (*launch)(void *graph, Stream *stream);
+    void (*destroy)(void *graph);
+} Graphs;
+
 struct Backend {
     Status (*open)(Device *device);
     Status (*memory_free)(double *bytes);
@@ -42,6 +49,7 @@ struct Backend {
     Status (*seconds)(Event *earlier, Event *later, double *seconds);
 
     /* These may be NULL. */
+    const Graphs *graphs;
     void (*close)(Device *device);
     Status (*attach)(Device *device);
     Status (*declare)(Stream *stream, const char *what, const Access *accesses, int count);

@@ -7,6 +7,7 @@
 
 #include <hwloc/cudart.h>
 #include <nvtx3/nvToolsExt.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -220,10 +221,11 @@ static Status record(Event *event, Stream *stream)
 static Status poll_event(Event *event, double patience, bool *done)
 {
     double until = host_seconds() + patience;
-    cudaError_t state;
-    do {
+    cudaError_t state = cudaEventQuery(event->handle);
+    while (state == cudaErrorNotReady && host_seconds() < until) {
+        sched_yield(); /* NCCL's proxy thread may have no other core */
         state = cudaEventQuery(event->handle);
-    } while (state == cudaErrorNotReady && host_seconds() < until);
+    }
     *done = state == cudaSuccess;
     return state == cudaErrorNotReady ? OK : cuda_status(state, "work on a stream");
 }
@@ -241,6 +243,37 @@ static Status seconds_between(Event *earlier, Event *later, double *seconds)
     *seconds = 1e-3 * milliseconds;
     return OK;
 }
+
+/* The writer's thread goes on using its own stream meanwhile. */
+static Status begin_graph(Stream *stream)
+{
+    TRY_CUDA(cudaStreamBeginCapture(stream->handle, cudaStreamCaptureModeThreadLocal));
+    return OK;
+}
+
+static Status end_graph(Stream *stream, void **graph)
+{
+    cudaGraph_t captured;
+    cudaGraphExec_t made = NULL;
+    TRY_CUDA(cudaStreamEndCapture(stream->handle, &captured));
+    cudaError_t error = cudaGraphInstantiateWithFlags(&made, captured, 0);
+    (void)cudaGraphDestroy(captured);
+    *graph = made;
+    return cuda_status(error, "making a graph");
+}
+
+static Status launch_graph(void *graph, Stream *stream)
+{
+    TRY_CUDA(cudaGraphLaunch(graph, stream->handle));
+    return OK;
+}
+
+static void destroy_graph(void *graph)
+{
+    (void)cudaGraphExecDestroy(graph);
+}
+
+static const Graphs GRAPHS = {begin_graph, end_graph, launch_graph, destroy_graph};
 
 static uint64_t range_begin(const char *name)
 {
@@ -261,6 +294,7 @@ Status cuda_backend(Backend *backend)
         .allocate = allocate,
         .release = release,
         .sharing = &CUDA_SHARING,
+        .graphs = &GRAPHS,
         .stream_open = open_stream,
         .stream_close = close_stream,
         .copy = copy,

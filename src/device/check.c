@@ -203,5 +203,6 @@ Backend check_backend(void)
     backend.record = record_event;
     backend.synchronize = synchronize;
     backend.declare = declare;
+    backend.graphs = NULL; /* a launch would declare nothing */
     return backend;
 }

@@ -14,6 +14,7 @@ typedef struct Task {
     struct Task *next;
     HostTask *run; /* NULL ends the thread */
     bool sleeps;
+    size_t bytes;
     alignas(max_align_t) char arguments[];
 } Task;
 
@@ -22,8 +23,10 @@ typedef struct {
     pthread_t thread;
     Device *device;
     int references;
-    Task *head; /* the task that ran last; the worker's */
-    Task *tail; /* the caller's */
+    Task *head;         /* the task that ran last; the worker's */
+    Task *tail;         /* the caller's */
+    Task *captured;     /* a graph so far, */
+    Task **capture_end; /* and its end; NULL if none is being made */
     Counter submitted;
     Counter completed;
 } Queue;
@@ -66,7 +69,13 @@ static Status enqueue(Stream *stream, HostTask *task, bool sleeps, const void *a
     TRY(host_allocate(1, sizeof *entry + bytes, &entry));
     entry->run = task;
     entry->sleeps = sleeps;
+    entry->bytes = bytes;
     memcpy(entry->arguments, arguments, bytes);
+    if (queue->capture_end) {
+        *queue->capture_end = entry;
+        queue->capture_end = &entry->next;
+        return OK;
+    }
     queue->tail->next = entry;
     queue->tail = entry;
     counter_raise(&queue->submitted);
@@ -233,6 +242,40 @@ static Status seconds_between(Event *earlier, Event *later, double *seconds)
     return OK;
 }
 
+static Status begin_graph(Stream *stream)
+{
+    Queue *queue = stream->handle;
+    queue->captured = NULL;
+    queue->capture_end = &queue->captured;
+    return OK;
+}
+
+static Status end_graph(Stream *stream, void **graph)
+{
+    Queue *queue = stream->handle;
+    queue->capture_end = NULL;
+    *graph = queue->captured;
+    return OK;
+}
+
+static Status launch_graph(void *graph, Stream *stream)
+{
+    for (const Task *task = graph; task; task = task->next) {
+        TRY(enqueue(stream, task->run, task->sleeps, task->arguments, task->bytes));
+    }
+    return OK;
+}
+
+static void destroy_graph(void *graph)
+{
+    for (Task *task = graph, *next; task; task = next) {
+        next = task->next;
+        free(task);
+    }
+}
+
+static const Graphs GRAPHS = {begin_graph, end_graph, launch_graph, destroy_graph};
+
 static Status open_cpu(Device *device)
 {
     host_processor_name(device->name, sizeof device->name);
@@ -265,6 +308,7 @@ const Backend CPU_BACKEND = {
     .allocate = allocate,
     .release = release,
     .sharing = &CPU_SHARING,
+    .graphs = &GRAPHS,
     .stream_open = open_stream,
     .stream_close = close_stream,
     .copy = copy,

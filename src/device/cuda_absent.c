@@ -52,20 +52,3 @@ Status gpu_prefetch(Stream *stream, const void *memory, int64_t bytes, bool to_h
     (void)stream, (void)memory, (void)bytes, (void)to_host;
     return cuda_backend(NULL);
 }
-
-Status graph_create(Stream *stream, Status (*queue)(void *context), void *context, Graph **graph)
-{
-    (void)stream, (void)queue, (void)context, (void)graph;
-    return cuda_backend(NULL);
-}
-
-void graph_destroy(Graph *graph)
-{
-    (void)graph;
-}
-
-Status graph_launch(Graph *graph, Stream *stream)
-{
-    (void)graph, (void)stream;
-    return cuda_backend(NULL);
-}

@@ -113,6 +113,18 @@ Status event_synchronize(Event *event);
 /* Between two timed events that are done. */
 Status event_seconds(Event *earlier, Event *later, double *seconds);
 
+/* Work that is captured once, and launched any number of times: a CUDA graph, or a list of tasks.
+ * The check back end has none. A graph may be destroyed while it runs. */
+typedef struct StreamGraph StreamGraph;
+
+bool device_has_graphs(const Device *device);
+
+/* Captures what `queue` puts on the stream, without running it. That must involve no event. */
+Status graph_create(Stream *stream, Status (*queue)(void *context), void *context,
+                    StreamGraph **graph);
+Status graph_launch(const StreamGraph *graph, Stream *stream);
+void graph_destroy(StreamGraph *graph);
+
 typedef struct {
     const void *start;
     int64_t bytes;

@@ -12,11 +12,3 @@ void gpu_release_managed(void *memory);
 
 /* Moves it in bulk, to the stream's GPU or to the host. */
 Status gpu_prefetch(Stream *stream, const void *memory, int64_t bytes, bool to_host);
-
-/* Work that is recorded once, and then launched as a whole. */
-typedef struct Graph Graph;
-
-/* Records what `queue` puts on the stream, without running it. */
-Status graph_create(Stream *stream, Status (*queue)(void *context), void *context, Graph **graph);
-void graph_destroy(Graph *graph);
-Status graph_launch(Graph *graph, Stream *stream);

@@ -37,35 +37,3 @@ Status gpu_prefetch(Stream *stream, const void *memory, int64_t bytes, bool to_h
 #endif
     return OK;
 }
-
-Status graph_create(Stream *stream, Status (*queue)(void *context), void *context, Graph **graph)
-{
-    cudaGraph_t recorded = NULL;
-    cudaGraphExec_t ready = NULL;
-    TRY_CUDA(cudaStreamBeginCapture(stream->handle, cudaStreamCaptureModeThreadLocal));
-    Status status = queue(context);
-    status = status_first(
-        status, cuda_status(cudaStreamEndCapture(stream->handle, &recorded), "recording a graph"));
-    if (!status) {
-        status =
-            cuda_status(cudaGraphInstantiateWithFlags(&ready, recorded, 0), "building a graph");
-    }
-    if (recorded) {
-        (void)cudaGraphDestroy(recorded);
-    }
-    *graph = (Graph *)ready;
-    return status;
-}
-
-void graph_destroy(Graph *graph)
-{
-    if (graph) {
-        (void)cudaGraphExecDestroy((cudaGraphExec_t)graph);
-    }
-}
-
-Status graph_launch(Graph *graph, Stream *stream)
-{
-    TRY_CUDA(cudaGraphLaunch((cudaGraphExec_t)graph, stream->handle));
-    return OK;
-}

@@ -72,6 +72,7 @@ Status runtime_drain(Runtime *runtime, Status status)
 {
     if (status) {
         comm_cancel(runtime->comm, status);
+        comm_drain(runtime->comm);
     }
     return runtime->compute ? status_first(status, stream_synchronize(runtime->compute)) : status;
 }

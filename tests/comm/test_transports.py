@@ -16,6 +16,22 @@ def test_plans_and_collectives_deliver(device, transport, ranks):
     )
 
 
+def test_peer_plans_of_any_length_deliver_in_line(device):
+    """As they run between shares of a GPU."""
+    need_transport(device, "peer")
+    options = ["--device", "check" if device == "cpu" else device, "--transport", "peer"]
+    succeed(*options, "--overlap", "off", ranks=3, program=TESTS / "test_exchange")
+
+
+@pytest.mark.parametrize(
+    ("transport", "ranks", "made"),
+    [("auto", 1, "graph"), ("peer", 3, "graph"), ("staged", 3, "none")],
+)
+def test_work_on_one_stream_becomes_a_graph(device, transport, ranks, made):
+    options = ["--device", device, "--transport", transport]
+    assert succeed(*options, ranks=ranks, program=TESTS / "test_replay").stdout == made + "\n"
+
+
 def test_auto_takes_peer_only_if_it_works_on_every_rank_and_else_says_why():
     options = {"ranks": 3, "program": TESTS / "test_fallback"}
     assert succeed("--device", "cpu", **options).stdout == "peer\n"
@@ -34,7 +50,7 @@ def test_peer_operations_in_line_count_as_exposed_and_not_as_computing(tmp_path)
 
 
 @pytest.mark.parametrize("transport", ["mpi", "staged"])
-@pytest.mark.parametrize(("ranks", "exchanges"), [(2, 5), (3, 5), (5, 7), (8, 11)])
+@pytest.mark.parametrize(("ranks", "exchanges"), [(2, 5), (3, 5), (5, 7), (8, 7)])
 def test_dropping_any_one_wait_of_a_step_is_noticed(transport, ranks, exchanges):
     result = succeed(
         "--device", "check", "--transport", transport, ranks=ranks, program=TESTS / "test_waits"

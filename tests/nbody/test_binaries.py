@@ -8,7 +8,18 @@ import pytest
 
 from harness import ROOT, Run, read_snapshot, succeed, write_table
 from jobs import read_summary, results
-from judges import CASES, SOLAR_G, elements, ias15, jacobi_system, read_case, state_of
+from judges import (
+    CASES,
+    SOLAR_G,
+    elements,
+    ias15,
+    jacobi_system,
+    orbiting,
+    pole,
+    read_case,
+    regularised,
+    state_of,
+)
 from reference import cluster, forces
 
 HERMITE = {"integrator": "hermite"}
@@ -111,6 +122,60 @@ def test_a_circumbinary_planet_with_a_moon_follows_ias15_among_many_bodies(run_o
     assert result.summary["integrator"] == "hermite"
     found, exact = result.snapshot(-1)["Coordinates"], ias15(*bodies, 1000)[1]
     np.testing.assert_allclose(found, exact, rtol=0, atol=1e-5)
+
+
+def among_far_stars(bodies):
+    """So many that the bodies' own stars are no hosts."""
+    mass, position, velocity = cluster(100, seed=5)
+    far = 100 * mass, 1e5 * position + 1e5, velocity * np.sqrt(100 / 1e5)
+    return tuple(np.concatenate(both) for both in zip(bodies, far, strict=True))
+
+
+@pytest.mark.parametrize("mass", [0, 4e-8], ids=["massless", "massive"])
+def test_a_planet_and_its_moon_both_feel_a_regularised_binary(run_on_device, tmp_path, mass):
+    """Each is the other's neighbour. The planet's orbit turns by 6 degrees."""
+    moon = jacobi_system(3e-6, {"m": mass, "a": 0.012, "e": 0.05, "inc": 0.5})
+    inner = orbiting(jacobi_system(1, {"m": 0.8, "a": 1, "e": 0.2}), moon, a=6, e=0.1, inc=0.5)
+    bodies = orbiting(inner, jacobi_system(1), a=200, inc=0.2)
+    result = run_on_device(input=write_table(tmp_path / "in", *among_far_stars(bodies)), t_end=500)
+    assert regularised(result) == [0, 1]
+    found, exact = state_of(result.snapshot(-1)), ias15(*bodies, 500)
+    assert np.linalg.norm(pole(found, [0, 1], [2]) - pole(exact, [0, 1], [2])) < 1e-4
+    assert elements(found, 3, about=2)[0] == pytest.approx(elements(exact, 3, about=2)[0], rel=1e-3)
+
+
+def test_a_binary_feels_the_tide_of_all_bodies(run_on_device, tmp_path):
+    """Eight on a ring round it, of which its neighbour would give an eighth."""
+    pair = jacobi_system(1, {"m": 1, "a": 1, "e": 0.3, "inc": 0.8})
+    angle = np.arange(8) * np.pi / 4
+    ring = 40 * np.c_[np.cos(angle), np.sin(angle), 0 * angle]
+    moving = np.sqrt(2.014 / 40) * np.c_[-np.sin(angle), np.cos(angle), 0 * angle]
+    bodies = np.r_[pair[0], [0.005] * 8], np.r_[pair[1], ring], np.r_[pair[2], moving]
+    result = run_on_device(input=write_table(tmp_path / "in", *among_far_stars(bodies)), t_end=8000)
+    assert regularised(result) == [0, 1]
+    first, exact, found = (
+        pole(state, [0], [1])
+        for state in (bodies, ias15(*bodies, 8000), state_of(result.snapshot(-1)))
+    )
+    assert np.linalg.norm(found - exact) < 0.02 * np.linalg.norm(exact - first)
+
+
+def test_a_binary_feels_the_octupole_of_a_field(run_on_device, tmp_path):
+    """Against Gauss-Radau steps. The quadrupole would leave it round."""
+    mass, position, velocity = jacobi_system(1, {"m": 0.1, "a": 1})
+    moved = mass, position + np.array([128, 0, 0]), velocity + np.array([0, np.sqrt(0.8 / 128), 0])
+    options = {
+        "input": write_table(tmp_path / "in", *moved),
+        "external": "point(mass=2)",
+        "t_end": 8e3,
+    }
+    result, exact = (
+        run_on_device(**options, **HERMITE),
+        run_on_device(**options, integrator="radau"),
+    )
+    assert regularised(result) == [0, 1]
+    found, exact = (elements(state_of(run.snapshot(-1)), 1)[1] for run in (result, exact))
+    assert np.linalg.norm(found - exact) < 0.05 * np.linalg.norm(exact)
 
 
 def test_a_regularised_binary_keeps_its_phase_in_a_weak_tide(run_on_device, tmp_path):

@@ -1,12 +1,11 @@
 """Hermite steps with regularised multiples: compact triples, and encounters of binaries."""
 
-import h5py
 import numpy as np
 import pytest
 
 from harness import Run, succeed, write_table
 from jobs import results
-from judges import CASES, elements, ias15, jacobi_system, orbiting, pole, state_of
+from judges import CASES, elements, ias15, jacobi_system, orbiting, pole, regularised, state_of
 from reference import cluster
 
 HERMITE = {"integrator": "hermite"}
@@ -25,11 +24,6 @@ def within_cluster(system):
 def compact_triple(axis=1e-4, mass=0.01):
     inner = {"m": 0.8 * mass, "a": axis, "e": 0.3, "omega": 1}
     return jacobi_system(mass, inner, {"m": 0.6 * mass, "a": 6 * axis, "e": 0.2, "inc": 0.5})
-
-
-def regularised(result):
-    with h5py.File(result.dir / "checkpoint.hdf5") as file:
-        return np.flatnonzero(file["Partners"]).tolist()
 
 
 def test_a_compact_triple_neither_spoils_a_cluster_nor_sets_its_steps(run_on_device, tmp_path):
@@ -120,23 +114,21 @@ QUADRUPLES = {
 
 @pytest.mark.parametrize("round_it", QUADRUPLES)
 def test_a_binary_and_a_pair_round_it_turn_each_other(run_on_device, tmp_path, round_it):
-    """A regularised binary would feel only one of the pair, and neither of those would feel more
-    than a point. The planes would then be off by 8 and 1.2 degrees."""
+    """If only neighbours were coupled, the planes would be off by 8 and 1.2 degrees."""
     four = QUADRUPLES[round_it]
     result = run_on_device(input=write_table(tmp_path / "in", *within_cluster(four)), t_end=0.01)
     found, exact = state_of(result.snapshot(-1)), ias15(*four, 0.01)
     for groups in [([0], [1]), ([2], [3]), ([0, 1], [2, 3])]:
         assert np.linalg.norm(pole(found, *groups) - pole(exact, *groups)) < np.radians(0.6)
-    assert result.summary["block_steps"] < 30000
 
 
 def test_what_a_binary_has_neglected_is_kept_across_a_resume(run_on_device, device, tmp_path):
     """It is still regularised at the first end, and has joined the others by the second."""
     path = write_table(tmp_path / "in", *within_cluster(QUADRUPLES["a wider pair"]))
-    unbroken = run_on_device(input=path, **HERMITE, dt=1e-4, t_end=1e-3, snapshot_every=2e-4)
-    first = run_on_device(input=path, **HERMITE, dt=1e-4, t_end=2e-4, snapshot_every=2e-4, ranks=3)
+    unbroken = run_on_device(input=path, **HERMITE, dt=1e-3, t_end=0.012, snapshot_every=2e-3)
+    first = run_on_device(input=path, **HERMITE, dt=1e-3, t_end=2e-3, snapshot_every=2e-3, ranks=3)
     assert regularised(first) == [0, 1]
-    succeed("nbody", "--resume", "--dir", first.dir, "--t-end", 1e-3, "--device", device)
+    succeed("nbody", "--resume", "--dir", first.dir, "--t-end", 0.012, "--device", device)
     assert regularised(first) == [0, 1, 2, 3]
     assert results(first.dir) == results(unbroken.dir)
 

@@ -25,7 +25,7 @@ typedef struct {
     Stream *streams[STREAM_LIMIT];
     int stream_count;
     int phases;
-    Graph *graph;
+    StreamGraph *graph;
 } Trial;
 
 /* Each stream takes one piece of the words through all the phases. */

@@ -46,7 +46,7 @@ static const Option OPTIONS[] = {
          "default; for treepm from 1e-4 to 0.03, and 3e-3 by default."},
     {"integrator", OPTION_CHOICE, PHYSICS(integrator), .choices = INTEGRATOR_NAMES,
      .fallback = "auto",
-     .help = "leapfrog takes one fixed step. hermite, of order 4, gives each body its own, and "
+     .help = "leapfrog takes one fixed step. hermite, of order 6, gives each body its own, and "
              "regularises binaries. radau, of order 15, is for few massive bodies. Those two take "
              "direct gravity in double. auto is leapfrog with softening, a box, --dt, --gravity "
              "tree, --precision single or --steps 0; else radau up to 32 massive bodies, and "

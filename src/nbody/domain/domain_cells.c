@@ -25,15 +25,24 @@ static int64_t most_entries(int64_t bodies)
                     CHILDREN * (bodies / domain_cell_limit(bodies)));
 }
 
+static void take_arrays(Memory *memory, DomainBuilder *builder)
+{
+    int64_t most = most_entries(builder->bodies);
+    MEMORY_TAKE(memory, builder->counts, 2 * most);
+    MEMORY_TAKE(memory, builder->own_counts, 2 * most);
+    MEMORY_TAKE(memory, builder->sums, segments_tier_start(most, SEGMENT_TIERS + 1));
+    MEMORY_TAKE_IN(memory, IN_PINNED, builder->found, most);
+}
+
 void domain_builder_count_memory(Memory *memory, int64_t bodies)
 {
-    counters_take(memory, 2 * most_entries(bodies), &(Counters){0});
+    take_arrays(memory, &(DomainBuilder){.bodies = bodies});
 }
 
 Status domain_builder_create(SortedParticles *sorted, int64_t bodies, DomainBuilder *builder)
 {
     *builder = (DomainBuilder){.sorted = sorted, .bodies = bodies};
-    counters_take(sorted->memory, 2 * most_entries(bodies), &builder->counters);
+    take_arrays(sorted->memory, builder);
     return memory_check(sorted->memory);
 }
 
@@ -93,7 +102,35 @@ static Status upload(DomainBuilder *builder, int32_t entries)
                        BYTES_OF(int32_t, entries));
 }
 
-/* Cuts the newest subgrids as finely as a round allows, and counts what their entries hold. */
+/* From this rank's counts. Only the segments go to the host. */
+static Status find_segments(DomainBuilder *builder, int64_t entries, int levels)
+{
+    Runtime *runtime = builder->sorted->runtime;
+    Stream *compute = runtime->compute;
+    SegmentsFind find = {.entries = entries,
+                         .most_span = 3 * levels,
+                         .limit = domain_cell_limit(builder->bodies),
+                         .all = builder->counts,
+                         .own = runtime->world->size > 1 ? builder->own_counts : builder->counts,
+                         .sums = builder->sums,
+                         .segments = builder->found};
+    if (runtime->world->size > 1) {
+        TRY(stream_copy(compute, builder->own_counts, builder->counts,
+                        BYTES_OF(int64_t, 2 * entries)));
+        TRY(comm_reduce(runtime->comm, compute, builder->counts, 2 * entries, REDUCE_SUM));
+    }
+    TRY(span_begin(compute, SPAN_COMPUTE, "decomposition"));
+    for (find.tier = 1; find.tier <= SEGMENT_TIERS; find.tier++) {
+        TRY(particle_kernels(runtime->device).segments_find(compute, &find));
+    }
+    find.tier = 0;
+    TRY(particle_kernels(runtime->device).segments_find(compute, &find));
+    TRY(span_end(compute));
+    return runtime_synchronize(runtime);
+}
+
+/* Cuts the newest subgrids as finely as a round allows, counts what their entries hold, and finds
+ * their segments. */
 static Status count_entries(DomainBuilder *builder, int first_subgrid, const int32_t *costs)
 {
     SortedParticles *sorted = builder->sorted;
@@ -116,40 +153,13 @@ static Status count_entries(DomainBuilder *builder, int first_subgrid, const int
     memset(builder->entries + known, 0, (size_t)(decomposition->entries - known) * sizeof(int32_t));
     TRY(upload(builder, known));
 
-    ParticlesCount survey = {sorted->count,
-                             *decomposition,
-                             first_subgrid,
-                             decomposition->entries - known,
-                             sorted->particles.data,
-                             costs,
-                             builder->counters.on_device};
+    ParticlesCount survey = {
+        sorted->count,          *decomposition, first_subgrid,  decomposition->entries - known,
+        sorted->particles.data, costs,          builder->counts};
+    TRY(stream_zero(runtime->compute, survey.counts, BYTES_OF(int64_t, 2 * survey.entries)));
     TRY_COMPUTE(runtime->compute, "decomposition",
                 particle_kernels(runtime->device).particles_count(runtime->compute, &survey));
-    return counters_collect(&builder->counters, 2 * survey.entries);
-}
-
-/* The longest run from entry `first` of a subgrid that is a domain cell; or else that entry.
- * `all` and `own` are the subgrid's counts. A run is an aligned power of two of entries, and so
- * has the shape of a box. */
-static CurveSegment longest_segment(const int64_t *all, const int64_t *own, int32_t first,
-                                    int most_span, int64_t limit)
-{
-    CurveSegment segment = {first, 0, 0, all[2 * first], own[2 * first], all[2 * first + 1]};
-    while (segment.span < most_span && first % (2 << segment.span) == 0) {
-        CurveSegment longer = segment;
-        longer.span++;
-        for (int32_t entry = first + (1 << segment.span);
-             entry < first + (1 << longer.span) && longer.count <= limit; entry++) {
-            longer.count += all[2 * entry];
-            longer.held += own[2 * entry];
-            longer.cost += all[2 * entry + 1];
-        }
-        if (longer.count > limit) {
-            break;
-        }
-        segment = longer;
-    }
-    return segment;
+    return find_segments(builder, survey.entries, levels);
 }
 
 static Status divide_subgrid(DomainBuilder *builder, int number, int32_t first_counted)
@@ -157,18 +167,16 @@ static Status divide_subgrid(DomainBuilder *builder, int number, int32_t first_c
     Subgrid subgrid = builder->subgrids[number];
     int depth = builder->notes[number].depth;
     int64_t limit = domain_cell_limit(builder->bodies);
-    int64_t skipped = 2 * (int64_t)(subgrid.first - first_counted);
+    const FoundSegment *found = builder->found + (subgrid.first - first_counted);
     builder->notes[number].first_segment = builder->segment_count;
     for (int32_t first = 0; first < 1 << 3 * subgrid.levels;) {
-        CurveSegment segment =
-            longest_segment(builder->counters.all + skipped, builder->counters.own + skipped, first,
-                            3 * subgrid.levels, limit);
-        if (segment.count > limit && depth < DEEPEST) {
+        CurveSegment segment = {first, (int)found[first].span, 0, found[first].load};
+        if (segment.load.count > limit && depth < DEEPEST) {
             segment.subgrid = decomposition_of(builder)->subgrids;
             builder->entries[subgrid.first + first] = -segment.subgrid;
             TRY(add_subgrid(builder, subgrid.entries_per_length, depth));
         }
-        if (segment.count > 0) {
+        if (segment.load.count > 0) {
             TRY(RESERVE(builder->segments, builder->room.segments, builder->segment_count + 1));
             builder->segments[builder->segment_count++] = segment;
             builder->notes[number].segments++;
@@ -186,15 +194,15 @@ static void add_domain_cell(DomainBuilder *builder, const Subgrid *subgrid,
         builder->entries[subgrid->first + segment->first + entry] =
             domain_cell << SPAN_BITS | segment->span;
     }
-    builder->held[domain_cell] = segment->held;
-    builder->before[domain_cell + 1] = builder->before[domain_cell] + segment->count;
-    builder->work_before[domain_cell + 1] =
-        builder->work_before[domain_cell] + segment->cost + PARTICLE_WORK * segment->count;
-    builder->fullest = size_max(builder->fullest, segment->count);
+    builder->held[domain_cell] = segment->load.held;
+    builder->before[domain_cell + 1] = builder->before[domain_cell] + segment->load.count;
+    builder->work_before[domain_cell + 1] = builder->work_before[domain_cell] + segment->load.cost +
+                                            PARTICLE_WORK * segment->load.count;
+    builder->fullest = size_max(builder->fullest, segment->load.count);
 
     /* Only bodies at one point overfill a domain cell, and its side says nothing of the system. */
-    if (segment->count <= domain_cell_limit(builder->bodies)) {
-        of_side[SIDE_BINS / 2 - exponent_of(subgrid->entries_per_length)] += segment->count;
+    if (segment->load.count <= domain_cell_limit(builder->bodies)) {
+        of_side[SIDE_BINS / 2 - exponent_of(subgrid->entries_per_length)] += segment->load.count;
     }
 }
 

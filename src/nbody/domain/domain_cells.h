@@ -7,6 +7,7 @@
 #pragma once
 
 #include "kernels/fmm/fmm.h"
+#include "kernels/particles/segments.h"
 #include "nbody/particles/sorted.h"
 
 /* A run of one subgrid's entries: a domain cell, or one entry that has a subgrid. */
@@ -14,9 +15,7 @@ typedef struct {
     int32_t first;
     int span;    /* the logarithm of their number */
     int subgrid; /* 0 for a domain cell */
-    int64_t count;
-    int64_t held; /* by this rank */
-    int64_t cost;
+    EntryLoad load;
 } CurveSegment;
 
 typedef struct {
@@ -28,7 +27,10 @@ typedef struct {
 typedef struct {
     SortedParticles *sorted;
     int64_t bodies;
-    Counters counters;
+    int64_t *counts; /* on the device, as ParticlesCount has them */
+    int64_t *own_counts;
+    EntryLoad *sums;
+    FoundSegment *found;
 
     int64_t *held;        /* this rank's particles in each domain cell, before migration */
     int64_t *before;      /* all particles before each domain cell, and before the end */

@@ -8,6 +8,7 @@
 #include "kernels/integrate/table.h"
 #include "nbody/integrate/hermite_tiles.h"
 #include "nbody/integrate/time_step.h"
+#include "runtime/replay.h"
 
 #include <stdlib.h>
 
@@ -51,6 +52,7 @@ typedef struct {
     HermiteClock *clock_on_host;
     int64_t *offsets;      /* of the ranks' runs of bodies */
     double *earlier_state; /* from the start of the last whole step */
+    Replay rounds;
     bool has_warned;
 } Hermite;
 
@@ -185,6 +187,7 @@ static Status create(System *system, const double *mass)
 static void destroy(System *system)
 {
     Hermite *hermite = system->integrator_state;
+    replay_destroy(&hermite->rounds);
     free(hermite->offsets);
     free(hermite);
 }
@@ -227,8 +230,9 @@ static Status start(System *system)
     return set_carried(system, VELOCITY, host->velocity);
 }
 
-static Status queue_round(Hermite *hermite)
+static Status queue_round(void *context)
 {
+    const Hermite *hermite = context;
     Runtime *runtime = hermite->runtime;
     Stream *compute = runtime->compute;
     IntegrateKernels kernels = integrate_kernels(runtime->device);
@@ -284,9 +288,8 @@ static Status run_blocks(System *system, double span)
     double started = host_seconds();
     int64_t batch = 1;
     do {
-        for (int64_t round = 0; round < batch; round++) {
-            TRY(queue_round(hermite));
-        }
+        TRY(replay_queue(runtime, &hermite->rounds,
+                         (ReplayWork){queue_round, hermite, job, sizeof *job}, batch));
         TRY(stream_copy(compute, hermite->clock_on_host, job->clock, sizeof *clock));
         TRY(runtime_synchronize(runtime));
         started = clock->block_steps <= FIRST_BLOCKS ? host_seconds() : started;

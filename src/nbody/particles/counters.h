@@ -14,5 +14,5 @@ void counters_take(Memory *memory, int64_t capacity, Counters *counters);
 
 /* Both wait for the first `count`, and leave zeros on the device. The first is not collective, and
  * leaves `all` alone. */
-Status counters_fetch(Counters *counters, int64_t count);
+Status counters_fetch(Counters *counters, Stream *stream, int64_t count);
 Status counters_collect(Counters *counters, int64_t count);

@@ -70,6 +70,7 @@ void krylov_count_memory(Memory *counter, KrylovPlan plan)
 Status krylov_set_method(KrylovSolver *solver, const KrylovMethod *method)
 {
     solver->method = method;
+    replay_destroy(&solver->iterations);
     memory_release(&solver->method_memory);
     take_method_arrays(&solver->method_memory, solver);
     return world_agree(solver->runtime->world, memory_check(&solver->method_memory));
@@ -114,6 +115,7 @@ void krylov_destroy(KrylovSolver *solver)
         return;
     }
     release_preconditioner(solver);
+    replay_destroy(&solver->iterations);
     spmv_destroy(&solver->spmv);
     memory_release(&solver->method_memory);
     memory_release(&solver->memory);
@@ -248,6 +250,25 @@ Status krylov_continue(KrylovSolver *solver, double target)
     return fetch_state(solver);
 }
 
+static Status queue_iteration(void *context)
+{
+    KrylovSolver *solver = context;
+    return solver->method->iterate(solver, 0);
+}
+
+/* Without a basis, and with a fused preconditioner, all iterations queue the same work. */
+static Status queue_iterations(KrylovSolver *solver, Range inner)
+{
+    if (!solver->method->has_basis && krylov_is_fused(solver)) {
+        ReplayWork work = {queue_iteration, solver, &solver->data, sizeof solver->data};
+        return replay_queue(solver->runtime, &solver->iterations, work, inner.count);
+    }
+    for (int64_t at = inner.first; at < range_end(inner); at++) {
+        TRY(solver->method->iterate(solver, at));
+    }
+    return OK;
+}
+
 /* A GPU's launch queue is finite, and a launch blocks when it is full. With several ranks the host
  * queues fewer iterations than that, so that its watchdog can still notice a lost rank. */
 Status krylov_iterate(KrylovSolver *solver, int64_t most)
@@ -258,10 +279,7 @@ Status krylov_iterate(KrylovSolver *solver, int64_t most)
     int64_t end = state->inner + most;
     end = solver->method->has_basis ? size_min(end, solver->least_squares.restart) : end;
     while (state->inner < end && !state->halt) {
-        for (int64_t inner = state->inner, last = size_min(end, inner + batch); inner < last;
-             inner++) {
-            TRY(solver->method->iterate(solver, inner));
-        }
+        TRY(queue_iterations(solver, (Range){state->inner, size_min(end - state->inner, batch)}));
         TRY(fetch_state(solver));
     }
     return OK;

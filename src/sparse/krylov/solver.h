@@ -4,6 +4,7 @@
 #pragma once
 
 #include "kernels/sparse/krylov.h"
+#include "runtime/replay.h"
 #include "sparse/precondition/preconditioner.h"
 #include "sparse/spmv.h"
 
@@ -44,6 +45,7 @@ struct KrylovSolver {
     Memory memory;
     Memory method_memory;
     Memory diagonal_memory;
+    Replay iterations;
 };
 
 /* All vectors are zero. `restart` is GMRES's. The analysis is borrowed. krylov_set_preconditioner

@@ -3,8 +3,9 @@
 
 static Status test(Runtime *runtime)
 {
-    /* The roots' two all-gathers share a stream, and nothing runs between them. */
-    is_implied[3] = is_implied[4] = true;
+    /* The roots' two all-gathers share a stream, and nothing runs between them. The locally
+     * essential tree is packed on the stream that sends it. */
+    is_implied[13] = is_implied[14] = is_implied[17] = true;
     return waits_drop_in_system(
         runtime, (Gravity){&FMM_SOLVER, .constant = 1e-9, .softening = 0.01, .accuracy = 0.01});
 }

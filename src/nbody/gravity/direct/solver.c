@@ -352,27 +352,36 @@ static Status list_visits(const Direct *direct, Range visits, DirectPairs *pairs
     return OK;
 }
 
+/* The own pairs hide the first and the last exchange. Where nothing can, they share a kernel with
+ * the first visits. */
+static Status list_stage(const Direct *direct, int stage, DirectPairs *pairs)
+{
+    const DirectLayout *layout = &pairs->layout;
+    int rank = direct->runtime->world->rank;
+    Range visits = visits_of(direct, stage - 1);
+    TRY(visits.count > 0 ? list_visits(direct, visits, pairs) : OK);
+    if (direct->visits == 0 || !comm_overlaps(direct->runtime->comm)) {
+        return stage == 1 ? list_pairs(direct, direct->own, direct->own, pairs) : OK;
+    }
+    TileRun early = own_run(direct, layout, ring_early_tiles(direct->slabs, rank));
+    TileRun late = own_run(direct, layout, ring_late_tiles(direct->slabs, rank));
+    if (stage == 0) {
+        TRY(list_pairs(direct, early, early, pairs));
+        return list_pairs(direct, early, late, pairs);
+    }
+    return visits.count == 0 ? list_pairs(direct, late, late, pairs) : OK;
+}
+
 static Status compute_stage(Direct *direct, const DirectLayout *layout, int stage)
 {
-    int rank = direct->runtime->world->rank;
-    bool is_alone = direct->visits == 0;
-    TileRun early =
-        own_run(direct, layout, is_alone ? (Range){0} : ring_early_tiles(direct->slabs, rank));
-    TileRun late =
-        is_alone ? direct->own : own_run(direct, layout, ring_late_tiles(direct->slabs, rank));
-    bool is_own = stage == 0 || stage == stage_count(direct) - 1;
+    Stream *compute = direct->runtime->compute;
     DirectPairs pairs = {
         .layout = *layout, .frame = direct->frame, .overflow = direct->report->overflow};
-    TRY(span_begin(direct->runtime->compute, SPAN_COMPUTE, is_own ? "own pairs" : "remote pairs"));
-    if (stage == 0) {
-        TRY(list_pairs(direct, early, early, &pairs));
-        TRY(list_pairs(direct, early, late, &pairs));
-    } else {
-        TRY(is_own ? list_pairs(direct, late, late, &pairs)
-                   : list_visits(direct, visits_of(direct, stage - 1), &pairs));
-    }
+    TRY(span_begin(compute, SPAN_COMPUTE,
+                   visits_of(direct, stage - 1).count > 0 ? "remote pairs" : "own pairs"));
+    TRY(list_stage(direct, stage, &pairs));
     TRY(launch_pairs(direct, &pairs));
-    return span_end(direct->runtime->compute);
+    return span_end(compute);
 }
 
 /* Visits take the slab's halves in turn. */
@@ -391,8 +400,11 @@ static Status add_returned(Direct *direct, const DirectLayout *layout, Range vis
     return OK;
 }
 
+/* A GPU's launch queue is finite, and a launch blocks when it is full. The host waits now and then
+ * instead, where its watchdog can notice a lost rank. */
 static Status run_ring(Direct *direct, const DirectLayout *layout)
 {
+    enum { WATCHED_STAGES = 16 };
     Stream *compute = direct->runtime->compute;
     for (int stage = direct->visits == 0; stage < stage_count(direct); stage++) {
         Exchange *exchange = direct->stages[layout->components - 3][stage];
@@ -400,6 +412,7 @@ static Status run_ring(Direct *direct, const DirectLayout *layout)
         TRY(compute_stage(direct, layout, stage));
         TRY(exchange_end(exchange, compute));
         TRY(stage >= 2 ? add_returned(direct, layout, visits_of(direct, stage - 2)) : OK);
+        TRY((stage + 1) % WATCHED_STAGES == 0 ? runtime_synchronize(direct->runtime) : OK);
     }
     return OK;
 }

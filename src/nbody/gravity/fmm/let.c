@@ -74,40 +74,60 @@ void let_destroy(LetExchange *let)
     }
 }
 
-/* Leaves the counts on the host. It starts again with more room until all exports fit. */
-static Status find_exports(LetExchange *let, int64_t *count)
+/* Exports past the room are only counted. */
+static Status queue_selection(LetExchange *let, int64_t room)
 {
     Runtime *runtime = runtime_of(let);
-    Stream *compute = runtime->compute;
     const LocalTree *local = let->local;
-    int ranks = runtime->world->size;
+    reserve_exports(local->sorted->memory, (double)room, let);
+    TRY(memory_check(local->sorted->memory));
     ExportsFind find = {.fmm = local->fmm,
                         .criterion = local->criterion,
                         .rank = runtime->world->rank,
-                        .ranks = ranks,
+                        .ranks = runtime->world->size,
                         .cuts = let->table,
+                        .capacity = let->exports.bytes / (int64_t)sizeof(Export),
+                        .exports = let->exports.data,
                         .counts = let->counts.on_device};
-    TRY(stream_copy(compute, let->table, local->sorted->cuts, BYTES_OF(int64_t, ranks + 1)));
-    int64_t roots = (int64_t)ranks * local->fmm.trees.cells;
-    for (int64_t room = roots + trees_end(&local->fmm.trees);; room = 2 * *count) {
-        reserve_exports(local->sorted->memory, (double)room, let);
-        TRY(memory_check(local->sorted->memory));
-        find.exports = let->exports.data;
-        find.capacity = let->exports.bytes / (int64_t)sizeof(Export);
-        TRY(span_begin(compute, SPAN_COMPUTE, "exports"));
-        for (find.generation = 0; find.generation < local->fmm.trees.levels; find.generation++) {
-            TRY(fmm_kernels(runtime->device).exports_find(compute, &find));
-        }
-        TRY(span_end(compute));
-        TRY(counters_fetch(&let->counts, exports_count_size(ranks)));
+    TRY(span_begin(let->beside, SPAN_COMMUNICATION, "exports"));
+    for (find.generation = 0; find.generation < local->fmm.trees.levels; find.generation++) {
+        TRY(fmm_kernels(runtime->device).exports_find(let->beside, &find));
+    }
+    return span_end(let->beside);
+}
 
-        *count = roots;
-        for (int generation = 0; generation < local->fmm.trees.levels; generation++) {
+static int64_t exported_roots(const LetExchange *let)
+{
+    return (int64_t)runtime_of(let)->world->size * let->local->fmm.trees.cells;
+}
+
+Status let_prepare(LetExchange *let)
+{
+    Runtime *runtime = runtime_of(let);
+    int ranks = runtime->world->size;
+    if (ranks == 1) {
+        return OK;
+    }
+    TRY(comm_fork(runtime->comm, runtime->compute, &let->beside));
+    TRY(stream_copy(let->beside, let->table, let->local->sorted->cuts,
+                    BYTES_OF(int64_t, ranks + 1)));
+    return queue_selection(let, exported_roots(let) + trees_end(&let->local->fmm.trees));
+}
+
+/* Leaves the counts on the host. It selects again with more room until all exports fit. */
+static Status count_exports(LetExchange *let, int64_t *count)
+{
+    int ranks = runtime_of(let)->world->size;
+    for (;;) {
+        TRY(counters_fetch(&let->counts, let->beside, exports_count_size(ranks)));
+        *count = exported_roots(let);
+        for (int generation = 0; generation < let->local->fmm.trees.levels; generation++) {
             *count += let->counts.own[LET_ARRAYS * ranks + generation];
         }
-        if (*count <= find.capacity) {
+        if (*count <= let->exports.bytes / (int64_t)sizeof(Export)) {
             return OK;
         }
+        TRY(queue_selection(let, 2 * *count));
     }
 }
 
@@ -135,13 +155,12 @@ static Status plan_array(LetExchange *let, int array, AllToAllArray *planned)
 Status let_begin(LetExchange *let)
 {
     Runtime *runtime = runtime_of(let);
-    Stream *compute = runtime->compute;
     FmmTree *fmm = &let->local->fmm;
     ExportsPack pack = {.fmm = *fmm, .ranks = runtime->world->size, .offsets = let->table};
     if (pack.ranks == 1) {
         return OK;
     }
-    TRY(find_exports(let, &pack.count));
+    TRY(count_exports(let, &pack.count));
     AllToAllArray arrays[LET_ARRAYS];
     TRY(plan_array(let, LET_NODES, &arrays[LET_NODES]));
     TRY(plan_array(let, LET_SOURCES, &arrays[LET_SOURCES]));
@@ -159,10 +178,13 @@ Status let_begin(LetExchange *let)
     pack.exports = let->exports.data;
     pack.nodes = let->out[LET_NODES].data;
     pack.sources = let->out[LET_SOURCES].data;
-    TRY(stream_copy(compute, let->table, let->offsets, BYTES_OF(int64_t, LET_ARRAYS * pack.ranks)));
-    TRY_COMPUTE(compute, "exports", fmm_kernels(runtime->device).exports_pack(compute, &pack));
+    TRY(stream_copy(let->beside, let->table, let->offsets,
+                    BYTES_OF(int64_t, LET_ARRAYS * pack.ranks)));
+    TRY(span_begin(let->beside, SPAN_COMMUNICATION, "exports"));
+    TRY(pack.node_count > 0 ? fmm_kernels(runtime->device).exports_pack(let->beside, &pack) : OK);
+    TRY(span_end(let->beside));
     TRY(all_to_all_exchange(runtime->comm, "essential tree", arrays, LET_ARRAYS, &let->exchange));
-    return exchange_begin(let->exchange, compute);
+    return exchange_begin(let->exchange, let->beside);
 }
 
 Status let_end(LetExchange *let)

@@ -18,6 +18,7 @@ typedef struct {
     Buffer out[LET_ARRAYS];
     Buffer in[LET_ARRAYS];
     Exchange *exchange;
+    Stream *beside; /* on which it is selected and packed */
 } LetExchange;
 
 /* The bytes that a rank is expected to receive. */
@@ -30,6 +31,9 @@ void let_count_memory(Memory *memory, int64_t bodies, double own_cells, double o
 Status let_create(LocalTree *local, LetExchange *let);
 void let_destroy(LetExchange *let);
 
-/* Collective. The first follows local_tree_build; after the second, the tree has its LET. */
+/* Collective, in this order. The first follows local_tree_build. Work that is queued next hides the
+ * second, in which the host waits for the counts and swaps them. After the third, the tree has its
+ * LET. */
+Status let_prepare(LetExchange *let);
 Status let_begin(LetExchange *let);
 Status let_end(LetExchange *let);

@@ -158,19 +158,19 @@ Status local_tree_walk(LocalTree *local, Pass pass)
 
 Status local_tree_finish(LocalTree *local, WalkOutcome *outcome)
 {
-    int64_t *counts = local->counts.own;
-    TRY(counters_fetch(&local->counts, WALK_COUNTS));
+    const int64_t *own = local->counts.own;
+    const int64_t *counts = local->counts.all;
+    TRY(counters_collect(&local->counts, WALK_COUNTS));
     while (counts[WALK_SHORT_OF_CHUNKS] > 0) {
         int64_t wanted =
-            size_max(counts[WALK_CHUNKS + PASS_OWN_CELL], counts[WALK_CHUNKS + PASS_OTHER_CELLS]);
-        wanted += wanted / 2;
+            size_max(own[WALK_CHUNKS + PASS_OWN_CELL], own[WALK_CHUNKS + PASS_OTHER_CELLS]);
+        wanted += own[WALK_SHORT_OF_CHUNKS] > 0 ? wanted / 2 : 0;
         reserve_about(local->sorted->memory, (double)wanted, sizeof(ListChunk), &local->chunks);
         TRY(memory_check(local->sorted->memory));
         TRY(local_tree_walk(local, PASS_OWN_CELL));
         TRY(local_tree_walk(local, PASS_OTHER_CELLS));
-        TRY(counters_fetch(&local->counts, WALK_COUNTS));
+        TRY(counters_collect(&local->counts, WALK_COUNTS));
     }
-    TRY(world_reduce(local->sorted->runtime->world, counts, WALK_COUNTS, REDUCE_SUM));
     *outcome = (WalkOutcome){counts[WALK_NOT_FINITE] == 0, counts[WALK_MISJUDGED]};
     return outcome->is_finite && counts[WALK_UNSENT] > 0
                ? failure("a tree walk lacks nodes of another rank")

@@ -1,7 +1,7 @@
 /* Gravity in open space by a fast multipole method (FMM), after Dehnen (2002). An evaluation goes:
  *
- *     travels     counts          migrants                 roots             LET
- *     computed    decomposition              sort, trees           exports   own cells   the others
+ *     travels     counts          migrants                 roots   exports, LET
+ *     computed    decomposition              sort, trees           own cells      the others
  *
  * The force of any dominant bodies is added last. */
 #include "nbody/domain/domain_cells.h"
@@ -143,8 +143,9 @@ static Status walk(Fmm *fmm, WalkOutcome *outcome)
 {
     enum { MOST_ATTEMPTS = 5, TOLERABLE = 4 };
     for (int attempt = 1;; attempt++) {
-        TRY(let_begin(&fmm->let));
+        TRY(let_prepare(&fmm->let));
         TRY(local_tree_walk(&fmm->local, PASS_OWN_CELL));
+        TRY(let_begin(&fmm->let));
         TRY(let_end(&fmm->let));
         TRY(local_tree_walk(&fmm->local, PASS_OTHER_CELLS));
         TRY(local_tree_finish(&fmm->local, outcome));
