@@ -167,7 +167,7 @@ def test_a_binary_feels_the_octupole_of_a_field(run_on_device, tmp_path):
     options = {
         "input": write_table(tmp_path / "in", *moved),
         "external": "point(mass=2)",
-        "t_end": 8e3,
+        "t_end": 2e4,
     }
     result, exact = (
         run_on_device(**options, **HERMITE),
