@@ -94,6 +94,15 @@ static Status time_links(Doctor *doctor, TransportKind kind)
     return OK;
 }
 
+/* Once a peer kernel has given up, every wait of the host fails for as long as its Comm lives. */
+static Status disconnect(Runtime *runtime)
+{
+    status_free(stream_synchronize(runtime->compute));
+    Status status = comm_destroy_together(runtime->comm);
+    runtime->comm = NULL;
+    return status;
+}
+
 /* Ranks that are stuck in a failed transport cannot agree, and the examination ends. */
 static Status check_transport(Doctor *doctor, TransportKind kind, bool is_usual)
 {
@@ -119,7 +128,7 @@ static Status check_transport(Doctor *doctor, TransportKind kind, bool is_usual)
     status = world_agree(doctor->world, status);
     if (status && status->agreed) {
         status_free(status);
-        return OK;
+        return kind == TRANSPORT_PEER ? disconnect(&doctor->runtime) : OK;
     }
     return status;
 }
