@@ -34,6 +34,7 @@ target_link_options(test_waiting PRIVATE LINKER:--wrap=sched_yield)
 
 add_test_program(comm/test_cancel)
 add_test_program(comm/test_fallback)
+add_test_program(comm/test_give_up)
 add_test_program(comm/test_exchange)
 add_test_program(runtime/test_replay)
 add_test_program(comm/test_watch)
@@ -71,6 +72,8 @@ endfunction()
 
 add_copy_of_program(slabwise_with_fake_gpus SOURCES fake_gpus.c
   WRAP gpu_list gpu_health device_create device_memory_free)
+add_copy_of_program(slabwise_with_faulty_peer SOURCES comm/faulty_peer.c
+  WRAP placement_choose comm_probe peer_kernels)
 add_copy_of_program(slabwise_with_leak SOURCES planted_leak.c WRAP free MPI_Comm_free)
 add_copy_of_program(resident SOURCES resident.c WRAP main MPI_Init_thread MPI_Finalize)
 add_copy_of_program(resident_with_leak SOURCES resident.c planted_leak.c
