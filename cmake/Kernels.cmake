@@ -97,7 +97,8 @@ add_cuda(direct_kernels kernels/direct/direct_cuda.cu FLAGS -fmad=false)
 add_kernel_layer(integrate direct_kernels)
 add_simd_variants(integrate_kernels kernels/integrate/hermite_pairs_cpu.c 64)
 add_simd_variants(integrate_kernels kernels/integrate/radau_cpu.c 64)
-add_cuda(integrate_kernels kernels/integrate/hermite_cuda.cu kernels/integrate/massless_cuda.cu
+add_cuda(integrate_kernels kernels/integrate/hermite_cuda.cu
+  kernels/integrate/hermite_pairs_cuda.cu kernels/integrate/massless_cuda.cu
   FLAGS -fmad=false)
 
 # The walks may fuse multiplies and adds: one piece of machine code makes each term, whichever rank

@@ -7,6 +7,7 @@ IntegrateKernels integrate_kernels(const Device *device)
 #ifdef SLABWISE_CUDA
     if (device->kind == DEVICE_GPU) {
         cuda_add_hermite_kernels(&kernels);
+        cuda_add_hermite_pairs(&kernels);
         cuda_add_massless_kernels(&kernels);
         return kernels;
     }

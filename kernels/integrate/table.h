@@ -29,3 +29,4 @@ DECLARE_FOR_EACH_SIMD(cpu_add_radau, double, IntegrateKernels);
 void cpu_add_massless_kernels(IntegrateKernels *kernels);
 void cuda_add_massless_kernels(IntegrateKernels *kernels);
 void cuda_add_hermite_kernels(IntegrateKernels *kernels);
+void cuda_add_hermite_pairs(IntegrateKernels *kernels);

@@ -125,10 +125,12 @@ static Status open_transport(Comm *comm)
     /* NCCL connects two ranks when they first exchange, which across nodes is still set-up. */
     bool connects = comm->kind == TRANSPORT_NCCL && comm->world->nodes > 1;
     comm->limit = connects ? START_SECONDS : PROBE_SECONDS;
+    int64_t peak_bytes = comm->device->peak_bytes;
     TRY(comm_probe(comm));
     comm->limit = INFINITY;
 
-    /* The probe is not the run's traffic. */
+    /* The probe is not the run's traffic, nor its memory. */
+    comm->device->peak_bytes = peak_bytes;
     comm->traffic = (Traffic){0};
     return timeline_reset(comm->device->timeline);
 }

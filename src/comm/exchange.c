@@ -237,8 +237,9 @@ Status comm_fork(Comm *comm, Stream *after, Stream **beside)
     return stream_wait(*beside, comm->forked);
 }
 
-/* In halves, the sends go now and the receives at the end. Whole, it may wait for a peer's
- * receives, but then that peer runs it whole too, or on its exchange stream. */
+/* Queues the sends now and the receives at the end, or with HALVES_BOTH all now. A message that
+ * outgrows the mailbox needs its receiver to start as early. It does: a plan with such a message
+ * never runs in halves. */
 static Status begin_in_line(Exchange *exchange, Halves halves, Stream *after)
 {
     Comm *comm = exchange->comm;

@@ -16,6 +16,7 @@ enum { SENT, RECEIVED, SUMMED, BROADCAST, GATHERED };
 
 typedef struct {
     Comm *comm;
+    const Place *places; /* of all ranks */
     Stream *stream;
     int64_t words; /* in a part */
     Exchange *exchange;
@@ -103,9 +104,9 @@ static Status run_probe(Probe *probe)
     return OK;
 }
 
-static Status probe_with(Comm *comm, Status (*run)(Probe *), int64_t words)
+static Status probe_with(Comm *comm, const Place *places, Status (*run)(Probe *), int64_t words)
 {
-    Probe probe = {.comm = comm, .words = words};
+    Probe probe = {.comm = comm, .places = places, .words = words};
     Status status = run(&probe);
     if (status) {
         comm_cancel(comm, status);
@@ -119,8 +120,9 @@ static Status probe_with(Comm *comm, Status (*run)(Probe *), int64_t words)
 
 /* The words from one rank to another lie at that other's place in the node, and arrive at the
  * sender's. */
-static Status run_all_pairs(Probe *probe, const Place *places, Transfer *transfers)
+static Status run_all_pairs(Probe *probe, Transfer *transfers)
 {
+    const Place *places = probe->places;
     World *world = probe->comm->world;
     int64_t part = probe->words;
     int64_t words = world->node_size * part;
@@ -151,24 +153,32 @@ static Status run_all_pairs(Probe *probe, const Place *places, Transfer *transfe
 
 static Status probe_all_pairs(Probe *probe)
 {
-    World *world = probe->comm->world;
-    Place *places = NULL;
-    Transfer *transfers = NULL;
-    Status status =
-        world_all_gather(world, &(Place){world->node, world->node_rank}, sizeof(Place), &places);
-    status = status ? status : ALLOCATE(transfers, 2 * (int64_t)world->node_size);
-    status = status ? status : run_all_pairs(probe, places, transfers);
+    Transfer *transfers;
+    TRY(ALLOCATE(transfers, 2 * (int64_t)probe->comm->world->node_size));
+    Status status = run_all_pairs(probe, transfers);
     free(transfers);
-    free(places);
     return status;
 }
 
+static Status run_probes(Comm *comm, const Place *places)
+{
+    TRY(probe_with(comm, places, run_probe, FEW_WORDS));
+    TRY(probe_with(comm, places, run_probe, MANY_WORDS));
+    return comm->transport->probes_all_pairs ? probe_with(comm, places, probe_all_pairs, PAIR_WORDS)
+                                             : OK;
+}
+
+/* The hosts' one collective comes first, as a rank leaves the probes when it fails. */
 Status comm_probe(Comm *comm)
 {
-    if (comm->world->size == 1) {
+    World *world = comm->world;
+    if (world->size == 1) {
         return OK;
     }
-    TRY(probe_with(comm, run_probe, FEW_WORDS));
-    TRY(probe_with(comm, run_probe, MANY_WORDS));
-    return comm->transport->probes_all_pairs ? probe_with(comm, probe_all_pairs, PAIR_WORDS) : OK;
+    Place *places = NULL;
+    Status status =
+        world_all_gather(world, &(Place){world->node, world->node_rank}, sizeof(Place), &places);
+    status = status ? status : run_probes(comm, places);
+    free(places);
+    return status;
 }

@@ -45,12 +45,7 @@ def test_a_rank_that_has_given_up_sends_no_more_and_its_host_names_the_peer():
     ]
 
 
-MISMATCH = pytest.mark.xfail(strict=True, reason="the others gather while rank 1 waits to agree")
-
-
-@pytest.mark.parametrize(
-    "job", [0, pytest.param(10, marks=MISMATCH), 11], ids=["first", "unnoticed", "all-pairs"]
-)
+@pytest.mark.parametrize("job", [0, 10, 11], ids=["first", "unnoticed", "all-pairs"])
 def test_auto_takes_the_next_transport_if_a_rank_hangs_in_the_probe(run, tmp_path, job):
     """Job 10 ends a part of the probe, and the other ranks have all they need from it."""
     words = ["nbody", *flags(BODIES), "--timeout", "3s", "--dir", tmp_path / "hung"]

@@ -49,6 +49,12 @@ def test_peer_operations_in_line_count_as_exposed_and_not_as_computing(tmp_path)
     assert 0 < seconds["compute"] < seconds["total"]
 
 
+def test_the_probe_is_no_part_of_a_runs_peak_memory(tmp_path):
+    options = ["--device", "cpu", "--transport", "peer", "--dir", tmp_path]
+    succeed("solve", "poisson:4x4x4", *options, ranks=3)
+    assert all(rank["peak_memory"] < 2**20 for rank in read_summary(tmp_path)["per_rank"])
+
+
 @pytest.mark.parametrize("transport", ["mpi", "staged"])
 @pytest.mark.parametrize(("ranks", "exchanges"), [(2, 5), (3, 5), (5, 7), (8, 7)])
 def test_dropping_any_one_wait_of_a_step_is_noticed(transport, ranks, exchanges):

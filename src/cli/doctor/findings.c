@@ -38,7 +38,7 @@ void findings_of_transport(json_t *findings, TransportKind kind, bool is_usual)
     char finding[128];
     snprintf(finding, sizeof finding, "The %s transport does not carry data. %s",
              TRANSPORT_NAMES[kind],
-             is_usual ? "A run would use it." : "A run uses it only if told to.");
+             is_usual ? "A run would use it." : "A run takes another, unless told to.");
     add(findings, "transport", is_usual ? "fault" : "advice", finding, comm_remedy(kind));
 }
 

@@ -177,6 +177,13 @@ static Status plan_migration(SortedParticles *sorted, int64_t *held)
     return status;
 }
 
+static bool has_room(const SortedParticles *sorted, int64_t count)
+{
+    return BYTES_OF(Particle, count) + SORT_OWN_BYTES <=
+               size_min(sorted->particles.bytes, sorted->spare.bytes) &&
+           count * KEY_BYTES <= sorted->keys.bytes;
+}
+
 /* Those that leave are copied to the spare buffer, and sent from there. Usually the arrivals fit
  * behind the present particles, so no other moves, and the sort puts those that have left aside.
  * If not, those that stay take the same way, and come back to a buffer of the new size. */
@@ -189,7 +196,7 @@ static Status migrate(SortedParticles *sorted, int64_t *held, Unsorted *unsorted
     int64_t present = sorted->count;
     int64_t staying = present - plan->sends.items;
     int64_t arriving = plan->receives.items;
-    bool fits = BYTES_OF(Particle, present + arriving) + SORT_OWN_BYTES <= sorted->particles.bytes;
+    bool fits = has_room(sorted, present + arriving);
     int64_t count = fits ? present + arriving : present;
     int64_t parts = partition_parts(&sorted->partition);
     memory_reserve(sorted->memory, (double)parts, sizeof(int64_t), &sorted->next);

@@ -74,6 +74,13 @@ void let_destroy(LetExchange *let)
     }
 }
 
+/* Beside a walk they are a part of the exchange, which that hides. */
+static Status begin_exports(const LetExchange *let)
+{
+    bool is_beside = let->beside != runtime_of(let)->compute;
+    return span_begin(let->beside, is_beside ? SPAN_COMMUNICATION : SPAN_COMPUTE, "exports");
+}
+
 /* Exports past the room are only counted. */
 static Status queue_selection(LetExchange *let, int64_t room)
 {
@@ -89,7 +96,7 @@ static Status queue_selection(LetExchange *let, int64_t room)
                         .capacity = let->exports.bytes / (int64_t)sizeof(Export),
                         .exports = let->exports.data,
                         .counts = let->counts.on_device};
-    TRY(span_begin(let->beside, SPAN_COMMUNICATION, "exports"));
+    TRY(begin_exports(let));
     for (find.generation = 0; find.generation < local->fmm.trees.levels; find.generation++) {
         TRY(fmm_kernels(runtime->device).exports_find(let->beside, &find));
     }
@@ -180,7 +187,7 @@ Status let_begin(LetExchange *let)
     pack.sources = let->out[LET_SOURCES].data;
     TRY(stream_copy(let->beside, let->table, let->offsets,
                     BYTES_OF(int64_t, LET_ARRAYS * pack.ranks)));
-    TRY(span_begin(let->beside, SPAN_COMMUNICATION, "exports"));
+    TRY(begin_exports(let));
     TRY(pack.node_count > 0 ? fmm_kernels(runtime->device).exports_pack(let->beside, &pack) : OK);
     TRY(span_end(let->beside));
     TRY(all_to_all_exchange(runtime->comm, "essential tree", arrays, LET_ARRAYS, &let->exchange));
