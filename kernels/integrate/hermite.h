@@ -96,7 +96,7 @@ typedef struct {
     double sums[HERMITE_SUMS];
     SymmetricTensor other_tides; /* on a centre of mass: of all sources but its neighbour */
     int32_t neighbour;           /* the place of the source with the strongest tide; -1 for none */
-    int32_t binary;              /* the same among the regularised binaries */
+    int32_t binary;              /* the same among the other regularised binaries */
     int32_t number;              /* the body's place plus 1; `correct` leaves 0, for none */
 } HermiteForce;
 
@@ -253,8 +253,9 @@ FORMULA int64_t hermite_wide_key(uint32_t key, int64_t tile)
     return (int64_t)(key >> HERMITE_TILE_BITS) << 32 | (tile * HERMITE_TILE + key % HERMITE_TILE);
 }
 
-/* A wide key of a binary's tide on a target; 0 if that is the binary. */
-FORMULA int64_t hermite_binary_key(const HermiteBinarySource *binary, const HermiteTarget *target)
+/* A wide key of a binary's tide on a target; 0 if it is that target or its neighbour. */
+FORMULA int64_t hermite_binary_key(const HermiteBinarySource *binary, const HermiteTarget *target,
+                                   int64_t neighbour)
 {
     double apart[3];
     for (int axis = 0; axis < 3; axis++) {
@@ -262,7 +263,7 @@ FORMULA int64_t hermite_binary_key(const HermiteBinarySource *binary, const Herm
     }
     double inverse = 1 / dot3(apart, apart);
     double pull = binary->strength * inverse;
-    return binary->place == target->place
+    return binary->place == target->place || binary->place == neighbour
                ? 0
                : bits_of_double(pull * pull * inverse) >> 32 << 32 | binary->place;
 }

@@ -1,7 +1,6 @@
 /* A target's neighbour in kernels/integrate/hermite.h: the source with the strongest tide on it.
- * The pair kernels take a regularised binary for a point, and this mends that for the binary
- * with the strongest tide.
- */
+ * The pair kernels take a regularised binary for a point, and this mends that for the neighbour and
+ * for the strongest other binary. */
 #pragma once
 
 #include "kernels/integrate/hermite_binary.h"
@@ -47,11 +46,11 @@ FORMULA HermiteNeighbour hermite_source_at(const HermiteJob *job, int64_t place)
 /* A light body can come near a binary without dissolving it. It then feels the two members in place
  * of their centre, and this returns the stronger. Further out it feels the mean field. */
 FORMULA HermiteNeighbour hermite_meet_binary(const HermiteJob *job, int64_t i, const Orbit *target,
-                                             HermiteForce *force)
+                                             int64_t place, HermiteForce *force)
 {
-    int64_t j = job->body_at[force->binary];
+    int64_t j = job->body_at[place];
     int64_t companion = job->partner[j] - 1;
-    HermiteNeighbour centre = hermite_source_at(job, force->binary);
+    HermiteNeighbour centre = hermite_source_at(job, place);
     Orbit apart = orbit_plus(*target, -1, centre.state);
     double ratio = job->guide[companion].size / norm3(apart.position);
     if (ratio * ratio * ratio < job->binary.extent) {
@@ -88,9 +87,10 @@ FORMULA HermiteNeighbour hermite_meet_neighbour(const HermiteJob *job, int64_t i
         hermite_add_mean_field(binary_mean_field(job, job->partner[i] - 1, &theirs),
                                -neighbour.strength, force->sums);
     }
-    if (force->binary < 0) {
-        return neighbour;
+    if (force->binary >= 0) {
+        hermite_meet_binary(job, i, target, force->binary, force);
     }
-    HermiteNeighbour of_binary = hermite_meet_binary(job, i, target, force);
-    return force->binary == force->neighbour ? of_binary : neighbour;
+    return hermite_is_binary(job, job->body_at[force->neighbour])
+               ? hermite_meet_binary(job, i, target, force->neighbour, force)
+               : neighbour;
 }

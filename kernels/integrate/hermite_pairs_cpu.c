@@ -99,11 +99,12 @@ static SymmetricTensor other_tides(const HermiteJob *job, const HermiteTarget *t
     return tensor;
 }
 
-static int32_t strongest_binary(const HermiteJob *job, const HermiteTarget *target)
+static int32_t strongest_binary(const HermiteJob *job, const HermiteTarget *target,
+                                int64_t neighbour)
 {
     int64_t key = 0;
     for (int64_t b = 0; b < job->clock->binaries; b++) {
-        key = size_max(key, hermite_binary_key(&job->binaries[b], target));
+        key = size_max(key, hermite_binary_key(&job->binaries[b], target, neighbour));
     }
     return hermite_key_place(key);
 }
@@ -134,7 +135,7 @@ static void run_pairs(const void *arguments, int threads)
                 key = size_max(key, hermite_wide_key(job->strongest[t * tiles + tile], tile));
             }
             force.neighbour = hermite_key_place(key);
-            force.binary = strongest_binary(job, &targets[t]);
+            force.binary = strongest_binary(job, &targets[t], force.neighbour);
             if (job->partner[job->body_at[targets[t].place]]) {
                 force.other_tides = other_tides(job, &targets[t], force.neighbour);
             }

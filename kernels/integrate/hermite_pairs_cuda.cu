@@ -265,9 +265,10 @@ __device__ __forceinline__ void find_binary(const HermiteJob &job, const Hermite
 {
     __shared__ int64_t keys[SURVEY_THREADS / WARP];
     int64_t key = 0;
+    int64_t neighbour = force->neighbour;
 #pragma unroll 4
     for (int64_t b = threadIdx.x; b < job.clock->binaries; b += SURVEY_THREADS) {
-        key = max(key, hermite_binary_key(&job.binaries[b], &target));
+        key = max(key, hermite_binary_key(&job.binaries[b], &target, neighbour));
     }
     key = highest_of_lanes(key);
     if (threadIdx.x % WARP == 0) {

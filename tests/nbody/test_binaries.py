@@ -144,6 +144,17 @@ def test_a_planet_and_its_moon_both_feel_a_regularised_binary(run_on_device, tmp
     assert elements(found, 3, about=2)[0] == pytest.approx(elements(exact, 3, about=2)[0], rel=1e-3)
 
 
+def test_a_moon_feels_two_regularised_pairs(run_on_device, tmp_path):
+    """Its planet with an inner moon, and the binary that they orbit."""
+    moons = jacobi_system(3e-6, {"m": 1e-8, "a": 0.001}, {"m": 0, "a": 0.012, "inc": 0.3})
+    inner = orbiting(jacobi_system(1, {"m": 0.8, "a": 1, "e": 0.2}), moons, a=6, e=0.1, inc=0.5)
+    bodies = orbiting(inner, jacobi_system(1), a=200, inc=0.2)
+    result = run_on_device(input=write_table(tmp_path / "in", *among_far_stars(bodies)), t_end=200)
+    assert regularised(result) == [0, 1, 2, 3]
+    found, exact = result.snapshot(-1)["Coordinates"], ias15(*bodies, 200)[1]
+    np.testing.assert_allclose(found[4] - found[2], exact[4] - exact[2], rtol=0, atol=1e-4)
+
+
 def test_a_binary_feels_the_tide_of_all_bodies(run_on_device, tmp_path):
     """Eight on a ring round it, of which its neighbour would give an eighth."""
     pair = jacobi_system(1, {"m": 1, "a": 1, "e": 0.3, "inc": 0.8})
