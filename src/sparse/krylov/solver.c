@@ -270,12 +270,19 @@ static Status queue_iterations(KrylovSolver *solver, Range inner)
 }
 
 /* A GPU's launch queue is finite, and a launch blocks when it is full. With several ranks the host
- * queues fewer iterations than that, so that its watchdog can still notice a lost rank. */
+ * queues fewer iterations than that, so that its watchdog can still notice a lost rank. The
+ * peer transport queues fewest events, and GMRES most kernels. */
+static int64_t watched_iterations(const KrylovSolver *solver)
+{
+    return comm_transport(solver->runtime->comm) == TRANSPORT_PEER && !solver->method->has_basis
+               ? 24
+               : 8;
+}
+
 Status krylov_iterate(KrylovSolver *solver, int64_t most)
 {
-    enum { WATCHED_ITERATIONS = 8 };
     const KrylovState *state = solver->state;
-    int64_t batch = solver->runtime->world->size > 1 ? WATCHED_ITERATIONS : most;
+    int64_t batch = solver->runtime->world->size > 1 ? watched_iterations(solver) : most;
     int64_t end = state->inner + most;
     end = solver->method->has_basis ? size_min(end, solver->least_squares.restart) : end;
     while (state->inner < end && !state->halt) {
