@@ -208,6 +208,11 @@ FORMULA int64_t hermite_most_targets(const HermiteJob *job)
     return (job->count + job->ranks - 1) / job->ranks;
 }
 
+FORMULA int64_t hermite_most_binaries(const HermiteJob *job)
+{
+    return job->count / 2;
+}
+
 FORMULA int64_t hermite_source_places(const HermiteJob *job)
 {
     return job->tile_count * HERMITE_TILE;

@@ -56,7 +56,7 @@ static Status predict(Stream *stream, const HermiteJob *job)
     Access accesses[] = {
         BODIES(WRITES, job),
         WRITES(job->sources, hermite_source_bytes(job)),
-        WRITES(job->binaries, BYTES_OF(HermiteBinarySource, job->count / 2)),
+        WRITES(job->binaries, BYTES_OF(HermiteBinarySource, hermite_most_binaries(job))),
         WRITES(job->targets, BYTES_OF(HermiteTarget, hermite_most_targets(job))),
     };
     return CPU_LAUNCH(stream, "predict", run_hermite_predict_at, job, accesses);

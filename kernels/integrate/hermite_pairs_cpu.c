@@ -150,7 +150,7 @@ static Status launch_pairs(Stream *stream, const HermiteJob *job)
         READS(job->clock, sizeof(HermiteClock)),
         READS(job->tiles, BYTES_OF(HermiteTile, job->tile_count)),
         READS(job->sources, hermite_source_bytes(job)),
-        READS(job->binaries, BYTES_OF(HermiteBinarySource, job->count / 2)),
+        READS(job->binaries, BYTES_OF(HermiteBinarySource, hermite_most_binaries(job))),
         READS(job->partner, BYTES_OF(int64_t, job->count)),
         READS(job->body_at, BYTES_OF(int32_t, job->places)),
         READS(job->targets, BYTES_OF(HermiteTarget, hermite_most_targets(job))),

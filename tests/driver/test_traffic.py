@@ -33,7 +33,7 @@ def test_the_ring(tmp_path, bodies, ranks):
     assert step["work"] == pytest.approx(step["mean_work"])
     assert (step["messages"], step["collectives"]) == (first["messages"], first["collectives"])
     assert step["bytes"] == pytest.approx(first["bytes"], rel=1e-2)
-    assert step["exchanges"] == {1: 0, 2: 3, 3: 3, 6: 7}[ranks]
+    assert step["exchanges"] == {1: 0, 2: 3, 3: 3, 6: 4}[ranks]  # six short visits go in pairs
 
 
 def test_ranks_without_bodies_make_the_busiest_stand_out():

@@ -104,7 +104,7 @@ static void take_arrays(Memory *memory, Hermite *hermite)
     MEMORY_TAKE(memory, job->partial, HERMITE_SUMS * hermite_partials(job));
     MEMORY_TAKE(memory, job->strongest, hermite_partials(job));
     MEMORY_TAKE(memory, job->surroundings, hermite_source_places(job));
-    MEMORY_TAKE(memory, job->binaries, job->count / 2);
+    MEMORY_TAKE(memory, job->binaries, hermite_most_binaries(job));
     MEMORY_TAKE(memory, job->crowd, hermite_source_places(job));
     MEMORY_TAKE(memory, job->requests, hermite_source_places(job));
     memory_take_zeroed(memory, job->ranks, (size_t)message_bytes(job), &job->forces);

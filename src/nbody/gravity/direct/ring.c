@@ -27,8 +27,8 @@ Visit ring_visit(Slabs slabs, int rank, int number)
 
 int ring_batch(Slabs slabs, DeviceKind device)
 {
-    int64_t enough = device == DEVICE_GPU ? 1 << 17 : 64; /* pairs of tiles */
-    int64_t each = slabs_tiles(slabs, 0).count * ring_most_remote_tiles(slabs);
+    double enough = device == DEVICE_GPU ? 1 << 17 : 64; /* pairs of tiles */
+    double each = (double)slabs_tiles(slabs, 0).count * (double)ring_most_remote_tiles(slabs);
     int batch = 1;
     while (batch < RING_MOST_BATCH && batch < ring_visits(slabs.ranks) && batch * each < enough) {
         batch *= 2;
