@@ -118,9 +118,7 @@ static Status open_transport(Comm *comm)
 {
     comm->transport = TRANSPORTS[comm->kind].transport;
     comm->limit = START_SECONDS;
-    comm->opening = true;
     TRY(comm->transport->open(comm));
-    comm->opening = false;
 
     /* NCCL connects two ranks when they first exchange, which across nodes is still set-up. */
     bool connects = comm->kind == TRANSPORT_NCCL && comm->world->nodes > 1;
@@ -247,7 +245,7 @@ Status comm_destroy_together(Comm *comm)
 
 bool comm_runs_on_streams(const Comm *comm)
 {
-    return !TRANSPORTS[comm->kind].transport->driven_by_host;
+    return !TRANSPORTS[comm->kind].transport->advance;
 }
 
 TransportKind comm_transport(const Comm *comm)
@@ -307,13 +305,11 @@ static Status keep_watch(Comm *comm, double since)
     }
 
     char exchange[64];
-    Wait wait = {"the transport's set-up", fmax(since, comm->passed_at),
-                 fmin(comm->limit, watchdog_limit(comm->world))};
+    Wait wait = {"its own device", fmax(since, comm->passed_at), INFINITY};
     if (progress.exchange) {
         snprintf(exchange, sizeof exchange, "the exchange '%s'", progress.exchange);
         wait.what = exchange;
-    } else if (!comm->opening) {
-        wait = (Wait){"its own device", wait.since, INFINITY};
+        wait.limit = fmin(comm->limit, watchdog_limit(comm->world));
     }
     return watchdog_check(comm->world, &wait);
 }

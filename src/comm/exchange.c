@@ -149,7 +149,7 @@ static Status advance_oldest(Comm *comm, double patience)
 {
     Exchange *oldest = comm->queue;
     while (oldest->phase < STARTED) {
-        bool ready = !comm->transport->driven_by_host;
+        bool ready = !comm->transport->advance;
         if (!ready) {
             TRY(event_poll(oldest->ready, patience, &ready));
         }
@@ -276,7 +276,7 @@ Status exchange_begin(Exchange *exchange, Stream *after)
     exchange->phase = QUEUED;
 
     /* A transport that the host drives starts in exchange_end, once the kernels are queued. */
-    if (!comm->transport->driven_by_host) {
+    if (!comm->transport->advance) {
         TRY(advance_oldest(comm, 0));
     }
     return comm->slowdown.blocks ? exchange_end(exchange, after) : OK;

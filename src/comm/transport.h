@@ -36,8 +36,6 @@ Range operation_contribution(const Operation *operation, int rank, int ranks);
 
 /* A transport runs one operation at a time, on the exchange stream or from the host. */
 typedef struct {
-    /* The host must see an operation's data ready before it starts. */
-    bool driven_by_host;
     /* The probe uses each link within a node: no library has tested it, or it takes memory. */
     bool probes_all_pairs;
 
@@ -57,8 +55,8 @@ typedef struct {
     /* The name of an operation that has been waiting for a while, or NULL. */
     const char *(*stalled)(const Comm *comm);
 
-    /* Done means that the rest, if there is any, is queued on the exchange stream. NULL unless it
-     * is driven by the host. */
+    /* NULL unless the host drives it; the host then sees an operation's data ready before it
+     * starts. Done means that the rest, if there is any, is queued on the exchange stream. */
     Status (*advance)(Comm *comm, const Operation *operation, bool *done);
 
     /* Fails if work that is on the stream never will end. May be NULL. */
@@ -77,7 +75,6 @@ struct Comm {
     Device *device;
     Stream *stream;
     Slowdown slowdown;
-    bool opening;
 
     TransportKind kind;
     const Transport *transport; /* NULL once closed */

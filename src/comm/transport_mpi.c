@@ -72,8 +72,5 @@ static Status advance(Comm *comm, const Operation *operation, bool *done)
     return OK;
 }
 
-const Transport MPI_TRANSPORT = {.driven_by_host = true,
-                                 .open = open_mpi,
-                                 .close = close_mpi,
-                                 .start = start,
-                                 .advance = advance};
+const Transport MPI_TRANSPORT = {
+    .open = open_mpi, .close = close_mpi, .start = start, .advance = advance};

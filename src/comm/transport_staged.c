@@ -156,8 +156,5 @@ static Status advance(Comm *comm, const Operation *operation, bool *done)
     return OK;
 }
 
-const Transport STAGED_TRANSPORT = {.driven_by_host = true,
-                                    .open = open_staged,
-                                    .close = close_staged,
-                                    .start = start,
-                                    .advance = advance};
+const Transport STAGED_TRANSPORT = {
+    .open = open_staged, .close = close_staged, .start = start, .advance = advance};
