@@ -217,13 +217,13 @@ FORMULA void binary_advance(const HermiteJob *job, int64_t place)
     binary.orbit = kepler_advance(binary.orbit, strength, dt);
     BinaryLease lease = binary_lease(job, &binary.orbit, strength, job->surroundings[place], false);
     bool is_new = job->guide[j].is_new != 0;
-    if (lease.is_whole) {
+    if (binary_is_whole(job, j, binary)) {
         binary.orbit = binary_perturb(job, place, binary, dt);
-        Extent extent = {2, j, lease.size};
-        if (hermite_neglects_too_much(job, place, extent, dt)) {
-            hermite_bar(job, i, 2);
-            lease.size = 0;
-        }
+    }
+    Extent extent = {2, j, lease.size};
+    if (lease.is_whole && hermite_neglects_too_much(job, place, extent, dt)) {
+        hermite_bar(job, i, 2);
+        lease.size = 0;
     }
     if (lease.size == 0) {
         FieldValue tide = hermite_tide_at(job, place);
