@@ -177,11 +177,24 @@ FORMULA void binary_dissolve(const HermiteJob *job, int64_t i, int64_t j, Orbit 
     job->partner[i] = job->partner[j] = 0;
 }
 
+/* Its neighbour, as that was a while ago. */
+FORMULA Perturber binary_past_neighbour(const HermiteJob *job, int64_t place, double ago)
+{
+    Perturber neighbour = hermite_perturber(job, place);
+    Attraction mutual = softened_attraction(
+        &neighbour.apart, hermite_predicted_strength(job, place) + neighbour.strength,
+        neighbour.softening_squared);
+    neighbour.apart = orbit_plus(
+        neighbour.apart, 1,
+        hermite_series(neighbour.apart.velocity, mutual.acceleration, mutual.jerk, -ago));
+    return neighbour;
+}
+
 /* Its mean energy in the tide, for each unit of reduced mass. */
-FORMULA double binary_mean_energy(const HermiteJob *job, int64_t place, int64_t j)
+FORMULA double binary_mean_energy(const HermiteJob *job, int64_t place, int64_t j, double ago)
 {
     Binary binary = binary_of(job, j);
-    Perturber neighbour = hermite_perturber(job, place);
+    Perturber neighbour = binary_past_neighbour(job, place, ago);
     FieldValue smooth = hermite_smooth_tide(job, place);
     return neighbour.strength * binary_mean_field(job, j, &neighbour.apart).potential /
                (binary.share * (1 - binary.share)) -
@@ -196,13 +209,8 @@ FORMULA Orbit binary_perturb(const HermiteJob *job, int64_t place, Binary binary
     centre = orbit_plus(
         centre, 1,
         hermite_series(centre.velocity, job->acceleration + 3 * i, job->jerk + 3 * i, -dt / 2));
-    Perturber neighbour = hermite_perturber(job, place);
-    Attraction mutual = softened_attraction(&neighbour.apart, binary.strength + neighbour.strength,
-                                            neighbour.softening_squared);
-    neighbour.apart = orbit_plus(
-        neighbour.apart, 1,
-        hermite_series(neighbour.apart.velocity, mutual.acceleration, mutual.jerk, -dt / 2));
-    Perturbation by = {neighbour, hermite_other_tides(job, place), &job->field, centre};
+    Perturbation by = {binary_past_neighbour(job, place, dt / 2), hermite_other_tides(job, place),
+                       &job->field, centre};
     return secular_advance(binary, &by, dt);
 }
 
@@ -216,7 +224,11 @@ FORMULA void binary_advance(const HermiteJob *job, int64_t place)
     double strength = binary.strength;
     binary.orbit = kepler_advance(binary.orbit, strength, dt);
     BinaryLease lease = binary_lease(job, &binary.orbit, strength, job->surroundings[place], false);
-    bool is_new = job->guide[j].is_new != 0;
+    if (job->guide[j].is_new != 0) { /* only now is its neighbour known */
+        binary.orbit =
+            binary_add_energy(binary.orbit, strength, -binary_mean_energy(job, place, j, dt));
+        job->guide[j].is_new = false;
+    }
     if (binary_is_whole(job, j, binary)) {
         binary.orbit = binary_perturb(job, place, binary, dt);
     }
@@ -227,14 +239,8 @@ FORMULA void binary_advance(const HermiteJob *job, int64_t place)
     }
     if (lease.size == 0) {
         FieldValue tide = hermite_tide_at(job, place);
-        binary_dissolve(job, i, j, binary.orbit, &tide,
-                        is_new ? 0 : binary_mean_energy(job, place, j));
+        binary_dissolve(job, i, j, binary.orbit, &tide, binary_mean_energy(job, place, j, 0));
         return;
-    }
-    if (is_new) { /* only now is its neighbour known */
-        binary.orbit =
-            binary_add_energy(binary.orbit, strength, -binary_mean_energy(job, place, j));
-        job->guide[j].is_new = false;
     }
     hermite_set_state(job, j, binary.orbit);
     binary_renew(job, i, j, lease);

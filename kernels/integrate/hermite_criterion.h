@@ -94,12 +94,16 @@ FORMULA double hermite_noise(const HermiteJob *job, int64_t i, const double *sum
  * galaxy's a star cluster's. So the acceleration and the jerk count for at most a few times what
  * the tide makes of the way to that neighbour, or more by as much as its own tide is a small part.
  *
+ * That criterion also misses a weak pull that turns many times in a step, as an inner pair's
+ * quadrupole does. Sampling that would lose energy and momentum. It shows in the corrector's term
+ * of degree 5, which is therefore held to about what a smooth orbit gives.
+ *
  * Where the forces cancel, only noise is left, and no step would resolve that. So the noise is
  * added to the sizes of the acceleration and the jerk. If it is as large as the forces, there is
  * no next step. */
 FORMULA double hermite_growth(const HermiteJob *job, int64_t i, const double *sums,
-                              const Derivatives *derivatives, const Relation *relation, double eta,
-                              double dt)
+                              const Derivatives *derivatives, const double fifth[3],
+                              const Relation *relation, double eta, double dt)
 {
     double scale = sums[HERMITE_PULLS] > 0 ? 1 / sums[HERMITE_PULLS] : 0;
     double sizes[4];
@@ -116,7 +120,11 @@ FORMULA double hermite_growth(const HermiteJob *job, int64_t i, const double *su
     double noise = hermite_noise(job, i, sums, scale, eta);
     double above = eta * ((sizes[0] + noise) * sizes[2] + (sizes[1] + noise) * sizes[1]);
     double below = sizes[1] * sizes[3] + sizes[2] * sizes[2];
-    return noise > 1 ? 0 : above >= 4 * below ? 2 : sqrt(above / below);
+    double squared = above >= 4 * below ? 4 : above / below;
+    double scaled[3] = {fifth[0] * scale, fifth[1] * scale, fifth[2] * scale};
+    double roughness = norm3(scaled) / (0.1 * eta * eta * sqrt(eta) + noise);
+    return noise > 1 ? 0
+                     : sqrt(roughness * squared * squared > 1 ? inverse_root(roughness) : squared);
 }
 
 /* Aarseth's criterion looks back, and a cusp or a thin disc gives no sign before it is crossed. So

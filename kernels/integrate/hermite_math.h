@@ -119,7 +119,8 @@ FORMULA void hermite_correct_at(const HermiteJob *job, int64_t slot)
     Orbit corrected = hermite_corrected(job, i, &derivatives, dt, &quintic);
     Relation relation = hermite_relation(job, i, &corrected, &neighbour, sums[HERMITE_TIDES]);
     double eta = hermite_eta(job, i, &relation);
-    double desired_step = dt * hermite_growth(job, i, sums, &derivatives, &relation, eta, dt);
+    double desired_step =
+        dt * hermite_growth(job, i, sums, &derivatives, quintic.slope, &relation, eta, dt);
     if (job->field.count > 0) {
         desired_step = hermite_foresee_field(job, &predicted, sums, eta, desired_step);
     }
