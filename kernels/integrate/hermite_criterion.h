@@ -122,7 +122,8 @@ FORMULA double hermite_growth(const HermiteJob *job, int64_t i, const double *su
     double below = sizes[1] * sizes[3] + sizes[2] * sizes[2];
     double squared = above >= 4 * below ? 4 : above / below;
     double scaled[3] = {fifth[0] * scale, fifth[1] * scale, fifth[2] * scale};
-    double roughness = norm3(scaled) / (0.1 * eta * eta * sqrt(eta) + noise);
+    double plain = fmin(eta, job->eta);
+    double roughness = norm3(scaled) / (0.1 * plain * plain * sqrt(plain) + noise);
     return noise > 1 ? 0
                      : sqrt(roughness * squared * squared > 1 ? inverse_root(roughness) : squared);
 }
