@@ -68,6 +68,7 @@ function(add_cuda layer)
 endfunction()
 
 add_kernel_layer(common device)
+add_cuda(common_kernels kernels/common/stopwatch_cuda.cu)
 if(HAVE_CUDA)
   target_compile_definitions(common_kernels PRIVATE
     SLABWISE_CUDA_LIBRARIES="${CUDAToolkit_LIBRARY_DIR}")

@@ -24,6 +24,13 @@ static __device__ __forceinline__ Number sum_over_lanes(Number term, int stride 
     return term;
 }
 
+static __device__ __forceinline__ uint64_t nanoseconds_now()
+{
+    uint64_t nanoseconds;
+    asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(nanoseconds));
+    return nanoseconds;
+}
+
 /* A grid of no blocks does nothing. */
 template <typename Arguments>
 static Status launch(Stream *stream, const char *name, void (*kernel)(Arguments), dim3 blocks,

@@ -200,12 +200,17 @@ typedef struct {
     PointMass *sources;
 } ExportsPack;
 
-/* Renumbers one rank's part of the LET, and links it to the roots that it belongs under. */
+/* Where one rank's part of the LET starts. */
+typedef struct {
+    int32_t first_node;
+    int32_t first_source;
+    int32_t roots; /* its first nodes */
+} LetPart;
+
+/* Renumbers the LET, and links each part to the roots that it belongs under. */
 typedef struct {
     FmmTree fmm;
-    int64_t count;
-    int32_t roots;
-    int32_t first_node; /* in the LET */
-    int32_t first_source;
-    Multipole *nodes; /* of the message */
+    int part_count;
+    const LetPart *parts;
+    Multipole *nodes; /* the LET's */
 } LetGraft;

@@ -4,12 +4,17 @@
 #include "kernels/fmm/let_math.h"
 #include "kernels/fmm/table.h"
 
+static void fmm_tolerances_at(const FmmTolerances *job, int64_t root)
+{
+    tolerance_set(job, root, tolerance_pulls(&job->fmm, root, 0, 1));
+}
+
 CPU_EACH(MultipoleLevel, multipole_level_at, trees_slots(&it->fmm.trees, it->level))
 CPU_EACH(TopTreeLevel, top_tree_level_at, top_tree_level_parents(it) * it->fmm.kinds)
 CPU_EACH(FmmTolerances, fmm_tolerances_at, fmm_roots(&it->fmm))
 CPU_EACH(ExportsFind, exports_find_at, exports_find_count(it))
 CPU_EACH(ExportsPack, exports_pack_at, it->count *EXPORT_LANES)
-CPU_EACH(LetGraft, let_graft_at, it->count)
+CPU_EACH(LetGraft, let_graft_at, it->fmm.let_node_count)
 CPU_EACH(DominantExtract, dominant_extract_at, it->set.count)
 CPU_EACH(DominantSum, dominant_sum_at, it->set.count)
 
@@ -64,7 +69,8 @@ static Status pack(Stream *stream, const ExportsPack *job)
 static Status graft(Stream *stream, const LetGraft *job)
 {
     TRY(cpu_declare_fmm(stream, &job->fmm, true));
-    Access accesses[] = {WRITES(job->nodes, BYTES_OF(Multipole, job->count))};
+    Access accesses[] = {READS(job->parts, BYTES_OF(LetPart, job->part_count)),
+                         WRITES(job->nodes, BYTES_OF(Multipole, job->fmm.let_node_count))};
     return CPU_LAUNCH(stream, "graft", run_let_graft_at, job, accesses);
 }
 

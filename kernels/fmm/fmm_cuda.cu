@@ -20,10 +20,24 @@ static Status top_tree_level(Stream *stream, const TopTreeLevel *job)
         stream, "top trees", job, top_tree_level_parents(job) * job->fmm.kinds);
 }
 
+/* A warp for each root. */
+static __global__ void tolerances_kernel(const __grid_constant__ FmmTolerances job)
+{
+    int lane = static_cast<int>(threadIdx.x);
+    RootPulls pulls = tolerance_pulls(&job.fmm, blockIdx.x, lane, WARP);
+    for (double &net : pulls.net) {
+        net = sum_over_lanes(net);
+    }
+    pulls.gross = sum_over_lanes(pulls.gross);
+    if (lane == 0) {
+        tolerance_set(&job, blockIdx.x, pulls);
+    }
+}
+
 static Status fmm_tolerances(Stream *stream, const FmmTolerances *job)
 {
-    return launch_each<FmmTolerances, fmm_tolerances_at>(stream, "gauge", job,
-                                                         fmm_roots(&job->fmm));
+    return launch(stream, "tolerances", tolerances_kernel,
+                  static_cast<unsigned>(fmm_roots(&job->fmm)), WARP, *job);
 }
 
 static Status exports_find(Stream *stream, const ExportsFind *job)
@@ -40,7 +54,7 @@ static Status exports_pack(Stream *stream, const ExportsPack *job)
 
 static Status let_graft(Stream *stream, const LetGraft *job)
 {
-    return launch_each<LetGraft, let_graft_at>(stream, "graft", job, job->count);
+    return launch_each<LetGraft, let_graft_at>(stream, "graft", job, job->fmm.let_node_count);
 }
 
 static Status dominant_extract(Stream *stream, const DominantExtract *job)

@@ -108,12 +108,22 @@ FORMULA void exports_pack_at(const ExportsPack *job, int64_t i)
 FORMULA void let_graft_at(const LetGraft *job, int64_t i)
 {
     const FmmTree *fmm = &job->fmm;
+    int low = 0;
+    for (int high = job->part_count; high - low > 1;) {
+        int middle = (low + high) / 2;
+        if (job->parts[middle].first_node <= i) {
+            low = middle;
+        } else {
+            high = middle;
+        }
+    }
+    LetPart part = job->parts[low];
     NodeHeader *header = &job->nodes[i].header;
     if (header->below >= 0) {
-        header->below += header->is_leaf ? fmm->trees.count + job->first_source
-                                         : trees_end(&fmm->trees) + job->first_node;
+        header->below += header->is_leaf ? fmm->trees.count + part.first_source
+                                         : trees_end(&fmm->trees) + part.first_node;
     }
-    if (i < job->roots) {
+    if (i - part.first_node < part.roots) {
         fmm->nodes[fmm_root(fmm, header->cell)].header.below = header->below;
     }
 }

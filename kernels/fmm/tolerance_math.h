@@ -18,17 +18,19 @@ FORMULA float offset_between(const double from[3], const double to[3], float off
     return offset[0] * offset[0] + offset[1] * offset[1] + offset[2] * offset[2];
 }
 
-/* Sets a tree's tolerance from a low estimate of its accelerations: that from the monopoles of
- * all roots, softened by both radii. Where those nearly cancel, a twentieth of the sum of their
- * magnitudes takes its place. */
-FORMULA void fmm_tolerances_at(const FmmTolerances *job, int64_t root)
+/* The sum of some pulls, and that of their magnitudes. */
+typedef struct {
+    double net[3];
+    double gross;
+} RootPulls;
+
+/* A low estimate of a tree's accelerations: from the monopoles of every `stride`-th root, softened
+ * by both radii. */
+FORMULA RootPulls tolerance_pulls(const FmmTree *fmm, int64_t root, int32_t first, int32_t stride)
 {
-    const float uncancelled = 0.05F;
-    const FmmTree *fmm = &job->fmm;
     NodeHeader target = fmm->nodes[root].header;
-    double net[3] = {0, 0, 0};
-    double gross = 0;
-    for (int32_t other = 0; target.count > 0 && other < fmm_roots(fmm); other++) {
+    RootPulls pulls = {{0, 0, 0}, 0};
+    for (int32_t other = first; target.count > 0 && other < fmm_roots(fmm); other += stride) {
         NodeHeader source = fmm->nodes[other].header;
         float toward[3];
         float reach = target.radius + source.radius;
@@ -36,12 +38,21 @@ FORMULA void fmm_tolerances_at(const FmmTolerances *job, int64_t root)
                         (target.softening + source.softening);
         float inverse = source.mass > 0 && squared > 0 ? 1 / sqrtf(squared) : 0;
         float pull = source.mass * inverse * inverse;
-        gross += pull * fmaxf(1 - (target.softening + source.softening) * inverse * inverse, 0);
+        pulls.gross +=
+            pull * fmaxf(1 - (target.softening + source.softening) * inverse * inverse, 0);
         UNROLLED
         for (int axis = 0; axis < 3; axis++) {
-            net[axis] += pull * (toward[axis] * inverse);
+            pulls.net[axis] += pull * (toward[axis] * inverse);
         }
     }
+    return pulls;
+}
+
+/* Where the pulls of all roots nearly cancel, a twentieth of their magnitudes takes their place. */
+FORMULA void tolerance_set(const FmmTolerances *job, int64_t root, RootPulls pulls)
+{
+    const float uncancelled = 0.05F;
+    const double *net = pulls.net;
     double size = sqrt(net[0] * net[0] + net[1] * net[1] + net[2] * net[2]);
-    fmm->tolerances[root] = job->criterion.share * (float)fmax(size, uncancelled * gross);
+    job->fmm.tolerances[root] = job->criterion.share * (float)fmax(size, uncancelled * pulls.gross);
 }

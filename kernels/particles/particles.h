@@ -5,7 +5,7 @@
 #pragma once
 
 #include "kernels/external/field.h"
-#include "kernels/particles/partition.h"
+#include "kernels/particles/subgrids.h"
 
 typedef struct __attribute__((aligned(16))) {
     double position[3];
@@ -84,13 +84,12 @@ typedef struct {
 /* ParticlesCount samples the cost of one particle in this many. */
 enum { COST_STRIDE = 16 };
 
-/* Counts the particles in each entry of the decomposition's newest subgrids, whose entries are not
- * read. */
+/* Counts the particles in each entry of a round's subgrids, whose entries are not read. */
 typedef struct {
     int64_t count;
     Decomposition decomposition;
-    int first_subgrid;
-    int64_t entries; /* of those subgrids */
+    const SubgridRound *round;
+    int64_t most_entries; /* in a round */
     const Particle *particles;
     const int32_t *costs; /* may be NULL */
     int64_t *counts;      /* added to: the count and the cost of each entry */

@@ -36,26 +36,60 @@ static Status advance(Stream *stream, const ParticlesAdvance *job)
     READS((decomposition).subgrid, BYTES_OF(Subgrid, (decomposition).subgrids)),                   \
         READS((decomposition).entry, BYTES_OF(int32_t, (decomposition).entries))
 
+CPU_EACH(HistogramTop, histogram_top_at, EXPONENT_BINS + 1)
+
+static Status histogram_top(Stream *stream, const HistogramTop *job)
+{
+    Access accesses[] = {WRITES(job->histogram, BYTES_OF(int64_t, EXPONENT_BINS + 1)),
+                         WRITES(job->highest, sizeof(int64_t))};
+    return CPU_LAUNCH(stream, "extent", run_histogram_top_at, job, accesses);
+}
+
+CPU_EACH(SubgridsStart, subgrids_start_at, 1)
+
+static Status subgrids_start(Stream *stream, const SubgridsStart *job)
+{
+    Access accesses[] = {
+        WRITES(job->highest, sizeof(int64_t)), WRITES(job->reported, sizeof(int64_t)),
+        WRITES(job->round, sizeof(SubgridRound)), WRITES(job->subgrid, sizeof(Subgrid))};
+    return CPU_LAUNCH(stream, "first subgrid", run_subgrids_start_at, job, accesses);
+}
+
 static Status count_in_subgrids(Stream *stream, const ParticlesCount *job)
 {
     Access accesses[] = {READS(job->particles, BYTES_OF(Particle, job->count)),
                          READS(job->costs, BYTES_OF(int32_t, job->costs ? job->count : 0)),
                          READS_DECOMPOSITION(job->decomposition),
-                         WRITES(job->counts, BYTES_OF(int64_t, 2 * job->entries))};
+                         READS(job->round, sizeof(SubgridRound)),
+                         WRITES(job->counts, BYTES_OF(int64_t, 2 * job->most_entries))};
     return CPU_LAUNCH(stream, "decomposition", run_particles_count_at, job, accesses);
 }
 
-CPU_EACH(SegmentsFind, segments_find_at, segments_tier_size(it->entries, it->tier))
+CPU_EACH(SegmentsFind, segments_find_at, segments_tier_size(it->most_entries, it->tier))
 
 static Status find_segments(Stream *stream, const SegmentsFind *job)
 {
+    const Decomposition *decomposition = &job->decomposition;
+    int64_t entries = job->most_entries;
     Access accesses[] = {
-        READS(job->all, BYTES_OF(int64_t, 2 * job->entries)),
-        READS(job->own, BYTES_OF(int64_t, 2 * job->entries)),
-        WRITES(job->sums,
-               BYTES_OF(EntryLoad, segments_tier_start(job->entries, SEGMENT_TIERS + 1))),
-        WRITES(job->segments, BYTES_OF(FoundSegment, job->entries))};
+        READS(job->all, BYTES_OF(int64_t, 2 * entries)),
+        READS(job->own, BYTES_OF(int64_t, 2 * entries)),
+        WRITES(job->sums, BYTES_OF(EntryLoad, segments_tier_start(entries, SEGMENT_TIERS + 1))),
+        WRITES(job->segments, BYTES_OF(FoundSegment, entries)),
+        WRITES(job->round, BYTES_OF(SubgridRound, 2)),
+        WRITES(decomposition->subgrid, BYTES_OF(Subgrid, decomposition->subgrids)),
+        WRITES(decomposition->entry, BYTES_OF(int32_t, decomposition->entries))};
     return CPU_LAUNCH(stream, "segments", run_segments_find_at, job, accesses);
+}
+
+CPU_EACH(EntriesNumber, entries_number_at, (int64_t)ENTRY_LANES * it->decomposition.domain_cells)
+
+static Status entries_number(Stream *stream, const EntriesNumber *job)
+{
+    const Decomposition *decomposition = &job->decomposition;
+    Access accesses[] = {READS(job->runs, BYTES_OF(EntryRun, decomposition->domain_cells)),
+                         WRITES(decomposition->entry, BYTES_OF(int32_t, decomposition->entries))};
+    return CPU_LAUNCH(stream, "domain cells", run_entries_number_at, job, accesses);
 }
 
 static Status key(Stream *stream, const ParticlesKey *job)
@@ -92,6 +126,9 @@ void cpu_add_particle_kernels(ParticleKernels *kernels)
 {
     kernels->kick_drift = kick_drift;
     kernels->particles_advance = advance;
+    kernels->histogram_top = histogram_top;
+    kernels->subgrids_start = subgrids_start;
+    kernels->entries_number = entries_number;
     kernels->particles_count = count_in_subgrids;
     kernels->segments_find = find_segments;
     kernels->particles_key = key;

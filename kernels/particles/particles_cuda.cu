@@ -17,6 +17,16 @@ static Status particles_advance(Stream *stream, const ParticlesAdvance *job)
     return launch_each<ParticlesAdvance, particles_advance_at>(stream, "advance", job, job->count);
 }
 
+static Status histogram_top(Stream *stream, const HistogramTop *job)
+{
+    return launch_each<HistogramTop, histogram_top_at>(stream, "extent", job, EXPONENT_BINS + 1);
+}
+
+static Status subgrids_start(Stream *stream, const SubgridsStart *job)
+{
+    return launch_each<SubgridsStart, subgrids_start_at>(stream, "first subgrid", job, 1, WARP);
+}
+
 static Status particles_count(Stream *stream, const ParticlesCount *job)
 {
     return launch_each<ParticlesCount, particles_count_at>(stream, "decomposition", job,
@@ -26,7 +36,13 @@ static Status particles_count(Stream *stream, const ParticlesCount *job)
 static Status segments_find(Stream *stream, const SegmentsFind *job)
 {
     return launch_each<SegmentsFind, segments_find_at>(
-        stream, "segments", job, segments_tier_size(job->entries, job->tier), 2 * WARP);
+        stream, "segments", job, segments_tier_size(job->most_entries, job->tier), 2 * WARP);
+}
+
+static Status entries_number(Stream *stream, const EntriesNumber *job)
+{
+    return launch_each<EntriesNumber, entries_number_at>(
+        stream, "domain cells", job, int64_t{ENTRY_LANES} * job->decomposition.domain_cells);
 }
 
 static Status particles_key(Stream *stream, const ParticlesKey *job)
@@ -48,6 +64,9 @@ void cuda_add_particle_kernels(ParticleKernels *kernels)
 {
     kernels->kick_drift = kick_drift;
     kernels->particles_advance = particles_advance;
+    kernels->histogram_top = histogram_top;
+    kernels->subgrids_start = subgrids_start;
+    kernels->entries_number = entries_number;
     kernels->particles_count = particles_count;
     kernels->segments_find = segments_find;
     kernels->particles_key = particles_key;

@@ -36,7 +36,7 @@ FORMULA int histogram_bin(const Partition *partition, const double position[3])
         int biased = exponent_of(position[axis]) + 1023;
         largest = biased > largest ? biased : largest;
     }
-    if (largest == 2047) {
+    if (largest == EXPONENT_BINS) {
         return histogram_bins(partition);
     }
     return partition_is_periodic(partition) ? grid_cell(&partition->grid, position[0]) : largest;
@@ -101,13 +101,17 @@ FORMULA void particles_advance_at(const ParticlesAdvance *step, int64_t i)
 
 FORMULA void particles_count_at(const ParticlesCount *job, int64_t i)
 {
-    const double *x = job->particles[i].position;
-    double position[3] = {x[0], x[1], x[2]};
-    SubgridPlace found = decomposition_locate(&job->decomposition, job->first_subgrid, position);
-    if (found.subgrid < job->first_subgrid) {
+    SubgridRound round = *job->round;
+    if (round.count == 0) {
         return;
     }
-    int entry = found.entry - job->decomposition.subgrid[job->first_subgrid].first;
+    const double *x = job->particles[i].position;
+    double position[3] = {x[0], x[1], x[2]};
+    SubgridPlace found = decomposition_locate(&job->decomposition, round.first_number, position);
+    if (found.subgrid < round.first_number) {
+        return;
+    }
+    int entry = found.entry - round.first.first;
     take_ticket(job->counts, 2 * entry);
     if (job->costs && i % COST_STRIDE == 0) {
         add_atomically(&job->counts[2 * entry + 1], (int64_t)COST_STRIDE * job->costs[i]);

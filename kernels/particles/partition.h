@@ -38,6 +38,7 @@ enum {
     SUBGRID_LEVELS = 5,     /* at most */
     CELL_CURVE_LEVELS = 14, /* of the curve through a domain cell */
     SPAN_BITS = 4,
+    EXPONENT_BINS = 2047, /* of finite doubles */
 };
 
 /* The domain decomposition of open space, as nested subgrids. An entry that is not negative
@@ -47,11 +48,11 @@ enum {
  * A domain cell has one cell for each kind of particle: a kind is the types that share a
  * softening. Massless particles have kinds of their own, which follow the others. */
 typedef struct {
-    int subgrids;
-    int32_t entries;
+    int subgrids;    /* that there is room for, */
+    int32_t entries; /* and their entries */
     int32_t domain_cells;
-    const Subgrid *subgrid;
-    const int32_t *entry;
+    Subgrid *subgrid;
+    int32_t *entry;
 
     int kinds;
     int kind_of_type[SOFTENING_TYPES];
@@ -94,5 +95,5 @@ FORMULA int partition_curve_bits(const Partition *partition)
  * one for the particles that are not finite. */
 FORMULA int histogram_bins(const Partition *partition)
 {
-    return partition_is_periodic(partition) ? partition->grid.side : 2047;
+    return partition_is_periodic(partition) ? partition->grid.side : EXPONENT_BINS;
 }

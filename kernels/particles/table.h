@@ -3,7 +3,7 @@
 
 #include "kernels/common/table.h"
 #include "kernels/particles/invariants.h"
-#include "kernels/particles/segments.h"
+#include "kernels/particles/subgrids.h"
 
 typedef struct {
     Status (*kick_drift)(Stream *stream, const ArraysKickDrift *arguments);
@@ -11,8 +11,11 @@ typedef struct {
 
     Status (*particles_advance)(Stream *stream, const ParticlesAdvance *arguments);
     Status (*particles_invariants)(Stream *stream, const ParticlesInvariants *arguments);
+    Status (*histogram_top)(Stream *stream, const HistogramTop *arguments);
+    Status (*subgrids_start)(Stream *stream, const SubgridsStart *arguments);
     Status (*particles_count)(Stream *stream, const ParticlesCount *arguments);
     Status (*segments_find)(Stream *stream, const SegmentsFind *arguments);
+    Status (*entries_number)(Stream *stream, const EntriesNumber *arguments);
     Status (*particles_key)(Stream *stream, const ParticlesKey *arguments);
     Status (*sort_keys)(Stream *stream, const SortKeys *arguments);
     Status (*particles_permute)(Stream *stream, const ParticlesPermute *arguments);

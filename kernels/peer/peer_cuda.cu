@@ -35,13 +35,6 @@ struct Launch {
     int turn[PEER_RANKS]; /* the warp of each peer's first stripe */
 };
 
-__device__ __forceinline__ uint64_t nanoseconds_now()
-{
-    uint64_t nanoseconds;
-    asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(nanoseconds));
-    return nanoseconds;
-}
-
 /* Returns whether the count has reached `least`. The host's memory is far, so only a long wait
  * touches it. */
 __device__ __forceinline__ bool await(const PeerJob &job, int peer, uint64_t &count, uint64_t least)

@@ -203,6 +203,7 @@ void comm_cancel(Comm *comm, const Error *cause)
     } else {
         status_free(watchdog_set_alarm(world, &wait, &alarm));
     }
+    device_drop_graphs(comm->device); /* NCCL would wait for that */
     comm->transport->close(comm);
     watchdog_clear_alarm(world, alarm);
     comm->transport = NULL;
@@ -281,6 +282,11 @@ void comm_add_traffic(Comm *comm, Traffic traffic)
     comm->traffic.message_bytes += traffic.message_bytes;
     comm->traffic.collectives += traffic.collectives;
     comm->traffic.collective_bytes += traffic.collective_bytes;
+}
+
+bool comm_shares_graphs(const Comm *comm)
+{
+    return TRANSPORTS[comm->kind].transport->shares_graphs;
 }
 
 int64_t comm_handovers(const Comm *comm)

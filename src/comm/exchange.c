@@ -258,7 +258,8 @@ Status exchange_begin(Exchange *exchange, Stream *after)
     TRY(receive_in_line(comm));
     if (comm->handed_over == 0 && after != comm->stream && has_in_line(comm)) {
         if (!comm->slowdown.blocks && fits_in_line(comm, &exchange->operation)) {
-            return begin_in_line(exchange, HALF_OF_SENDS, after);
+            return begin_in_line(exchange,
+                                 comm->transport->has_halves ? HALF_OF_SENDS : HALVES_BOTH, after);
         }
         if (!comm_overlaps(comm)) {
             return begin_in_line(exchange, HALVES_BOTH, after);

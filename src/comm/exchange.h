@@ -8,8 +8,8 @@
  *     exchange_end(halo, compute);     what compute queues from here on sees what arrived
  *
  * With peer or NCCL neither call waits for the device. MPI knows no streams, so with it the host
- * drives the transfers inside exchange_end, while the kernels queued before that run. The peer
- * transport runs collectives and short plans on the caller's stream itself, so the caller must
+ * drives the transfers inside exchange_end, while the kernels queued before that run. The other
+ * two run collectives and short plans on the caller's stream itself, so the caller must
  * order those that begin on different streams. */
 #pragma once
 
@@ -90,6 +90,10 @@ Traffic comm_traffic(const Comm *comm);
 /* For operations that go into a graph. The first returns the traffic that it replaces. */
 Traffic comm_swap_traffic(Comm *comm, Traffic traffic);
 void comm_add_traffic(Comm *comm, Traffic traffic);
+
+/* Whether all ranks must capture an operation together, or none. Closing a Comm drops all graphs.
+ */
+bool comm_shares_graphs(const Comm *comm);
 
 /* The operations so far that went to the exchange stream, and not in line on the caller's. */
 int64_t comm_handovers(const Comm *comm);

@@ -38,6 +38,8 @@ Range operation_contribution(const Operation *operation, int rank, int ranks);
 typedef struct {
     /* The probe uses each link within a node: no library has tested it, or it takes memory. */
     bool probes_all_pairs;
+    bool has_halves;    /* a plan's sends may be queued in line before its receives */
+    bool shares_graphs; /* as comm_shares_graphs */
 
     Status (*open)(Comm *comm); /* collective */
     void (*close)(Comm *comm);  /* also after a failure */
@@ -47,12 +49,12 @@ typedef struct {
     Status (*start)(Comm *comm, const Operation *operation);
 
     /* These three may be NULL. Whether the operation may be queued on the caller's stream: a
-     * collective beside a plan on the exchange stream, or a plan in two halves. */
+     * collective beside a plan on the exchange stream, or a short plan. */
     bool (*fits_in_line)(const Comm *comm, const Operation *operation);
     /* If it `is_timed`, the transport tells the timeline how long it took. */
     Status (*queue_in_line)(Comm *comm, const Operation *operation, Halves halves, Stream *stream,
                             bool is_timed);
-    /* The name of an operation that has been waiting for a while, or NULL. */
+    /* The name of an operation in line that may be waiting, or NULL. */
     const char *(*stalled)(const Comm *comm);
 
     /* NULL unless the host drives it; the host then sees an operation's data ready before it

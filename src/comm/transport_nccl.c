@@ -1,10 +1,12 @@
-/* The nccl transport: transfers are kernels on the exchange stream.
+/* The nccl transport: transfers are kernels on a stream.
  *
  * The communicator is a blocking one, as a non-blocking one starts a thread for each operation. Its
  * calls wait for other ranks only while they connect to them, and an alarm bounds those. */
 #include "base/host.h"
 #include "comm/transport.h"
 #include "comm/watchdog.h"
+#include "device/timeline.h"
+#include "kernels/common/stopwatch.h"
 
 #include <math.h>
 #include <nccl.h>
@@ -13,8 +15,13 @@
 /* From this version on, ranks may share a card. */
 enum { SHARING_VERSION = 23000 };
 
+/* Of a plan in line, both ways. A network takes about as long for that as for the way over the
+ * exchange stream. */
+static const int64_t IN_LINE_BYTES = 1 << 20;
+
 typedef struct {
     ncclComm_t handle;
+    Stopwatch stopwatch;     /* of the operations in line */
     bool (*is_connected)[2]; /* for each peer and direction */
 } Nccl;
 
@@ -62,10 +69,21 @@ static Status set_variables(const Comm *comm)
     return process->set_variable("NCCL_HOSTID", name);
 }
 
+static Status create_stopwatch(Comm *comm, Stopwatch *stopwatch)
+{
+    TRY(device_allocate_pinned(comm->device, sizeof *stopwatch->face, &stopwatch->face));
+    *stopwatch->face = (StopwatchFace){0};
+    timeline_follow(comm->device->timeline, &stopwatch->face->nanoseconds);
+    TRY(device_allocate(comm->device, sizeof *stopwatch->count, &stopwatch->count));
+    TRY(stream_zero(comm->stream, stopwatch->count, sizeof *stopwatch->count));
+    return stream_synchronize(comm->stream);
+}
+
 static Status prepare(Comm *comm, ncclUniqueId *id)
 {
     TRY(host_allocate(1, sizeof(Nccl), &comm->state));
     TRY(ALLOCATE(((Nccl *)comm->state)->is_connected, comm->world->size));
+    TRY(create_stopwatch(comm, &((Nccl *)comm->state)->stopwatch));
     TRY(set_variables(comm));
     return comm->world->rank == 0 ? nccl_status(ncclGetUniqueId(id)) : OK;
 }
@@ -88,16 +106,25 @@ static Status open_nccl(Comm *comm)
  * success nothing is under way: every run ends with collectives on the hosts. */
 static void close_nccl(Comm *comm)
 {
-    Nccl *nccl = comm->state;
-    if (!nccl) {
-        return;
-    }
-    if (nccl->handle) {
+    const Nccl *nccl = comm->state;
+    if (nccl && nccl->handle) {
         (void)ncclCommAbort(nccl->handle);
     }
-    free(nccl->is_connected);
-    free(nccl);
-    comm->state = NULL;
+}
+
+static Status release_nccl(Comm *comm, bool together)
+{
+    (void)together;
+    Nccl *nccl = comm->state;
+    if (nccl) {
+        timeline_follow(comm->device->timeline, NULL);
+        device_release(comm->device, nccl->stopwatch.count);
+        device_release_pinned(comm->device, nccl->stopwatch.face);
+        free(nccl->is_connected);
+        free(nccl);
+        comm->state = NULL;
+    }
+    return OK;
 }
 
 static Status queue_plan(ncclComm_t handle, cudaStream_t stream, const Operation *plan)
@@ -113,7 +140,7 @@ static Status queue_plan(ncclComm_t handle, cudaStream_t stream, const Operation
     return status_first(status, nccl_status(ncclGroupEnd()));
 }
 
-static Status start_plan(Comm *comm, const Operation *plan)
+static Status connect_and_queue_plan(Comm *comm, cudaStream_t stream, const Operation *plan)
 {
     const Nccl *nccl = comm->state;
     bool connects = false;
@@ -123,13 +150,13 @@ static Status start_plan(Comm *comm, const Operation *plan)
     }
     Alarm *alarm = NULL;
     TRY(connects ? set_alarm(comm, "NCCL to connect to other ranks", &alarm) : OK);
-    Status status = queue_plan(nccl->handle, comm->stream->handle, plan);
+    Status status = queue_plan(nccl->handle, stream, plan);
     watchdog_clear_alarm(comm->world, alarm);
     return status;
 }
 
 /* NCCL has no such call, but runs a group of broadcasts as one. */
-static Status start_all_gather_v(Comm *comm, const Operation *gather)
+static Status queue_all_gather_v(Comm *comm, cudaStream_t stream, const Operation *gather)
 {
     TRY(nccl_status(ncclGroupStart()));
     Status status = OK;
@@ -139,19 +166,17 @@ static Status start_all_gather_v(Comm *comm, const Operation *gather)
             (size_t)((gather->offsets[rank + 1] - gather->offsets[rank]) * gather->item_bytes);
         if (bytes > 0) {
             status = nccl_status(ncclBroadcast(part, part, bytes, ncclChar, rank,
-                                               ((const Nccl *)comm->state)->handle,
-                                               comm->stream->handle));
+                                               ((const Nccl *)comm->state)->handle, stream));
         }
     }
     return status_first(status, nccl_status(ncclGroupEnd()));
 }
 
-static Status start(Comm *comm, const Operation *operation)
+static Status queue(Comm *comm, cudaStream_t stream, const Operation *operation)
 {
     static const ncclRedOp_t REDUCTIONS[] = {
         [REDUCE_SUM] = ncclSum, [REDUCE_MIN] = ncclMin, [REDUCE_MAX] = ncclMax};
     ncclComm_t handle = ((const Nccl *)comm->state)->handle;
-    cudaStream_t stream = comm->stream->handle;
     char *data = operation->data;
     size_t bytes = (size_t)operation->bytes;
     size_t share = bytes / (size_t)comm->world->size;
@@ -164,14 +189,44 @@ static Status start(Comm *comm, const Operation *operation)
         return nccl_status(ncclAllGather(data + share * (size_t)comm->world->rank, data, share,
                                          ncclChar, handle, stream));
     case OPERATION_ALL_GATHER_V:
-        return start_all_gather_v(comm, operation);
+        return queue_all_gather_v(comm, stream, operation);
     case OPERATION_BROADCAST:
         return nccl_status(
             ncclBroadcast(data, data, bytes, ncclChar, operation->root, handle, stream));
     case OPERATION_PLAN:
         break;
     }
-    return start_plan(comm, operation);
+    return connect_and_queue_plan(comm, stream, operation);
+}
+
+static Status start(Comm *comm, const Operation *operation)
+{
+    return queue(comm, comm->stream->handle, operation);
+}
+
+static bool fits_in_line(const Comm *comm, const Operation *operation)
+{
+    (void)comm;
+    int64_t bytes = 0;
+    for (int t = 0; t < operation->count; t++) {
+        bytes += operation->transfers[t].bytes;
+    }
+    return bytes <= IN_LINE_BYTES;
+}
+
+static Status queue_in_line(Comm *comm, const Operation *operation, Halves halves, Stream *stream,
+                            bool is_timed)
+{
+    (void)halves;
+    Stopwatch stopwatch = ((const Nccl *)comm->state)->stopwatch;
+    TRY(is_timed ? stopwatch_start(stream, stopwatch, operation->name) : OK);
+    TRY(queue(comm, stream->handle, operation));
+    return is_timed ? stopwatch_stop(stream, stopwatch) : OK;
+}
+
+static const char *stalled(const Comm *comm)
+{
+    return __atomic_load_n(&((const Nccl *)comm->state)->stopwatch.face->running, __ATOMIC_RELAXED);
 }
 
 int nccl_version(void)
@@ -181,7 +236,12 @@ int nccl_version(void)
 }
 
 const Transport NCCL_TRANSPORT = {.probes_all_pairs = true,
+                                  .shares_graphs = true,
                                   .open = open_nccl,
                                   .close = close_nccl,
+                                  .release = release_nccl,
                                   .start = start,
+                                  .fits_in_line = fits_in_line,
+                                  .queue_in_line = queue_in_line,
+                                  .stalled = stalled,
                                   .check_health = check_health};

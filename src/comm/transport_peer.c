@@ -257,6 +257,7 @@ static const char *stalled(const Comm *comm)
 }
 
 const Transport PEER_TRANSPORT = {.probes_all_pairs = true,
+                                  .has_halves = true,
                                   .open = open_peer,
                                   .close = cancel_peer,
                                   .release = release_peer,

@@ -15,6 +15,7 @@ extern const char *const DEVICE_NAMES[];
 typedef struct Backend Backend;
 typedef struct Timeline Timeline;
 typedef struct Allocation Allocation;
+typedef struct StreamGraph StreamGraph;
 
 /* Work on a stream may give up a wait for another process, and then leaves undefined data. While
  * that can happen, every wait of the host ends with this check. Any thread may make it. */
@@ -35,6 +36,7 @@ typedef struct {
     int busy_streams;    /* CPU streams that are inside a kernel or a copy; accessed atomically */
     Timeline *timeline;
     Doubt doubt; /* zero for none */
+    StreamGraph *graphs;
     Allocation *allocations;
     int64_t allocated_bytes;
     int64_t peak_bytes;
@@ -115,8 +117,6 @@ Status event_seconds(Event *earlier, Event *later, double *seconds);
 
 /* Work that is captured once, and launched any number of times: a CUDA graph, or a list of tasks.
  * The check back end has none. A graph may be destroyed while it runs. */
-typedef struct StreamGraph StreamGraph;
-
 bool device_has_graphs(const Device *device);
 
 /* Captures what `queue` puts on the stream, without running it. That must involve no event. */
@@ -124,6 +124,10 @@ Status graph_create(Stream *stream, Status (*queue)(void *context), void *contex
                     StreamGraph **graph);
 Status graph_launch(const StreamGraph *graph, Stream *stream);
 void graph_destroy(StreamGraph *graph);
+
+/* Empties all its graphs, whose owners must still destroy them. */
+void device_drop_graphs(Device *device);
+bool graph_is_dropped(const StreamGraph *graph);
 
 typedef struct {
     const void *start;

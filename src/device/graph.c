@@ -4,8 +4,9 @@
 #include <stdlib.h>
 
 struct StreamGraph {
-    const Graphs *backend;
+    Device *device; /* NULL once it is dropped */
     void *handle;
+    StreamGraph *next;
 };
 
 bool device_has_graphs(const Device *device)
@@ -18,7 +19,8 @@ Status graph_create(Stream *stream, Status (*queue)(void *context), void *contex
 {
     const Graphs *backend = stream->device->backend->graphs;
     TRY(ALLOCATE(*graph, 1));
-    (*graph)->backend = backend;
+    **graph = (StreamGraph){stream->device, NULL, stream->device->graphs};
+    stream->device->graphs = *graph;
     Status status = backend->begin(stream);
     if (!status) {
         status = queue(context);
@@ -33,13 +35,38 @@ Status graph_create(Stream *stream, Status (*queue)(void *context), void *contex
 
 Status graph_launch(const StreamGraph *graph, Stream *stream)
 {
-    return graph->backend->launch(graph->handle, stream);
+    return graph->device->backend->graphs->launch(graph->handle, stream);
+}
+
+static void drop(StreamGraph *graph)
+{
+    StreamGraph **link = &graph->device->graphs;
+    while (*link != graph) {
+        link = &(*link)->next;
+    }
+    *link = graph->next;
+    if (graph->handle) {
+        graph->device->backend->graphs->destroy(graph->handle);
+    }
+    *graph = (StreamGraph){0};
 }
 
 void graph_destroy(StreamGraph *graph)
 {
-    if (graph && graph->handle) {
-        graph->backend->destroy(graph->handle);
+    if (graph && graph->device) {
+        drop(graph);
     }
     free(graph);
+}
+
+void device_drop_graphs(Device *device)
+{
+    while (device->graphs) {
+        drop(device->graphs);
+    }
+}
+
+bool graph_is_dropped(const StreamGraph *graph)
+{
+    return !graph->device;
 }

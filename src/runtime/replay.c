@@ -27,7 +27,8 @@ static Status start_afresh_if_changed(const Runtime *runtime, Replay *replay, Re
 {
     ReplayConditions now = {runtime->comm, comm_slowdown(runtime->comm),
                             watchdog_limit(runtime->world)};
-    if (replay->key && are_equal(replay->conditions, now) &&
+    bool is_dropped = replay->graph && graph_is_dropped(replay->graph);
+    if (replay->key && !is_dropped && are_equal(replay->conditions, now) &&
         memcmp(replay->key, work.key, work.key_bytes) == 0) {
         return OK;
     }
@@ -73,11 +74,25 @@ static Status launch(Runtime *runtime, Replay *replay, ReplayWork work)
     return OK;
 }
 
+/* Where a graph is the ranks' common work, none has one unless all are ready. */
+static Status agree_on_graph(Runtime *runtime, Replay *replay, bool *may_launch)
+{
+    int64_t is_ready = *may_launch && replay->rehearsals >= REHEARSALS;
+    TRY(world_reduce(runtime->world, &is_ready, 1, REDUCE_MIN));
+    *may_launch = is_ready;
+    if (!is_ready) {
+        graph_destroy(replay->graph);
+        replay->graph = NULL;
+    }
+    return OK;
+}
+
 Status replay_queue(Runtime *runtime, Replay *replay, ReplayWork work, int64_t times)
 {
     const Device *device = runtime->device;
     bool may_launch = device_has_graphs(device) && !timeline_is_tracing(device->timeline);
     TRY(start_afresh_if_changed(runtime, replay, work));
+    TRY(comm_shares_graphs(runtime->comm) ? agree_on_graph(runtime, replay, &may_launch) : OK);
     while (times > 0) {
         bool launches = may_launch && replay->rehearsals >= REHEARSALS && times >= REPEATS_IN_GRAPH;
         TRY(launches ? launch(runtime, replay, work) : rehearse(runtime, replay, work));

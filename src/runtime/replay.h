@@ -29,8 +29,8 @@ typedef struct {
     int64_t rehearsals; /* times in a row that the work has stayed on the compute stream */
 } Replay;
 
-/* Queues the work so many times. It becomes a graph once it has proved to need no other stream. A
- * trace has a span for each kernel, so there are no graphs while one is kept. */
+/* Collective. Queues the work so many times. It becomes a graph once it has proved to need no other
+ * stream. A trace has a span for each kernel, so there are no graphs while one is kept. */
 Status replay_queue(Runtime *runtime, Replay *replay, ReplayWork work, int64_t times);
 
 void replay_destroy(Replay *replay);

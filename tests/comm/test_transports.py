@@ -25,9 +25,10 @@ def test_peer_plans_of_any_length_deliver_in_line(device):
 
 @pytest.mark.parametrize(
     ("transport", "ranks", "made"),
-    [("auto", 1, "graph"), ("peer", 3, "graph"), ("staged", 3, "none")],
+    [("auto", 1, "graph"), ("peer", 3, "graph"), ("nccl", 2, "graph"), ("staged", 3, "none")],
 )
 def test_work_on_one_stream_becomes_a_graph(device, transport, ranks, made):
+    need_transport(device, transport)
     options = ["--device", device, "--transport", transport]
     assert succeed(*options, ranks=ranks, program=TESTS / "test_replay").stdout == made + "\n"
 

@@ -23,7 +23,7 @@ static Status queue(void *context)
 
 static Status replay_and_check(Work *work, Replay *replay, int64_t first)
 {
-    enum { TIMES = 43 };
+    enum { TIMES = 43, FIRST = 9 };
     Runtime *runtime = work->runtime;
     int ranks = runtime->world->size;
     int64_t values[] = {0, 3, 5};
@@ -32,7 +32,8 @@ static Status replay_and_check(Work *work, Replay *replay, int64_t first)
     ReplayWork replayed = {queue, work, &work->first, sizeof work->first};
     work->first = first;
     work->queued = 0;
-    TRY(replay_queue(runtime, replay, replayed, TIMES));
+    TRY(replay_queue(runtime, replay, replayed, FIRST));
+    TRY(replay_queue(runtime, replay, replayed, TIMES - FIRST));
     TRY(runtime_copy(runtime, work->values, values, sizeof values));
     TRY(replay_queue(runtime, replay, replayed, 4));
     int64_t expected = ranks * values[first + 1];
@@ -57,6 +58,10 @@ static Status test(Runtime *runtime)
     memory_take_zeroed(&memory, 3, sizeof(int64_t), &work.values);
     Status status = memory_check(&memory);
     status = status ? status : replay_and_check(&work, &replay, 0);
+    status = runtime_drain(runtime, status ? status : replay_and_check(&work, &replay, 1));
+
+    /* The old transport must close while the graph lives, which the new one must not launch. */
+    status = status ? status : runtime_connect(runtime, comm_transport(runtime->comm));
     status = runtime_drain(runtime, status ? status : replay_and_check(&work, &replay, 1));
     if (!status && runtime->world->rank == 0) {
         puts(replay.graph ? "graph" : "none");

@@ -7,7 +7,7 @@
 enum {
     MOST_ENTRIES =
         1 << 3 * SUBGRID_LEVELS, /* in a round, unless it has over an eighth as many subgrids */
-    DEEPEST = 100,               /* bodies closer than 2^-100 of the whole share a domain cell */
+    BATCH = 4,                   /* rounds between two waits, at most */
     PARTICLE_WORK = 300,         /* of sorting and building, in pairs */
     SIDE_BINS = 2048,
 };
@@ -25,13 +25,25 @@ static int64_t most_entries(int64_t bodies)
                     CHILDREN * (bodies / domain_cell_limit(bodies)));
 }
 
+/* Each round goes at least one level deeper, and only an overfull entry gets a subgrid. */
+static int most_subgrids(int64_t bodies)
+{
+    return 1 + SUBGRID_DEEPEST * (int)(bodies / domain_cell_limit(bodies));
+}
+
 static void take_arrays(Memory *memory, DomainBuilder *builder)
 {
-    int64_t most = most_entries(builder->bodies);
+    SubgridsStart *start = &builder->start;
+    int64_t most = start->most_entries = most_entries(builder->bodies);
+    memory_take_zeroed(memory, 1, sizeof *start->highest, &start->highest);
+    MEMORY_TAKE_IN(memory, IN_PINNED, start->reported, 1);
+    MEMORY_TAKE(memory, start->round, SUBGRID_DEEPEST + 1);
+    MEMORY_TAKE(memory, start->subgrid, most_subgrids(builder->bodies));
+    MEMORY_TAKE(memory, builder->entries, SUBGRID_DEEPEST * most);
     MEMORY_TAKE(memory, builder->counts, 2 * most);
     MEMORY_TAKE(memory, builder->own_counts, 2 * most);
     MEMORY_TAKE(memory, builder->sums, segments_tier_start(most, SEGMENT_TIERS + 1));
-    MEMORY_TAKE_IN(memory, IN_PINNED, builder->found, most);
+    MEMORY_TAKE_IN(memory, IN_PINNED, builder->found, BATCH * most);
 }
 
 void domain_builder_count_memory(Memory *memory, int64_t bodies)
@@ -39,161 +51,116 @@ void domain_builder_count_memory(Memory *memory, int64_t bodies)
     take_arrays(memory, &(DomainBuilder){.bodies = bodies});
 }
 
-Status domain_builder_create(SortedParticles *sorted, int64_t bodies, DomainBuilder *builder)
-{
-    *builder = (DomainBuilder){.sorted = sorted, .bodies = bodies};
-    take_arrays(sorted->memory, builder);
-    return memory_check(sorted->memory);
-}
-
-void domain_builder_destroy(DomainBuilder *builder)
-{
-    void *arrays[] = {builder->held,  builder->before,  builder->work_before, builder->subgrids,
-                      builder->notes, builder->entries, builder->segments};
-    for (int a = 0; a < COUNT_OF(arrays); a++) {
-        free(arrays[a]);
-    }
-}
-
 static Decomposition *decomposition_of(const DomainBuilder *builder)
 {
     return &builder->sorted->partition.decomposition;
 }
 
-/* It has one entry, until the next round of counting divides it. */
-static Status add_subgrid(DomainBuilder *builder, double inverse_side, int depth)
+Status domain_builder_create(SortedParticles *sorted, int64_t bodies, DomainBuilder *builder)
 {
-    int subgrid = decomposition_of(builder)->subgrids++;
-    TRY(RESERVE(builder->subgrids, builder->room.subgrids, subgrid + 1));
-    TRY(RESERVE(builder->notes, builder->room.notes, subgrid + 1));
-    builder->subgrids[subgrid] = (Subgrid){inverse_side, 0, 0};
-    builder->notes[subgrid] = (SubgridNotes){.depth = depth};
-    return OK;
-}
-
-static Status add_first_subgrid(DomainBuilder *builder)
-{
-    const int64_t *histogram = builder->sorted->histogram.all;
-    int biased = histogram_bins(&builder->sorted->partition) - 1;
-    while (biased > 2 * DEEPEST && histogram[biased] == 0) {
-        biased--;
-    }
-    return add_subgrid(builder, ldexp(1, 1023 - biased - 2), 0);
-}
-
-static Status upload(DomainBuilder *builder, int32_t entries)
-{
-    Runtime *runtime = builder->sorted->runtime;
+    *builder = (DomainBuilder){.sorted = sorted, .bodies = bodies};
+    take_arrays(sorted->memory, builder);
     Decomposition *decomposition = decomposition_of(builder);
-    int64_t subgrid_bytes = BYTES_OF(Subgrid, decomposition->subgrids);
-
-    /* The host's capacities grow in few steps, and so then do these. */
-    Memory *memory = builder->sorted->memory;
-    memory_reserve(memory, (double)builder->room.subgrids, sizeof(Subgrid),
-                   &builder->subgrids_on_device);
-    memory_reserve(memory, (double)builder->room.entries, sizeof(int32_t),
-                   &builder->entries_on_device);
-    TRY(memory_check(memory));
-    decomposition->subgrid = builder->subgrids_on_device.data;
-    decomposition->entry = builder->entries_on_device.data;
-    TRY(stream_copy(runtime->compute, builder->subgrids_on_device.data, builder->subgrids,
-                    subgrid_bytes));
-    return stream_copy(runtime->compute, builder->entries_on_device.data, builder->entries,
-                       BYTES_OF(int32_t, entries));
+    decomposition->subgrids = most_subgrids(bodies);
+    decomposition->entries = (int32_t)(SUBGRID_DEEPEST * builder->start.most_entries);
+    decomposition->subgrid = builder->start.subgrid;
+    decomposition->entry = builder->entries;
+    return memory_check(sorted->memory);
 }
 
-/* From this rank's counts. Only the segments go to the host. */
-static Status find_segments(DomainBuilder *builder, int64_t entries, int levels)
+void domain_builder_destroy(DomainBuilder *builder)
+{
+    void *arrays[] = {builder->held,  builder->before,   builder->work_before,
+                      builder->notes, builder->segments, builder->runs};
+    for (int a = 0; a < COUNT_OF(arrays); a++) {
+        free(arrays[a]);
+    }
+}
+
+static Status queue_start(DomainBuilder *builder)
 {
     Runtime *runtime = builder->sorted->runtime;
     Stream *compute = runtime->compute;
-    SegmentsFind find = {.entries = entries,
-                         .most_span = 3 * levels,
+    ParticleKernels kernels = particle_kernels(runtime->device);
+    HistogramTop top = {builder->sorted->histogram.on_device, builder->start.highest};
+    TRY(sorted_queue_histogram(builder->sorted));
+    TRY_COMPUTE(compute, "decomposition", kernels.histogram_top(compute, &top));
+    TRY(comm_reduce(runtime->comm, compute, top.highest, 1, REDUCE_MAX));
+    TRY_COMPUTE(compute, "decomposition", kernels.subgrids_start(compute, &builder->start));
+    return OK;
+}
+
+/* Only its segments go to the host. */
+static Status queue_round(DomainBuilder *builder, int number, const int32_t *costs,
+                          FoundSegment *found)
+{
+    const SortedParticles *sorted = builder->sorted;
+    Runtime *runtime = sorted->runtime;
+    Stream *compute = runtime->compute;
+    ParticleKernels kernels = particle_kernels(runtime->device);
+    int64_t most = builder->start.most_entries;
+    SegmentsFind find = {.most_entries = most,
                          .limit = domain_cell_limit(builder->bodies),
                          .all = builder->counts,
                          .own = runtime->world->size > 1 ? builder->own_counts : builder->counts,
                          .sums = builder->sums,
-                         .segments = builder->found};
+                         .segments = found,
+                         .round = builder->start.round + number,
+                         .decomposition = *decomposition_of(builder)};
+    ParticlesCount survey = {.count = sorted->count,
+                             .decomposition = find.decomposition,
+                             .round = find.round,
+                             .most_entries = most,
+                             .particles = sorted->particles.data,
+                             .costs = costs,
+                             .counts = builder->counts};
+    TRY(stream_zero(compute, builder->counts, BYTES_OF(int64_t, 2 * most)));
+    TRY_COMPUTE(compute, "decomposition", kernels.particles_count(compute, &survey));
     if (runtime->world->size > 1) {
         TRY(stream_copy(compute, builder->own_counts, builder->counts,
-                        BYTES_OF(int64_t, 2 * entries)));
-        TRY(comm_reduce(runtime->comm, compute, builder->counts, 2 * entries, REDUCE_SUM));
+                        BYTES_OF(int64_t, 2 * most)));
+        TRY(comm_reduce(runtime->comm, compute, builder->counts, 2 * most, REDUCE_SUM));
     }
     TRY(span_begin(compute, SPAN_COMPUTE, "decomposition"));
     for (find.tier = 1; find.tier <= SEGMENT_TIERS; find.tier++) {
-        TRY(particle_kernels(runtime->device).segments_find(compute, &find));
+        TRY(kernels.segments_find(compute, &find));
     }
     find.tier = 0;
-    TRY(particle_kernels(runtime->device).segments_find(compute, &find));
-    TRY(span_end(compute));
-    return runtime_synchronize(runtime);
+    TRY(kernels.segments_find(compute, &find));
+    return span_end(compute);
 }
 
-/* Cuts the newest subgrids as finely as a round allows, counts what their entries hold, and finds
- * their segments. */
-static Status count_entries(DomainBuilder *builder, int first_subgrid, const int32_t *costs)
+/* Lists the segments that hold particles, and goes on to the next round as the device has. */
+static Status read_round(DomainBuilder *builder, const FoundSegment *found, SubgridRound *round)
 {
-    SortedParticles *sorted = builder->sorted;
-    Runtime *runtime = sorted->runtime;
-    Decomposition *decomposition = decomposition_of(builder);
-    int64_t subgrids = decomposition->subgrids - first_subgrid;
-    int levels = SUBGRID_LEVELS;
-    while (subgrids << 3 * levels > most_entries(builder->bodies)) {
-        levels--;
-    }
-    int32_t known = decomposition->entries;
-    for (int subgrid = first_subgrid; subgrid < decomposition->subgrids; subgrid++) {
-        builder->subgrids[subgrid] =
-            (Subgrid){ldexp(builder->subgrids[subgrid].entries_per_length, levels), levels,
-                      decomposition->entries};
-        builder->notes[subgrid].depth += levels;
-        decomposition->entries += 1 << 3 * levels;
-    }
-    TRY(RESERVE(builder->entries, builder->room.entries, decomposition->entries));
-    memset(builder->entries + known, 0, (size_t)(decomposition->entries - known) * sizeof(int32_t));
-    TRY(upload(builder, known));
-
-    ParticlesCount survey = {
-        sorted->count,          *decomposition, first_subgrid,  decomposition->entries - known,
-        sorted->particles.data, costs,          builder->counts};
-    TRY(stream_zero(runtime->compute, survey.counts, BYTES_OF(int64_t, 2 * survey.entries)));
-    TRY_COMPUTE(runtime->compute, "decomposition",
-                particle_kernels(runtime->device).particles_count(runtime->compute, &survey));
-    return find_segments(builder, survey.entries, levels);
-}
-
-static Status divide_subgrid(DomainBuilder *builder, int number, int32_t first_counted)
-{
-    Subgrid subgrid = builder->subgrids[number];
-    int depth = builder->notes[number].depth;
-    int64_t limit = domain_cell_limit(builder->bodies);
-    const FoundSegment *found = builder->found + (subgrid.first - first_counted);
-    builder->notes[number].first_segment = builder->segment_count;
-    for (int32_t first = 0; first < 1 << 3 * subgrid.levels;) {
-        CurveSegment segment = {first, (int)found[first].span, 0, found[first].load};
-        if (segment.load.count > limit && depth < DEEPEST) {
-            segment.subgrid = decomposition_of(builder)->subgrids;
-            builder->entries[subgrid.first + first] = -segment.subgrid;
-            TRY(add_subgrid(builder, subgrid.entries_per_length, depth));
+    int32_t next_number = round->first_number + round->count;
+    int32_t overfull = 0;
+    TRY(RESERVE(builder->notes, builder->room.notes, next_number));
+    for (int32_t k = 0, at = 0; k < round->count; k++) {
+        SubgridNotes *notes = &builder->notes[round->first_number + k];
+        *notes = (SubgridNotes){builder->segment_count, 0, round->first.entries_per_length};
+        for (; at < (k + 1) << 3 * round->first.levels; at += 1 << found[at].span) {
+            CurveSegment segment = {
+                {round->first.first + at, (int32_t)found[at].span}, 0, found[at].load};
+            if (segment.load.overfull > 0 && round->depth < SUBGRID_DEEPEST) {
+                segment.subgrid = next_number + overfull++;
+            }
+            if (segment.load.count > 0) {
+                TRY(RESERVE(builder->segments, builder->room.segments, builder->segment_count + 1));
+                builder->segments[builder->segment_count++] = segment;
+                notes->segments++;
+            }
         }
-        if (segment.load.count > 0) {
-            TRY(RESERVE(builder->segments, builder->room.segments, builder->segment_count + 1));
-            builder->segments[builder->segment_count++] = segment;
-            builder->notes[number].segments++;
-        }
-        first += 1 << segment.span;
     }
+    *round = round_after(round, overfull, builder->start.most_entries);
     return OK;
 }
 
-static void add_domain_cell(DomainBuilder *builder, const Subgrid *subgrid,
+static void add_domain_cell(DomainBuilder *builder, const SubgridNotes *notes,
                             const CurveSegment *segment, int64_t *of_side)
 {
     int32_t domain_cell = decomposition_of(builder)->domain_cells++;
-    for (int32_t entry = 0; entry < 1 << segment->span; entry++) {
-        builder->entries[subgrid->first + segment->first + entry] =
-            domain_cell << SPAN_BITS | segment->span;
-    }
+    builder->runs[domain_cell] = segment->entries;
     builder->held[domain_cell] = segment->load.held;
     builder->before[domain_cell + 1] = builder->before[domain_cell] + segment->load.count;
     builder->work_before[domain_cell + 1] = builder->work_before[domain_cell] + segment->load.cost +
@@ -201,8 +168,8 @@ static void add_domain_cell(DomainBuilder *builder, const Subgrid *subgrid,
     builder->fullest = size_max(builder->fullest, segment->load.count);
 
     /* Only bodies at one point overfill a domain cell, and its side says nothing of the system. */
-    if (segment->load.count <= domain_cell_limit(builder->bodies)) {
-        of_side[SIDE_BINS / 2 - exponent_of(subgrid->entries_per_length)] += segment->load.count;
+    if (segment->load.overfull == 0) {
+        of_side[SIDE_BINS / 2 - exponent_of(notes->entries_per_length)] += segment->load.count;
     }
 }
 
@@ -222,11 +189,12 @@ static double median_side(const int64_t *of_side)
 /* Goes along the curve, down into each entry's subgrid and up again. */
 static Status number_domain_cells(DomainBuilder *builder)
 {
+    TRY(RESERVE(builder->runs, builder->room.runs, builder->segment_count));
     TRY(RESERVE(builder->held, builder->room.held, builder->segment_count));
     TRY(RESERVE(builder->before, builder->room.before, builder->segment_count + 1));
     TRY(RESERVE(builder->work_before, builder->room.work_before, builder->segment_count + 1));
     int64_t of_side[SIDE_BINS] = {0};
-    int path[DEEPEST + 1] = {0};
+    int path[SUBGRID_DEEPEST + 1] = {0};
     builder->fullest = 0;
     for (int depth = 0; depth >= 0;) {
         SubgridNotes *notes = &builder->notes[path[depth]];
@@ -238,28 +206,52 @@ static Status number_domain_cells(DomainBuilder *builder)
         if (segment->subgrid > 0) {
             path[++depth] = segment->subgrid;
         } else {
-            add_domain_cell(builder, &builder->subgrids[path[depth]], segment, of_side);
+            add_domain_cell(builder, notes, segment, of_side);
         }
     }
     builder->usual_side = median_side(of_side);
     return OK;
 }
 
-Status domain_decompose(DomainBuilder *builder, const int32_t *costs)
+static Status queue_numbers(DomainBuilder *builder)
 {
-    Decomposition *decomposition = decomposition_of(builder);
-    decomposition->subgrids = decomposition->entries = decomposition->domain_cells =
-        builder->segment_count = 0;
-    TRY(add_first_subgrid(builder));
-    for (int subgrid = 0; subgrid < decomposition->subgrids;) {
-        int32_t first_counted = decomposition->entries;
-        TRY(count_entries(builder, subgrid, costs));
-        for (int end = decomposition->subgrids; subgrid < end; subgrid++) {
-            TRY(divide_subgrid(builder, subgrid, first_counted));
+    Runtime *runtime = builder->sorted->runtime;
+    Stream *compute = runtime->compute;
+    Memory *memory = builder->sorted->memory;
+
+    /* The host's capacity grows in few steps, and so then does this. */
+    memory_reserve(memory, (double)builder->room.runs, sizeof(EntryRun), &builder->runs_on_device);
+    TRY(memory_check(memory));
+    EntriesNumber job = {builder->runs_on_device.data, *decomposition_of(builder)};
+    TRY(stream_copy(compute, builder->runs_on_device.data, builder->runs,
+                    BYTES_OF(EntryRun, job.decomposition.domain_cells)));
+    TRY_COMPUTE(compute, "decomposition",
+                particle_kernels(runtime->device).entries_number(compute, &job));
+    return OK;
+}
+
+Status domain_decompose(DomainBuilder *builder, const int32_t *costs, bool *is_finite)
+{
+    int64_t most = builder->start.most_entries;
+    int expected = builder->rounds;
+    SubgridRound round = {0};
+    decomposition_of(builder)->domain_cells = builder->segment_count = builder->rounds = 0;
+    TRY(queue_start(builder));
+    do {
+        int batch = (int)size_max(1, size_min(expected - builder->rounds, BATCH));
+        for (int k = 0; k < batch; k++) {
+            TRY(queue_round(builder, builder->rounds + k, costs, builder->found + k * most));
         }
-    }
-    TRY(number_domain_cells(builder));
-    return upload(builder, decomposition->entries);
+        TRY(runtime_synchronize(builder->sorted->runtime));
+        round = builder->rounds == 0 ? round_first(*builder->start.reported, most) : round;
+        for (int k = 0; k < batch && round.count > 0; k++, builder->rounds++) {
+            TRY(read_round(builder, builder->found + k * most, &round));
+        }
+    } while (round.count > 0);
+
+    *is_finite = builder->rounds > 0;
+    TRY(*is_finite ? number_domain_cells(builder) : OK);
+    return *is_finite ? queue_numbers(builder) : OK;
 }
 
 double domain_pairs_per_body(const DomainBuilder *builder)

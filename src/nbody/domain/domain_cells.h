@@ -3,17 +3,17 @@
  * run of them.
  *
  * The ranks count their particles in the entries of one grid around all of them. Each entry that
- * holds too many is refined by a subgrid, and so on. A far outlier only costs more rounds. */
+ * holds too many is refined by a subgrid, and so on. A far outlier only costs more rounds. The
+ * host queues as many as the last decomposition took, and waits once to number the cells. */
 #pragma once
 
 #include "kernels/fmm/fmm.h"
-#include "kernels/particles/segments.h"
+#include "kernels/particles/subgrids.h"
 #include "nbody/particles/sorted.h"
 
 /* A run of one subgrid's entries: a domain cell, or one entry that has a subgrid. */
 typedef struct {
-    int32_t first;
-    int span;    /* the logarithm of their number */
+    EntryRun entries;
     int subgrid; /* 0 for a domain cell */
     EntryLoad load;
 } CurveSegment;
@@ -21,16 +21,21 @@ typedef struct {
 typedef struct {
     int first_segment;
     int segments;
-    int depth; /* the levels above its entries */
+    double entries_per_length;
 } SubgridNotes;
 
 typedef struct {
     SortedParticles *sorted;
     int64_t bodies;
-    int64_t *counts; /* on the device, as ParticlesCount has them */
+    int rounds; /* that the last decomposition took */
+
+    /* The arguments of the kernels of the rounds. */
+    SubgridsStart start;
+    int64_t *counts;
     int64_t *own_counts;
     EntryLoad *sums;
-    FoundSegment *found;
+    int32_t *entries;
+    FoundSegment *found; /* of each round that the host has yet to read */
 
     int64_t *held;        /* this rank's particles in each domain cell, before migration */
     int64_t *before;      /* all particles before each domain cell, and before the end */
@@ -39,16 +44,14 @@ typedef struct {
     double usual_side;    /* of the subgrid's entries where the median body is; 0 if all are at one
                              point */
 
-    Subgrid *subgrids;
     SubgridNotes *notes;
-    int32_t *entries;
     CurveSegment *segments;
     int segment_count;
+    EntryRun *runs; /* of each domain cell */
     struct {
-        int64_t held, before, work_before, subgrids, notes, entries, segments;
+        int64_t held, before, work_before, notes, segments, runs;
     } room; /* in the arrays of those names */
-    Buffer subgrids_on_device;
-    Buffer entries_on_device;
+    Buffer runs_on_device;
 } DomainBuilder;
 
 /* The most bodies in a domain cell, unless they are at one point. */
@@ -60,9 +63,9 @@ void domain_builder_count_memory(Memory *memory, int64_t bodies);
 Status domain_builder_create(SortedParticles *sorted, int64_t bodies, DomainBuilder *builder);
 void domain_builder_destroy(DomainBuilder *builder);
 
-/* Collective; follows the particles' histogram. Sets the subgrids and entries of their
- * decomposition. `costs` are those of the particles, on the device, or NULL. */
-Status domain_decompose(DomainBuilder *builder, const int32_t *costs);
+/* Collective. Sets the subgrids and entries of the particles' decomposition, if all their positions
+ * are finite. `costs` are those of the particles, on the device, or NULL. */
+Status domain_decompose(DomainBuilder *builder, const int32_t *costs, bool *is_finite);
 
 /* The mean of the costs that the last decomposition was given. */
 double domain_pairs_per_body(const DomainBuilder *builder);

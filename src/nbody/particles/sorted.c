@@ -95,13 +95,19 @@ Status sorted_kick_drift(SortedParticles *sorted, ParticlesAdvance step, bool dr
     return advance(sorted, step, drifts);
 }
 
-Status sorted_take_histogram(SortedParticles *sorted, bool *is_finite)
+Status sorted_queue_histogram(SortedParticles *sorted)
 {
     if (!sorted->has_histogram) {
         TRY_COMPUTE(sorted->runtime->compute, "histogram",
                     advance(sorted, (ParticlesAdvance){0}, true));
     }
     sorted->has_histogram = false;
+    return OK;
+}
+
+Status sorted_take_histogram(SortedParticles *sorted, bool *is_finite)
+{
+    TRY(sorted_queue_histogram(sorted));
     TRY(counters_collect(&sorted->histogram, sorted->histogram_count));
     *is_finite = sorted->histogram.all[histogram_bins(&sorted->partition)] == 0;
     return OK;
@@ -131,14 +137,14 @@ static Status reserve_keys(SortedParticles *sorted, int64_t count)
 }
 
 /* The buffer has the keys before and after the sort, and then their order likewise. */
-static ParticlesKey keys_of(const SortedParticles *sorted, int64_t count, Range run)
+static ParticlesKey keys_of(const SortedParticles *sorted, Range run)
 {
     uint64_t *keys = sorted->keys.data;
     return (ParticlesKey){.run = run,
                           .partition = sorted->partition,
                           .particles = sorted->particles.data,
                           .keys = keys,
-                          .order = (int32_t *)(keys + 2 * count)};
+                          .order = (int32_t *)(keys + 2 * (sorted->keys.bytes / KEY_BYTES))};
 }
 
 static Range own_cells(const SortedParticles *sorted)
@@ -160,7 +166,26 @@ static int64_t place_parts(const SortedParticles *sorted, int rank, int64_t plac
     return sum;
 }
 
-/* The particles that leave get the first places, in the order of their ranks. */
+/* Finds the present particles' keys, and copies those outside the `staying` cells to the spare
+ * buffer, each part's from its first place on. */
+static Status queue_buckets(SortedParticles *sorted, const int64_t *first_places, Range staying)
+{
+    Runtime *runtime = sorted->runtime;
+    Stream *compute = runtime->compute;
+    int64_t parts = partition_parts(&sorted->partition);
+    memory_reserve(sorted->memory, (double)parts, sizeof(int64_t), &sorted->next);
+    TRY(reserve_keys(sorted, sorted->count));
+    ParticlesKey key = keys_of(sorted, (Range){0, sorted->count});
+    key.staying = staying;
+    key.next = sorted->next.data;
+    key.bucketed = sorted->spare.data;
+    TRY(stream_copy(compute, key.next, first_places, BYTES_OF(int64_t, parts)));
+    TRY_COMPUTE(compute, "keys", particle_kernels(runtime->device).particles_key(compute, &key));
+    return OK;
+}
+
+/* The particles that leave get the first places, in the order of their ranks. The hosts swap their
+ * numbers while the device copies them there. */
 static Status plan_migration(SortedParticles *sorted, int64_t *held)
 {
     World *world = sorted->runtime->world;
@@ -172,7 +197,8 @@ static Status plan_migration(SortedParticles *sorted, int64_t *held)
         place += leaving[rank];
     }
     place_parts(sorted, world->rank, place, held);
-    Status status = all_to_all_plan(world, leaving, &sorted->migration_plan);
+    Status status = queue_buckets(sorted, held, own_cells(sorted));
+    status = status ? status : all_to_all_plan(world, leaving, &sorted->migration_plan);
     free(leaving);
     return status;
 }
@@ -197,29 +223,22 @@ static Status migrate(SortedParticles *sorted, int64_t *held, Unsorted *unsorted
     int64_t staying = present - plan->sends.items;
     int64_t arriving = plan->receives.items;
     bool fits = has_room(sorted, present + arriving);
-    int64_t count = fits ? present + arriving : present;
-    int64_t parts = partition_parts(&sorted->partition);
-    memory_reserve(sorted->memory, (double)parts, sizeof(int64_t), &sorted->next);
-    TRY(reserve_keys(sorted, count));
-
-    ParticlesKey key = keys_of(sorted, count, (Range){0, present});
-    key.staying = fits ? own_cells(sorted) : (Range){0};
-    key.next = sorted->next.data;
-    key.bucketed = sorted->spare.data;
-    TRY(stream_copy(compute, key.next, held, BYTES_OF(int64_t, parts)));
-    TRY_COMPUTE(compute, "keys", particle_kernels(runtime->device).particles_key(compute, &key));
+    TRY(sorted_check_count(fits ? present + arriving : present));
+    TRY(fits ? OK : queue_buckets(sorted, held, (Range){0}));
 
     TRY(sorted_replace(sorted, staying + arriving));
     int64_t below = peer_list_items(&plan->sends, runtime->world->rank).first;
-    *unsorted = fits ? (Unsorted){count, present, below} : (Unsorted){sorted->count, 0, 0};
+    *unsorted =
+        fits ? (Unsorted){present + arriving, present, below} : (Unsorted){sorted->count, 0, 0};
     Particle *particles = sorted->particles.data;
-    AllToAllArray array = {plan, sizeof(Particle), key.bucketed,
+    Particle *bucketed = sorted->spare.data;
+    AllToAllArray array = {plan, sizeof(Particle), bucketed,
                            particles + unsorted->count - arriving};
     TRY(all_to_all_exchange(runtime->comm, "migration", &array, 1, &sorted->migration));
     TRY(exchange_begin(sorted->migration, compute));
     if (!fits) {
         TRY_COMPUTE(compute, "keys",
-                    stream_copy(compute, particles, key.bucketed + plan->sends.items,
+                    stream_copy(compute, particles, bucketed + plan->sends.items,
                                 BYTES_OF(Particle, staying)));
     }
     return exchange_end(sorted->migration, compute);
@@ -237,7 +256,7 @@ static Status sort(SortedParticles *sorted, Unsorted unsorted)
 
     int curve_bits = partition_curve_bits(partition);
     int64_t all_cells = partition_parts(partition) * partition_part_cells(partition);
-    ParticlesKey key = keys_of(sorted, count, (Range){unsorted.keyed, count - unsorted.keyed});
+    ParticlesKey key = keys_of(sorted, (Range){unsorted.keyed, count - unsorted.keyed});
     SortKeys sorting = {.count = count,
                         .bits = bits_to_hold((uint64_t)all_cells) + curve_bits,
                         .keys = key.keys,

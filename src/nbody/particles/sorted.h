@@ -68,7 +68,11 @@ Status sorted_replace(SortedParticles *sorted, int64_t count);
  * histogram. */
 Status sorted_kick_drift(SortedParticles *sorted, ParticlesAdvance step, bool drifts);
 
-/* Collective. Wraps the particles into the box, if there is one, and collects the histogram. */
+/* Wraps the particles into the box, if there is one, and makes their histogram on the device. The
+ * caller must leave zeros there again. */
+Status sorted_queue_histogram(SortedParticles *sorted);
+
+/* Collective. The same, and collects it. */
 Status sorted_take_histogram(SortedParticles *sorted, bool *is_finite);
 
 /* Shares out the parts by the work before each, and before the end. */

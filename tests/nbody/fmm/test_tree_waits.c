@@ -5,7 +5,7 @@ static Status test(Runtime *runtime)
 {
     /* The roots' two all-gathers share a stream, and nothing runs between them. The locally
      * essential tree is packed on the stream that sends it. */
-    is_implied[13] = is_implied[14] = is_implied[17] = true;
+    is_implied[15] = is_implied[16] = is_implied[19] = true;
     return waits_drop_in_system(
         runtime, (Gravity){&FMM_SOLVER, .constant = 1e-9, .softening = 0.01, .accuracy = 0.01});
 }

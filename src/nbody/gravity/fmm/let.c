@@ -28,6 +28,8 @@ static void take_arrays(Memory *memory, int ranks, LetExchange *let)
 {
     counters_take(memory, exports_count_size(ranks), &let->counts);
     MEMORY_TAKE(memory, let->table, LET_ARRAYS * (int64_t)ranks);
+    MEMORY_TAKE(memory, let->parts_on_device, ranks);
+    MEMORY_TAKE_IN(memory, IN_HOST, let->parts, ranks);
     MEMORY_TAKE_IN(memory, IN_HOST, let->leaving, ranks);
     MEMORY_TAKE_IN(memory, IN_HOST, let->offsets, LET_ARRAYS * (int64_t)ranks);
 }
@@ -159,6 +161,21 @@ static Status plan_array(LetExchange *let, int array, AllToAllArray *planned)
     return memory_check(sorted->memory);
 }
 
+static Status upload_parts(LetExchange *let)
+{
+    const PeerList *senders = &let->plans[LET_NODES].receives;
+    for (int k = 0; k < senders->count; k++) {
+        const Peer *peer = &senders->peers[k];
+        int64_t cells = sorted_parts(let->local->sorted, peer->rank).count;
+        let->parts[k] =
+            (LetPart){(int32_t)peer->items.first,
+                      (int32_t)peer_list_items(&let->plans[LET_SOURCES].receives, peer->rank).first,
+                      (int32_t)cells * let->local->fmm.kinds};
+    }
+    return stream_copy(let->beside, let->parts_on_device, let->parts,
+                       BYTES_OF(LetPart, senders->count));
+}
+
 Status let_begin(LetExchange *let)
 {
     Runtime *runtime = runtime_of(let);
@@ -187,6 +204,7 @@ Status let_begin(LetExchange *let)
     pack.sources = let->out[LET_SOURCES].data;
     TRY(stream_copy(let->beside, let->table, let->offsets,
                     BYTES_OF(int64_t, LET_ARRAYS * pack.ranks)));
+    TRY(upload_parts(let));
     TRY(begin_exports(let));
     TRY(pack.node_count > 0 ? fmm_kernels(runtime->device).exports_pack(let->beside, &pack) : OK);
     TRY(span_end(let->beside));
@@ -201,19 +219,9 @@ Status let_end(LetExchange *let)
         return OK;
     }
     TRY(exchange_end(let->exchange, runtime->compute));
-    TRY(span_begin(runtime->compute, SPAN_COMPUTE, "graft"));
-    const FmmTree *fmm = &let->local->fmm;
-    const PeerList *senders = &let->plans[LET_NODES].receives;
-    for (const Peer *peer = senders->peers; peer < senders->peers + senders->count; peer++) {
-        Range sources = peer_list_items(&let->plans[LET_SOURCES].receives, peer->rank);
-        LetGraft graft = {.fmm = *fmm,
-                          .count = peer->items.count,
-                          .roots = (int32_t)sorted_parts(let->local->sorted, peer->rank).count *
-                                   fmm->kinds,
-                          .first_node = (int32_t)peer->items.first,
-                          .first_source = (int32_t)sources.first,
-                          .nodes = (Multipole *)let->in[LET_NODES].data + peer->items.first};
-        TRY(fmm_kernels(runtime->device).let_graft(runtime->compute, &graft));
-    }
-    return span_end(runtime->compute);
+    LetGraft graft = {let->local->fmm, let->plans[LET_NODES].receives.count, let->parts_on_device,
+                      let->in[LET_NODES].data};
+    TRY_COMPUTE(runtime->compute, "graft",
+                fmm_kernels(runtime->device).let_graft(runtime->compute, &graft));
+    return OK;
 }

@@ -13,6 +13,8 @@ typedef struct {
     int64_t *table;   /* on the device: the cuts, and later `offsets` */
     int64_t *leaving; /* for each rank, of one array at a time */
     int64_t *offsets; /* of each rank's nodes and its sources, among those that leave */
+    LetPart *parts;   /* of each rank that sends nodes */
+    LetPart *parts_on_device;
 
     AllToAll plans[LET_ARRAYS];
     Buffer out[LET_ARRAYS];

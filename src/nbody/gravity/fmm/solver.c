@@ -65,7 +65,7 @@ static Status step_cost(Gravity gravity, StoreShape shape, StepCost *cost)
     if (ranks > 1) {
         cost->covering_work = covering * own;
         cost->collectives =
-            10; /* the histogram, about three rounds of decomposition, counts, roots and faults */
+            10; /* the extent, about three rounds of decomposition, counts, roots and faults */
         cost->exchanges = 2;
         cost->messages = (LET_ARRAYS + 1) * (ranks - 1.0);
         cost->bytes = let_expected_bytes(shape.slabs.elements, ranks);
@@ -165,12 +165,12 @@ static Status evaluate(void *self, ParticleStore *store, Gravity gravity, bool w
     Fmm *fmm = self;
     SortedParticles *sorted = fmm->sorted;
     bool is_finite;
-    TRY(sorted_take_histogram(sorted, &is_finite));
+    TRY(domain_decompose(&fmm->domain, sorted->is_sorted ? fmm->local.costs.data : NULL,
+                         &is_finite));
     *outcome = (ForceOutcome){is_finite ? FORCES_GOOD : FORCES_TOO_CLOSE, -1};
     if (!is_finite) {
         return OK;
     }
-    TRY(domain_decompose(&fmm->domain, sorted->is_sorted ? fmm->local.costs.data : NULL));
     choose_units(fmm, gravity.constant * store->masses.total);
     sorted_cut(sorted, fmm->domain.work_before);
     TRY(sorted_migrate_and_sort(sorted, fmm->domain.held));
