@@ -15,9 +15,8 @@
 /* From this version on, ranks may share a card. */
 enum { SHARING_VERSION = 23000 };
 
-/* Of a plan in line, both ways. A network takes about as long for that as for the way over the
- * exchange stream. */
-static const int64_t IN_LINE_BYTES = 1 << 20;
+/* Of a plan in line, both ways. The kernels that could hide so little are mostly short too. */
+static const int64_t IN_LINE_BYTES = 256 << 10;
 
 typedef struct {
     ncclComm_t handle;

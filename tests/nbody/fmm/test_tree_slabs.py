@@ -6,8 +6,16 @@ import numpy as np
 import pytest
 
 import shapes
-from harness import PROGRAM, Run, ends_during, need_transport, refusal, succeed, write_table
-from jobs import results
+from harness import (
+    PROGRAM,
+    Run,
+    ends_during,
+    need_transport,
+    refusal,
+    succeed,
+    write_table,
+)
+from jobs import read_summary, results
 
 MERGER = {"model": "merger", "n": 5001, "gravity": "tree", "softening": "1:0.05,2:0.02"}
 MERGER |= {"dt": 0.125, "t_end": 2, "snapshot_at": "0.3,1", "save_forces": True}
@@ -63,6 +71,21 @@ def test_hard_shapes_have_the_same_bits(run_on_device, tmp_path, shape):
     table = write_table(tmp_path / "bodies.txt", *shape(4000))
     problem = {"input": table, "gravity": "tree", "softening": 0.01, "dt": 1e-3, "steps": 2}
     assert run_on_device(**problem, ranks=5).output() == run_on_device(**problem).output()
+
+
+def test_the_rounds_of_a_decomposition_do_not_depend_on_the_last_ones(
+    run_on_device, device, tmp_path
+):
+    """A body comes in from afar and leaves again. A resumed run knows of no last rounds."""
+    mass, position = shapes.cube(3000)
+    velocity = np.zeros_like(position)
+    position[0], velocity[0] = 2.0**40, -(2.0**49)
+    table = write_table(tmp_path / "bodies.txt", mass, position, velocity)
+    problem = {"input": table, "gravity": "tree", "softening": 0.01, "dt": 2.0**-10}
+    folder = run_on_device(**problem, steps=2, ranks=3).dir
+    succeed("nbody", "--resume", "--dir", folder, "--device", device, "--steps", 4)
+    unbroken = run_on_device(**problem, steps=4, ranks=2)
+    assert read_summary(folder)["checksum"] == unbroken.summary["checksum"]
 
 
 def test_the_cuts_share_the_work_and_not_the_bodies(run_on_device, tmp_path):

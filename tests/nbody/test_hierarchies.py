@@ -1,0 +1,66 @@
+"""Stable hierarchies in a cluster repeat their orbits, so any bias of Hermite's steps adds up."""
+
+import numpy as np
+import pytest
+
+from harness import write_table
+from judges import elements, ias15, jacobi_system, orbiting, pole, state_of
+from reference import cluster
+
+
+def run_far_from_stars(run_on_device, folder, system, end):
+    """The cluster is too wide to matter, but takes away the strict steps of few bodies. Its
+    massless body rules out multiples, which would follow every orbit exactly."""
+    mass, position, velocity = cluster(100, seed=5)
+    mass[-1] = 0
+    stars = 100 * mass, 1e7 * position, velocity / np.sqrt(1e5)
+    bodies = [np.r_[own, theirs] for own, theirs in zip(system, stars, strict=True)]
+    result = run_on_device(input=write_table(folder / "in", *bodies), t_end=end)
+    assert result.summary["integrator"] == "hermite"
+    return [values[: len(system[0])] for values in state_of(result.snapshot(-1))]
+
+
+def degrees_apart(found, exact, groups):
+    return np.degrees(np.linalg.norm(pole(found, *groups) - pole(exact, *groups)))
+
+
+def test_a_binary_that_dissolves_at_each_outer_pericentre_keeps_precessing(run_on_device, tmp_path):
+    triple = jacobi_system(0.6, {"m": 0.6, "a": 1.7}, {"m": 1, "a": 39, "e": 0.17, "inc": 0.4})
+    found, exact = run_far_from_stars(run_on_device, tmp_path, triple, 5e4), ias15(*triple, 5e4)
+    assert degrees_apart(triple, exact, ([0], [1])) > 20
+    assert degrees_apart(found, exact, ([0], [1])) < 0.15
+
+
+def test_a_star_does_not_sample_the_pull_of_its_companions_planet(run_on_device, tmp_path):
+    """Its steps would otherwise last about as long as the planet's orbit."""
+    planet, star = {"m": 1e-3, "a": 1, "e": 0.2}, {"m": 1, "a": 15, "e": 0.2, "inc": 0.3}
+    triple = jacobi_system(1, planet, star)
+    found, exact = run_far_from_stars(run_on_device, tmp_path, triple, 1e4), ias15(*triple, 1e4)
+    assert elements(found, 2)[0] == pytest.approx(elements(exact, 2)[0], rel=1e-5)
+    assert np.linalg.norm(found[0] @ found[2]) < 1e-5
+
+
+def random_hierarchy(random, count):
+    """Returns it, its size, and the two groups of each orbit."""
+    if count == 1:
+        return jacobi_system(random.choice([1, 0.6, 0.3, 0.1])), 0, []
+    split = random.integers(1, count)
+    first, first_size, first_orbits = random_hierarchy(random, split)
+    second, second_size, second_orbits = random_hierarchy(random, count - split)
+    mass = first[0].sum() + second[0].sum()
+    reach = max(
+        first_size * np.cbrt(mass / first[0].sum()), second_size * np.cbrt(mass / second[0].sum())
+    )
+    e, inc, node, phase = random.uniform(0, [0.4, 0.5, 6, 6])
+    axis = reach * random.choice([8, 15, 30]) / (1 - e) or random.uniform(1, 2)
+    orbits = first_orbits + [(a + split, b + split) for a, b in second_orbits]
+    orbits.append((np.arange(split), np.arange(split, count)))
+    system = orbiting(first, second, a=axis, e=e, inc=inc, Omega=node, M=phase)
+    return system, axis * (1 + e), orbits
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_any_stable_quadruple_keeps_its_planes(run_on_device, tmp_path, seed):
+    system, _, orbits = random_hierarchy(np.random.default_rng(seed), 4)
+    found, exact = run_far_from_stars(run_on_device, tmp_path, system, 1e4), ias15(*system, 1e4)
+    assert max(degrees_apart(found, exact, groups) for groups in orbits) < 0.2
