@@ -73,7 +73,8 @@ static Status create_mailbox(Comm *comm, int stripes)
     timeline_follow(comm->device->timeline, &job->control->nanoseconds);
     char **own = &job->mailbox[job->rank];
     TRY(shared_memory_create(comm->device, peer_mailbox_bytes(job->layout), &peers->handle, own));
-    TRY(stream_zero(comm->stream, *own, peer_header_bytes(job->layout)));
+    /* The slots too, as compute-sanitizer's initcheck cannot see another process fill them. */
+    TRY(stream_zero(comm->stream, *own, peer_mailbox_bytes(job->layout)));
     return stream_synchronize(comm->stream);
 }
 

@@ -89,6 +89,21 @@ def test_compute_sanitizer_finds_nothing_in_a_solve(tmp_path, tool, method):
     )
 
 
+WITH_PEERS = {
+    "tree": [*NBODY, "--gravity=tree", "--n=5000"],
+    "binaries": ["nbody", "--model=binaries", "--n=64", "--t-end=0.002"],
+    "product": ["matmul", "random:45x301", "random:301x70", "--method=native"],
+    "solve": ["solve", "poisson:10x10x10"],
+}
+
+
+@TOOLS
+@pytest.mark.parametrize("work", WITH_PEERS)
+def test_compute_sanitizer_finds_nothing_in_peer_exchanges(tmp_path, tool, work):
+    need_transport("gpu", "peer")
+    assert_clean(tmp_path, ["--tool", tool], 2, PLAIN_MPI, WITH_PEERS[work], transport="peer")
+
+
 def test_memcheck_finds_nothing_in_a_solve_with_large_tiles(tmp_path):
     problem = ["solve", "poisson:8388700x1x1", "--tolerance", 0.05]
     assert_clean(tmp_path, ["--tool", "memcheck"], 2, PLAIN_MPI, problem, transport="staged")
