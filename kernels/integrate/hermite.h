@@ -156,8 +156,7 @@ typedef struct {
     bool is_planetary; /* few bodies have all the mass, or nearly */
     HermiteTolerance binary;
     double multiple_tolerance; /* of its extent */
-    double most_neglect;       /* radians of precession */
-    double small_share;        /* of a tide or a distance, which does not count as neglect */
+    double small_share;        /* of a radian, a tide or a distance, which may be neglected */
     double least_strength;     /* G m of the lightest body */
     double span;               /* of the whole step; 0 only finds the forces */
     Softenings softenings;
@@ -170,6 +169,7 @@ typedef struct {
      * is the one before it. */
     double *position;
     double *velocity;
+    double *residue; /* what rounding has taken from the position */
     double *acceleration;
     double *jerk;
     double *desired_step; /* the longest step that it may take next; 0 before its first */
@@ -187,6 +187,7 @@ typedef struct {
     int64_t places;   /* in all tiles, up to the last that is read */
     int32_t *body_at; /* each place; -1 if it is empty */
     double *sources;
+    double *source_residue;            /* of each place's predicted position */
     HermiteBinarySource *binaries;     /* in no fixed order */
     HermiteTarget *targets;            /* in no fixed order */
     int64_t capacity;                  /* targets of each rank in a round */

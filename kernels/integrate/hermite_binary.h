@@ -115,7 +115,7 @@ FORMULA void binary_form(const HermiteJob *job, int64_t place)
     if (!theirs.would_join || theirs.neighbour != place || hermite_ticks_since(job, j) != 0) {
         return;
     }
-    Orbit orbit = orbit_plus(hermite_state(job, j), -1, hermite_state(job, i));
+    Orbit orbit = fine_minus(hermite_fine_state(job, j), hermite_fine_state(job, i));
     double strength = job->constant * (job->mass[i] + job->mass[j]);
     BinaryLease lease = binary_lease(job, &orbit, strength, around, false);
     if (lease.size == 0) {
@@ -124,7 +124,7 @@ FORMULA void binary_form(const HermiteJob *job, int64_t place)
     job->partner[i] = j + 1;
     job->partner[j] = i + 1;
     double share = -binary_share(job, i);
-    hermite_set_state(job, i, orbit_plus(hermite_state(job, i), share, orbit));
+    hermite_set_fine_state(job, i, fine_plus(hermite_fine_state(job, i), share, orbit));
     hermite_set_state(job, j,
                       binary_add_energy(orbit, strength, -(around.virial + theirs.virial) / 2));
     double *derivatives[] = {job->acceleration, job->jerk};
@@ -162,7 +162,7 @@ FORMULA void binary_dissolve(const HermiteJob *job, int64_t i, int64_t j, Orbit 
     for (int k = 0; k < 2; k++) {
         int64_t member = members[k];
         double share = binary_share(job, member);
-        hermite_set_state(job, member, orbit_plus(hermite_state(job, i), share, orbit));
+        hermite_set_fine_state(job, member, fine_plus(hermite_fine_state(job, i), share, orbit));
         for (int axis = 0; axis < 3; axis++) {
             job->acceleration[3 * member + axis] =
                 job->acceleration[3 * i + axis] + share * (own.acceleration[axis] + tidal[axis]);

@@ -23,12 +23,55 @@ FORMULA Orbit hermite_state(const HermiteJob *job, int64_t i)
     return state;
 }
 
-FORMULA void hermite_set_state(const HermiteJob *job, int64_t i, Orbit state)
+/* A state with twice the digits in its position. A hard pair needs them far from the origin, as in
+ * a cluster that orbits a galaxy. */
+typedef struct {
+    Orbit rounded;
+    double residue[3];
+} FineState;
+
+FORMULA FineState fine_plus(FineState state, double factor, Orbit gain)
 {
     for (int axis = 0; axis < 3; axis++) {
-        job->position[3 * i + axis] = state.position[axis];
-        job->velocity[3 * i + axis] = state.velocity[axis];
+        double before = state.rounded.position[axis];
+        double move = factor * gain.position[axis] + state.residue[axis];
+        state.rounded.position[axis] = before + move;
+        state.residue[axis] = move - (state.rounded.position[axis] - before);
+        state.rounded.velocity[axis] += factor * gain.velocity[axis];
     }
+    return state;
+}
+
+FORMULA Orbit fine_minus(FineState a, FineState b)
+{
+    Orbit apart = orbit_plus(a.rounded, -1, b.rounded);
+    for (int axis = 0; axis < 3; axis++) {
+        apart.position[axis] += a.residue[axis] - b.residue[axis];
+    }
+    return apart;
+}
+
+FORMULA FineState hermite_fine_state(const HermiteJob *job, int64_t i)
+{
+    const double *residue = job->residue + 3 * i;
+    FineState state = {hermite_state(job, i), {residue[0], residue[1], residue[2]}};
+    return state;
+}
+
+FORMULA void hermite_set_fine_state(const HermiteJob *job, int64_t i, FineState state)
+{
+    for (int axis = 0; axis < 3; axis++) {
+        job->position[3 * i + axis] = state.rounded.position[axis];
+        job->velocity[3 * i + axis] = state.rounded.velocity[axis];
+        job->residue[3 * i + axis] = state.residue[axis];
+    }
+}
+
+/* For a companion. */
+FORMULA void hermite_set_state(const HermiteJob *job, int64_t i, Orbit orbit)
+{
+    FineState state = {orbit, {0, 0, 0}};
+    hermite_set_fine_state(job, i, state);
 }
 
 /* G times the mass; of a member of a binary or a multiple, that of all. */
@@ -63,6 +106,13 @@ FORMULA Orbit hermite_predicted(const HermiteJob *job, int64_t place)
         state.position[axis] = source[axis * HERMITE_TILE];
         state.velocity[axis] = source[(3 + axis) * HERMITE_TILE];
     }
+    return state;
+}
+
+FORMULA FineState hermite_fine_predicted(const HermiteJob *job, int64_t place)
+{
+    const double *residue = job->source_residue + 3 * place;
+    FineState state = {hermite_predicted(job, place), {residue[0], residue[1], residue[2]}};
     return state;
 }
 

@@ -45,13 +45,13 @@ FORMULA void hermite_less_kepler(const HermiteGuide *guide, const Orbit *start, 
 }
 
 /* Where a Kepler orbit guides the body, that is exact, and only the perturbation is integrated. */
-FORMULA Orbit hermite_corrected(const HermiteJob *job, int64_t i, const Derivatives *derivatives,
-                                double dt, Quintic *quintic)
+FORMULA FineState hermite_corrected(const HermiteJob *job, int64_t i,
+                                    const Derivatives *derivatives, double dt, Quintic *quintic)
 {
     const HermiteGuide *guide = &job->guide[i];
-    Orbit now = hermite_state(job, i);
+    const double *v = job->velocity + 3 * i;
     Derivatives cubic = *derivatives;
-    Orbit gain = {{dt * now.velocity[0], dt * now.velocity[1], dt * now.velocity[2]}, {0, 0, 0}};
+    Orbit gain = {{dt * v[0], dt * v[1], dt * v[2]}, {0, 0, 0}};
     if (guide->strength > 0) {
         Orbit exact = kepler_gain(&guide->orbit, guide->strength, dt);
         Orbit end = orbit_plus(guide->orbit, 1, exact);
@@ -74,7 +74,7 @@ FORMULA Orbit hermite_corrected(const HermiteJob *job, int64_t i, const Derivati
                                (a / 2 - (1.0 / 3) * jerk + snap / 8 - (1.0 / 30) * crackle +
                                 (1.0 / 60) * level - (1.0 / 840) * quintic->slope[axis]);
     }
-    return orbit_plus(now, 1, gain);
+    return fine_plus(hermite_fine_state(job, i), 1, gain);
 }
 
 /* The step's cubic, less what the new guide would have made of it. */

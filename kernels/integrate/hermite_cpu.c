@@ -6,6 +6,7 @@
 #define BODIES(ACCESS, job)                                                                        \
     ACCESS((job)->position, BYTES_OF(double[3], (job)->count)),                                    \
         ACCESS((job)->velocity, BYTES_OF(double[3], (job)->count)),                                \
+        ACCESS((job)->residue, BYTES_OF(double[3], (job)->count)),                                 \
         ACCESS((job)->acceleration, BYTES_OF(double[3], (job)->count)),                            \
         ACCESS((job)->jerk, BYTES_OF(double[3], (job)->count)),                                    \
         ACCESS((job)->desired_step, BYTES_OF(double, (job)->count)),                               \
@@ -56,6 +57,7 @@ static Status predict(Stream *stream, const HermiteJob *job)
     Access accesses[] = {
         BODIES(WRITES, job),
         WRITES(job->sources, hermite_source_bytes(job)),
+        WRITES(job->source_residue, BYTES_OF(double[3], job->places)),
         WRITES(job->binaries, BYTES_OF(HermiteBinarySource, hermite_most_binaries(job))),
         WRITES(job->targets, BYTES_OF(HermiteTarget, hermite_most_targets(job))),
     };
@@ -70,6 +72,7 @@ static Status correct(Stream *stream, const HermiteJob *job)
         BODIES(WRITES, job),
         REQUESTS(WRITES, job),
         READS(job->sources, hermite_source_bytes(job)),
+        READS(job->source_residue, BYTES_OF(double[3], job->places)),
         WRITES(job->forces, BYTES_OF(HermiteForce, job->ranks * job->capacity)),
     };
     return CPU_LAUNCH(stream, "correct", run_hermite_correct_at, job, accesses);

@@ -43,10 +43,11 @@ typedef struct {
     bool is_guided; /* the neighbour all but rules it, and bends their orbit strongly */
 } Relation;
 
-FORMULA Relation hermite_relation(const HermiteJob *job, int64_t i, const Orbit *body,
+/* `correction` is to the predicted state. */
+FORMULA Relation hermite_relation(const HermiteJob *job, int64_t i, const Orbit *correction,
                                   const HermiteNeighbour *neighbour, double tides)
 {
-    Relation relation = {orbit_plus(*body, -1, neighbour->state), 0, false, false};
+    Relation relation = {orbit_plus(neighbour->apart, 1, *correction), 0, false, false};
     if (neighbour->strength > 0 && softening_of(&job->softenings, i) == 0) {
         double radius = norm3(relation.apart.position);
         double swiftness = dot3(relation.apart.velocity, relation.apart.velocity) * radius /
@@ -70,21 +71,24 @@ FORMULA double hermite_eta(const HermiteJob *job, int64_t i, const Relation *rel
     }
     if (relation->is_guided && job->mass[i] > 0) {
         bool is_binary = fabs(job->guide[i].share - 0.5) < 0.495;
-        return is_quiet && is_binary ? fmax(job->eta, fmin(4 * job->eta, 0.08)) : job->eta;
+        return !is_binary ? job->eta / 4
+               : is_quiet ? fmax(job->eta, fmin(4 * job->eta, 0.08))
+                          : job->eta;
     }
     bool repeats = job->field.count > 0 || (relation->is_bound && relation->dominance > 0.5);
     return job->eta / (job->mass[i] == 0 || repeats ? 4 : 1);
 }
 
 /* The noise in an acceleration's changes, as a share of the sum of the pair forces' magnitudes.
- * It comes from rounding that sum and the positions, and exceeds 1 where a pair is too close for
- * the positions to resolve. */
-FORMULA double hermite_noise(const HermiteJob *job, int64_t i, const double *sums, double scale,
-                             double eta)
+ * It comes from rounding that sum and the positions. The neighbour's part is mended, but only while
+ * rounded positions resolve the pair; the noise then exceeds 1. */
+FORMULA double hermite_noise(const HermiteJob *job, int64_t i, const double *sums,
+                             const Relation *relation, double scale, double eta)
 {
     const double *x = job->position + 3 * i;
     double reach = fmax(fmax(fabs(x[0]), fabs(x[1])), fabs(x[2]));
-    return 0x1p-44 / eta * (1 + reach * sums[HERMITE_TIDES] * scale);
+    double unmended = fmax(1 - relation->dominance, 0x1p-10);
+    return 0x1p-44 / eta * (1 + reach * unmended * sums[HERMITE_TIDES] * scale);
 }
 
 /* Aarseth's criterion at the end of a step, as a multiple of that step; at most 2. The derivatives
@@ -117,7 +121,7 @@ FORMULA double hermite_growth(const HermiteJob *job, int64_t i, const double *su
         sizes[0] = fmin(sizes[0], local * norm3(relation->apart.position));
         sizes[1] = fmin(sizes[1], local * norm3(relation->apart.velocity) * dt);
     }
-    double noise = hermite_noise(job, i, sums, scale, eta);
+    double noise = hermite_noise(job, i, sums, relation, scale, eta);
     double above = eta * ((sizes[0] + noise) * sizes[2] + (sizes[1] + noise) * sizes[1]);
     double below = sizes[1] * sizes[3] + sizes[2] * sizes[2];
     double squared = above >= 4 * below ? 4 : above / below;

@@ -45,7 +45,7 @@ FORMULA const HermiteCrowded *chosen_member(const HermiteJob *job, const Chosen 
     return &job->crowd[chosen->at[(chosen->count - k) % chosen->count]];
 }
 
-/* Returns their centre. */
+/* Returns their centre, from the first member. */
 FORMULA Orbit chosen_read(const HermiteJob *job, const Chosen *chosen, bool as_predicted,
                           Members *members)
 {
@@ -54,7 +54,10 @@ FORMULA Orbit chosen_read(const HermiteJob *job, const Chosen *chosen, bool as_p
         int64_t place = chosen_member(job, chosen, k)->place;
         members->body[k] = job->body_at[place];
         members->inside.member[k] =
-            as_predicted ? hermite_predicted(job, place) : hermite_state(job, members->body[k]);
+            as_predicted ? orbit_plus(hermite_predicted(job, place), -1,
+                                      hermite_predicted(job, chosen_member(job, chosen, 0)->place))
+                         : fine_minus(hermite_fine_state(job, members->body[k]),
+                                      hermite_fine_state(job, members->body[0]));
     }
     return members_centre(job, members);
 }

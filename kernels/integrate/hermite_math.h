@@ -25,11 +25,12 @@ FORMULA Orbit hermite_remainder(const HermiteGuide *guide, double dt)
     return rest;
 }
 
-FORMULA Orbit hermite_extrapolate(const HermiteJob *job, int64_t i, double dt)
+FORMULA FineState hermite_extrapolate(const HermiteJob *job, int64_t i, double dt)
 {
-    Orbit now = hermite_state(job, i);
-    Orbit gain = hermite_series(now.velocity, job->acceleration + 3 * i, job->jerk + 3 * i, dt);
-    return orbit_plus(now, 1, orbit_plus(gain, 1, hermite_remainder(&job->guide[i], dt)));
+    FineState now = hermite_fine_state(job, i);
+    Orbit gain =
+        hermite_series(now.rounded.velocity, job->acceleration + 3 * i, job->jerk + 3 * i, dt);
+    return fine_plus(now, 1, orbit_plus(gain, 1, hermite_remainder(&job->guide[i], dt)));
 }
 
 FORMULA void hermite_predict_at(const HermiteJob *job, int64_t place)
@@ -46,14 +47,16 @@ FORMULA void hermite_predict_at(const HermiteJob *job, int64_t place)
     if (i >= 0 && !hermite_is_companion(job, i)) {
         bool is_due = hermite_ticks_since(job, i) == 0;
         if (phase == HERMITE_HALTING) {
-            hermite_set_state(job, i,
-                              hermite_extrapolate(job, i, is_due ? 0 : hermite_time_since(job, i)));
+            hermite_set_fine_state(
+                job, i, hermite_extrapolate(job, i, is_due ? 0 : hermite_time_since(job, i)));
             return;
         }
         if (!is_due && place >= hermite_source_places(job)) {
             return;
         }
-        body = hermite_extrapolate(job, i, hermite_time_since(job, i));
+        FineState fine = hermite_extrapolate(job, i, hermite_time_since(job, i));
+        memcpy(job->source_residue + 3 * place, fine.residue, sizeof fine.residue);
+        body = fine.rounded;
         mass = hermite_strength(job, i);
         if (job->partner[i]) {
             take_ticket(&clock->centres, 0);
@@ -81,12 +84,11 @@ FORMULA void hermite_predict_at(const HermiteJob *job, int64_t place)
 }
 
 /* The energy cannot judge a massless body, so the size of its correction does. */
-FORMULA void hermite_check_massless(const HermiteJob *job, const Orbit *predicted,
+FORMULA void hermite_check_massless(const HermiteJob *job, const Orbit *correction,
                                     const Orbit *corrected, const Orbit *apart, double kick)
 {
-    Orbit miss = orbit_plus(*corrected, -1, *predicted);
     double speed = fmin(norm3(corrected->velocity), norm3(apart->velocity));
-    double error = norm3(miss.velocity) / (speed + kick);
+    double error = norm3(correction->velocity) / (speed + kick);
     if (error > double_of_bits(job->clock->massless_error)) {
         raise_atomically(&job->clock->massless_error, bits_of_double(error));
     }
@@ -106,9 +108,9 @@ FORMULA void hermite_correct_at(const HermiteJob *job, int64_t slot)
     add_atomically(&clock->waiting, -1);
     int64_t i = job->body_at[place];
     double *sums = force.sums;
-    Orbit predicted = hermite_predicted(job, place);
+    FineState predicted = hermite_fine_predicted(job, place);
     HermiteNeighbour neighbour = hermite_meet_neighbour(job, i, &predicted, &force);
-    hermite_add_field(job, &predicted, sums);
+    hermite_add_field(job, &predicted.rounded, sums);
 
     /* A step may double only where the longer one would begin. */
     int level = job->level[i];
@@ -116,13 +118,14 @@ FORMULA void hermite_correct_at(const HermiteJob *job, int64_t slot)
     Derivatives derivatives = hermite_derivatives(job->acceleration + 3 * i, job->jerk + 3 * i,
                                                   sums, sums + HERMITE_JERK, dt);
     Quintic quintic;
-    Orbit corrected = hermite_corrected(job, i, &derivatives, dt, &quintic);
-    Relation relation = hermite_relation(job, i, &corrected, &neighbour, sums[HERMITE_TIDES]);
+    FineState corrected = hermite_corrected(job, i, &derivatives, dt, &quintic);
+    Orbit correction = fine_minus(corrected, predicted);
+    Relation relation = hermite_relation(job, i, &correction, &neighbour, sums[HERMITE_TIDES]);
     double eta = hermite_eta(job, i, &relation);
     double desired_step =
         dt * hermite_growth(job, i, sums, &derivatives, quintic.slope, &relation, eta, dt);
     if (job->field.count > 0) {
-        desired_step = hermite_foresee_field(job, &predicted, sums, eta, desired_step);
+        desired_step = hermite_foresee_field(job, &predicted.rounded, sums, eta, desired_step);
     }
     bool may_double = level > 0 && (clock->tick & hermite_ticks(level)) == 0;
     hermite_relevel(job, i, desired_step, may_double ? level - 1 : level);
@@ -130,7 +133,7 @@ FORMULA void hermite_correct_at(const HermiteJob *job, int64_t slot)
         return;
     }
 
-    hermite_set_state(job, i, corrected);
+    hermite_set_fine_state(job, i, corrected);
     for (int axis = 0; axis < 3; axis++) {
         job->acceleration[3 * i + axis] = sums[axis];
         job->jerk[3 * i + axis] = sums[HERMITE_JERK + axis];
@@ -149,7 +152,7 @@ FORMULA void hermite_correct_at(const HermiteJob *job, int64_t slot)
     if (place < hermite_source_places(job)) {
         hermite_ask_to_regroup(job, place, &force, &relation);
     } else {
-        hermite_check_massless(job, &predicted, &corrected, &relation.apart,
+        hermite_check_massless(job, &correction, &corrected.rounded, &relation.apart,
                                sums[HERMITE_PULLS] * dt);
     }
 }

@@ -149,7 +149,8 @@ FORMULA void multiple_renew(const HermiteJob *job, const Members *members, doubl
     }
 }
 
-/* The members' attractions cancel in the mean of their accelerations and of their jerks. */
+/* `centre` is from the first member. The members' attractions cancel in the mean of their
+ * accelerations and of their jerks. */
 FORMULA void multiple_form(const HermiteJob *job, const Members *members, Orbit centre,
                            double longest_step)
 {
@@ -171,7 +172,8 @@ FORMULA void multiple_form(const HermiteJob *job, const Members *members, Orbit 
         add_atomically(&job->clock->population[job->level[j]], k > 0 ? -1 : 0);
     }
     job->guide[members->body[1]].is_new = true;
-    hermite_set_state(job, members->body[0], centre);
+    int64_t i = members->body[0];
+    hermite_set_fine_state(job, i, fine_plus(hermite_fine_state(job, i), 1, centre));
     multiple_renew(job, members, longest_step);
 }
 
@@ -192,7 +194,7 @@ FORMULA void multiple_dissolve(const HermiteJob *job, const Members *members,
     for (int k = inside->count - 1; k >= 0; k--) { /* the centre is overwritten last */
         int64_t j = members->body[k];
         Attraction own = multiple_attraction(inside, k, k);
-        hermite_set_state(job, j, orbit_plus(hermite_state(job, i), 1, inside->member[k]));
+        hermite_set_fine_state(job, j, fine_plus(hermite_fine_state(job, i), 1, inside->member[k]));
         for (int axis = 0; axis < 3; axis++) {
             job->acceleration[3 * j + axis] = job->acceleration[3 * i + axis] +
                                               own.acceleration[axis] +

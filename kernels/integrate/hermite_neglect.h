@@ -28,7 +28,7 @@ FORMULA bool hermite_is_barred(const HermiteJob *job, int64_t i, int members)
 
 FORMULA bool neglect_is_excessive(const HermiteJob *job, const HermiteNeglect *neglect, int members)
 {
-    return neglect->members == members && neglect->precession > job->most_neglect;
+    return neglect->members == members && neglect->precession > job->small_share;
 }
 
 /* Starts the account afresh once too many different bodies have been its neighbour. */

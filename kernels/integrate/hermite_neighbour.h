@@ -1,23 +1,22 @@
 /* A target's neighbour in kernels/integrate/hermite.h: the source with the strongest tide on it.
- * The pair kernels take a regularised binary for a point, and this mends that for the neighbour and
- * for the strongest other binary. */
+ * The pair kernels see rounded positions, and take a regularised binary for a point. This mends
+ * both for the neighbour, and the second also for the strongest other binary. */
 #pragma once
 
 #include "kernels/integrate/hermite_binary.h"
 
 typedef struct {
-    Orbit state;
+    Orbit apart;     /* of the target, from it */
     double strength; /* G m; 0 if there is none */
     bool is_point;   /* it has no softening */
 } HermiteNeighbour;
 
 /* Adds a body's attraction on the target, times `sign`, and returns its tide. */
-FORMULA double hermite_add_attraction(const Orbit *target, double softening,
-                                      const HermiteNeighbour *from, double sign, double *sums)
+FORMULA double hermite_add_attraction(double softening, const HermiteNeighbour *from, double sign,
+                                      double *sums)
 {
-    Orbit apart = orbit_plus(*target, -1, from->state);
     Attraction found =
-        softened_attraction(&apart, from->strength, softening_pair_squared(softening, 0));
+        softened_attraction(&from->apart, from->strength, softening_pair_squared(softening, 0));
     for (int axis = 0; axis < 3; axis++) {
         sums[axis] += sign * found.acceleration[axis];
         sums[HERMITE_JERK + axis] += sign * found.jerk[axis];
@@ -35,55 +34,71 @@ FORMULA void hermite_add_mean_field(MeanField field, double strength, double *su
     }
 }
 
-FORMULA HermiteNeighbour hermite_source_at(const HermiteJob *job, int64_t place)
+FORMULA HermiteNeighbour hermite_source_at(const HermiteJob *job, const FineState *target,
+                                           int64_t place)
 {
-    HermiteNeighbour source = {hermite_predicted(job, place),
+    HermiteNeighbour source = {fine_minus(*target, hermite_fine_predicted(job, place)),
                                hermite_predicted_strength(job, place),
                                softening_of(&job->softenings, job->body_at[place]) == 0};
     return source;
 }
 
+/* The pulls and the tides stay as the pair kernels had them, so that others can be taken off. */
+FORMULA void hermite_undo_rounding(const Orbit *rounded, const HermiteNeighbour *from, double *sums)
+{
+    Attraction seen = kepler_attraction(rounded, from->strength);
+    Attraction fine = kepler_attraction(&from->apart, from->strength);
+    for (int axis = 0; axis < 3; axis++) {
+        sums[axis] += fine.acceleration[axis] - seen.acceleration[axis];
+        sums[HERMITE_JERK + axis] += fine.jerk[axis] - seen.jerk[axis];
+    }
+}
+
 /* A light body can come near a binary without dissolving it. It then feels the two members in place
  * of their centre, and this returns the stronger. Further out it feels the mean field. */
-FORMULA HermiteNeighbour hermite_meet_binary(const HermiteJob *job, int64_t i, const Orbit *target,
-                                             int64_t place, HermiteForce *force)
+FORMULA HermiteNeighbour hermite_meet_binary(const HermiteJob *job, int64_t i,
+                                             const FineState *target, int64_t place,
+                                             HermiteForce *force)
 {
     int64_t j = job->body_at[place];
     int64_t companion = job->partner[j] - 1;
-    HermiteNeighbour centre = hermite_source_at(job, place);
-    Orbit apart = orbit_plus(*target, -1, centre.state);
-    double ratio = job->guide[companion].size / norm3(apart.position);
+    HermiteNeighbour centre = hermite_source_at(job, target, place);
+    double ratio = job->guide[companion].size / norm3(centre.apart.position);
     if (ratio * ratio * ratio < job->binary.extent) {
-        hermite_add_mean_field(binary_mean_field(job, companion, &apart), centre.strength,
+        hermite_add_mean_field(binary_mean_field(job, companion, &centre.apart), centre.strength,
                                force->sums);
         return centre;
     }
 
     Orbit orbit = kepler_advance(hermite_state(job, companion), centre.strength,
                                  hermite_time_since(job, companion));
-    HermiteNeighbour first = {orbit_plus(centre.state, binary_share(job, j), orbit),
+    HermiteNeighbour first = {orbit_plus(centre.apart, -binary_share(job, j), orbit),
                               job->constant * job->mass[j], true};
-    HermiteNeighbour second = {orbit_plus(centre.state, binary_share(job, companion), orbit),
+    HermiteNeighbour second = {orbit_plus(centre.apart, -binary_share(job, companion), orbit),
                                job->constant * job->mass[companion], true};
     double softening = softening_of(&job->softenings, i);
-    hermite_add_attraction(target, softening, &centre, -1, force->sums);
-    double first_tide = hermite_add_attraction(target, softening, &first, 1, force->sums);
-    double second_tide = hermite_add_attraction(target, softening, &second, 1, force->sums);
+    hermite_add_attraction(softening, &centre, -1, force->sums);
+    double first_tide = hermite_add_attraction(softening, &first, 1, force->sums);
+    double second_tide = hermite_add_attraction(softening, &second, 1, force->sums);
     return first_tide > second_tide ? first : second;
 }
 
 /* Mends the target's sums, and returns its neighbour. If the target is a binary, it feels the
  * reaction to its mean field from that. */
 FORMULA HermiteNeighbour hermite_meet_neighbour(const HermiteJob *job, int64_t i,
-                                                const Orbit *target, HermiteForce *force)
+                                                const FineState *target, HermiteForce *force)
 {
     if (force->neighbour < 0 || job->body_at[force->neighbour] < 0) {
-        HermiteNeighbour none = {*target, 0, false};
+        HermiteNeighbour none = {{{0, 0, 0}, {0, 0, 0}}, 0, false};
         return none;
     }
-    HermiteNeighbour neighbour = hermite_source_at(job, force->neighbour);
+    HermiteNeighbour neighbour = hermite_source_at(job, target, force->neighbour);
+    if (neighbour.is_point && softening_of(&job->softenings, i) == 0) {
+        Orbit rounded = orbit_plus(target->rounded, -1, hermite_predicted(job, force->neighbour));
+        hermite_undo_rounding(&rounded, &neighbour, force->sums);
+    }
     if (hermite_is_binary(job, i)) {
-        Orbit theirs = orbit_plus(neighbour.state, -1, *target);
+        Orbit theirs = orbit_plus(neighbour.apart, -2, neighbour.apart);
         hermite_add_mean_field(binary_mean_field(job, job->partner[i] - 1, &theirs),
                                -neighbour.strength, force->sums);
     }

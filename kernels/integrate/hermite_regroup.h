@@ -16,10 +16,13 @@ FORMULA void hermite_ask_to_regroup(const HermiteJob *job, int64_t place, const 
         const double rounding = 0x1p-44;
         Orbit apart =
             orbit_plus(hermite_predicted(job, place), -1, hermite_predicted(job, force->neighbour));
-        Attraction own =
-            kepler_attraction(&apart, hermite_predicted_strength(job, force->neighbour));
+        double strength = hermite_predicted_strength(job, force->neighbour);
+        Attraction own = kepler_attraction(&apart, strength);
         around.pulls -= own.pull * (1 - rounding);
         around.tides = fmax(0.0, around.tides - own.tide * (1 + rounding));
+        apart = fine_minus(hermite_fine_predicted(job, place),
+                           hermite_fine_predicted(job, force->neighbour));
+        own = kepler_attraction(&apart, strength);
         for (int axis = 0; axis < 3; axis++) {
             around.virial += apart.position[axis] * (force->sums[axis] - own.acceleration[axis]);
         }

@@ -56,5 +56,6 @@ typedef struct {
     Shadow *shadows;
 
     MasslessProgress *progress;
+    double *lost; /* what rounding has kept out of each element's position in this whole step */
     MasslessReport *report;
 } MasslessJob;

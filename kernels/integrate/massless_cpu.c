@@ -33,6 +33,7 @@ static Status advance(Stream *stream, const MasslessJob *job)
         READS(job->paths.polynomial, BYTES_OF(PathPolynomial, segments * job->massive_count)),
         WRITES(job->shadows, BYTES_OF(Shadow, job->shadow_count)),
         WRITES(job->progress, BYTES_OF(MasslessProgress, job->bodies.count + job->shadow_count)),
+        WRITES(job->lost, BYTES_OF(double[3], job->bodies.count + job->shadow_count)),
         WRITES(job->report, sizeof(MasslessReport)),
     };
     return CPU_LAUNCH(stream, "massless steps", run_advance, job, accesses);

@@ -10,6 +10,7 @@
 
 typedef struct {
     double position[3];
+    double lost[3];
     double velocity[3];
     double softening;
     double time; /* along the paths */
@@ -45,9 +46,11 @@ INLINED_FORMULA void massless_force(const MasslessJob *job, const Traveller *bod
                                     const double shift[3], double acceleration[3],
                                     Surroundings *around)
 {
+    double offset[3];
     double x[3];
     for (int axis = 0; axis < 3; axis++) {
-        x[axis] = body->position[axis] + shift[axis];
+        offset[axis] = body->lost[axis] + shift[axis];
+        x[axis] = body->position[axis] + offset[axis];
     }
     FieldValue external = external_at(&job->field, x);
     double sum[3] = {external.acceleration[0], external.acceleration[1], external.acceleration[2]};
@@ -61,7 +64,8 @@ INLINED_FORMULA void massless_force(const MasslessJob *job, const Traveller *bod
             for (int power = PATH_TERMS - 2; power > 0; power--) {
                 moved = multiply_add(moved, point.share, terms[power]);
             }
-            apart[axis] = (terms[0] - body->position[axis]) + (moved * point.share - shift[axis]);
+            moved = multiply_add(moved, point.share, point.polynomials[s].lost[axis]);
+            apart[axis] = (terms[0] - body->position[axis]) + (moved - offset[axis]);
         }
         const BodyState *source = &job->massive[s];
         double inverse = inverse_root(dot3(apart, apart) +
@@ -182,14 +186,15 @@ FORMULA double massless_roughness(const RadauScheme *scheme, const Traveller *bo
 }
 
 /* Takes one step, of at most `longest`, and returns its length; or 0 if none is accurate. `start`
- * becomes its end. Unlike the massive bodies', its separations carry the rounding of its position
- * and of the time. */
+ * becomes its end. Unlike the massive bodies', its separations carry the rounding of the time. They
+ * must also stay well over that of its position, which each whole step ends with. */
 FORMULA double massless_step(const MasslessJob *job, Traveller *body, MasslessEnd *start,
                              double longest, double last_step, double *next_step)
 {
     const RadauScheme *scheme = &job->scheme;
     double speed = norm3(body->velocity);
-    double noise = radau_noise(start->around, largest3(body->position) + speed * body->time);
+    double noise =
+        radau_noise(start->around, 0x1p-16 * largest3(body->position) + speed * body->time);
     for (; *next_step >= RADAU_SHORTEST * job->span && noise < 0x1p-24; last_step = 0) {
         double step = fmin(*next_step, longest);
         double scale = radau_scale(start->around, speed, step);
@@ -209,7 +214,7 @@ FORMULA double massless_step(const MasslessJob *job, Traveller *body, MasslessEn
             double kick[3];
             massless_combine(body, scheme->to_velocity, 1, kick);
             for (int axis = 0; axis < 3; axis++) {
-                body->position[axis] += shift[axis];
+                add_compensated(&body->position[axis], &body->lost[axis], shift[axis]);
                 body->velocity[axis] += step * kick[axis];
             }
             *start = end;
@@ -235,7 +240,9 @@ FORMULA void massless_advance_at(const MasslessJob *job, int64_t element)
     }
     double *position = shadow < 0 ? job->position + 3 * i : job->shadows[shadow].position;
     double *velocity = shadow < 0 ? job->velocity + 3 * i : job->shadows[shadow].velocity;
+    double *lost = job->lost + 3 * element;
     Traveller body = {{position[0], position[1], position[2]},
+                      {lost[0], lost[1], lost[2]},
                       {velocity[0], velocity[1], velocity[2]},
                       softening_of(&job->softenings, job->bodies.first + i),
                       progress.elapsed,
@@ -263,6 +270,7 @@ FORMULA void massless_advance_at(const MasslessJob *job, int64_t element)
 
     for (int axis = 0; axis < 3; axis++) {
         position[axis] = body.position[axis];
+        lost[axis] = body.lost[axis];
         velocity[axis] = body.velocity[axis];
     }
     progress.elapsed = body.time;

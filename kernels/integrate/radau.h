@@ -35,6 +35,7 @@ typedef struct {
 
 typedef struct {
     double of_axis[3][PATH_TERMS];
+    double lost[3]; /* what rounding has kept out of the constant terms */
 } PathPolynomial;
 
 typedef struct {

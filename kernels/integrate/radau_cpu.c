@@ -237,8 +237,10 @@ static void record_segment(RadauJob *job, double step)
     Paths *paths = &job->paths;
     paths->segment[paths->segments] = (PathSegment){paths->duration, 1 / step};
     for (int64_t i = 0; i < job->count; i++) {
+        PathPolynomial *polynomial = &paths->polynomial[paths->segments * job->count + i];
         for (int axis = 0; axis < 3; axis++) {
-            double *terms = paths->polynomial[paths->segments * job->count + i].of_axis[axis];
+            double *terms = polynomial->of_axis[axis];
+            polynomial->lost[axis] = job->work[i].lost[0][axis];
             terms[0] = job->bodies[i].position[axis];
             terms[1] = step * job->bodies[i].velocity[axis];
             for (int power = 0; power < RADAU_NODES; power++) {

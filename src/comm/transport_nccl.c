@@ -46,8 +46,9 @@ static Status set_alarm(Comm *comm, const char *what, Alarm **alarm)
 }
 
 /* Collectives connect at once, and not at their first use, so that the check of free memory sees
- * their buffers. Shares of a card under MPS each have room for a few of NCCL's blocks. Otherwise
- * NCCL refuses two ranks on one card unless it takes them for different hosts. It then goes through
+ * their buffers. Graphs use those too, and not a path through registered memory that the probe has
+ * not tested. Shares of a card under MPS each have room for a few of NCCL's blocks. Otherwise NCCL
+ * refuses two ranks on one card unless it takes them for different hosts. It then goes through
  * sockets, which is right but slow. */
 static Status set_variables(const Comm *comm)
 {
@@ -56,6 +57,7 @@ static Status set_variables(const Comm *comm)
         return OK;
     }
     TRY(process->set_variable("NCCL_RUNTIME_CONNECT", "0"));
+    TRY(process->set_variable("NCCL_GRAPH_REGISTER", "0"));
     if (!comm->placement->shared_card) {
         return OK;
     }

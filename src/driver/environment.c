@@ -19,6 +19,7 @@ static const Variable VARIABLES[GUARDED_VARIABLES] = {
     {"CUBLAS_EMULATE_SINGLE_PRECISION", "0", ARITHMETIC},
     {"CUBLAS_EMULATE_DOUBLE_PRECISION", "0", ARITHMETIC},
     {"CUBLASLT_HEURISTICS_LUT_FILE", "", ARITHMETIC},
+    {"NCCL_GRAPH_MIXING_SUPPORT", "1", "NCCL is called both in graphs and outside them"},
     {"NCCL_PROTO", "^LL128", "NCCL's LL128 protocol corrupts data on some networks"},
 };
 

@@ -3,7 +3,7 @@
 
 #include "base/log.h"
 
-enum { GUARDED_VARIABLES = 5 };
+enum { GUARDED_VARIABLES = 6 };
 
 /* Which of them the user had set to such a value. */
 typedef struct {

@@ -9,7 +9,7 @@
 #include "runtime/memory.h"
 
 /* With this many jobs under way, the next waits. Snapshots and checkpoints often coincide. */
-enum { WRITER_SLOTS = 2, JOB_ARRAY_LIMIT = 17 };
+enum { WRITER_SLOTS = 2, JOB_ARRAY_LIMIT = 18 };
 
 typedef struct Writer Writer;
 

@@ -52,6 +52,7 @@ def test_nccl_never_gets_ll128(tmp_path, asked, used):
     [
         ("NVIDIA_TF32_OVERRIDE", "1", True),
         ("CUBLAS_EMULATE_DOUBLE_PRECISION", "0", False),
+        ("NCCL_GRAPH_MIXING_SUPPORT", "0", True),
         ("NCCL_PROTO", "LL,ll128", True),
         ("NCCL_PROTO", "^LL", True),
         ("NCCL_PROTO", "^LL128;allreduce:LL128", True),

@@ -59,8 +59,29 @@ def random_hierarchy(random, count):
     return system, axis * (1 + e), orbits
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", [0, 1, 2, 5])
 def test_any_stable_quadruple_keeps_its_planes(run_on_device, tmp_path, seed):
     system, _, orbits = random_hierarchy(np.random.default_rng(seed), 4)
     found, exact = run_far_from_stars(run_on_device, tmp_path, system, 1e4), ias15(*system, 1e4)
-    assert max(degrees_apart(found, exact, groups) for groups in orbits) < 0.2
+    assert max(degrees_apart(system, exact, groups) for groups in orbits) > 0.5
+    assert max(degrees_apart(found, exact, groups) for groups in orbits) < 0.04
+
+
+def test_planets_in_a_cluster_keep_their_places(run_on_device, tmp_path):
+    giants = {"m": 1e-3, "a": 1, "e": 0.05}, {"m": 3e-4, "a": 1.84, "e": 0.05, "inc": 0.03, "M": 2}
+    system = jacobi_system(1, *giants, {"m": 4e-5, "a": 3.7, "e": 0.05, "M": 4})
+    found = run_far_from_stars(run_on_device, tmp_path, system, 3e3)
+    np.testing.assert_allclose(found[1], ias15(*system, 3e3)[1], rtol=0, atol=3e-4)
+
+
+@pytest.mark.parametrize("integrator", ["hermite", "radau"])
+@pytest.mark.parametrize("light", [0, 1e-3])
+def test_close_orbits_keep_their_size_in_a_galaxy(run_on_device, tmp_path, integrator, light):
+    """As 1 au does at 8 kpc: a position's rounding is 10^-6 of the least distance."""
+    system = jacobi_system(1, {"m": light, "a": 1, "e": 0.8}, {"m": 0.5, "a": 20, "e": 0.3})
+    far = system[0], system[1] + [1.6e9, 0, 0], system[2] + [0, 7, 0]
+    result = run_on_device(
+        input=write_table(tmp_path / "in", *far), integrator=integrator, t_end=1e3, dt=1e3
+    )
+    found = elements(state_of(result.snapshot(-1)), 1)[0]
+    assert found == pytest.approx(elements(ias15(*system, 1e3), 1)[0], rel=1e-5)

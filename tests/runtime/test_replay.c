@@ -50,6 +50,22 @@ static Status replay_and_check(Work *work, Replay *replay, int64_t first)
     return OK;
 }
 
+/* Only rank 0's work changes. Where graphs are shared, the others must capture theirs again. */
+static Status change_one_rank(Work *work, Replay *replay)
+{
+    Runtime *runtime = work->runtime;
+    ReplayWork replayed = {queue, work, &work->first, sizeof work->first};
+    bool had_graph = replay->graph != NULL;
+    work->first = runtime->world->rank == 0 ? 0 : work->first;
+    work->queued = 0;
+    TRY(replay_queue(runtime, replay, replayed, 8));
+    TRY(replay_queue(runtime, replay, replayed, 8));
+    bool starts_afresh = runtime->world->rank == 0 || comm_shares_graphs(runtime->comm);
+    int expected = !had_graph ? 16 : starts_afresh ? 8 + 4 : 0;
+    return work->queued == expected ? OK
+                                    : failure("queued %d times, not %d", work->queued, expected);
+}
+
 static Status test(Runtime *runtime)
 {
     Memory memory = {.runtime = runtime};
@@ -63,6 +79,7 @@ static Status test(Runtime *runtime)
     /* The old transport must close while the graph lives, which the new one must not launch. */
     status = status ? status : runtime_connect(runtime, comm_transport(runtime->comm));
     status = runtime_drain(runtime, status ? status : replay_and_check(&work, &replay, 1));
+    status = runtime_drain(runtime, status ? status : change_one_rank(&work, &replay));
     if (!status && runtime->world->rank == 0) {
         puts(replay.graph ? "graph" : "none");
     }

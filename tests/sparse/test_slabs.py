@@ -80,6 +80,18 @@ def test_every_transport_gives_the_same_bits(solve, device, transport):
     assert solve(*system, ranks=3, **options).result() == expected
 
 
+@pytest.mark.parametrize("transport", ["nccl", "peer"])
+def test_long_halos_on_some_ranks_and_a_short_one_on_another(solve, device, transport):
+    """So only the last rank's exchange runs on its compute stream."""
+    need_transport(device, transport)
+    rows = 240_000
+    links = np.r_[np.ones(60_000), np.zeros(100_000)]
+    weights = sparse.diags([np.ones(rows - 1), links], [1, 80_000], format="csr")
+    system = sparse.identity(rows) * 3.1 - weights - weights.T, np.cos(np.arange(rows))
+    expected = solve(*system, device=device).result()
+    assert solve(*system, device=device, ranks=3, transport=transport).result() == expected
+
+
 @EACH_METHOD
 def test_threads_do_not_change_the_bits(solve, method):
     options = {"method": method, "max_iterations": 12, "code": 3}

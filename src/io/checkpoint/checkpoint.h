@@ -13,7 +13,7 @@ enum {
     VALUE_BYTES = 8,
     FIELD_VALUE_LIMIT = 16,
     FIELD_LIMIT = 32,
-    ARRAY_LIMIT = 13,
+    ARRAY_LIMIT = 14,
     MATRIX_LIMIT = 4
 };
 

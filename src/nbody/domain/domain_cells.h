@@ -4,7 +4,8 @@
  *
  * The ranks count their particles in the entries of one grid around all of them. Each entry that
  * holds too many is refined by a subgrid, and so on. A far outlier only costs more rounds. The
- * host queues as many as the last decomposition took, and waits once to number the cells. */
+ * host queues as many as the last decomposition took, up to four between two waits, and then
+ * numbers the cells. */
 #pragma once
 
 #include "kernels/fmm/fmm.h"

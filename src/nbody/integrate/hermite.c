@@ -30,6 +30,7 @@ enum { FIRST_BLOCKS = 32 };
 enum {
     POSITION,
     VELOCITY,
+    RESIDUE,
     ACCELERATION,
     JERK,
     DESIRED_STEP,
@@ -43,7 +44,7 @@ enum {
     GUIDE_VALUES = sizeof(HermiteGuide) / sizeof(double),
     PAST_VALUES = sizeof(HermitePast) / sizeof(double),
     NEGLECT_VALUES = sizeof(HermiteNeglect) / sizeof(double),
-    MOVING_VALUES = 14 + GUIDE_VALUES + PAST_VALUES + NEGLECT_VALUES
+    MOVING_VALUES = 17 + GUIDE_VALUES + PAST_VALUES + NEGLECT_VALUES
 };
 
 typedef struct {
@@ -101,6 +102,7 @@ static void take_arrays(Memory *memory, Hermite *hermite)
     MEMORY_TAKE(memory, job->targets, hermite_most_targets(job));
     MEMORY_TAKE(memory, job->body_at, job->places);
     memory_take_zeroed(memory, (double)hermite_source_bytes(job), 1, &job->sources);
+    MEMORY_TAKE(memory, job->source_residue, 3 * job->places);
     MEMORY_TAKE(memory, job->partial, HERMITE_SUMS * hermite_partials(job));
     MEMORY_TAKE(memory, job->strongest, hermite_partials(job));
     MEMORY_TAKE(memory, job->surroundings, hermite_source_places(job));
@@ -147,7 +149,7 @@ static void set_tolerances(const MassSurvey *masses, const double *mass, Hermite
     job->binary = masses_are_hosted(masses) ? (HermiteTolerance){usual / 100, lasting}
                                             : (HermiteTolerance){usual, usual};
     job->multiple_tolerance = job->is_planetary ? lasting : fmin(40 * usual, 0.01);
-    job->most_neglect = job->small_share = sqrt(usual);
+    job->small_share = sqrt(usual);
     job->least_strength = INFINITY;
     for (int64_t i = 0; i < job->count; i++) {
         job->least_strength = fmin(job->least_strength, job->constant * mass[i]);
@@ -168,6 +170,7 @@ static Status create(System *system, const double *mass)
     TRY(memory_check(&system->memory));
 
     job->velocity = all_values(system, VELOCITY);
+    job->residue = all_values(system, RESIDUE);
     job->acceleration = all_values(system, ACCELERATION);
     job->jerk = all_values(system, JERK);
     job->desired_step = all_values(system, DESIRED_STEP);
@@ -377,6 +380,7 @@ const Integrator HERMITE_INTEGRATOR = {
     .carried =
         {[POSITION] = {.name = "HermitePositions", .columns = 3, .is_optional = true},
          [VELOCITY] = {.name = "HermiteVelocities", .columns = 3, .is_optional = true},
+         [RESIDUE] = {.name = "PositionResidues", .columns = 3, .is_optional = true},
          [ACCELERATION] = {.name = "Accelerations", .columns = 3},
          [JERK] = {.name = "Jerks", .columns = 3},
          [DESIRED_STEP] = {.name = "TimeSteps", .columns = 1},

@@ -25,7 +25,7 @@ typedef struct {
 /* Up to this many massive bodies, steps that all share are cheap enough. */
 enum { FEW_MASSIVE = 32 };
 
-enum { CARRIED_LIMIT = 9 };
+enum { CARRIED_LIMIT = 10 };
 
 /* Values for each body that one step hands to the next, and a checkpoint so has to keep. */
 typedef struct {

@@ -21,6 +21,7 @@ void massless_take_arrays(Memory *memory, SystemSpec spec, int64_t own, int64_t 
     MEMORY_TAKE(memory, job->paths.polynomial, segments * job->massive_count);
     MEMORY_TAKE(memory, job->shadows, shadows);
     MEMORY_TAKE(memory, job->progress, own + shadows);
+    MEMORY_TAKE(memory, job->lost, 3 * (own + shadows));
     MEMORY_TAKE(memory, job->report, 1);
     MEMORY_TAKE(memory, massless->earlier, 6 * own);
 }
@@ -74,6 +75,8 @@ Status massless_begin(Massless *massless, double span, int64_t turn)
     job->shadow_count =
         size_divide_up(size_max(0, job->bodies.count - job->first_sampled), job->stride);
     TRY(copy_state(massless, false));
+    TRY(stream_zero(runtime->compute, job->lost,
+                    BYTES_OF(double[3], job->bodies.count + job->shadow_count)));
     return integrate_kernels(runtime->device).massless_cast(runtime->compute, job);
 }
 
