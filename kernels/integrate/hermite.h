@@ -187,13 +187,13 @@ typedef struct {
     int64_t places;   /* in all tiles, up to the last that is read */
     int32_t *body_at; /* each place; -1 if it is empty */
     double *sources;
-    double *source_residue;            /* of each place's predicted position */
-    HermiteBinarySource *binaries;     /* in no fixed order */
-    HermiteTarget *targets;            /* in no fixed order */
-    int64_t capacity;                  /* targets of each rank in a round */
-    double *partial;                   /* each target's sums from each tile */
-    uint32_t *strongest;               /* and its hermite_tide_key there */
-    HermiteForce *forces;              /* `capacity` for each rank */
+    double *source_residue;        /* of the predicted positions: all places' x, then y, then z */
+    HermiteBinarySource *binaries; /* in no fixed order */
+    HermiteTarget *targets;        /* in no fixed order */
+    int64_t capacity;              /* targets of each rank in a round */
+    double *partial;               /* each target's sums from each tile */
+    uint32_t *strongest;           /* and its hermite_tide_key there */
+    HermiteForce *forces;          /* `capacity` for each rank */
     HermiteSurroundings *surroundings; /* at each place of the sources */
     int32_t *requests;                 /* places, in no fixed order */
     HermiteCrowded *crowd;             /* likewise */

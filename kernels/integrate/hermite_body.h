@@ -111,8 +111,9 @@ FORMULA Orbit hermite_predicted(const HermiteJob *job, int64_t place)
 
 FORMULA FineState hermite_fine_predicted(const HermiteJob *job, int64_t place)
 {
-    const double *residue = job->source_residue + 3 * place;
-    FineState state = {hermite_predicted(job, place), {residue[0], residue[1], residue[2]}};
+    const double *residue = job->source_residue + place;
+    FineState state = {hermite_predicted(job, place),
+                       {residue[0], residue[job->places], residue[2 * job->places]}};
     return state;
 }
 

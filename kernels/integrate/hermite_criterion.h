@@ -40,20 +40,24 @@ typedef struct {
     Orbit apart;
     double dominance; /* the neighbour's share of the tide; 0 if there is none, or softening */
     bool is_bound;
+    bool
+        is_held; /* by the neighbour, or perhaps by a pair that it is in: it has much of the pull */
     bool is_guided; /* the neighbour all but rules it, and bends their orbit strongly */
 } Relation;
 
 /* `correction` is to the predicted state. */
 FORMULA Relation hermite_relation(const HermiteJob *job, int64_t i, const Orbit *correction,
-                                  const HermiteNeighbour *neighbour, double tides)
+                                  const HermiteNeighbour *neighbour, const double *sums)
 {
-    Relation relation = {orbit_plus(neighbour->apart, 1, *correction), 0, false, false};
+    Relation relation = {orbit_plus(neighbour->apart, 1, *correction), 0, false, false, false};
     if (neighbour->strength > 0 && softening_of(&job->softenings, i) == 0) {
         double radius = norm3(relation.apart.position);
         double swiftness = dot3(relation.apart.velocity, relation.apart.velocity) * radius /
                            (neighbour->strength + hermite_strength(job, i));
-        relation.dominance = neighbour->strength / (tides * radius * radius * radius);
+        relation.dominance = neighbour->strength / (sums[HERMITE_TIDES] * radius * radius * radius);
         relation.is_bound = swiftness < 2;
+        relation.is_held =
+            relation.is_bound || neighbour->strength > 0.2 * sums[HERMITE_PULLS] * radius * radius;
         relation.is_guided = relation.dominance > 0.98 && swiftness < 4 && neighbour->is_point;
     }
     return relation;
@@ -99,8 +103,9 @@ FORMULA double hermite_noise(const HermiteJob *job, int64_t i, const double *sum
  * the tide makes of the way to that neighbour, or more by as much as its own tide is a small part.
  *
  * That criterion also misses a weak pull that turns many times in a step, as an inner pair's
- * quadrupole does. Sampling that would lose energy and momentum. It shows in the corrector's term
- * of degree 5, which is therefore held to about what a smooth orbit gives.
+ * quadrupole does. Sampling that in each orbit would lose energy and momentum. It shows in the
+ * corrector's term of degree 5, which is therefore kept to about what a smooth orbit gives while a
+ * body is held.
  *
  * Where the forces cancel, only noise is left, and no step would resolve that. So the noise is
  * added to the sizes of the acceleration and the jerk. If it is as large as the forces, there is
@@ -127,7 +132,8 @@ FORMULA double hermite_growth(const HermiteJob *job, int64_t i, const double *su
     double squared = above >= 4 * below ? 4 : above / below;
     double scaled[3] = {fifth[0] * scale, fifth[1] * scale, fifth[2] * scale};
     double plain = fmin(eta, job->eta);
-    double roughness = norm3(scaled) / (0.1 * plain * plain * sqrt(plain) + noise);
+    double roughness =
+        relation->is_held ? norm3(scaled) / (0.1 * plain * plain * sqrt(plain) + noise) : 0;
     return noise > 1 ? 0
                      : sqrt(roughness * squared * squared > 1 ? inverse_root(roughness) : squared);
 }

@@ -55,7 +55,9 @@ FORMULA void hermite_predict_at(const HermiteJob *job, int64_t place)
             return;
         }
         FineState fine = hermite_extrapolate(job, i, hermite_time_since(job, i));
-        memcpy(job->source_residue + 3 * place, fine.residue, sizeof fine.residue);
+        for (int axis = 0; axis < 3; axis++) {
+            job->source_residue[axis * job->places + place] = fine.residue[axis];
+        }
         body = fine.rounded;
         mass = hermite_strength(job, i);
         if (job->partner[i]) {
@@ -120,7 +122,7 @@ FORMULA void hermite_correct_at(const HermiteJob *job, int64_t slot)
     Quintic quintic;
     FineState corrected = hermite_corrected(job, i, &derivatives, dt, &quintic);
     Orbit correction = fine_minus(corrected, predicted);
-    Relation relation = hermite_relation(job, i, &correction, &neighbour, sums[HERMITE_TIDES]);
+    Relation relation = hermite_relation(job, i, &correction, &neighbour, sums);
     double eta = hermite_eta(job, i, &relation);
     double desired_step =
         dt * hermite_growth(job, i, sums, &derivatives, quintic.slope, &relation, eta, dt);
