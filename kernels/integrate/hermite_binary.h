@@ -201,17 +201,17 @@ FORMULA double binary_mean_energy(const HermiteJob *job, int64_t place, int64_t 
            (binary_is_whole(job, j, binary) ? secular_virial(binary, &smooth) / 2 : 0);
 }
 
-/* Its neighbour and the external field act as they were in the middle of the centre's step. */
-FORMULA Orbit binary_perturb(const HermiteJob *job, int64_t place, Binary binary, double dt)
+/* Its neighbour and the external field are as they were a while ago. */
+FORMULA Perturbation binary_perturbation(const HermiteJob *job, int64_t place, double ago)
 {
     int64_t i = job->body_at[place];
     Orbit centre = hermite_state(job, i);
     centre = orbit_plus(
         centre, 1,
-        hermite_series(centre.velocity, job->acceleration + 3 * i, job->jerk + 3 * i, -dt / 2));
-    Perturbation by = {binary_past_neighbour(job, place, dt / 2), hermite_other_tides(job, place),
+        hermite_series(centre.velocity, job->acceleration + 3 * i, job->jerk + 3 * i, -ago));
+    Perturbation by = {binary_past_neighbour(job, place, ago), hermite_other_tides(job, place),
                        &job->field, centre};
-    return secular_advance(binary, &by, dt);
+    return by;
 }
 
 /* After the centre's step, whose length the companion's level still has. */
@@ -222,15 +222,22 @@ FORMULA void binary_advance(const HermiteJob *job, int64_t place)
     double dt = hermite_time_since(job, j);
     Binary binary = binary_of(job, j);
     double strength = binary.strength;
+    bool is_whole = binary_is_whole(job, j, binary);
+    bool is_new = job->guide[j].is_new != 0; /* only now is its neighbour known */
+    if (is_whole && is_new) {
+        Perturbation by = binary_perturbation(job, place, dt);
+        binary.orbit = secular_osculate(binary, &by, -1);
+    }
     binary.orbit = kepler_advance(binary.orbit, strength, dt);
     BinaryLease lease = binary_lease(job, &binary.orbit, strength, job->surroundings[place], false);
-    if (job->guide[j].is_new != 0) { /* only now is its neighbour known */
+    if (is_new) {
         binary.orbit =
             binary_add_energy(binary.orbit, strength, -binary_mean_energy(job, place, j, dt));
         job->guide[j].is_new = false;
     }
-    if (binary_is_whole(job, j, binary)) {
-        binary.orbit = binary_perturb(job, place, binary, dt);
+    if (is_whole) {
+        Perturbation by = binary_perturbation(job, place, dt / 2);
+        binary.orbit = secular_advance(binary, &by, dt);
     }
     Extent extent = {2, j, lease.size};
     if (lease.is_whole && hermite_neglects_too_much(job, place, extent, dt)) {
@@ -238,6 +245,8 @@ FORMULA void binary_advance(const HermiteJob *job, int64_t place)
         lease.size = 0;
     }
     if (lease.size == 0) {
+        Perturbation by = binary_perturbation(job, place, 0);
+        binary.orbit = is_whole ? secular_osculate(binary, &by, 1) : binary.orbit;
         FieldValue tide = hermite_tide_at(job, place);
         binary_dissolve(job, i, j, binary.orbit, &tide, binary_mean_energy(job, place, j, 0));
         return;

@@ -98,37 +98,67 @@ FORMULA double secular_virial(Binary binary, const FieldValue *tide)
     return virial;
 }
 
-/* The orbit after a weak, steady perturbation that lasts for `time`, less its Kepler motion. Each
- * point gives a kick. The semi-major axis has no secular change, so that is put back. The strides
- * do not quite add up to a period, and taking off their excess leaves the mean anomaly right. */
-FORMULA Orbit secular_advance(Binary binary, const Perturbation *by, double time)
+/* Gives the orbit what the perturbation would in `time` at this point, but keeps its size. */
+FORMULA Orbit secular_kick(Binary binary, const Perturbation *by, double time)
 {
     Orbit orbit = binary.orbit;
     double beta = conic_of(&orbit, binary.strength).beta;
-    Stiefel stride = secular_stride(beta);
     const Perturber *perturber = &by->neighbour;
+    Orbit from_first = orbit_plus(perturber->apart, binary.share, orbit);
+    Orbit from_second = orbit_plus(perturber->apart, binary.share - 1, orbit);
+    Attraction by_first =
+        softened_attraction(&from_first, perturber->strength, perturber->softening_squared);
+    Attraction by_second =
+        softened_attraction(&from_second, perturber->strength, perturber->softening_squared);
+    /* The field's tide half way between the members includes its octupole. */
+    FieldValue field =
+        external_at(by->field, orbit_plus(by->centre, 0.5 - binary.share, orbit).position);
+    for (int axis = 0; axis < 3; axis++) {
+        orbit.velocity[axis] += time * (by_first.acceleration[axis] - by_second.acceleration[axis] +
+                                        dot3(by->others.tide[axis], orbit.position) +
+                                        dot3(field.tide[axis], orbit.position));
+    }
+    return orbit_stretch(orbit, conic_of(&orbit, binary.strength).beta / beta);
+}
+
+/* The orbit after a weak, steady perturbation that lasts for `time`, less its Kepler motion. Each
+ * point gives a kick. The strides do not quite add up to a period, and taking off their excess
+ * leaves the mean anomaly right. */
+FORMULA Orbit secular_advance(Binary binary, const Perturbation *by, double time)
+{
+    double beta = conic_of(&binary.orbit, binary.strength).beta;
+    Stiefel stride = secular_stride(beta);
     double excess = 0;
     for (int point = 0; point < SECULAR_POINTS; point++) {
-        double lasting = time * secular_weight(conic_of(&orbit, binary.strength));
-        Orbit from_first = orbit_plus(perturber->apart, binary.share, orbit);
-        Orbit from_second = orbit_plus(perturber->apart, binary.share - 1, orbit);
-        Attraction by_first =
-            softened_attraction(&from_first, perturber->strength, perturber->softening_squared);
-        Attraction by_second =
-            softened_attraction(&from_second, perturber->strength, perturber->softening_squared);
-        /* The field's tide half way between the members includes its octupole. */
-        FieldValue field =
-            external_at(by->field, orbit_plus(by->centre, 0.5 - binary.share, orbit).position);
-        for (int axis = 0; axis < 3; axis++) {
-            orbit.velocity[axis] +=
-                lasting * (by_first.acceleration[axis] - by_second.acceleration[axis] +
-                           dot3(by->others.tide[axis], orbit.position) +
-                           dot3(field.tide[axis], orbit.position));
-        }
-        orbit = orbit_stretch(orbit, conic_of(&orbit, binary.strength).beta / beta);
+        double lasting = time * secular_weight(conic_of(&binary.orbit, binary.strength));
+        Orbit orbit = secular_kick(binary, by, lasting);
         Conic conic = conic_of(&orbit, binary.strength);
         excess += (conic.radius - binary.strength / beta) * stride.g1 + conic.radial * stride.g2;
-        orbit = orbit_plus(orbit, 1, conic_gain(conic, &orbit, stride));
+        binary.orbit = orbit_plus(orbit, 1, conic_gain(conic, &orbit, stride));
     }
-    return kepler_advance(orbit, binary.strength, -excess);
+    return kepler_advance(binary.orbit, binary.strength, -excess);
+}
+
+/* From the mean orbit's plane and eccentricity vector to the osculating ones; with a `sign` of -1,
+ * back. The difference is the integral of their rates over the next period P, times t / P - 1/2.
+ * That sawtooth is taken as its first harmonics in the eccentric anomaly, which are all that the
+ * rates have. It takes twice the points. */
+FORMULA Orbit secular_osculate(Binary binary, const Perturbation *by, double sign)
+{
+    Conic first = conic_of(&binary.orbit, binary.strength);
+    double root = sqrt(first.beta);
+    double angle = M_PI / SECULAR_POINTS;
+    Stiefel stride = stiefel_at(first.beta, angle / root);
+    for (int point = 0; point < 2 * SECULAR_POINTS; point++) {
+        Conic conic = conic_of(&binary.orbit, binary.strength);
+        double sawtooth = (first.radial - conic.radial) * root / binary.strength;
+        for (int harmonic = 1; harmonic < SECULAR_POINTS; harmonic++) {
+            sawtooth -= 2 * sin(harmonic * point * angle) / harmonic;
+        }
+        Orbit orbit =
+            secular_kick(binary, by, sign * sawtooth * conic.radius / (2 * SECULAR_POINTS * root));
+        binary.orbit =
+            orbit_plus(orbit, 1, conic_gain(conic_of(&orbit, binary.strength), &orbit, stride));
+    }
+    return binary.orbit;
 }

@@ -31,6 +31,15 @@ def test_a_binary_that_dissolves_at_each_outer_pericentre_keeps_precessing(run_o
     assert degrees_apart(found, exact, ([0], [1])) < 0.15
 
 
+def test_and_keeps_its_eccentricity(run_on_device, tmp_path):
+    """A regularised orbit is a mean one, and a dissolved one osculates."""
+    triple = jacobi_system(
+        1, {"m": 0.1, "a": 1, "e": 0.3, "omega": 1}, {"m": 1, "a": 70, "e": 0.6, "inc": 0.9}
+    )
+    found, exact = run_far_from_stars(run_on_device, tmp_path, triple, 1e5), ias15(*triple, 1e5)
+    assert np.linalg.norm(elements(found, 1)[1] - elements(exact, 1)[1]) < 4e-4
+
+
 def test_a_star_does_not_sample_the_pull_of_its_companions_planet(run_on_device, tmp_path):
     """Its steps would otherwise last about as long as the planet's orbit."""
     planet, star = {"m": 1e-3, "a": 1, "e": 0.2}, {"m": 1, "a": 15, "e": 0.2, "inc": 0.3}
