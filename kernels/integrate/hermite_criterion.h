@@ -40,8 +40,7 @@ typedef struct {
     Orbit apart;
     double dominance; /* the neighbour's share of the tide; 0 if there is none, or softening */
     bool is_bound;
-    bool
-        is_held; /* by the neighbour, or perhaps by a pair that it is in: it has much of the pull */
+    bool is_held;   /* it is bound, or the neighbour has much of the pull, as one of a pair has */
     bool is_guided; /* the neighbour all but rules it, and bends their orbit strongly */
 } Relation;
 

@@ -43,6 +43,29 @@ FORMULA double secular_weight(Conic conic)
     return conic.radius * conic.beta / (SECULAR_POINTS * conic.strength);
 }
 
+/* A point of the orbit, from its present one on. Each is found from that, as one may be a
+ * collision, from which there is no going on. */
+typedef struct {
+    Orbit at_rest;
+    double weight;
+} SecularPoint;
+
+FORMULA SecularPoint secular_point(Conic conic, const Orbit *orbit, int point)
+{
+    const double cosines[SECULAR_POINTS] = {1, 0.5, -0.5, -1, -0.5, 0.5};
+    const double sines[SECULAR_POINTS] = {0, 1, 1, 0, -1, -1};
+    Stiefel g = {sines[point] * secular_stride(conic.beta).g1, (1 - cosines[point]) / conic.beta,
+                 0};
+    double f = 1 - conic.strength * g.g2 / conic.radius;
+    double time = conic.radius * g.g1 + conic.radial * g.g2;
+    conic.radius = conic_radius_at(conic, g);
+    SecularPoint found = {{{0, 0, 0}, {0, 0, 0}}, secular_weight(conic)};
+    for (int axis = 0; axis < 3; axis++) {
+        found.at_rest.position[axis] = f * orbit->position[axis] + time * orbit->velocity[axis];
+    }
+    return found;
+}
+
 /* For each unit of G times the binary's mass. */
 typedef struct {
     double potential;
@@ -64,19 +87,16 @@ FORMULA void mean_field_add(const Orbit *apart, double weight, MeanField *field)
 FORMULA MeanField secular_field(Binary binary, const Orbit *apart)
 {
     MeanField field = {0, {0, 0, 0}, {0, 0, 0}};
-    Stiefel stride = secular_stride(conic_of(&binary.orbit, binary.strength).beta);
+    Conic conic = conic_of(&binary.orbit, binary.strength);
     double total = 0;
-    for (int point = 0; point < SECULAR_POINTS; point++) {
-        Conic conic = conic_of(&binary.orbit, binary.strength);
-        const double *r = binary.orbit.position;
-        Orbit at_rest = {{r[0], r[1], r[2]}, {0, 0, 0}};
-        Orbit from_first = orbit_plus(*apart, binary.share, at_rest);
-        Orbit from_second = orbit_plus(*apart, binary.share - 1, at_rest);
-        double weight = secular_weight(conic);
-        mean_field_add(&from_first, weight * (1 - binary.share), &field);
-        mean_field_add(&from_second, weight * binary.share, &field);
-        total += weight;
-        binary.orbit = orbit_plus(binary.orbit, 1, conic_gain(conic, &binary.orbit, stride));
+    UNROLLED
+    for (int k = 0; k < SECULAR_POINTS; k++) {
+        SecularPoint point = secular_point(conic, &binary.orbit, k);
+        Orbit from_first = orbit_plus(*apart, binary.share, point.at_rest);
+        Orbit from_second = orbit_plus(*apart, binary.share - 1, point.at_rest);
+        mean_field_add(&from_first, point.weight * (1 - binary.share), &field);
+        mean_field_add(&from_second, point.weight * binary.share, &field);
+        total += point.weight;
     }
     mean_field_add(apart, -total, &field);
     return field;
@@ -85,15 +105,15 @@ FORMULA MeanField secular_field(Binary binary, const Orbit *apart)
 /* The mean of r . T r, for a tidal tensor T. */
 FORMULA double secular_virial(Binary binary, const FieldValue *tide)
 {
-    Stiefel stride = secular_stride(conic_of(&binary.orbit, binary.strength).beta);
+    Conic conic = conic_of(&binary.orbit, binary.strength);
     double virial = 0;
-    for (int point = 0; point < SECULAR_POINTS; point++) {
-        Conic conic = conic_of(&binary.orbit, binary.strength);
-        const double *r = binary.orbit.position;
+    UNROLLED
+    for (int k = 0; k < SECULAR_POINTS; k++) {
+        SecularPoint point = secular_point(conic, &binary.orbit, k);
+        const double *r = point.at_rest.position;
         for (int axis = 0; axis < 3; axis++) {
-            virial += secular_weight(conic) * r[axis] * dot3(tide->tide[axis], r);
+            virial += point.weight * r[axis] * dot3(tide->tide[axis], r);
         }
-        binary.orbit = orbit_plus(binary.orbit, 1, conic_gain(conic, &binary.orbit, stride));
     }
     return virial;
 }
@@ -121,14 +141,32 @@ FORMULA Orbit secular_kick(Binary binary, const Perturbation *by, double time)
     return orbit_stretch(orbit, conic_of(&orbit, binary.strength).beta / beta);
 }
 
+/* Kicks are given at points that are `angle` apart in eccentric anomaly. A narrow orbit would lose
+ * its digits at one near the pericentre. So they begin this much further on, which puts the
+ * pericentre half way between two. */
+FORMULA double secular_lead(Conic conic, double angle)
+{
+    double anomaly =
+        atan2(conic.radial * sqrt(conic.beta), conic.strength - conic.radius * conic.beta);
+    return (floor(anomaly / angle) + 0.5) * angle - anomaly;
+}
+
+FORMULA Orbit secular_move(Orbit orbit, double strength, Stiefel g)
+{
+    return orbit_plus(orbit, 1, conic_gain(conic_of(&orbit, strength), &orbit, g));
+}
+
 /* The orbit after a weak, steady perturbation that lasts for `time`, less its Kepler motion. Each
  * point gives a kick. The strides do not quite add up to a period, and taking off their excess
  * leaves the mean anomaly right. */
 FORMULA Orbit secular_advance(Binary binary, const Perturbation *by, double time)
 {
-    double beta = conic_of(&binary.orbit, binary.strength).beta;
+    Conic first = conic_of(&binary.orbit, binary.strength);
+    double beta = first.beta;
     Stiefel stride = secular_stride(beta);
-    double excess = 0;
+    Stiefel lead = stiefel_at(beta, secular_lead(first, 2 * M_PI / SECULAR_POINTS) / sqrt(beta));
+    binary.orbit = secular_move(binary.orbit, binary.strength, lead);
+    double excess = first.radius * lead.g1 + first.radial * lead.g2 + first.strength * lead.g3;
     for (int point = 0; point < SECULAR_POINTS; point++) {
         double lasting = time * secular_weight(conic_of(&binary.orbit, binary.strength));
         Orbit orbit = secular_kick(binary, by, lasting);
@@ -148,17 +186,18 @@ FORMULA Orbit secular_osculate(Binary binary, const Perturbation *by, double sig
     Conic first = conic_of(&binary.orbit, binary.strength);
     double root = sqrt(first.beta);
     double angle = M_PI / SECULAR_POINTS;
+    double lead = secular_lead(first, angle);
     Stiefel stride = stiefel_at(first.beta, angle / root);
+    binary.orbit = secular_move(binary.orbit, binary.strength, stiefel_at(first.beta, lead / root));
     for (int point = 0; point < 2 * SECULAR_POINTS; point++) {
         Conic conic = conic_of(&binary.orbit, binary.strength);
         double sawtooth = (first.radial - conic.radial) * root / binary.strength;
         for (int harmonic = 1; harmonic < SECULAR_POINTS; harmonic++) {
-            sawtooth -= 2 * sin(harmonic * point * angle) / harmonic;
+            sawtooth -= 2 * sin(harmonic * (lead + point * angle)) / harmonic;
         }
         Orbit orbit =
             secular_kick(binary, by, sign * sawtooth * conic.radius / (2 * SECULAR_POINTS * root));
-        binary.orbit =
-            orbit_plus(orbit, 1, conic_gain(conic_of(&orbit, binary.strength), &orbit, stride));
+        binary.orbit = secular_move(orbit, binary.strength, stride);
     }
-    return binary.orbit;
+    return secular_move(binary.orbit, binary.strength, stiefel_at(first.beta, -lead / root));
 }

@@ -63,6 +63,19 @@ def test_stars_that_meet_head_on_rebound(run_on_device, tmp_path):
     assert result.summary["energy_error"] < 1e-7
 
 
+@pytest.mark.parametrize("others", [0, 40])
+@pytest.mark.parametrize("sideways", [0, 1e-8, 1e-4])
+def test_a_narrow_orbit_may_start_at_its_apocentre(run_on_device, tmp_path, sideways, others):
+    """Half a period on in eccentric anomaly, its stars all but collide."""
+    way, across = np.array([0.6, 0.48, 0.64]), np.array([0.48, -0.6, 0])
+    pair = [0.01, 0.01], np.outer([1, -1], 5e-5 * way), np.outer([1, -1], 7 * sideways * across)
+    stars = [values[:others] for values in cluster(40, seed=5)]
+    bodies = [np.r_[own, theirs] for own, theirs in zip(pair, stars, strict=True)]
+    result = run_on_device(input=write_table(tmp_path / "in", *bodies), **HERMITE, dt=5e-3, steps=2)
+    found = elements(state_of(result.snapshot(-1)), 1)[0]
+    assert found == pytest.approx(elements(bodies, 1)[0], rel=1e-8)
+
+
 def test_a_distant_star_still_turns_a_regularised_binary(run_on_device, tmp_path):
     """The start of a Lidov-Kozai cycle, over 1,600 inner orbits."""
     inner = {"m": 0.5, "a": 1, "e": 0.3, "inc": 1.2, "omega": 0.7}
