@@ -104,7 +104,7 @@ def test_no_access_is_unordered_or_out_of_bounds(run, ranks, n):
 
 def test_dropping_any_wait_that_a_step_needs_is_noticed():
     program = PROGRAM.parent / "tests" / "test_tree_waits"
-    # the extent, five rounds of counts, migrants, roots, their bounding boxes, locally essential trees
+    # the extent, five rounds of counts, migrants, roots, their boxes, locally essential trees
     exchanges, forks = 10, 1
     result = succeed("--device", "check", ranks=3, program=program, timeout=60)
     assert int(result.stdout) == 2 * exchanges + forks
