@@ -39,7 +39,7 @@ static void take_arrays(Memory *memory, DomainBuilder *builder)
     MEMORY_TAKE_IN(memory, IN_PINNED, start->reported, 1);
     MEMORY_TAKE(memory, start->round, SUBGRID_DEEPEST + 1);
     MEMORY_TAKE(memory, start->subgrid, most_subgrids(builder->bodies));
-    MEMORY_TAKE(memory, builder->entries, SUBGRID_DEEPEST * most);
+    memory_reserve(memory, (double)(BATCH * most), sizeof(int32_t), &builder->entries);
     MEMORY_TAKE(memory, builder->counts, 2 * most);
     MEMORY_TAKE(memory, builder->own_counts, 2 * most);
     MEMORY_TAKE(memory, builder->sums, segments_tier_start(most, SEGMENT_TIERS + 1));
@@ -62,9 +62,9 @@ Status domain_builder_create(SortedParticles *sorted, int64_t bodies, DomainBuil
     take_arrays(sorted->memory, builder);
     Decomposition *decomposition = decomposition_of(builder);
     decomposition->subgrids = most_subgrids(bodies);
-    decomposition->entries = (int32_t)(SUBGRID_DEEPEST * builder->start.most_entries);
+    decomposition->entries = (int32_t)(BATCH * builder->start.most_entries);
     decomposition->subgrid = builder->start.subgrid;
-    decomposition->entry = builder->entries;
+    decomposition->entry = builder->entries.data;
     return memory_check(sorted->memory);
 }
 
@@ -230,6 +230,21 @@ static Status queue_numbers(DomainBuilder *builder)
     return OK;
 }
 
+/* Growing loses the entries, so the rounds then start again. */
+static Status make_room(DomainBuilder *builder, int64_t entries)
+{
+    Decomposition *decomposition = decomposition_of(builder);
+    if (entries <= decomposition->entries) {
+        return OK;
+    }
+    memory_reserve(builder->sorted->memory, 2 * (double)entries, sizeof(int32_t),
+                   &builder->entries);
+    decomposition->entries = (int32_t)(2 * entries);
+    decomposition->entry = builder->entries.data;
+    builder->rounds = builder->segment_count = 0;
+    return memory_check(builder->sorted->memory);
+}
+
 Status domain_decompose(DomainBuilder *builder, const int32_t *costs, bool *is_finite)
 {
     int64_t most = builder->start.most_entries;
@@ -239,6 +254,7 @@ Status domain_decompose(DomainBuilder *builder, const int32_t *costs, bool *is_f
     TRY(queue_start(builder));
     do {
         int batch = (int)size_max(1, size_min(expected - builder->rounds, BATCH));
+        TRY(make_room(builder, (builder->rounds + batch) * most));
         for (int k = 0; k < batch; k++) {
             TRY(queue_round(builder, builder->rounds + k, costs, builder->found + k * most));
         }

@@ -35,7 +35,7 @@ typedef struct {
     int64_t *counts;
     int64_t *own_counts;
     EntryLoad *sums;
-    int32_t *entries;
+    Buffer entries;
     FoundSegment *found; /* of each round that the host has yet to read */
 
     int64_t *held;        /* this rank's particles in each domain cell, before migration */
