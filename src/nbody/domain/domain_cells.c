@@ -26,9 +26,9 @@ static int64_t most_entries(int64_t bodies)
 }
 
 /* Each round goes at least one level deeper, and only an overfull entry gets a subgrid. */
-static int most_subgrids(int64_t bodies)
+static int64_t most_subgrids(int64_t bodies)
 {
-    return 1 + SUBGRID_DEEPEST * (int)(bodies / domain_cell_limit(bodies));
+    return 1 + SUBGRID_DEEPEST * (bodies / domain_cell_limit(bodies));
 }
 
 static void take_arrays(Memory *memory, DomainBuilder *builder)
@@ -61,7 +61,7 @@ Status domain_builder_create(SortedParticles *sorted, int64_t bodies, DomainBuil
     *builder = (DomainBuilder){.sorted = sorted, .bodies = bodies};
     take_arrays(sorted->memory, builder);
     Decomposition *decomposition = decomposition_of(builder);
-    decomposition->subgrids = most_subgrids(bodies);
+    decomposition->subgrids = (int)most_subgrids(bodies);
     decomposition->entries = (int32_t)(BATCH * builder->start.most_entries);
     decomposition->subgrid = builder->start.subgrid;
     decomposition->entry = builder->entries.data;
