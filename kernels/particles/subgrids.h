@@ -44,6 +44,7 @@ FORMULA SubgridRound round_after(const SubgridRound *round, int64_t overfull, in
 {
     int32_t count = round->depth < SUBGRID_DEEPEST ? (int32_t)overfull : 0;
     int32_t levels = count > 0 ? SUBGRID_LEVELS : 0;
+    // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): one level always fits
     while ((int64_t)count << 3 * levels > most_entries) {
         levels--;
     }
