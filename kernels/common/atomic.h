@@ -13,10 +13,13 @@ FORMULA int64_t add_atomically(int64_t *sum, int64_t term)
 #endif
 }
 
+/* Atomics on one address take turns, so it looks first: few of many values raise the maximum. */
 FORMULA void raise_atomically(int64_t *most, int64_t value)
 {
 #ifdef __CUDA_ARCH__
-    atomicMax((long long *)most, (long long)value);
+    if (*(volatile int64_t *)most < value) {
+        atomicMax((long long *)most, (long long)value);
+    }
 #else
     int64_t seen = __atomic_load_n(most, __ATOMIC_RELAXED);
     while (seen < value && !__atomic_compare_exchange_n(most, &seen, value, true, __ATOMIC_RELAXED,

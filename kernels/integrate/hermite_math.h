@@ -91,7 +91,7 @@ FORMULA void hermite_check_massless(const HermiteJob *job, const Orbit *correcti
 {
     double speed = fmin(norm3(corrected->velocity), norm3(apart->velocity));
     double error = norm3(correction->velocity) / (speed + kick);
-    if (error > double_of_bits(job->clock->massless_error)) {
+    if (error > 0) {
         raise_atomically(&job->clock->massless_error, bits_of_double(error));
     }
 }

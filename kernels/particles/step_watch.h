@@ -10,16 +10,11 @@
 /* A report is one integer: the leading bits of the angle's square, then the body's index. */
 enum { WATCH_INDEX_BITS = 43 };
 
-/* With too long a step most bodies report, and atomics on one address take turns. So it looks
- * first. */
 FORMULA void watch_report(int64_t *worst, double squared_angle, int64_t index)
 {
     if (squared_angle > WATCHED_ANGLE * WATCHED_ANGLE) {
         int64_t leading = bits_of_double(squared_angle) >> WATCH_INDEX_BITS;
-        int64_t report = leading << WATCH_INDEX_BITS | index;
-        if (report > *(volatile int64_t *)worst) {
-            raise_atomically(worst, report);
-        }
+        raise_atomically(worst, leading << WATCH_INDEX_BITS | index);
     }
 }
 
