@@ -22,6 +22,16 @@ static Status save(Launch *launch, int64_t step)
     return record_save(&launch->record, launch->workload, launch->self, &launch->target);
 }
 
+/* A stop would wait for these writes too, so this takes none of the time that is kept for one. */
+static Status time_disk(Launch *launch, int64_t step)
+{
+    if (writer_job_count(launch->target.writer) == 0) {
+        launch->saved_step = -1;
+        TRY(save(launch, step));
+    }
+    return writer_finish(launch->target.writer);
+}
+
 static Status time_lap(Launch *launch, double start, int64_t steps, const Position *position)
 {
     Runtime *runtime = &launch->runtime;
@@ -89,6 +99,10 @@ static Status take_laps(Launch *launch, Position *position, StopReason *stop)
             return meter_read(&launch->runtime, position->step, &meter->last);
         }
         TRY(verdict.checkpoint ? save(launch, position->step) : OK);
+        if (verdict.times_disk) {
+            TRY(time_disk(launch, position->step));
+            continue;
+        }
         TRY(take_lap(launch, verdict.stride, position));
         if (!stop_control_has_interrupted(stop_control)) {
             progress_show(&progress, position);

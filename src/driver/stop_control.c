@@ -58,38 +58,46 @@ void stop_control_add_lap(StopControl *stop_control, double seconds, int64_t ste
     stop_control->slowest_lap = fmax(stop_control->slowest_lap, seconds);
 }
 
-/* `lap` is the usual time until the next decision. If that ends in a snapshot it may take twice as
- * long, and so may the disk. The rest is for the launcher, at both ends of the job. */
-static bool out_of_time(const StopControl *stop_control, double limit, double lap,
-                        double most_write, double now)
+/* The seconds until the next decision, and those that the writes would take after it. */
+typedef struct {
+    double lap;
+    double write;
+} Outlook;
+
+static Outlook forecast(const StopControl *stop_control, double lap)
 {
-    if (!isfinite(limit)) {
-        return false;
-    }
-    double write = fmax(stop_control->least_write,
-                        writer_forecast(stop_control->writer, stop_control->checkpoint_bytes));
-    write = fmin(write, most_write);
+    double write = writer_forecast(stop_control->writer, stop_control->checkpoint_bytes);
+    return (Outlook){lap, fmax(stop_control->least_write, write)};
+}
+
+/* A lap that ends in a snapshot may take twice as long as usual, and so may the disk. The rest is
+ * for the launcher, at both ends of the job. */
+static bool out_of_time(const StopControl *stop_control, double limit, Outlook outlook, double now)
+{
     double launcher = fmin(limit / 4, 3) + fmin(limit / 100, 30);
-    return now - stop_control->world->started + 2 * (lap + write) + launcher > limit;
+    return isfinite(limit) &&
+           now - stop_control->world->started + 2 * (outlook.lap + outlook.write) + launcher >
+               limit;
 }
 
 /* The user did not set the job's limit, so it must not keep a run from starting. It always lets
  * one step begin, and sets aside at most half of the time for writing, however slow the disk is
  * forecast to be. */
-static StopReason limit_reached(const StopControl *stop_control, double lap, double now)
+static StopReason limit_reached(const StopControl *stop_control, Outlook outlook, double now)
 {
-    if (out_of_time(stop_control, stop_control->settings->wall_limit, lap, INFINITY, now)) {
+    if (out_of_time(stop_control, stop_control->settings->wall_limit, outlook, now)) {
         return STOP_WALL_LIMIT;
     }
     double limit = stop_control->job_limit;
-    return stop_control->has_begun && out_of_time(stop_control, limit, lap, limit / 4, now)
+    outlook.write = fmin(outlook.write, limit / 4);
+    return stop_control->has_begun && out_of_time(stop_control, limit, outlook, now)
                ? STOP_JOB_LIMIT
                : GO_ON;
 }
 
-static Status own_reason(StopControl *stop_control, double lap, double now, int64_t *stop)
+static Status own_reason(StopControl *stop_control, Outlook outlook, double now, int64_t *stop)
 {
-    *stop = limit_reached(stop_control, lap, now);
+    *stop = limit_reached(stop_control, outlook, now);
     if (stop_control->world->rank == 0 && now >= stop_control->next_look) {
         bool asks;
         TRY(stop_file_asks(stop_control->settings->dir, &stop_control->stop_file, &asks));
@@ -104,7 +112,7 @@ static Status own_reason(StopControl *stop_control, double lap, double now, int6
 
 static Status poll_ranks(StopControl *stop_control, int64_t step, StopDecision *verdict)
 {
-    enum { STOP, CHECKPOINT, WRITER_FAILED, STEP_NANOSECONDS, QUESTIONS };
+    enum { STOP, TIME_DISK, CHECKPOINT, WRITER_FAILED, STEP_NANOSECONDS, QUESTIONS };
     double now = host_seconds();
     int64_t requests[QUESTIONS] = {
         [CHECKPOINT] =
@@ -115,12 +123,19 @@ static Status poll_ranks(StopControl *stop_control, int64_t step, StopDecision *
     };
     double lap =
         stop_control->slowest_lap > 0 ? stop_control->slowest_lap : stop_control->first_lap;
-    TRY(own_reason(stop_control, lap, now, &requests[STOP]));
+    Outlook outlook = forecast(stop_control, lap);
+    if (!writer_knows_disk(stop_control->writer)) {
+        requests[TIME_DISK] = limit_reached(stop_control, outlook, now) != GO_ON;
+        outlook.write = stop_control->least_write;
+    }
+    TRY(own_reason(stop_control, outlook, now, &requests[STOP]));
     TRY(world_reduce(stop_control->world, requests, QUESTIONS, REDUCE_MAX));
 
     double pace = requests[STEP_NANOSECONDS] > 0 ? 1e9 / (double)requests[STEP_NANOSECONDS] : 0;
+    verdict->times_disk = requests[TIME_DISK] != 0;
     stop_control->next_decision =
-        step + 1 + (int64_t)fmin(DECISION_SECONDS * pace, MOST_STEPS_SKIPPED);
+        verdict->times_disk ? step
+                            : step + 1 + (int64_t)fmin(DECISION_SECONDS * pace, MOST_STEPS_SKIPPED);
     stop_control->stride = (int64_t)fmax(1, fmin(STRIDE_SECONDS * pace, STRIDE_LIMIT));
     stop_control->last_checkpoint = requests[CHECKPOINT] ? now : stop_control->last_checkpoint;
     verdict->stop = (StopReason)requests[STOP];
@@ -152,7 +167,8 @@ Status stop_control_within_lap(StopControl *stop_control)
     int64_t stop = GO_ON;
     stop_control->has_begun = true;
     if (now - stop_control->lap_start > PATIENCE_SECONDS) {
-        TRY(own_reason(stop_control, now - stop_control->last_call, now, &stop));
+        Outlook outlook = forecast(stop_control, now - stop_control->last_call);
+        TRY(own_reason(stop_control, outlook, now, &stop));
     }
     stop_control->last_call = now;
     TRY(world_reduce(stop_control->world, &stop, 1, REDUCE_MAX));

@@ -51,7 +51,9 @@ struct StopControl {
 typedef struct {
     StopReason stop;
     bool checkpoint;
-    int64_t stride; /* the most steps that the next lap may take */
+    bool times_disk; /* only a guess of the disk's speed says to stop: finish a write, and ask again
+                      */
+    int64_t stride;  /* the most steps that the next lap may take */
 } StopDecision;
 
 /* From now on the signals that ask for a stop are caught. */

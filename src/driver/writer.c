@@ -312,12 +312,16 @@ bool writer_has_failed(const Writer *writer)
     return writer->failed;
 }
 
+bool writer_knows_disk(const Writer *writer)
+{
+    return writer->completed.value > 0;
+}
+
 double writer_forecast(const Writer *writer, double file_bytes)
 {
     for (int64_t number = writer->completed.value; number < writer->submitted.value; number++) {
         file_bytes += writer->slots[number % WRITER_SLOTS].job.file_bytes;
     }
-    double measured = writer->seconds_per_byte;
-    return measured > 0 ? file_bytes * measured
-                        : FIRST_WRITE_SECONDS + file_bytes / FIRST_BYTES_PER_SECOND;
+    return writer_knows_disk(writer) ? file_bytes * writer->seconds_per_byte
+                                     : FIRST_WRITE_SECONDS + file_bytes / FIRST_BYTES_PER_SECOND;
 }

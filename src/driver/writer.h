@@ -52,5 +52,8 @@ int64_t writer_job_count(const Writer *writer);
 bool writer_is_busy(const Writer *writer);
 bool writer_has_failed(const Writer *writer);
 
+/* Whether it has timed a job. Until then its forecast is a cautious guess. */
+bool writer_knows_disk(const Writer *writer);
+
 /* How long the jobs under way, and then one of `file_bytes`, may take. */
 double writer_forecast(const Writer *writer, double file_bytes);
