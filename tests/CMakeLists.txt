@@ -17,7 +17,7 @@ endfunction()
 
 foreach(path base/test_numbers base/test_text cli/test_findings comm/test_binding
              device/test_check device/test_waiting kernels/test_residues kernels/test_sums
-             nbody/fmm/test_expansions nbody/test_ring runtime/test_memory)
+             nbody/fmm/test_expansions nbody/test_ring runtime/test_memory sparse/test_grid)
   add_test_program(${path})
   get_filename_component(name ${path} NAME)
   add_test(NAME ${path} COMMAND ${name})

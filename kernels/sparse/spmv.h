@@ -70,8 +70,8 @@ typedef struct {
     double *sums;
 } SparseSegments;
 
-/* One pass over a tile. A tile with both interior and boundary rows gets a pass for each kind, in
- * which the rows of the other kind are empty. */
+/* One pass over a tile. A tile with both interior and boundary rows may get a pass for each kind,
+ * in which the rows of the other kind are empty. */
 typedef struct {
     int64_t first_entry;
     int32_t tile;

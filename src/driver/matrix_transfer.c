@@ -17,7 +17,7 @@ static Status write_file(World *world, const void *arguments)
     return matrix_output_write(world, arguments);
 }
 
-Status matrix_transfer_out(const OutputTarget *target, MatrixOutput output)
+static Status submit(const OutputTarget *target, MatrixOutput output, bool on_device)
 {
     if (!*output.path) {
         return OK;
@@ -30,7 +30,17 @@ Status matrix_transfer_out(const OutputTarget *target, MatrixOutput output)
                     .arguments = &output,
                     .argument_bytes = sizeof output,
                     .arrays = {{&output.block.data, matrix_block_size(&output.block)}},
-                    .array_count = 1};
+                    .array_count = on_device};
     TRY(writer_finish(target->writer)); /* the host may have no room beside a checkpoint's copy */
     return writer_submit(target->writer, &job);
+}
+
+Status matrix_transfer_out(const OutputTarget *target, MatrixOutput output)
+{
+    return submit(target, output, true);
+}
+
+Status matrix_transfer_out_of_host(const OutputTarget *target, MatrixOutput output)
+{
+    return submit(target, output, false);
 }

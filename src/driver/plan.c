@@ -40,19 +40,24 @@ static Status add_options(const Options *options, json_t *plan)
 static Status add_step_cost(const StepCost *cost, json_t *plan)
 {
     return json_merge(plan,
-                      json_pack("{s{sf sf sf sf sf sf sf}}", "step", "work", cost->work,
+                      json_pack("{s{sf sf sf sf sf sf sf sf sf}}", "step", "work", cost->work,
                                 "mean_work", cost->mean_work, "covering_work", cost->covering_work,
                                 "exchanges", cost->exchanges, "messages", cost->messages, "bytes",
-                                cost->bytes, "collectives", cost->collectives));
+                                cost->bytes, "collectives", cost->collectives, "covering_share",
+                                cost->covering_share, "halo_work", cost->halo_work));
 }
 
-static void print_step_cost(const StepCost *cost)
+static void print_step_cost(const StepCost *cost, const char *elements)
 {
-    printf("a step of the busiest rank: %.3g times the mean work, %.0f%% of it beside %g messages "
-           "of %s in all; %g collectives\n",
-           cost->work > 0 ? cost->work / cost->mean_work : 1,
-           cost->work > 0 ? 100 * cost->covering_work / cost->work : 0, cost->messages,
-           format_bytes(cost->bytes).text, cost->collectives);
+    bool by_elements = cost->covering_share > 0;
+    double share = cost->work > 0 ? cost->covering_work / cost->work : 0;
+    printf(
+        "a step of the busiest rank: %.3g times the mean work, %.0f%% of %s%s beside %g messages "
+        "of %s in all; %g collectives\n",
+        cost->work > 0 ? cost->work / cost->mean_work : 1,
+        100 * (by_elements ? cost->covering_share : share), by_elements ? "its " : "it",
+        by_elements ? elements : "", cost->messages, format_bytes(cost->bytes).text,
+        cost->collectives);
 }
 
 static Status print_json(const RunPlan *plan)
@@ -120,7 +125,7 @@ Status plan_print(const RunPlan *plan, bool as_json)
     printf("checkpoints: %s each; two are kept, and a third while it is written\n",
            format_bytes(needs->checkpoint_bytes).text);
     if (plan->cost) {
-        print_step_cost(plan->cost);
+        print_step_cost(plan->cost, needs->elements);
     }
     return OK;
 }

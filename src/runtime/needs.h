@@ -27,4 +27,8 @@ typedef struct {
     double messages;      /* sent or received, whichever is more; so are the bytes */
     double bytes;
     double collectives; /* small ones, which nothing hides */
+
+    /* These are 0 where a workload does not count them. */
+    double covering_share; /* of the rank's elements, those that run beside the transfers */
+    double halo_work;      /* beyond `work`: what the cuts add to the kernels, such as packing */
 } StepCost;

@@ -17,7 +17,7 @@ typedef struct {
     bool is_symmetric;    /* to rounding */
     double column_spread; /* as properties.row_spread, once each row is divided by its size */
     double contrast;      /* properties.contrast, or what contrast_find raises it to */
-    int64_t floating_row; /* from contrast_find; else -1 */
+    int64_t floating_row; /* in the input, from contrast_find; else -1 */
     HostHalo halo;        /* not made for the Poisson matrix */
 } MatrixAnalysis;
 

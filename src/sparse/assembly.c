@@ -44,7 +44,7 @@ void assembly_free(Assembly *assembly)
 
 Status assembly_not_finite(MatrixEntry entry)
 {
-    return bad_input("row %" PRId32 ", column %" PRId32 ": %g is not a finite number",
+    return bad_input("row %" PRId64 ", column %" PRId64 ": %g is not a finite number",
                      entry.row + 1, entry.column + 1, entry.value);
 }
 
@@ -53,7 +53,7 @@ static void sort_by_owner(Slabs slabs, const int *owners, const ItemsByRank *hel
 {
     const MatrixEntry *entries = held->items;
     MatrixEntry *targets = sorted->items;
-    int32_t tile = (int32_t)slabs.tile;
+    int64_t tile = slabs.tile;
     for (int64_t e = 0; e < held->total; e++) {
         sorted->counts[owners[entries[e].row / tile]]++;
     }
@@ -71,14 +71,8 @@ static Status group_by_owner(Slabs slabs, ItemsByRank *held)
     int64_t *next = NULL;
     ItemsByRank sorted;
     Status status = items_by_rank_create(slabs.ranks, held->total, sizeof(MatrixEntry), &sorted);
-    status = status ? status : ALLOCATE(owners, slabs_tile_count(slabs));
+    status = status ? status : csr_list_owners(slabs, &owners);
     status = status ? status : ALLOCATE(next, slabs.ranks);
-    for (int rank = 0; !status && rank < slabs.ranks; rank++) {
-        Range tiles = slabs_tiles(slabs, rank);
-        for (int64_t tile = tiles.first; tile < range_end(tiles); tile++) {
-            owners[tile] = rank;
-        }
-    }
     if (!status) {
         sort_by_owner(slabs, owners, held, &sorted, next);
     }
@@ -119,7 +113,7 @@ static int compare_in_row(const void *left, const void *right)
 {
     const MatrixEntry *a = left;
     const MatrixEntry *b = right;
-    return a->column != b->column ? a->column - b->column
+    return a->column != b->column ? (a->column > b->column) - (a->column < b->column)
                                   : (a->value > b->value) - (a->value < b->value);
 }
 
@@ -144,13 +138,13 @@ static void sort_row(MatrixEntry *entries, int64_t count)
 static Status merge_row(const MatrixEntry *entries, int64_t count, int64_t i, CsrMatrix *csr)
 {
     for (int64_t e = 0; e < count;) {
-        int32_t column = entries[e].column;
+        int64_t column = entries[e].column;
         double sum = 0;
         for (; e < count && entries[e].column == column; e++) {
             sum += entries[e].value;
         }
         if (!isfinite(sum)) {
-            return assembly_not_finite((MatrixEntry){(int32_t)(csr->rows.first + i), column, sum});
+            return assembly_not_finite((MatrixEntry){csr->rows.first + i, column, sum});
         }
         if (sum != 0) {
             csr->columns[csr->entries.count] = column;
@@ -170,7 +164,7 @@ static Status make_rows(const ItemsByRank *held, CsrMatrix *csr)
     for (int64_t i = 0, e = 0; i < csr->rows.count; i++) {
         int64_t count = 0;
         for (; e < csr->starts[i + 1]; e++) {
-            row[count++] = (MatrixEntry){0, (int32_t)csr->columns[e], csr->values[e]};
+            row[count++] = (MatrixEntry){0, csr->columns[e], csr->values[e]};
         }
         sort_row(row, count);
         TRY(merge_row(row, count, i, csr));

@@ -38,7 +38,8 @@ static inline Status assembly_add(Assembly *assembly, MatrixEntry entry)
     if (!isfinite(entry.value)) {
         return assembly_not_finite(entry);
     }
-    csr->nonzeros_before[entry.row / (int32_t)csr->row_layout.tile + 1] += entry.value != 0;
+    csr->nonzeros_before[(entry.row >> __builtin_ctzll((uint64_t)csr->row_layout.tile)) + 1] +=
+        entry.value != 0;
     if (entry.value != 0 && assembly->fills) {
         TRY(held->total < assembly->capacity ? OK : assembly_grow(assembly));
         ((MatrixEntry *)held->items)[held->total++] = entry;

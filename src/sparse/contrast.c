@@ -102,12 +102,12 @@ static Status anchor_by_row_sums(const Graph *graph)
         double sum = fabs(row.sum) > LEAST_SUM * row.size ? row.sum : 0;
         graph->anchors[i] = fmax(least, strength_of(graph, i, i, sum, row.size));
         has_strong |= graph->anchors[i] == STRONG;
-        first = lacks_diagonal(graph, i) ? first : size_min(first, csr->rows.first + i);
+        first = lacks_diagonal(graph, i) ? first : size_min(first, csr_input_row(csr, i));
     }
     TRY(world_reduce(matrix->world, &has_strong, 1, REDUCE_MAX));
     TRY(world_reduce(matrix->world, &first, 1, REDUCE_MIN));
-    if (!has_strong && range_holds(csr->rows, first)) {
-        graph->anchors[first - csr->rows.first] = STRONG;
+    for (int64_t i = 0; !has_strong && i < csr->rows.count; i++) {
+        graph->anchors[i] = csr_input_row(csr, i) == first ? STRONG : graph->anchors[i];
     }
     return OK;
 }
@@ -207,9 +207,10 @@ static Status find_weakest(const Graph *graph, double *contrast, int64_t *row)
         double size = graph->measure == RELATIVE ? 1 : measure_row(graph, i).size;
         bool is_weak = isfinite(anchor) && !lacks_diagonal(graph, i) &&
                        (graph->measure == ABSOLUTE || anchor < STRONG);
-        if (is_weak && size / exp2(anchor) > own) {
-            own = size / exp2(anchor);
-            *row = csr->rows.first + i;
+        double ratio = is_weak ? size / exp2(anchor) : 0;
+        if (ratio > own || (ratio == own && csr_input_row(csr, i) < *row)) {
+            own = ratio;
+            *row = csr_input_row(csr, i);
         }
     }
     *contrast = own;

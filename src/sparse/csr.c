@@ -2,7 +2,11 @@
 
 #include "kernels/sparse/spmv.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
+
+/* Every rank has a table of a layout's tiles, which this bounds. */
+enum { MOST_TILES = 1 << 20 };
 
 /* The rows in a tile, and so the order of every sum, depend on the size alone. Small problems get
  * small tiles, to reach every rank and every multiprocessor. Past one row for each thread, a larger
@@ -13,7 +17,49 @@ static Slabs even_layout(int64_t size, int ranks)
     while (tile < TILE_ROW_LIMIT && size / (2 * tile) >= (tile < TILE_THREADS ? 128 : 8192)) {
         tile *= 2;
     }
+    while (size > tile * MOST_TILES) {
+        tile *= 2;
+    }
     return (Slabs){size, tile, ranks, NULL};
+}
+
+int64_t csr_tile_rows(Slabs layout)
+{
+    return size_min(layout.tile, TILE_ROW_LIMIT);
+}
+
+int csr_owner_of(Slabs layout, int64_t element)
+{
+    int low = 0;
+    for (int high = layout.ranks - 1; low < high;) {
+        int middle = low + (high - low) / 2;
+        if (range_end(slabs_elements(layout, middle)) <= element) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return low;
+}
+
+Status csr_list_owners(Slabs layout, int **owners)
+{
+    TRY(ALLOCATE(*owners, slabs_tile_count(layout)));
+    for (int rank = 0; rank < layout.ranks; rank++) {
+        Range tiles = slabs_tiles(layout, rank);
+        for (int64_t tile = tiles.first; tile < range_end(tiles); tile++) {
+            (*owners)[tile] = rank;
+        }
+    }
+    return OK;
+}
+
+Status csr_check_slab(int64_t count)
+{
+    return count <= SLAB_ROW_LIMIT ? OK
+                                   : bad_input("a rank would have %" PRId64 " rows or ghosts, and "
+                                               "the limit is 2^30; use more ranks",
+                                               count);
 }
 
 void csr_set_shape(CsrMatrix *csr, int64_t rows, int64_t columns, int ranks)
@@ -33,6 +79,7 @@ void csr_free(CsrMatrix *csr)
 {
     csr_drop_rows(csr);
     free(csr->nonzeros_before);
+    free(csr->input_rows);
     *csr = (CsrMatrix){0};
 }
 
@@ -64,7 +111,7 @@ void csr_sum_rows(const CsrMatrix *csr, double *sums)
 SlabSize csr_largest_slab(Slabs row_layout, double nonzeros)
 {
     Slabs even = {row_layout.elements, row_layout.tile, row_layout.ranks, NULL};
-    SlabSize size = {.rows = slabs_elements(even, 0).count, .tile_rows = even.tile};
+    SlabSize size = {.rows = slabs_elements(even, 0).count, .tile_rows = csr_tile_rows(even)};
     if (!row_layout.work_before) {
         size.nonzeros = nonzeros * (double)size.rows / (double)even.elements;
     }
@@ -132,13 +179,21 @@ static void take_rows(Memory *memory, int64_t rows, double nonzeros, CsrMatrix *
     MEMORY_TAKE_IN(memory, IN_HUGE_PAGES, csr->values, nonzeros);
 }
 
-void csr_count_memory(Memory *counter, SlabSize size)
+void csr_count_memory(Memory *counter, SlabSize size, bool is_reordered)
 {
-    take_rows(counter, size.rows, size.nonzeros, &(CsrMatrix){0});
+    CsrMatrix csr = {0};
+    take_rows(counter, size.rows, size.nonzeros, &csr);
+    MEMORY_TAKE_IN(counter, IN_HUGE_PAGES, csr.input_rows, is_reordered ? size.rows : 0);
 }
 
 Status csr_allocate(CsrMatrix *csr)
 {
+    TRY(csr_check_slab(csr->rows.count));
     take_rows(&csr->memory, csr->rows.count, (double)csr->entries.count, csr);
     return memory_check(&csr->memory);
+}
+
+Status csr_allocate_input_rows(CsrMatrix *csr)
+{
+    return host_allocate_large(csr->rows.count, sizeof *csr->input_rows, &csr->input_rows);
 }

@@ -15,10 +15,14 @@
 
 #include <math.h>
 
+/* The most rows or columns of a matrix; and of one rank's slab, whose indices have 32 bits. */
+#define SPARSE_ROW_LIMIT ((int64_t)1 << 40)
+#define SLAB_ROW_LIMIT ((int64_t)1 << 30)
+
 /* Indices count from 0. */
 typedef struct {
-    int32_t row;
-    int32_t column;
+    int64_t row;
+    int64_t column;
     double value;
 } MatrixEntry;
 
@@ -39,18 +43,35 @@ typedef struct {
     int64_t *columns;  /* ascending in each row, with no repeat */
     double *values;
     Memory memory; /* of these three */
+
+    int64_t *input_rows; /* of a reordered matrix, each row's number in the input; else NULL */
 } CsrMatrix;
 
-/* Each side is at most 2^30. A square matrix's column layout follows its row layout. Any other
- * matrix gets even slabs of columns, which the caller may replace before the nonzeros are counted.
- */
+/* A square matrix's column layout follows its row layout. Any other matrix gets even slabs of
+ * columns, which the caller may replace before the nonzeros are counted. */
 void csr_set_shape(CsrMatrix *csr, int64_t rows, int64_t columns, int ranks);
 
-/* The first keeps the layouts. */
+/* The rows in a tile of the kernels. A layout's tile is a power of two; past 2^30 rows it is a run
+ * of the kernels' tiles. */
+int64_t csr_tile_rows(Slabs layout);
+
+/* The rank that has an element; and that of each tile, which the caller must free. */
+int csr_owner_of(Slabs layout, int64_t element);
+Status csr_list_owners(Slabs layout, int **owners);
+
+/* Refuses more than SLAB_ROW_LIMIT rows, columns or ghosts on one rank. */
+Status csr_check_slab(int64_t count);
+
+/* The first keeps the layouts and input_rows. */
 void csr_drop_rows(CsrMatrix *csr);
 void csr_free(CsrMatrix *csr);
 
-/* In the next four, i counts from this rank's first row. */
+/* In the next five, i counts from this rank's first row. Messages name a row by the first. */
+static inline int64_t csr_input_row(const CsrMatrix *csr, int64_t i)
+{
+    return csr->input_rows ? csr->input_rows[i] : csr->rows.first + i;
+}
+
 static inline Range csr_row(const CsrMatrix *csr, int64_t i)
 {
     return (Range){csr->starts[i], csr->starts[i + 1] - csr->starts[i]};
@@ -93,7 +114,7 @@ typedef struct {
  * has no ghosts, as only the rows tell them. */
 SlabSize csr_largest_slab(Slabs row_layout, double nonzeros);
 
-void csr_count_memory(Memory *counter, SlabSize size);
+void csr_count_memory(Memory *counter, SlabSize size, bool is_reordered);
 
 /* The rest is for code that makes a matrix. After csr_begin_count, each rank adds the nonzeros that
  * it knows of in tile t to nonzeros_before[t + 1]. One of the next two then fixes the layouts: the
@@ -108,6 +129,9 @@ void csr_select_slab(CsrMatrix *csr, int rank);
 
 /* Zeroed room for `rows` and `entries`. */
 Status csr_allocate(CsrMatrix *csr);
+
+/* Room for input_rows, which marks the matrix as reordered. */
+Status csr_allocate_input_rows(CsrMatrix *csr);
 
 /* The layouts of the same counted matrix on another number of ranks. It borrows all arrays. */
 static inline CsrMatrix csr_on_ranks(const CsrMatrix *csr, int ranks)

@@ -17,6 +17,7 @@ typedef struct {
 typedef struct {
     const CsrMatrix *csr;
     const GhostColumns *ghosts;
+    bool splits_tiles;
     RowKind kind;
     bool writes;
     Counts *before;                    /* for each tile, the counts of all earlier ones */
@@ -31,6 +32,38 @@ typedef struct {
     Range range;
     bool of_sums;
 } Terms;
+
+static RowKind row_kind_of(const CsrMatrix *csr, Range entries)
+{
+    bool is_interior =
+        entries.count == 0 || (range_holds(csr->own_columns, csr->columns[entries.first]) &&
+                               range_holds(csr->own_columns, csr->columns[range_end(entries) - 1]));
+    return is_interior ? INTERIOR : BOUNDARY;
+}
+
+static Tiles tiles_of(const CsrMatrix *csr)
+{
+    return (Tiles){csr->rows.count, csr_tile_rows(csr->row_layout)};
+}
+
+static int count_boundary_rows(const CsrMatrix *csr, Tiles tiles, int64_t tile)
+{
+    int count = 0;
+    for (int row = 0; row < tiles_height(tiles, tile); row++) {
+        count += row_kind_of(csr, csr_row(csr, tile * tiles.tile_rows + row)) == BOUNDARY;
+    }
+    return count;
+}
+
+SlabBoundary slab_boundary_find(const CsrMatrix *csr)
+{
+    SlabBoundary boundary = {.tiles = tiles_of(csr)};
+    bool has_others = csr->own_columns.count < csr->column_layout.elements;
+    for (int64_t tile = 0; has_others && tile < tiles_count(boundary.tiles); tile++) {
+        slab_boundary_add_tile(&boundary, tile, count_boundary_rows(csr, boundary.tiles, tile));
+    }
+    return boundary;
+}
 
 static int32_t local_column(const Builder *builder, int64_t column)
 {
@@ -76,10 +109,9 @@ static Counts add_tile(const Builder *builder, int64_t tile, Counts counts)
     const SparseRows *rows = &builder->result->rows;
     int64_t first = tile * rows->tiles.tile_rows;
     int height = tiles_height(rows->tiles, tile);
-    bool has[ROW_KINDS] = {false};
-    for (int row = 0; row < height; row++) {
-        has[row_kind_of(csr, csr_row(csr, first + row))] = true;
-    }
+    int boundary = count_boundary_rows(csr, rows->tiles, tile);
+    bool is_split = builder->splits_tiles && boundary > 0 && boundary < height;
+    bool has[ROW_KINDS] = {[INTERIOR] = boundary == 0 || is_split, [BOUNDARY] = boundary > 0};
     if (!has[builder->kind]) {
         return counts;
     }
@@ -89,7 +121,7 @@ static Counts add_tile(const Builder *builder, int64_t tile, Counts counts)
                      is_second || !has[BOUNDARY]};
     for (int row = 0; row < height; row++) {
         Range entries = csr_row(csr, first + row);
-        if (row_kind_of(csr, entries) == builder->kind) {
+        if (!is_split || row_kind_of(csr, entries) == builder->kind) {
             add_row(builder, entries, &counts);
         }
         if (builder->writes) {
@@ -194,8 +226,13 @@ static void take_counts(Builder *builder)
 
 void device_rows_count_memory(Memory *counter, SlabSize size)
 {
-    DeviceRows result = {.rows.count = tiles_count((Tiles){size.rows, size.tile_rows}),
-                         .rows.tiles = {size.rows, size.tile_rows},
+    enum { TILE_THICKNESS = 8 }; /* in a mesh, about the rows behind each one on a slab's face */
+    Tiles tiles = {size.rows, size.tile_rows};
+    SlabBoundary boundary = {tiles, .tile_rows = size_min(size.rows, TILE_THICKNESS * size.ghosts)};
+    int64_t second_passes =
+        slab_boundary_splits_tiles(boundary) ? boundary.tile_rows / size.tile_rows : 0;
+    DeviceRows result = {.rows.count = tiles_count(tiles) + second_passes,
+                         .rows.tiles = tiles,
                          .rows.entries.count = (int64_t)size.nonzeros,
                          .extra_count = size.ghosts};
     Builder builder = {.result = &result, .scratch = memory_counter(counter->ranks)};
@@ -222,10 +259,10 @@ static Status build(Memory *memory, Builder *builder)
 }
 
 Status device_rows_create(Memory *memory, const CsrMatrix *csr, const GhostColumns *ghosts,
-                          RowKind kind, DeviceRows *result)
+                          bool splits_tiles, RowKind kind, DeviceRows *result)
 {
-    *result = (DeviceRows){.rows.tiles = {csr->rows.count, csr->row_layout.tile}};
-    Builder builder = {csr, ghosts, kind, .result = result};
+    *result = (DeviceRows){.rows.tiles = tiles_of(csr)};
+    Builder builder = {csr, ghosts, splits_tiles, kind, .result = result};
     Status status = build(memory, &builder);
     memory_release(&builder.scratch);
     return status;

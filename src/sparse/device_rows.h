@@ -9,12 +9,30 @@
 
 typedef enum { INTERIOR, BOUNDARY, ROW_KINDS } RowKind;
 
-static inline RowKind row_kind_of(const CsrMatrix *csr, Range entries)
+/* How a slab's boundary rows lie in its tiles. */
+typedef struct {
+    Tiles tiles;
+    int64_t rows;
+    int64_t tile_rows;  /* all rows of the tiles that have any */
+    int64_t mixed_rows; /* of those among them that have interior rows too */
+} SlabBoundary;
+
+SlabBoundary slab_boundary_find(const CsrMatrix *csr);
+
+static inline void slab_boundary_add_tile(SlabBoundary *boundary, int64_t tile, int64_t rows)
 {
-    bool is_interior =
-        entries.count == 0 || (range_holds(csr->own_columns, csr->columns[entries.first]) &&
-                               range_holds(csr->own_columns, csr->columns[range_end(entries) - 1]));
-    return is_interior ? INTERIOR : BOUNDARY;
+    int height = tiles_height(boundary->tiles, tile);
+    boundary->rows += rows;
+    boundary->tile_rows += rows > 0 ? height : 0;
+    boundary->mixed_rows += rows > 0 && rows < height ? height : 0;
+}
+
+/* A tile with rows of both kinds can have a pass for each, which costs memory traffic. Where the
+ * other tiles are enough to hide the halo, all its rows count as boundary rows instead. The sums
+ * are the same. */
+static inline bool slab_boundary_splits_tiles(SlabBoundary boundary)
+{
+    return 5 * boundary.tile_rows > 2 * boundary.tiles.rows;
 }
 
 typedef struct {
@@ -28,7 +46,7 @@ typedef struct {
 
 /* Takes the storage from `memory`. The result must not move. */
 Status device_rows_create(Memory *memory, const CsrMatrix *csr, const GhostColumns *ghosts,
-                          RowKind kind, DeviceRows *result);
+                          bool splits_tiles, RowKind kind, DeviceRows *result);
 
-/* For a slab whose rows are all short, and all of one kind. Its image on the host is a stage. */
+/* For both kinds, in a slab whose rows are all short. Its image on the host is a stage. */
 void device_rows_count_memory(Memory *counter, SlabSize size);

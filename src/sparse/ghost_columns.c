@@ -2,55 +2,109 @@
 
 #include <stdlib.h>
 
-Status ghost_columns_find(const CsrMatrix *csr, GhostColumns *ghosts)
+static int64_t slot_count(const GhostColumns *ghosts)
 {
-    int64_t low = csr->column_layout.elements;
-    int64_t end = 0;
-#pragma omp parallel for num_threads(csr_threads(csr)) reduction(min : low) reduction(max : end)
-    for (int64_t e = 0; e < csr->entries.count; e++) {
-        low = size_min(low, csr->columns[e]);
-        end = size_max(end, csr->columns[e] + 1);
-    }
-    *ghosts = (GhostColumns){.span = {low, size_max(0, end - low)}};
-    int64_t words = size_divide_up(ghosts->span.count, 64);
-    TRY(ALLOCATE(ghosts->bits, words));
-    TRY(ALLOCATE(ghosts->before, words));
-#pragma omp parallel for num_threads(csr_threads(csr))
-    for (int64_t e = 0; e < csr->entries.count; e++) {
-        if (!range_holds(csr->own_columns, csr->columns[e])) {
-            uint64_t at = (uint64_t)(csr->columns[e] - low);
-#pragma omp atomic
-            ghosts->bits[at / 64] |= (uint64_t)1 << at % 64;
+    return (int64_t)1 << ghosts->slot_bits;
+}
+
+static Status double_slots(GhostColumns *ghosts)
+{
+    GhostColumns larger = {.slot_bits = ghosts->slot_bits + 1, .count = ghosts->count};
+    TRY(ALLOCATE(larger.slots, slot_count(&larger)));
+    for (int64_t slot = 0; ghosts->slots && slot < slot_count(ghosts); slot++) {
+        GhostWord word = ghosts->slots[slot];
+        if (word.key) {
+            *ghost_columns_slot(&larger, 64 * (word.key - 1)) = word;
         }
     }
-    for (int64_t word = 0; word < words; word++) {
-        ghosts->before[word] = (int32_t)ghosts->count;
-        ghosts->count += __builtin_popcountll(ghosts->bits[word]);
+    free(ghosts->slots);
+    *ghosts = larger;
+    return OK;
+}
+
+/* The table stays at most half full. */
+static Status insert(GhostColumns *ghosts, int64_t column, int64_t *words)
+{
+    GhostWord *word = ghost_columns_slot(ghosts, column);
+    uint64_t bit = (uint64_t)1 << (column & 63);
+    *words += word->key == 0;
+    ghosts->count += !(word->bits & bit);
+    word->key = (column >> 6) + 1;
+    word->bits |= bit;
+    return 2 * *words > slot_count(ghosts) ? double_slots(ghosts) : OK;
+}
+
+/* A row's columns ascend, so its ghosts are at its two ends. */
+static Status insert_all(const CsrMatrix *csr, GhostColumns *ghosts, int64_t *words)
+{
+    Range own = csr->own_columns;
+    for (int64_t i = 0; own.count < csr->column_layout.elements && i < csr->rows.count; i++) {
+        int64_t low = csr->starts[i];
+        for (; low < csr->starts[i + 1] && csr->columns[low] < own.first; low++) {
+            TRY(insert(ghosts, csr->columns[low], words));
+        }
+        for (int64_t e = csr->starts[i + 1] - 1; e >= low && csr->columns[e] >= range_end(own);
+             e--) {
+            TRY(insert(ghosts, csr->columns[e], words));
+        }
     }
     return OK;
 }
 
-void ghost_columns_free(GhostColumns *ghosts)
+static int compare_keys(const void *left, const void *right)
 {
-    free(ghosts->bits);
-    free(ghosts->before);
+    int64_t difference = *(const int64_t *)left - *(const int64_t *)right;
+    return (difference > 0) - (difference < 0);
 }
 
-void ghost_columns_by_owner(const GhostColumns *ghosts, Slabs column_layout, int64_t *counts,
-                            int32_t *indices)
+static Status number_ghosts(GhostColumns *ghosts, int64_t words)
 {
-    int owner = 0;
-    Range owned = slabs_elements(column_layout, owner);
-    for (int64_t word = 0; word * 64 < ghosts->span.count; word++) {
-        for (uint64_t bits = ghosts->bits[word]; bits; bits &= bits - 1) {
-            int64_t column = ghosts->span.first + word * 64 + __builtin_ctzll(bits);
-            while (column >= range_end(owned)) {
-                owned = slabs_elements(column_layout, ++owner);
-            }
-            counts[owner]++;
-            if (indices) {
-                *indices++ = (int32_t)(column - owned.first);
-            }
+    int64_t *keys;
+    TRY(ALLOCATE(ghosts->columns, ghosts->count));
+    TRY(ALLOCATE(keys, words));
+    for (int64_t slot = 0, k = 0; slot < slot_count(ghosts); slot++) {
+        if (ghosts->slots[slot].key) {
+            keys[k++] = ghosts->slots[slot].key;
         }
     }
+    qsort(keys, (size_t)words, sizeof *keys, compare_keys);
+    int32_t number = 0;
+    for (int64_t k = 0; k < words; k++) {
+        int64_t first = 64 * (keys[k] - 1);
+        GhostWord *word = ghost_columns_slot(ghosts, first);
+        word->before = number;
+        for (uint64_t bits = word->bits; bits; bits &= bits - 1) {
+            ghosts->columns[number++] = first + __builtin_ctzll(bits);
+        }
+    }
+    free(keys);
+    return OK;
+}
+
+Status ghost_columns_find(const CsrMatrix *csr, GhostColumns *ghosts)
+{
+    int64_t words = 0;
+    *ghosts = (GhostColumns){0};
+    TRY(double_slots(ghosts));
+    TRY(insert_all(csr, ghosts, &words));
+    TRY(csr_check_slab(size_max(ghosts->count, csr->own_columns.count)));
+    return number_ghosts(ghosts, words);
+}
+
+void ghost_columns_free(GhostColumns *ghosts)
+{
+    free(ghosts->slots);
+    free(ghosts->columns);
+}
+
+int ghost_columns_of_owner(const GhostColumns *ghosts, Slabs column_layout, int64_t first,
+                           Range *numbers)
+{
+    int owner = csr_owner_of(column_layout, ghosts->columns[first]);
+    int64_t end = range_end(slabs_elements(column_layout, owner));
+    *numbers = (Range){first, 0};
+    while (range_end(*numbers) < ghosts->count && ghosts->columns[range_end(*numbers)] < end) {
+        numbers->count++;
+    }
+    return owner;
 }

@@ -4,11 +4,18 @@
 
 #include "sparse/csr.h"
 
-/* A bitmap over the columns from the slab's lowest to its highest. */
+/* The ghosts among 64 consecutive columns. */
 typedef struct {
-    Range span;
-    uint64_t *bits;
-    int32_t *before; /* the ghosts before each word of bits */
+    int64_t key; /* the first column over 64, plus 1; 0 in an unused slot */
+    uint64_t bits;
+    int32_t before; /* the ghosts in lower columns */
+} GhostWord;
+
+/* A hash table of such words, so that its size does not depend on how far the columns lie apart. */
+typedef struct {
+    GhostWord *slots;
+    int slot_bits;
+    int64_t *columns;
     int64_t count;
 } GhostColumns;
 
@@ -16,14 +23,23 @@ typedef struct {
 Status ghost_columns_find(const CsrMatrix *csr, GhostColumns *ghosts);
 void ghost_columns_free(GhostColumns *ghosts);
 
-/* Adds each owner's number of ghosts to `counts`. Unless `indices` is NULL, it gets each ghost's
- * place among its owner's columns. */
-void ghost_columns_by_owner(const GhostColumns *ghosts, Slabs column_layout, int64_t *counts,
-                            int32_t *indices);
+/* The ghosts from number `first` on that have its owner. Returns that rank. */
+int ghost_columns_of_owner(const GhostColumns *ghosts, Slabs column_layout, int64_t first,
+                           Range *numbers);
+
+/* The slot that has a column's word, or would get it. */
+static inline GhostWord *ghost_columns_slot(const GhostColumns *ghosts, int64_t column)
+{
+    int64_t key = (column >> 6) + 1;
+    uint64_t slot = (uint64_t)key * 0x9e3779b97f4a7c15U >> (64 - ghosts->slot_bits);
+    while (ghosts->slots[slot].key != key && ghosts->slots[slot].key != 0) {
+        slot = (slot + 1) & (((uint64_t)1 << ghosts->slot_bits) - 1);
+    }
+    return &ghosts->slots[slot];
+}
 
 static inline int32_t ghost_columns_number(const GhostColumns *ghosts, int64_t column)
 {
-    uint64_t at = (uint64_t)(column - ghosts->span.first);
-    uint64_t lower = ghosts->bits[at / 64] & (((uint64_t)1 << at % 64) - 1);
-    return ghosts->before[at / 64] + __builtin_popcountll(lower);
+    const GhostWord *word = ghost_columns_slot(ghosts, column);
+    return word->before + __builtin_popcountll(word->bits & (((uint64_t)1 << (column & 63)) - 1));
 }

@@ -9,7 +9,15 @@ static Status list_ghosts(const CsrMatrix *csr, HostHalo *halo, int64_t **counts
     TRY(ghost_columns_find(csr, &halo->ghosts));
     TRY(ALLOCATE(*counts, halo->world->size));
     TRY(ALLOCATE(*indices, halo->ghosts.count));
-    ghost_columns_by_owner(&halo->ghosts, csr->column_layout, *counts, *indices);
+    for (Range some = {0}; range_end(some) < halo->ghosts.count;) {
+        int owner =
+            ghost_columns_of_owner(&halo->ghosts, csr->column_layout, range_end(some), &some);
+        int64_t first = slabs_elements(csr->column_layout, owner).first;
+        (*counts)[owner] = some.count;
+        for (int64_t ghost = some.first; ghost < range_end(some); ghost++) {
+            (*indices)[ghost] = (int32_t)(halo->ghosts.columns[ghost] - first);
+        }
+    }
     return OK;
 }
 

@@ -10,7 +10,7 @@ static int64_t restart_for(const KrylovSettings *settings, Slabs row_layout)
     return size_min(settings->gmres_restart, row_layout.elements);
 }
 
-static SolveMethod method_for(const KrylovSettings *settings, bool is_symmetric)
+SolveMethod linear_solver_method(const KrylovSettings *settings, bool is_symmetric)
 {
     return settings->method != SOLVE_AUTO ? settings->method
            : is_symmetric                 ? SOLVE_CG
@@ -31,7 +31,7 @@ KrylovPlan linear_solver_plan(const KrylovSettings *settings, Slabs row_layout, 
     bool is_poisson = generator && generator_is_poisson(generator);
     return (KrylovPlan){.slab = generator ? generator_largest_slab(generator, row_layout, nonzeros)
                                           : csr_largest_slab(row_layout, nonzeros),
-                        .method = KRYLOV_METHODS[method_for(settings, is_poisson)],
+                        .method = KRYLOV_METHODS[linear_solver_method(settings, is_poisson)],
                         .restart = restart_for(settings, row_layout),
                         .preconditioner = preconditioner_for(settings, false),
                         .has_weights = !is_poisson};
@@ -59,9 +59,10 @@ static void log_choices(const LinearSolver *solver, const Preconditioner *precon
     bool has_none = preconditioner == &NO_PRECONDITIONER;
     const char *lacking =
         settings->preconditioner ? "a preconditioner" : "jacobi, as the diagonal has a zero";
-    log_note(log, "%" PRId64 " rows, %" PRId64 " nonzeros, %s; %s, %s %s",
+    log_note(log, "%" PRId64 " rows, %" PRId64 " nonzeros, %s%s; %s, %s %s",
              matrix->csr->row_layout.elements, matrix->csr->nonzeros,
              matrix->is_symmetric ? "symmetric" : "not symmetric",
+             matrix->csr->input_rows ? ", reordered" : "",
              SOLVE_METHOD_NAMES[solver->control.method], has_none ? "without" : "with",
              has_none ? lacking : preconditioner_name(preconditioner));
 }
@@ -87,7 +88,7 @@ Status linear_solver_create(Runtime *runtime, const CsrMatrix *csr, const Krylov
     TRY(analyse(runtime->world, csr, solver));
 
     if (control->method == SOLVE_AUTO) {
-        control->method = method_for(settings, matrix->is_symmetric);
+        control->method = linear_solver_method(settings, matrix->is_symmetric);
     }
     const Preconditioner *preconditioner =
         preconditioner_for(settings, matrix->properties.zero_diagonal >= 0);

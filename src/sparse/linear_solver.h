@@ -5,8 +5,9 @@
  *     linear_solver_create(runtime, &csr, &settings, &solver);
  *     linear_solver_solve(&solver, b, NULL, x);
  *
- * A solver is for one right-hand side. Vectors are on the host, and have the rank's rows. Every
- * call that returns a Status is collective. */
+ * A solver is for one right-hand side. Vectors are on the host, and have the rank's rows, in the
+ * matrix's own order (see reorder/input_order.h). Every call that returns a Status is collective.
+ */
 #pragma once
 
 #include "sparse/generator.h"
@@ -37,6 +38,9 @@ Status linear_solver_solve(LinearSolver *solver, const double *b, const double *
  * refuses a matrix with a floating region; see contrast.h. */
 Status linear_solver_check(const LinearSolver *solver);
 Status linear_solver_begin(LinearSolver *solver, const double *b, const double *guess);
+
+/* The method that a solve starts with. */
+SolveMethod linear_solver_method(const KrylovSettings *settings, bool is_symmetric);
 
 /* What a solver will take, before the matrix is analysed. Where `auto` could go either way, it
  * assumes the choice that needs more. Without a generator the halo is not known, and is left out.

@@ -30,10 +30,10 @@ Status properties_find(World *world, const CsrMatrix *csr, MatrixProperties *pro
         double norm = 0;
         double sum = 0;
         if (isinf(1 / csr_diagonal(csr, i))) {
-            first[ZERO_DIAGONAL] = size_min(first[ZERO_DIAGONAL], row);
+            first[ZERO_DIAGONAL] = size_min(first[ZERO_DIAGONAL], csr_input_row(csr, i));
         }
         if (size == 0) {
-            first[EMPTY_ROW] = size_min(first[EMPTY_ROW], row);
+            first[EMPTY_ROW] = size_min(first[EMPTY_ROW], csr_input_row(csr, i));
             continue;
         }
         for (int64_t e = csr->starts[i]; e < csr->starts[i + 1]; e++) {

@@ -3,7 +3,7 @@
 
 #include "sparse/csr.h"
 
-/* A row's size is that of csr_row_size. */
+/* A row's size is that of csr_row_size. Rows are numbered as in the input. */
 typedef struct {
     bool equals_transpose; /* exactly */
     bool is_single;        /* every entry is a float */

@@ -5,8 +5,10 @@
 static Status upload(Runtime *runtime, const CsrMatrix *csr, const HostHalo *plan, Spmv *spmv)
 {
     *spmv = (Spmv){.memory.runtime = runtime};
+    bool splits_tiles = slab_boundary_splits_tiles(slab_boundary_find(csr));
     for (RowKind kind = INTERIOR; kind < ROW_KINDS; kind++) {
-        TRY(device_rows_create(&spmv->memory, csr, &plan->ghosts, kind, &spmv->by_kind[kind]));
+        TRY(device_rows_create(&spmv->memory, csr, &plan->ghosts, splits_tiles, kind,
+                               &spmv->by_kind[kind]));
     }
     return halo_create(&spmv->memory, plan, spmv->by_kind[BOUNDARY].extras, &spmv->halo);
 }

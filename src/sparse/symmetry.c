@@ -34,7 +34,7 @@ static bool has_mirror(const Check *check, MatrixEntry entry)
 
 static MatrixEntry entry_at(const CsrMatrix *csr, int64_t i, int64_t e)
 {
-    return (MatrixEntry){(int32_t)(csr->rows.first + i), (int32_t)csr->columns[e], csr->values[e]};
+    return (MatrixEntry){csr->rows.first + i, csr->columns[e], csr->values[e]};
 }
 
 static bool own_block_is_symmetric(const Check *check)

@@ -115,7 +115,7 @@ def test_a_bad_matrix_is_refused_with_the_place_and_the_cause(tmp_path, entries,
     [
         ([], "solve needs a matrix"),
         (["poisson:2x2"], "poisson:NXxNYxNZ"),
-        (["poisson:2000x2000x2000"], "2^30 points"),
+        (["poisson:20000x20000x20000"], "2^40 points"),
         (
             ["poisson:2x2x2", "b.npy"],
             "is a vector of 3, but the right-hand side must be one vector of 8",

@@ -35,10 +35,11 @@ def largest(run, field):
         ("nbody --model cube --n 20000 --steps 0", 0.01),
         (f"{PRODUCT.format(900)} --method native {EACH_STEP}", 0.01),
         # The halo is over a tenth of it. Another rank has the most rows.
+        (f"solve poisson:100x100x6 --reorder off {FEW_ITERATIONS}", 0.06),
+        (f"solve poisson:300x300x2 --reorder off {FEW_ITERATIONS}", 0.05),  # under a plane each
         (f"solve poisson:100x100x6 {FEW_ITERATIONS}", 0.05),
-        (f"solve poisson:300x300x2 {FEW_ITERATIONS}", 0.05),  # each slab is less than a plane
     ],
-    ids=["direct", "native", "cg", "thin"],
+    ids=["direct", "native", "cg", "thin", "reordered"],
 )
 def test_the_plan_is_the_fullest_devices_memory(command, excess, device, tmp_path):
     plan, run = plan_and_run(tmp_path, command, device, ranks=3)

@@ -8,6 +8,7 @@ import scipy.io
 import scipy.sparse
 
 from harness import launch, refusal, succeed
+from systems import grid
 
 
 def plan(*words, ranks):
@@ -79,12 +80,25 @@ def test_a_grids_halo_is_two_planes(tmp_path, method):
         f"--method={method}",
         "--max-iterations=90",
         "--tolerance=1e-300",
+        "--reorder=off",
     ]
     step = plan(*words, ranks=3)["step"]
     assert step["bytes"] == (2 if method == "bicgstab" else 1) * 2 * 16 * 16 * 8
     middle = sent(tmp_path, *words, ranks=3, code=3)[1]
     for key in ("bytes", "messages", "collectives"):
         assert step[key] == pytest.approx(middle[key], rel=0.1)
+
+
+@pytest.mark.parametrize("matrix", ["poisson:31x22x17", "a.mtx"])
+def test_a_reordered_systems_halos(tmp_path, matrix):
+    """The dry run must also find that the file gets CG, with one product in an iteration."""
+    order = np.random.default_rng(0).permutation(90 * 90)
+    scipy.io.mmwrite(tmp_path / "a.mtx", grid(90, 90)[order][:, order])
+    words = ["solve", matrix.replace("a.mtx", str(tmp_path / "a.mtx"))]
+    words += ["--max-iterations=90", "--tolerance=1e-300"]
+    step, ranks_sent = plan(*words, ranks=5)["step"], sent(tmp_path, *words, ranks=5, code=3)
+    for key in ("bytes", "messages"):
+        assert step[key] == pytest.approx(max(rank[key] for rank in ranks_sent), rel=0.1)
 
 
 @pytest.mark.parametrize(("seed", "ranks"), [(1, 2), (2, 7), (3, 64), (4, 1024)])

@@ -190,9 +190,8 @@ static void check_number(const char *word)
     if (parse_real(word, &value) && isfinite(value)) {
         require(parse_real(format_real(value).text, &again) && again == value, "a real reads back");
     }
-    if (matrix_name_sizes(word, POISSON_PREFIX, 3, MATRIX_SIDE_LIMIT, sizes)) {
-        require(sizes[0] > 0 && sizes[1] > 0 && sizes[2] <= MATRIX_SIDE_LIMIT,
-                "sizes are in range");
+    if (matrix_name_sizes(word, POISSON_PREFIX, 3, SPARSE_ROW_LIMIT, sizes)) {
+        require(sizes[0] > 0 && sizes[1] > 0 && sizes[2] <= SPARSE_ROW_LIMIT, "sizes are in range");
     }
 }
 

@@ -62,7 +62,7 @@ FILES = {
     "HDF5 matrix": (hdf5_matrix, "claims 1e+18 values"),
     "npy": (lambda: npy((10**9, 10**9)), "is truncated"),
     "entries": (lambda: BANNER + b"9 9 1000000000000000\n1 1 1\n", "too short for its"),
-    "rows": (lambda: BANNER + b"1000000000000 9 1\n1 1 1\n", "the limit is 2^30"),
+    "rows": (lambda: BANNER + b"2000000000000 9 1\n1 1 1\n", "the limit is 2^30"),
     "line": (lambda: b"1 " * 2**20, "longer than the limit"),
     "bomb of zeros": (lambda: bomb(BANNER + b"%" * 99, b"\0"), "binary data"),
     "bomb of one line": (lambda: bomb(BANNER, b" "), "longer than the limit"),

@@ -179,7 +179,7 @@ BAD_FILES = {
     "line 3: the row 0 is not one of 1 to 2": BANNER + "2 3 1\n0 1 1\n",
     "must be square": BANNER.replace("general", "symmetric") + "2 3 1\n1 1 1\n",
     "the banner's symmetry": BANNER.replace("general", "diagonal") + "2 3 1\n1 1 1\n",
-    "the limit is 2^30": BANNER + "3000000000 3 1\n1 1 1\n",
+    "the limit is 2^30": BANNER + "3000000000000 3 1\n1 1 1\n",
     "cannot be unpacked": gzip.compress((BANNER + "2 3 1\n1 1 1\n").encode())[:-6],
     "line 2: 2 columns, where the first row has 3": "1,2,3\n4,5",
     "line 2: column 2 is empty": "1,2,3\n4,,6\n",

@@ -11,7 +11,7 @@ static Status step(void *solver)
 static Status drop_each(Runtime *runtime, CsrMatrix *csr, LinearSolver *solver)
 {
     enum { ROWS = 6 * 7 * 30 };
-    RowGenerator poisson = generator_poisson(6, 7, 30);
+    RowGenerator poisson = generator_poisson(6, 7, 30, true);
     KrylovSettings settings = krylov_defaults(ROWS);
     csr_set_shape(csr, ROWS, ROWS, runtime->world->size);
     TRY(csr_generate(runtime->world, &poisson, true, csr));

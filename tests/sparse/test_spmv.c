@@ -139,7 +139,7 @@ static void assert_none_on_any_rank(int64_t wrong)
 
 static RowGenerator random_matrix(int64_t columns, int64_t long_row, uint64_t seed)
 {
-    return (RowGenerator){{columns, long_row}, seed, make_row, NULL, NULL};
+    return (RowGenerator){{columns, long_row}, seed, .make_row = make_row};
 }
 
 static void assert_product(int64_t rows, int64_t columns, int64_t long_row)

@@ -40,5 +40,5 @@ static int64_t make_row(const RowGenerator *generator, int64_t row, int64_t *col
 
 RowGenerator power_law_generator(int64_t rows)
 {
-    return (RowGenerator){{rows}, 1, make_row, NULL, NULL};
+    return (RowGenerator){{rows}, 1, .make_row = make_row};
 }

@@ -47,7 +47,7 @@ static Needs trial_needs(const void *context, int ranks)
                        .method = &CG_METHOD,
                        .preconditioner = &JACOBI_PRECONDITIONER};
     Needs needs = {.slabs.elements = rows, .elements = "rows", .memory = memory_counter(ranks)};
-    operand_count_memory(&needs.memory, plan.slab, is_file);
+    operand_count_memory(&needs.memory, &trial->matrix, shape.row_layout, plan.slab);
     krylov_count_memory(&needs.memory, plan);
     if (trial->bench->runtime->world->rank == 0) {
         plain_cg_count_memory(&needs.memory, rows, nonzeros);
@@ -76,7 +76,8 @@ static Status time_reading(Trial *trial)
     TRY(bench_time(world, make_csr, trial, 1, 1, &time));
     double rate = (double)bytes / time.median / world->size;
     if (bench->prints) {
-        printf("\nReading the file into sorted rows takes %s: %.0f MB/s on each rank.\n",
+        printf("\nReading the file into sorted rows, in their final order, takes %s: %.0f MB/s on "
+               "each rank.\n",
                format_seconds(time.median).text, rate / 1e6);
     }
     return json_merge(bench->results, json_pack("{sf sf}", "read_seconds", time.median,
@@ -92,7 +93,7 @@ static Status set_up(Trial *trial)
     TRY(analysis_create(runtime->world, csr, &trial->analysis));
     TRY(world_agree(runtime->world, ALLOCATE(trial->b, csr->rows.count)));
     for (int64_t i = 0; i < csr->rows.count; i++) {
-        trial->b[i] = entry_random(1, csr->rows.first + i, 0);
+        trial->b[i] = entry_random(1, csr_input_row(csr, i), 0);
     }
     TRY(plain_cg_create(runtime, csr, trial->b, &trial->plain));
     TRY(krylov_create(runtime, &trial->analysis, &CG_METHOD, 0, &trial->solver));

@@ -16,6 +16,10 @@ Status factors_open(World *world, const MatmulSettings *settings, MatrixFile fil
         problem->is_random[f] = matrix_name_is_recipe(name);
         TRY(problem->is_random[f] ? matrix_file_random(name, &files[f])
                                   : matrix_file_open(world, name, &tables[f], &files[f]));
+        if (size_max(files[f].rows, files[f].columns) > MATRIX_SIDE_LIMIT) {
+            return bad_input("%s: is %s; the limit is 2^30 rows or columns in a product", name,
+                             matrix_file_shape(&files[f]).text);
+        }
     }
 
     const MatrixFile *a = &files[0];

@@ -4,22 +4,24 @@
 #include "io/matrices/matrix_name.h"
 #include "kernels/common/random.h"
 #include "sparse/assembly.h"
-#include "sparse/spmv.h"
+#include "sparse/reorder/input_order.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 static Status open_poisson(Operand *operand)
 {
     int64_t sizes[3];
-    if (!matrix_name_sizes(operand->name, POISSON_PREFIX, 3, MATRIX_SIDE_LIMIT, sizes)) {
-        return bad_input("%s: is not of the form poisson:NXxNYxNZ, with 1 to 2^30 points in all",
+    if (!matrix_name_sizes(operand->name, POISSON_PREFIX, 3, SPARSE_ROW_LIMIT, sizes)) {
+        return bad_input("%s: is not of the form poisson:NXxNYxNZ, with 1 to 2^40 points in all",
                          operand->name);
     }
-    if (sizes[0] * sizes[1] > MATRIX_SIDE_LIMIT / sizes[2]) {
-        return bad_input("%s: is too large; a grid has 1 to 2^30 points in all", operand->name);
+    if (sizes[0] > SPARSE_ROW_LIMIT / sizes[1] / sizes[2]) {
+        return bad_input("%s: is too large; a grid has 1 to 2^40 points in all", operand->name);
     }
     int64_t rows = sizes[0] * sizes[1] * sizes[2];
-    operand->generator = generator_poisson(sizes[0], sizes[1], sizes[2]);
+    operand->generator = generator_poisson(sizes[0], sizes[1], sizes[2],
+                                           reorder_is_considered(operand->reordering, rows));
     operand->file =
         (MatrixFile){.rows = rows, .columns = rows, .listed = POISSON_STENCIL_POINTS * rows};
     return OK;
@@ -72,25 +74,27 @@ double operand_guess_nonzeros(const Operand *matrix)
     return (double)size_max(matrix->file.listed, matrix->file.rows);
 }
 
-Status operand_make_csr(World *world, const Operand *matrix, bool fills, CsrMatrix *csr)
+bool operand_may_be_reordered(const Operand *matrix, int64_t rows)
 {
-    return matrix->generator.make_row ? csr_generate(world, &matrix->generator, fills, csr)
-                                      : csr_read(world, &matrix->file, fills, csr);
+    return generator_exists(&matrix->generator) ? grid_is_reordered(&matrix->generator.grid)
+                                                : reorder_is_considered(matrix->reordering, rows);
 }
 
-Status operand_read_vector(World *world, const Operand *vector, MatrixBlock *block)
+Status operand_make_csr(World *world, const Operand *matrix, bool fills, CsrMatrix *csr)
 {
-    Range rows = block->own.rows;
-    double *values = block->data;
-    bool is_row = vector->file.columns > 1;
-    if (vector->generator.make_row) {
-        for (int64_t row = rows.first; row < range_end(rows); row++) {
-            values[row - rows.first] =
-                entry_random(vector->generator.key, is_row ? 0 : row, is_row ? row : 0);
-        }
-        return OK;
+    if (generator_exists(&matrix->generator)) {
+        return csr_generate(world, &matrix->generator, fills, csr);
     }
-    TRY(matrix_file_read(world, &vector->file, block));
+    TRY(csr_read(world, &matrix->file, fills, csr));
+    return fills ? csr_reorder(world, matrix->reordering, csr) : OK;
+}
+
+/* The elements whose numbers in the input are those of the rank's rows. */
+static Status read_file(World *world, const Operand *vector, const CsrMatrix *csr, double *values)
+{
+    Range rows = csr->rows;
+    MatrixBlock block = matrix_block_column(csr->row_layout.elements, rows, values);
+    TRY(matrix_file_read(world, &vector->file, &block));
     int64_t i = 0;
     while (i < rows.count && isfinite(values[i])) {
         i++;
@@ -101,10 +105,33 @@ Status operand_read_vector(World *world, const Operand *vector, MatrixBlock *blo
                                               vector->name, rows.first + i + 1, values[i]));
 }
 
-void operand_count_memory(Memory *counter, SlabSize size, bool from_file)
+Status operand_read_vector(World *world, const Operand *vector, const CsrMatrix *csr,
+                           double *values)
 {
-    csr_count_memory(counter, size);
-    if (from_file) {
+    if (generator_exists(&vector->generator)) {
+        bool is_row = vector->file.columns > 1;
+        for (int64_t i = 0; i < csr->rows.count; i++) {
+            int64_t row = csr_input_row(csr, i);
+            values[i] = entry_random(vector->generator.key, is_row ? 0 : row, is_row ? row : 0);
+        }
+        return OK;
+    }
+    if (!csr->input_rows) {
+        return read_file(world, vector, csr, values);
+    }
+    double *as_read = NULL;
+    Status status = world_agree(world, ALLOCATE(as_read, csr->rows.count));
+    status = status ? status : read_file(world, vector, csr, as_read);
+    status = status ? status : vector_from_input_order(world, csr, as_read, values);
+    free(as_read);
+    return status;
+}
+
+/* Reordering holds two copies of the rows, which is less than reading them takes. */
+void operand_count_memory(Memory *counter, const Operand *matrix, Slabs row_layout, SlabSize size)
+{
+    csr_count_memory(counter, size, operand_may_be_reordered(matrix, row_layout.elements));
+    if (!generator_exists(&matrix->generator)) {
         assembly_count_memory(counter, size.nonzeros);
     }
 }

@@ -3,12 +3,14 @@
 
 #include "io/matrices/matrix_file.h"
 #include "sparse/generator.h"
+#include "sparse/reorder/reorder.h"
 
-/* Start it zeroed. */
+/* Start it zeroed but for `reordering`. */
 typedef struct {
+    Reordering reordering; /* of a matrix */
     const char *name;
     MatrixFile file;        /* of a recipe, only its sizes */
-    RowGenerator generator; /* of a file, it has no function */
+    RowGenerator generator; /* of a file, it is zeroed */
 } Operand;
 
 /* Collective. `key` is for random entries. Close the file afterwards, also if this fails. */
@@ -22,11 +24,16 @@ Status operand_check_vector(const Operand *vector, const char *role, const Opera
 /* Before the matrix is read: at least its rows. */
 double operand_guess_nonzeros(const Operand *matrix);
 
-/* Collective. For a matrix whose shape is set; without `fills`, only its layouts. */
+/* Before a matrix of so many rows is made. It is certain only for a recipe. */
+bool operand_may_be_reordered(const Operand *matrix, int64_t rows);
+
+/* Collective. For a matrix whose shape is set. Without `fills` it gets only its layouts, which for
+ * a file are those of the input's order. */
 Status operand_make_csr(World *world, const Operand *matrix, bool fills, CsrMatrix *csr);
 
-/* Collective. Fills a zeroed part of a column, on the host. */
-Status operand_read_vector(World *world, const Operand *vector, MatrixBlock *block);
+/* Collective. Fills in the zeroed elements for the rank's rows of a matrix, on the host. */
+Status operand_read_vector(World *world, const Operand *vector, const CsrMatrix *csr,
+                           double *values);
 
 /* A slab on the host, and its making. */
-void operand_count_memory(Memory *counter, SlabSize size, bool from_file);
+void operand_count_memory(Memory *counter, const Operand *matrix, Slabs row_layout, SlabSize size);

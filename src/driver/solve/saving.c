@@ -42,6 +42,12 @@ static const Field WEIGHT_FIELDS[] = {
     {0},
 };
 
+/* Only in a solve that is. */
+static const Field REORDERED_FIELDS[] = {
+    {"Reordered", VALUE_INTEGER, 1, AT(is_reordered)},
+    {0},
+};
+
 static const char WEIGHTS[] = "Weights";
 
 typedef struct {
@@ -100,7 +106,9 @@ WriteJob saving_plan(const Solve *solve, KrylovPlan plan, double nonzeros, Memor
     CheckpointContents contents = {0};
     Matrices matrices = list_matrices(&solver, NULL, plan.restart + 1, true);
     status_free(add_vectors(&solver, matrices, plan.has_weights, &contents));
-    status_free(solve_saves_matrix(solve) ? csr_plan_save(&csr, counter, &contents) : OK);
+    bool is_reordered = operand_may_be_reordered(&solve->operands[OPERAND_A], solver.size);
+    status_free(solve_saves_matrix(solve) ? csr_plan_save(&csr, is_reordered, counter, &contents)
+                                          : OK);
     return record_job(&contents);
 }
 
@@ -118,7 +126,9 @@ Status saving_list(void *self, CheckpointContents *contents)
     solve->has_checkpoint = true;
     solve->saved = *solve->solver.krylov.state;
     solve->scale = solve->solver.krylov.data.scale;
-    contents->version = CHECKPOINT_WITH_WEIGHTS;
+    solve->is_reordered = solve->csr.input_rows != NULL;
+    contents->version = solve->is_reordered ? CHECKPOINT_REORDERED : CHECKPOINT_WITH_WEIGHTS;
+    TRY(solve->is_reordered ? checkpoint_add_fields(contents, REORDERED_FIELDS, solve) : OK);
     TRY(checkpoint_add_fields(contents, WEIGHT_FIELDS, solve));
     return checkpoint_add_fields(contents, FIELDS, solve);
 }
@@ -132,6 +142,9 @@ Status saving_read_values(Solve *solve)
     control->progress_iteration = solve->saved.iteration;
     if (checkpoint_has_field(solve->checkpoint, WEIGHT_FIELDS[0].name)) {
         TRY(checkpoint_read_fields(solve->checkpoint, WEIGHT_FIELDS, solve));
+    }
+    if (checkpoint_has_field(solve->checkpoint, REORDERED_FIELDS[0].name)) {
+        TRY(checkpoint_read_fields(solve->checkpoint, REORDERED_FIELDS, solve));
     }
     solve->has_checkpoint = true;
     if (control->method <= SOLVE_AUTO || control->method >= SOLVE_METHODS ||

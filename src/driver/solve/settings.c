@@ -23,6 +23,11 @@ static const Option OPTIONS[] = {
     {"preconditioner", OPTION_CHOICE, SETTING(preconditioner), .on_resume = FIXED,
      .fallback = "auto", .choices = PRECONDITIONER_NAMES,
      .help = "auto is jacobi unless the diagonal has a zero."},
+    {"reorder", OPTION_CHOICE, SETTING(reorder), .on_resume = FIXED, .fallback = "auto",
+     CHOICES("auto", "on", "off"),
+     .help = "Renumbers the rows so that ranks exchange less; x stays in the input's order. auto "
+             "does so for a grid, and for a file whose entries lie far from the diagonal, on any "
+             "number of ranks."},
     {"gmres-restart", OPTION_COUNT, SETTING(gmres_restart), .on_resume = FIXED, .placeholder = "N",
      .fallback = "100", .least = 1, .most = 10000,
      .help = "The iterations of gmres between two restarts. Each takes the memory of a vector."},

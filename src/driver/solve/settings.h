@@ -13,6 +13,7 @@ typedef struct {
     Path output;
     int method;
     int preconditioner; /* indexes PRECONDITIONERS */
+    int reorder;        /* a Reordering */
     int64_t gmres_restart;
     double tolerance;
     int64_t max_iterations;

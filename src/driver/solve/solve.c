@@ -63,6 +63,7 @@ static Status begin(World *world, Machine machine, SolveSettings *settings, void
     solve->world = world;
     solve->settings = settings;
     solve->csr.threads = machine.threads;
+    solve->operands[OPERAND_A].reordering = settings->reorder;
     return matrix_output_name(world, settings->output, "x", &solve->output);
 }
 
@@ -113,6 +114,7 @@ Status solve_load(World *world, Machine machine, void *options, Checkpoint *chec
     Solve *solve = *self;
     solve->checkpoint = checkpoint;
     TRY(saving_read_values(solve));
+    solve->operands[OPERAND_A].reordering = solve->is_reordered ? REORDER_ON : REORDER_OFF;
     set_size(solve, solve->csr.row_layout.elements);
     if (settings->max_iterations < solve->saved.iteration) {
         return bad_input("--resume: max-iterations is %" PRId64 ", but the run has taken %" PRId64,
@@ -129,6 +131,7 @@ void solve_destroy(void *self)
         linear_solver_destroy(&solve->solver);
         csr_free(&solve->csr);
         memory_release(&solve->memory);
+        free(solve->x);
         for (OperandName name = OPERAND_A; name < OPERANDS; name++) {
             matrix_file_close(&solve->operands[name].file);
         }
@@ -150,21 +153,20 @@ static Status read_vector(const Solve *solve, OperandName name, double **values)
     const CsrMatrix *csr = &solve->csr;
     TRY(world_agree(solve->world, ALLOCATE(*values, csr->rows.count)));
     if (solve->operands[name].name) {
-        MatrixBlock block = matrix_block_column(csr->row_layout.elements, csr->rows, *values);
         return world_agree(solve->world,
-                           operand_read_vector(solve->world, &solve->operands[name], &block));
+                           operand_read_vector(solve->world, &solve->operands[name], csr, *values));
     }
     csr_sum_rows(csr, *values);
-    int64_t i = 0;
-    while (i < csr->rows.count && isfinite((*values)[i])) {
-        i++;
+    int64_t row = INT64_MAX;
+    for (int64_t i = 0; i < csr->rows.count; i++) {
+        row = isfinite((*values)[i]) ? row : size_min(row, csr_input_row(csr, i));
     }
-    return world_agree(solve->world, i == csr->rows.count
-                                         ? OK
-                                         : bad_input("%s: the sum of row %" PRId64
-                                                     " overflows; give a right-hand side",
-                                                     solve->settings->operands[OPERAND_A],
-                                                     csr->rows.first + i + 1));
+    TRY(world_reduce(solve->world, &row, 1, REDUCE_MIN));
+    return world_agree(solve->world,
+                       row == INT64_MAX ? OK
+                                        : bad_input("%s: the sum of row %" PRId64
+                                                    " overflows; give a right-hand side",
+                                                    solve->settings->operands[OPERAND_A], row + 1));
 }
 
 Status solve_verify(void *self)

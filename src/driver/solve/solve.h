@@ -20,8 +20,10 @@ typedef struct {
     Memory memory;
     int64_t *row_lengths; /* see csr_save */
     LinearSolver solver;
-    KrylovState saved; /* on its way to a checkpoint, or from one */
-    double scale;      /* likewise */
+    KrylovState saved;    /* on its way to a checkpoint, or from one */
+    double scale;         /* likewise */
+    int64_t is_reordered; /* likewise */
+    double *x;            /* of a reordered solve, in the input's order, for the writer */
 
     Writer *writer;
     Series series;

@@ -2,8 +2,10 @@
 
 #include "driver/matrix_transfer.h"
 #include "driver/solve/saving.h"
+#include "kernels/common/entry_math.h"
 #include "sparse/krylov/failure_message.h"
 #include "sparse/krylov/iteration_cost.h"
+#include "sparse/reorder/input_order.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -40,7 +42,15 @@ static Needs needs(const void *self, int ranks)
                           : operand_guess_nonzeros(&solve->operands[OPERAND_A]);
     KrylovPlan plan = plan_of(solve, needs.slabs, nonzeros);
 
-    operand_count_memory(&needs.memory, plan.slab, solve_saves_matrix(solve));
+    const Operand *matrix = &solve->operands[OPERAND_A];
+    if (operand_may_be_reordered(matrix, needs.slabs.elements)) {
+        snprintf(needs.remark, sizeof needs.remark, "%s",
+                 !solve_saves_matrix(solve) || solve->checkpoint || solve->csr.input_rows
+                     ? "the rows are reordered; these are their new numbers"
+                 : solve->csr.starts ? ""
+                                     : "the rows may be reordered; --traffic tells");
+    }
+    operand_count_memory(&needs.memory, matrix, needs.slabs, plan.slab);
     linear_solver_count_memory(&needs.memory, plan);
     WriteJob checkpoint = saving_plan(solve, plan, nonzeros, &needs.memory);
     writer_count_memory(&needs.memory, &checkpoint, 1, 1);
@@ -51,12 +61,25 @@ static Needs needs(const void *self, int ranks)
     return needs;
 }
 
+/* As a run would, once the rows are there. */
+static Status choose_method(Solve *solve)
+{
+    LinearSolver *solver = &solve->solver;
+    KrylovSettings settings = solve_krylov_settings(solve);
+    TRY(analysis_create(solve->world, &solve->csr, &solver->matrix));
+    if (solver->control.method == SOLVE_AUTO) {
+        solver->control.method = linear_solver_method(&settings, solver->matrix.is_symmetric);
+    }
+    return OK;
+}
+
 static Status count(void *self, int ranks, StepCost *cost)
 {
     Solve *solve = self;
     const CsrMatrix *csr = &solve->csr;
     bool from_file = solve_saves_matrix(solve);
     TRY(solve_make_csr(solve, from_file));
+    TRY(from_file ? choose_method(solve) : OK);
     return iteration_cost(csr, from_file ? NULL : &solve->operands[OPERAND_A].generator,
                           plan_of(solve, csr->row_layout, (double)csr->nonzeros).method, ranks,
                           cost);
@@ -97,15 +120,36 @@ static Status add_rows(Solve *solve, const OutputTarget *target)
     return series_add(&solve->series, first, control->history_count, control->history, 1);
 }
 
+static Status restore_input_order(Solve *solve)
+{
+    const CsrMatrix *csr = &solve->csr;
+    double *x = NULL;
+    Status status = host_allocate_large(csr->rows.count, sizeof *x, &x);
+    status = status ? status : host_allocate_large(csr->rows.count, sizeof *x, &solve->x);
+    status = world_agree(solve->world, status);
+    status = status ? status : krylov_download(&solve->solver.krylov, solve_result(solve).data, x);
+    status = status ? status : vector_to_input_order(solve->world, csr, x, solve->x);
+    free(x);
+    return status;
+}
+
+static Status write_result(Solve *solve, const OutputTarget *target)
+{
+    MatrixOutput output = output_of(solve, solve_result(solve));
+    if (!solve->csr.input_rows || !*output.path) {
+        return matrix_transfer_out(target, output);
+    }
+    TRY(restore_input_order(solve));
+    output.block.data = solve->x;
+    return matrix_transfer_out_of_host(target, output);
+}
+
 static Status write_output(void *self, const OutputTarget *target)
 {
     Solve *solve = self;
     solve->writer = target->writer;
     TRY(world_agree(solve->world, solve->world->rank == 0 ? add_rows(solve, target) : OK));
-    if (!solve->solver.control.ending) {
-        return OK;
-    }
-    return matrix_transfer_out(target, output_of(solve, solve_result(solve)));
+    return solve->solver.control.ending ? write_result(solve, target) : OK;
 }
 
 /* Finds the checksum of x, and its largest difference from the ones that the default b gives. */
@@ -114,10 +158,12 @@ static Status measure_result(const Solve *solve, uint64_t *checksum, double *err
     MatrixBlock result = solve_result(solve);
     MatrixBlock x;
     TRY(matrix_block_download(solve->solver.krylov.runtime, &result, &x));
-    *checksum = matrix_block_checksum(&x);
+    *checksum = 0;
     *error = 0;
     for (int64_t i = 0; i < x.own.rows.count; i++) {
-        double difference = fabs(((const double *)x.data)[i] - 1);
+        double value = ((const double *)x.data)[i];
+        double difference = fabs(value - 1);
+        *checksum += entry_hash(csr_input_row(&solve->csr, i), 0, value);
         *error = difference > *error ? difference : *error;
     }
     free(x.data);
@@ -148,10 +194,11 @@ static Status report(void *self, json_t *summary, uint64_t *checksum, char *line
              control->ending == CONVERGED ? "Converged in" : "Took", (int64_t)iterations, method,
              residuals->plain, residuals->scaled, backward_error, against_ones);
     TRY(json_merge(summary,
-                   json_pack("{sI sI sb ss ss sf sI sI sI}", "rows",
+                   json_pack("{sI sI sb sb ss ss sf sI sI sI}", "rows",
                              (json_int_t)solve->solver.krylov.size, "nonzeros",
                              (json_int_t)solve->csr.nonzeros, "symmetric",
-                             solve->solver.matrix.is_symmetric, "method", method, "preconditioner",
+                             solve->solver.matrix.is_symmetric, "reordered",
+                             solve->csr.input_rows != NULL, "method", method, "preconditioner",
                              preconditioner_name(solve->solver.krylov.preconditioner), "tolerance",
                              solve->settings->tolerance, "steps", iterations, "iterations",
                              iterations, "restarts", (json_int_t)control->restarts)));

@@ -25,6 +25,7 @@ enum {
     CHECKPOINT_WITH_SOFTENINGS = 4,
     CHECKPOINT_WITH_WEIGHTS = 6, /* 5 had Hermite steps without guides or binaries */
     CHECKPOINT_WITH_ORBITS = 7,  /* an external field, or an adaptive integrator's state */
+    CHECKPOINT_REORDERED = 7,    /* a solve whose rows are not in the input's order */
     CHECKPOINT_VERSION = CHECKPOINT_WITH_ORBITS
 };
 

@@ -8,8 +8,7 @@ static Status add_run(void *assembly, MatrixRun run)
 {
     for (int64_t i = 0; i < run.count;
          i++, run.row += run.downwards, run.column += !run.downwards) {
-        TRY(assembly_add(assembly,
-                         (MatrixEntry){(int32_t)run.row, (int32_t)run.column, run.values[i]}));
+        TRY(assembly_add(assembly, (MatrixEntry){run.row, run.column, run.values[i]}));
     }
     return OK;
 }
@@ -24,17 +23,24 @@ Status csr_read(World *world, const MatrixFile *file, bool fills, CsrMatrix *csr
     return status;
 }
 
+static const char INPUT_ROWS[] = "InputRows";
+
 typedef struct {
-    Array each[3];
+    Array each[4];
+    int count;
 } Arrays;
 
-static Arrays arrays_of(const CsrMatrix *csr, int64_t *lengths)
+static Arrays arrays_of(const CsrMatrix *csr, int64_t *lengths, bool is_reordered)
 {
-    return (Arrays){{
-        {"RowLengths", VALUE_INTEGER, 1, csr->row_layout.elements, csr->rows, lengths, false},
-        {"Columns", VALUE_INTEGER, 1, csr->nonzeros, csr->entries, csr->columns, false},
-        {"Values", VALUE_REAL, 1, csr->nonzeros, csr->entries, csr->values, false},
-    }};
+    return (Arrays){
+        {
+            {"RowLengths", VALUE_INTEGER, 1, csr->row_layout.elements, csr->rows, lengths, false},
+            {"Columns", VALUE_INTEGER, 1, csr->nonzeros, csr->entries, csr->columns, false},
+            {"Values", VALUE_REAL, 1, csr->nonzeros, csr->entries, csr->values, false},
+            {INPUT_ROWS, VALUE_INTEGER, 1, csr->row_layout.elements, csr->rows, csr->input_rows,
+             false},
+        },
+        3 + is_reordered};
 }
 
 static void take_lengths(Memory *memory, const CsrMatrix *csr, int64_t **lengths)
@@ -44,7 +50,7 @@ static void take_lengths(Memory *memory, const CsrMatrix *csr, int64_t **lengths
 
 static Status add_arrays(Arrays arrays, CheckpointContents *contents)
 {
-    for (int a = 0; a < COUNT_OF(arrays.each); a++) {
+    for (int a = 0; a < arrays.count; a++) {
         TRY(checkpoint_add_array(contents, arrays.each[a]));
     }
     return OK;
@@ -60,14 +66,15 @@ Status csr_save(World *world, const CsrMatrix *csr, Memory *memory, int64_t **le
             (*lengths)[i] = csr_row(csr, i).count;
         }
     }
-    return add_arrays(arrays_of(csr, *lengths), contents);
+    return add_arrays(arrays_of(csr, *lengths, csr->input_rows != NULL), contents);
 }
 
-Status csr_plan_save(const CsrMatrix *csr, Memory *counter, CheckpointContents *contents)
+Status csr_plan_save(const CsrMatrix *csr, bool is_reordered, Memory *counter,
+                     CheckpointContents *contents)
 {
     int64_t *lengths = NULL;
     take_lengths(counter, csr, &lengths);
-    return add_arrays(arrays_of(csr, lengths), contents);
+    return add_arrays(arrays_of(csr, lengths, is_reordered), contents);
 }
 
 static Status count_even_slab(int rank, Checkpoint *checkpoint, CsrMatrix *csr)
@@ -75,7 +82,7 @@ static Status count_even_slab(int rank, Checkpoint *checkpoint, CsrMatrix *csr)
     int64_t *lengths;
     csr->rows = slabs_elements(csr->row_layout, rank);
     TRY(ALLOCATE(lengths, csr->rows.count));
-    Status status = checkpoint_read_array(checkpoint, arrays_of(csr, lengths).each[0]);
+    Status status = checkpoint_read_array(checkpoint, arrays_of(csr, lengths, false).each[0]);
     for (int64_t i = 0; !status && i < csr->rows.count; i++) {
         csr->nonzeros_before[(csr->rows.first + i) / csr->row_layout.tile + 1] += lengths[i];
     }
@@ -86,8 +93,9 @@ static Status count_even_slab(int rank, Checkpoint *checkpoint, CsrMatrix *csr)
 static Status load_rows(Checkpoint *checkpoint, CsrMatrix *csr)
 {
     TRY(csr_allocate(csr));
-    Arrays arrays = arrays_of(csr, csr->starts + 1);
-    for (int a = 0; a < COUNT_OF(arrays.each); a++) {
+    TRY(checkpoint_has_array(checkpoint, INPUT_ROWS) ? csr_allocate_input_rows(csr) : OK);
+    Arrays arrays = arrays_of(csr, csr->starts + 1, csr->input_rows != NULL);
+    for (int a = 0; a < arrays.count; a++) {
         TRY(checkpoint_read_array(checkpoint, arrays.each[a]));
     }
     for (int64_t i = 0; i < csr->rows.count; i++) {

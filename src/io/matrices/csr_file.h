@@ -15,6 +15,7 @@ Status csr_save(World *world, const CsrMatrix *csr, Memory *memory, int64_t **le
                 CheckpointContents *contents);
 
 /* Not collective. What csr_save would take and add, for a matrix that has only its sizes. */
-Status csr_plan_save(const CsrMatrix *csr, Memory *counter, CheckpointContents *contents);
+Status csr_plan_save(const CsrMatrix *csr, bool is_reordered, Memory *counter,
+                     CheckpointContents *contents);
 
 Status csr_load(World *world, Checkpoint *checkpoint, bool fills, CsrMatrix *csr);

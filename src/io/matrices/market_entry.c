@@ -6,7 +6,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-static Status parse_index(const CellWalk *walk, int64_t most, int32_t *index)
+static Status parse_index(const CellWalk *walk, int64_t most, int64_t *index)
 {
     double value;
     TRY(cells_number(walk, &value));
@@ -14,7 +14,7 @@ static Status parse_index(const CellWalk *walk, int64_t most, int32_t *index)
         return bad_input("the %s %.60s is not one of 1 to %" PRId64,
                          walk->taken == 1 ? "row" : "column", walk->cell, most);
     }
-    *index = (int32_t)value - 1;
+    *index = (int64_t)value - 1;
     return OK;
 }
 
@@ -48,12 +48,12 @@ static const char *skip_spaces(const char *text)
     return text;
 }
 
-static bool take_plain_index(const char **text, int64_t most, int32_t *index)
+static bool take_plain_index(const char **text, int64_t most, int64_t *index)
 {
     const char *end = *text;
     uint64_t value = 0;
     int64_t digits = decimal_take_digits(&end, &value);
-    *index = (int32_t)(value - 1);
+    *index = (int64_t)(value - 1);
     *text = skip_spaces(end);
     return digits <= DECIMAL_DIGITS && value >= 1 && value <= (uint64_t)most &&
            (*text > end || !*end);

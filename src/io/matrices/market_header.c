@@ -83,7 +83,7 @@ static Status parse_sizes(const char *line, MarketHeader *header)
         return bad_input("a symmetric matrix must be square, not %" PRId64 "x%" PRId64,
                          header->rows, header->columns);
     }
-    if (header->is_array && size_max(header->rows, header->columns) <= MATRIX_SIDE_LIMIT) {
+    if (header->is_array && (double)header->rows * (double)header->columns <= 0x1p60) {
         int64_t diagonal = header->symmetry == MARKET_SKEW ? -header->rows : header->rows;
         header->entries = header->rows * header->columns;
         header->entries = header->symmetry ? (header->entries + diagonal) / 2 : header->entries;

@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-/* A key is the place below the diagonal, and then a bit for the side that it was listed on. */
 Status market_pairs_add(void *context, MatrixRun run)
 {
     MarketPairs *pairs = context;
@@ -13,13 +12,15 @@ Status market_pairs_add(void *context, MatrixRun run)
         return OK;
     }
     TRY(RESERVE(pairs->keys, pairs->capacity, pairs->count + 1));
-    pairs->keys[pairs->count++] = 2 * (row * MATRIX_SIDE_LIMIT + column) + (run.row < run.column);
+    pairs->keys[pairs->count++] = (MarketPairKey){row, column, run.row < run.column};
     return OK;
 }
 
 static int compare_keys(const void *left, const void *right)
 {
-    int64_t difference = *(const int64_t *)left - *(const int64_t *)right;
+    const MarketPairKey *a = left;
+    const MarketPairKey *b = right;
+    int64_t difference = a->row != b->row ? a->row - b->row : a->column - b->column;
     return (difference > 0) - (difference < 0);
 }
 
@@ -28,16 +29,20 @@ Status market_pairs_check(MarketPairs *pairs)
     if (pairs->count > 0) {
         qsort(pairs->keys, (size_t)pairs->count, sizeof *pairs->keys, compare_keys);
     }
-    int64_t place = INT64_MAX;
+    MarketPairKey first = {.row = INT64_MAX};
     for (int64_t k = pairs->count - 1; k > 0; k--) {
-        place = (pairs->keys[k] ^ pairs->keys[k - 1]) == 1 ? pairs->keys[k] / 2 : place;
+        const MarketPairKey *key = &pairs->keys[k];
+        first = compare_keys(key, key - 1) == 0 && key->is_above != key[-1].is_above ? *key : first;
     }
-    TRY(world_reduce(pairs->world, &place, 1, REDUCE_MIN));
-    if (place == INT64_MAX) {
+    int64_t row = first.row;
+    TRY(world_reduce(pairs->world, &row, 1, REDUCE_MIN));
+    if (row == INT64_MAX) {
         return OK;
     }
+    int64_t column = row == first.row ? first.column : INT64_MAX;
+    TRY(world_reduce(pairs->world, &column, 1, REDUCE_MIN));
     return bad_input("is symmetric, but lists row %" PRId64 ", column %" PRId64
                      " on both sides of the diagonal; if it lists the whole matrix, write "
                      "'general' in its banner",
-                     place / MATRIX_SIDE_LIMIT + 1, place % MATRIX_SIDE_LIMIT + 1);
+                     row + 1, column + 1);
 }

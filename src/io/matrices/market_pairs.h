@@ -4,10 +4,16 @@
 
 #include "io/matrices/matrix_file.h"
 
+typedef struct {
+    int64_t row; /* of the place below the diagonal */
+    int64_t column;
+    bool is_above; /* where it was listed */
+} MarketPairKey;
+
 /* Start with the world alone, and free the keys afterwards. */
 typedef struct {
     World *world;
-    int64_t *keys;
+    MarketPairKey *keys;
     int64_t count;
     int64_t capacity;
 } MarketPairs;

@@ -95,15 +95,22 @@ bool matrix_file_is_table(const char *name)
     return file.format == &CSV_FORMAT;
 }
 
+static bool is_within_limits(const MatrixFile *file)
+{
+    bool may_be_long = file->is_sparse || size_min(file->rows, file->columns) == 1;
+    return size_max(file->rows, file->columns) <=
+           (may_be_long ? SPARSE_ROW_LIMIT : MATRIX_SIDE_LIMIT);
+}
+
 Status matrix_file_open(World *world, const char *name, const TableOptions *table, MatrixFile *file)
 {
     *file = (MatrixFile){.table = *table};
     TRY(world_agree(world, recognise(name, file)));
     TRY(world_agree(world, file->format->open(world, file)));
-    if (file->rows > MATRIX_SIDE_LIMIT || file->columns > MATRIX_SIDE_LIMIT) {
-        return world_agree(world, bad_input("%s: is %" PRId64 "x%" PRId64 "; the limit is 2^30 "
-                                            "rows or columns",
-                                            file->path, file->rows, file->columns));
+    if (!is_within_limits(file)) {
+        return world_agree(world, bad_input("%s: is %s; the limit is 2^30 rows or columns, or 2^40 "
+                                            "in a sparse matrix or a vector",
+                                            file->path, matrix_file_shape(file).text));
     }
     return OK;
 }
@@ -119,21 +126,21 @@ void matrix_file_close(MatrixFile *file)
 
 Status matrix_file_random(const char *name, MatrixFile *file)
 {
-    int64_t sizes[2];
-    if (!matrix_name_sizes(name, RANDOM_PREFIX, 2, MATRIX_SIDE_LIMIT, sizes)) {
-        return bad_input("%s: is not of the form random:ROWSxCOLUMNS, each from 1 to 2^30", name);
-    }
+    int64_t sizes[2] = {0};
+    bool is_named = matrix_name_sizes(name, RANDOM_PREFIX, 2, SPARSE_ROW_LIMIT, sizes);
     *file = (MatrixFile){.rows = sizes[0], .columns = sizes[1]};
-    return OK;
+    return is_named && is_within_limits(file)
+               ? OK
+               : bad_input("%s: is not of the form random:ROWSxCOLUMNS, each from 1 to 2^30", name);
 }
 
 ShortText matrix_file_shape(const MatrixFile *file)
 {
     ShortText shape;
     if (file->is_vector) {
-        snprintf(shape.text, sizeof shape.text, "a vector of %d", (int)file->rows);
+        snprintf(shape.text, sizeof shape.text, "a vector of %" PRId64, file->rows);
     } else {
-        snprintf(shape.text, sizeof shape.text, "%dx%d", (int)file->rows, (int)file->columns);
+        snprintf(shape.text, sizeof shape.text, "%" PRId64 "x%" PRId64, file->rows, file->columns);
     }
     return shape;
 }
@@ -206,7 +213,8 @@ Status matrix_file_deal(World *world, const MatrixFile *file,
 }
 
 typedef struct {
-    int64_t place;
+    int64_t row;
+    int64_t column;
     int64_t order;
     double value;
 } Entry;
@@ -230,7 +238,7 @@ static Status count_run(void *context, MatrixRun run)
         if (tally->file->is_sparse) {
             TRY(RESERVE(tally->entries, tally->capacity, tally->count + 1));
             tally->entries[tally->count] =
-                (Entry){run.row * tally->file->columns + run.column, tally->count, run.values[i]};
+                (Entry){run.row, run.column, tally->count, run.values[i]};
             tally->count++;
         } else {
             tally->nonzeros += run.values[i] != 0;
@@ -243,7 +251,9 @@ static int compare_entries(const void *left, const void *right)
 {
     const Entry *a = left;
     const Entry *b = right;
-    int64_t difference = a->place != b->place ? a->place - b->place : a->order - b->order;
+    int64_t difference = a->row != b->row         ? a->row - b->row
+                         : a->column != b->column ? a->column - b->column
+                                                  : a->order - b->order;
     return (difference > 0) - (difference < 0);
 }
 
@@ -254,7 +264,8 @@ static int64_t count_sums(Entry *entries, int64_t count)
     double sum = 0;
     for (int64_t e = 0; e < count; e++) {
         sum += entries[e].value;
-        if (e + 1 == count || entries[e + 1].place != entries[e].place) {
+        if (e + 1 == count || entries[e + 1].row != entries[e].row ||
+            entries[e + 1].column != entries[e].column) {
             nonzeros += sum != 0;
             sum = 0;
         }

@@ -99,10 +99,11 @@ static Status find_norm(const HostVectors *rows, const double *values, const dou
     double largest;
     TRY(find_largest(rows, values, divisors, &largest));
     double unit = unit_scale(largest);
+    int64_t tile = csr_tile_rows(csr->row_layout);
     ExactSum sum = {0};
-    for (int64_t first = 0; first < csr->rows.count; first += csr->row_layout.tile) {
+    for (int64_t first = 0; first < csr->rows.count; first += tile) {
         double squares = 0;
-        for (int64_t i = first; i < size_min(first + csr->row_layout.tile, csr->rows.count); i++) {
+        for (int64_t i = first; i < size_min(first + tile, csr->rows.count); i++) {
             double value = unit * (divisors ? values[i] / divisors[i] : values[i]);
             squares += value * value;
         }

@@ -93,7 +93,7 @@ Status krylov_create(Runtime *runtime, const MatrixAnalysis *matrix, const Krylo
     solver->matrix = matrix;
     solver->size = csr->row_layout.elements;
     solver->rows = csr->rows;
-    solver->data.tiles = (Tiles){csr->rows.count, csr->row_layout.tile};
+    solver->data.tiles = (Tiles){csr->rows.count, csr_tile_rows(csr->row_layout)};
     solver->memory = solver->method_memory = solver->diagonal_memory = (Memory){.runtime = runtime};
     TRY(csr->is_poisson ? spmv_create(runtime, csr, &solver->spmv)
                         : spmv_create_planned(runtime, csr, &matrix->halo, &solver->spmv));
