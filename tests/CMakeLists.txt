@@ -17,7 +17,8 @@ endfunction()
 
 foreach(path base/test_numbers base/test_text cli/test_findings comm/test_binding
              device/test_check device/test_waiting kernels/test_residues kernels/test_sums
-             nbody/fmm/test_expansions nbody/test_ring runtime/test_memory sparse/test_grid)
+             nbody/fmm/test_expansions nbody/fmm/test_tolerances
+             nbody/test_ring runtime/test_memory sparse/test_grid)
   add_test_program(${path})
   get_filename_component(name ${path} NAME)
   add_test(NAME ${path} COMMAND ${name})
@@ -36,11 +37,13 @@ add_test_program(comm/test_cancel)
 add_test_program(comm/test_fallback)
 add_test_program(comm/test_give_up)
 add_test_program(comm/test_exchange)
+add_test_program(comm/test_many_ranks)
 add_test_program(runtime/test_replay)
 add_test_program(comm/test_watch)
 add_test_program(io/read_tables)
 add_test_program(dense/test_freivalds)
 add_test_program(nbody/test_waits)
+add_test_program(nbody/fmm/test_common_parts)
 add_test_program(nbody/fmm/test_tree_waits)
 add_test_program(nbody/treepm/test_box_waits)
 add_test_program(driver/test_writer_waits)

@@ -15,9 +15,17 @@ FORMULA void bbox_add(BoundingBox *bbox, const double low[3], const double high[
     }
 }
 
+FORMULA void bbox_merge(BoundingBox *bbox, const BoundingBox *other)
+{
+    bbox_add(bbox, other->low, other->high);
+    bbox->widest = other->widest > bbox->widest ? other->widest : bbox->widest;
+    bbox->widest_leaf =
+        other->widest_leaf > bbox->widest_leaf ? other->widest_leaf : bbox->widest_leaf;
+}
+
 FORMULA BoundingBox bbox_empty(void)
 {
-    BoundingBox bbox = {{HUGE_VAL, HUGE_VAL, HUGE_VAL}, {-HUGE_VAL, -HUGE_VAL, -HUGE_VAL}};
+    BoundingBox bbox = {{HUGE_VAL, HUGE_VAL, HUGE_VAL}, {-HUGE_VAL, -HUGE_VAL, -HUGE_VAL}, 0, 0};
     return bbox;
 }
 
@@ -74,6 +82,7 @@ FORMULA BoundingBox leaf_complete(const FmmTree *fmm, Multipole *node)
     for (int i = 0; node->header.mass > 0 && i < node->header.count; i++) {
         p2m(node, sources[i].at, (float)sources[i].mass);
     }
+    bbox.widest = bbox.widest_leaf = node->header.radius;
     return bbox;
 }
 
@@ -89,7 +98,7 @@ FORMULA BoundingBox parent_complete(const FmmTree *fmm, Multipole *node)
         if (child->count > 0) {
             centroid_add(&centroid, child->mass, child->centre[0], child->centre[1],
                          child->centre[2]);
-            bbox_add(&bbox, bboxes[c].low, bboxes[c].high);
+            bbox_merge(&bbox, &bboxes[c]);
         }
     }
     if (bbox.low[0] > bbox.high[0]) {
@@ -108,6 +117,7 @@ FORMULA BoundingBox parent_complete(const FmmTree *fmm, Multipole *node)
             m2m(node, &children[c]);
         }
     }
+    bbox.widest = node->header.radius > bbox.widest ? node->header.radius : bbox.widest;
     return bbox;
 }
 
@@ -157,4 +167,10 @@ FORMULA void top_tree_level_at(const TopTreeLevel *job, int64_t i)
                     left < CHILDREN ? left : (int)CHILDREN, false);
     fmm->bboxes[index] = parent_complete(fmm, &node);
     fmm->nodes[index] = node;
+    for (int c = 0; job->first_child == 0 && c < node.header.count; c++) {
+        NodeHeader *root = &fmm->nodes[node.header.below + c].header;
+        if (!fmm_owns(fmm, root->cell)) {
+            root->below = -1;
+        }
+    }
 }

@@ -39,9 +39,12 @@ typedef struct {
     float moments[MOMENTS]; /* see expansion.h */
 } Multipole;
 
+/* Of a node's bodies. */
 typedef struct {
     double low[3];
     double high[3];
+    float widest;      /* the largest radius of the node or any below it */
+    float widest_leaf; /* the same of the leaves */
 } BoundingBox;
 
 /* All that one rank's walks read. The nodes are the roots, kind by kind; then the top trees;
@@ -77,7 +80,8 @@ typedef struct {
     int level;
 } MultipoleLevel;
 
-/* Builds one level of the top trees. */
+/* Builds one level of the top trees. The first also unlinks other ranks' roots from their children.
+ */
 typedef struct {
     FmmTree fmm;
     int32_t first_child;
@@ -87,6 +91,13 @@ typedef struct {
 FORMULA int32_t top_tree_level_parents(const TopTreeLevel *job)
 {
     return (job->children + CHILDREN - 1) / CHILDREN;
+}
+
+FORMULA TopTreeLevel top_tree_level_above(const TopTreeLevel *job)
+{
+    TopTreeLevel above = {job->fmm, job->first_child + job->children * job->fmm.kinds,
+                          top_tree_level_parents(job)};
+    return above;
 }
 
 /* The opening criterion. The opening angle of two nodes is the sum of their radii over their
@@ -103,10 +114,11 @@ typedef struct {
     float widest;
 } OpeningCriterion;
 
-/* Sets the tolerances, from the roots. */
+/* Sets each root's tolerance, by a walk of the top trees' monopoles. */
 typedef struct {
     FmmTree fmm;
     OpeningCriterion criterion;
+    Range start; /* the level that the walks start from: the roots, unless they are many */
 } FmmTolerances;
 
 /* What a node passes to its children: its local expansion, and its interaction list of the
@@ -155,62 +167,3 @@ typedef struct {
     Force *forces;
     int32_t *costs; /* of each particle, in pairs */
 } FmmWalk;
-
-/* A node that a peer may need. */
-typedef struct {
-    int32_t node; /* -1 for none */
-    int32_t peer;
-    int32_t place;     /* in the message; the own roots come first */
-    int32_t below;     /* the same of its first child or source; -1 if the peer cannot need them */
-    uint64_t reaching; /* of 64 runs of the peer's domain cells, those that may open its parent */
-} Export;
-
-/* Selects each peer's LET, a level at a time. The list starts with each own root for each rank.
- * Each generation adds the children of the nodes that the peer may open. Those past the capacity
- * are only counted. */
-typedef struct {
-    FmmTree fmm;
-    OpeningCriterion criterion;
-    int rank;
-    int ranks;
-    const int64_t *cuts;
-    int generation;
-    int64_t capacity;
-    Export *exports;
-    int64_t *counts; /* added to: each rank's further nodes and its sources, then each generation's
-                      * additions */
-} ExportsFind;
-
-static inline int exports_count_size(int ranks)
-{
-    return 2 * ranks + TREE_LEVELS;
-}
-
-enum { EXPORT_LANES = 8 };
-
-typedef struct {
-    FmmTree fmm;
-    int ranks;
-    int64_t count;
-    const Export *exports;
-    const int64_t *offsets; /* of each rank's nodes and its sources */
-    int64_t node_count;
-    int64_t source_count;
-    Multipole *nodes;
-    PointMass *sources;
-} ExportsPack;
-
-/* Where one rank's part of the LET starts. */
-typedef struct {
-    int32_t first_node;
-    int32_t first_source;
-    int32_t roots; /* its first nodes */
-} LetPart;
-
-/* Renumbers the LET, and links each part to the roots that it belongs under. */
-typedef struct {
-    FmmTree fmm;
-    int part_count;
-    const LetPart *parts;
-    Multipole *nodes; /* the LET's */
-} LetGraft;

@@ -6,15 +6,16 @@
 
 static void fmm_tolerances_at(const FmmTolerances *job, int64_t root)
 {
-    tolerance_set(job, root, tolerance_pulls(&job->fmm, root, 0, 1));
+    tolerance_set(job, root, tolerance_pulls(job, root, 0, 1));
 }
 
 CPU_EACH(MultipoleLevel, multipole_level_at, trees_slots(&it->fmm.trees, it->level))
 CPU_EACH(TopTreeLevel, top_tree_level_at, top_tree_level_parents(it) * it->fmm.kinds)
 CPU_EACH(FmmTolerances, fmm_tolerances_at, fmm_roots(&it->fmm))
 CPU_EACH(ExportsFind, exports_find_at, exports_find_count(it))
-CPU_EACH(ExportsPack, exports_pack_at, it->count *EXPORT_LANES)
-CPU_EACH(LetGraft, let_graft_at, it->fmm.let_node_count)
+CPU_EACH(ExportsMark, exports_mark_at, it->list.count)
+CPU_EACH(ExportsPack, exports_pack_at, it->list.count *EXPORT_LANES)
+CPU_EACH(LetGraft, let_graft_at, it->blocks.count *BLOCK_NODES)
 CPU_EACH(DominantExtract, dominant_extract_at, it->set.count)
 CPU_EACH(DominantSum, dominant_sum_at, it->set.count)
 
@@ -50,27 +51,42 @@ static Status tolerances(Stream *stream, const FmmTolerances *job)
 static Status find(Stream *stream, const ExportsFind *job)
 {
     TRY(cpu_declare_fmm(stream, &job->fmm, false));
-    Access accesses[] = {READS(job->cuts, BYTES_OF(int64_t, job->ranks + 1)),
-                         WRITES(job->exports, BYTES_OF(Export, job->capacity)),
-                         WRITES(job->counts, BYTES_OF(int64_t, exports_count_size(job->ranks)))};
+    Access accesses[] = {
+        READS(job->cuts, BYTES_OF(int64_t, job->cuts ? job->peers + 1 : 0)),
+        READS(job->marks, BYTES_OF(int64_t, job->marks ? trees_end(&job->fmm.trees) : 0)),
+        WRITES(job->exports, BYTES_OF(Export, job->capacity)),
+        WRITES(job->counts, BYTES_OF(int64_t, exports_count_size(job->peers)))};
     return CPU_LAUNCH(stream, "find exports", run_exports_find_at, job, accesses);
+}
+
+#define READS_LIST(list)                                                                           \
+    READS((list).exports, BYTES_OF(Export, (list).count)),                                         \
+        READS((list).places, BYTES_OF(PartPlace, (list).peers))
+
+static Access writes_blocks(void *data, Range blocks)
+{
+    return WRITES((char *)data + BLOCK_BYTES * blocks.first, BLOCK_BYTES * blocks.count);
+}
+
+static Status mark(Stream *stream, const ExportsMark *job)
+{
+    Access accesses[] = {READS_LIST(job->list),
+                         WRITES(job->marks, BYTES_OF(int64_t, trees_end(&job->list.fmm.trees)))};
+    return CPU_LAUNCH(stream, "mark exports", run_exports_mark_at, job, accesses);
 }
 
 static Status pack(Stream *stream, const ExportsPack *job)
 {
-    TRY(cpu_declare_fmm(stream, &job->fmm, false));
-    Access accesses[] = {READS(job->exports, BYTES_OF(Export, job->count)),
-                         READS(job->offsets, BYTES_OF(int64_t, 2 * job->ranks)),
-                         WRITES(job->nodes, BYTES_OF(Multipole, job->node_count)),
-                         WRITES(job->sources, BYTES_OF(PointMass, job->source_count))};
+    TRY(cpu_declare_fmm(stream, &job->list.fmm, false));
+    Access accesses[] = {READS_LIST(job->list), writes_blocks(job->packed, job->blocks)};
     return CPU_LAUNCH(stream, "pack exports", run_exports_pack_at, job, accesses);
 }
 
 static Status graft(Stream *stream, const LetGraft *job)
 {
     TRY(cpu_declare_fmm(stream, &job->fmm, true));
-    Access accesses[] = {READS(job->parts, BYTES_OF(LetPart, job->part_count)),
-                         WRITES(job->nodes, BYTES_OF(Multipole, job->fmm.let_node_count))};
+    Access accesses[] = {READS(job->first_blocks, BYTES_OF(int64_t, job->part_count)),
+                         writes_blocks(job->nodes, job->blocks)};
     return CPU_LAUNCH(stream, "graft", run_let_graft_at, job, accesses);
 }
 
@@ -102,6 +118,7 @@ void cpu_add_fmm_kernels(FmmKernels *kernels)
     kernels->top_tree_level = top_tree_level;
     kernels->fmm_tolerances = tolerances;
     kernels->exports_find = find;
+    kernels->exports_mark = mark;
     kernels->exports_pack = pack;
     kernels->let_graft = graft;
     kernels->dominant_extract = dominant_extract;

@@ -24,7 +24,7 @@ static Status top_tree_level(Stream *stream, const TopTreeLevel *job)
 static __global__ void tolerances_kernel(const __grid_constant__ FmmTolerances job)
 {
     int lane = static_cast<int>(threadIdx.x);
-    RootPulls pulls = tolerance_pulls(&job.fmm, blockIdx.x, lane, WARP);
+    RootPulls pulls = tolerance_pulls(&job, blockIdx.x, lane, WARP);
     for (double &net : pulls.net) {
         net = sum_over_lanes(net);
     }
@@ -46,15 +46,21 @@ static Status exports_find(Stream *stream, const ExportsFind *job)
                                                      exports_find_count(job));
 }
 
+static Status exports_mark(Stream *stream, const ExportsMark *job)
+{
+    return launch_each<ExportsMark, exports_mark_at>(stream, "mark exports", job, job->list.count);
+}
+
 static Status exports_pack(Stream *stream, const ExportsPack *job)
 {
     return launch_each<ExportsPack, exports_pack_at>(stream, "pack exports", job,
-                                                     job->count * EXPORT_LANES);
+                                                     job->list.count * EXPORT_LANES);
 }
 
 static Status let_graft(Stream *stream, const LetGraft *job)
 {
-    return launch_each<LetGraft, let_graft_at>(stream, "graft", job, job->fmm.let_node_count);
+    return launch_each<LetGraft, let_graft_at>(stream, "graft", job,
+                                               job->blocks.count * BLOCK_NODES);
 }
 
 static Status dominant_extract(Stream *stream, const DominantExtract *job)
@@ -74,6 +80,7 @@ void cuda_add_fmm_kernels(FmmKernels *kernels)
     kernels->top_tree_level = top_tree_level;
     kernels->fmm_tolerances = fmm_tolerances;
     kernels->exports_find = exports_find;
+    kernels->exports_mark = exports_mark;
     kernels->exports_pack = exports_pack;
     kernels->let_graft = let_graft;
     kernels->dominant_extract = dominant_extract;

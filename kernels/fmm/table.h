@@ -3,7 +3,7 @@
 
 #include "kernels/common/table.h"
 #include "kernels/fmm/dominant.h"
-#include "kernels/fmm/fmm.h"
+#include "kernels/fmm/let.h"
 
 typedef struct {
     Status (*multipole_level)(Stream *stream, const MultipoleLevel *arguments);
@@ -11,6 +11,7 @@ typedef struct {
     Status (*fmm_tolerances)(Stream *stream, const FmmTolerances *arguments);
     Status (*fmm_walk)(Stream *stream, const FmmWalk *arguments);
     Status (*exports_find)(Stream *stream, const ExportsFind *arguments);
+    Status (*exports_mark)(Stream *stream, const ExportsMark *arguments);
     Status (*exports_pack)(Stream *stream, const ExportsPack *arguments);
     Status (*let_graft)(Stream *stream, const LetGraft *arguments);
     Status (*dominant_extract)(Stream *stream, const DominantExtract *arguments);

@@ -8,6 +8,11 @@ FORMULA int32_t fmm_root(const FmmTree *fmm, int32_t cell)
     return cell % fmm->kinds * fmm->domain_cells + cell / fmm->kinds;
 }
 
+FORMULA bool fmm_owns(const FmmTree *fmm, int32_t cell)
+{
+    return cell >= fmm->first_cell && cell - fmm->first_cell < fmm->trees.cells;
+}
+
 /* From `from` to `to`; returns the square of its length. */
 FORMULA float offset_between(const double from[3], const double to[3], float offset[3])
 {
@@ -24,25 +29,48 @@ typedef struct {
     double gross;
 } RootPulls;
 
-/* A low estimate of a tree's accelerations: from the monopoles of every `stride`-th root, softened
- * by both radii. */
-FORMULA RootPulls tolerance_pulls(const FmmTree *fmm, int64_t root, int32_t first, int32_t stride)
+/* Adds a source's monopole, unless it is a node of a top tree that is too near for that. The pull
+ * of a root is softened by both radii, and that of such a node by the target's. */
+FORMULA bool pulls_add(RootPulls *pulls, const NodeHeader *target, const NodeHeader *source)
 {
-    NodeHeader target = fmm->nodes[root].header;
+    float toward[3];
+    float apart = offset_between(target->centre, source->centre, toward);
+    float reach = target->radius + source->radius;
+    if (source->cell < 0 && source->mass > 0 && apart < 2 * reach * reach) {
+        return false;
+    }
+    reach = source->cell < 0 ? target->radius : reach;
+    float softening = target->softening + source->softening;
+    float squared = apart + reach * reach + softening;
+    float inverse = source->mass > 0 && squared > 0 ? 1 / sqrtf(squared) : 0;
+    float pull = source->mass * inverse * inverse;
+    pulls->gross += pull * fmaxf(1 - softening * inverse * inverse, 0);
+    UNROLLED
+    for (int axis = 0; axis < 3; axis++) {
+        pulls->net[axis] += pull * (toward[axis] * inverse);
+    }
+    return true;
+}
+
+/* A low estimate of a tree's accelerations, from every `stride`-th node of the starting level. */
+FORMULA RootPulls tolerance_pulls(const FmmTolerances *job, int64_t root, int32_t first,
+                                  int32_t stride)
+{
+    const Multipole *nodes = job->fmm.nodes;
+    NodeHeader target = nodes[root].header;
     RootPulls pulls = {{0, 0, 0}, 0};
-    for (int32_t other = first; target.count > 0 && other < fmm_roots(fmm); other += stride) {
-        NodeHeader source = fmm->nodes[other].header;
-        float toward[3];
-        float reach = target.radius + source.radius;
-        float squared = offset_between(target.centre, source.centre, toward) + reach * reach +
-                        (target.softening + source.softening);
-        float inverse = source.mass > 0 && squared > 0 ? 1 / sqrtf(squared) : 0;
-        float pull = source.mass * inverse * inverse;
-        pulls.gross +=
-            pull * fmaxf(1 - (target.softening + source.softening) * inverse * inverse, 0);
-        UNROLLED
-        for (int axis = 0; axis < 3; axis++) {
-            pulls.net[axis] += pull * (toward[axis] * inverse);
+    int32_t stack[CHILDREN * TOP_TREE_LEVELS];
+    int depth = 0;
+    for (int32_t next = first; target.count > 0 && (depth > 0 || next < job->start.count);) {
+        int64_t index = job->start.first + next;
+        if (depth > 0) {
+            index = stack[--depth];
+        } else {
+            next += stride;
+        }
+        NodeHeader source = nodes[index].header;
+        for (int c = pulls_add(&pulls, &target, &source) ? 0 : source.count; c > 0; c--) {
+            stack[depth++] = source.below + c - 1;
         }
     }
     return pulls;

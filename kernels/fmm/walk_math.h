@@ -143,24 +143,29 @@ FORMULA Interaction choose_interaction(const FmmWalk *job, const Target *target,
     return source->below == target->header.below ? INTERACTION_NONE : INTERACTION_P2P;
 }
 
-/* Whether any target in a root's bounding box could open the source. One that does is at most
- * M2P_RATIO times as wide, or else has judged it from one of its points. */
-FORMULA bool root_may_open(const FmmTree *fmm, const OpeningCriterion *criterion, int32_t root,
-                           const NodeHeader *source)
+/* Whether any target in a bounding box could open the source. A leaf that does is at most M2P_RATIO
+ * times as wide, or else has judged it from one of its points. Any other target opens only a parent
+ * that is wider than itself. */
+FORMULA bool targets_may_open(const OpeningCriterion *criterion, const BoundingBox *bbox,
+                              float tolerance, float softening, const NodeHeader *source)
 {
     const float rounding = 1.02F;
-    const BoundingBox *bbox = &fmm->bboxes[root];
     float squared = 0;
     UNROLLED
     for (int axis = 0; axis < 3; axis++) {
         double x = source->centre[axis];
-        float gap = (float)fmax(fmax(bbox->low[axis] - x, x - bbox->high[axis]), 0.0);
+        double below = bbox->low[axis] - x;
+        double above = x - bbox->high[axis];
+        float gap = (float)(below > 0 ? below : above > 0 ? above : 0);
         squared += gap * gap;
     }
-    const NodeHeader *target = &fmm->nodes[root].header;
-    return target->count > 0 &&
-           !criterion_allows(criterion, fmm->tolerances[root], source, M2P_RATIO * source->radius,
-                             squared / rounding, target->softening / rounding);
+    float leaf = M2P_RATIO * source->radius;
+    float parent = source->is_leaf ? 0 : source->radius;
+    leaf = leaf < bbox->widest_leaf ? leaf : bbox->widest_leaf;
+    parent = parent < bbox->widest ? parent : bbox->widest;
+    return bbox->widest > 0 &&
+           !criterion_allows(criterion, tolerance, source, leaf > parent ? leaf : parent,
+                             squared / rounding, softening / rounding);
 }
 
 /* -1 if there is none left. */

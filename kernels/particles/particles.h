@@ -92,7 +92,8 @@ typedef struct {
     int64_t most_entries; /* in a round */
     const Particle *particles;
     const int32_t *costs; /* may be NULL */
-    int64_t *counts;      /* added to: the count and the cost of each entry */
+    EntryWord form;
+    int64_t *counts; /* added to: a word for each entry */
 } ParticlesCount;
 
 /* Finds the keys of a run of particles, and numbers their `order`. With `bucketed`, it also copies

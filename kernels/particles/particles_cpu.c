@@ -61,7 +61,7 @@ static Status count_in_subgrids(Stream *stream, const ParticlesCount *job)
                          READS(job->costs, BYTES_OF(int32_t, job->costs ? job->count : 0)),
                          READS_DECOMPOSITION(job->decomposition),
                          READS(job->round, sizeof(SubgridRound)),
-                         WRITES(job->counts, BYTES_OF(int64_t, 2 * job->most_entries))};
+                         WRITES(job->counts, BYTES_OF(int64_t, job->most_entries))};
     return CPU_LAUNCH(stream, "decomposition", run_particles_count_at, job, accesses);
 }
 
@@ -72,8 +72,8 @@ static Status find_segments(Stream *stream, const SegmentsFind *job)
     const Decomposition *decomposition = &job->decomposition;
     int64_t entries = job->most_entries;
     Access accesses[] = {
-        READS(job->all, BYTES_OF(int64_t, 2 * entries)),
-        READS(job->own, BYTES_OF(int64_t, 2 * entries)),
+        READS(job->all, BYTES_OF(int64_t, entries)),
+        READS(job->own, BYTES_OF(int64_t, entries)),
         WRITES(job->sums, BYTES_OF(EntryLoad, segments_tier_start(entries, SEGMENT_TIERS + 1))),
         WRITES(job->segments, BYTES_OF(FoundSegment, entries)),
         WRITES(job->round, BYTES_OF(SubgridRound, 2)),

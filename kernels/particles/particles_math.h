@@ -112,9 +112,10 @@ FORMULA void particles_count_at(const ParticlesCount *job, int64_t i)
         return;
     }
     int entry = found.entry - round.first.first;
-    take_ticket(job->counts, 2 * entry);
+    take_ticket(job->counts, entry);
     if (job->costs && i % COST_STRIDE == 0) {
-        add_atomically(&job->counts[2 * entry + 1], (int64_t)COST_STRIDE * job->costs[i]);
+        add_atomically(&job->counts[entry],
+                       word_of_cost(job->form, (int64_t)COST_STRIDE * job->costs[i]));
     }
 }
 

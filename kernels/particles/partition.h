@@ -25,9 +25,9 @@ static inline int grid_key_bits(CellGrid grid)
            3 * grid.levels;
 }
 
-/* A cube, cut along a Hilbert curve into 8^levels entries. Its side is a power of two, and its
- * corners are multiples of that; only the first subgrid is centred on zero instead. So no rounding
- * decides where a particle belongs, at any depth. */
+/* A cube, cut along a Hilbert curve into 8^levels entries. Its corners are multiples of its side;
+ * only the first subgrid is centred on zero instead. All sides differ by powers of two, so a
+ * position rounds alike in all of them. */
 typedef struct {
     double entries_per_length;
     int32_t levels;

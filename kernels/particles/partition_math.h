@@ -63,8 +63,8 @@ FORMULA uint64_t grid_key(const CellGrid *grid, const double position[3])
     return cell << 3 * grid->levels | hilbert_place(at, grid->levels);
 }
 
-/* The place along a subgrid's curve, followed `finer` levels below its entries. Every operation is
- * exact. */
+/* The place along a subgrid's curve, followed `finer` levels below its entries. Every operation but
+ * the first product is exact. */
 FORMULA uint64_t decomposition_place(const Decomposition *decomposition, int subgrid,
                                      const double position[3], int finer)
 {

@@ -50,6 +50,15 @@ FORMULA bool softenings_differ(const Softenings *softenings)
     return softening_run(softenings, 0, bodies).count < bodies;
 }
 
+/* For a sample that has one body of each `stride`. */
+static inline Softenings softenings_of_sample(Softenings softenings, int64_t stride)
+{
+    for (int t = 0; t < SOFTENING_TYPES; t++) {
+        softenings.end[t] = size_divide_up(softenings.end[t], stride);
+    }
+    return softenings;
+}
+
 FORMULA double softening_pair_squared(double a, double b)
 {
     return (a * a + b * b) / 2;

@@ -18,6 +18,29 @@ enum {
     ENTRY_LANES = 32
 };
 
+/* An entry's count and its cost share a word, which halves what the ranks add up. The cost has the
+ * upper bits, so it wraps without harm in an entry that is about to be refined. */
+typedef struct {
+    int count_bits;
+    int cost_shift; /* its unit is 2^cost_shift pairs */
+} EntryWord;
+
+FORMULA int64_t word_of_cost(EntryWord form, int64_t cost)
+{
+    uint64_t half = (uint64_t)1 << form.cost_shift >> 1;
+    return (int64_t)(((uint64_t)cost + half) >> form.cost_shift << form.count_bits);
+}
+
+FORMULA int64_t word_cost(EntryWord form, int64_t word)
+{
+    return (int64_t)((uint64_t)word >> form.count_bits << form.cost_shift);
+}
+
+FORMULA int64_t word_count(EntryWord form, int64_t word)
+{
+    return word & (((int64_t)1 << form.count_bits) - 1);
+}
+
 /* The subgrids that one round counts. All have the same size. */
 typedef struct {
     Subgrid first;
@@ -56,11 +79,14 @@ FORMULA SubgridRound round_after(const SubgridRound *round, int64_t overfull, in
     return next;
 }
 
-/* From the highest bin of the histogram that holds a particle. It is empty if one is not finite. */
+/* From the highest bin of the histogram that holds a particle. It is empty if one is not finite.
+ *
+ * Its side is a little over a power of two. Systems often have a face at one of those, and the few
+ * bodies past it would else form wide, flat cells that need the whole face. */
 FORMULA SubgridRound round_first(int64_t bin, int64_t most_entries)
 {
     int biased = bin > 2 * SUBGRID_DEEPEST ? (int)bin : 2 * SUBGRID_DEEPEST;
-    SubgridRound whole = {{ldexp(1.0, 1023 - biased - 2), 0, 0}, 0, 0, 0};
+    SubgridRound whole = {{ldexp(255.0 / 256, 1023 - biased - 2), 0, 0}, 0, 0, 0};
     return round_after(&whole, bin < EXPONENT_BINS, most_entries);
 }
 
@@ -112,6 +138,7 @@ typedef struct {
 typedef struct {
     int64_t most_entries; /* in a round */
     int64_t limit;
+    EntryWord form;
     const int64_t *all; /* as ParticlesCount leaves them, summed over the ranks */
     const int64_t *own;
     int tier; /* that a launch adds up, from 1; or 0 to find the segments */
@@ -143,10 +170,11 @@ FORMULA EntryLoad segments_load(const SegmentsFind *job, int tier, int64_t start
     int64_t size = segments_tier_size(job->most_entries, tier);
     EntryLoad load = {0, 0, 0, 0};
     for (int64_t at = start; at < (start + count < size ? start + count : size); at++) {
-        load.count += tier > 0 ? sums[at].count : job->all[2 * at];
-        load.held += tier > 0 ? sums[at].held : job->own[2 * at];
-        load.cost += tier > 0 ? sums[at].cost : job->all[2 * at + 1];
-        load.overfull += tier > 0 ? sums[at].overfull : job->all[2 * at] > job->limit;
+        load.count += tier > 0 ? sums[at].count : word_count(job->form, job->all[at]);
+        load.held += tier > 0 ? sums[at].held : word_count(job->form, job->own[at]);
+        load.cost += tier > 0 ? sums[at].cost : word_cost(job->form, job->all[at]);
+        load.overfull +=
+            tier > 0 ? sums[at].overfull : word_count(job->form, job->all[at]) > job->limit;
     }
     return load;
 }
@@ -178,7 +206,8 @@ FORMULA SubgridRound segments_next_round(const SegmentsFind *job)
 /* Returns what the entry holds until the domain cells are numbered. */
 FORMULA int32_t segments_refine(const SegmentsFind *job, int64_t entry)
 {
-    if (job->all[2 * entry] <= job->limit || job->round->depth >= SUBGRID_DEEPEST) {
+    if (word_count(job->form, job->all[entry]) <= job->limit ||
+        job->round->depth >= SUBGRID_DEEPEST) {
         return 0;
     }
     SubgridRound next = segments_next_round(job);

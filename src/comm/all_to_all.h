@@ -1,7 +1,8 @@
 /* All-to-all-v: each rank has a run of items for each other rank, of any length.
  *
  * One plan serves between hosts and between devices. It lists only the peers that have items, so
- * using it takes a time in proportion to their number, and making it to the number of ranks. */
+ * using it takes a time in proportion to their number. Making it takes a message for each of them,
+ * and a barrier. */
 #pragma once
 
 #include "comm/exchange.h"

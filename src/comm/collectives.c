@@ -2,6 +2,7 @@
  * cannot be withdrawn: each works on a copy of the data, which is then left to MPI. */
 #include "base/host.h"
 #include "base/quantity.h"
+#include "comm/bruck.h"
 #include "comm/watchdog.h"
 #include "comm/world_mpi.h"
 
@@ -60,13 +61,15 @@ Status world_barrier(World *world)
     return world_await(world, &request, "the other ranks at a barrier");
 }
 
+/* In place, Open MPI would send even a long one whole, up a tree and down again. */
 static Status reduce(World *world, void *values, int count, MPI_Datatype type, Reduction reduction)
 {
-    void *copy;
+    char *copy;
     int64_t bytes = BYTES_OF(int64_t, count);
     MPI_Request request;
-    TRY(copy_in(values, bytes, &copy));
-    TRY_MPI(MPI_Iallreduce(MPI_IN_PLACE, copy, count, type, mpi_operation(reduction),
+    TRY(ALLOCATE(copy, 2 * bytes));
+    memcpy(copy + bytes, values, (size_t)bytes);
+    TRY_MPI(MPI_Iallreduce(copy + bytes, copy, count, type, mpi_operation(reduction),
                            world->links->all, &request));
     TRY(world_await(world, &request, "the other ranks in a reduction"));
     return copy_out(values, bytes, copy);
@@ -93,72 +96,74 @@ Status world_broadcast(World *world, void *data, int64_t bytes, int root)
     return copy_out(data, bytes, copy);
 }
 
-static Status gather(World *world, MPI_Comm among, int rank, int ranks, const void *own, int bytes,
-                     void **all)
+static Status gather_round(World *world, MPI_Comm among, const BruckMove *moves, int count,
+                           char *data)
+{
+    MPI_Request requests[BRUCK_MOVES];
+    for (int m = 0; m < count; m++) {
+        char *at = data + moves[m].bytes.first;
+        int bytes = (int)moves[m].bytes.count;
+        if (moves[m].sends) {
+            TRY_MPI(MPI_Isend(at, bytes, MPI_BYTE, moves[m].peer, TAG_GATHER, among, &requests[m]));
+        } else {
+            TRY_MPI(MPI_Irecv(at, bytes, MPI_BYTE, moves[m].peer, TAG_GATHER, among, &requests[m]));
+        }
+    }
+    for (int m = 0; m < count; m++) {
+        TRY(world_await(world, &requests[m], "the other ranks in a gather"));
+    }
+    return OK;
+}
+
+static Status gather_in_place(World *world, MPI_Comm among, int rank, GatherV gather, void *data)
+{
+    int64_t bytes = gather.offsets[gather.ranks] * gather.item_bytes;
+    if (bytes > INT_MAX) {
+        return failure("an all-gather-v of %s is over MPI's limit of 2 GiB",
+                       format_bytes((double)bytes).text);
+    }
+    for (int distance = 1; distance < gather.ranks; distance *= 2) {
+        BruckMove moves[BRUCK_MOVES];
+        TRY(gather_round(world, among, moves, bruck_round(gather, rank, distance, moves), data));
+    }
+    return OK;
+}
+
+static Status gather_evenly(World *world, MPI_Comm among, int rank, int ranks, const void *own,
+                            int bytes, void **all)
 {
     char *copy;
-    MPI_Request request;
+    int64_t *offsets;
     TRY(host_allocate(ranks, (size_t)bytes, &copy));
     memcpy(copy + (int64_t)rank * bytes, own, (size_t)bytes);
-    TRY_MPI(MPI_Iallgather(MPI_IN_PLACE, 0, MPI_BYTE, copy, bytes, MPI_BYTE, among, &request));
-    TRY(world_await(world, &request, "the other ranks in a gather"));
+    TRY(ALLOCATE(offsets, ranks + 1));
+    for (int other = 0; other <= ranks; other++) {
+        offsets[other] = other;
+    }
+    Status status = gather_in_place(world, among, rank, (GatherV){bytes, offsets, ranks}, copy);
+    free(offsets);
+    TRY(status);
     *all = copy;
     return OK;
 }
 
 Status world_all_gather(World *world, const void *own, int bytes, void *all)
 {
-    return gather(world, world->links->all, world->rank, world->size, own, bytes, all);
+    return gather_evenly(world, world->links->all, world->rank, world->size, own, bytes, all);
 }
 
 Status world_all_gather_node(World *world, const void *own, int bytes, void *all)
 {
-    return gather(world, world->links->node, world->node_rank, world->node_size, own, bytes, all);
-}
-
-Status mpi_start_all_gather_v(MPI_Comm among, int ranks, void *data, int64_t item_bytes,
-                              const int64_t *offsets, int *counts, MPI_Request *request)
-{
-    if (offsets[ranks] * item_bytes > INT_MAX) {
-        return failure("an all-gather-v of %s is over MPI's limit of 2 GiB",
-                       format_bytes((double)(offsets[ranks] * item_bytes)).text);
-    }
-    int *displacements = counts + ranks;
-    for (int rank = 0; rank < ranks; rank++) {
-        counts[rank] = (int)((offsets[rank + 1] - offsets[rank]) * item_bytes);
-        displacements[rank] = (int)(offsets[rank] * item_bytes);
-    }
-    TRY_MPI(MPI_Iallgatherv(MPI_IN_PLACE, 0, MPI_BYTE, data, counts, displacements, MPI_BYTE, among,
-                            request));
-    return OK;
+    return gather_evenly(world, world->links->node, world->node_rank, world->node_size, own, bytes,
+                         all);
 }
 
 Status world_all_gather_v(World *world, void *data, int64_t item_bytes, const int64_t *offsets)
 {
+    void *copy;
     int64_t bytes = offsets[world->size] * item_bytes;
-    int *counts; /* and after them the copy */
-    MPI_Request request;
-    TRY(ALLOCATE(counts, 2 * (int64_t)world->size + size_divide_up(bytes, sizeof *counts)));
-    void *copy = counts + 2 * world->size;
-    memcpy(copy, data, (size_t)bytes);
-    TRY(mpi_start_all_gather_v(world->links->all, world->size, copy, item_bytes, offsets, counts,
-                               &request));
-    TRY(world_await(world, &request, "the other ranks in a gather"));
-    memcpy(data, copy, (size_t)bytes);
-    free(counts);
-    return OK;
-}
-
-/* In place, Open MPI would take a round for each other rank, one after the other. */
-Status world_swap_counts(World *world, const int64_t *own, int64_t *theirs)
-{
-    int64_t *copy;
-    int64_t bytes = BYTES_OF(*own, world->size);
-    MPI_Request request;
-    TRY(ALLOCATE(copy, 2 * (int64_t)world->size));
-    memcpy(copy + world->size, own, (size_t)bytes);
-    TRY_MPI(MPI_Ialltoall(copy + world->size, 1, MPI_INT64_T, copy, 1, MPI_INT64_T,
-                          world->links->all, &request));
-    TRY(world_await(world, &request, "the other ranks in an all-to-all"));
-    return copy_out(theirs, bytes, copy);
+    TRY(copy_in(data, bytes, &copy));
+    TRY(gather_in_place(world, world->links->all, world->rank,
+                        (GatherV){item_bytes, offsets, world->size}, copy));
+    return copy_out(data, bytes, copy);
 }

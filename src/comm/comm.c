@@ -1,5 +1,6 @@
 /* A Comm's life: choosing its transport, waiting on it, and taking it down. */
 #include "base/host.h"
+#include "comm/bruck.h"
 #include "comm/transport.h"
 #include "comm/watchdog.h"
 #include "device/timeline.h"
@@ -109,7 +110,8 @@ static Status create_parts(Comm *comm)
     TRY(stream_create(comm->device, "exchange", PRIORITY_HIGH, &comm->stream));
     TRY(event_create_untimed(comm->device, &comm->reached));
     TRY(event_create_untimed(comm->device, &comm->forked));
-    return exchange_create(comm, "collective", NULL, 0, &comm->collective);
+    return exchange_create(comm, "collective", (Transfer[BRUCK_MOVES]){0}, BRUCK_MOVES,
+                           &comm->collective);
 }
 
 /* A rank that fails here does not wait to agree: the others may be stuck until their deadline, and
@@ -278,10 +280,7 @@ Traffic comm_swap_traffic(Comm *comm, Traffic traffic)
 
 void comm_add_traffic(Comm *comm, Traffic traffic)
 {
-    comm->traffic.messages += traffic.messages;
-    comm->traffic.message_bytes += traffic.message_bytes;
-    comm->traffic.collectives += traffic.collectives;
-    comm->traffic.collective_bytes += traffic.collective_bytes;
+    traffic_add(&comm->traffic, traffic);
 }
 
 bool comm_shares_graphs(const Comm *comm)

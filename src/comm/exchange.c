@@ -1,5 +1,6 @@
 /* The queue of exchanges. All ordering between streams happens here, alike for every transport. */
 #include "base/host.h"
+#include "comm/bruck.h"
 #include "comm/transport.h"
 #include "device/timeline.h"
 
@@ -19,11 +20,9 @@ struct Exchange {
     Exchange *next;
 };
 
-static Status fill_plan(Exchange *exchange, const Transfer *transfers, int count)
+static void list_transfers(Exchange *exchange, const Transfer *transfers, int count)
 {
     Operation *plan = &exchange->operation;
-    TRY(ALLOCATE(plan->transfers, count));
-    TRY(ALLOCATE(plan->tags, count));
     int(*listed)[2] = exchange->comm->listed;
     for (int t = 0; t < count; t++) {
         if (transfers[t].bytes > 0) {
@@ -34,6 +33,13 @@ static Status fill_plan(Exchange *exchange, const Transfer *transfers, int count
     for (int t = 0; t < plan->count; t++) {
         listed[plan->transfers[t].peer][plan->transfers[t].direction] = 0;
     }
+}
+
+static Status fill_plan(Exchange *exchange, const Transfer *transfers, int count)
+{
+    TRY(ALLOCATE(exchange->operation.transfers, count));
+    TRY(ALLOCATE(exchange->operation.tags, count));
+    list_transfers(exchange, transfers, count);
     TRY(event_create_untimed(exchange->comm->device, &exchange->ready));
     return event_create_untimed(exchange->comm->device, &exchange->done);
 }
@@ -115,9 +121,10 @@ static double account(Comm *comm, const Operation *operation)
     Traffic *traffic = &comm->traffic;
     int ranks = comm->world->size;
     if (operation->kind != OPERATION_PLAN) {
-        traffic->collectives++;
-        traffic->collective_bytes +=
-            operation_contribution(operation, comm->world->rank, ranks).count;
+        int64_t given = operation_contribution(operation, comm->world->rank, ranks).count;
+        traffic_add(traffic, operation->is_bulk
+                                 ? traffic_of_bulk_sum(ranks, given)
+                                 : (Traffic){.collectives = 1, .collective_bytes = given});
         return link_collective_seconds(comm->slowdown.link, ranks, operation->bytes);
     }
     int64_t bytes[] = {[SEND] = 0, [RECEIVE] = 0};
@@ -310,6 +317,37 @@ Status exchange_end(Exchange *exchange, Stream *into)
     return span_end(into);
 }
 
+static Exchange *reuse_collective(Comm *comm, Operation operation)
+{
+    Exchange *collective = comm->collective;
+    operation.transfers = collective->operation.transfers;
+    operation.tags = collective->operation.tags;
+    collective->operation = operation;
+    return collective;
+}
+
+static Status gather_in_rounds(Comm *comm, Stream *stream, const Operation *operation)
+{
+    GatherV gather = {operation->item_bytes, operation->offsets, comm->world->size};
+    comm->traffic.collectives++;
+    for (int distance = 1; distance < gather.ranks; distance *= 2) {
+        BruckMove moves[BRUCK_MOVES];
+        Transfer transfers[BRUCK_MOVES];
+        int count = bruck_round(gather, comm->world->rank, distance, moves);
+        for (int m = 0; m < count; m++) {
+            transfers[m] =
+                (Transfer){moves[m].sends ? SEND : RECEIVE, moves[m].peer,
+                           (char *)operation->data + moves[m].bytes.first, moves[m].bytes.count};
+        }
+        Exchange *round =
+            reuse_collective(comm, (Operation){OPERATION_PLAN, .name = operation->name});
+        list_transfers(round, transfers, count);
+        TRY(exchange_begin(round, stream));
+        TRY(exchange_end(round, stream));
+    }
+    return OK;
+}
+
 static Status run_collective(Comm *comm, Stream *stream, const char *name, Operation operation)
 {
     if (operation.bytes > COLLECTIVE_LIMIT) {
@@ -319,13 +357,13 @@ static Status run_collective(Comm *comm, Stream *stream, const char *name, Opera
         return OK;
     }
     operation.name = name;
+    if (operation.kind == OPERATION_ALL_GATHER_V && comm->world->size > FEW_RANKS) {
+        return gather_in_rounds(comm, stream, &operation);
+    }
     if (fits_in_line(comm, &operation)) {
         return queue_in_line(comm, &operation, HALVES_BOTH, stream);
     }
-    Exchange *collective = comm->collective;
-    operation.transfers = collective->operation.transfers;
-    operation.tags = collective->operation.tags;
-    collective->operation = operation;
+    Exchange *collective = reuse_collective(comm, operation);
     TRY(exchange_begin(collective, stream));
     return exchange_end(collective, stream);
 }
@@ -337,6 +375,16 @@ Status comm_reduce(Comm *comm, Stream *stream, int64_t *values, int64_t count, R
                                       .data = values,
                                       .bytes = BYTES_OF(*values, count),
                                       .reduction = reduction});
+}
+
+Status comm_bulk_sum(Comm *comm, Stream *stream, int64_t *values, int64_t count)
+{
+    return run_collective(comm, stream, "all-reduce",
+                          (Operation){.kind = OPERATION_REDUCE,
+                                      .data = values,
+                                      .bytes = BYTES_OF(*values, count),
+                                      .reduction = REDUCE_SUM,
+                                      .is_bulk = true});
 }
 
 Status comm_broadcast(Comm *comm, Stream *stream, void *data, int64_t bytes, int root)

@@ -15,6 +15,7 @@
 
 #include "comm/link.h"
 #include "comm/placement.h"
+#include "comm/traffic.h"
 
 typedef enum {
     TRANSPORT_AUTO,
@@ -78,16 +79,10 @@ Slowdown comm_slowdown(const Comm *comm);
 bool comm_overlaps(const Comm *comm);
 
 /* What this rank has sent so far. */
-typedef struct {
-    int64_t messages; /* of plans */
-    int64_t message_bytes;
-    int64_t collectives;
-    int64_t collective_bytes;
-} Traffic;
-
 Traffic comm_traffic(const Comm *comm);
 
-/* For operations that go into a graph. The first returns the traffic that it replaces. */
+/* For operations that go into a graph, or that the hosts make for an exchange. The first returns
+ * the traffic that it replaces. */
 Traffic comm_swap_traffic(Comm *comm, Traffic traffic);
 void comm_add_traffic(Comm *comm, Traffic traffic);
 
@@ -146,6 +141,9 @@ Status exchange_end(Exchange *exchange, Stream *into);
 Status comm_reduce(Comm *comm, Stream *stream, int64_t *values, int64_t count, Reduction reduction);
 Status comm_broadcast(Comm *comm, Stream *stream, void *data, int64_t bytes, int root);
 
+/* A reduction so long that its bytes count among those of the messages; see traffic.h. */
+Status comm_bulk_sum(Comm *comm, Stream *stream, int64_t *values, int64_t count);
+
 /* `data` has `bytes` for each rank, in rank order; each rank has filled in its own. */
 Status comm_all_gather(Comm *comm, Stream *stream, void *data, int64_t bytes);
 
@@ -154,6 +152,7 @@ Status comm_all_gather(Comm *comm, Stream *stream, void *data, int64_t bytes);
 Status comm_all_gather_front(Comm *comm, Stream *stream, void *data, int64_t item_bytes,
                              int64_t items, const int64_t *most_items);
 
-/* As world_all_gather_v. The offsets are on the host. */
+/* As world_all_gather_v. The offsets are on the host. Among more than FEW_RANKS it is a series of
+ * exchanges, and ordered as those are. */
 Status comm_all_gather_v(Comm *comm, Stream *stream, void *data, int64_t item_bytes,
                          const int64_t *offsets);

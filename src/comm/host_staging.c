@@ -6,7 +6,6 @@ Status staging_open(Comm *comm, HostStaging *staging)
 {
     *staging = (HostStaging){.among = MPI_COMM_NULL, .request = MPI_REQUEST_NULL};
     TRY_MPI(MPI_Comm_dup(comm->world->links->all, &staging->among));
-    TRY(ALLOCATE(staging->counts, 2 * (int64_t)comm->world->size));
     return event_create(comm->device, &staging->copied);
 }
 
@@ -18,7 +17,6 @@ void staging_close(Comm *comm, HostStaging *staging)
     /* A collective cannot be withdrawn: one that a failure left open keeps its memory. */
     if (staging->request == MPI_REQUEST_NULL) {
         device_release_pinned(comm->device, staging->pinned);
-        free(staging->counts);
         if (staging->among != MPI_COMM_NULL) {
             MPI_Comm_free(&staging->among);
         }
@@ -37,10 +35,13 @@ Status staging_reserve(Comm *comm, HostStaging *staging, int64_t bytes)
     return OK;
 }
 
+/* A reduction's terms lie behind its result. In place, Open MPI would send even a long one whole,
+ * up a tree and down again. */
 Status staging_start_collective(Comm *comm, HostStaging *staging, const Operation *operation)
 {
-    TRY(staging_reserve(comm, staging, operation->bytes));
-    TRY(stream_copy(comm->stream, staging->pinned, operation->data, operation->bytes));
+    int64_t start = operation->kind == OPERATION_REDUCE ? operation->bytes : 0;
+    TRY(staging_reserve(comm, staging, start + operation->bytes));
+    TRY(stream_copy(comm->stream, staging->pinned + start, operation->data, operation->bytes));
     staging->leg = STAGING_COPYING_OUT;
     return event_record(staging->copied, comm->stream);
 }
@@ -49,17 +50,21 @@ static Status post_collective(Comm *comm, HostStaging *staging, const Operation 
 {
     int bytes = (int)operation->bytes;
     if (operation->kind == OPERATION_REDUCE) {
-        TRY_MPI(MPI_Iallreduce(MPI_IN_PLACE, staging->pinned, bytes / (int)sizeof(int64_t),
-                               MPI_INT64_T, mpi_operation(operation->reduction), staging->among,
-                               &staging->request));
+        TRY_MPI(MPI_Iallreduce(
+            staging->pinned + bytes, staging->pinned, bytes / (int)sizeof(int64_t), MPI_INT64_T,
+            mpi_operation(operation->reduction), staging->among, &staging->request));
     } else if (operation->kind == OPERATION_ALL_GATHER) {
         TRY_MPI(MPI_Iallgather(MPI_IN_PLACE, 0, MPI_BYTE, staging->pinned,
                                bytes / comm->world->size, MPI_BYTE, staging->among,
                                &staging->request));
     } else if (operation->kind == OPERATION_ALL_GATHER_V) {
-        TRY(mpi_start_all_gather_v(staging->among, comm->world->size, staging->pinned,
-                                   operation->item_bytes, operation->offsets, staging->counts,
-                                   &staging->request));
+        for (int rank = 0; rank < comm->world->size; rank++) {
+            Range part = operation_contribution(operation, rank, comm->world->size);
+            staging->counts[rank] = (int)part.count;
+            staging->starts[rank] = (int)part.first;
+        }
+        TRY_MPI(MPI_Iallgatherv(MPI_IN_PLACE, 0, MPI_BYTE, staging->pinned, staging->counts,
+                                staging->starts, MPI_BYTE, staging->among, &staging->request));
     } else {
         TRY_MPI(MPI_Ibcast(staging->pinned, bytes, MPI_BYTE, operation->root, staging->among,
                            &staging->request));

@@ -12,7 +12,8 @@ typedef struct {
     MPI_Comm among;
     char *pinned;
     int64_t pinned_bytes;
-    int *counts; /* for mpi_start_all_gather_v */
+    int counts[FEW_RANKS]; /* these two are of an all-gather-v */
+    int starts[FEW_RANKS];
     Event *copied;
     MPI_Request request;
     StagingPhase leg;

@@ -7,7 +7,7 @@ typedef enum {
     OPERATION_PLAN,
     OPERATION_REDUCE,
     OPERATION_ALL_GATHER,
-    OPERATION_ALL_GATHER_V,
+    OPERATION_ALL_GATHER_V, /* among FEW_RANKS at most */
     OPERATION_BROADCAST
 } OperationKind;
 
@@ -25,6 +25,7 @@ typedef struct {
     void *data; /* of a collective */
     int64_t bytes;
     Reduction reduction;
+    bool is_bulk;
     int root;
     int64_t item_bytes;
     const int64_t *offsets;    /* of an all-gather-v */
@@ -82,11 +83,11 @@ struct Comm {
     const Transport *transport; /* NULL once closed */
     void *state;                /* the transport's */
 
-    Exchange *queue;   /* begun and not yet done, oldest first */
-    int handed_over;   /* to the exchange stream, and not yet ended */
-    Exchange *in_line; /* whose receives are yet to be queued */
-    int (*listed)[2];  /* a plan's transfers so far, by peer and direction; zero between plans */
-    Exchange *collective;
+    Exchange *queue;      /* begun and not yet done, oldest first */
+    int handed_over;      /* to the exchange stream, and not yet ended */
+    Exchange *in_line;    /* whose receives are yet to be queued */
+    int (*listed)[2];     /* a plan's transfers so far, by peer and direction; zero between plans */
+    Exchange *collective; /* with room for the transfers of a round of bruck.h */
     Event *reached;
     Event *forked;
     int64_t handovers;   /* so far */

@@ -42,6 +42,9 @@ typedef struct {
     int node_rank;
 } Place;
 
+/* Up to this many, about a node's worth, it is quickest for every rank to talk to every other. */
+enum { FEW_RANKS = 8 };
+
 typedef enum { REDUCE_SUM, REDUCE_MIN, REDUCE_MAX } Reduction;
 
 /* The same ranks, for another thread. Its waits have no limit: the thread that waits for it keeps
@@ -85,7 +88,8 @@ Status world_all_gather_node(World *world, const void *own, int bytes, void *all
  * gets the rest. At most 2 GiB in all. */
 Status world_all_gather_v(World *world, void *data, int64_t item_bytes, const int64_t *offsets);
 
-/* Tells each rank its entry of `own`, and leaves what each has for this one in `theirs`. */
+/* Tells each rank its entry of `own`, and leaves what each has for this one in `theirs`. Among more
+ * than FEW_RANKS, a zero costs no message. */
 Status world_swap_counts(World *world, const int64_t *own, int64_t *theirs);
 
 /* The launcher started several processes, but MPI takes each for a job of its own. */

@@ -35,7 +35,11 @@ struct WorldLinks {
     Watchdog watchdog;
     WorldLinks *first; /* of the World that the job started with */
     bool forgoes_finalize;
+    int64_t swaps; /* of counts, so far */
 };
+
+/* Of the messages within collectives. The swaps of counts take two; all others have tag 0. */
+enum { TAG_GATHER = 1, TAG_COUNTS };
 
 /* Collective. A World of the caller's ranks, on its own copies of the communicator. It has no hooks
  * and knows no launcher. Call world_close afterwards, also if this fails. */
@@ -51,8 +55,3 @@ MPI_Op mpi_operation(Reduction reduction);
 /* Waits for a request, under the watchdog. After a failure it may still be open, so its memory must
  * not be used again. */
 Status world_await(World *world, MPI_Request *request, const char *what);
-
-/* Starts an all-gather-v in place; see world_all_gather_v. `counts` has room for two for each rank,
- * and is in use until the request is over. */
-Status mpi_start_all_gather_v(MPI_Comm among, int ranks, void *data, int64_t item_bytes,
-                              const int64_t *offsets, int *counts, MPI_Request *request);

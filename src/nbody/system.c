@@ -53,7 +53,7 @@ Status system_step_cost(DeviceKind device, SystemSpec spec, int ranks, StepCost 
                          times == 0 ? "integrator" : "kind of gravity");
     }
     StepCost one;
-    TRY(solver->step_cost(spec.gravity, shape_of(device, spec, ranks), &one));
+    TRY(solver->step_cost(with_softenings(spec).gravity, shape_of(device, spec, ranks), &one));
     *cost = (StepCost){.work = times * one.work,
                        .mean_work = times * one.mean_work,
                        .covering_work = times * one.covering_work,

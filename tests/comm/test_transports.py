@@ -16,6 +16,15 @@ def test_plans_and_collectives_deliver(device, transport, ranks):
     )
 
 
+@pytest.mark.parametrize(
+    ("transport", "ranks"), [("mpi", 9), ("staged", 11), ("peer", 10), ("nccl", 9)]
+)
+def test_so_do_those_of_many_ranks(device, transport, ranks):
+    need_transport(device, transport)
+    options = ["--device", "check" if device == "cpu" else device, "--transport", transport]
+    succeed(*options, ranks=ranks, program=TESTS / "test_many_ranks")
+
+
 def test_peer_plans_of_any_length_deliver_in_line(device):
     """As they run between shares of a GPU."""
     need_transport(device, "peer")

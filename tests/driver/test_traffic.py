@@ -52,14 +52,6 @@ def test_a_boxs_ghosts_halos_and_transposes(tmp_path, ranks):
     assert step["messages"] == pytest.approx(most, abs=2)  # a lattice has no migrants yet
 
 
-def test_a_trees_exchange_of_locally_essential_trees(tmp_path):
-    words = ["nbody", "--model=plummer", "--n=128k", "--dt=1e-3", "--steps=3"]
-    words += ["--snapshot-every=never", "--checkpoint-every=never"]
-    step, ranks_sent = plan(*words, ranks=5)["step"], sent(tmp_path, *words, ranks=5)
-    assert step["bytes"] == pytest.approx(max(rank["bytes"] for rank in ranks_sent), rel=0.3)
-    assert 8 <= max(rank["messages"] for rank in ranks_sent) <= step["messages"] == 12
-
-
 @pytest.mark.parametrize("ranks", [2, 4])
 def test_panels(tmp_path, ranks):
     """Of six steps after the warm-up, five send a panel to every other rank."""

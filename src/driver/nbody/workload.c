@@ -8,6 +8,7 @@
 #include "driver/nbody/model_header.h"
 #include "driver/nbody/point_masses.h"
 #include "driver/nbody/report.h"
+#include "driver/nbody/sample.h"
 #include "driver/nbody/saving.h"
 #include "driver/stop_control.h"
 #include "nbody/gravity/treepm/solver.h"
@@ -200,7 +201,11 @@ static Status verify(void *self)
 static Status count(void *self, int ranks, StepCost *cost)
 {
     const Nbody *nbody = self;
-    return system_step_cost(nbody->machine.device, nbody->spec, ranks, cost);
+    SampleSource source = {nbody, model_of(nbody)};
+    BodySampler sampler = sample_of(&source);
+    SystemSpec spec = nbody->spec;
+    spec.gravity.sampler = &sampler;
+    return system_step_cost(nbody->machine.device, spec, ranks, cost);
 }
 
 static Files files(const void *self)

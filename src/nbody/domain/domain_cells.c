@@ -12,11 +12,13 @@ enum {
     SIDE_BINS = 2048,
 };
 
-/* Every rank looks at all pairs of domain cells, so their number grows only as the square root
- * of the bodies'. */
+/* Every rank has the roots of all domain cells, so their number grows only as the square root of
+ * the bodies'. But from 2^28 to 2^34 bodies the cells are smaller than that, so that a thousand
+ * ranks have enough of them to share the work evenly. */
 int64_t domain_cell_limit(int64_t bodies)
 {
-    return size_max(2 * LEAF, (int64_t)(4 * sqrt((double)bodies)));
+    int64_t limit = size_max(2 * LEAF, (int64_t)(4 * sqrt((double)bodies)));
+    return size_min(limit, size_max(1 << 16, bodies >> 15));
 }
 
 static int64_t most_entries(int64_t bodies)
@@ -31,6 +33,14 @@ static int64_t most_subgrids(int64_t bodies)
     return 1 + SUBGRID_DEEPEST * (bodies / domain_cell_limit(bodies));
 }
 
+/* A full cell's cost fits, at up to 2^18 pairs for each body. */
+static EntryWord entry_word(int64_t bodies)
+{
+    int count_bits = bits_to_hold((uint64_t)bodies);
+    int cost_bits = bits_to_hold((uint64_t)domain_cell_limit(bodies)) + 18;
+    return (EntryWord){count_bits, (int)size_max(0, count_bits + cost_bits - 64)};
+}
+
 static void take_arrays(Memory *memory, DomainBuilder *builder)
 {
     SubgridsStart *start = &builder->start;
@@ -40,8 +50,8 @@ static void take_arrays(Memory *memory, DomainBuilder *builder)
     MEMORY_TAKE(memory, start->round, SUBGRID_DEEPEST + 1);
     MEMORY_TAKE(memory, start->subgrid, most_subgrids(builder->bodies));
     memory_reserve(memory, (double)(BATCH * most), sizeof(int32_t), &builder->entries);
-    MEMORY_TAKE(memory, builder->counts, 2 * most);
-    MEMORY_TAKE(memory, builder->own_counts, 2 * most);
+    MEMORY_TAKE(memory, builder->counts, most);
+    MEMORY_TAKE(memory, builder->own_counts, most);
     MEMORY_TAKE(memory, builder->sums, segments_tier_start(most, SEGMENT_TIERS + 1));
     MEMORY_TAKE_IN(memory, IN_PINNED, builder->found, BATCH * most);
 }
@@ -56,10 +66,14 @@ static Decomposition *decomposition_of(const DomainBuilder *builder)
     return &builder->sorted->partition.decomposition;
 }
 
-Status domain_builder_create(SortedParticles *sorted, int64_t bodies, DomainBuilder *builder)
+Status domain_builder_create(SortedParticles *sorted, int64_t bodies, int64_t stride,
+                             DomainBuilder *builder)
 {
-    *builder = (DomainBuilder){.sorted = sorted, .bodies = bodies};
+    *builder = (DomainBuilder){.sorted = sorted,
+                               .bodies = bodies,
+                               .limit = size_divide_up(domain_cell_limit(bodies), stride)};
     take_arrays(sorted->memory, builder);
+    builder->reduced[0] = builder->start.most_entries;
     Decomposition *decomposition = decomposition_of(builder);
     decomposition->subgrids = (int)most_subgrids(bodies);
     decomposition->entries = (int32_t)(BATCH * builder->start.most_entries);
@@ -100,7 +114,8 @@ static Status queue_round(DomainBuilder *builder, int number, const int32_t *cos
     ParticleKernels kernels = particle_kernels(runtime->device);
     int64_t most = builder->start.most_entries;
     SegmentsFind find = {.most_entries = most,
-                         .limit = domain_cell_limit(builder->bodies),
+                         .limit = builder->limit,
+                         .form = entry_word(builder->bodies),
                          .all = builder->counts,
                          .own = runtime->world->size > 1 ? builder->own_counts : builder->counts,
                          .sums = builder->sums,
@@ -113,13 +128,13 @@ static Status queue_round(DomainBuilder *builder, int number, const int32_t *cos
                              .most_entries = most,
                              .particles = sorted->particles.data,
                              .costs = costs,
+                             .form = find.form,
                              .counts = builder->counts};
-    TRY(stream_zero(compute, builder->counts, BYTES_OF(int64_t, 2 * most)));
+    TRY(stream_zero(compute, builder->counts, BYTES_OF(int64_t, most)));
     TRY_COMPUTE(compute, "decomposition", kernels.particles_count(compute, &survey));
     if (runtime->world->size > 1) {
-        TRY(stream_copy(compute, builder->own_counts, builder->counts,
-                        BYTES_OF(int64_t, 2 * most)));
-        TRY(comm_reduce(runtime->comm, compute, builder->counts, 2 * most, REDUCE_SUM));
+        TRY(stream_copy(compute, builder->own_counts, builder->counts, BYTES_OF(int64_t, most)));
+        TRY(comm_bulk_sum(runtime->comm, compute, builder->counts, builder->reduced[number]));
     }
     TRY(span_begin(compute, SPAN_COMPUTE, "decomposition"));
     for (find.tier = 1; find.tier <= SEGMENT_TIERS; find.tier++) {
@@ -245,6 +260,24 @@ static Status make_room(DomainBuilder *builder, int64_t entries)
     return memory_check(builder->sorted->memory);
 }
 
+/* Reads the rounds that were queued, up to one whose counts the ranks did not all add up. */
+static Status read_rounds(DomainBuilder *builder, int batch, SubgridRound *round)
+{
+    int64_t most = builder->start.most_entries;
+    bool is_alone = builder->sorted->runtime->world->size == 1;
+    for (int k = 0; round->count > 0; k++, builder->rounds++) {
+        int64_t entries = round_entries(round);
+        bool is_complete = k < batch && (is_alone || entries <= builder->reduced[builder->rounds]);
+        int64_t subgrids = builder->rounds == 0 ? 1 : round->count + round->count / 8 + 2;
+        builder->reduced[builder->rounds] = size_min(subgrids << 3 * round->first.levels, most);
+        if (!is_complete) {
+            break;
+        }
+        TRY(read_round(builder, builder->found + k * most, round));
+    }
+    return OK;
+}
+
 Status domain_decompose(DomainBuilder *builder, const int32_t *costs, bool *is_finite)
 {
     int64_t most = builder->start.most_entries;
@@ -260,14 +293,22 @@ Status domain_decompose(DomainBuilder *builder, const int32_t *costs, bool *is_f
         }
         TRY(runtime_synchronize(builder->sorted->runtime));
         round = builder->rounds == 0 ? round_first(*builder->start.reported, most) : round;
-        for (int k = 0; k < batch && round.count > 0; k++, builder->rounds++) {
-            TRY(read_round(builder, builder->found + k * most, &round));
-        }
+        TRY(read_rounds(builder, batch, &round));
     } while (round.count > 0);
 
     *is_finite = builder->rounds > 0;
     TRY(*is_finite ? number_domain_cells(builder) : OK);
     return *is_finite ? queue_numbers(builder) : OK;
+}
+
+Traffic domain_traffic(const DomainBuilder *builder, int ranks)
+{
+    Traffic traffic = {.collectives = 1}; /* the extent */
+    for (int round = 0; round < builder->rounds; round++) {
+        traffic_add(&traffic,
+                    traffic_of_bulk_sum(ranks, BYTES_OF(int64_t, builder->reduced[round])));
+    }
+    return traffic;
 }
 
 double domain_pairs_per_body(const DomainBuilder *builder)

@@ -5,7 +5,8 @@
  * The ranks count their particles in the entries of one grid around all of them. Each entry that
  * holds too many is refined by a subgrid, and so on. A far outlier only costs more rounds. The
  * host queues as many as the last decomposition took, up to four between two waits, and then
- * numbers the cells. */
+ * numbers the cells. A round adds up only about as many entries as it had last time, and is
+ * repeated if it has outgrown them. */
 #pragma once
 
 #include "kernels/fmm/fmm.h"
@@ -28,7 +29,9 @@ typedef struct {
 typedef struct {
     SortedParticles *sorted;
     int64_t bodies;
-    int rounds; /* that the last decomposition took */
+    int64_t limit;                        /* of the particles in a domain cell */
+    int rounds;                           /* that the last decomposition took */
+    int64_t reduced[SUBGRID_DEEPEST + 1]; /* the entries that the ranks add up in each round */
 
     /* The arguments of the kernels of the rounds. */
     SubgridsStart start;
@@ -60,13 +63,18 @@ int64_t domain_cell_limit(int64_t bodies);
 
 void domain_builder_count_memory(Memory *memory, int64_t bodies);
 
-/* Call domain_builder_destroy afterwards, also if this fails, once the streams are idle. */
-Status domain_builder_create(SortedParticles *sorted, int64_t bodies, DomainBuilder *builder);
+/* The particles are one in `stride` of the bodies, and get the domain cells of all. Call
+ * domain_builder_destroy afterwards, also if this fails, once the streams are idle. */
+Status domain_builder_create(SortedParticles *sorted, int64_t bodies, int64_t stride,
+                             DomainBuilder *builder);
 void domain_builder_destroy(DomainBuilder *builder);
 
 /* Collective. Sets the subgrids and entries of the particles' decomposition, if all their positions
  * are finite. `costs` are those of the particles, on the device, or NULL. */
 Status domain_decompose(DomainBuilder *builder, const int32_t *costs, bool *is_finite);
+
+/* What each of so many ranks would send in a decomposition like the last. */
+Traffic domain_traffic(const DomainBuilder *builder, int ranks);
 
 /* The mean of the costs that the last decomposition was given. */
 double domain_pairs_per_body(const DomainBuilder *builder);

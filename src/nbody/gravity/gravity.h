@@ -9,6 +9,14 @@
 
 typedef struct GravitySolver GravitySolver;
 
+/* Gives a count of a step the bodies that a run would start from. */
+typedef struct {
+    World *world; /* of one rank */
+    double dt;    /* NaN if the run would choose it */
+    Status (*take)(const void *context, int64_t stride, Bodies *sample); /* one of each `stride` */
+    const void *context;
+} BodySampler;
+
 typedef struct {
     const GravitySolver *solver;
     Precision precision;
@@ -17,6 +25,8 @@ typedef struct {
     Softenings softenings;  /* if these are left zero, a System gives all bodies `softening` */
     double accuracy;        /* of a solver that approximates */
     ExternalField external; /* no concern of the solver: see ParticleStore */
+
+    const BodySampler *sampler; /* for `step_cost`, which may need one */
 
     /* Of a periodic solver. */
     double box;

@@ -102,6 +102,19 @@ def test_no_access_is_unordered_or_out_of_bounds(run, ranks, n):
     run(**MERGER | {"n": n, "t_end": 0.4}, device="check", ranks=ranks)
 
 
+@pytest.mark.parametrize(("ranks", "transport"), [(7, "peer"), (9, "mpi")])
+def test_common_parts_replace_messages_and_change_no_bit(device, ranks, transport):
+    need_transport(device, transport)
+    options = ["--device", "check" if device == "cpu" else device, "--transport", transport]
+    result = succeed(*options, ranks=ranks, program=PROGRAM.parent / "tests" / "test_common_parts")
+    checksums, common, others = zip(
+        *(map(int, line.split()) for line in result.stdout.splitlines()), strict=True
+    )
+    assert len(set(checksums)) == 1
+    assert common[0] == common[3] == 0 < common[2] <= common[1] == ranks
+    assert others[0] == others[3] > others[2] > others[1] == 0
+
+
 def test_dropping_any_wait_that_a_step_needs_is_noticed():
     program = PROGRAM.parent / "tests" / "test_tree_waits"
     # the extent, five rounds of counts, migrants, roots, their boxes, locally essential trees

@@ -2,48 +2,48 @@
 
 #include "kernels/fmm/table.h"
 
-static const int64_t ITEM_BYTES[LET_ARRAYS] = {sizeof(Multipole), sizeof(PointMass)};
+#include <string.h>
+
+/* In the bulk of a system a rank has fewer peers than that, so few ranks make a common part. */
+const CommonRule USUAL_COMMON_RULE = {.most_small = 64,
+                                      .small_blocks = (32 << 10) / BLOCK_BYTES,
+                                      .most_blocks = (4 << 20) / BLOCK_BYTES};
 
 static Runtime *runtime_of(const LetExchange *let)
 {
     return let->local->sorted->runtime;
 }
 
-/* A skin around the rank's own bodies, fitted to Plummer spheres. */
-static double expected_items(int array, int64_t bodies, int ranks)
+/* For the memory plan: a skin around the rank's own bodies, fitted to Plummer spheres. */
+static double expected_blocks(int64_t bodies, int ranks)
 {
     const double skin = 95 * (1 - 1.0 / ranks);
     double own = (double)bodies / ranks;
     double sources = fmin(skin * pow(own, 2.0 / 3), (double)bodies - own);
-    return array == LET_SOURCES ? sources : 2 * sources / LEAF;
-}
-
-double let_expected_bytes(int64_t bodies, int ranks)
-{
-    return expected_items(LET_NODES, bodies, ranks) * sizeof(Multipole) +
-           expected_items(LET_SOURCES, bodies, ranks) * sizeof(PointMass);
+    return sources / BLOCK_SOURCES + 2 * sources / LEAF / BLOCK_NODES;
 }
 
 static void take_arrays(Memory *memory, int ranks, LetExchange *let)
 {
-    counters_take(memory, exports_count_size(ranks), &let->counts);
-    MEMORY_TAKE(memory, let->table, LET_ARRAYS * (int64_t)ranks);
-    MEMORY_TAKE(memory, let->parts_on_device, ranks);
-    MEMORY_TAKE_IN(memory, IN_HOST, let->parts, ranks);
+    exports_take(memory, ranks, &let->exports);
+    MEMORY_TAKE(memory, let->cuts, ranks + 1);
     MEMORY_TAKE_IN(memory, IN_HOST, let->leaving, ranks);
-    MEMORY_TAKE_IN(memory, IN_HOST, let->offsets, LET_ARRAYS * (int64_t)ranks);
+    MEMORY_TAKE_IN(memory, IN_HOST, let->first_blocks, ranks);
+    MEMORY_TAKE(memory, let->first_blocks_on_device, ranks);
+    exports_take(memory, 1, &let->common);
+    MEMORY_TAKE_IN(memory, IN_HOST, let->common_offsets, ranks + 1);
+    MEMORY_TAKE(memory, let->common_offsets_on_device, ranks);
 }
 
-static void reserve_exports(Memory *memory, double count, LetExchange *let)
+static void reserve_messages(Memory *memory, double sent, double received, LetExchange *let)
 {
-    memory_reserve(memory, count, sizeof(Export), &let->exports);
+    memory_reserve(memory, sent, BLOCK_BYTES, &let->out);
+    memory_reserve(memory, received, BLOCK_BYTES, &let->in);
 }
 
-static void reserve_messages(Memory *memory, int array, double sent, double received,
-                             LetExchange *let)
+static void reserve_marks(Memory *memory, double nodes, LetExchange *let)
 {
-    memory_reserve(memory, sent, (size_t)ITEM_BYTES[array], &let->out[array]);
-    memory_reserve(memory, received, (size_t)ITEM_BYTES[array], &let->in[array]);
+    memory_reserve(memory, nodes, sizeof(int64_t), &let->marks);
 }
 
 void let_count_memory(Memory *memory, int64_t bodies, double own_cells, double own_nodes)
@@ -53,61 +53,28 @@ void let_count_memory(Memory *memory, int64_t bodies, double own_cells, double o
     if (memory->ranks == 1) {
         return;
     }
-    reserve_exports(memory, memory->ranks * own_cells + own_nodes, &let);
-    for (int array = 0; array < LET_ARRAYS; array++) {
-        double items = expected_items(array, bodies, memory->ranks);
-        reserve_messages(memory, array, items, items, &let);
+    exports_reserve(memory, memory->ranks * own_cells + own_nodes, &let.exports);
+    double blocks = expected_blocks(bodies, memory->ranks);
+    reserve_messages(memory, blocks, blocks, &let);
+    if (common_rule_applies(USUAL_COMMON_RULE, memory->ranks)) {
+        reserve_marks(memory, own_nodes, &let);
+        exports_reserve(memory, own_cells + own_nodes, &let.common);
     }
 }
 
 Status let_create(LocalTree *local, LetExchange *let)
 {
-    *let = (LetExchange){.local = local};
-    int ranks = runtime_of(let)->world->size;
-    take_arrays(local->sorted->memory, ranks, let);
+    *let = (LetExchange){
+        .local = local, .exports.local = local, .rule = USUAL_COMMON_RULE, .common.local = local};
+    take_arrays(local->sorted->memory, runtime_of(let)->world->size, let);
+    let->exports.cuts = let->cuts;
     return memory_check(local->sorted->memory);
 }
 
 void let_destroy(LetExchange *let)
 {
     exchange_destroy(let->exchange);
-    for (int array = 0; array < LET_ARRAYS; array++) {
-        all_to_all_free(&let->plans[array]);
-    }
-}
-
-/* Beside a walk they are a part of the exchange, which that hides. */
-static Status begin_exports(const LetExchange *let)
-{
-    bool is_beside = let->beside != runtime_of(let)->compute;
-    return span_begin(let->beside, is_beside ? SPAN_COMMUNICATION : SPAN_COMPUTE, "exports");
-}
-
-/* Exports past the room are only counted. */
-static Status queue_selection(LetExchange *let, int64_t room)
-{
-    Runtime *runtime = runtime_of(let);
-    const LocalTree *local = let->local;
-    reserve_exports(local->sorted->memory, (double)room, let);
-    TRY(memory_check(local->sorted->memory));
-    ExportsFind find = {.fmm = local->fmm,
-                        .criterion = local->criterion,
-                        .rank = runtime->world->rank,
-                        .ranks = runtime->world->size,
-                        .cuts = let->table,
-                        .capacity = let->exports.bytes / (int64_t)sizeof(Export),
-                        .exports = let->exports.data,
-                        .counts = let->counts.on_device};
-    TRY(begin_exports(let));
-    for (find.generation = 0; find.generation < local->fmm.trees.levels; find.generation++) {
-        TRY(fmm_kernels(runtime->device).exports_find(let->beside, &find));
-    }
-    return span_end(let->beside);
-}
-
-static int64_t exported_roots(const LetExchange *let)
-{
-    return (int64_t)runtime_of(let)->world->size * let->local->fmm.trees.cells;
+    all_to_all_free(&let->plan);
 }
 
 Status let_prepare(LetExchange *let)
@@ -118,110 +85,164 @@ Status let_prepare(LetExchange *let)
         return OK;
     }
     TRY(comm_fork(runtime->comm, runtime->compute, &let->beside));
-    TRY(stream_copy(let->beside, let->table, let->local->sorted->cuts,
+    TRY(stream_copy(let->beside, let->cuts, let->local->sorted->cuts,
                     BYTES_OF(int64_t, ranks + 1)));
-    return queue_selection(let, exported_roots(let) + trees_end(&let->local->fmm.trees));
+    return exports_select(&let->exports, let->beside);
 }
 
-/* Leaves the counts on the host. It selects again with more room until all exports fit. */
-static Status count_exports(LetExchange *let, int64_t *count)
+/* Gives the size of this rank's common part, which is 0 unless the rule asks for one. */
+static Status select_common_part(LetExchange *let, int64_t *blocks)
 {
-    int ranks = runtime_of(let)->world->size;
-    for (;;) {
-        TRY(counters_fetch(&let->counts, let->beside, exports_count_size(ranks)));
-        *count = exported_roots(let);
-        for (int generation = 0; generation < let->local->fmm.trees.levels; generation++) {
-            *count += let->counts.own[LET_ARRAYS * ranks + generation];
-        }
-        if (*count <= let->exports.bytes / (int64_t)sizeof(Export)) {
-            return OK;
-        }
-        TRY(queue_selection(let, 2 * *count));
+    int small = 0;
+    for (int peer = 0; peer < let->exports.peers; peer++) {
+        bool is_small = common_rule_covers(let->rule, exports_blocks(&let->exports, peer));
+        let->exports.places[peer].first_block = is_small ? -1 : 0;
+        small += is_small;
     }
+    *blocks = 0;
+    if (small <= let->rule.most_small) {
+        return OK;
+    }
+    Memory *memory = let->local->sorted->memory;
+    reserve_marks(memory, trees_end(&let->local->fmm.trees), let);
+    TRY(memory_check(memory));
+    let->common.marks = let->marks.data;
+    TRY(exports_mark(&let->exports, let->beside, let->marks.data));
+    TRY(exports_select(&let->common, let->beside));
+    TRY(exports_count(&let->common, let->beside));
+    *blocks = exports_blocks(&let->common, 0);
+    return OK;
 }
 
-/* Each peer that has particles gets all of this rank's roots, before the other nodes. */
-static Status plan_array(LetExchange *let, int array, AllToAllArray *planned)
+static Status plan_common_parts(LetExchange *let)
 {
-    const SortedParticles *sorted = let->local->sorted;
-    World *world = sorted->runtime->world;
-    AllToAll *plan = &let->plans[array];
-    int64_t sent = 0;
+    Runtime *runtime = runtime_of(let);
+    World *world = runtime->world;
+    int64_t *offsets = let->common_offsets;
+    size_t bytes = (size_t)BYTES_OF(int64_t, world->size + 1);
+    memset(offsets, 0, bytes);
+    if (!common_rule_applies(let->rule, world->size)) {
+        return OK;
+    }
+    TRY(select_common_part(let, &offsets[world->rank + 1]));
+    TRY(world_reduce(world, offsets + 1, world->size, REDUCE_SUM));
+    comm_add_traffic(runtime->comm,
+                     traffic_of_bulk_sum(world->size, BYTES_OF(int64_t, world->size)));
     for (int rank = 0; rank < world->size; rank++) {
-        bool gets_roots =
-            array == LET_NODES && rank != world->rank && sorted_parts(sorted, rank).count > 0;
-        let->leaving[rank] = let->counts.own[LET_ARRAYS * rank + array] +
-                             (gets_roots ? let->local->fmm.trees.cells : 0);
-        let->offsets[LET_ARRAYS * rank + array] = sent;
-        sent += let->leaving[rank];
+        offsets[rank + 1] += offsets[rank];
     }
-    TRY(all_to_all_plan(world, let->leaving, plan));
-    reserve_messages(sorted->memory, array, (double)sent, (double)plan->receives.items, let);
-    *planned = (AllToAllArray){plan, ITEM_BYTES[array], let->out[array].data, let->in[array].data};
-    return memory_check(sorted->memory);
+    if (offsets[world->size] > let->rule.most_blocks) {
+        memset(offsets, 0, bytes);
+    }
+    return OK;
 }
 
-static Status upload_parts(LetExchange *let)
+static Range own_common_part(const LetExchange *let)
 {
-    const PeerList *senders = &let->plans[LET_NODES].receives;
-    for (int k = 0; k < senders->count; k++) {
-        const Peer *peer = &senders->peers[k];
-        int64_t cells = sorted_parts(let->local->sorted, peer->rank).count;
-        let->parts[k] =
-            (LetPart){(int32_t)peer->items.first,
-                      (int32_t)peer_list_items(&let->plans[LET_SOURCES].receives, peer->rank).first,
-                      (int32_t)cells * let->local->fmm.kinds};
+    const int64_t *offsets = let->common_offsets + runtime_of(let)->world->rank;
+    return (Range){offsets[0], offsets[1] - offsets[0]};
+}
+
+static int64_t common_blocks(const LetExchange *let)
+{
+    return let->common_offsets[runtime_of(let)->world->size];
+}
+
+static Status plan_own_parts(LetExchange *let)
+{
+    Runtime *runtime = runtime_of(let);
+    World *world = runtime->world;
+    bool has_common = own_common_part(let).count > 0;
+    for (int64_t rank = 0, sent = 0; rank < world->size; sent += let->leaving[rank++]) {
+        int64_t blocks = exports_blocks(&let->exports, (int)rank);
+        bool is_left_out = has_common && common_rule_covers(let->rule, blocks);
+        let->leaving[rank] = is_left_out ? 0 : blocks;
+        let->exports.places[rank].first_block = is_left_out ? -1 : sent;
     }
-    return stream_copy(let->beside, let->parts_on_device, let->parts,
-                       BYTES_OF(LetPart, senders->count));
+    TRY(all_to_all_plan(world, let->leaving, &let->plan));
+    comm_add_traffic(runtime->comm, traffic_of_counts(world->size, let->plan.sends.count));
+    return OK;
+}
+
+/* The walks see the same blocks as nodes and as sources. */
+static Status make_room(LetExchange *let)
+{
+    Memory *memory = let->local->sorted->memory;
+    FmmTree *fmm = &let->local->fmm;
+    int64_t blocks = common_blocks(let) + let->plan.receives.items;
+    fmm->let_node_count = BLOCK_NODES * blocks;
+    fmm->let_source_count = BLOCK_SOURCES * blocks;
+    TRY(sorted_check_count(fmm->trees.count + fmm->let_source_count));
+    if (trees_end(&fmm->trees) + fmm->let_node_count > MOST_NODES) {
+        return failure("a rank would have over 2^28 tree nodes; it takes more ranks");
+    }
+    reserve_messages(memory, (double)let->plan.sends.items, (double)blocks, let);
+    fmm->let_nodes = let->in.data;
+    fmm->let_sources = let->in.data;
+    return memory_check(memory);
+}
+
+static Status upload_first_blocks(LetExchange *let)
+{
+    const PeerList *senders = &let->plan.receives;
+    for (int k = 0; k < senders->count; k++) {
+        let->first_blocks[k] = common_blocks(let) + senders->peers[k].items.first;
+    }
+    return stream_copy(let->beside, let->first_blocks_on_device, let->first_blocks,
+                       BYTES_OF(int64_t, senders->count));
 }
 
 Status let_begin(LetExchange *let)
 {
     Runtime *runtime = runtime_of(let);
-    FmmTree *fmm = &let->local->fmm;
-    ExportsPack pack = {.fmm = *fmm, .ranks = runtime->world->size, .offsets = let->table};
-    if (pack.ranks == 1) {
+    if (runtime->world->size == 1) {
         return OK;
     }
-    TRY(count_exports(let, &pack.count));
-    AllToAllArray arrays[LET_ARRAYS];
-    TRY(plan_array(let, LET_NODES, &arrays[LET_NODES]));
-    TRY(plan_array(let, LET_SOURCES, &arrays[LET_SOURCES]));
-    pack.node_count = let->plans[LET_NODES].sends.items;
-    pack.source_count = let->plans[LET_SOURCES].sends.items;
-    fmm->let_node_count = let->plans[LET_NODES].receives.items;
-    fmm->let_source_count = let->plans[LET_SOURCES].receives.items;
-    TRY(sorted_check_count(fmm->trees.count + fmm->let_source_count));
-    if (trees_end(&fmm->trees) + fmm->let_node_count > MOST_NODES) {
-        return failure("a rank would have over 2^28 tree nodes; it takes more ranks");
-    }
-    fmm->let_nodes = let->in[LET_NODES].data;
-    fmm->let_sources = let->in[LET_SOURCES].data;
-
-    pack.exports = let->exports.data;
-    pack.nodes = let->out[LET_NODES].data;
-    pack.sources = let->out[LET_SOURCES].data;
-    TRY(stream_copy(let->beside, let->table, let->offsets,
-                    BYTES_OF(int64_t, LET_ARRAYS * pack.ranks)));
-    TRY(upload_parts(let));
-    TRY(begin_exports(let));
-    TRY(pack.node_count > 0 ? fmm_kernels(runtime->device).exports_pack(let->beside, &pack) : OK);
-    TRY(span_end(let->beside));
-    TRY(all_to_all_exchange(runtime->comm, "essential tree", arrays, LET_ARRAYS, &let->exchange));
+    TRY(exports_count(&let->exports, let->beside));
+    TRY(plan_common_parts(let));
+    TRY(plan_own_parts(let));
+    TRY(make_room(let));
+    TRY(upload_first_blocks(let));
+    TRY(exports_pack(&let->exports, let->beside, (Range){0, let->plan.sends.items}, let->out.data));
+    AllToAllArray array = {&let->plan, BLOCK_BYTES, let->out.data,
+                           (char *)let->in.data + BLOCK_BYTES * common_blocks(let)};
+    TRY(all_to_all_exchange(runtime->comm, "essential tree", &array, 1, &let->exchange));
     return exchange_begin(let->exchange, let->beside);
 }
 
+static Status graft(const LetExchange *let, int parts, const int64_t *first_blocks, Range blocks)
+{
+    Runtime *runtime = runtime_of(let);
+    LetGraft job = {let->local->fmm, parts, first_blocks, blocks, let->in.data};
+    TRY_COMPUTE(runtime->compute, "graft",
+                fmm_kernels(runtime->device).let_graft(runtime->compute, &job));
+    return OK;
+}
+
+static Status gather_common_parts(LetExchange *let)
+{
+    Runtime *runtime = runtime_of(let);
+    Stream *compute = runtime->compute;
+    int ranks = runtime->world->size;
+    Range own = own_common_part(let);
+    let->common.places[0].first_block = own.first;
+    TRY(exports_pack(&let->common, compute, own, let->in.data));
+    TRY(comm_all_gather_v(runtime->comm, compute, let->in.data, BLOCK_BYTES, let->common_offsets));
+    TRY(stream_copy(compute, let->common_offsets_on_device, let->common_offsets,
+                    BYTES_OF(int64_t, ranks)));
+    return graft(let, ranks, let->common_offsets_on_device, (Range){0, common_blocks(let)});
+}
+
+/* A rank's own part from another has all that it needs of that one, so its links come last. */
 Status let_end(LetExchange *let)
 {
     Runtime *runtime = runtime_of(let);
+    const PeerList *senders = &let->plan.receives;
     if (runtime->world->size == 1) {
         return OK;
     }
     TRY(exchange_end(let->exchange, runtime->compute));
-    LetGraft graft = {let->local->fmm, let->plans[LET_NODES].receives.count, let->parts_on_device,
-                      let->in[LET_NODES].data};
-    TRY_COMPUTE(runtime->compute, "graft",
-                fmm_kernels(runtime->device).let_graft(runtime->compute, &graft));
-    return OK;
+    TRY(common_blocks(let) > 0 ? gather_common_parts(let) : OK);
+    Range blocks = {common_blocks(let), senders->items};
+    return blocks.count > 0 ? graft(let, senders->count, let->first_blocks_on_device, blocks) : OK;
 }

@@ -109,6 +109,20 @@ static Status share_roots(const LocalTree *local)
     return OK;
 }
 
+/* Only queues its work. With few roots, each looks at all the others. */
+static Status set_tolerances(const LocalTree *local)
+{
+    enum { MOST_AT_START = 2048 };
+    Runtime *runtime = local->sorted->runtime;
+    const FmmTree *fmm = &local->fmm;
+    TopTreeLevel level = {*fmm, 0, fmm->domain_cells};
+    while (level.children > MOST_AT_START) {
+        level = top_tree_level_above(&level);
+    }
+    FmmTolerances job = {*fmm, local->criterion, {level.first_child, level.children * fmm->kinds}};
+    return fmm_kernels(runtime->device).fmm_tolerances(runtime->compute, &job);
+}
+
 Status local_tree_build(LocalTree *local, int64_t fullest)
 {
     Runtime *runtime = local->sorted->runtime;
@@ -128,11 +142,9 @@ Status local_tree_build(LocalTree *local, int64_t fullest)
     TRY(span_begin(compute, SPAN_COMPUTE, "top trees"));
     for (TopTreeLevel top_tree = {*fmm, 0, fmm->domain_cells}; top_tree.children > 1;) {
         TRY(fmm_kernels(runtime->device).top_tree_level(compute, &top_tree));
-        top_tree.first_child += top_tree.children * fmm->kinds;
-        top_tree.children = top_tree_level_parents(&top_tree);
+        top_tree = top_tree_level_above(&top_tree);
     }
-    TRY(fmm_kernels(runtime->device)
-            .fmm_tolerances(compute, &(FmmTolerances){*fmm, local->criterion}));
+    TRY(set_tolerances(local));
     return span_end(compute);
 }
 
@@ -185,8 +197,6 @@ Status local_tree_tighten(LocalTree *local)
     local->criterion.share /= 8;
     local->criterion.narrowest /= 10;
     local->criterion.pairs_in_double = true;
-    FmmTolerances tolerances = {local->fmm, local->criterion};
-    TRY_COMPUTE(runtime->compute, "top trees",
-                fmm_kernels(runtime->device).fmm_tolerances(runtime->compute, &tolerances));
+    TRY_COMPUTE(runtime->compute, "top trees", set_tolerances(local));
     return OK;
 }

@@ -4,23 +4,14 @@
  *     computed    decomposition              sort, trees           own cells      the others
  *
  * The force of any dominant bodies is added last. */
-#include "nbody/domain/domain_cells.h"
+#include "nbody/gravity/fmm/solver.h"
+
 #include "nbody/gravity/diagnosis.h"
-#include "nbody/gravity/fmm/dominant.h"
-#include "nbody/gravity/fmm/let.h"
+#include "nbody/gravity/fmm/step_count.h"
 
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
-
-typedef struct {
-    SortedParticles *sorted;
-    DomainBuilder domain;
-    LocalTree local;
-    LetExchange let;
-    Dominant dominant;
-    int64_t repeats;
-} Fmm;
 
 /* Domain cells are about half full. */
 static double expected_cells(int64_t bodies)
@@ -53,26 +44,6 @@ static void count_memory(Memory *memory, Gravity gravity, StoreShape shape)
     let_count_memory(memory, bodies, shape.cells, nodes);
 }
 
-/* Work is bodies, spread evenly. Migrants are left out: few cross a cut in one step. */
-static Status step_cost(Gravity gravity, StoreShape shape, StepCost *cost)
-{
-    /* About the share of a step's kernels that the pass over the own cells takes. */
-    const double covering = 0.4;
-    (void)gravity;
-    int ranks = shape.slabs.ranks;
-    double own = (double)shape.slabs.elements / ranks;
-    *cost = (StepCost){.work = own, .mean_work = own};
-    if (ranks > 1) {
-        cost->covering_work = covering * own;
-        cost->collectives =
-            10; /* the extent, about three rounds of decomposition, counts, roots and faults */
-        cost->exchanges = 2;
-        cost->messages = (LET_ARRAYS + 1) * (ranks - 1.0);
-        cost->bytes = let_expected_bytes(shape.slabs.elements, ranks);
-    }
-    return OK;
-}
-
 /* A type without bodies has no kind. */
 static void sort_into_kinds(const Softenings *softenings, bool has_massless,
                             Decomposition *decomposition)
@@ -95,28 +66,36 @@ static void sort_into_kinds(const Softenings *softenings, bool has_massless,
     decomposition->kinds += decomposition->first_massless_kind;
 }
 
-static Status create(ParticleStore *store, Gravity gravity, void **self)
+Status fmm_open(ParticleStore *store, Gravity gravity, int64_t bodies, int64_t stride, Fmm *fmm)
 {
     const MassSurvey *masses = &store->masses;
-    TRY(host_allocate(1, sizeof(Fmm), self));
-    Fmm *fmm = *self;
-    fmm->sorted = &store->sorted;
+    *fmm = (Fmm){.sorted = &store->sorted};
     Partition partition = {.kind = PARTITION_DOMAIN_CELLS};
     sort_into_kinds(&gravity.softenings, masses->massive < store->slabs.elements,
                     &partition.decomposition);
     TRY(sorted_set_partition(fmm->sorted, partition, 0));
-    TRY(domain_builder_create(fmm->sorted, store->slabs.elements, &fmm->domain));
+    TRY(domain_builder_create(fmm->sorted, bodies, stride, &fmm->domain));
     TRY(local_tree_create(fmm->sorted, gravity.accuracy, &fmm->local));
     TRY(dominant_create(fmm->sorted, masses, &fmm->dominant));
     return let_create(&fmm->local, &fmm->let);
 }
 
-static void destroy(void *self)
+void fmm_close(Fmm *fmm)
 {
-    Fmm *fmm = self;
     let_destroy(&fmm->let);
     domain_builder_destroy(&fmm->domain);
-    free(fmm);
+}
+
+static Status create(ParticleStore *store, Gravity gravity, void **self)
+{
+    TRY(host_allocate(1, sizeof(Fmm), self));
+    return fmm_open(store, gravity, store->slabs.elements, 1, *self);
+}
+
+static void destroy(void *self)
+{
+    fmm_close(self);
+    free(self);
 }
 
 /* The unit of length follows most of the bodies, so that neither the run's units nor an outlier use
@@ -158,25 +137,35 @@ static Status walk(Fmm *fmm, WalkOutcome *outcome)
     }
 }
 
-static Status evaluate(void *self, ParticleStore *store, Gravity gravity, bool with_potential,
-                       ForceOutcome *outcome)
+Status fmm_build(Fmm *fmm, const ParticleStore *store, Gravity gravity, bool *is_finite)
 {
-    (void)with_potential;
-    Fmm *fmm = self;
     SortedParticles *sorted = fmm->sorted;
-    bool is_finite;
+    Runtime *runtime = sorted->runtime;
     TRY(domain_decompose(&fmm->domain, sorted->is_sorted ? fmm->local.costs.data : NULL,
-                         &is_finite));
-    *outcome = (ForceOutcome){is_finite ? FORCES_GOOD : FORCES_TOO_CLOSE, -1};
-    if (!is_finite) {
+                         is_finite));
+    if (!*is_finite) {
         return OK;
     }
     choose_units(fmm, gravity.constant * store->masses.total);
     sorted_cut(sorted, fmm->domain.work_before);
     TRY(sorted_migrate_and_sort(sorted, fmm->domain.held));
+    comm_add_traffic(runtime->comm,
+                     traffic_of_counts(runtime->world->size, sorted->migration_plan.sends.count));
     TRY(dominant_extract(&fmm->dominant));
-    TRY(local_tree_build(&fmm->local, fmm->domain.fullest));
+    return local_tree_build(&fmm->local, fmm->domain.fullest);
+}
 
+static Status evaluate(void *self, ParticleStore *store, Gravity gravity, bool with_potential,
+                       ForceOutcome *outcome)
+{
+    (void)with_potential;
+    Fmm *fmm = self;
+    bool is_finite;
+    TRY(fmm_build(fmm, store, gravity, &is_finite));
+    *outcome = (ForceOutcome){is_finite ? FORCES_GOOD : FORCES_TOO_CLOSE, -1};
+    if (!is_finite) {
+        return OK;
+    }
     WalkOutcome walked;
     TRY(walk(fmm, &walked));
     TRY(dominant_add_forces(&fmm->dominant, &walked.is_finite));
@@ -204,6 +193,6 @@ const GravitySolver FMM_SOLVER = {
     .create = create,
     .destroy = destroy,
     .count_memory = count_memory,
-    .step_cost = step_cost,
+    .step_cost = fmm_count_step,
     .report = report,
 };

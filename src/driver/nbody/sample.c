@@ -1,0 +1,60 @@
+#include "driver/nbody/sample.h"
+
+#include <string.h>
+
+enum { PIECE_BODIES = 1 << 16 };
+
+/* A model with fewer bodies has the same density. */
+static Status make_sample(const SampleSource *source, int64_t stride, Bodies *sample)
+{
+    double constant = source->nbody->spec.gravity.constant;
+    Model model = source->model;
+    model.count = sample->range.count;
+    model.softenings = softenings_of_sample(model.softenings, stride);
+    model_make(model, constant, sample);
+    return model_place(source->nbody->world, model, constant, sample);
+}
+
+/* One of each `stride` bodies, by Fibonacci hashing: a fixed one would alias with a lattice. */
+static int64_t sampled_index(int64_t k, int64_t stride, int64_t bodies)
+{
+    uint64_t hash = (uint64_t)k * UINT64_C(0x9e3779b97f4a7c15) >> 32;
+    return k * stride + (int64_t)(hash % (uint64_t)size_min(stride, bodies - k * stride));
+}
+
+static Status read_sample(const BodyFile *file, int64_t stride, Bodies *sample)
+{
+    Range all = {0, file->header.count};
+    int64_t most = size_min(size_max(PIECE_BODIES, file->chunk_bodies), all.count);
+    Bodies piece;
+    Memory memory = {0};
+    bodies_take(&memory, (Range){0, most}, &piece);
+    piece.range.count = 0;
+    Status status = memory_check(&memory);
+    for (int64_t k = 0; !status && k < sample->range.count; k++) {
+        int64_t index = sampled_index(k, stride, all.count);
+        if (!range_holds(piece.range, index)) {
+            piece.range = range_overlap(all, (Range){index / most * most, most});
+            status = body_file_read_alone(file, &piece);
+        }
+        int64_t i = index - piece.range.first;
+        memcpy(&sample->position[3 * k], &piece.position[3 * i], sizeof(double[3]));
+        memcpy(&sample->velocity[3 * k], &piece.velocity[3 * i], sizeof(double[3]));
+        sample->mass[k] = piece.mass[i];
+    }
+    memory_release(&memory);
+    bodies_number(sample);
+    return status;
+}
+
+static Status take(const void *context, int64_t stride, Bodies *sample)
+{
+    const SampleSource *source = context;
+    return nbody_from_model(source->nbody) ? make_sample(source, stride, sample)
+                                           : read_sample(&source->nbody->file, stride, sample);
+}
+
+BodySampler sample_of(const SampleSource *source)
+{
+    return (BodySampler){source->nbody->world, source->nbody->settings->dt, take, source};
+}
