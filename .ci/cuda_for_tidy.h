@@ -31,6 +31,8 @@ double rsqrt(double value);
 template <typename T>
 T __shfl_sync(unsigned lanes, T value, int lane);
 template <typename T>
+T __shfl_up_sync(unsigned lanes, T value, unsigned distance);
+template <typename T>
 T __shfl_xor_sync(unsigned lanes, T value, int mask);
 template <typename T>
 T __ldcs(const T *address);
@@ -50,5 +52,10 @@ namespace cub
 struct DeviceRadixSort {
     template <typename... Arguments>
     static cudaError_t SortPairs(void *scratch, size_t &bytes, Arguments... arguments);
+};
+
+struct DeviceScan {
+    template <typename... Arguments>
+    static cudaError_t ExclusiveSum(void *scratch, size_t &bytes, Arguments... arguments);
 };
 } // namespace cub

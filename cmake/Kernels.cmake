@@ -86,7 +86,7 @@ file(CONFIGURE OUTPUT layers/external_kernels/external_terms.h CONTENT "${terms}
 
 add_kernel_layer(particles external_kernels)
 add_cuda(particles_kernels kernels/particles/invariants_cuda.cu kernels/particles/particles_cuda.cu
-  kernels/particles/sort_cuda.cu FLAGS -fmad=false)
+  kernels/particles/box_sort_cuda.cu kernels/particles/sort_cuda.cu FLAGS -fmad=false)
 
 add_kernel_layer(direct particles_kernels)
 add_simd_variants(direct_kernels kernels/direct/pairs_cpu.c 32)
@@ -113,8 +113,8 @@ add_kernel_layer(treepm particles_kernels)
 target_link_libraries(treepm_kernels PRIVATE fftw3f)
 add_simd_variants(treepm_kernels kernels/treepm/short_range_cpu.c 32)
 add_cuda(treepm_kernels kernels/treepm/short_range_cuda.cu FLAGS -fmad=false -ftz=true)
-add_cuda(treepm_kernels kernels/treepm/mesh_cuda.cu kernels/treepm/monopoles_cuda.cu
-  FLAGS -fmad=false)
+add_cuda(treepm_kernels kernels/treepm/cells_cuda.cu kernels/treepm/mesh_cuda.cu
+  kernels/treepm/modes_cuda.cu FLAGS -fmad=false)
 
 add_kernel_layer(dense common_kernels)
 target_link_libraries(dense_kernels PRIVATE openblas)

@@ -19,9 +19,12 @@
 #endif
 
 #ifdef __CUDA_ARCH__
+#define PRAGMA_OF(words) _Pragma(#words)
 #define UNROLLED _Pragma("unroll")
+#define UNROLLED_BY(count) PRAGMA_OF(unroll count)
 #else
 #define UNROLLED
+#define UNROLLED_BY(count)
 #endif
 
 FORMULA int64_t bits_of_double(double value)
@@ -52,6 +55,15 @@ FORMULA double multiply_add(double a, double b, double c)
 {
 #ifdef __CUDA_ARCH__
     return fma(a, b, c);
+#else
+    return a * b + c;
+#endif
+}
+
+FORMULA float multiply_add_single(float a, float b, float c)
+{
+#ifdef __CUDA_ARCH__
+    return fmaf(a, b, c);
 #else
     return a * b + c;
 #endif

@@ -4,6 +4,7 @@
  * cell's side in a box, or the decomposition's length in open space. */
 #pragma once
 
+#include "kernels/common/atomic.h"
 #include "kernels/external/field.h"
 #include "kernels/particles/subgrids.h"
 
@@ -36,11 +37,6 @@ typedef struct __attribute__((aligned(16))) {
     double at[3];
     double mass;
 } PointMass;
-
-static inline int64_t partition_point_bytes(const Partition *partition)
-{
-    return (int64_t)(partition_is_periodic(partition) ? sizeof(Point) : sizeof(PointMass));
-}
 
 /* v += a kick, then x += v drift, on arrays that hold x, y, z for each body. The acceleration is
  * the stored one plus the external field's.
@@ -96,17 +92,31 @@ typedef struct {
     int64_t *counts; /* added to: a word for each entry */
 } ParticlesCount;
 
-/* Finds the keys of a run of particles, and numbers their `order`. With `bucketed`, it also copies
- * those outside the `staying` cells there, in the order of their parts. */
+/* Copies of the particles that are to move, in the order of their parts. */
+typedef struct {
+    Range staying;    /* the parts that are not copied */
+    int64_t *next;    /* for each part, its next free place */
+    Particle *copies; /* NULL for none */
+    int64_t count;
+} Buckets;
+
+FORMULA void buckets_offer(const Buckets *buckets, int part, const Particle *particle)
+{
+    int64_t within = part - buckets->staying.first;
+    if (within < 0 || within >= buckets->staying.count) {
+        buckets->copies[take_ticket(buckets->next, part)] = *particle;
+    }
+}
+
+/* In open space: finds the keys of a run of particles, numbers their `order`, and fills the
+ * buckets. */
 typedef struct {
     Range run;
-    Partition partition;
+    Decomposition decomposition;
     const Particle *particles;
     uint64_t *keys;
     int32_t *order;
-    Range staying;
-    int64_t *next; /* for each part, its next free place */
-    Particle *bucketed;
+    Buckets buckets;
 } ParticlesKey;
 
 /* The scratch memory of a sort. */
@@ -123,18 +133,30 @@ typedef struct {
     void *scratch;
 } SortKeys;
 
-/* Moves the particles to their sorted places, and makes their points. Among equal keys the index
- * decides, so the order does not depend on where the particles came from. */
+/* Replaces each value by the sum of those before it, modulo 2^32. */
 typedef struct {
     int64_t count;
-    Partition partition;
+    uint32_t *values;
+    void *scratch;
+} Scan;
+
+static inline int64_t scan_scratch_bytes(int64_t count)
+{
+    return count / 32 + 4096;
+}
+
+/* In open space: moves the particles to their sorted places, and makes their points. Among equal
+ * keys the index decides, so the order does not depend on where the particles came from. */
+typedef struct {
+    int64_t count;
+    double inverse_length;
     double mass_scale;
     const uint64_t *keys;
     const int32_t *order;
     const Particle *particles;
     int64_t unsorted; /* their number, with any that have left */
     Particle *permuted;
-    void *points; /* of type Point or PointMass */
+    PointMass *points;
 } ParticlesPermute;
 
 /* Finds where each of a run of cells starts among the sorted keys, and where the last one ends. */

@@ -92,16 +92,21 @@ static Status entries_number(Stream *stream, const EntriesNumber *job)
     return CPU_LAUNCH(stream, "domain cells", run_entries_number_at, job, accesses);
 }
 
+Status cpu_declare_buckets(Stream *stream, const Buckets *buckets, int64_t parts)
+{
+    Access accesses[] = {WRITES(buckets->next, BYTES_OF(int64_t, buckets->copies ? parts : 0)),
+                         WRITES(buckets->copies, BYTES_OF(Particle, buckets->count))};
+    return stream_declare(stream, "buckets", accesses, COUNT_OF(accesses));
+}
+
 static Status key(Stream *stream, const ParticlesKey *job)
 {
     Range run = job->run;
-    int64_t parts = job->bucketed ? partition_parts(&job->partition) : 0;
     Access accesses[] = {READS(job->particles + run.first, BYTES_OF(Particle, run.count)),
-                         READS_DECOMPOSITION(job->partition.decomposition),
+                         READS_DECOMPOSITION(job->decomposition),
                          WRITES(job->keys + run.first, BYTES_OF(uint64_t, run.count)),
-                         WRITES(job->order + run.first, BYTES_OF(int32_t, run.count)),
-                         WRITES(job->next, BYTES_OF(int64_t, parts)),
-                         WRITES(job->bucketed, job->bucketed ? BYTES_OF(Particle, run.count) : 0)};
+                         WRITES(job->order + run.first, BYTES_OF(int32_t, run.count))};
+    TRY(cpu_declare_buckets(stream, &job->buckets, job->decomposition.domain_cells));
     return CPU_LAUNCH(stream, "keys", run_particles_key_at, job, accesses);
 }
 
@@ -111,7 +116,7 @@ static Status permute(Stream *stream, const ParticlesPermute *job)
                          READS(job->order, BYTES_OF(int32_t, job->count)),
                          READS(job->particles, BYTES_OF(Particle, job->unsorted)),
                          WRITES(job->permuted, BYTES_OF(Particle, job->count)),
-                         WRITES(job->points, job->count * partition_point_bytes(&job->partition))};
+                         WRITES(job->points, BYTES_OF(PointMass, job->count))};
     return CPU_LAUNCH(stream, "arrange", run_particles_permute_at, job, accesses);
 }
 

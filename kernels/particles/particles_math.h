@@ -39,7 +39,12 @@ FORMULA int histogram_bin(const Partition *partition, const double position[3])
     if (largest == EXPONENT_BINS) {
         return histogram_bins(partition);
     }
-    return partition_is_periodic(partition) ? grid_cell(&partition->grid, position[0]) : largest;
+    if (!partition_is_periodic(partition)) {
+        return largest;
+    }
+    return partition->columns.ranks > 1
+               ? column_owner(&partition->columns, column_cell(partition, position).column)
+               : 0;
 }
 
 /* Particles do not carry their earlier forces from rank to rank. So an orbit's squared frequency is
@@ -122,39 +127,16 @@ FORMULA void particles_count_at(const ParticlesCount *job, int64_t i)
 FORMULA void particles_key_at(const ParticlesKey *job, int64_t within)
 {
     int64_t i = job->run.first + within;
-    const Partition *partition = &job->partition;
+    const Decomposition *decomposition = &job->decomposition;
     Particle particle = job->particles[i];
-    uint64_t key = partition_is_periodic(partition)
-                       ? grid_key(&partition->grid, particle.position)
-                       : decomposition_key(&partition->decomposition, particle.position,
-                                           particle.index, particle.mass);
+    uint64_t key =
+        decomposition_key(decomposition, particle.position, particle.index, particle.mass);
     job->keys[i] = key;
     job->order[i] = (int32_t)i;
-    int64_t cell = (int64_t)(key >> partition_curve_bits(partition)) - job->staying.first;
-    if (job->bucketed && (cell < 0 || cell >= job->staying.count)) {
-        job->bucketed[take_ticket(job->next, (int)((cell + job->staying.first) /
-                                                   partition_part_cells(partition)))] = particle;
+    if (job->buckets.copies) {
+        buckets_offer(&job->buckets, (int)(key >> CELL_CURVE_BITS) / decomposition->kinds,
+                      &particle);
     }
-}
-
-FORMULA void particles_make_point(const ParticlesPermute *job, const Particle *particle,
-                                  int64_t place)
-{
-    const Partition *partition = &job->partition;
-    double mass = particle->mass * job->mass_scale;
-    if (partition_is_periodic(partition)) {
-        Point point = {{0, 0, 0}, (float)mass};
-        for (int axis = 0; axis < 3; axis++) {
-            point.at[axis] = (float)(grid_within(&partition->grid, particle->position[axis]) - 0.5);
-        }
-        ((Point *)job->points)[place] = point;
-        return;
-    }
-    PointMass source = {{0, 0, 0}, mass};
-    for (int axis = 0; axis < 3; axis++) {
-        source.at[axis] = particle->position[axis] * partition->decomposition.inverse_length;
-    }
-    ((PointMass *)job->points)[place] = source;
 }
 
 FORMULA void particles_permute_at(const ParticlesPermute *job, int64_t i)
@@ -169,7 +151,11 @@ FORMULA void particles_permute_at(const ParticlesPermute *job, int64_t i)
         place += job->particles[job->order[j]].index < particle.index;
     }
     job->permuted[place] = particle;
-    particles_make_point(job, &particle, place);
+    PointMass source = {{0, 0, 0}, particle.mass * job->mass_scale};
+    for (int axis = 0; axis < 3; axis++) {
+        source.at[axis] = particle.position[axis] * job->inverse_length;
+    }
+    job->points[place] = source;
 }
 
 FORMULA void cells_find_at(const CellsFind *job, int64_t i)

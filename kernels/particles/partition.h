@@ -1,28 +1,43 @@
-/* How space is cut into the parts that ranks take in runs: the planes of a periodic box, or the
- * domain cells of open space. A particle's key is its cell's number, followed by its place along a
- * Hilbert curve through the cell. */
+/* How space is cut into the parts that ranks take in runs: the columns of a periodic box, or the
+ * domain cells of open space. Particles are sorted by their cell, and then by their place along a
+ * Hilbert curve through it. */
 #pragma once
 
+#include "base/sizes.h"
 #include "kernels/particles/softening.h"
 
-/* A box of cubic cells, numbered with z fastest. A column is the cells of one x and y, and a plane
- * those of one x. */
+/* A box of cubic tiles, each of cubic cells. A column is the cells of one x and y in one tile. */
 typedef struct {
     double box;
     double cells_per_length;
-    int side;   /* in cells */
-    int levels; /* of the curve: three bits each */
+    int side;  /* in cells */
+    int tiles; /* along a side */
+    int width; /* of a tile, in cells */
 } CellGrid;
+
+FORMULA int grid_tile_columns(const CellGrid *grid)
+{
+    return grid->width * grid->width;
+}
+
+FORMULA int grid_tile_count(const CellGrid *grid)
+{
+    return grid->tiles * grid->tiles * grid->tiles;
+}
+
+/* Columns are numbered by their tile's place and then by their own, and each rank has a run. */
+typedef struct {
+    int ranks;
+    int rank;
+    Range own;
+    const int32_t *cuts;         /* each rank's first column, and the end */
+    const int32_t *tile_place;   /* of each tile, with z fastest */
+    const int32_t *column_place; /* of each column in a tile, with y fastest */
+} ColumnCuts;
 
 static inline int bits_to_hold(uint64_t value)
 {
     return 64 - __builtin_clzll(value | 1);
-}
-
-static inline int grid_key_bits(CellGrid grid)
-{
-    return bits_to_hold((uint64_t)grid.side * (uint64_t)grid.side * (uint64_t)grid.side) +
-           3 * grid.levels;
 }
 
 /* A cube, cut along a Hilbert curve into 8^levels entries. Its corners are multiples of its side;
@@ -37,6 +52,7 @@ typedef struct {
 enum {
     SUBGRID_LEVELS = 5,     /* at most */
     CELL_CURVE_LEVELS = 14, /* of the curve through a domain cell */
+    CELL_CURVE_BITS = 3 * CELL_CURVE_LEVELS,
     SPAN_BITS = 4,
     EXPONENT_BINS = 2047, /* of finite doubles */
 };
@@ -61,39 +77,30 @@ typedef struct {
     double inverse_length; /* a power of two: the unit of the sources */
 } Decomposition;
 
-typedef enum { PARTITION_DOMAIN_CELLS, PARTITION_PLANES } PartitionKind;
+typedef enum { PARTITION_DOMAIN_CELLS, PARTITION_COLUMNS } PartitionKind;
 
 typedef struct {
     PartitionKind kind;
-    CellGrid grid;               /* of planes */
+    CellGrid grid; /* these two are of columns */
+    ColumnCuts columns;
     Decomposition decomposition; /* of domain cells */
 } Partition;
 
 FORMULA bool partition_is_periodic(const Partition *partition)
 {
-    return partition->kind == PARTITION_PLANES;
+    return partition->kind == PARTITION_COLUMNS;
 }
 
+/* Particles migrate by parts. A box has too many columns for that, so a rank's run is one part. */
 static inline int64_t partition_parts(const Partition *partition)
 {
-    return partition_is_periodic(partition) ? partition->grid.side
+    return partition_is_periodic(partition) ? partition->columns.ranks
                                             : partition->decomposition.domain_cells;
 }
 
-FORMULA int64_t partition_part_cells(const Partition *partition)
-{
-    int64_t side = partition->grid.side;
-    return partition_is_periodic(partition) ? side * side : partition->decomposition.kinds;
-}
-
-FORMULA int partition_curve_bits(const Partition *partition)
-{
-    return 3 * (partition_is_periodic(partition) ? partition->grid.levels : CELL_CURVE_LEVELS);
-}
-
-/* A histogram has a count for each plane, or in open space for each exponent of a double; and then
+/* A histogram has a count for each rank, or in open space for each exponent of a double; and then
  * one for the particles that are not finite. */
 FORMULA int histogram_bins(const Partition *partition)
 {
-    return partition_is_periodic(partition) ? partition->grid.side : EXPONENT_BINS;
+    return partition_is_periodic(partition) ? partition->columns.ranks : EXPONENT_BINS;
 }

@@ -50,17 +50,62 @@ FORMULA uint64_t hilbert_place(uint32_t at[3], int levels)
     return place;
 }
 
-FORMULA uint64_t grid_key(const CellGrid *grid, const double position[3])
+/* The place along the curve through a position's cell, to this many bits: at most 63. */
+FORMULA uint64_t grid_place(const CellGrid *grid, const double position[3], int bits)
 {
-    uint32_t last = (1U << grid->levels) - 1;
-    uint64_t cell = 0;
+    int levels = (bits + 2) / 3;
+    uint32_t last = (1U << levels) - 1;
     uint32_t at[3];
     for (int axis = 0; axis < 3; axis++) {
-        cell = cell * (uint64_t)grid->side + (uint64_t)grid_cell(grid, position[axis]);
         uint32_t fine = (uint32_t)(grid_within(grid, position[axis]) * (last + 1));
         at[axis] = fine < last ? fine : last;
     }
-    return cell << 3 * grid->levels | hilbert_place(at, grid->levels);
+    return hilbert_place(at, levels) >> (3 * levels - bits);
+}
+
+typedef struct {
+    int32_t column;
+    int depth; /* the z of its cell, from the column's first */
+} ColumnCell;
+
+FORMULA ColumnCell column_cell(const Partition *partition, const double position[3])
+{
+    const CellGrid *grid = &partition->grid;
+    int tile = 0;
+    int within[3];
+    for (int axis = 0; axis < 3; axis++) {
+        int cell = grid_cell(grid, position[axis]);
+        int along = cell / grid->width;
+        tile = tile * grid->tiles + along;
+        within[axis] = cell - along * grid->width;
+    }
+    ColumnCell found = {partition->columns.tile_place[tile] * grid_tile_columns(grid) +
+                            partition->columns.column_place[within[0] * grid->width + within[1]],
+                        within[2]};
+    return found;
+}
+
+/* The last of `count` ascending starts that is not past `index`. */
+FORMULA int32_t run_holding(const int32_t *starts, int32_t count, int32_t index)
+{
+    int32_t low = 0;
+    for (int32_t high = count; high - low > 1;) {
+        int32_t middle = low + (high - low) / 2;
+        if (starts[middle] <= index) {
+            low = middle;
+        } else {
+            high = middle;
+        }
+    }
+    return low;
+}
+
+FORMULA int column_owner(const ColumnCuts *columns, int32_t column)
+{
+    int64_t own = column - columns->own.first;
+    return own >= 0 && own < columns->own.count
+               ? columns->rank
+               : run_holding(columns->cuts, columns->ranks, column);
 }
 
 /* The place along a subgrid's curve, followed `finer` levels below its entries. Every operation but

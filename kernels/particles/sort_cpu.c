@@ -64,7 +64,27 @@ static Status sort_keys(Stream *stream, const SortKeys *job)
     return CPU_LAUNCH(stream, "sort", run_sort, job, accesses);
 }
 
-void cpu_add_sort_kernel(ParticleKernels *kernels)
+static void run_scan(const void *arguments, int threads)
+{
+    const Scan *job = arguments;
+    (void)threads;
+    uint32_t before = 0;
+    for (int64_t i = 0; i < job->count; i++) {
+        uint32_t value = job->values[i];
+        job->values[i] = before;
+        before += value;
+    }
+}
+
+static Status scan(Stream *stream, const Scan *job)
+{
+    Access accesses[] = {WRITES(job->values, BYTES_OF(uint32_t, job->count)),
+                         WRITES(job->scratch, scan_scratch_bytes(job->count))};
+    return CPU_LAUNCH(stream, "scan", run_scan, job, accesses);
+}
+
+void cpu_add_sort_kernels(ParticleKernels *kernels)
 {
     kernels->sort_keys = sort_keys;
+    kernels->scan = scan;
 }

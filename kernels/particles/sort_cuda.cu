@@ -6,6 +6,7 @@ extern "C" {
 
 #ifdef __CUDACC__
 #include <cub/device/device_radix_sort.cuh>
+#include <cub/device/device_scan.cuh>
 #endif
 
 /* CUB refuses scratch memory that is too small. */
@@ -19,7 +20,17 @@ static Status sort_keys(Stream *stream, const SortKeys *job)
         "sort");
 }
 
-void cuda_add_sort_kernel(ParticleKernels *kernels)
+static Status scan(Stream *stream, const Scan *job)
+{
+    auto bytes = static_cast<size_t>(scan_scratch_bytes(job->count));
+    return cuda_status(cub::DeviceScan::ExclusiveSum(job->scratch, bytes, job->values, job->values,
+                                                     static_cast<int>(job->count),
+                                                     static_cast<cudaStream_t>(stream->handle)),
+                       "scan");
+}
+
+void cuda_add_sort_kernels(ParticleKernels *kernels)
 {
     kernels->sort_keys = sort_keys;
+    kernels->scan = scan;
 }

@@ -7,13 +7,15 @@ ParticleKernels particle_kernels(const Device *device)
 #ifdef SLABWISE_CUDA
     if (device->kind == DEVICE_GPU) {
         cuda_add_particle_kernels(&kernels);
-        cuda_add_sort_kernel(&kernels);
+        cuda_add_box_sort_kernels(&kernels);
+        cuda_add_sort_kernels(&kernels);
         cuda_add_invariant_kernels(&kernels);
         return kernels;
     }
 #endif
     cpu_add_particle_kernels(&kernels);
-    cpu_add_sort_kernel(&kernels);
+    cpu_add_box_sort_kernels(&kernels);
+    cpu_add_sort_kernels(&kernels);
     cpu_add_invariant_kernels(&kernels);
     return kernels;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/common/table.h"
+#include "kernels/particles/box_sort.h"
 #include "kernels/particles/invariants.h"
 #include "kernels/particles/subgrids.h"
 
@@ -20,14 +21,26 @@ typedef struct {
     Status (*sort_keys)(Stream *stream, const SortKeys *arguments);
     Status (*particles_permute)(Stream *stream, const ParticlesPermute *arguments);
     Status (*cells_find)(Stream *stream, const CellsFind *arguments);
+
+    Status (*box_weigh)(Stream *stream, const BoxWeigh *arguments);
+    Status (*box_key)(Stream *stream, const BoxKey *arguments);
+    Status (*box_rekey)(Stream *stream, const BoxRekey *arguments);
+    Status (*box_break_ties)(Stream *stream, const BoxBreakTies *arguments);
+    Status (*box_permute)(Stream *stream, const BoxPermute *arguments);
+    Status (*scan)(Stream *stream, const Scan *arguments);
 } ParticleKernels;
 
 ParticleKernels particle_kernels(const Device *device);
 
 /* For this folder: each file fills in its own entries. */
 void cpu_add_particle_kernels(ParticleKernels *kernels);
-void cpu_add_sort_kernel(ParticleKernels *kernels);
+void cpu_add_box_sort_kernels(ParticleKernels *kernels);
+void cpu_add_sort_kernels(ParticleKernels *kernels);
 void cpu_add_invariant_kernels(ParticleKernels *kernels);
 void cuda_add_particle_kernels(ParticleKernels *kernels);
-void cuda_add_sort_kernel(ParticleKernels *kernels);
+void cuda_add_box_sort_kernels(ParticleKernels *kernels);
+void cuda_add_sort_kernels(ParticleKernels *kernels);
 void cuda_add_invariant_kernels(ParticleKernels *kernels);
+
+/* Declares that the next kernel fills the buckets. */
+Status cpu_declare_buckets(Stream *stream, const Buckets *buckets, int64_t parts);

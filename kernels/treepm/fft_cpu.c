@@ -1,73 +1,96 @@
-/* FFTW's transforms. A plan is for one plane or one row, so the threads change no bit. It is
- * estimated, never measured: a measured plan could differ from rank to rank. */
+/* FFTW's transforms. A plan is for one line, or for one plane or row of a cube, so the threads
+ * change no bit. It is estimated, never measured: a measured plan could differ from rank to rank.
+ */
 #include "kernels/common/cpu.h"
 #include "kernels/treepm/table.h"
 
 #include <fftw3.h>
 #include <stdlib.h>
 
+/* Each has the backward plan, and then the forward one. */
+typedef struct {
+    fftwf_plan lines[2]; /* of a cube, those along x through two rows, which keeps them aligned */
+    fftwf_plan planes[2];
+} Plans;
+
 static Status open_fft(Fft *fft)
 {
-    TRY(host_allocate(FFT_KINDS, sizeof(fftwf_plan), &fft->plans));
-    fftwf_plan *plans = fft->plans;
+    TRY(host_allocate(1, sizeof(Plans), &fft->plans));
+    Plans *plans = fft->plans;
     fftwf_complex *modes = (fftwf_complex *)fft->modes;
-    int plane[] = {fft->side, fft->side};
-    int padded[] = {fft->side, fft->width};
-    int stride = fft->batch * fft->width;
-    unsigned flags = FFTW_ESTIMATE | (fft->side % 4 ? FFTW_UNALIGNED : 0);
-    plans[FFT_PLANES_FORWARD] =
-        fftwf_plan_many_dft_r2c(2, plane, 1, fft->real, plane, 1, 0, modes, padded, 1, 0, flags);
-    plans[FFT_PLANES_BACKWARD] =
-        fftwf_plan_many_dft_c2r(2, plane, 1, modes, padded, 1, 0, fft->real, plane, 1, 0, flags);
-    for (FftKind kind = FFT_ROWS_FORWARD; kind <= FFT_ROWS_BACKWARD; kind++) {
-        plans[kind] = fftwf_plan_many_dft(
-            1, plane, fft->side / 2 + 1, modes, NULL, stride, 1, modes, NULL, stride, 1,
-            kind == FFT_ROWS_FORWARD ? FFTW_FORWARD : FFTW_BACKWARD, FFTW_ESTIMATE);
+    int side = fft->side;
+    int lines = fft->lines ? 1 : 2 * row_modes(side);
+    int stride = fft->lines ? 1 : side * row_modes(side);
+    unsigned flags = FFTW_ESTIMATE | (side % 2 ? FFTW_UNALIGNED : 0);
+    for (int is_forward = 0; is_forward < 2; is_forward++) {
+        plans->lines[is_forward] =
+            fftwf_plan_many_dft(1, &side, lines, modes, NULL, stride, 1, modes, NULL, stride, 1,
+                                is_forward ? FFTW_FORWARD : FFTW_BACKWARD, flags);
     }
-    for (FftKind kind = 0; kind < FFT_KINDS; kind++) {
-        if (!plans[kind]) {
-            return failure("FFTW has no plan for a mesh of %d", fft->side);
-        }
+    if (!fft->lines) {
+        plans->planes[0] = fftwf_plan_dft_c2r_2d(side, side, modes, (float *)modes, flags);
+        plans->planes[1] = fftwf_plan_dft_r2c_2d(side, side, (float *)modes, modes, flags);
     }
-    return OK;
+    bool has_all = plans->lines[0] && plans->lines[1] &&
+                   (fft->lines || (plans->planes[0] && plans->planes[1]));
+    return has_all ? OK : failure("FFTW has no plan for a mesh of %d", side);
 }
 
 static void close_fft(Fft *fft)
 {
-    fftwf_plan *plans = fft->plans;
-    for (FftKind kind = 0; plans && kind < FFT_KINDS; kind++) {
-        if (plans[kind]) {
-            fftwf_destroy_plan(plans[kind]);
-        }
+    Plans *plans = fft->plans;
+    for (int is_forward = 0; plans && is_forward < 2; is_forward++) {
+        fftwf_destroy_plan(plans->lines[is_forward]);
+        fftwf_destroy_plan(plans->planes[is_forward]);
     }
     free(plans);
     fft->plans = NULL;
 }
 
+static void transform_lines(const FftRun *job, int count, int apart, int threads)
+{
+    const Plans *plans = job->fft.plans;
+#pragma omp parallel for num_threads(threads)
+    for (int64_t line = 0; line < count; line++) {
+        fftwf_complex *modes = (fftwf_complex *)job->fft.modes + line * apart;
+        fftwf_execute_dft(plans->lines[job->is_forward], modes, modes);
+    }
+}
+
+static void transform_planes(const FftRun *job, int threads)
+{
+    const Plans *plans = job->fft.plans;
+    int side = job->fft.side;
+#pragma omp parallel for num_threads(threads)
+    for (int64_t x = 0; x < side; x++) {
+        fftwf_complex *modes = (fftwf_complex *)job->fft.modes + x * side * row_modes(side);
+        if (job->is_forward) {
+            fftwf_execute_dft_r2c(plans->planes[1], (float *)modes, modes);
+        } else {
+            fftwf_execute_dft_c2r(plans->planes[0], modes, (float *)modes);
+        }
+    }
+}
+
 static void run_fft(const void *arguments, int threads)
 {
     const FftRun *job = arguments;
-    const Fft *fft = &job->fft;
-    fftwf_plan plan = ((fftwf_plan *)fft->plans)[job->kind];
-#pragma omp parallel for num_threads(host_threads_for(fft_reals(fft), threads))
-    for (int64_t part = 0; part < fft->batch; part++) {
-        float *real = fft->real + part * fft->side * fft->side;
-        fftwf_complex *plane = (fftwf_complex *)fft->modes + part * fft->side * fft->width;
-        fftwf_complex *row = (fftwf_complex *)fft->modes + part * fft->width;
-        if (job->kind == FFT_PLANES_FORWARD) {
-            fftwf_execute_dft_r2c(plan, real, plane);
-        } else if (job->kind == FFT_PLANES_BACKWARD) {
-            fftwf_execute_dft_c2r(plan, plane, real);
-        } else {
-            fftwf_execute_dft(plan, row, row);
-        }
+    int side = job->fft.side;
+    if (job->fft.lines) {
+        transform_lines(job, job->lines, side,
+                        host_threads_for((int64_t)job->lines * side, threads));
+    } else if (job->is_forward) {
+        transform_planes(job, threads);
+        transform_lines(job, side / 2, 2 * row_modes(side), threads);
+    } else {
+        transform_lines(job, side / 2, 2 * row_modes(side), threads);
+        transform_planes(job, threads);
     }
 }
 
 static Status transform(Stream *stream, const FftRun *job)
 {
-    Access accesses[] = {WRITES(job->fft.real, BYTES_OF(float, fft_reals(&job->fft))),
-                         WRITES(job->fft.modes, BYTES_OF(Mode, fft_modes(&job->fft)))};
+    Access accesses[] = {WRITES(job->fft.modes, BYTES_OF(Mode, fft_modes(&job->fft)))};
     return CPU_LAUNCH(stream, "fft", run_fft, job, accesses);
 }
 

@@ -1,4 +1,4 @@
-/* cuFFT's transforms, one call for each batch. */
+/* cuFFT's transforms. It takes a whole batch, however few of its lines matter. */
 #include "kernels/common/library_cuda.h"
 #include "kernels/treepm/table.h"
 
@@ -6,19 +6,17 @@
 #include <stdlib.h>
 
 #define CUFFT_FUNCTIONS(EACH)                                                                      \
-    EACH(cufftPlanMany)                                                                            \
+    EACH(cufftPlan1d)                                                                              \
+    EACH(cufftPlan3d)                                                                              \
     EACH(cufftDestroy)                                                                             \
     EACH(cufftSetStream)                                                                           \
     EACH(cufftExecR2C)                                                                             \
     EACH(cufftExecC2R)                                                                             \
     EACH(cufftExecC2C)
 
-/* Rows have one plan for both directions. */
-enum { PLANS = FFT_ROWS_FORWARD + 1 };
-
 typedef struct {
     CUFFT_FUNCTIONS(LIBRARY_MEMBER)
-    cufftHandle plans[PLANS];
+    cufftHandle plans[2]; /* forward and backward; lines have one for both */
     int made;
 } Cufft;
 
@@ -46,20 +44,16 @@ static Status open_fft(Fft *fft)
     Cufft *cufft = fft->plans;
     TRY(load(cufft));
 
-    int plane[] = {fft->side, fft->side};
-    int padded[] = {fft->side, fft->width};
-    int reals = fft->side * fft->side;
-    int modes = fft->side * fft->width;
-    int lines = fft->batch * fft->width;
-    TRY_CUFFT(cufft, cufftPlanMany, &cufft->plans[FFT_PLANES_FORWARD], 2, plane, plane, 1, reals,
-              padded, 1, modes, CUFFT_R2C, fft->batch);
-    cufft->made++;
-    TRY_CUFFT(cufft, cufftPlanMany, &cufft->plans[FFT_PLANES_BACKWARD], 2, plane, padded, 1, modes,
-              plane, 1, reals, CUFFT_C2R, fft->batch);
-    cufft->made++;
-    TRY_CUFFT(cufft, cufftPlanMany, &cufft->plans[FFT_ROWS_FORWARD], 1, plane, plane, lines, 1,
-              plane, lines, 1, CUFFT_C2C, lines);
-    cufft->made++;
+    int side = fft->side;
+    if (fft->lines) {
+        TRY_CUFFT(cufft, cufftPlan1d, &cufft->plans[0], side, CUFFT_C2C, fft->lines);
+        cufft->made++;
+        return OK;
+    }
+    for (; cufft->made < 2; cufft->made++) {
+        TRY_CUFFT(cufft, cufftPlan3d, &cufft->plans[cufft->made], side, side, side,
+                  cufft->made == 0 ? CUFFT_R2C : CUFFT_C2R);
+    }
     return OK;
 }
 
@@ -76,16 +70,16 @@ static void close_fft(Fft *fft)
 static Status transform(Stream *stream, const FftRun *job)
 {
     const Cufft *cufft = job->fft.plans;
-    cufftHandle plan = cufft->plans[size_min(job->kind, FFT_ROWS_FORWARD)];
+    cufftHandle plan = cufft->plans[!job->fft.lines && !job->is_forward];
     cufftComplex *modes = (cufftComplex *)job->fft.modes;
     TRY_CUFFT(cufft, cufftSetStream, plan, stream->handle);
-    if (job->kind == FFT_PLANES_FORWARD) {
-        TRY_CUFFT(cufft, cufftExecR2C, plan, job->fft.real, modes);
-    } else if (job->kind == FFT_PLANES_BACKWARD) {
-        TRY_CUFFT(cufft, cufftExecC2R, plan, modes, job->fft.real);
-    } else {
+    if (job->fft.lines) {
         TRY_CUFFT(cufft, cufftExecC2C, plan, modes, modes,
-                  job->kind == FFT_ROWS_FORWARD ? CUFFT_FORWARD : CUFFT_INVERSE);
+                  job->is_forward ? CUFFT_FORWARD : CUFFT_INVERSE);
+    } else if (job->is_forward) {
+        TRY_CUFFT(cufft, cufftExecR2C, plan, (cufftReal *)modes, modes);
+    } else {
+        TRY_CUFFT(cufft, cufftExecC2R, plan, modes, (cufftReal *)modes);
     }
     return OK;
 }

@@ -1,153 +1,129 @@
-/* Kernels on a periodic mesh, and on its Fourier modes. Points are numbered with z fastest. */
+/* Kernels between the particles and a mesh. The fine mesh meets them through triangular-shaped
+ * clouds (TSC). The coarse one has a point at each cell's lowest corner, and B-splines of order 6.
+ *
+ * Masses are assigned as 32-bit integers, so their order changes no bit. Their unit is 2^-29 of the
+ * heaviest cell nearby, which keeps its error far below that cell's own pull. */
 #pragma once
 
-#include "kernels/common/exact_sum.h"
-#include "kernels/particles/particles.h"
+#include "kernels/treepm/brick.h"
+#include "kernels/treepm/cells.h"
 
-/* Mesh planes that a particle touches, on either side of the nearest. */
+/* Mesh points that a particle touches, on either side of the nearest. */
 enum { ASSIGN_REACH = 1, GATHER_REACH = 3 };
 
-/* The planes of the mesh that a rank holds, in any order. */
+/* A particle touches the coarse points from SPLINE_BEFORE before its cell's own. */
+enum { SPLINE = 6, SPLINE_BEFORE = SPLINE / 2 - 1 };
+
+/* Where the mesh's points are, within their spacing. Runs start from lattices, whose harmonics
+ * alias onto the longest waves; at 1 / sqrt(12) from the bodies, the leading term of that vanishes.
+ */
+#define MESH_OFFSET 0.28867513459481287
+
+/* In mesh points, of a place that is so many cells from the box's corner. */
+FORMULA double mesh_coordinate(double points_per_cell, double cells)
+{
+    return cells * points_per_cell - MESH_OFFSET;
+}
+
+FORMULA int mesh_nearest(double coordinate)
+{
+    return (int)floor(coordinate + 0.5);
+}
+
+/* An integer mass, which then becomes a density or a potential in its place. */
+typedef union {
+    uint32_t mass;
+    float value;
+} MeshWord;
+
+/* A part of the fine mesh, round one of a rank's tiles. */
 typedef struct {
-    int side;
-    double points_per_length;
-    int64_t planes;
-    const int32_t *slots; /* where each plane of the mesh is among them */
+    int tile;
+    int corner[3]; /* that tile's first cell */
+    double points_per_cell;
+    Brick brick;
+    int pitch[2];
+    MeshWord *words;
 } MeshPatch;
 
-/* The total mass, in the integers of the mesh. */
-#define MESH_TOTAL_MASS 0x1p62
+static inline int64_t patch_words(const MeshPatch *patch)
+{
+    return (int64_t)patch->brick.count[0] * patch->pitch[0];
+}
 
-/* Mass assignment by triangular-shaped clouds (TSC). */
+/* Raises the bits of a double to each cell's mass. With a margin, each of the rank's tiles has its
+ * own, for the cells within that margin of it. Without, all own cells share one. */
 typedef struct {
-    int64_t count;
+    CellMap cells;
+    int margin;
+    int64_t *heaviest;
+} HeaviestFind;
+
+/* Adds the cells of a tile and its margin; or without a margin, some own columns of it. */
+typedef struct {
+    CellMap cells;
+    int margin;
+    Range columns;
+    const int64_t *heaviest;
     MeshPatch patch;
-    double mass_scale;
-    const Particle *particles;
-    int64_t *mass;
 } MeshAssign;
 
-/* The mass at each point over the mean, less 1. */
+/* Turns masses into the density over the mean, less 1. */
 typedef struct {
     int64_t count;
-    double mean;
-    const int64_t *mass;
-    float *contrast;
+    double points; /* of the whole mesh */
+    const int64_t *heaviest;
+    MeshWord *words;
 } MeshContrast;
 
-/* Adds the potential and its fourth-order differences, through the same clouds. */
+/* For some own columns of a tile: adds the potential and its fourth-order differences. */
 typedef struct {
-    int64_t count;
+    CellMap cells;
+    Range columns;
     MeshPatch patch;
-    float points_per_cell;
     float background; /* added to each potential */
-    double self;      /* the same, for each unit of the particle's mass */
-    const Particle *particles;
-    const float *potential;
+    float self;       /* the same, for each unit of the particle's mass */
     Force *forces;
 } MeshGather;
 
-typedef struct __attribute__((aligned(8))) {
-    float real;
-    float imaginary;
-} Mode;
-
-/* The transforms of one batch, whose shape alone decides their bits. A batch of planes is
- * real[batch][side][side] and modes[batch][side][width]; one of rows is modes[side][batch][width].
- */
+/* For all own columns: adds the coarse potential and its gradient. Each of the rank's tiles has a
+ * dense cube of the points that it touches. */
 typedef struct {
-    int side;
-    int batch;
-    int width; /* side / 2 + 1, and padding */
-    float *real;
-    Mode *modes;
-    void *plans; /* the back end's */
-} Fft;
+    CellMap cells;
+    Range columns;
+    const float *cubes;
+    Force *forces;
+} CoarseGather;
 
-static inline int64_t fft_reals(const Fft *fft)
+FORMULA int coarse_cube_side(int width)
 {
-    return (int64_t)fft->batch * fft->side * fft->side;
+    return width + SPLINE - 1;
 }
 
-FORMULA int64_t fft_modes(const Fft *fft)
-{
-    return (int64_t)fft->batch * fft->side * fft->width;
-}
+enum { RESTRICTED_AT_ONCE = 8 };
 
-/* Planes are transformed along y and z, and rows along x. None is normalised. */
-typedef enum {
-    FFT_PLANES_FORWARD,
-    FFT_PLANES_BACKWARD,
-    FFT_ROWS_FORWARD,
-    FFT_ROWS_BACKWARD,
-    FFT_KINDS
-} FftKind;
-
-typedef struct {
-    Fft fft;
-    FftKind kind;
-} FftRun;
-
-/* The line of modes along z of one row, in plane x, starts at first + x stride. */
-typedef struct {
-    int64_t first;
-    int64_t stride;
-} RowPlace;
-
-/* Copies between the batch and the places where its lines are stored. */
-typedef struct {
-    Fft fft;
-    bool to_batch;
-    int first_plane;
-    int rows; /* of the batch: `side` if it is of planes, or else `batch` */
-    const RowPlace *places;
-    Mode *store;
-} ModesMove;
-
-/* What depends on one component of a wave vector. */
 typedef struct __attribute__((aligned(16))) {
-    float wave;       /* in radians for each point */
-    float difference; /* what the mesh's differences take that for */
-    float window;     /* the cloud's squared transform, over `aliases` squared */
-    float aliases;    /* the sum of that square over all aliases */
-} Wave;
+    float of[RESTRICTED_AT_ONCE];
+} RestrictWeights;
 
-/* The next three work on a batch of rows, transformed along all axes. */
-
-/* From density to long-range potential. */
+/* Restriction from the fine mesh to the coarse one, along one axis. The coarse points of a line
+ * come in chunks, each a weighted sum of `taps` fine points. Lines are numbered by two outer
+ * indices and a dense inner one. */
 typedef struct {
-    Fft fft;
-    int first_row;
-    const Wave *waves;
-    const float *source; /* a table over the wave vector's length */
-    float entries_per_wave;
-} ModesSolve;
+    int outer[2];
+    int inner;
+    int points; /* coarse, in a line */
+    int chunks;
+    int taps;
+    const int32_t *first_taps; /* of each chunk */
+    const RestrictWeights *weights;
+    const float *fine;
+    int fine_pitch[3]; /* for the outer indices, and along a line */
+    float *coarse;
+    int coarse_pitch[3];
+} MeshRestrict;
 
-enum { NO_AXIS = -1 };
-
-/* Multiplies by i n_a / n^2 or by n_a n_b / n^2, where n counts waves across the box. With
- * amplitudes, it first draws the modes of a real Gaussian field; a mode's draw depends on the seed
- * and n, and not on the mesh. */
-typedef struct {
-    Fft fft;
-    int first_row;
-    int axes[2];
-    const float *amplitudes; /* the root mean square for each n^2; may be NULL */
-    int64_t seed;
-} ModesDerive;
-
-/* Of the modes whose n rounds to one number. */
-typedef struct {
-    int64_t modes;
-    int64_t excess; /* the sum of n less that number, in units of 1 / SHELL_RESOLUTION */
-    ExactSum power; /* without the cloud's window */
-} Shell;
-
-enum { SHELL_RESOLUTION = 1 << 24 };
-
-typedef struct {
-    Fft fft;
-    int first_row;
-    const Wave *waves;
-    Shell *shells; /* from 0 to side / 2; added to */
-} ModesBin;
+FORMULA int restrict_chunk_points(int points, int chunks)
+{
+    return (points + chunks - 1) / chunks;
+}

@@ -2,101 +2,149 @@
 #include "kernels/treepm/mesh_math.h"
 #include "kernels/treepm/table.h"
 
-CPU_EACH(MeshAssign, mesh_assign_at, it->count)
+CPU_EACH(HeaviestFind, heaviest_find_at, heaviest_find_count(it))
 CPU_EACH(MeshContrast, mesh_contrast_at, it->count)
-CPU_EACH(MeshGather, mesh_gather_at, it->count)
-CPU_EACH(ModesSolve, modes_solve_at, fft_modes(&it->fft))
-CPU_EACH(ModesDerive, modes_derive_at, fft_modes(&it->fft))
-CPU_EACH(ModesBin, modes_bin_at, fft_modes(&it->fft))
+CPU_EACH(MeshRestrict, mesh_restrict_at, mesh_restrict_count(it))
 
-static int64_t patch_points(const MeshPatch *patch)
+typedef void PointFormula(const void *job, const Group *group, int32_t index);
+
+static void for_each_point(const CellMap *cells, Range columns, PointFormula *formula,
+                           const void *job, int threads)
 {
-    return patch->planes * patch->side * patch->side;
+    Range slots = group_slots(cells, columns);
+    int64_t points = slots.count * GROUP;
+#pragma omp parallel for num_threads(host_threads_for(points, threads))
+    for (int64_t slot = slots.first; slot < range_end(slots); slot++) {
+        Group group = group_in_slot(cells, columns, slot);
+        for (int member = 0; member < group.count; member++) {
+            formula(job, &group, group.first + member);
+        }
+    }
 }
 
-static Access batch_access(const Fft *fft, bool writes)
+static void gather_point(const void *job, const Group *group, int32_t index)
 {
-    return (Access){fft->modes, BYTES_OF(Mode, fft_modes(fft)), writes};
+    mesh_gather_at(job, group, index);
+}
+
+static void run_gather(const void *arguments, int threads)
+{
+    const MeshGather *job = arguments;
+    for_each_point(&job->cells, job->columns, gather_point, job, threads);
+}
+
+static void coarse_gather_point(const void *job, const Group *group, int32_t index)
+{
+    coarse_gather_at(job, group, index);
+}
+
+static void run_coarse_gather(const void *arguments, int threads)
+{
+    const CoarseGather *job = arguments;
+    for_each_point(&job->cells, job->columns, coarse_gather_point, job, threads);
+}
+
+static Status heaviest_find(Stream *stream, const HeaviestFind *job)
+{
+    Access accesses[] = {
+        WRITES(job->heaviest, BYTES_OF(int64_t, job->margin > 0 ? job->cells.tiles : 1))};
+    TRY(cpu_declare_cells(stream, &job->cells, job->margin > 0));
+    return CPU_LAUNCH(stream, "heaviest cell", run_heaviest_find_at, job, accesses);
+}
+
+static void assign_column(const MeshAssign *job, int number)
+{
+    const MeshPatch *patch = &job->patch;
+    AssignedColumn column = assigned_column(job, number);
+    float scale = (float)integers_per_mass(job->heaviest);
+    for (int32_t point = 0; point < assigned_point_count(&column); point++) {
+        Cloud cloud = assigned_cloud(job, &column, point, scale);
+        for (int k = 0; k < CLOUD * CLOUD; k++) {
+            int x = k / CLOUD;
+            int y = k % CLOUD;
+            MeshWord *row = patch->words + (int64_t)(cloud.first[0] + x) * patch->pitch[0] +
+                            (int64_t)(cloud.first[1] + y) * patch->pitch[1] + cloud.first[2];
+            for (int z = 0; z < CLOUD; z++) {
+                row[z].mass += cloud_share(&cloud, x, y, z);
+            }
+        }
+    }
+}
+
+/* A cell is wider than a cloud, so columns whose x and y have the same parities touch no common
+ * point, and need no atomics. */
+static void run_assign(const void *arguments, int threads)
+{
+    const MeshAssign *job = arguments;
+    int count = (int)assigned_column_count(job);
+#pragma omp parallel num_threads(host_threads_for(patch_words(&job->patch), threads))
+    for (int parities = 0; parities < 4; parities++) {
+#pragma omp for schedule(dynamic, 16)
+        for (int number = 0; number < count; number++) {
+            ColumnPlace place = assigned_place(job, number);
+            if (2 * (place.x & 1) + (place.y & 1) == parities) {
+                assign_column(job, number);
+            }
+        }
+    }
 }
 
 static Status assign(Stream *stream, const MeshAssign *job)
 {
-    Access accesses[] = {READS(job->particles, BYTES_OF(Particle, job->count)),
-                         WRITES(job->mass, BYTES_OF(int64_t, patch_points(&job->patch)))};
-    return CPU_LAUNCH(stream, "assign", run_mesh_assign_at, job, accesses);
+    Access accesses[] = {READS(job->heaviest, sizeof(int64_t)),
+                         WRITES(job->patch.words, BYTES_OF(MeshWord, patch_words(&job->patch)))};
+    TRY(cpu_declare_cells(stream, &job->cells, job->margin > 0));
+    return CPU_LAUNCH(stream, "assign", run_assign, job, accesses);
 }
 
 static Status contrast(Stream *stream, const MeshContrast *job)
 {
-    Access accesses[] = {READS(job->mass, BYTES_OF(int64_t, job->count)),
-                         WRITES(job->contrast, BYTES_OF(float, job->count))};
+    Access accesses[] = {READS(job->heaviest, sizeof(int64_t)),
+                         WRITES(job->words, BYTES_OF(MeshWord, job->count))};
     return CPU_LAUNCH(stream, "contrast", run_mesh_contrast_at, job, accesses);
 }
 
 static Status gather(Stream *stream, const MeshGather *job)
 {
-    Access accesses[] = {READS(job->particles, BYTES_OF(Particle, job->count)),
-                         READS(job->potential, BYTES_OF(float, patch_points(&job->patch))),
-                         WRITES(job->forces, BYTES_OF(Force, job->count))};
-    return CPU_LAUNCH(stream, "gather", run_mesh_gather_at, job, accesses);
+    Access accesses[] = {READS(job->patch.words, BYTES_OF(MeshWord, patch_words(&job->patch))),
+                         WRITES(job->forces, BYTES_OF(Force, job->cells.own.trees.count))};
+    TRY(cpu_declare_cells(stream, &job->cells, false));
+    return CPU_LAUNCH(stream, "gather", run_gather, job, accesses);
 }
 
-static void run_move(const void *arguments, int threads)
+static Status coarse_gather(Stream *stream, const CoarseGather *job)
 {
-    const ModesMove *job = arguments;
-    const Fft *fft = &job->fft;
-#pragma omp parallel for num_threads(host_threads_for(fft_modes(fft), threads))
-    for (int line = 0; line < fft->batch * fft->side; line++) {
-        Mode *in_batch = fft->modes + (int64_t)line * fft->width;
-        Mode *stored = modes_stored_line(job, line);
-        memcpy(job->to_batch ? in_batch : stored, job->to_batch ? stored : in_batch,
-               (size_t)fft->width * sizeof(Mode));
-    }
+    int64_t side = coarse_cube_side(job->cells.width);
+    Access accesses[] = {READS(job->cubes, BYTES_OF(float, job->cells.tiles) * side * side * side),
+                         WRITES(job->forces, BYTES_OF(Force, job->cells.own.trees.count))};
+    TRY(cpu_declare_cells(stream, &job->cells, false));
+    return CPU_LAUNCH(stream, "coarse gather", run_coarse_gather, job, accesses);
 }
 
-/* The places never change, and on a CPU the host can read them. */
-static Status move(Stream *stream, const ModesMove *job)
+/* To the end of the last line, whose last point is `along`. */
+static int64_t restricted_bytes(const MeshRestrict *job, const int pitch[3], int64_t along)
 {
-    int lines = stream->device->kind == DEVICE_CHECK ? job->fft.batch * job->fft.side : 0;
-    Access run = {job->store, 0, !job->to_batch};
-    for (int line = 0; line < lines; line++) {
-        const Mode *stored = modes_stored_line(job, line);
-        if ((const char *)stored != (const char *)run.start + run.bytes) {
-            TRY(stream_declare(stream, "move modes", &run, 1));
-            run = (Access){stored, 0, run.writes};
-        }
-        run.bytes += BYTES_OF(Mode, job->fft.width);
-    }
-    Access accesses[] = {run, batch_access(&job->fft, job->to_batch)};
-    return CPU_LAUNCH(stream, "move modes", run_move, job, accesses);
+    return BYTES_OF(float, (int64_t)(job->outer[0] - 1) * pitch[0] +
+                               (int64_t)(job->outer[1] - 1) * pitch[1] + along * pitch[2] +
+                               job->inner);
 }
 
-static Status solve(Stream *stream, const ModesSolve *job)
+/* The taps never change, and on a CPU the host can read them. */
+static Status restrict_lines(Stream *stream, const MeshRestrict *job)
 {
-    Access accesses[] = {batch_access(&job->fft, true)};
-    return CPU_LAUNCH(stream, "solve modes", run_modes_solve_at, job, accesses);
-}
-
-static Status derive(Stream *stream, const ModesDerive *job)
-{
-    Access accesses[] = {batch_access(&job->fft, true)};
-    return CPU_LAUNCH(stream, "derive modes", run_modes_derive_at, job, accesses);
-}
-
-static Status bin(Stream *stream, const ModesBin *job)
-{
-    Access accesses[] = {batch_access(&job->fft, false),
-                         WRITES(job->shells, BYTES_OF(Shell, job->fft.side / 2 + 1))};
-    return CPU_LAUNCH(stream, "bin modes", run_modes_bin_at, job, accesses);
+    int last_tap = job->first_taps[job->chunks - 1] + job->taps - 1;
+    Access accesses[] = {
+        READS(job->fine, restricted_bytes(job, job->fine_pitch, last_tap)),
+        WRITES(job->coarse, restricted_bytes(job, job->coarse_pitch, job->points - 1))};
+    return CPU_LAUNCH(stream, "restrict", run_mesh_restrict_at, job, accesses);
 }
 
 void cpu_add_mesh_kernels(TreepmKernels *kernels)
 {
+    kernels->heaviest_find = heaviest_find;
     kernels->mesh_assign = assign;
     kernels->mesh_contrast = contrast;
     kernels->mesh_gather = gather;
-    kernels->modes_move = move;
-    kernels->modes_solve = solve;
-    kernels->modes_derive = derive;
-    kernels->modes_bin = bin;
+    kernels->coarse_gather = coarse_gather;
+    kernels->mesh_restrict = restrict_lines;
 }

@@ -1,92 +1,180 @@
-/* The formulas of kernels/treepm/mesh.h, for one particle, point or mode each. */
+/* The formulas of kernels/treepm/mesh.h. */
 #pragma once
 
-#include "kernels/common/atomic.h"
-#include "kernels/common/random.h"
+#include "kernels/treepm/cells_math.h"
 #include "kernels/treepm/mesh.h"
 
 enum { CLOUD = 2 * ASSIGN_REACH + 1, STENCIL = 2 * GATHER_REACH + 1 };
 
-/* Where the mesh's points are, within their spacing. Runs start from lattices, whose harmonics
- * alias onto the longest waves; at 1 / sqrt(12) from the bodies, the leading term of that vanishes.
- */
-#define MESH_OFFSET 0.28867513459481287
-
-/* Returns the nearest point, which may be `side`. */
-FORMULA int cloud_weights(const MeshPatch *patch, double x, float weights[CLOUD])
+/* Of a tile with its margin, along one axis. */
+FORMULA int padded_width(const CellMap *cells, int margin)
 {
-    double scaled = x * patch->points_per_length - MESH_OFFSET;
-    int nearest = (int)floor(scaled + 0.5);
+    return cells->width + 2 * margin;
+}
+
+FORMULA int64_t heaviest_find_count(const HeaviestFind *job)
+{
+    int64_t padded = padded_width(&job->cells, job->margin);
+    return job->margin > 0 ? job->cells.tiles * padded * padded * padded
+                           : job->cells.own.trees.cells;
+}
+
+/* A crowded cell's mass is that of its tree's full nodes, from the largest down. */
+FORMULA float cell_mass(const CellBlock *block, const int32_t *starts)
+{
+    int32_t first = starts[0] - block->trees.leaves.origin;
+    int32_t left = starts[1] - starts[0];
+    float mass = 0;
+    for (int level = left > CROWDED ? TREE_LEVELS - 1 : 0; level >= 0; level--) {
+        for (int32_t size = 1 << CHILD_BITS * level; left >= size; left -= size, first += size) {
+            mass += node_at(block, level, first).point.mass;
+        }
+    }
+    return mass;
+}
+
+FORMULA void heaviest_find_at(const HeaviestFind *job, int64_t i)
+{
+    const CellMap *cells = &job->cells;
+    ColumnPlace column = {0, 0, 0};
+    int32_t code = (int32_t)(2 * i);
+    if (job->margin > 0) {
+        int padded = padded_width(cells, job->margin);
+        int line = (int)(i / padded);
+        column.tile = line / padded / padded;
+        column.x = line / padded % padded - job->margin;
+        column.y = line % padded - job->margin;
+        code = cell_code(cells, column, (int)(i - (int64_t)line * padded) - job->margin);
+    }
+    float mass = cell_mass(code_block(cells, code), code_starts(cells, code));
+    raise_atomically(&job->heaviest[column.tile], bits_of_double(mass));
+}
+
+/* A mesh point takes at most 27/64 of each of eight cells, so its sum stays under 2^32. */
+FORMULA double integers_per_mass(const int64_t *heaviest)
+{
+    const int least = -90;
+    int exponent = exponent_of(double_of_bits(*heaviest));
+    return power_of_two(29 - (exponent > least ? exponent : least));
+}
+
+/* `cell` counts from the tile's first. Returns the nearest point, from the patch's first. */
+FORMULA int cloud_weights(const MeshPatch *patch, int axis, int cell, float at,
+                          float weights[CLOUD])
+{
+    double scaled = mesh_coordinate(patch->points_per_cell, patch->corner[axis] + cell + 0.5 + at);
+    int nearest = mesh_nearest(scaled);
     float off = (float)(scaled - nearest);
     weights[0] = 0.5F * (0.5F - off) * (0.5F - off);
     weights[1] = 0.75F - off * off;
     weights[2] = 0.5F * (0.5F + off) * (0.5F + off);
-    return nearest;
+    return nearest - patch->brick.first[axis];
 }
 
-/* What a point's coordinate along one axis adds to its index. */
-FORMULA int64_t patch_offset(const MeshPatch *patch, int axis, int point)
+/* The cells of one x and y that are assigned: those below the tile, in it, and above it. */
+typedef struct {
+    ColumnPlace place;
+    int32_t codes[3];
+    int32_t counts[3];
+} AssignedColumn;
+
+FORMULA int64_t assigned_column_count(const MeshAssign *job)
 {
-    int side = patch->side;
-    point = point < 0 ? point + side : point >= side ? point - side : point;
-    return axis == 0   ? (int64_t)patch->slots[point] * side * side
-           : axis == 1 ? point * side
-                       : point;
+    int64_t padded = padded_width(&job->cells, job->margin);
+    return job->margin > 0 ? padded * padded : job->columns.count;
 }
 
-/* The weights are in double, and add up to 1: early in a run the contrast is what is left of nearly
- * equal masses. */
-FORMULA void mesh_assign_at(const MeshAssign *job, int64_t i)
+FORMULA int part_first_z(const MeshAssign *job, int part)
 {
-    const Particle *particle = &job->particles[i];
-    double weights[3][CLOUD];
-    int64_t offsets[3][CLOUD];
+    return part == 0 ? -job->margin : part == 1 ? 0 : job->cells.width;
+}
+
+FORMULA int part_cells(const MeshAssign *job, int part)
+{
+    return part == 1 ? job->cells.width : job->margin;
+}
+
+FORMULA ColumnPlace assigned_place(const MeshAssign *job, int number)
+{
+    int padded = padded_width(&job->cells, job->margin);
+    ColumnPlace place = {job->patch.tile, number / padded - job->margin,
+                         number % padded - job->margin};
+    return job->margin > 0 ? place
+                           : own_column_place(&job->cells, (int32_t)job->columns.first + number);
+}
+
+FORMULA AssignedColumn assigned_column(const MeshAssign *job, int number)
+{
+    AssignedColumn column = {assigned_place(job, number), {0, 0, 0}, {0, 0, 0}};
     UNROLLED
-    for (int axis = 0; axis < 3; axis++) {
-        float rounded[CLOUD];
-        int nearest = cloud_weights(&job->patch, particle->position[axis], rounded);
-        UNROLLED
-        for (int k = 0; k < CLOUD; k++) {
-            weights[axis][k] = k == 1 ? 1 - (double)rounded[0] - rounded[2] : rounded[k];
-            offsets[axis][k] = patch_offset(&job->patch, axis, nearest + k - ASSIGN_REACH);
+    for (int part = 0; part < 3; part++) {
+        if (part_cells(job, part) > 0) {
+            column.codes[part] = cell_code(&job->cells, column.place, part_first_z(job, part));
+            const int32_t *starts = code_starts(&job->cells, column.codes[part]);
+            column.counts[part] = starts[part_cells(job, part)] - starts[0];
         }
     }
-    double mass = particle->mass * job->mass_scale;
+    return column;
+}
+
+FORMULA int32_t assigned_point_count(const AssignedColumn *column)
+{
+    return column->counts[0] + column->counts[1] + column->counts[2];
+}
+
+typedef struct {
+    int first[3]; /* mesh point, from the patch's first */
+    float weights[3][CLOUD];
+    float mass; /* in integers */
+} Cloud;
+
+/* Of a column's points, counted through its three parts. */
+FORMULA Cloud assigned_cloud(const MeshAssign *job, const AssignedColumn *column, int32_t number,
+                             float scale)
+{
+    int32_t below = column->counts[0];
+    int32_t not_above = below + column->counts[1];
+    int part = (number >= below) + (number >= not_above);
+    int32_t code = part == 0 ? column->codes[0] : part == 1 ? column->codes[1] : column->codes[2];
+    const CellBlock *block = code_block(&job->cells, code);
+    const int32_t *starts = code_starts(&job->cells, code);
+    int32_t index = starts[0] + number - (part == 0 ? 0 : part == 1 ? below : not_above);
+    Point point = block->points[index - block->trees.leaves.origin];
+    int cell[3] = {column->place.x, column->place.y,
+                   part_first_z(job, part) + run_holding(starts, part_cells(job, part), index)};
+    Cloud cloud;
+    cloud.mass = point.mass * scale;
     UNROLLED
-    for (int k = 0; k < CLOUD * CLOUD * CLOUD; k++) {
-        int x = k / (CLOUD * CLOUD);
-        int y = k / CLOUD % CLOUD;
-        int z = k % CLOUD;
-        add_atomically(&job->mass[offsets[0][x] + offsets[1][y] + offsets[2][z]],
-                       (int64_t)(mass * weights[0][x] * weights[1][y] * weights[2][z]));
+    for (int axis = 0; axis < 3; axis++) {
+        cloud.first[axis] =
+            cloud_weights(&job->patch, axis, cell[axis], point.at[axis], cloud.weights[axis]) -
+            ASSIGN_REACH;
     }
+    return cloud;
+}
+
+FORMULA uint32_t cloud_share(const Cloud *cloud, int x, int y, int z)
+{
+    return (uint32_t)(int32_t)(cloud->mass * cloud->weights[0][x] * cloud->weights[1][y] *
+                                   cloud->weights[2][z] +
+                               0.5F);
 }
 
 FORMULA void mesh_contrast_at(const MeshContrast *job, int64_t i)
 {
-    job->contrast[i] = (float)((double)job->mass[i] / job->mean - 1);
+    float unit = (float)(job->points / integers_per_mass(job->heaviest));
+    job->words[i].value = (float)job->words[i].mass * unit - 1;
 }
 
-FORMULA void mesh_gather_at(const MeshGather *job, int64_t i)
+/* `centre` is the nearest mesh point. Sums are taken from its potential, to keep the digits of the
+ * differences. */
+FORMULA void cloud_gather(const MeshGather *job, const MeshWord *centre, const int pitch[3],
+                          const float weights[3][CLOUD], int32_t index, float mass)
 {
-    const Particle *particle = &job->particles[i];
-    float weights[3][CLOUD];
-    int64_t offsets[3][STENCIL];
-    UNROLLED
-    for (int axis = 0; axis < 3; axis++) {
-        int nearest = cloud_weights(&job->patch, particle->position[axis], weights[axis]);
-        UNROLLED
-        for (int k = 0; k < STENCIL; k++) {
-            offsets[axis][k] = patch_offset(&job->patch, axis, nearest + k - GATHER_REACH);
-        }
-    }
-
-    /* Sums are taken from the nearest point's potential, to keep the digits of the differences. */
     const int skip = GATHER_REACH - ASSIGN_REACH;
-    float level = job->potential[offsets[0][GATHER_REACH] + offsets[1][GATHER_REACH] +
-                                 offsets[2][GATHER_REACH]];
+    float level = centre->value;
     float potential = 0;
-    Force force = job->forces[i];
+    Force force = job->forces[index];
     UNROLLED
     for (int axis = 0; axis < 3; axis++) {
         int next = (axis + 1) % 3;
@@ -95,11 +183,12 @@ FORMULA void mesh_gather_at(const MeshGather *job, int64_t i)
         UNROLLED
         for (int across = 0; across < CLOUD * CLOUD; across++) {
             float weight = weights[next][across / CLOUD] * weights[last][across % CLOUD];
-            const float *start = job->potential + offsets[next][skip + across / CLOUD] +
-                                 offsets[last][skip + across % CLOUD];
+            int start = (across / CLOUD - ASSIGN_REACH) * pitch[next] +
+                        (across % CLOUD - ASSIGN_REACH) * pitch[last];
             UNROLLED
             for (int k = 0; k < STENCIL; k++) {
-                line[k] += weight * (start[offsets[axis][k]] - level);
+                float value = centre[start + (k - GATHER_REACH) * pitch[axis]].value;
+                line[k] = multiply_add_single(weight, value - level, line[k]);
             }
         }
         float slope = 0;
@@ -109,133 +198,124 @@ FORMULA void mesh_gather_at(const MeshGather *job, int64_t i)
             slope += weights[axis][k] * (8 * (line[k + 3] - line[k + 1]) - (line[k + 4] - line[k]));
             potential += weights[axis][k] * line[k + skip];
         }
-        force.acceleration[axis] -= slope * (job->points_per_cell / 12);
+        force.acceleration[axis] -= slope * (float)(job->patch.points_per_cell / 12);
     }
-    force.potential += potential + level + job->background + (float)(job->self * particle->mass);
-    job->forces[i] = force;
+    force.potential += potential + level + job->background + job->self * mass;
+    job->forces[index] = force;
 }
 
-FORMULA Mode *modes_stored_line(const ModesMove *job, int line)
+FORMULA void mesh_gather_at(const MeshGather *job, const Group *group, int32_t index)
 {
-    RowPlace place = job->places[line % job->rows];
-    return job->store + place.first + (job->first_plane + line / job->rows) * place.stride;
-}
-
-/* A batch has fewer than 2^31 modes. */
-FORMULA void modes_move_at(const ModesMove *job, int64_t i)
-{
-    Mode *stored = modes_stored_line(job, (int)i / job->fft.width) + (int)i % job->fft.width;
-    if (job->to_batch) {
-        job->fft.modes[i] = *stored;
-    } else {
-        *stored = job->fft.modes[i];
-    }
-}
-
-/* Of a mode in a batch of rows. */
-typedef struct {
-    int index[3];
-    int n[3]; /* waves across the box, with their signs */
-    int n_squared;
-    bool is_padding;
-} ModePlace;
-
-FORMULA ModePlace mode_place(const Fft *fft, int first_row, int64_t i)
-{
-    int line = (int)i / fft->width;
-    ModePlace place = {{line / fft->batch, first_row + line % fft->batch, (int)i % fft->width},
-                       {0, 0, 0},
-                       0,
-                       false};
+    const MeshPatch *patch = &job->patch;
+    Point point = job->cells.own.points[index];
+    int cell[3] = {group->column.x, group->column.y, group_depth(&job->cells, group, index)};
+    int pitch[3] = {patch->pitch[0], patch->pitch[1], 1};
+    float weights[3][CLOUD];
+    int centre = 0;
+    UNROLLED
     for (int axis = 0; axis < 3; axis++) {
-        int index = place.index[axis];
-        place.n[axis] = 2 * index > fft->side ? index - fft->side : index;
-        place.n_squared += place.n[axis] * place.n[axis];
+        centre +=
+            pitch[axis] * cloud_weights(patch, axis, cell[axis], point.at[axis], weights[axis]);
     }
-    place.is_padding = 2 * place.index[2] > fft->side;
-    return place;
+    cloud_gather(job, patch->words + centre, pitch, weights, index, point.mass);
 }
 
-/* The influence function that gives the least error in the force (Hockney and Eastwood 1988). The
- * source has next to nothing beyond the mesh's last wave, so its aliases are left out. */
-FORMULA void modes_solve_at(const ModesSolve *job, int64_t i)
+/* At `t` from 0 to 1 in a cell, by the recurrence of Cox and de Boor. */
+FORMULA void spline_weights(float t, float weights[SPLINE], float slopes[SPLINE])
 {
-    ModePlace place = mode_place(&job->fft, job->first_row, i);
-    if (place.is_padding) {
-        return;
-    }
-    float squared = 0;
-    float along = 0;
-    float difference_squared = 0;
-    float window = 1;
-    for (int axis = 0; axis < 3; axis++) {
-        Wave wave = job->waves[place.index[axis]];
-        squared += wave.wave * wave.wave;
-        along += wave.wave * wave.difference;
-        difference_squared += wave.difference * wave.difference;
-        window *= wave.window;
-    }
-    float at = sqrtf(squared) * job->entries_per_wave;
-    const float *entry = job->source + (int)at;
-    float source = entry[0] + (at - floorf(at)) * (entry[1] - entry[0]);
-    float factor = along > 0 ? source * window * (along / (difference_squared * squared)) : 0;
-    Mode mode = {job->fft.modes[i].real * factor, job->fft.modes[i].imaginary * factor};
-    job->fft.modes[i] = mode;
-}
-
-/* Of unit mean square. Modes n and -n are each other's conjugates. */
-FORMULA Mode mode_random(int64_t seed, const int n[3])
-{
-    int leading = n[2] ? n[2] : n[1] ? n[1] : n[0];
-    int64_t sign = leading < 0 ? -1 : 1;
-    uint64_t key = scramble(entry_key(seed, 0), (uint64_t)(sign * n[0]));
-    double real = entry_random(key, sign * n[1], 2 * sign * n[2]);
-    double imaginary = entry_random(key, sign * n[1], 2 * sign * n[2] + 1);
-    Mode mode = {(float)(M_SQRT1_2 * real), (float)(M_SQRT1_2 * imaginary * (double)sign)};
-    return mode;
-}
-
-/* The mesh's last wave along an axis has no direction, and is left out. */
-FORMULA void modes_derive_at(const ModesDerive *job, int64_t i)
-{
-    ModePlace place = mode_place(&job->fft, job->first_row, i);
-    int side = job->fft.side;
-    Mode mode = {0, 0};
-    if (!place.is_padding && place.n_squared > 0 && 2 * place.n[0] != side &&
-        2 * place.n[1] != side && 2 * place.n[2] != side) {
-        Mode field = job->amplitudes ? mode_random(job->seed, place.n) : job->fft.modes[i];
-        float factor = job->amplitudes ? job->amplitudes[place.n_squared] : 1;
-        factor *= (float)place.n[job->axes[0]] / (float)place.n_squared;
-        if (job->axes[1] == NO_AXIS) {
-            mode.real = -field.imaginary * factor;
-            mode.imaginary = field.real * factor;
-        } else {
-            factor *= (float)place.n[job->axes[1]];
-            mode.real = field.real * factor;
-            mode.imaginary = field.imaginary * factor;
+    weights[0] = 1;
+    UNROLLED
+    for (int order = 1; order < SPLINE; order++) {
+        float before = 0;
+        UNROLLED
+        for (int k = 0; k <= order; k++) {
+            float own = k < order ? weights[k] : 0;
+            slopes[k] = before - own;
+            weights[k] = ((t + (float)(order - k)) * before + ((float)(k + 1) - t) * own) *
+                         (1 / (float)order);
+            before = own;
         }
     }
-    job->fft.modes[i] = mode;
 }
 
-FORMULA void modes_bin_at(const ModesBin *job, int64_t i)
+FORMULA void coarse_gather_at(const CoarseGather *job, const Group *group, int32_t index)
 {
-    ModePlace place = mode_place(&job->fft, job->first_row, i);
-    double length = sqrt((double)place.n_squared);
-    int nearest = (int)floor(length + 0.5);
-    if (place.is_padding || 2 * nearest > job->fft.side) {
-        return;
-    }
-    /* Most modes stand for their conjugates too, which are not stored. */
-    int copies = place.n[2] == 0 || 2 * place.n[2] == job->fft.side ? 1 : 2;
-    Mode mode = job->fft.modes[i];
-    double power =
-        copies * ((double)mode.real * mode.real + (double)mode.imaginary * mode.imaginary);
+    Point point = job->cells.own.points[index];
+    float weights[3][SPLINE];
+    float slopes[3][SPLINE];
+    UNROLLED
     for (int axis = 0; axis < 3; axis++) {
-        power /= job->waves[place.index[axis]].aliases;
+        spline_weights(point.at[axis] + 0.5F, weights[axis], slopes[axis]);
     }
-    Shell *shell = &job->shells[nearest];
-    add_atomically(&shell->modes, copies);
-    add_atomically(&shell->excess, copies * (int64_t)((length - nearest) * SHELL_RESOLUTION));
-    exact_sum_add_atomically(&shell->power, power);
+    int side = coarse_cube_side(job->cells.width);
+    const float *first =
+        job->cubes +
+        (((int64_t)group->column.tile * side + group->column.x) * side + group->column.y) * side +
+        group_depth(&job->cells, group, index);
+
+    float potential = 0;
+    float gradient[3] = {0, 0, 0};
+    UNROLLED
+    for (int x = 0; x < SPLINE; x++) {
+        float plane = 0;
+        float plane_slopes[2] = {0, 0};
+        UNROLLED
+        for (int y = 0; y < SPLINE; y++) {
+            const float *values = first + (x * side + y) * side;
+            float row = 0;
+            float row_slope = 0;
+            UNROLLED
+            for (int z = 0; z < SPLINE; z++) {
+                row = multiply_add_single(weights[2][z], values[z], row);
+                row_slope = multiply_add_single(slopes[2][z], values[z], row_slope);
+            }
+            plane = multiply_add_single(weights[1][y], row, plane);
+            plane_slopes[0] = multiply_add_single(slopes[1][y], row, plane_slopes[0]);
+            plane_slopes[1] = multiply_add_single(weights[1][y], row_slope, plane_slopes[1]);
+        }
+        potential += weights[0][x] * plane;
+        gradient[0] += slopes[0][x] * plane;
+        gradient[1] += weights[0][x] * plane_slopes[0];
+        gradient[2] += weights[0][x] * plane_slopes[1];
+    }
+    Force force = job->forces[index];
+    for (int axis = 0; axis < 3; axis++) {
+        force.acceleration[axis] -= gradient[axis];
+    }
+    force.potential += potential;
+    job->forces[index] = force;
+}
+
+FORMULA int64_t mesh_restrict_count(const MeshRestrict *job)
+{
+    return (int64_t)job->outer[0] * job->outer[1] * job->chunks * job->inner;
+}
+
+FORMULA void mesh_restrict_at(const MeshRestrict *job, int64_t i)
+{
+    int inner = (int)i % job->inner;
+    int chunk = (int)i / job->inner % job->chunks;
+    int line = (int)i / job->inner / job->chunks;
+    int outer[2] = {line / job->outer[1], line % job->outer[1]};
+    const float *fine = job->fine + outer[0] * job->fine_pitch[0] + outer[1] * job->fine_pitch[1] +
+                        job->first_taps[chunk] * job->fine_pitch[2] + inner;
+    float sums[RESTRICTED_AT_ONCE] = {0};
+    UNROLLED_BY(8)
+    for (int tap = 0; tap < job->taps; tap++) {
+        float value = fine[tap * job->fine_pitch[2]];
+        RestrictWeights weights = job->weights[chunk * job->taps + tap];
+        UNROLLED
+        for (int k = 0; k < RESTRICTED_AT_ONCE; k++) {
+            sums[k] = multiply_add_single(weights.of[k], value, sums[k]);
+        }
+    }
+    int each = restrict_chunk_points(job->points, job->chunks);
+    float *coarse =
+        job->coarse + outer[0] * job->coarse_pitch[0] + outer[1] * job->coarse_pitch[1] + inner;
+    UNROLLED
+    for (int k = 0; k < RESTRICTED_AT_ONCE; k++) {
+        if (k < each && chunk * each + k < job->points) {
+            coarse[(chunk * each + k) * job->coarse_pitch[2]] = sums[k];
+        }
+    }
 }

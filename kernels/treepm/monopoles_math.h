@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernels/particles/centroid.h"
-#include "kernels/treepm/short_range_math.h"
+#include "kernels/treepm/cells_math.h"
 
 FORMULA void monopole_make(const CellBlock *block, const TreePlace *place)
 {

@@ -1,33 +1,7 @@
-/* Short-range forces between the points of neighbouring cells, in the units of particles.h.
- *
- * A crowded cell has a tree of tree_layout.h, whose nodes are the full runs of 8, 64, 512...
- * points. Most cells are sparse, so they must take no slots of their own. */
+/* Short-range forces between the points of neighbouring cells. */
 #pragma once
 
-#include "kernels/particles/particles.h"
-#include "kernels/particles/tree_layout.h"
-
-#include <stdbool.h>
-
-enum {
-    CROWDED = 64, /* a cell with more points than this has a tree */
-    GROUP_BITS = 5,
-    GROUP = 1 << GROUP_BITS, /* consecutive points of a column, which share one walk */
-};
-
-/* Whole planes of cells, with their points and trees. */
-typedef struct {
-    Trees trees;
-    const Point *points;
-    Point *nodes; /* the centre of mass and the mass */
-    float *radii; /* about that centre */
-} CellBlock;
-
-/* Builds one level of the trees, from the level below. */
-typedef struct {
-    CellBlock block;
-    int level;
-} MonopoleLevel;
+#include "kernels/treepm/cells.h"
 
 enum { SPLIT_TERMS = 4 };
 
@@ -40,23 +14,21 @@ typedef struct {
     float potential[SPLIT_TERMS + 1];
     float contact;         /* the potential of a unit mass at r = 0; infinite without softening */
     float opening_squared; /* of the angle below which a node's monopole is accepted */
+    float core_squared;    /* of a radius so far below the softening that a node is a point */
 } PairLaw;
 
-/* Sets the forces on a run of the own planes. A point's sum has an order that depends only on the
- * cells around it. */
+/* A boundary group has ghosts among the cells around it. */
+typedef enum { GROUPS_ALL, GROUPS_INTERIOR, GROUPS_BOUNDARY } GroupChoice;
+
+/* Adds to the forces of the groups in some slots. A point's sum has an order that depends only on
+ * the cells around it. */
 typedef struct {
     PairLaw law;
-    int side;
-    int planes; /* that `own` has */
-    CellBlock own;
-    CellBlock before; /* these two start at the planes on either side of `own` */
-    CellBlock after;
-
-    int first_plane;
-    int plane_count;
-    int64_t first_point; /* of those planes */
-    int64_t point_count;
+    CellMap cells;
+    Range slots;
+    GroupChoice choice;
     bool with_potential;
     Force *forces;
-    int64_t *work; /* added to: the pairs that each own plane took */
+    int32_t *costs; /* set: each point's share of its group's pairs */
+    int64_t *work;  /* added to: all those pairs */
 } ShortRange;

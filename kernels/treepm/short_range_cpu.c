@@ -114,8 +114,8 @@ static void take_targets(Walk *walk, const Group *group, int depth)
     memset(walk->targets, 0, sizeof walk->targets);
     for (int member = 0; member < walk->vectors * LANES; member++) {
         int32_t index = group_member(group, member);
-        Point point = job->own.points[index];
-        point.at[2] += (float)(group_depth(group, job->side, index) - depth);
+        Point point = job->cells.own.points[index];
+        point.at[2] += (float)(group_depth(&job->cells, group, index) - depth);
         for (int axis = 0; axis < 3; axis++) {
             walk->targets[member / LANES].at[axis][member % LANES] = point.at[axis];
             low[axis] = point.at[axis] < low[axis] ? point.at[axis] : low[axis];
@@ -128,43 +128,52 @@ static void take_targets(Walk *walk, const Group *group, int depth)
     }
 }
 
+static bool is_chosen(const ShortRange *job, const Group *group, Depths depths)
+{
+    bool is_boundary = false;
+    for (int probe = 0; job->choice != GROUPS_ALL && probe < GHOST_PROBES; probe++) {
+        is_boundary |= probe_finds_ghost(&job->cells, group, depths, probe);
+    }
+    return is_boundary == (job->choice == GROUPS_BOUNDARY);
+}
+
 static void compute_group(Walk *walk, const Group *group)
 {
     const ShortRange *job = walk->job;
-    int depth = group_depth(group, job->side, group->first);
-    int span = group_depth(group, job->side, group->first + group->count - 1) - depth;
-    take_targets(walk, group, depth);
+    Depths depths = {group_depth(&job->cells, group, group->first),
+                     group_depth(&job->cells, group, group->first + group->count - 1)};
+    if (!is_chosen(job, group, depths)) {
+        return;
+    }
+    take_targets(walk, group, depths.first);
     walk->sources = 0;
-    for (int column = 0; column < 9; column++) {
-        for (int z = -1; z <= span + 1; z++) {
-            Neighbour cell = neighbour_at(job, group, depth, column / 3 - 1, column % 3 - 1, z);
-            visit(walk, &cell);
-        }
+    for (int number = 0; number < neighbour_count(depths); number++) {
+        Neighbour cell = neighbour_at(&job->cells, group, depths, &walk->bounds, number);
+        visit(walk, &cell);
     }
     flush(walk);
 
     for (int member = 0; member < group->count; member++) {
         const Targets *targets = &walk->targets[member / LANES];
         int lane = member % LANES;
-        job->forces[group->first + member] = (Force){
-            {targets->acceleration[0][lane], targets->acceleration[1][lane],
-             targets->acceleration[2][lane]},
-            short_range_potential(&job->law, targets->potential[lane], targets->touching[lane],
-                                  job->own.points[group->first + member].mass)};
+        float acceleration[3] = {targets->acceleration[0][lane], targets->acceleration[1][lane],
+                                 targets->acceleration[2][lane]};
+        short_range_store(job, group->first + member, acceleration, targets->potential[lane],
+                          targets->touching[lane], (int32_t)(walk->sources * GROUP / group->count));
     }
-    add_atomically(&job->work[group->plane], walk->sources * GROUP);
+    add_atomically(job->work, walk->sources * GROUP);
 }
 
 static void run_short_range(const void *arguments, int threads)
 {
     const ShortRange *job = arguments;
-    int64_t slots = group_slots(job);
-#pragma omp parallel num_threads(host_threads_for(GROUP * job->point_count, threads))
+    Range slots = job->slots;
+#pragma omp parallel num_threads(host_threads_for(slots.count *GROUP *GROUP, threads))
     {
         Walk walk = {.job = job};
 #pragma omp for schedule(dynamic, 8)
-        for (int64_t slot = 0; slot < slots; slot++) {
-            Group group = group_in_slot(job, slot);
+        for (int64_t slot = slots.first; slot < range_end(slots); slot++) {
+            Group group = short_range_group(job, slot);
             if (group.count > 0) {
                 compute_group(&walk, &group);
             }
@@ -174,13 +183,11 @@ static void run_short_range(const void *arguments, int threads)
 
 static Status short_range(Stream *stream, const ShortRange *job)
 {
-    TRY(cpu_declare_block(stream, &job->own, false));
-    TRY(job->first_plane == 0 ? cpu_declare_block(stream, &job->before, false) : OK);
-    TRY(job->first_plane + job->plane_count == job->planes
-            ? cpu_declare_block(stream, &job->after, false)
-            : OK);
-    Access accesses[] = {WRITES(job->forces + job->first_point, BYTES_OF(Force, job->point_count)),
-                         WRITES(job->work + job->first_plane, BYTES_OF(int64_t, job->plane_count))};
+    int64_t points = job->cells.own.trees.count;
+    Access accesses[] = {WRITES(job->forces, BYTES_OF(Force, points)),
+                         WRITES(job->costs, BYTES_OF(int32_t, points)),
+                         WRITES(job->work, sizeof(int64_t))};
+    TRY(cpu_declare_cells(stream, &job->cells, job->choice != GROUPS_INTERIOR));
     return CPU_LAUNCH(stream, "short range", run_short_range, job, accesses);
 }
 

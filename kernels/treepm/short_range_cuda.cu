@@ -1,7 +1,7 @@
-/* One warp takes one group, a point for each lane. The lanes judge 32 sources at once, from a
- * sparse cell's points or from four families of a tree, and list in shared memory those that they
- * take. Every lane then applies the list to its own point. That loop's 18 instructions a pair bound
- * the speed. */
+/* One warp takes one group, a point for each lane. The lanes look up 32 cells at once. They then
+ * judge 32 sources at once, from the sparse cells' points or from four families of a tree, and list
+ * in shared memory those that they take. Every lane then applies the list to its own point. That
+ * loop's 18 instructions a pair bound the speed. */
 #include "kernels/common/launch.cuh"
 
 extern "C" {
@@ -15,9 +15,17 @@ static_assert(GROUP == WARP, "a lane for each point");
 constexpr int WARPS = 2; /* in a block: few, as their walks differ in length */
 constexpr int FAMILIES_AT_ONCE = WARP / CHILDREN;
 
+/* A sparse cell, among those that the lanes have looked up. */
+struct __align__(16) SparseCell
+{
+    float shift[3];
+    int32_t skip; /* from the number of a point of theirs to its index in its block */
+};
+
 /* The stack's levels fall towards its top, and none has more than one warp's worth. */
 struct Shared {
     Point list[2 * WARP];
+    SparseCell cells[WARP];
     Family stack[WARP * TREE_LEVELS];
 };
 
@@ -110,12 +118,38 @@ struct Walk {
         }
     }
 
-    __device__ __forceinline__ void visit_points(const Neighbour &cell)
+    /* Each lane has a cell. Their points are taken as one run. */
+    __device__ __forceinline__ void visit_sparse(const CellMap &cells, const Neighbour &cell)
     {
-        for (int first = 0; first < cell.count; first += WARP) {
-            bool exists = first + lane < cell.count;
-            Point source = neighbour_node(&cell, 0, exists ? first + lane : 0).point;
-            offer(source, exists && bounds_distance_squared(&bounds, source.at) < 1);
+        int count = cell.count > CROWDED ? 0 : cell.count;
+        int end = count;
+#pragma unroll
+        for (int distance = 1; distance < WARP; distance *= 2) {
+            int before = __shfl_up_sync(ALL_LANES, end, distance);
+            end += lane >= distance ? before : 0;
+        }
+        unsigned ghosts = __ballot_sync(ALL_LANES, cell.block == &cells.ghosts);
+        __syncwarp();
+        shared.cells[lane] = {{cell.shift[0], cell.shift[1], cell.shift[2]},
+                              cell.start - (end - count)};
+        __syncwarp();
+
+        int total = __shfl_sync(ALL_LANES, end, WARP - 1);
+        for (int first = 0; first < total; first += WARP) {
+            int number = min(first + lane, total - 1);
+            int holder = 0;
+#pragma unroll
+            for (int step = WARP / 2; step > 0; step /= 2) {
+                holder += __shfl_sync(ALL_LANES, end, holder + step - 1) <= number ? step : 0;
+            }
+            SparseCell held = shared.cells[holder];
+            const Point *points = ghosts >> holder & 1 ? cells.ghosts.points : cells.own.points;
+            Point source = points[held.skip + number];
+#pragma unroll
+            for (int axis = 0; axis < 3; axis++) {
+                source.at[axis] += held.shift[axis];
+            }
+            offer(source, first + lane < total && bounds_distance_squared(&bounds, source.at) < 1);
         }
     }
 
@@ -170,38 +204,52 @@ static __global__ void __launch_bounds__(WARPS *WARP)
     __shared__ Shared shared[WARPS];
     int warp = static_cast<int>(threadIdx.x) / WARP;
     int lane = static_cast<int>(threadIdx.x) % WARP;
-    Group group = group_in_slot(&job, static_cast<int64_t>(blockIdx.x) * WARPS + warp);
+    int64_t slot = static_cast<int64_t>(blockIdx.x) * WARPS + warp;
+    if (slot >= job.slots.count) {
+        return;
+    }
+    const CellMap &cells = job.cells;
+    Group group = short_range_group(&job, job.slots.first + slot);
     if (group.count <= 0) {
         return;
     }
     int32_t index = group_member(&group, lane);
-    int own_depth = group_depth(&group, job.side, index);
-    int depth = __shfl_sync(ALL_LANES, own_depth, 0);
-    int span = __shfl_sync(ALL_LANES, own_depth, group.count - 1) - depth;
-    Point target = job.own.points[index];
-    target.at[2] += static_cast<float>(own_depth - depth);
+    int depth = group_depth(&cells, &group, index);
+    Depths depths = {__shfl_sync(ALL_LANES, depth, 0),
+                     __shfl_sync(ALL_LANES, depth, group.count - 1)};
+    if (job.choice != GROUPS_ALL) {
+        bool finds = probe_finds_ghost(&cells, &group, depths, lane % GHOST_PROBES);
+        if (static_cast<bool>(__any_sync(ALL_LANES, finds)) != (job.choice == GROUPS_BOUNDARY)) {
+            return;
+        }
+    }
+    Point target = cells.own.points[index];
+    target.at[2] += static_cast<float>(depth - depths.first);
 
     Walk<WITH_POTENTIAL> walk = {
         job.law, shared[warp], lane, target, bounds_of_lanes(target), {}, 0, 0, 0, 0};
-    for (int column = 0; column < 9; column++) {
-        for (int z = -1; z <= span + 1; z++) {
-            Neighbour cell = neighbour_at(&job, &group, depth, column / 3 - 1, column % 3 - 1, z);
-            if (cell.count > CROWDED) {
-                walk.visit_tree(cell);
-            } else {
-                walk.visit_points(cell);
-            }
+    int neighbours = neighbour_count(depths);
+    for (int first = 0; first < neighbours; first += WARP) {
+        Neighbour cell =
+            neighbour_at(&cells, &group, depths, &walk.bounds, min(first + lane, neighbours - 1));
+        cell.count *= first + lane < neighbours;
+        unsigned crowded = __ballot_sync(ALL_LANES, cell.count > CROWDED);
+        walk.visit_sparse(cells, cell);
+        for (; crowded; crowded &= crowded - 1) {
+            int number = first + __ffs(static_cast<int>(crowded)) - 1;
+            walk.visit_tree(neighbour_at(&cells, &group, depths, &walk.bounds, number));
         }
     }
     walk.finish();
 
+    int64_t pairs = static_cast<int64_t>(walk.lists) * WARP * GROUP;
     if (lane < group.count) {
-        job.forces[index] = {
-            {walk.acceleration[0], walk.acceleration[1], walk.acceleration[2]},
-            short_range_potential(&job.law, walk.potential, walk.touching, target.mass)};
+        short_range_store(
+            &job, index, walk.acceleration, walk.potential, walk.touching,
+            static_cast<int32_t>(static_cast<float>(pairs) / static_cast<float>(group.count)));
     }
     if (lane == 0) {
-        add_atomically(&job.work[group.plane], static_cast<int64_t>(walk.lists) * WARP * GROUP);
+        add_atomically(job.work, pairs);
     }
 }
 
@@ -209,7 +257,7 @@ static Status short_range(Stream *stream, const ShortRange *job)
 {
     return launch(stream, "short range",
                   job->with_potential ? short_range_kernel<true> : short_range_kernel<false>,
-                  static_cast<unsigned>(size_divide_up(group_slots(job), WARPS)), WARPS * WARP,
+                  static_cast<unsigned>(size_divide_up(job->slots.count, WARPS)), WARPS * WARP,
                   *job);
 }
 

@@ -1,62 +1,13 @@
 /* What the CPU's and the GPU's walks of kernels/treepm/short_range.h share. */
 #pragma once
 
-#include "kernels/common/atomic.h"
+#include "kernels/treepm/cells_math.h"
 #include "kernels/treepm/short_range.h"
 
-typedef struct {
-    Point point;
-    float radius;
-} Node;
-
-/* A point is a node of level 0. */
-FORMULA Node block_node(const CellBlock *block, int level, int32_t index)
+FORMULA Group short_range_group(const ShortRange *job, int64_t slot)
 {
-    Node node = {(level ? block->nodes : block->points)[index], level ? block->radii[index] : 0};
-    return node;
-}
-
-/* Without short runs, the first point alone numbers a node. */
-FORMULA Node node_at(const CellBlock *block, int level, int32_t first)
-{
-    return block_node(block, level,
-                      level ? block->trees.level_start[level] + (first >> CHILD_BITS * level)
-                            : first);
-}
-
-typedef struct {
-    int plane; /* among the own */
-    int row;
-    const int32_t *starts; /* of its column's cells */
-    int32_t first;
-    int count; /* 0 for a slot that holds no group */
-} Group;
-
-/* Groups are the runs of a column. */
-FORMULA Runs column_runs(const ShortRange *job)
-{
-    Runs runs = {job->own.trees.leaves.starts, job->side, 0, GROUP_BITS, true};
-    return runs;
-}
-
-FORMULA int64_t group_slots(const ShortRange *job)
-{
-    Runs runs = column_runs(job);
-    int64_t columns = (int64_t)job->plane_count * job->side;
-    return runs_slot(&runs, columns, job->first_point + job->point_count) -
-           runs_slot(&runs, 0, job->first_point);
-}
-
-FORMULA Group group_in_slot(const ShortRange *job, int64_t slot)
-{
-    Runs runs = column_runs(job);
-    int low = job->first_plane * job->side;
-    Run run = run_in_slot(&runs, low, low + job->plane_count * job->side,
-                          runs_slot(&runs, low, job->first_point) + slot);
-    int column = (int)run.cell;
-    Group group = {column / job->side, column % job->side, runs.starts + run.cell * job->side,
-                   run.first, run.count};
-    return group;
+    Range columns = {0, job->cells.columns};
+    return group_in_slot(&job->cells, columns, slot);
 }
 
 /* The group's points are counted round and round, so that it always has GROUP of them. */
@@ -65,19 +16,27 @@ FORMULA int32_t group_member(const Group *group, int member)
     return group->first + member % group->count;
 }
 
-/* The z of the cell that holds one of the column's points. */
-FORMULA int group_depth(const Group *group, int side, int32_t point)
+/* The cells that a group's points lie in, along its column. */
+typedef struct {
+    int first;
+    int last;
+} Depths;
+
+enum { COLUMNS_AROUND = 9, GHOST_PROBES = 3 * COLUMNS_AROUND };
+
+/* `z` counts from the tile's first cell. */
+FORMULA int32_t neighbour_code(const CellMap *cells, const Group *group, int column, int z)
 {
-    int depth = 0;
-    for (int high = side; high - depth > 1;) {
-        int middle = (depth + high) / 2;
-        if (group->starts[middle] <= point) {
-            depth = middle;
-        } else {
-            high = middle;
-        }
-    }
-    return depth;
+    ColumnPlace place = {group->column.tile, group->column.x + column / 3 - 1,
+                         group->column.y + column % 3 - 1};
+    return cell_code(cells, place, z);
+}
+
+/* A group is at the boundary if any of GHOST_PROBES finds a ghost. */
+FORMULA bool probe_finds_ghost(const CellMap *cells, const Group *group, Depths depths, int probe)
+{
+    int z = probe % 3 == 0 ? depths.first - 1 : depths.last + probe % 3 - 1;
+    return code_is_of_ghost(neighbour_code(cells, group, probe / 3, z));
 }
 
 /* A group's extent, from the middle of its first cell. */
@@ -105,8 +64,9 @@ FORMULA NodeAction node_action(const PairLaw *law, const Bounds *bounds, const N
     if (squared >= (1 + node->radius) * (1 + node->radius)) {
         return NODE_OUT_OF_REACH;
     }
-    return node->radius * node->radius <= law->opening_squared * squared ? NODE_ACCEPTED
-                                                                         : NODE_OPENED;
+    return node->radius * node->radius <= law->opening_squared * squared + law->core_squared
+               ? NODE_ACCEPTED
+               : NODE_OPENED;
 }
 
 /* One periodic image of a cell near a group. */
@@ -117,27 +77,30 @@ typedef struct {
     float shift[3]; /* to its middle */
 } Neighbour;
 
-FORMULA int wrap_index(int index, int side)
+FORMULA int neighbour_count(Depths depths)
 {
-    return index < 0 ? index + side : index >= side ? index - side : index;
+    return COLUMNS_AROUND * (depths.last - depths.first + 3);
 }
 
-/* `x` and `y` count from the group's column, and `z` from its first cell, which is at `depth`. */
-FORMULA Neighbour neighbour_at(const ShortRange *job, const Group *group, int depth, int x, int y,
-                               int z)
+/* One that is out of reach has no points. */
+FORMULA Neighbour neighbour_at(const CellMap *cells, const Group *group, Depths depths,
+                               const Bounds *bounds, int number)
 {
-    int plane = group->plane + x;
-    const CellBlock *block = plane < 0             ? &job->before
-                             : plane < job->planes ? &job->own
-                                                   : &job->after;
-    int column =
-        (block == &job->own ? plane : 0) * job->side + wrap_index(group->row + y, job->side);
-    const int32_t *starts =
-        block->trees.leaves.starts + (int64_t)column * job->side + wrap_index(depth + z, job->side);
+    int in_column = depths.last - depths.first + 3;
+    int column = number / in_column;
+    int apart[3] = {column / 3 - 1, column % 3 - 1, number % in_column - 1};
+    int32_t code = neighbour_code(cells, group, column, depths.first + apart[2]);
+    const CellBlock *block = code_block(cells, code);
+    const int32_t *starts = code_starts(cells, code);
     Neighbour neighbour = {block,
                            starts[0] - block->trees.leaves.origin,
                            starts[1] - starts[0],
-                           {(float)x, (float)y, (float)z}};
+                           {(float)apart[0], (float)apart[1], (float)apart[2]}};
+    Bounds widened = *bounds;
+    for (int axis = 0; axis < 3; axis++) {
+        widened.half[axis] += 0.5F;
+    }
+    neighbour.count *= bounds_distance_squared(&widened, neighbour.shift) < 1;
     return neighbour;
 }
 
@@ -184,8 +147,18 @@ FORMULA NodeAction family_visit(const PairLaw *law, const Bounds *bounds, const 
     return node_action(law, bounds, node);
 }
 
-/* `touching` is the mass at the point itself, its own included, which `sum` leaves out. */
-FORMULA float short_range_potential(const PairLaw *law, float sum, float touching, float own_mass)
+/* `touching` is the mass at the point itself, which `sum` leaves out. That includes its own, unless
+ * a node stood for it. */
+FORMULA void short_range_store(const ShortRange *job, int32_t index, const float acceleration[3],
+                               float sum, float touching, int32_t pairs)
 {
-    return touching > own_mass ? (touching - own_mass) * law->contact - sum : -sum;
+    float others = touching - job->cells.own.points[index].mass;
+    bool counts = others > 0 || (others < 0 && job->law.contact > -INFINITY);
+    Force force = job->forces[index];
+    for (int axis = 0; axis < 3; axis++) {
+        force.acceleration[axis] += acceleration[axis];
+    }
+    force.potential += counts ? others * job->law.contact - sum : -sum;
+    job->forces[index] = force;
+    job->costs[index] = pairs;
 }

@@ -300,8 +300,10 @@ Status exchange_end(Exchange *exchange, Stream *into)
         return end_in_line(exchange, into);
     }
     comm->handed_over--;
-    /* The span opens when `into` runs out of other work, and closes when it may go on. */
-    TRY(span_begin(into, SPAN_EXPOSED, "wait"));
+    /* The span opens when `into` runs out of other work, and closes when it may go on. A forked
+     * stream has the exchange's own. */
+    bool is_exposed = into != comm->stream;
+    TRY(is_exposed ? span_begin(into, SPAN_EXPOSED, "wait") : OK);
     for (double since = host_seconds(); exchange->phase != FINISHED;) {
         Exchange *oldest = comm->queue;
         Phase before = oldest->phase;
@@ -314,7 +316,7 @@ Status exchange_end(Exchange *exchange, Stream *into)
     }
     exchange->phase = IDLE;
     TRY(stream_wait(into, exchange->done));
-    return span_end(into);
+    return is_exposed ? span_end(into) : OK;
 }
 
 static Exchange *reuse_collective(Comm *comm, Operation operation)

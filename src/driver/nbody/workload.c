@@ -11,7 +11,6 @@
 #include "driver/nbody/sample.h"
 #include "driver/nbody/saving.h"
 #include "driver/stop_control.h"
-#include "nbody/gravity/treepm/solver.h"
 #include "nbody/integrate/time_step.h"
 #include "nbody/models/models.h"
 
@@ -85,7 +84,6 @@ static Status resolve(Nbody *nbody)
         nbody->header.cosmology.omega_matter == stated.cosmology.omega_matter;
     if (gravity_is_periodic(nbody->spec.gravity)) {
         nbody->ignored[0] = nbody->ignored[1] = 0;
-        treepm_check_ranks(log, nbody->spec.gravity, nbody->machine.ranks);
     }
     tell_of_ignored_box(nbody);
     if (nbody_from_model(nbody) && nbody->settings->model == MODEL_LCDM) {

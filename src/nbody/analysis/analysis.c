@@ -12,9 +12,11 @@ static bool has_mesh(Gravity gravity)
     return gravity.solver->measure_power != NULL;
 }
 
+/* Forces that are found again come out the same. */
 static Status measure_power(System *system, Findings *findings)
 {
-    return system->gravity.solver->measure_power(system->solver_state, &findings->power);
+    TRY(system->gravity.solver->measure_power(system->solver_state, &findings->power));
+    return system_find_forces(system, system->has_potential);
 }
 
 static const Analysis ENERGY_ANALYSIS = {AT_DIAGNOSTICS, NULL, measure_energy, NULL};

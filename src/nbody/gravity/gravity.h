@@ -94,8 +94,8 @@ struct GravitySolver {
 
     void (*report)(const void *self, SolverReport *report);
 
-    /* Collective. The matter power spectrum, in the run's units. Free the rows afterwards, also if
-     * this fails. */
+    /* Collective. The matter power spectrum, in the run's units. It takes the memory of the forces,
+     * which must be found again. Free the rows afterwards, also if this fails. */
     Status (*measure_power)(void *self, PowerTable *power);
 };
 

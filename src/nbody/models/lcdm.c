@@ -3,10 +3,10 @@
  * twelve fields is one transform on the device. The host keeps them, and does the rest. */
 #include "nbody/models/lcdm.h"
 
+#include "comm/all_to_all.h"
 #include "kernels/treepm/table.h"
 #include "nbody/gravity/treepm/fourier.h"
 #include "nbody/gravity/treepm/split.h"
-#include "runtime/items_by_rank.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -58,11 +58,14 @@ typedef struct {
     ModesDerive derive;
     float *amplitudes; /* on the device */
     Range points;      /* of the own planes */
-    float *trace;
+    int64_t values;    /* that a field has for those: its rows are padded */
+    AllToAll homes;    /* from the points to the ranks that have their bodies */
+    float *trace;      /* later a field without its padding */
 
     /* Pinned, so that their copies never hold the host up behind a transpose. */
-    float *field; /* the latest */
+    float *field; /* the latest; it also takes what arrives */
     float *minors;
+    bool is_lent_to_mpi; /* after a failed transfer */
 } Maker;
 
 static Status upload_amplitudes(Maker *maker)
@@ -86,45 +89,57 @@ static Status upload_amplitudes(Maker *maker)
     return status;
 }
 
+static void take_fields(Memory *memory, int side, Slabs homes, int rank, Maker *maker)
+{
+    Brick own = pencil_reals(pencil_slabs(side, homes.ranks), rank).brick;
+    int64_t rows = (int64_t)own.count[0] * side;
+    maker->points = (Range){(int64_t)own.first[0] * side * side, rows * side};
+    maker->values = rows * 2 * row_modes(side);
+    MEMORY_TAKE_IN(memory, IN_HOST, maker->trace, maker->values);
+    MEMORY_TAKE_IN(memory, IN_PINNED, maker->minors, maker->values);
+    MEMORY_TAKE_IN(memory, IN_PINNED, maker->field,
+                   size_max(maker->values, slabs_elements(homes, rank).count));
+}
+
+/* The device is still empty then. */
+void lcdm_count_memory(Memory *counter, const Lcdm *lcdm, Slabs homes)
+{
+    Memory stage = memory_counter(counter->ranks);
+    take_fields(&stage, lcdm->side, homes, 0, &(Maker){0});
+    memory_count_stage(counter, &stage);
+}
+
 static Status prepare(Maker *maker)
 {
-    int64_t plane = (int64_t)maker->lcdm->side * maker->lcdm->side;
-    TRY(fourier_create(&maker->memory, maker->lcdm->side, &maker->fourier));
-    maker->points = (Range){maker->fourier.own.first * plane, maker->fourier.own.count * plane};
-    MEMORY_TAKE_IN(&maker->memory, IN_HOST, maker->trace, maker->points.count);
-    MEMORY_TAKE_IN(&maker->memory, IN_PINNED, maker->field, maker->points.count);
-    MEMORY_TAKE_IN(&maker->memory, IN_PINNED, maker->minors, maker->points.count);
+    const World *world = maker->system->runtime->world;
+    int side = maker->lcdm->side;
+    TRY(fourier_create(&maker->memory, pencil_slabs(side, world->size), NULL, &maker->fourier));
+    TRY(fourier_select(&maker->fourier, (Range){0, row_modes(side)}));
+    take_fields(&maker->memory, side, maker->system->particles.slabs, world->rank, maker);
     TRY(memory_check(&maker->memory));
-    memset(maker->minors, 0, (size_t)BYTES_OF(float, maker->points.count));
+    memset(maker->minors, 0, (size_t)BYTES_OF(float, maker->values));
     return upload_amplitudes(maker);
 }
 
-static float *plane_of(const Maker *maker, float *field, int64_t plane)
+static Status plan_homes(Maker *maker)
 {
-    return field + (plane * maker->lcdm->side * maker->lcdm->side - maker->points.first);
+    Slabs homes = maker->system->particles.slabs;
+    int64_t *counts;
+    TRY(ALLOCATE(counts, homes.ranks));
+    for (int rank = 0; rank < homes.ranks; rank++) {
+        counts[rank] = range_overlap(maker->points, slabs_elements(homes, rank)).count;
+    }
+    Status status = all_to_all_plan(maker->system->runtime->world, counts, &maker->homes);
+    free(counts);
+    return status;
 }
 
-static Status fill(void *context, const Fft *fft, int64_t first)
-{
-    const Maker *maker = context;
-    return stream_copy(maker->system->runtime->compute, fft->real,
-                       plane_of(maker, maker->minors, first), BYTES_OF(float, fft_reals(fft)));
-}
-
-static Status derive(void *context, const Fft *fft, int64_t first)
+static Status derive(void *context, const LineBatch *batch)
 {
     Maker *maker = context;
     Runtime *runtime = maker->system->runtime;
-    maker->derive.fft = *fft;
-    maker->derive.first_row = (int)first;
+    maker->derive.batch = *batch;
     return treepm_kernels(runtime->device).modes_derive(runtime->compute, &maker->derive);
-}
-
-static Status drain(void *context, const Fft *fft, int64_t first)
-{
-    const Maker *maker = context;
-    return stream_copy(maker->system->runtime->compute, plane_of(maker, maker->field, first),
-                       fft->real, BYTES_OF(float, fft_reals(fft)));
 }
 
 typedef enum { FIRST_ORDER, SECOND_ORDER } Order;
@@ -135,10 +150,18 @@ static Status compute_field(Maker *maker, Order order, int axis, int other_axis)
     maker->derive = (ModesDerive){.axes = {axis, other_axis},
                                   .amplitudes = draws ? maker->amplitudes : NULL,
                                   .seed = maker->lcdm->seed};
-    TRY(draws ? OK : fourier_forward(&maker->fourier, fill, maker));
-    TRY(fourier_filter(&maker->fourier, FILTER_WRITES | (draws ? 0 : FILTER_READS), derive, maker));
-    TRY(fourier_backward(&maker->fourier, drain, maker));
-    return runtime_synchronize(maker->system->runtime);
+    Runtime *runtime = maker->system->runtime;
+    Fourier *fourier = &maker->fourier;
+    int64_t bytes = BYTES_OF(float, maker->values);
+    if (!draws) {
+        TRY(stream_copy(runtime->compute, fourier_reals(fourier), maker->minors, bytes));
+        TRY(fourier_forward_along_z(fourier));
+        TRY(fourier_forward(fourier, (Beside){0}));
+    }
+    TRY(fourier_filter(fourier, FILTER_WRITES | (draws ? 0 : FILTER_READS), derive, maker));
+    TRY(fourier_backward(fourier, (Beside){0}));
+    TRY(stream_copy(runtime->compute, maker->field, fourier_reals(fourier), bytes));
+    return runtime_synchronize(runtime);
 }
 
 static Status sum_minors(Maker *maker)
@@ -146,27 +169,30 @@ static Status sum_minors(Maker *maker)
     const float *field = maker->field;
     for (int axis = 0; axis < 3; axis++) {
         TRY(compute_field(maker, FIRST_ORDER, axis, axis));
-        for (int64_t i = 0; i < maker->points.count; i++) {
+        for (int64_t i = 0; i < maker->values; i++) {
             maker->minors[i] += maker->trace[i] * field[i];
             maker->trace[i] += field[i];
         }
         TRY(compute_field(maker, FIRST_ORDER, axis, (axis + 1) % 3));
-        for (int64_t i = 0; i < maker->points.count; i++) {
+        for (int64_t i = 0; i < maker->values; i++) {
             maker->minors[i] -= field[i] * field[i];
         }
     }
     return OK;
 }
 
-static Status address(const Maker *maker, ItemsByRank *by_rank)
+/* Leaves a value for each of the host's bodies in `field`. */
+static Status send_home(Maker *maker)
 {
-    Slabs homes = maker->system->particles.slabs;
-    TRY(items_by_rank_create(homes.ranks, maker->points.count, sizeof(float), by_rank));
-    memcpy(by_rank->items, maker->field, (size_t)by_rank->total * sizeof(float));
-    for (int rank = 0; rank < homes.ranks; rank++) {
-        by_rank->counts[rank] = range_overlap(maker->points, slabs_elements(homes, rank)).count;
+    int side = maker->lcdm->side;
+    for (int64_t row = 0; row < maker->points.count / side; row++) {
+        memcpy(maker->trace + row * side, maker->field + row * 2 * row_modes(side),
+               (size_t)BYTES_OF(float, side));
     }
-    return OK;
+    AllToAllArray array = {&maker->homes, sizeof(float), maker->trace, maker->field};
+    Status status = all_to_all_on_hosts(maker->system->runtime->world, array);
+    maker->is_lent_to_mpi = status != OK;
+    return status;
 }
 
 static Status displace(Maker *maker, Order order, int axis)
@@ -183,18 +209,14 @@ static Status displace(Maker *maker, Order order, int axis)
         speed *= growth.second_rate / growth.second;
     }
     TRY(compute_field(maker, order, axis, NO_AXIS));
-
-    World *world = system->runtime->world;
-    ItemsByRank by_rank = {0};
-    Status status = world_agree(world, address(maker, &by_rank));
-    status = status ? status : items_by_rank_swap(world, sizeof(float), &by_rank);
-    for (int64_t i = 0; !status && i < by_rank.total; i++) {
-        double shift = length * ((const float *)by_rank.items)[i];
-        system->particles.host.position[3 * i + axis] += shift;
-        system->particles.host.velocity[3 * i + axis] += speed * shift;
+    TRY(send_home(maker));
+    Bodies *host = &system->particles.host;
+    for (int64_t i = 0; i < host->range.count; i++) {
+        double shift = length * maker->field[i];
+        host->position[3 * i + axis] += shift;
+        host->velocity[3 * i + axis] += speed * shift;
     }
-    items_by_rank_free(&by_rank);
-    return status;
+    return OK;
 }
 
 static void lay_lattice(int side, Gravity gravity, Bodies *bodies)
@@ -214,6 +236,7 @@ static Status make(Maker *maker)
 {
     System *system = maker->system;
     TRY(world_agree(system->runtime->world, prepare(maker)));
+    TRY(plan_homes(maker));
     lay_lattice(maker->lcdm->side, system->gravity, &system->particles.host);
     TRY(sum_minors(maker));
     for (int axis = 0; axis < 3; axis++) {
@@ -232,6 +255,7 @@ Status lcdm_make(const Lcdm *lcdm, System *system)
                                               system->epoch.scale_factor)};
     Status status = runtime_drain(system->runtime, make(&maker));
     fourier_destroy(&maker.fourier);
-    memory_release(&maker.memory);
+    all_to_all_free(&maker.homes);
+    (maker.is_lent_to_mpi ? memory_abandon : memory_release)(&maker.memory);
     return status;
 }

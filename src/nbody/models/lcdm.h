@@ -23,3 +23,6 @@ void lcdm_close(Lcdm *lcdm);
 
 /* Collective. Fills in system->particles.host, at the epoch's scale factor. */
 Status lcdm_make(const Lcdm *lcdm, System *system);
+
+/* What that takes of the host, as a stage, if it has these runs of the bodies. */
+void lcdm_count_memory(Memory *counter, const Lcdm *lcdm, Slabs homes);

@@ -21,8 +21,9 @@ typedef struct {
     int64_t count;
     bool is_sorted; /* as the last evaluation left them */
     Buffer particles;
-    Buffer points;
+    Buffer points; /* in a box, this and the next two lie in `spare` */
     Buffer forces;
+    Buffer order;      /* in a box: an integer for each particle, free from one sort to the next */
     Force *remainders; /* what rounding took from the forces, or NULL; they lie in `spare` */
     Buffer starts;     /* of the own cells, and the end */
 
@@ -30,8 +31,10 @@ typedef struct {
     int64_t histogram_count;
     bool has_histogram;
 
-    Buffer spare; /* as large as the particles */
-    Buffer keys;
+    Buffer spare;   /* the sort's and the migration's */
+    Buffer keys;    /* in open space */
+    int sort_depth; /* these two are for box_sort.c */
+    Counters long_ties;
     Buffer next;
     AllToAll migration_plan;
     Exchange *migration;
@@ -39,6 +42,10 @@ typedef struct {
 
 /* Counts what this many particles in this many cells take. */
 void sorted_count_memory(Memory *memory, PartitionKind kind, double particles, double cells);
+
+/* In a box, `forces` has at least this room for each particle. Whoever uses more of it than the
+ * forces do must have them found again. */
+enum { BOX_SCRATCH_BYTES = 33 };
 
 /* Call sorted_destroy afterwards, also if this fails, once the streams are idle. */
 Status sorted_create(Memory *memory, double total_mass, SortedParticles *sorted);
@@ -56,6 +63,15 @@ static inline Range sorted_parts(const SortedParticles *sorted, int rank)
 static inline Range sorted_own_parts(const SortedParticles *sorted)
 {
     return sorted_parts(sorted, sorted->runtime->world->rank);
+}
+
+static inline Range sorted_own_cells(const SortedParticles *sorted)
+{
+    const Partition *partition = &sorted->partition;
+    bool is_box = partition_is_periodic(partition);
+    Range runs = is_box ? partition->columns.own : sorted_own_parts(sorted);
+    int64_t each = is_box ? partition->grid.width : partition->decomposition.kinds;
+    return (Range){runs.first * each, runs.count * each};
 }
 
 /* Refuses more particles than one rank can number. */

@@ -44,10 +44,9 @@ static Status add_invariants(ParticleStore *store)
 {
     const SortedParticles *sorted = &store->sorted;
     const Partition *partition = &sorted->partition;
-    int side = partition_is_periodic(partition) ? partition->grid.side : 1;
+    int side = partition_is_periodic(partition) ? partition->grid.width : 1;
     ParticlesInvariants slab = {.count = sorted->count,
-                                .columns = sorted_own_parts(sorted).count *
-                                           partition_part_cells(partition) / side,
+                                .columns = sorted_own_cells(sorted).count / side,
                                 .side = side,
                                 .starts = sorted->starts.data,
                                 .particles = sorted->particles.data,

@@ -4,235 +4,269 @@
 
 #include <stdlib.h>
 
-/* A batch of this many points stays in a GPU's cache from one kernel to the next. */
-enum { BATCH_POINTS = 1 << 21, LEAST_BATCHES = 32, WIDTH_UNIT = 4 };
+enum {
+    BATCH_MODES = 1 << 19, /* they stay in a GPU's cache from one kernel to the next */
+    MOST_SLABS = 16,       /* a slab's transpose has a message for every other */
+    MODE_WORDS = sizeof(Mode) / sizeof(uint32_t),
+};
 
-static Fft shape_of(int side)
+PencilGrid pencil_grid(int side, int ranks)
 {
-    int batch = (int)size_max(1, size_min(BATCH_POINTS / side / side, side / LEAST_BATCHES));
-    while (side % batch) {
-        batch--;
+    int along_x = ranks <= MOST_SLABS ? ranks : (int)ceil(sqrt(ranks));
+    return (PencilGrid){side, ranks, along_x, ranks / along_x};
+}
+
+static Range all_modes(PencilGrid grid)
+{
+    return (Range){0, row_modes(grid.side)};
+}
+
+/* A dense array of a rank's selected modes. */
+static MeshPiece pencil_of(PencilGrid grid, int axis, int rank, Range selected)
+{
+    MeshPiece piece = {.rank = rank};
+    if (rank >= grid.along_x * grid.along_y) {
+        return piece;
     }
-    return (Fft){
-        .side = side, .batch = batch, .width = (int)size_round_up(side / 2 + 1, WIDTH_UNIT)};
+    Range whole = {0, grid.side};
+    Range by_x = range_part(whole, grid.along_x, rank / grid.along_y);
+    Range by_y = range_part(axis == 2 ? whole : selected, grid.along_y, rank % grid.along_y);
+    const Range ranges[3][3] = {{whole, by_x, by_y}, {by_x, whole, by_y}, {by_x, by_y, selected}};
+    for (int along = 0; along < 3; along++) {
+        piece.brick.first[along] = (int)ranges[axis][along].first;
+        piece.brick.count[along] = (int)ranges[axis][along].count;
+    }
+    piece.place.pitch[1] = piece.brick.count[2];
+    piece.place.pitch[0] = piece.brick.count[1] * piece.place.pitch[1];
+    return piece;
 }
 
-Slabs fourier_slabs(int side, int ranks)
+/* Whether the pencils along this axis, x or y, differ from those along the next. */
+static bool is_transposed(PencilGrid grid, int axis)
 {
-    return (Slabs){side, shape_of(side).batch, ranks, NULL};
+    return (axis == 0 ? grid.along_x : grid.along_y) > 1;
 }
 
-static int64_t stored_modes(const Fft *fft, int64_t own)
+/* The lines along z always have room for all their modes. */
+static MeshPiece stored_pencil(PencilGrid grid, int axis, int rank, Range selected)
 {
-    return own * (2 * (int64_t)fft->side - own) * fft->width;
+    while (axis < 2 && !is_transposed(grid, axis)) {
+        axis++;
+    }
+    MeshPiece piece = pencil_of(grid, axis, rank, selected);
+    if (axis == 2) {
+        piece.place = pencil_of(grid, axis, rank, all_modes(grid)).place;
+        piece.place.first = selected.first;
+    }
+    return piece;
 }
 
-static Fourier lay_out(int side, int rank, int ranks)
+MeshPiece pencil_reals(PencilGrid grid, int rank)
 {
-    Slabs slabs = fourier_slabs(side, ranks);
-    return (Fourier){.slabs = slabs, .own = slabs_elements(slabs, rank), .fft = shape_of(side)};
+    MeshPiece piece = pencil_of(grid, 2, rank, all_modes(grid));
+    piece.brick.count[2] = grid.side;
+    piece.place.pitch[0] *= MODE_WORDS;
+    piece.place.pitch[1] *= MODE_WORDS;
+    return piece;
 }
 
-static void take_arrays(Memory *memory, Fourier *fourier)
+int64_t pencil_words(PencilGrid grid, int rank)
 {
-    Fft *fft = &fourier->fft;
-    MEMORY_TAKE(memory, fourier->store, stored_modes(fft, fourier->own.count));
-    MEMORY_TAKE(memory, fourier->places, fft->side + fourier->own.count);
-    MEMORY_TAKE(memory, fft->real, fft_reals(fft));
+    MeshPiece piece = pencil_reals(grid, rank);
+    return piece.brick.count[0] * piece.place.pitch[0];
+}
+
+Status pencil_list_reals(PencilGrid grid, MeshPiece **pieces)
+{
+    TRY(ALLOCATE(*pieces, grid.ranks));
+    for (int rank = 0; rank < grid.ranks; rank++) {
+        (*pieces)[rank] = pencil_reals(grid, rank);
+    }
+    return OK;
+}
+
+/* To the pencils along `axis`. `pieces` has room for two of each rank. */
+static RemapShape transpose_shape(PencilGrid grid, int axis, Range selected, MeshPiece *pieces)
+{
+    for (int rank = 0; rank < grid.ranks; rank++) {
+        pieces[rank] = stored_pencil(grid, axis + 1, rank, selected);
+        pieces[grid.ranks + rank] = stored_pencil(grid, axis, rank, selected);
+    }
+    return (RemapShape){grid.side, MODE_WORDS, grid.ranks, pieces, grid.ranks, pieces + grid.ranks};
+}
+
+Status fourier_add_traffic(PencilGrid grid, RankTraffic *traffic)
+{
+    MeshPiece *pieces;
+    Status status = ALLOCATE(pieces, 2 * (int64_t)grid.ranks);
+    for (int axis = 0; !status && axis < 2; axis++) {
+        status = remap_add_traffic(transpose_shape(grid, axis, all_modes(grid), pieces), traffic);
+    }
+    free(pieces);
+    return status;
+}
+
+static void take_batch(Memory *memory, int side, Fft *fft)
+{
+    *fft = (Fft){.side = side, .lines = (int)size_min((int64_t)side * side, BATCH_MODES / side)};
     memory_take_zeroed(memory, (double)fft_modes(fft), sizeof(Mode), &fft->modes);
 }
 
-void fourier_count_memory(Memory *memory, int side)
+void fourier_count_memory(Memory *memory, PencilGrid grid, int selected)
 {
-    Fourier fourier = lay_out(side, 0, memory->ranks);
-    take_arrays(memory, &fourier);
-}
-
-/* The planes that a rank transforms in one stage. */
-static Range stage_planes(Slabs slabs, int rank, int stage)
-{
-    Range tiles = range_part(slabs_tiles(slabs, rank), FOURIER_STAGES, stage);
-    return (Range){tiles.first * slabs.tile, tiles.count * slabs.tile};
-}
-
-void fourier_add_step_cost(int side, int ranks, StepCost *cost)
-{
-    Slabs slabs = fourier_slabs(side, ranks);
-    int64_t own = slabs_elements(slabs, 0).count;
-    int64_t stages = size_min(FOURIER_STAGES, slabs_tiles(slabs, 0).count);
-    for (int peer = 1; peer < size_min(ranks, slabs_tile_count(slabs)); peer++) {
-        cost->messages +=
-            (double)(stages + size_min(FOURIER_STAGES, slabs_tiles(slabs, peer).count));
+    take_batch(memory, grid.side, &(Fft){0});
+    for (int axis = 0; axis < 2; axis++) {
+        Brick brick = pencil_of(grid, axis, 0, (Range){0, selected}).brick;
+        double modes = is_transposed(grid, axis) ? (double)brick_volume(&brick) : 0;
+        int peers = axis == 0 ? grid.along_x : grid.along_y;
+        memory_reserve(memory, modes, sizeof(Mode), &(Buffer){0});
+        remap_count_memory(memory, REMAP_ENDS * MODE_WORDS * modes * (peers - 1) / peers);
     }
-    cost->exchanges += own < side ? 2 * (double)stages : 0;
-    cost->bytes += 2 * (double)own * (double)(side - own) * shape_of(side).width * sizeof(Mode);
 }
 
-/* Of a rank's first row, in the first own plane. */
-static RowPlace place_of(const Fourier *fourier, int rank)
+Status fourier_create(Memory *memory, PencilGrid grid, void *lines, Fourier *fourier)
 {
-    Range own = fourier->own;
-    Range rows = slabs_elements(fourier->slabs, rank);
-    int64_t width = fourier->fft.width;
-    int own_rank = fourier->runtime->world->rank;
-    int64_t others_before = rows.first - (rank > own_rank ? own.count : 0);
-    int64_t first = rank == own_rank ? own.first : fourier->fft.side + others_before;
-    return (RowPlace){first * own.count * width, rows.count * width};
-}
-
-static Status make_places(Fourier *fourier)
-{
-    int side = fourier->fft.side;
-    int64_t width = fourier->fft.width;
-    int64_t count = side + fourier->own.count;
-    RowPlace *places;
-    TRY(ALLOCATE(places, count));
-    for (int rank = 0; rank < fourier->slabs.ranks; rank++) {
-        Range rows = slabs_elements(fourier->slabs, rank);
-        RowPlace first = place_of(fourier, rank);
-        for (int64_t row = 0; row < rows.count; row++) {
-            places[rows.first + row] = (RowPlace){first.first + row * width, first.stride};
-        }
+    Remap transpose = {.memory = memory, .name = "transpose"};
+    *fourier = (Fourier){
+        .memory = memory, .grid = grid, .lines = lines, .transposes = {transpose, transpose}};
+    if (!lines) {
+        memory_take_zeroed(memory, (double)pencil_words(grid, memory->runtime->world->rank),
+                           sizeof(uint32_t), &fourier->lines);
     }
-    for (int64_t row = 0; row < fourier->own.count; row++) {
-        places[side + row] = (RowPlace){row * width, fourier->own.count * width};
-    }
-    Status status =
-        runtime_copy(fourier->runtime, fourier->places, places, BYTES_OF(*places, count));
-    free(places);
-    return status;
-}
-
-/* Each rank starts with the next one, so that they do not all send to the same at once. */
-static Status plan_stage(Fourier *fourier, int stage, Transfer *transfers)
-{
-    const World *world = fourier->runtime->world;
-    Range planes = stage_planes(fourier->slabs, world->rank, stage);
-    int64_t own_stride = fourier->own.count * fourier->fft.width;
-    int count = 0;
-    for (int ahead = 1; ahead < world->size; ahead++) {
-        int peer = (world->rank + ahead) % world->size;
-        RowPlace rows = place_of(fourier, peer);
-        Range theirs = stage_planes(fourier->slabs, peer, stage);
-        transfers[count++] = (Transfer){SEND, peer,
-                                        fourier->store + rows.first +
-                                            (planes.first - fourier->own.first) * rows.stride,
-                                        BYTES_OF(Mode, planes.count * rows.stride)};
-        transfers[count++] = (Transfer){RECEIVE, peer, fourier->store + theirs.first * own_stride,
-                                        BYTES_OF(Mode, theirs.count * own_stride)};
-    }
-    Comm *comm = fourier->runtime->comm;
-    TRY(exchange_create(comm, "transpose", transfers, count, &fourier->out[stage]));
-    for (int t = 0; t < count; t++) {
-        transfers[t].direction = transfers[t].direction == SEND ? RECEIVE : SEND;
-    }
-    return exchange_create(comm, "transpose", transfers, count, &fourier->home[stage]);
-}
-
-Status fourier_create(Memory *memory, int side, Fourier *fourier)
-{
-    Runtime *runtime = memory->runtime;
-    *fourier = lay_out(side, runtime->world->rank, runtime->world->size);
-    fourier->runtime = runtime;
-    take_arrays(memory, fourier);
+    take_batch(memory, grid.side, &fourier->fft);
     TRY(memory_check(memory));
-    TRY(make_places(fourier));
-    TRY(treepm_kernels(runtime->device).fft_open(&fourier->fft));
-
-    Transfer *transfers;
-    Status status = ALLOCATE(transfers, 2 * fourier->slabs.ranks);
-    for (int stage = 0; !status && stage < FOURIER_STAGES; stage++) {
-        status = plan_stage(fourier, stage, transfers);
-    }
-    free(transfers);
-    return status;
+    return treepm_kernels(memory->runtime->device).fft_open(&fourier->fft);
 }
 
 void fourier_destroy(Fourier *fourier)
 {
-    Runtime *runtime = fourier->runtime;
-    if (!runtime) {
-        return;
+    if (fourier->memory) {
+        remap_destroy(&fourier->transposes[0]);
+        remap_destroy(&fourier->transposes[1]);
+        treepm_kernels(fourier->memory->runtime->device).fft_close(&fourier->fft);
     }
-    for (int stage = 0; stage < FOURIER_STAGES; stage++) {
-        exchange_destroy(fourier->out[stage]);
-        exchange_destroy(fourier->home[stage]);
+}
+
+static Mode *array_of(const Fourier *fourier, int axis)
+{
+    while (axis < 2 && !is_transposed(fourier->grid, axis)) {
+        axis++;
     }
-    treepm_kernels(runtime->device).fft_close(&fourier->fft);
+    return axis == 2 ? fourier->lines : fourier->arrays[axis].data;
 }
 
-static Status transform(Fourier *fourier, FftKind kind)
+static Pencil own_pencil(const Fourier *fourier, int axis, Range selected)
 {
-    return treepm_kernels(fourier->runtime->device)
-        .fft_run(fourier->runtime->compute, &(FftRun){fourier->fft, kind});
+    MeshPiece piece =
+        stored_pencil(fourier->grid, axis, fourier->memory->runtime->world->rank, selected);
+    return (Pencil){axis,
+                    piece.brick,
+                    {piece.place.pitch[0], piece.place.pitch[1]},
+                    array_of(fourier, axis) + piece.place.first};
 }
 
-static Status move_planes(Fourier *fourier, int64_t first, bool to_batch)
+static Status plan_transpose(Fourier *fourier, int axis, Range selected)
 {
-    ModesMove move = {fourier->fft,      to_batch,        (int)(first - fourier->own.first),
-                      fourier->fft.side, fourier->places, fourier->store};
-    return treepm_kernels(fourier->runtime->device).modes_move(fourier->runtime->compute, &move);
+    PencilGrid grid = fourier->grid;
+    Brick own = pencil_of(grid, axis, fourier->memory->runtime->world->rank, selected).brick;
+    memory_reserve(fourier->memory, (double)brick_volume(&own), sizeof(Mode),
+                   &fourier->arrays[axis]);
+    TRY(memory_check(fourier->memory));
+    MeshPiece *pieces;
+    TRY(ALLOCATE(pieces, 2 * (int64_t)grid.ranks));
+    Status status =
+        remap_plan(&fourier->transposes[axis], transpose_shape(grid, axis, selected, pieces));
+    free(pieces);
+    return status;
 }
 
-static Status move_rows(Fourier *fourier, int64_t first, bool to_batch)
+Status fourier_select(Fourier *fourier, Range modes)
 {
-    const RowPlace *places = fourier->places + fourier->fft.side + (first - fourier->own.first);
-    ModesMove move = {fourier->fft, to_batch, 0, fourier->fft.batch, places, fourier->store};
-    return treepm_kernels(fourier->runtime->device).modes_move(fourier->runtime->compute, &move);
-}
-
-Status fourier_forward(Fourier *fourier, BatchWork *fill, void *context)
-{
-    Stream *compute = fourier->runtime->compute;
-    for (int stage = 0; stage < FOURIER_STAGES; stage++) {
-        Range planes = stage_planes(fourier->slabs, fourier->runtime->world->rank, stage);
-        TRY(span_begin(compute, SPAN_COMPUTE, "transforms"));
-        for (int64_t first = planes.first; first < range_end(planes); first += fourier->fft.batch) {
-            TRY(fill(context, &fourier->fft, first));
-            TRY(transform(fourier, FFT_PLANES_FORWARD));
-            TRY(move_planes(fourier, first, false));
-        }
-        TRY(span_end(compute));
-        TRY(stage > 0 ? exchange_end(fourier->out[stage - 1], compute) : OK);
-        TRY(exchange_begin(fourier->out[stage], compute));
+    for (int axis = 1; axis >= 0; axis--) {
+        TRY(is_transposed(fourier->grid, axis) ? plan_transpose(fourier, axis, modes) : OK);
+        fourier->pencils[axis] = own_pencil(fourier, axis, modes);
     }
-    return exchange_end(fourier->out[FOURIER_STAGES - 1], compute);
+    return OK;
+}
+
+/* What happens to each batch of a pencil's lines. */
+typedef struct {
+    bool reads;
+    bool goes_forward;
+    BatchWork *work;
+    void *context;
+    bool goes_back;
+    bool writes;
+} Pass;
+
+static Status pass_batch(Runtime *runtime, const LineBatch *batch, const Pass *pass)
+{
+    Stream *compute = runtime->compute;
+    TreepmKernels kernels = treepm_kernels(runtime->device);
+    bool is_along_z = batch->pencil.axis == 2;
+    if (pass->reads) {
+        TRY(kernels.lines_move(compute,
+                               &(LinesMove){*batch, true, is_along_z && pass->goes_forward}));
+    }
+    TRY(pass->goes_forward ? kernels.fft_run(compute, &(FftRun){batch->fft, true, batch->count})
+                           : OK);
+    TRY(pass->work ? pass->work(pass->context, batch) : OK);
+    TRY(pass->goes_back ? kernels.fft_run(compute, &(FftRun){batch->fft, false, batch->count})
+                        : OK);
+    return pass->writes ? kernels.lines_move(
+                              compute, &(LinesMove){*batch, false, is_along_z && pass->goes_back})
+                        : OK;
+}
+
+static Status pass_lines(const Fourier *fourier, Pencil pencil, Pass pass)
+{
+    Runtime *runtime = fourier->memory->runtime;
+    const int *count = pencil.brick.count;
+    int64_t lines = (int64_t)count[(pencil.axis + 1) % 3] * count[(pencil.axis + 2) % 3];
+    TRY(span_begin(runtime->compute, SPAN_COMPUTE, "transforms"));
+    for (int64_t first = 0; first < lines; first += fourier->fft.lines) {
+        LineBatch batch = {fourier->fft, pencil, first,
+                           (int)size_min(fourier->fft.lines, lines - first)};
+        TRY(pass_batch(runtime, &batch, &pass));
+    }
+    return span_end(runtime->compute);
+}
+
+static const Pass FORWARD = {.reads = true, .goes_forward = true, .writes = true};
+static const Pass BACKWARD = {.reads = true, .goes_back = true, .writes = true};
+
+static Status transpose(Fourier *fourier, int axis, RemapEnd target, Beside beside)
+{
+    void *arrays[] = {array_of(fourier, axis + 1), array_of(fourier, axis)};
+    return is_transposed(fourier->grid, axis)
+               ? remap_run(&fourier->transposes[axis], arrays, target, false, beside)
+               : OK;
+}
+
+Status fourier_forward_along_z(Fourier *fourier)
+{
+    return pass_lines(fourier, own_pencil(fourier, 2, all_modes(fourier->grid)), FORWARD);
+}
+
+Status fourier_forward(Fourier *fourier, Beside beside)
+{
+    TRY(transpose(fourier, 1, PENCILS, beside));
+    TRY(pass_lines(fourier, fourier->pencils[1], FORWARD));
+    return transpose(fourier, 0, PENCILS, beside);
 }
 
 Status fourier_filter(Fourier *fourier, int use, BatchWork *work, void *context)
 {
-    Stream *compute = fourier->runtime->compute;
-    Range rows = fourier->own;
-    TRY(span_begin(compute, SPAN_COMPUTE, "transforms"));
-    for (int64_t first = rows.first; first < range_end(rows); first += fourier->fft.batch) {
-        if (use & FILTER_READS) {
-            TRY(move_rows(fourier, first, true));
-            TRY(transform(fourier, FFT_ROWS_FORWARD));
-        }
-        TRY(work(context, &fourier->fft, first));
-        if (use & FILTER_WRITES) {
-            TRY(transform(fourier, FFT_ROWS_BACKWARD));
-            TRY(move_rows(fourier, first, false));
-        }
-    }
-    return span_end(compute);
+    bool reads = use & FILTER_READS;
+    bool writes = use & FILTER_WRITES;
+    return pass_lines(fourier, fourier->pencils[0],
+                      (Pass){reads, reads, work, context, writes, writes});
 }
 
-Status fourier_backward(Fourier *fourier, BatchWork *drain, void *context)
+Status fourier_backward(Fourier *fourier, Beside beside)
 {
-    Stream *compute = fourier->runtime->compute;
-    TRY(exchange_begin(fourier->home[0], compute));
-    for (int stage = 0; stage < FOURIER_STAGES; stage++) {
-        Range planes = stage_planes(fourier->slabs, fourier->runtime->world->rank, stage);
-        TRY(exchange_end(fourier->home[stage], compute));
-        TRY(stage + 1 < FOURIER_STAGES ? exchange_begin(fourier->home[stage + 1], compute) : OK);
-        TRY(span_begin(compute, SPAN_COMPUTE, "transforms"));
-        for (int64_t first = planes.first; first < range_end(planes); first += fourier->fft.batch) {
-            TRY(move_planes(fourier, first, true));
-            TRY(transform(fourier, FFT_PLANES_BACKWARD));
-            TRY(drain(context, &fourier->fft, first));
-        }
-        TRY(span_end(compute));
-    }
-    return OK;
+    TRY(transpose(fourier, 0, PATCHES, beside));
+    TRY(pass_lines(fourier, fourier->pencils[1], BACKWARD));
+    TRY(transpose(fourier, 1, PATCHES, beside));
+    return pass_lines(fourier, own_pencil(fourier, 2, all_modes(fourier->grid)), BACKWARD);
 }

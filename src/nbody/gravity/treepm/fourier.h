@@ -1,52 +1,86 @@
-/* Fourier transforms of a real, periodic mesh whose planes are spread over the ranks.
+/* Fourier transforms of a real, periodic mesh that is spread over the ranks. Each rank has a pencil
+ * of whole lines along z, then along y, then along x. Few ranks have slabs, and need one transpose
+ * in place of two.
  *
- *     forward     each batch of own planes is filled, transformed along y and z, and sent off
- *     filter      each batch of own rows is transformed along x, worked on, and transformed back
- *     backward    the batches come back, are transformed back, and are drained
+ *     forward     along z; then, for the selected modes of that, along y
+ *     filter      each batch of lines along x is transformed, worked on, and transformed back
+ *     backward    along y, and along z
  *
- * The transposes go in stages, each beside the transforms of the next or the last. A batch's shape
- * depends on the mesh alone, so the ranks change no bit. Nothing is normalised. All three are
- * collective, and only queue their work. */
+ * Every line goes through the same complex transform, in batches whose shape depends on the mesh
+ * alone, so the ranks change no bit. Nothing is normalised. These calls are collective, and only
+ * queue their work. */
 #pragma once
 
-#include "comm/slabs.h"
-#include "kernels/treepm/mesh.h"
-#include "runtime/memory.h"
-#include "runtime/needs.h"
+#include "kernels/treepm/modes.h"
+#include "nbody/gravity/treepm/remap.h"
 
-enum { FOURIER_STAGES = 4 };
+/* The ranks past along_x times along_y have nothing. */
+typedef struct {
+    int side;
+    int ranks;
+    int along_x;
+    int along_y;
+} PencilGrid;
+
+PencilGrid pencil_grid(int side, int ranks);
+
+static inline PencilGrid pencil_slabs(int side, int ranks)
+{
+    return (PencilGrid){side, ranks, ranks, 1};
+}
+
+static inline int pencil_transposes(PencilGrid grid)
+{
+    return (grid.along_x > 1) + (grid.along_y > 1);
+}
+
+/* A rank's real points, and the words that it takes for them. */
+MeshPiece pencil_reals(PencilGrid grid, int rank);
+int64_t pencil_words(PencilGrid grid, int rank);
+
+/* Those of all ranks. Free them afterwards. */
+Status pencil_list_reals(PencilGrid grid, MeshPiece **pieces);
 
 typedef struct {
-    Runtime *runtime;
-    Slabs slabs; /* of the planes, and alike of the rows */
-    Range own;
+    Memory *memory;
+    PencilGrid grid;
     Fft fft;
-    Mode *store;      /* the own rows of all planes; then the others' rows of the own planes */
-    RowPlace *places; /* of each row in the own planes; then of the own rows in all planes */
-    Exchange *out[FOURIER_STAGES];
-    Exchange *home[FOURIER_STAGES];
+    Mode *lines;         /* along z */
+    Buffer arrays[2];    /* of the pencils along x and y, unless they are the next one's */
+    Pencil pencils[2];   /* along x and y, with the selected modes */
+    Remap transposes[2]; /* to the pencils along x and y, from the next */
 } Fourier;
 
-Slabs fourier_slabs(int side, int ranks);
+/* On the device of the fullest rank, for this many selected modes, and without its lines. */
+void fourier_count_memory(Memory *memory, PencilGrid grid, int selected);
 
-/* On the device of the fullest rank. */
-void fourier_count_memory(Memory *memory, int side);
+/* Adds each rank's traffic in one transform there and back. */
+Status fourier_add_traffic(PencilGrid grid, RankTraffic *traffic);
 
-/* Adds that rank's traffic in one transform there and back. */
-void fourier_add_step_cost(int side, int ranks, StepCost *cost);
-
-/* Call fourier_destroy afterwards, also if this fails, once the streams are idle. */
-Status fourier_create(Memory *memory, int side, Fourier *fourier);
+/* `lines` has room for pencil_words; with NULL it takes its own. Call fourier_destroy afterwards,
+ * also if this fails, once the streams are idle. */
+Status fourier_create(Memory *memory, PencilGrid grid, void *lines, Fourier *fourier);
 void fourier_destroy(Fourier *fourier);
 
-/* Queues work on fft->real or fft->modes, which hold the batch that starts at plane or row `first`.
- */
-typedef Status BatchWork(void *context, const Fft *fft, int64_t first);
+static inline void *fourier_reals(const Fourier *fourier)
+{
+    return fourier->lines;
+}
+
+/* Chooses modes along z, from the row_modes that there are. Taking a few at a time saves memory. It
+ * waits for earlier work. */
+Status fourier_select(Fourier *fourier, Range modes);
+
+/* Queues work on the batch's modes. */
+typedef Status BatchWork(void *context, const LineBatch *batch);
 
 typedef enum { FILTER_READS = 1, FILTER_WRITES = 2 } FilterUse;
 
-Status fourier_forward(Fourier *fourier, BatchWork *fill, void *context);
+Status fourier_forward_along_z(Fourier *fourier);
+Status fourier_forward(Fourier *fourier, Beside beside);
 
 /* `use` is one FilterUse, or both. */
 Status fourier_filter(Fourier *fourier, int use, BatchWork *work, void *context);
-Status fourier_backward(Fourier *fourier, BatchWork *drain, void *context);
+
+/* All modes must be selected. */
+Status fourier_backward(Fourier *fourier, Beside beside);

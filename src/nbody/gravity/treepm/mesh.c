@@ -1,362 +1,263 @@
 #include "nbody/gravity/treepm/mesh.h"
 
-#include "kernels/direct/table.h"
 #include "kernels/treepm/table.h"
 
 #include <stdlib.h>
 
-enum { SOURCE_ENTRIES = 2048 };
-
-/* A little over the longest wave vector, which is to the mesh's corner. */
-static const double LONGEST_WAVE = 1.74 * M_PI;
-
-static const struct {
-    const char *name;
-    int reach;
-    int64_t point_bytes;
-} FIELDS[] = {
-    [FIELD_OF_MASS] = {"mass halo", ASSIGN_REACH, sizeof(int64_t)},
-    [FIELD_OF_POTENTIAL] = {"potential halo", GATHER_REACH, sizeof(float)},
-};
-
-static int shell_count(int side)
+static PencilGrid grid_of(const MeshLevels *levels, int ranks)
 {
-    return side / 2 + 1;
+    return pencil_grid(levels_global_side(levels), ranks);
 }
 
-static void take_tables(Memory *memory, int side, Mesh *mesh)
+static void take_tables(Memory *memory, const MeshLevels *levels, Mesh *mesh)
 {
-    MEMORY_TAKE(memory, mesh->source, SOURCE_ENTRIES + 1);
-    MEMORY_TAKE(memory, mesh->waves, side);
-    MEMORY_TAKE(memory, mesh->shells, shell_count(side));
-    for (MeshFieldKind kind = 0; kind < MESH_FIELDS; kind++) {
-        MEMORY_TAKE(memory, mesh->fields[kind].slots, side);
+    MEMORY_TAKE(memory, mesh->source, RADIAL_INTERVALS + 1);
+    MEMORY_TAKE(memory, mesh->waves, levels_global_side(levels));
+    MEMORY_TAKE(memory, mesh->heaviest, 1);
+}
+
+/* A run of columns fills most of its bounds. */
+static double patch_words_for(const MeshLevels *levels, int ranks, double columns, double tiles)
+{
+    if (levels->margin > 0) {
+        return tiles * pow(coarse_cube_side(levels->grid.width), 3);
+    }
+    double width = levels->grid.width;
+    double halo = 2 * GATHER_REACH + 1;
+    bool has_slabs = column_order_has_slabs(levels->grid, ranks);
+    double along_x = fmin(width, has_slabs ? columns / width + 1 : 1.3 * sqrt(columns));
+    double along_y = has_slabs ? width : along_x;
+    return (along_x * levels->points_per_cell + halo) * (along_y * levels->points_per_cell + halo) *
+           (levels->mesh + halo);
+}
+
+void mesh_count_memory(Memory *memory, const MeshLevels *levels, double columns, double tiles)
+{
+    PencilGrid grid = grid_of(levels, memory->ranks);
+    double words = patch_words_for(levels, memory->ranks, columns, tiles);
+    bool are_alike = levels->margin == 0 && column_order_has_slabs(levels->grid, memory->ranks);
+    double own = (double)pencil_words(grid, 0);
+    take_tables(memory, levels, &(Mesh){0});
+    memory_reserve(memory, words, sizeof(MeshWord), &(Buffer){0});
+    remap_count_memory(memory, REMAP_ENDS * (are_alike ? fmax(words - own, 0) : words));
+    memory_take(memory, own, sizeof(MeshWord), &(void *){NULL});
+    fourier_count_memory(memory, grid, row_modes(grid.side));
+    if (levels->margin > 0) {
+        tiles_count_memory(memory, levels);
     }
 }
 
-/* The fields take turns in one buffer. */
-static void reserve_planes(Memory *memory, int side, const double planes[MESH_FIELDS], Mesh *mesh)
+int mesh_exchanges(const MeshLevels *levels, int ranks)
 {
-    double bytes = 0;
-    for (MeshFieldKind kind = 0; kind < MESH_FIELDS; kind++) {
-        bytes = fmax(bytes, planes[kind] * side * side * (double)FIELDS[kind].point_bytes);
+    return ranks > 1 ? 2 * (1 + pencil_transposes(grid_of(levels, ranks))) : 0;
+}
+
+static Brick patch_brick(const MeshLevels *levels, const ColumnOrder *order, int64_t place,
+                         Range columns)
+{
+    if (levels->margin == 0) {
+        return patch_points(levels, column_order_bounds(order, place, columns), GATHER_REACH);
     }
-    memory_reserve(memory, bytes, 1, &mesh->planes);
+    Brick cube = column_order_tile(order, place);
+    for (int axis = 0; axis < 3; axis++) {
+        cube.first[axis] -= SPLINE_BEFORE;
+        cube.count[axis] = coarse_cube_side(levels->grid.width);
+    }
+    return cube;
 }
 
-void mesh_count_memory(Memory *memory, int side, int cells)
+/* Call free_shape afterwards, also if this fails. */
+static Status make_shape(const MeshLevels *levels, const ColumnOrder *order, const int32_t *cuts,
+                         int ranks, RemapShape *shape)
 {
-    /* Two ranks' cuts differ by up to a batch and a cell, and both lend and borrow. */
-    Slabs slabs = fourier_slabs(side, memory->ranks);
-    double halo = 4 * (ASSIGN_REACH + 1) + 2 * ((double)slabs.tile + floor((double)side / cells));
-    double planes = (double)slabs_elements(slabs, 0).count + (memory->ranks > 1 ? halo : 0);
-    Mesh mesh = {0};
-    take_tables(memory, side, &mesh);
-    reserve_planes(memory, side, (double[MESH_FIELDS]){planes, planes}, &mesh);
-    fourier_count_memory(memory, side);
-}
-
-/* Counts what is sent. */
-static Status add_halo_step_cost(HaloShape shape, MeshFieldKind kind, int rank, StepCost *cost)
-{
-    PlaneHalo halo;
-    shape.reach = FIELDS[kind].reach;
-    Status status = plane_halo_make(shape, rank, &halo);
-    for (int r = 0; !status && r < halo.count; r++) {
-        if (halo.runs[r].is_lent == (kind == FIELD_OF_POTENTIAL)) {
-            cost->messages++;
-            cost->bytes += (double)(halo.runs[r].planes.count * shape.mesh.elements *
-                                    shape.mesh.elements * FIELDS[kind].point_bytes);
+    MeshPiece *patches;
+    MeshPiece *pencils;
+    *shape = (RemapShape){.side = levels_global_side(levels), .item_words = 1, .ranks = ranks};
+    TRY(ALLOCATE(patches, grid_tile_count(&order->grid) + (int64_t)ranks));
+    shape->patches = patches;
+    for (int rank = 0; rank < ranks; rank++) {
+        Range columns = columns_of_rank(cuts, rank);
+        Range tiles = tiles_of_columns(&order->grid, columns);
+        for (int64_t tile = 0; tile < tiles.count; tile++) {
+            Brick brick = patch_brick(levels, order, tiles.first + tile, columns);
+            patches[shape->patch_count++] = patch_piece(rank, brick, tile * brick_volume(&brick));
         }
     }
-    cost->exchanges += halo.count > 0;
-    free(halo.runs);
-    return status;
-}
-
-Status mesh_add_step_cost(HaloShape shape, StepCost *cost)
-{
-    fourier_add_step_cost((int)shape.mesh.elements, shape.mesh.ranks, cost);
-    StepCost busiest = *cost;
-    for (int rank = 0; rank < size_min(shape.mesh.ranks, shape.mesh.elements); rank++) {
-        StepCost own = *cost;
-        TRY(add_halo_step_cost(shape, FIELD_OF_MASS, rank, &own));
-        TRY(add_halo_step_cost(shape, FIELD_OF_POTENTIAL, rank, &own));
-        busiest = own.bytes > busiest.bytes ? own : busiest;
-    }
-    *cost = busiest;
+    TRY(pencil_list_reals(grid_of(levels, ranks), &pencils));
+    shape->pencils = pencils;
     return OK;
 }
 
-static Wave wave_at(int index, int side)
+static void free_shape(RemapShape shape)
 {
-    double wave = 2 * M_PI * (2 * index > side ? index - side : index) / side;
-    double sine = sin(wave / 2);
-    double cloud = index ? pow(sine / (wave / 2), 3) : 1;
-    double aliases = 1 - sine * sine + 2.0 / 15 * pow(sine, 4);
-    double difference = 2 * index == side ? 0 : (8 * sin(wave) - sin(2 * wave)) / 6;
-    return (Wave){(float)wave, (float)difference, (float)pow(cloud / aliases, 2), (float)aliases};
+    free((void *)shape.patches);
+    free((void *)shape.pencils);
 }
 
-static Status make_tables(Mesh *mesh, const ForceSplit *split)
+Status mesh_add_traffic(const MeshLevels *levels, const ColumnOrder *order, const int32_t *cuts,
+                        int ranks, RankTraffic *traffic)
 {
-    Runtime *runtime = mesh->domain->sorted->runtime;
-    double per_cell = (double)split->mesh / split->grid.side;
-    double scale = -4 * M_PI / (pow(split->grid.side, 3) * pow(split->mesh, 3) * pow(per_cell, 2));
-    float source[SOURCE_ENTRIES + 1];
-    for (int entry = 0; entry <= SOURCE_ENTRIES; entry++) {
-        double wave = entry * LONGEST_WAVE / SOURCE_ENTRIES;
-        source[entry] = (float)(scale * split_source(split, wave * per_cell));
+    RemapShape shape;
+    Status status = make_shape(levels, order, cuts, ranks, &shape);
+    status = status ? status : remap_add_traffic(shape, traffic);
+    free_shape(shape);
+    return status ? status : fourier_add_traffic(grid_of(levels, ranks), traffic);
+}
+
+/* The gradient is the splines' own. The density has passed through the fine mesh's clouds too. */
+static Wave coarse_wave(const MeshLevels *levels, int index)
+{
+    enum { ALIASES = 4 };
+    int side = levels->grid.side;
+    double wave = 2 * M_PI * (2 * index > side ? index - side : index) / side;
+    if (index == 0) {
+        return (Wave){.window = 1};
     }
-    TRY(runtime_copy(runtime, mesh->source, source, sizeof source));
+    double sum = 0;
+    double gradient = 0;
+    for (int k = -ALIASES; k <= ALIASES; k++) {
+        double alias = wave + 2 * M_PI * k;
+        double squared = pow(sin(alias / 2) / (alias / 2), 2 * SPLINE);
+        sum += squared;
+        gradient += squared * alias * alias;
+    }
+    double fine = wave / levels->points_per_cell / 2;
+    double window = pow(sin(wave / 2) / (wave / 2), 2 * SPLINE) / pow(sin(fine) / fine, 3);
+    return (Wave){(float)wave, (float)(wave * wave), (float)(gradient / sum),
+                  (float)(window / (sum * sum))};
+}
+
+static Runtime *runtime_of(const Mesh *mesh)
+{
+    return mesh->cells->domain->sorted->runtime;
+}
+
+static Status make_tables(Mesh *mesh)
+{
+    const MeshLevels *levels = &mesh->split->levels;
+    int side = levels_global_side(levels);
+    float source[RADIAL_INTERVALS + 1];
+    split_global_source(mesh->split, source);
+    TRY(runtime_copy(runtime_of(mesh), mesh->source, source, sizeof source));
 
     Wave *waves;
-    TRY(ALLOCATE(waves, split->mesh));
-    for (int index = 0; index < split->mesh; index++) {
-        waves[index] = wave_at(index, split->mesh);
+    TRY(ALLOCATE(waves, side));
+    for (int index = 0; index < side; index++) {
+        waves[index] = levels->margin > 0 ? coarse_wave(levels, index) : patch_wave(index, side);
     }
-    Status status = runtime_copy(runtime, mesh->waves, waves, BYTES_OF(*waves, split->mesh));
+    Status status = runtime_copy(runtime_of(mesh), mesh->waves, waves, BYTES_OF(*waves, side));
     free(waves);
     return status;
 }
 
-/* The potential has a mean of zero, and leaves out a particle's own, though not its images'. */
-Status mesh_create(PlaneDomain *domain, const ForceSplit *split, Mesh *mesh)
+Status mesh_create(const HeldCells *cells, const ForceSplit *split, Mesh *mesh)
 {
-    *mesh = (Mesh){.domain = domain,
-                   .self = split_self_potential(split) * domain->sorted->mass_scale,
-                   .background = split_short_transform(split, 0) / pow(split->grid.side, 3)};
-    Memory *memory = domain->sorted->memory;
-    TRY(fourier_create(memory, split->mesh, &mesh->fourier));
-    take_tables(memory, split->mesh, mesh);
+    const MeshLevels *levels = &split->levels;
+    Memory *memory = cells->domain->sorted->memory;
+    *mesh = (Mesh){.cells = cells, .split = split, .remap = {.memory = memory, .name = "patches"}};
+    PencilGrid grid = grid_of(levels, runtime_of(mesh)->world->size);
+    TRY(levels->margin > 0 ? tiles_create(cells, split, &mesh->tiles) : OK);
+    TRY(fourier_create(memory, grid, NULL, &mesh->fourier));
+    TRY(fourier_select(&mesh->fourier, (Range){0, row_modes(grid.side)}));
+    take_tables(memory, levels, mesh);
     TRY(memory_check(memory));
-    return make_tables(mesh, split);
-}
-
-static void forget_plans(Mesh *mesh)
-{
-    for (MeshField *field = mesh->fields; field < mesh->fields + MESH_FIELDS; field++) {
-        exchange_destroy(field->exchange);
-        free(field->halo.runs);
-        *field = (MeshField){.slots = field->slots};
-    }
+    return make_tables(mesh);
 }
 
 void mesh_destroy(Mesh *mesh)
 {
-    forget_plans(mesh);
+    remap_destroy(&mesh->remap);
     fourier_destroy(&mesh->fourier);
+    tiles_destroy(&mesh->tiles);
 }
 
-static int64_t plane_points(const Mesh *mesh)
+static int64_t own_patch_words(const Mesh *mesh)
 {
-    return (int64_t)mesh->fourier.fft.side * mesh->fourier.fft.side;
-}
-
-static void *plane_in_slot(const Mesh *mesh, MeshFieldKind kind, int64_t slot)
-{
-    return (char *)mesh->planes.data + slot * plane_points(mesh) * FIELDS[kind].point_bytes;
-}
-
-static void *own_plane(const Mesh *mesh, MeshFieldKind kind, int64_t plane)
-{
-    return plane_in_slot(mesh, kind, plane - mesh->fourier.own.first);
-}
-
-/* Masses go from the borrower to the lender, and the potential the other way. */
-static Status plan_field(Mesh *mesh, MeshFieldKind kind, int32_t *slots, Transfer *transfers)
-{
-    Runtime *runtime = mesh->domain->sorted->runtime;
-    MeshField *field = &mesh->fields[kind];
-    int side = mesh->fourier.fft.side;
-    for (int plane = 0; plane < side; plane++) {
-        slots[plane] = (int32_t)(plane - mesh->fourier.own.first);
-    }
-    for (int r = 0; r < field->halo.count; r++) {
-        HaloPlanes run = field->halo.runs[r];
-        for (int64_t plane = 0; !run.is_lent && plane < run.planes.count; plane++) {
-            slots[run.planes.first + plane] = (int32_t)(run.slot + plane);
-        }
-        bool sends = run.is_lent == (kind == FIELD_OF_POTENTIAL);
-        transfers[r] = (Transfer){sends ? SEND : RECEIVE, run.peer,
-                                  sends && run.is_lent ? own_plane(mesh, kind, run.planes.first)
-                                                       : plane_in_slot(mesh, kind, run.slot),
-                                  run.planes.count * plane_points(mesh) * FIELDS[kind].point_bytes};
-    }
-    field->patch =
-        (MeshPatch){side, side / planes_grid(mesh->domain).box, field->halo.held, field->slots};
-    TRY(runtime_copy(runtime, field->slots, slots, BYTES_OF(*slots, side)));
-    return exchange_create(runtime->comm, FIELDS[kind].name, transfers, field->halo.count,
-                           &field->exchange);
+    return mesh->cells->map.tiles * brick_volume(&mesh->first_patch.brick);
 }
 
 Status mesh_follow_cuts(Mesh *mesh)
 {
-    const PlaneDomain *domain = mesh->domain;
-    Runtime *runtime = domain->sorted->runtime;
-    if (mesh->planned_cuts == domain->recuts) {
-        return OK;
+    const ColumnDomain *domain = mesh->cells->domain;
+    const MeshLevels *levels = &mesh->split->levels;
+    const World *world = runtime_of(mesh)->world;
+    if (mesh->cells->map.tiles > 0) {
+        Brick brick = patch_brick(levels, &domain->order, held_tile_place(mesh->cells, 0),
+                                  columns_own(domain));
+        mesh->first_patch = patch_piece(world->rank, brick, 0);
     }
-    TRY(runtime_synchronize(runtime));
-    forget_plans(mesh);
-    double planes[MESH_FIELDS];
-    for (MeshFieldKind kind = 0; kind < MESH_FIELDS; kind++) {
-        PlaneHalo *halo = &mesh->fields[kind].halo;
-        HaloShape shape = {mesh->fourier.slabs, domain->sorted->cuts, planes_grid(domain).side,
-                           FIELDS[kind].reach};
-        TRY(plane_halo_make(shape, runtime->world->rank, halo));
-        planes[kind] = (double)(halo->held + (kind == FIELD_OF_MASS ? halo->lent : 0));
-    }
-    reserve_planes(domain->sorted->memory, mesh->fourier.fft.side, planes, mesh);
-    TRY(memory_check(domain->sorted->memory));
-
-    Status status = OK;
-    for (MeshFieldKind kind = 0; !status && kind < MESH_FIELDS; kind++) {
-        int32_t *slots = NULL;
-        Transfer *transfers = NULL;
-        status = status_first(ALLOCATE(slots, mesh->fourier.fft.side),
-                              ALLOCATE(transfers, mesh->fields[kind].halo.count));
-        status = status ? status : plan_field(mesh, kind, slots, transfers);
-        free(slots);
-        free(transfers);
-    }
-    mesh->planned_cuts = domain->recuts;
+    memory_reserve(mesh->remap.memory, (double)own_patch_words(mesh), sizeof(MeshWord),
+                   &mesh->patches);
+    TRY(memory_check(mesh->remap.memory));
+    RemapShape shape;
+    Status status = make_shape(levels, &domain->order, domain->cuts, world->size, &shape);
+    status = status ? status : remap_plan(&mesh->remap, shape);
+    free_shape(shape);
     return status;
 }
 
-Status mesh_assign(Mesh *mesh)
+/* With one level. */
+static MeshPatch own_patch(const Mesh *mesh)
 {
-    const PlaneDomain *domain = mesh->domain;
-    Runtime *runtime = domain->sorted->runtime;
-    Stream *compute = runtime->compute;
-    const MeshField *field = &mesh->fields[FIELD_OF_MASS];
-    MeshAssign assign = {domain->sorted->count, field->patch,
-                         MESH_TOTAL_MASS * domain->sorted->mass_scale,
-                         domain->sorted->particles.data, mesh->planes.data};
-    TRY(span_begin(compute, SPAN_COMPUTE, "assign"));
-    TRY(stream_zero(compute, assign.mass,
-                    BYTES_OF(*assign.mass, field->halo.held * plane_points(mesh))));
-    TRY(treepm_kernels(runtime->device).mesh_assign(compute, &assign));
-    TRY(span_end(compute));
-    return exchange_begin(field->exchange, compute);
+    return patch_of_tile(mesh->cells, &mesh->split->levels, 0, &mesh->first_patch,
+                         mesh->patches.data);
 }
 
-static Status fill_contrast(void *context, const Fft *fft, int64_t first)
+static Status fill_patches(Mesh *mesh)
 {
-    const Mesh *mesh = context;
-    Runtime *runtime = mesh->domain->sorted->runtime;
-    MeshContrast contrast = {fft_reals(fft), MESH_TOTAL_MASS / pow(fft->side, 3),
-                             own_plane(mesh, FIELD_OF_MASS, first), fft->real};
-    return treepm_kernels(runtime->device).mesh_contrast(runtime->compute, &contrast);
-}
-
-static Status transform_masses(Mesh *mesh)
-{
-    Runtime *runtime = mesh->domain->sorted->runtime;
-    const MeshField *field = &mesh->fields[FIELD_OF_MASS];
-    TRY(exchange_end(field->exchange, runtime->compute));
-    for (const HaloPlanes *run = field->halo.runs; run < field->halo.runs + field->halo.count;
-         run++) {
-        if (run->is_lent) {
-            AddIntegers add = {run->planes.count * plane_points(mesh),
-                               plane_in_slot(mesh, FIELD_OF_MASS, run->slot),
-                               own_plane(mesh, FIELD_OF_MASS, run->planes.first), .lists = 1};
-            TRY_COMPUTE(runtime->compute, "assign",
-                        direct_kernels(runtime->device).add_integers(runtime->compute, &add));
-        }
+    Stream *compute = runtime_of(mesh)->compute;
+    if (mesh->split->levels.margin > 0) {
+        TRY(stream_zero(compute, mesh->patches.data, BYTES_OF(MeshWord, own_patch_words(mesh))));
+        return tiles_compute(&mesh->tiles, mesh->patches.data);
     }
-    return fourier_forward(&mesh->fourier, fill_contrast, mesh);
+    TRY(patch_find_heaviest(mesh->cells, mesh->heaviest));
+    if (mesh->cells->map.tiles > 0) {
+        TRY_COMPUTE(compute, "assign",
+                    patch_assign(mesh->cells, 0, mesh->heaviest, own_patch(mesh)));
+    }
+    return OK;
 }
 
-static Status solve_rows(void *context, const Fft *fft, int64_t first)
+static Status solve_lines(void *context, const LineBatch *batch)
 {
     const Mesh *mesh = context;
-    Runtime *runtime = mesh->domain->sorted->runtime;
-    ModesSolve solve = {*fft, (int)first, mesh->waves, mesh->source,
-                        (float)(SOURCE_ENTRIES / LONGEST_WAVE)};
+    Runtime *runtime = runtime_of(mesh);
+    ModesSolve solve = {*batch, mesh->waves, mesh->source};
     return treepm_kernels(runtime->device).modes_solve(runtime->compute, &solve);
 }
 
-static Status drain_potential(void *context, const Fft *fft, int64_t first)
+Status mesh_solve(Mesh *mesh, Beside beside)
 {
-    const Mesh *mesh = context;
-    return stream_copy(mesh->domain->sorted->runtime->compute,
-                       own_plane(mesh, FIELD_OF_POTENTIAL, first), fft->real,
-                       BYTES_OF(*fft->real, fft_reals(fft)));
-}
-
-Status mesh_solve(Mesh *mesh)
-{
-    TRY(transform_masses(mesh));
-    TRY(fourier_filter(&mesh->fourier, FILTER_READS | FILTER_WRITES, solve_rows, mesh));
-    TRY(fourier_backward(&mesh->fourier, drain_potential, mesh));
-    return exchange_begin(mesh->fields[FIELD_OF_POTENTIAL].exchange,
-                          mesh->domain->sorted->runtime->compute);
+    const MeshLevels *levels = &mesh->split->levels;
+    Runtime *runtime = runtime_of(mesh);
+    Fourier *fourier = &mesh->fourier;
+    void *arrays[] = {mesh->patches.data, fourier_reals(fourier)};
+    int64_t words = pencil_words(fourier->grid, runtime->world->rank);
+    TRY(fill_patches(mesh));
+    TRY(stream_zero(runtime->compute, arrays[PENCILS], BYTES_OF(MeshWord, words)));
+    TRY(remap_run(&mesh->remap, arrays, PENCILS, true, beside));
+    if (levels->margin == 0) {
+        TRY_COMPUTE(runtime->compute, "transforms",
+                    patch_contrast(runtime, levels, mesh->heaviest, arrays[PENCILS], words));
+    }
+    TRY(fourier_forward_along_z(fourier));
+    TRY(fourier_forward(fourier, beside));
+    TRY(fourier_filter(fourier, FILTER_READS | FILTER_WRITES, solve_lines, mesh));
+    TRY(fourier_backward(fourier, beside));
+    return remap_run(&mesh->remap, arrays, PATCHES, false, beside);
 }
 
 Status mesh_gather(Mesh *mesh)
 {
-    const PlaneDomain *domain = mesh->domain;
-    Runtime *runtime = domain->sorted->runtime;
-    const MeshField *field = &mesh->fields[FIELD_OF_POTENTIAL];
-    MeshGather gather = {.count = domain->sorted->count,
-                         .patch = field->patch,
-                         .points_per_cell =
-                             (float)field->patch.side / (float)planes_grid(domain).side,
-                         .background = (float)mesh->background,
-                         .self = mesh->self,
-                         .particles = domain->sorted->particles.data,
-                         .potential = mesh->planes.data,
-                         .forces = domain->sorted->forces.data};
-    TRY(exchange_end(field->exchange, runtime->compute));
-    TRY_COMPUTE(runtime->compute, "gather",
-                treepm_kernels(runtime->device).mesh_gather(runtime->compute, &gather));
-    return OK;
-}
-
-static Status bin_rows(void *context, const Fft *fft, int64_t first)
-{
-    const Mesh *mesh = context;
-    Runtime *runtime = mesh->domain->sorted->runtime;
-    ModesBin bin = {*fft, (int)first, mesh->waves, mesh->shells};
-    return treepm_kernels(runtime->device).modes_bin(runtime->compute, &bin);
-}
-
-/* `shells` is on the host. */
-static Status bin_modes(Mesh *mesh, Shell *shells, PowerTable *power)
-{
-    Runtime *runtime = mesh->domain->sorted->runtime;
-    int side = mesh->fourier.fft.side;
-    int64_t bytes = BYTES_OF(Shell, shell_count(side));
-    power->count = side / 2;
-    TRY(ALLOCATE(power->rows, power->count));
-    TRY(stream_zero(runtime->compute, mesh->shells, bytes));
-
-    TRY(mesh_assign(mesh));
-    TRY(transform_masses(mesh));
-    TRY(fourier_filter(&mesh->fourier, FILTER_READS, bin_rows, mesh));
-    TRY(runtime_synchronize(runtime)); /* the copy would block, where the watchdog cannot end it */
-    TRY(stream_copy(runtime->compute, shells, mesh->shells, bytes));
-    TRY(runtime_synchronize(runtime));
-    TRY(world_reduce(runtime->world, (int64_t *)shells, (int)(bytes / 8), REDUCE_SUM));
-
-    double box = planes_grid(mesh->domain).box;
-    for (int n = 1; n <= power->count; n++) {
-        const Shell *shell = &shells[n];
-        double modes = (double)shell->modes;
-        power->rows[n - 1] = (PowerRow){
-            2 * M_PI / box * (n + (double)shell->excess / SHELL_RESOLUTION / modes),
-            exact_sum_value(&shell->power) / modes * pow(box / side / side, 3), shell->modes};
+    const CellMap *map = &mesh->cells->map;
+    Runtime *runtime = runtime_of(mesh);
+    CoarseGather coarse = {
+        *map, {0, map->columns}, mesh->patches.data, mesh->cells->domain->sorted->forces.data};
+    if (map->tiles > 0) {
+        TRY_COMPUTE(runtime->compute, "gather",
+                    mesh->split->levels.margin > 0
+                        ? treepm_kernels(runtime->device).coarse_gather(runtime->compute, &coarse)
+                        : patch_gather(mesh->cells, mesh->split, own_patch(mesh)));
     }
     return OK;
-}
-
-Status mesh_measure_power(Mesh *mesh, PowerTable *power)
-{
-    Shell *shells;
-    *power = (PowerTable){0};
-    TRY(ALLOCATE(shells, shell_count(mesh->fourier.fft.side)));
-    Status status = runtime_drain(mesh->domain->sorted->runtime, bin_modes(mesh, shells, power));
-    free(shells);
-    return status;
 }

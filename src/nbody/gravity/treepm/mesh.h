@@ -1,55 +1,45 @@
-/* The long-range force on a domain. Masses are assigned as integers, so the order of the particles
- * and of the halos changes no bit. In the order of the calls, all collective:
+/* The long-range force. All ranks transform one global mesh together: the fine one if there is one
+ * level, and else the coarse one. Each rank fills patches of it round its own columns, which are
+ * added into the transform's pencils; the potential comes back to the same patches.
  *
- *     assign      the borrowed planes' masses set out for their ranks
- *     solve       they arrive; the transforms; the potential's halo sets out
- *     gather      it arrives, and is added to the forces */
+ * Fine masses are added as integers. A coarse point's density is in one patch and zero in all
+ * others, so the same addition moves it unchanged. */
 #pragma once
 
-#include "nbody/domain/planes.h"
 #include "nbody/gravity/treepm/fourier.h"
-#include "nbody/gravity/treepm/plane_halo.h"
-#include "nbody/gravity/treepm/split.h"
-
-typedef enum { FIELD_OF_MASS, FIELD_OF_POTENTIAL, MESH_FIELDS } MeshFieldKind;
+#include "nbody/gravity/treepm/tiles.h"
 
 typedef struct {
-    PlaneHalo halo;
-    int32_t *slots; /* the patch's */
-    MeshPatch patch;
-    Exchange *exchange;
-} MeshField;
+    const HeldCells *cells;
+    const ForceSplit *split;
+    Tiles tiles;       /* with two levels */
+    int64_t *heaviest; /* with one */
 
-typedef struct {
-    PlaneDomain *domain;
+    MeshPiece first_patch; /* the rank's others follow it in their array, and have its size */
+    Buffer patches;
+    Remap remap;
     Fourier fourier;
-    Buffer planes; /* of the mass, and once that is transformed, of the potential */
-    MeshField fields[MESH_FIELDS];
-    int64_t planned_cuts; /* the domain's count of them */
     Wave *waves;
     float *source;
-    Shell *shells; /* for the power spectrum */
-    double self;
-    double background;
 } Mesh;
 
-/* On the device of the fullest rank, with even slabs. */
-void mesh_count_memory(Memory *memory, int side, int cells);
+/* On the device of a rank that has this many columns, in this many tiles. */
+void mesh_count_memory(Memory *memory, const MeshLevels *levels, double columns, double tiles);
 
-/* Adds the halos and the transposes of the busiest rank. */
-Status mesh_add_step_cost(HaloShape shape, StepCost *cost);
+/* How many follow each other in an evaluation. */
+int mesh_exchanges(const MeshLevels *levels, int ranks);
+
+/* Adds each rank's traffic in those. */
+Status mesh_add_traffic(const MeshLevels *levels, const ColumnOrder *order, const int32_t *cuts,
+                        int ranks, RankTraffic *traffic);
 
 /* Call mesh_destroy afterwards, also if this fails, once the streams are idle. */
-Status mesh_create(PlaneDomain *domain, const ForceSplit *split, Mesh *mesh);
+Status mesh_create(const HeldCells *cells, const ForceSplit *split, Mesh *mesh);
 void mesh_destroy(Mesh *mesh);
 
-/* Plans the halos again, if the cuts have moved. */
 Status mesh_follow_cuts(Mesh *mesh);
 
-Status mesh_assign(Mesh *mesh);
-Status mesh_solve(Mesh *mesh);
+/* These two only queue their work. The first is collective, and adds any fine level's forces. The
+ * second adds the global mesh's. */
+Status mesh_solve(Mesh *mesh, Beside beside);
 Status mesh_gather(Mesh *mesh);
-
-/* Collective, between two evaluations. In the run's units. Free the rows afterwards, also if this
- * fails. */
-Status mesh_measure_power(Mesh *mesh, PowerTable *power);

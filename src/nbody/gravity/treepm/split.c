@@ -4,10 +4,34 @@
 
 #include <math.h>
 
-enum { LEAST_USUAL_MESH = 32, MOST_LEVELS = 15 };
+enum {
+    LEAST_USUAL_MESH = 32,
+    TILE_POINTS = 128, /* with its margin, such a tile stays in a GPU's cache */
+    TAPER_TERMS = 32,
+};
 
 /* Its inverse cube must fit a float. */
 static const double LEAST_SOFTENING = 1e-10;
+
+static bool has_factors_up_to(int number, int most)
+{
+    for (int factor = 2; factor <= most; factor++) {
+        while (number % factor == 0) {
+            number /= factor;
+        }
+    }
+    return number == 1;
+}
+
+/* The next multiple of 4 that is quick to transform. */
+static int quick_side(int least)
+{
+    int side = (int)size_round_up(least, 4);
+    while (!has_factors_up_to(side, 5)) {
+        side += 4;
+    }
+    return side;
+}
 
 int split_lattice_side(int64_t bodies)
 {
@@ -27,23 +51,18 @@ int split_usual_mesh(int64_t bodies)
     if (lattice > 0 && size_round_up(least, lattice) <= MOST_MESH) {
         return (int)size_round_up(least, lattice);
     }
-    for (int mesh = (int)size_min(size_round_up(least, 4), MOST_MESH);; mesh += 4) {
-        int rest = mesh;
-        for (int prime = 2; prime <= 5; prime++) {
-            while (rest % prime == 0) {
-                rest /= prime;
-            }
-        }
-        if (rest == 1) {
-            return mesh;
-        }
-    }
+    return quick_side((int)size_min(least, MOST_MESH));
 }
 
-/* Both are fits to errors measured against Ewald sums; see docs/reference/performance.md. */
+/* These three are fits to errors measured against Ewald sums; see docs/reference/performance.md. */
 static double points_per_cell(double accuracy)
 {
     return fmax(4, 4.6 * pow(3e-3 / accuracy, 0.28));
+}
+
+static int margin_for(double accuracy)
+{
+    return 3 + (int)fmax(0, ceil(log(2.2e-3 / accuracy) / log(4)));
 }
 
 /* Where all cells are crowded, their pulls nearly cancel, and the errors weigh more. */
@@ -52,12 +71,24 @@ static double opening(double accuracy, double bodies_per_cell)
     return 0.35 * pow(accuracy / 3e-3, 0.25) * pow(fmin(1, CROWDED / bodies_per_cell), 0.3);
 }
 
-CellGrid split_grid(Gravity gravity)
+/* Up to the size of one tile with its margin, a mesh has one level. */
+MeshLevels split_levels(Gravity gravity)
 {
-    int side = (int)fmax(1, gravity.mesh / points_per_cell(gravity.accuracy));
-    CellGrid grid = {gravity.box, side / gravity.box, side, 0};
-    grid.levels = (int)size_min(MOST_LEVELS, (64 - grid_key_bits(grid)) / 3);
-    return grid;
+    const double tolerated = 0.25; /* the part of a cell that a tile may be too narrow by */
+    double wanted = points_per_cell(gravity.accuracy);
+    int margin = margin_for(gravity.accuracy);
+    double widest = fmax(TILE_POINTS, 4 * margin * wanted);
+    int tiles = gravity.mesh > 1.25 * widest ? (int)ceil(gravity.mesh / widest) : 1;
+    int width = (int)fmax(1, gravity.mesh / wanted / tiles + (tiles > 1 ? tolerated : 0));
+    int side = tiles * width;
+    MeshLevels levels = {.grid = {gravity.box, side / gravity.box, side, tiles, width},
+                         .mesh = gravity.mesh,
+                         .points_per_cell = (double)gravity.mesh / side};
+    if (tiles > 1) {
+        levels.margin = margin;
+        levels.tile_side = quick_side((int)((width + 2 * margin) * levels.points_per_cell) + 4);
+    }
+    return levels;
 }
 
 /* Of s^-1/2 about `end`, as powers of s. */
@@ -74,61 +105,104 @@ static void expand_potential(double end, double terms[SPLIT_TERMS + 1])
     }
 }
 
-static double long_potential(const ForceSplit *split, double r)
+/* Within its reach, the far part of Plummer's potential is the Taylor series of that about the
+ * reach, with each term tapered. */
+typedef struct {
+    double reach;
+    double softening;
+    double taper[TAPER_TERMS];
+} Cutoff;
+
+static Cutoff cell_cutoff(double softening)
 {
-    double s = r * r + split->softening * split->softening;
+    Cutoff cutoff = {1, softening, {0}};
+    for (int order = 0; order <= SPLIT_TERMS; order++) {
+        cutoff.taper[order] = 1;
+    }
+    return cutoff;
+}
+
+/* The potential of a Kaiser-Bessel ball, which has little that the coarse mesh would miss. The
+ * series up to order n is that of a density (1 - r^2)^(n - 1), and the ball is a sum of those. */
+static Cutoff margin_cutoff(const ForceSplit *split)
+{
+    Cutoff cutoff = {split->levels.margin, split->softening, {0, 1}};
+    double shape = 1.9 * cutoff.reach + 1;
+    for (int n = 1; n + 1 < TAPER_TERMS; n++) {
+        cutoff.taper[n + 1] = cutoff.taper[n] * shape * shape / (4 * n * (n + 1.5));
+    }
+    for (int n = TAPER_TERMS - 2; n >= 0; n--) {
+        cutoff.taper[n] += cutoff.taper[n + 1];
+    }
+    for (int n = TAPER_TERMS - 1; n >= 0; n--) {
+        cutoff.taper[n] /= cutoff.taper[0];
+    }
+    return cutoff;
+}
+
+/* These two are without their sign. */
+static double far_potential(const Cutoff *cutoff, double r)
+{
+    double end = pow(cutoff->reach, 2) + pow(cutoff->softening, 2);
+    double term = 1 / sqrt(end);
     double sum = 0;
-    for (int power = SPLIT_TERMS; power >= 0; power--) {
-        sum = sum * s + split->potential[power];
+    for (int order = 0; order < TAPER_TERMS; order++) {
+        sum += cutoff->taper[order] * term;
+        term *= (pow(cutoff->reach, 2) - r * r) / end * (2 * order + 1.0) / (2 * order + 2);
     }
     return sum;
 }
 
-static double short_potential(const ForceSplit *split, double r)
+static double near_potential(const Cutoff *cutoff, double r)
 {
-    return 1 / hypot(r, split->softening) - long_potential(split, r);
+    return 1 / hypot(r, cutoff->softening) - far_potential(cutoff, r);
+}
+
+/* Adds the near part's Fourier transform, for `count` wave numbers from 0. The integral is over the
+ * square root of r, which puts more points where softening bends the potential. */
+static void add_near_transform(const Cutoff *cutoff, double factor, double wave_step, int count,
+                               double *transform)
+{
+    int intervals = 512 * (int)cutoff->reach;
+    for (int i = 1; i <= intervals; i++) {
+        double root = (double)i / intervals;
+        double r = cutoff->reach * root * root;
+        double shell = factor * simpson_weight(i, intervals) / intervals * 2 * cutoff->reach *
+                       root * 4 * M_PI * r * r * near_potential(cutoff, r);
+        transform[0] += shell;
+        for (int k = 1; k < count; k++) {
+            transform[k] += shell * sin(k * wave_step * r) / (k * wave_step * r);
+        }
+    }
 }
 
 ForceSplit split_make(Gravity gravity, int64_t bodies)
 {
-    ForceSplit split = {.grid = split_grid(gravity), .mesh = gravity.mesh};
-    split.softening = fmax(LEAST_SOFTENING, gravity.softening * split.grid.cells_per_length);
+    ForceSplit split = {.levels = split_levels(gravity)};
+    CellGrid grid = split.levels.grid;
+    split.softening = fmax(LEAST_SOFTENING, gravity.softening * grid.cells_per_length);
     double squared = split.softening * split.softening;
-    expand_potential(1 + squared, split.potential);
+    Cutoff cutoff = cell_cutoff(split.softening);
+    split.self = far_potential(&cutoff, 0);
+    add_near_transform(&cutoff, pow(grid.side, -3), 0, 1, &split.background);
 
     split.law = (PairLaw){
         .softening_squared = (float)squared,
         .reach_squared = (float)(1 + squared),
-        .contact = gravity.softening > 0 ? (float)-short_potential(&split, 0) : -INFINITY,
+        .contact = gravity.softening > 0 ? (float)-near_potential(&cutoff, 0) : -INFINITY,
         .opening_squared =
-            (float)pow(opening(gravity.accuracy, (double)bodies / pow(split.grid.side, 3)), 2),
+            (float)pow(opening(gravity.accuracy, (double)bodies / pow(grid.side, 3)), 2),
+        .core_squared = gravity.softening > 0 ? (float)(0.1 * gravity.accuracy * squared) : 0,
     };
+    double terms[SPLIT_TERMS + 1] = {0};
+    expand_potential(1 + squared, terms);
     for (int power = 0; power <= SPLIT_TERMS; power++) {
-        split.law.potential[power] = (float)split.potential[power];
+        split.law.potential[power] = (float)terms[power];
         if (power > 0) {
-            split.law.force[power - 1] = (float)(-2 * power * split.potential[power]);
+            split.law.force[power - 1] = (float)(-2 * power * terms[power]);
         }
     }
     return split;
-}
-
-double split_self_potential(const ForceSplit *split)
-{
-    return long_potential(split, 0);
-}
-
-/* Over the square root of r, which puts more points where softening bends the potential. */
-double split_short_transform(const ForceSplit *split, double wave)
-{
-    enum { INTERVALS = 512 };
-    double sum = 0;
-    for (int i = 1; i <= INTERVALS; i++) {
-        double root = (double)i / INTERVALS;
-        double r = root * root;
-        double sinc = wave > 0 ? sin(wave * r) / (wave * r) : 1;
-        sum += simpson_weight(i, INTERVALS) * 2 * root * r * r * short_potential(split, r) * sinc;
-    }
-    return 4 * M_PI * sum / INTERVALS;
 }
 
 /* The transform of a Plummer sphere is x K1(x). The trapezium rule converges at once on the Bessel
@@ -144,9 +218,35 @@ static double plummer_source(double x)
     return sum * step;
 }
 
-double split_source(const ForceSplit *split, double wave)
+void split_global_source(const ForceSplit *split, float table[RADIAL_INTERVALS + 1])
 {
-    return wave > 0 ? plummer_source(wave * split->softening) -
-                          wave * wave / (4 * M_PI) * split_short_transform(split, wave)
-                    : 1;
+    const MeshLevels *levels = &split->levels;
+    int side = levels_global_side(levels);
+    double per_cell = (double)side / levels->grid.side;
+    double step = LONGEST_WAVE / RADIAL_INTERVALS * per_cell;
+    double scale = -4 * M_PI / (pow(levels->grid.side, 3) * pow(side, 3) * pow(per_cell, 2));
+    double near[RADIAL_INTERVALS + 1] = {0};
+    Cutoff cutoff = levels->margin > 0 ? margin_cutoff(split) : cell_cutoff(split->softening);
+    add_near_transform(&cutoff, 1 / (4 * M_PI), step, COUNT_OF(near), near);
+    table[0] = (float)scale;
+    for (int k = 1; k <= RADIAL_INTERVALS; k++) {
+        double wave = k * step;
+        table[k] =
+            (float)(scale * (plummer_source(wave * split->softening) - wave * wave * near[k]));
+    }
+}
+
+void split_tile_potential(const ForceSplit *split, float table[RADIAL_INTERVALS + 1])
+{
+    const MeshLevels *levels = &split->levels;
+    double step = LONGEST_WAVE / RADIAL_INTERVALS * levels->points_per_cell;
+    double scale = -1 / (pow(levels->grid.side, 3) * pow(levels->tile_side, 3));
+    double between[RADIAL_INTERVALS + 1] = {0};
+    Cutoff outer = margin_cutoff(split);
+    Cutoff inner = cell_cutoff(split->softening);
+    add_near_transform(&outer, scale, step, COUNT_OF(between), between);
+    add_near_transform(&inner, -scale, step, COUNT_OF(between), between);
+    for (int k = 0; k <= RADIAL_INTERVALS; k++) {
+        table[k] = (float)between[k];
+    }
 }

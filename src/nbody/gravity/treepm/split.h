@@ -1,11 +1,16 @@
-/* How the force is split between the mesh and the cells, in the units of
+/* How the force is split between the cells and the meshes, in the units of
  * kernels/particles/particles.h.
  *
  * Beyond one cell's side the long-range potential is Plummer's. Within, it is the Taylor polynomial
  * of that in r^2, about r = 1. So the short-range force ends exactly there, and needs no error
- * function; and the two parts add up to Plummer's force for any softening. */
+ * function; and the two parts add up to Plummer's force for any softening.
+ *
+ * A large mesh has two levels (Merz, Pen and Trac 2005), and the long-range potential is split
+ * again in the same way, a margin of a few cells out. The coarse level has the far part. The fine
+ * one has what lies between, which each tile can find alone from the cells within that margin. */
 #pragma once
 
+#include "kernels/treepm/modes.h"
 #include "kernels/treepm/short_range.h"
 #include "nbody/gravity/gravity.h"
 
@@ -18,23 +23,34 @@ int split_lattice_side(int64_t bodies);
  * otherwise beat against each other; without one, it has no prime factor above 5. */
 int split_usual_mesh(int64_t bodies);
 
-CellGrid split_grid(Gravity gravity);
-
+/* The problem alone fixes these. */
 typedef struct {
     CellGrid grid;
     int mesh;
+    double points_per_cell;
+    int margin;    /* in cells; 0 if there is one level, and then one tile */
+    int tile_side; /* of a tile's transform, with its margin */
+} MeshLevels;
+
+MeshLevels split_levels(Gravity gravity);
+
+/* The side of the mesh that all ranks transform together. */
+static inline int levels_global_side(const MeshLevels *levels)
+{
+    return levels->margin > 0 ? levels->grid.side : levels->mesh;
+}
+
+typedef struct {
+    MeshLevels levels;
     double softening;
-    double potential[SPLIT_TERMS + 1]; /* as in the law, unrounded */
     PairLaw law;
+    double self;       /* the long-range potential of a unit mass at r = 0, without its sign */
+    double background; /* gives the whole potential a mean of zero */
 } ForceSplit;
 
 ForceSplit split_make(Gravity gravity, int64_t bodies);
 
-/* The long-range potential of a unit mass at r = 0, without its sign. */
-double split_self_potential(const ForceSplit *split);
-
-/* The Fourier transform of the short-range potential, without its sign. */
-double split_short_transform(const ForceSplit *split, double wave);
-
-/* That of the density whose potential is the long-range one. It is 1 for the longest waves. */
-double split_source(const ForceSplit *split, double wave);
+/* Tables for radial_at. Both take a density contrast's modes to a potential's, with the
+ * normalisation of the transforms. The first is times the squared wave number. */
+void split_global_source(const ForceSplit *split, float table[RADIAL_INTERVALS + 1]);
+void split_tile_potential(const ForceSplit *split, float table[RADIAL_INTERVALS + 1]);

@@ -1,0 +1,88 @@
+#include "nbody/gravity/treepm/patches.h"
+
+#include "kernels/treepm/table.h"
+
+Brick patch_points(const MeshLevels *levels, Brick cells, int reach)
+{
+    Brick points;
+    for (int axis = 0; axis < 3; axis++) {
+        int end = cells.first[axis] + cells.count[axis];
+        int first = mesh_nearest(mesh_coordinate(levels->points_per_cell, cells.first[axis]));
+        int last = mesh_nearest(mesh_coordinate(levels->points_per_cell, end));
+        points.first[axis] = first - reach;
+        points.count[axis] = last + 1 - first + 2 * reach;
+    }
+    return points;
+}
+
+MeshPiece patch_piece(int rank, Brick brick, int64_t first)
+{
+    int64_t row = brick.count[2];
+    return (MeshPiece){rank, brick, {first, {brick.count[1] * row, row}}};
+}
+
+MeshPatch patch_of_tile(const HeldCells *cells, const MeshLevels *levels, int tile,
+                        const MeshPiece *piece, void *words)
+{
+    Brick whole = column_order_tile(&cells->domain->order, held_tile_place(cells, tile));
+    return (MeshPatch){.tile = tile,
+                       .corner = {whole.first[0], whole.first[1], whole.first[2]},
+                       .points_per_cell = levels->points_per_cell,
+                       .brick = piece->brick,
+                       .pitch = {(int)piece->place.pitch[0], (int)piece->place.pitch[1]},
+                       .words = (MeshWord *)words + piece->place.first};
+}
+
+Status patch_find_heaviest(const HeldCells *cells, int64_t *heaviest)
+{
+    Runtime *runtime = cells->domain->sorted->runtime;
+    Stream *compute = runtime->compute;
+    TRY(stream_zero(compute, heaviest, sizeof *heaviest));
+    TRY_COMPUTE(compute, "assign",
+                treepm_kernels(runtime->device)
+                    .heaviest_find(compute, &(HeaviestFind){cells->map, 0, heaviest}));
+    return comm_reduce(runtime->comm, compute, heaviest, 1, REDUCE_MAX);
+}
+
+Status patch_assign(const HeldCells *cells, int margin, const int64_t *heaviest, MeshPatch patch)
+{
+    Runtime *runtime = cells->domain->sorted->runtime;
+    MeshAssign job = {cells->map, margin, held_tile_columns(cells, patch.tile), heaviest, patch};
+    TRY(stream_zero(runtime->compute, patch.words, BYTES_OF(MeshWord, patch_words(&patch))));
+    return treepm_kernels(runtime->device).mesh_assign(runtime->compute, &job);
+}
+
+Status patch_contrast(Runtime *runtime, const MeshLevels *levels, const int64_t *heaviest,
+                      void *words, int64_t count)
+{
+    MeshContrast job = {count, pow(levels->mesh, 3), heaviest, words};
+    return treepm_kernels(runtime->device).mesh_contrast(runtime->compute, &job);
+}
+
+/* The potential has a mean of zero, and leaves out a particle's own, though not its images'. */
+Status patch_gather(const HeldCells *cells, const ForceSplit *split, MeshPatch patch)
+{
+    const SortedParticles *sorted = cells->domain->sorted;
+    MeshGather job = {.cells = cells->map,
+                      .columns = held_tile_columns(cells, patch.tile),
+                      .patch = patch,
+                      .background = (float)split->background,
+                      .self = (float)split->self,
+                      .forces = sorted->forces.data};
+    return treepm_kernels(sorted->runtime->device).mesh_gather(sorted->runtime->compute, &job);
+}
+
+double patch_aliases(int index, int side)
+{
+    double squared = pow(sin(M_PI * index / side), 2);
+    return 1 - squared + 2.0 / 15 * squared * squared;
+}
+
+Wave patch_wave(int index, int side)
+{
+    double wave = 2 * M_PI * (2 * index > side ? index - side : index) / side;
+    double cloud = index ? pow(sin(wave / 2) / (wave / 2), 3) : 1;
+    double difference = 2 * index == side ? 0 : (8 * sin(wave) - sin(2 * wave)) / 6;
+    return (Wave){(float)wave, (float)(wave * difference), (float)(difference * difference),
+                  (float)pow(cloud / patch_aliases(index, side), 2)};
+}

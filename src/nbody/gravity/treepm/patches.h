@@ -1,0 +1,37 @@
+/* The parts of the fine mesh that a rank's own columns touch, and the masses that they put there.
+ */
+#pragma once
+
+#include "kernels/treepm/mesh.h"
+#include "nbody/gravity/treepm/held_cells.h"
+#include "nbody/gravity/treepm/remap.h"
+#include "nbody/gravity/treepm/split.h"
+
+/* The points within `reach` of the nearest to any place in these cells. */
+Brick patch_points(const MeshLevels *levels, Brick cells, int reach);
+
+/* Of one that lies dense in its array, from `first` on. */
+MeshPiece patch_piece(int rank, Brick brick, int64_t first);
+
+/* For the kernels: a piece round one of the rank's tiles. */
+MeshPatch patch_of_tile(const HeldCells *cells, const MeshLevels *levels, int tile,
+                        const MeshPiece *piece, void *words);
+
+/* The rest only queue their work. */
+
+/* Collective. Finds the heaviest cell of all ranks. */
+Status patch_find_heaviest(const HeldCells *cells, int64_t *heaviest);
+
+/* Sets the masses. With a margin, they are those of the whole tile and of that. */
+Status patch_assign(const HeldCells *cells, int margin, const int64_t *heaviest, MeshPatch patch);
+
+/* Turns masses into contrasts. */
+Status patch_contrast(Runtime *runtime, const MeshLevels *levels, const int64_t *heaviest,
+                      void *words, int64_t count);
+
+/* Adds the potential's force to the own columns of the patch's tile. */
+Status patch_gather(const HeldCells *cells, const ForceSplit *split, MeshPatch patch);
+
+/* Of the fine mesh's clouds and differences, on a mesh of this side. */
+Wave patch_wave(int index, int side);
+double patch_aliases(int index, int side);

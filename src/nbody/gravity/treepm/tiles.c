@@ -1,0 +1,242 @@
+#include "nbody/gravity/treepm/tiles.h"
+
+#include "kernels/treepm/mesh_math.h"
+#include "kernels/treepm/modes_math.h"
+#include "kernels/treepm/table.h"
+
+#include <stdlib.h>
+
+double tiles_overhead(const MeshLevels *levels)
+{
+    const double point_work = 35;
+    return point_work * pow(levels->tile_side, 3);
+}
+
+static int chunks_of(const MeshLevels *levels)
+{
+    return (int)size_divide_up(levels->grid.width, RESTRICTED_AT_ONCE);
+}
+
+/* The fine points under the splines of one chunk. */
+static int taps_of(const MeshLevels *levels)
+{
+    int points = restrict_chunk_points(levels->grid.width, chunks_of(levels));
+    return (int)ceil((points + SPLINE - 1) * levels->points_per_cell) + 1;
+}
+
+static int64_t octant_count(const MeshLevels *levels)
+{
+    int64_t modes = row_modes(levels->tile_side);
+    return modes * modes * modes;
+}
+
+static void take_arrays(Memory *memory, const MeshLevels *levels, Tiles *tiles)
+{
+    int side = levels->tile_side;
+    int width = levels->grid.width;
+    int chunks = levels->grid.tiles * chunks_of(levels);
+    tiles->fft = (Fft){.side = side};
+    MEMORY_TAKE(memory, tiles->fft.modes, fft_modes(&tiles->fft));
+    MEMORY_TAKE(memory, tiles->influence, octant_count(levels));
+    MEMORY_TAKE(memory, tiles->first_taps, chunks);
+    MEMORY_TAKE(memory, tiles->weights, (double)chunks * taps_of(levels));
+    MEMORY_TAKE(memory, tiles->restricted[0], 2.0 * width * side * row_modes(side));
+    MEMORY_TAKE(memory, tiles->restricted[1], 2.0 * width * width * row_modes(side));
+}
+
+void tiles_count_memory(Memory *memory, const MeshLevels *levels)
+{
+    take_arrays(memory, levels, &(Tiles){0});
+}
+
+static Runtime *runtime_of(const Tiles *tiles)
+{
+    return tiles->cells->domain->sorted->runtime;
+}
+
+static Status make_influence(Tiles *tiles, Wave *waves, float *octant)
+{
+    const MeshLevels *levels = &tiles->split->levels;
+    int modes = row_modes(levels->tile_side);
+    float potential[RADIAL_INTERVALS + 1];
+    split_tile_potential(tiles->split, potential);
+    for (int index = 0; index < modes; index++) {
+        waves[index] = patch_wave(index, levels->tile_side);
+    }
+    octant[0] = potential[0];
+    for (int k = 1; k < octant_count(levels); k++) {
+        Influence influence =
+            influence_at(waves, (int[]){k / modes / modes, k / modes % modes, k % modes});
+        octant[k] = radial_at(potential, influence.squared) * influence.gain;
+    }
+    return runtime_copy(runtime_of(tiles), tiles->influence, octant,
+                        BYTES_OF(float, octant_count(levels)));
+}
+
+/* The points of a tile's transform. */
+static Brick padded_points(const MeshLevels *levels, Brick cells)
+{
+    for (int axis = 0; axis < 3; axis++) {
+        cells.first[axis] -= levels->margin;
+    }
+    Brick points = patch_points(levels, cells, ASSIGN_REACH);
+    points.count[0] = points.count[1] = points.count[2] = levels->tile_side;
+    return points;
+}
+
+/* Adds the share of a fine point, at `cells` from the box's corner, in a chunk's coarse points. */
+static void spread(const MeshLevels *levels, double cells, int first_coarse,
+                   RestrictWeights *shares)
+{
+    float weights[SPLINE];
+    float slopes[SPLINE];
+    spline_weights((float)(cells - floor(cells)), weights, slopes);
+    for (int k = 0; k < SPLINE; k++) {
+        int point = (int)floor(cells) - SPLINE_BEFORE + k - first_coarse;
+        if (point >= 0 && point < RESTRICTED_AT_ONCE) {
+            shares->of[point] = (float)(weights[k] / levels->points_per_cell);
+        }
+    }
+}
+
+static Status make_restriction(Tiles *tiles, int32_t *first_taps, RestrictWeights *weights)
+{
+    const MeshLevels *levels = &tiles->split->levels;
+    int chunks = chunks_of(levels);
+    int taps = taps_of(levels);
+    int count = levels->grid.tiles * chunks;
+    for (int k = 0; k < count; k++) {
+        int corner = k / chunks * levels->grid.width;
+        int first_coarse = corner + k % chunks * restrict_chunk_points(levels->grid.width, chunks);
+        int origin = padded_points(levels, (Brick){.first = {corner}}).first[0];
+        double reached = mesh_coordinate(levels->points_per_cell, first_coarse - SPLINE / 2.0);
+        first_taps[k] = (int32_t)size_min((int)ceil(reached) - origin, levels->tile_side - taps);
+        for (int tap = 0; tap < taps; tap++) {
+            spread(levels, (origin + first_taps[k] + tap + MESH_OFFSET) / levels->points_per_cell,
+                   first_coarse, &weights[k * taps + tap]);
+        }
+    }
+    TRY(runtime_copy(runtime_of(tiles), tiles->first_taps, first_taps, BYTES_OF(int32_t, count)));
+    return runtime_copy(runtime_of(tiles), tiles->weights, weights,
+                        BYTES_OF(RestrictWeights, count) * taps);
+}
+
+static Status make_tables(Tiles *tiles)
+{
+    const MeshLevels *levels = &tiles->split->levels;
+    int chunks = levels->grid.tiles * chunks_of(levels);
+    Wave *waves;
+    float *octant;
+    int32_t *first_taps;
+    RestrictWeights *weights;
+    Memory host = {0};
+    MEMORY_TAKE_IN(&host, IN_HOST, waves, row_modes(levels->tile_side));
+    MEMORY_TAKE_IN(&host, IN_HOST, octant, octant_count(levels));
+    MEMORY_TAKE_IN(&host, IN_HOST, first_taps, chunks);
+    MEMORY_TAKE_IN(&host, IN_HOST, weights, (double)chunks * taps_of(levels));
+    Status status = memory_check(&host);
+    status = status ? status : make_influence(tiles, waves, octant);
+    status = status ? status : make_restriction(tiles, first_taps, weights);
+    memory_release(&host);
+    return status;
+}
+
+Status tiles_create(const HeldCells *cells, const ForceSplit *split, Tiles *tiles)
+{
+    *tiles = (Tiles){.cells = cells, .split = split};
+    Memory *memory = cells->domain->sorted->memory;
+    take_arrays(memory, &split->levels, tiles);
+    TRY(memory_check(memory));
+    TRY(make_tables(tiles));
+    return treepm_kernels(runtime_of(tiles)->device).fft_open(&tiles->fft);
+}
+
+void tiles_destroy(Tiles *tiles)
+{
+    if (tiles->cells) {
+        treepm_kernels(runtime_of(tiles)->device).fft_close(&tiles->fft);
+    }
+}
+
+static Status restrict_along(const Tiles *tiles, int corner, MeshRestrict job)
+{
+    const MeshLevels *levels = &tiles->split->levels;
+    Runtime *runtime = runtime_of(tiles);
+    job.points = levels->grid.width;
+    job.chunks = chunks_of(levels);
+    job.taps = taps_of(levels);
+    int64_t first_chunk = (int64_t)(corner / job.points) * job.chunks;
+    job.first_taps = tiles->first_taps + first_chunk;
+    job.weights = tiles->weights + first_chunk * job.taps;
+    return treepm_kernels(runtime->device).mesh_restrict(runtime->compute, &job);
+}
+
+static Status restrict_tile(const Tiles *tiles, const MeshPatch *patch, float *cubes)
+{
+    int width = tiles->split->levels.grid.width;
+    int plane = patch->pitch[0];
+    int row = patch->pitch[1];
+    int side = coarse_cube_side(width);
+    float *cube = cubes + (int64_t)patch->tile * side * side * side;
+    TRY(restrict_along(tiles, patch->corner[0],
+                       (MeshRestrict){.outer = {1, 1},
+                                      .inner = plane,
+                                      .fine = &patch->words->value,
+                                      .fine_pitch = {0, 0, plane},
+                                      .coarse = tiles->restricted[0],
+                                      .coarse_pitch = {0, 0, plane}}));
+    TRY(restrict_along(tiles, patch->corner[1],
+                       (MeshRestrict){.outer = {width, 1},
+                                      .inner = row,
+                                      .fine = tiles->restricted[0],
+                                      .fine_pitch = {plane, 0, row},
+                                      .coarse = tiles->restricted[1],
+                                      .coarse_pitch = {width * row, 0, row}}));
+    return restrict_along(
+        tiles, patch->corner[2],
+        (MeshRestrict){.outer = {width, width},
+                       .inner = 1,
+                       .fine = tiles->restricted[1],
+                       .fine_pitch = {width * row, row, 1},
+                       .coarse = cube + (ptrdiff_t)SPLINE_BEFORE * (side * side + side + 1),
+                       .coarse_pitch = {side * side, side, 1}});
+}
+
+static Status compute_tile(Tiles *tiles, int tile, float *cubes)
+{
+    const HeldCells *cells = tiles->cells;
+    const MeshLevels *levels = &tiles->split->levels;
+    Runtime *runtime = runtime_of(tiles);
+    TreepmKernels kernels = treepm_kernels(runtime->device);
+    int64_t row = 2 * (int64_t)row_modes(levels->tile_side);
+    Brick whole = column_order_tile(&cells->domain->order, held_tile_place(cells, tile));
+    MeshPiece piece = {0, padded_points(levels, whole), {0, {levels->tile_side * row, row}}};
+    MeshPatch patch = patch_of_tile(cells, levels, tile, &piece, tiles->fft.modes);
+    const int64_t *heaviest = (const int64_t *)tiles->heaviest.data + tile;
+
+    TRY(patch_assign(cells, levels->margin, heaviest, patch));
+    TRY(patch_contrast(runtime, levels, heaviest, patch.words, patch_words(&patch)));
+    TRY(tile > 0 || cells->map.first_place == 0 ? restrict_tile(tiles, &patch, cubes) : OK);
+    TRY(kernels.fft_run(runtime->compute, &(FftRun){tiles->fft, true, 0}));
+    TRY(kernels.cube_multiply(runtime->compute, &(CubeMultiply){tiles->fft, tiles->influence}));
+    TRY(kernels.fft_run(runtime->compute, &(FftRun){tiles->fft, false, 0}));
+    return patch_gather(cells, tiles->split, patch);
+}
+
+Status tiles_compute(Tiles *tiles, float *cubes)
+{
+    const CellMap *map = &tiles->cells->map;
+    Runtime *runtime = runtime_of(tiles);
+    Stream *compute = runtime->compute;
+    Memory *memory = tiles->cells->domain->sorted->memory;
+    memory_reserve(memory, map->tiles, sizeof(int64_t), &tiles->heaviest);
+    TRY(memory_check(memory));
+    HeaviestFind find = {*map, tiles->split->levels.margin, tiles->heaviest.data};
+    TRY(span_begin(compute, SPAN_COMPUTE, "tiles"));
+    TRY(stream_zero(compute, find.heaviest, BYTES_OF(int64_t, map->tiles)));
+    TRY(treepm_kernels(runtime->device).heaviest_find(compute, &find));
+    for (int tile = 0; tile < map->tiles; tile++) {
+        TRY(compute_tile(tiles, tile, cubes));
+    }
+    return span_end(compute);
+}
