@@ -12,11 +12,14 @@ import sys
 import tempfile
 from pathlib import Path
 
-from study import StoppedError, UsageError, charts
+from study import Json, StoppedError, UsageError, charts
+from study.comparison import compare
 from study.gpu_shares import divided_gpu
 from study.launcher import Launcher, RunError, job_tasks
-from study.model import Link, Machine, Model, Projection, rank_counts
+from study.model import Link, Machine, Model, rank_counts
 from study.points import Point, Results
+from study.projection import Projection
+from study.rates import Rates, Slab
 from study.report import render
 from study.sweep import Sweep, say, write_whole
 
@@ -43,7 +46,8 @@ def positive(text: str) -> float:
 def make_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog=os.environ.get("SLABWISE_TOOL"),
-        usage="%(prog)s --ranks 1,2,4,8 [--weak] --dir DIR [OPTIONS] -- COMMAND ARGS",
+        usage="%(prog)s --ranks 1,2,4,8 [--weak] --dir DIR [OPTIONS] -- COMMAND ARGS\n"
+        "       %(prog)s --compare A B --dir DIR",
         description=__doc__,
         allow_abbrev=False,
     )
@@ -59,6 +63,13 @@ def make_parser() -> argparse.ArgumentParser:
         "ranks; a rank has one share at every count",
     )
     add("--dir", type=Path, required=True, help="the study's folder")
+    add(
+        "--compare",
+        type=Path,
+        nargs=2,
+        metavar=("A", "B"),
+        help="run nothing, and lay these two studies side by side in DIR/comparison.html",
+    )
     add("--repeats", type=count, default=3, metavar="N", help="of each point (%(default)s)")
     add("--ranks-per-node", type=count, metavar="N", help="by default a Slurm job's, or no limit")
     add(
@@ -107,7 +118,9 @@ def gather(sweep: Sweep, repeats: int) -> Results:
         for ranks in sweep.ranks
         if (on := sweep.summaries(ranks, "on", repeats))
     ]
-    return Results(points, sweep.failures, sweep.weak, sweep.gpu_shares)
+    fair = [point.ranks for point in points if not point.contends_for]
+    peaks = sweep.peaks(fair[-1]) if fair else None
+    return Results(points, sweep.failures, sweep.weak, sweep.gpu_shares, sweep.grown(1), peaks)
 
 
 def ranks_to_trace(results: Results) -> list[int]:
@@ -117,34 +130,57 @@ def ranks_to_trace(results: Results) -> list[int]:
     return [point.ranks for point in fair[-1:] or several[:1] or results.points]
 
 
-def project(sweep: Sweep, results: Results, asked: argparse.Namespace) -> Projection | str:
-    """Or why there is none."""
-    if sweep.gpu_shares:
-        return "the kernels' rate on a share is not that of a GPU"
-    if not results.fair:
-        return "no point has a processor for each rank, so the kernels' rate is unknown"
-    baseline, reference = results.fair[0], results.fair[-1]
-    if asked.project_to < max(2, reference.ranks):
-        return "--project-to asks for fewer ranks than were measured, or for one"
-    modelled = sorted({*rank_counts(reference.ranks, asked.project_to), asked.project_to})
-    wanted = sorted({baseline.ranks, *modelled})
-    say(f"Counting the traffic of up to {wanted[-1]} ranks")
-    counted, remark = {}, ""
-    for ranks in wanted:
+def measure_rates(sweep: Sweep, results: Results, modelled: list[int]) -> Rates:
+    """A problem that cannot shrink, such as a file's, has only the rates of the study's points."""
+    baseline = results.fair[0]
+    alone = [baseline] if baseline.ranks == 1 else []
+    for ranks in modelled[len(alone) : 1 if sweep.weak else None]:
+        if not (summary := sweep.one_slab(ranks)):
+            break
+        alone.append(Point(sweep.workload, [summary], []))
+    suffices = len(alone) >= (1 if sweep.weak else len(results.fair))
+    return Rates([Slab.of(p, baseline) for p in (alone if suffices else results.fair)], suffices)
+
+
+def count_traffic(sweep: Sweep, modelled: list[int]) -> tuple[dict[int, Json], str]:
+    """And why the counts end early, if they do."""
+    say(f"Counting the traffic of up to {modelled[-1]} ranks")
+    counted: dict[int, Json] = {}
+    for ranks in modelled:
         try:
             counted[ranks] = sweep.count(ranks)
         except RunError as error:
-            remark = f"the dry run for {ranks} ranks failed ({error.cause})"
-            break
+            return counted, f"the dry run for {ranks} ranks failed ({error.cause})"
+    return counted, ""
+
+
+def machine_of(sweep: Sweep, reference: Point, asked: argparse.Namespace) -> Machine:
+    """Without --ranks-per-node, a node has eight ranks, or as many as the runs had on one."""
+    simulated = Link.simulated(reference.summary)
+    return Machine(
+        sweep.launcher.ranks_per_node or max(8, math.ceil(reference.ranks / reference.nodes)),
+        Link(1e9 * asked.node_bandwidth, 1e-6 * asked.node_latency).slowed_to(simulated),
+        Link(1e9 * asked.network_bandwidth, 1e-6 * asked.network_latency).slowed_to(simulated),
+    )
+
+
+def project(sweep: Sweep, results: Results, asked: argparse.Namespace) -> Projection | str:
+    """Or why there is none. On shares, only the measured counts are modelled."""
+    if not results.fair:
+        return "no point has a processor for each rank, so the kernels' rate is unknown"
+    reference = results.fair[-1]
+    if asked.project_to < max(2, reference.ranks):
+        return "--project-to asks for fewer ranks than were measured, or for one"
+    most = reference.ranks if sweep.gpu_shares else asked.project_to
+    measured = [point.ranks for point in results.fair]
+    modelled = sorted({*measured, *rank_counts(reference.ranks, most), most})
+    counted, remark = count_traffic(sweep, modelled)
     if remark and (reference.ranks not in counted or len(counted) < 2):
         return remark
-    machine = Machine(
-        sweep.launcher.ranks_per_node or 8,
-        Link(1e9 * asked.node_bandwidth, 1e-6 * asked.node_latency),
-        Link(1e9 * asked.network_bandwidth, 1e-6 * asked.network_latency),
-    )
-    model = Model(machine, reference, counted)
-    return Projection(model, [model.forecast(ranks) for ranks in modelled], baseline, remark)
+    rates = measure_rates(sweep, results, modelled)
+    model = Model(machine_of(sweep, reference, asked), rates, counted)
+    iterations = {ranks: sweep.iteration_growth(ranks) for ranks in modelled}
+    return Projection(model, results.fair, iterations, remark)
 
 
 def make_sweep(asked: argparse.Namespace, words: list[str]) -> Sweep:
@@ -179,6 +215,8 @@ def run_and_report(sweep: Sweep, asked: argparse.Namespace) -> int:
         sweep.measure_all(asked.repeats)
         for ranks in ranks_to_trace(gather(sweep, asked.repeats)):
             sweep.trace(ranks)
+        for point in gather(sweep, asked.repeats).fair[-1:]:
+            sweep.measure_peaks(point.ranks)
         projection = project(sweep, gather(sweep, asked.repeats), asked)
     except StoppedError:
         stopped = True
@@ -192,6 +230,12 @@ def run_and_report(sweep: Sweep, asked: argparse.Namespace) -> int:
         charts.draw_scaling(results).savefig(asked.dir / "scaling.png", dpi=150)
     say(results.limit_verdict())
     say(results.checksum_verdict())
+    if isinstance(projection, str):
+        (asked.dir / "projection.csv").unlink(missing_ok=True)
+    else:
+        write_whole(asked.dir / "projection.csv", projection.as_csv())
+        for verdict in projection.verdicts():
+            say(verdict)
     print(asked.dir / "report.html")
     if stopped:
         raise StoppedError
@@ -206,7 +250,12 @@ def main() -> int:
     if unknown:
         hint = "--help lists the options" if "--" in own else "slabwise's command goes after --"
         parser.error(f"cannot use '{unknown[0]}' here; {hint}")
+    if asked.compare and (own[cut:] or asked.ranks):
+        parser.error("--compare runs nothing, so it takes only --dir")
     try:
+        if asked.compare:
+            print(compare(asked.compare[0], asked.compare[1], asked.dir))
+            return DONE
         return study(asked, own[cut + 1 :])
     except UsageError as error:
         say(f"{parser.prog}: error: {error}")

@@ -74,7 +74,7 @@ function(add_copy_of_program name)
 endfunction()
 
 add_copy_of_program(slabwise_with_fake_gpus SOURCES fake_gpus.c
-  WRAP gpu_list gpu_health device_create device_memory_free)
+  WRAP gpu_list gpu_health gpu_energy device_create device_memory_free)
 add_copy_of_program(slabwise_with_faulty_peer SOURCES comm/faulty_peer.c
   WRAP placement_choose comm_probe peer_kernels)
 add_copy_of_program(slabwise_with_leak SOURCES planted_leak.c WRAP free MPI_Comm_free)

@@ -2,7 +2,7 @@
  * machine without GPUs. Each node has $FAKE_GPUS of them (4), which CUDA_VISIBLE_DEVICES picks from
  * as CUDA's does. GPUs 0 and 1 reach each other, as do 2 and 3. With $FAKE_MIG they are
  * slices of one card. A process is a client of MPS if it finds the daemon of tests/mock_mps.py.
- * Their work is done by the CPU. */
+ * Their work is done by the CPU, and each draws 300 W. */
 #include "base/host.h"
 #include "device/gpu_health.h"
 #include "device/gpu_list.h"
@@ -13,6 +13,7 @@
 
 Status __wrap_gpu_list(GpuList *list, const char **why_none);
 Status __wrap_gpu_health(const Device *device, GpuHealth *health);
+double __wrap_gpu_energy(const Device *device);
 Status __wrap_device_memory_free(Device *device, double *bytes);
 Status __wrap_device_create(DeviceKind kind, int gpu, int threads, Device **device);
 Status __real_device_create(DeviceKind kind, int gpu, int threads, Device **device);
@@ -56,6 +57,12 @@ Status __wrap_gpu_health(const Device *device, GpuHealth *health)
     (void)device;
     *health = (GpuHealth){.total_bytes = 80e9, .used_bytes = 1e9};
     return OK;
+}
+
+double __wrap_gpu_energy(const Device *device)
+{
+    (void)device;
+    return 300 * host_seconds();
 }
 
 Status __wrap_device_memory_free(Device *device, double *bytes)

@@ -6,11 +6,12 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from study.model import Projection
 from study.points import Results
+from study.projection import Projection
 
 MEASURED = "#2f6db3"
 MODELLED = "#7a67b5"
+COMPARED = {"A": MEASURED, "B": "#d9822b"}
 PARTS = {  # in the order of the fields of Parts
     "compute": MEASURED,
     "exposed communication": "#d6403a",
@@ -79,6 +80,28 @@ def draw_projection(results: Results, projection: Projection) -> Figure:
     speedup.plot(ranks, gains, "--", color=MODELLED, label="model, not measured")
     efficiency.plot(ranks, shares, "--", color=MODELLED)
     draw_measured(results, speedup, efficiency, "o")
+    return figure
+
+
+def draw_comparison(studies: list[tuple[dict[int, dict[str, float]], ...]]) -> Figure:
+    """Each study has its measured and its modelled figures, by ranks."""
+    figure = Figure(figsize=(9, 3.6), layout="constrained")
+    step, efficiency = figure.subplots(1, 2)
+    for (name, colour), kinds in zip(COMPARED.items(), studies, strict=True):
+        for rows, style, kind in zip(kinds, ("o-", "--"), ("measured", "model"), strict=True):
+            fair = {ranks: row for ranks, row in rows.items() if "efficiency" in row}
+            for panel, key in ((step, "seconds_per_step"), (efficiency, "efficiency")):
+                values = [row[key] for row in fair.values()]
+                panel.plot([*fair], values, style, color=colour, label=f"{name}, {kind}")
+    for panel, label in ((step, "seconds of a step"), (efficiency, "efficiency")):
+        panel.set_xscale("log", base=2)
+        panel.xaxis.set_major_formatter("{x:g}")
+        panel.set(xlabel="ranks", ylabel=label)
+        panel.grid(alpha=0.3)
+    step.set_yscale("log")
+    step.legend()
+    efficiency.yaxis.set_major_formatter(PercentFormatter(1))
+    efficiency.set_ylim(bottom=0)
     return figure
 
 

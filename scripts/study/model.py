@@ -1,13 +1,13 @@
-"""A projection to many ranks, from one measured point and the counts of dry runs."""
+"""A model of a step on any number of ranks, from measured rates and the counts of dry runs."""
 
 import math
 from dataclasses import dataclass
 
 from study import Json
 from study.points import Point
+from study.rates import Rates
 
 MESSAGE_SECONDS = 1e-6  # to post one; those of an exchange then travel together
-POOR_EFFICIENCY = 0.7
 
 
 @dataclass(frozen=True)
@@ -15,12 +15,38 @@ class Link:
     bandwidth: float  # bytes a second, for each rank, in each direction
     latency: float  # seconds
 
+    @classmethod
+    def simulated(cls, summary: Json) -> "Link | None":
+        link = summary["simulated_link"]
+        return cls(link["bandwidth"] or math.inf, link["latency"]) if link else None
+
+    def slowed_to(self, other: "Link | None") -> "Link":
+        other = other or self
+        return Link(min(self.bandwidth, other.bandwidth), max(self.latency, other.latency))
+
+    def seconds(self, rounds: float, volume: float) -> float:
+        return rounds * self.latency + volume / self.bandwidth
+
 
 @dataclass(frozen=True)
 class Machine:
     ranks_per_node: int
     node: Link
     network: Link
+
+    def transfers(self, ranks: int, count: Json) -> float:
+        link = self.node if ranks <= self.ranks_per_node else self.network
+        posting = float(count["messages"]) * MESSAGE_SECONDS
+        return posting + link.seconds(count["exchanges"], count["bytes"])
+
+    def collectives(self, ranks: int, count: Json) -> float:
+        """By recursive doubling: among a node's ranks, and then among the nodes."""
+        groups = {"node": min(ranks, self.ranks_per_node), "network": ranks / self.ranks_per_node}
+        return sum(
+            math.ceil(math.log2(max(1, groups[name])))
+            * link.seconds(count["collectives"], count["collective_bytes"])
+            for name, link in (("node", self.node), ("network", self.network))
+        )
 
 
 @dataclass(frozen=True)
@@ -30,6 +56,7 @@ class Forecast:
     ranks: int
     count: Json
     is_counted: bool
+    load: float  # a rank's mean work, over that in the baseline
     kernels: float
     exposed: float
     collectives: float
@@ -55,60 +82,39 @@ def extrapolate(counts: dict[int, Json], ranks: int) -> Json:
     }
 
 
+@dataclass(frozen=True)
 class Model:
-    def __init__(self, machine: Machine, reference: Point, counts: dict[int, Json]) -> None:
-        self.machine, self.reference, self.counts = machine, reference, counts
-        count, parts = counts[reference.ranks], reference.parts
-        self.rate = count["mean_work"] / parts.compute
-        counted_imbalance = count["work"] / count["mean_work"]
-        self.further_imbalance = max(1, (1 + parts.imbalance / parts.compute) / counted_imbalance)
+    machine: Machine
+    rates: Rates
+    counts: dict[int, Json]  # from the baseline's on
 
-    def forecast(self, ranks: int) -> Forecast:
+    def load(self, count: Json) -> float:
+        return float(count["mean_work"] / self.counts[min(self.counts)]["mean_work"])
+
+    def busiest(self, count: Json) -> float:
+        """That rank's kernels, at the rate of the slab's size."""
+        excess = float(count["work"] + count["halo_work"]) / float(count["mean_work"])
+        return excess * self.rates.kernels(self.load(count))
+
+    def host(self, count: Json) -> float:
+        return self.rates.nearest(self.load(count)).host
+
+    def forecast(self, ranks: int, reference: Point | None) -> Forecast:
+        """A reference shows what several ranks add to the kernels and to the host's work."""
         count = self.counts.get(ranks) or extrapolate(self.counts, ranks)
-        link = self.machine.node if ranks <= self.machine.ranks_per_node else self.machine.network
-        transfers = count["exchanges"] * link.latency + count["messages"] * MESSAGE_SECONDS
-        transfers += count["bytes"] / link.bandwidth
+        kernels, other = self.busiest(count), self.host(count)
+        if reference:
+            parts, there = reference.unhidden_parts, self.counts[reference.ranks]
+            kernels *= (parts.compute + parts.imbalance) / self.busiest(there)
+            other = max(0, other + parts.other - self.host(there))
+        covering = kernels * count["covering_work"] / (count["work"] + count["halo_work"])
         return Forecast(
             ranks,
             count,
             ranks in self.counts,
-            kernels=count["work"] / self.rate * self.further_imbalance,
-            exposed=max(0, transfers - count["covering_work"] / self.rate),
-            collectives=count["collectives"] * math.ceil(math.log2(ranks)) * link.latency,
-            other=self.reference.parts.other,
+            self.load(count),
+            kernels,
+            exposed=max(0, self.machine.transfers(ranks, count) - covering),
+            collectives=self.machine.collectives(ranks, count),
+            other=other,
         )
-
-
-@dataclass(frozen=True)
-class Projection:
-    model: Model
-    forecasts: list[Forecast]  # from the model's reference on
-    baseline: Point
-    remark: str  # why the counts end early, if they do
-
-    def load(self, forecast: Forecast) -> float:
-        """A rank's work, over that in the baseline."""
-        first = self.model.counts[self.baseline.ranks]
-        return float(forecast.count["mean_work"] / first["mean_work"])
-
-    def efficiency(self, forecast: Forecast) -> float:
-        return self.load(forecast) * self.baseline.seconds / forecast.seconds
-
-    def limit_verdict(self) -> str:
-        for forecast in self.forecasts:
-            if self.efficiency(forecast) < POOR_EFFICIENCY:
-                even = forecast.count["mean_work"] / self.model.rate
-                ideal = self.load(forecast) * self.baseline.parts.compute
-                losses = {
-                    "the kernels' lower rate, as measured": even - ideal,
-                    "uneven or empty slabs": forecast.kernels - even,
-                    "transfers that outlast the kernels beside them": forecast.exposed,
-                    "the latency of reductions": forecast.collectives,
-                    "the host's work between kernels": forecast.other,
-                }
-                return (
-                    f"By the model, the efficiency falls under {POOR_EFFICIENCY:.0%} at "
-                    f"{forecast.ranks:,} ranks, mostly through "
-                    f"{max(losses, key=lambda name: losses[name])}."
-                )
-        return f"By the model, the efficiency stays above {POOR_EFFICIENCY:.0%} all the way."

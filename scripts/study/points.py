@@ -6,7 +6,8 @@ import statistics
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from study import Json
+from study import Json, Options
+from study.throughput import Effort
 from study.workloads import Workload
 
 GOOD_EFFICIENCY = 0.9
@@ -52,7 +53,7 @@ class Point:
     def __init__(
         self, workload: Workload, on: list[Json], off: list[Json], on_shares: bool = False
     ) -> None:
-        self.on_shares = on_shares
+        self.workload, self.on_shares = workload, on_shares
         self.off, self.runs = off, on + off
         self.summary = median_run(on)
         self.ranks: int = self.summary["ranks"]
@@ -73,6 +74,17 @@ class Point:
         self.checksums = sorted({str(summary["checksum"]) for summary in self.runs})
 
     @property
+    def unhidden_parts(self) -> Parts:
+        """With no transfer beside the kernels."""
+        return self.off_parts or self.parts
+
+    @property
+    def joules(self) -> float | None:
+        """Of a step."""
+        watts = self.summary["gpu_watts"]
+        return watts * self.seconds if watts else None
+
+    @property
     def contends_for(self) -> str | None:
         if self.shared_gpu and not self.on_shares:
             return "a GPU"
@@ -86,7 +98,11 @@ class Results:
         failures: dict[int, str],
         weak: bool,
         gpu_shares: int | None = None,
+        options: Options | None = None,
+        peaks: Json | None = None,
     ) -> None:
+        """`peaks` are those of one rank."""
+        self.options, self.peaks = options or {}, peaks
         self.points, self.failures, self.weak = points, failures, weak
         self.gpu_shares = gpu_shares
         self.fair = [point for point in points if not point.contends_for]
@@ -101,6 +117,15 @@ class Results:
     def efficiency(self, point: Point) -> float | None:
         speedup = self.speedup(point)
         return speedup and speedup * self.fair[0].ranks / point.ranks
+
+    def effort(self, point: Point) -> Effort | None:
+        return None if point.contends_for else point.workload.effort(point.summary, self.options)
+
+    def share_of_peak(self, point: Point) -> float | None:
+        effort = self.effort(point)
+        if not effort or not self.peaks:
+            return None
+        return effort.amount / point.seconds / (point.ranks * effort.peak(self.peaks))
 
     def checksums_agree(self) -> bool:
         if self.weak:
@@ -150,11 +175,9 @@ class Results:
     def as_csv(self) -> str:
         text = io.StringIO()
         columns = "ranks,nodes,size,seconds_per_step,spread,speedup,efficiency,exposed,shared_gpu"
-        table = csv.DictWriter(
-            text,
-            [*columns.split(","), "checksum", "shared_cores", "error", "gpu_shares"],
-            lineterminator="\n",
-        )
+        columns += ",checksum,shared_cores,error,gpu_shares"
+        columns += ",flops_per_second,bytes_per_second,share_of_peak,joules_per_step"
+        table = csv.DictWriter(text, columns.split(","), lineterminator="\n")
         rows: dict[int, Json] = {ranks: {"error": error} for ranks, error in self.failures.items()}
         for point in self.points:
             measures = {
@@ -163,7 +186,11 @@ class Results:
                 "speedup": self.speedup(point),
                 "efficiency": self.efficiency(point),
                 "exposed": point.exposed,
+                "share_of_peak": self.share_of_peak(point),
+                "joules_per_step": point.joules,
             }
+            if effort := self.effort(point):
+                measures[f"{effort.unit}_per_second"] = effort.amount / point.seconds
             rows.setdefault(point.ranks, {}).update(
                 {name: f"{value:.6g}" for name, value in measures.items() if value is not None},
                 nodes=point.nodes,

@@ -1,84 +1,15 @@
-"""The report: one HTML page that needs no other file. All text passes through `escape`."""
+"""A study's report."""
 
-import io
 import math
 from dataclasses import astuple
-from html import escape
 from pathlib import Path
 
-import matplotlib
-from matplotlib.figure import Figure
-
 from study import Json, charts, gpu_shares
-from study.model import MESSAGE_SECONDS, Link, Projection
+from study.model import MESSAGE_SECONDS, Forecast, Link
+from study.page import duration, energy, page, picture, rate, table, tag, volume
 from study.points import Results
+from study.projection import Projection
 from timeline import MOST_RANKS, draw_step
-
-PAGE = """<!DOCTYPE html>
-<html lang="en">
-<head>
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width">
-{title}
-<style>{style}</style>
-</head>
-<body>
-{body}
-</body>
-</html>
-"""
-
-STYLE = """
-body { font: 15px/1.5 system-ui, sans-serif; color: #1c1c1c; background: white;
-       max-width: 60rem; margin: 2rem auto; padding: 0 1rem; }
-h2 { margin-top: 2.2rem; border-bottom: 1px solid #ddd; }
-pre { background: #f4f4f4; padding: .6rem; white-space: pre-wrap; overflow-wrap: anywhere; }
-svg { width: 100%; height: auto; }
-.table { overflow-x: auto; }
-table { border-collapse: collapse; font-size: 14px; font-variant-numeric: tabular-nums; }
-th, td { padding: .2rem .55rem; text-align: right; border-bottom: 1px solid #e4e4e4; }
-td { white-space: nowrap; }
-.verdict { font-weight: 600; }
-.warning { background: #fff3d6; border-left: 4px solid #e8a33d; padding: .5rem .8rem; }
-"""
-
-
-def tag(name: str, text: str, kind: str = "") -> str:
-    attribute = f' class="{kind}"' if kind else ""
-    return f"<{name}{attribute}>{escape(text)}</{name}>"
-
-
-def table(headings: list[str], rows: list[list[str]]) -> str:
-    lines = ["".join(tag("th", heading) for heading in headings)]
-    lines += ["".join(tag("td", cell) for cell in row) for row in rows]
-    body = "\n".join(f"<tr>{line}</tr>" for line in lines)
-    return f'<div class="table"><table>\n{body}\n</table></div>'
-
-
-def picture(figure: Figure) -> str:
-    text = io.StringIO()
-    with matplotlib.rc_context({"svg.fonttype": "none"}):
-        figure.savefig(
-            text, format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type"))
-        )
-    return text.getvalue()[text.getvalue().index("<svg") :]
-
-
-def scaled(value: float | None, units: dict[str, float]) -> str:
-    """In the largest unit that leaves at least 1, or else in the last."""
-    if not value:
-        return "-" if value is None else "0"
-    name = next((name for name, unit in units.items() if value >= 0.9995 * unit), [*units][-1])
-    number = value / units[name]
-    return f"{number:.3g} {name}" if number < 999 else f"{number:.0f} {name}"
-
-
-def duration(seconds: float | None) -> str:
-    return scaled(seconds, {"s": 1, "ms": 1e-3, "µs": 1e-6, "ns": 1e-9})
-
-
-def volume(count: float) -> str:
-    return scaled(count, {"GB": 1e9, "MB": 1e6, "kB": 1e3, "B": 1})
 
 
 def describe_link(link: Link) -> str:
@@ -109,9 +40,8 @@ def warnings(results: Results, stopped: bool) -> list[str]:
                 f"In the runs on {', '.join(counts)} ranks, ranks share {what} and take turns on "
                 "it. Those runs check the results; their times say nothing about scaling."
             )
-    if results.points and (link := results.points[0].summary["simulated_link"]):
-        slowed = describe_link(Link(link["bandwidth"] or math.inf, link["latency"]))
-        said.append(f"A simulated link of {slowed} slowed all exchanges.")
+    if results.points and (link := Link.simulated(results.points[0].summary)):
+        said.append(f"A simulated link of {describe_link(link)} slowed all exchanges.")
     launchers = sorted({run["launcher"] for point in results.points for run in point.runs})
     if len(launchers) > 1:
         said.append(f"The times may not compare, as the launchers differ: {'; '.join(launchers)}")
@@ -140,6 +70,36 @@ def scaling_section(results: Results) -> list[str]:
         tag("h2", "Speed-up and efficiency"),
         *([picture(charts.draw_scaling(results))] if len(results.fair) > 1 else []),
         table(headings.split(","), rows),
+    ]
+
+
+def hardware_section(results: Results) -> list[str]:
+    if not results.fair:
+        return []
+    rows, effort = [], None
+    for point in results.fair:
+        effort, share = results.effort(point), results.share_of_peak(point)
+        watts = point.summary["gpu_watts"]
+        rows.append(
+            [
+                f"{point.ranks:,}",
+                rate(effort.amount / point.seconds, effort.unit) if effort else "-",
+                f"{share:.0%}" if share else "-",
+                f"{watts:,.0f} W" if watts else "-",
+                energy(point.joules),
+            ]
+        )
+    text = f"The rate counts {effort.basis}. " if effort else ""
+    if effort and results.peaks:
+        loop = "a copy" if effort.unit == "bytes" else f"multiply-adds in {effort.precision}"
+        text += f"A rank's peak is {rate(effort.peak(results.peaks), effort.unit)}, measured by "
+        text += f"{loop} on {counted(results.fair[-1].ranks, 'rank')} at once. "
+    text += "The power is that of the GPUs' whole cards, from NVML, and needs steps that last a "
+    text += "second in all."
+    return [
+        tag("h2", "Use of the hardware"),
+        tag("p", text),
+        table(["Ranks", "Rate", "Of the peak", "Power", "Energy of a step"], rows),
     ]
 
 
@@ -177,55 +137,95 @@ def timeline_section(results: Results, traces: dict[int, Path]) -> list[str]:
     return []
 
 
-def projection_section(results: Results, projection: Projection | str) -> list[str]:
-    if isinstance(projection, str):
-        return [tag("h2", "Projection"), tag("p", f"There is none: {projection}.")]
-    model, last = projection.model, projection.forecasts[-1]
-    machine, reference = model.machine, model.reference
-    unit = "GPUs" if reference.summary["device"] == "gpu" else "CPU ranks"
+def describe_inputs(projection: Projection) -> str:
+    machine, rates = projection.model.machine, projection.model.rates
+    sizes = counted(len(rates.slabs), "size")
+    where = "by one rank on a problem of a slab's size" if rates.on_one_rank else "in these runs"
+    return (
+        f"Measured: the kernels' rate and the host's work {where}, at {sizes}. Counted by dry "
+        "runs: the busiest rank's work, messages and bytes, ghosts included. Stated, not "
+        f"measured: each rank's link, of {describe_link(machine.node)} up to "
+        f"{machine.ranks_per_node} ranks, and of {describe_link(machine.network)} beyond; "
+        f"{duration(MESSAGE_SECONDS)} for each message."
+    )
+
+
+def check_section(projection: Projection) -> list[str]:
     rows = [
         [
-            f"{forecast.ranks:,}" + ("" if forecast.is_counted else " *"),
-            f"{forecast.count['size']:,.0f}",
-            f"{forecast.count['work'] / forecast.count['mean_work']:.2f}",
-            f"{forecast.count['messages']:,.0f}",
-            volume(forecast.count["bytes"]),
-            *map(
-                duration,
-                (forecast.kernels, forecast.exposed, forecast.collectives, forecast.seconds),
-            ),
-            f"{projection.efficiency(forecast):.0%}",
+            f"{check.point.ranks:,}",
+            duration(check.point.seconds),
+            duration(check.seconds),
+            f"{check.error():+.0%}",
+            duration(check.from_one_rank),
+            f"{check.error(check.from_one_rank):+.0%}" if check.from_one_rank else "-",
         ]
-        for forecast in projection.forecasts
+        for check in projection.checks
     ]
+    text = (
+        "The model takes a point's kernels and host from its runs with overlap off, and predicts "
+        "its step with overlap on. The last columns take nothing from runs on several ranks, so "
+        "they miss what those share, such as a memory's bandwidth."
+    )
+    headings = ["Ranks", "Measured", "Model", "Error", "From one rank alone", "Error"]
+    return [
+        tag("h2", "The model against the measurements"),
+        tag("p", describe_inputs(projection)),
+        tag("p", projection.check_verdict(), "verdict"),
+        *([tag("p", text), table(headings, rows)] if rows else []),
+    ]
+
+
+def forecast_row(projection: Projection, forecast: Forecast) -> list[str]:
+    count, efficiency = forecast.count, projection.efficiency(forecast)
+    has_rate = projection.model.rates.covers(forecast.load)
+    row = [
+        f"{forecast.ranks:,}" + ("" if forecast.is_counted else " *") + ("" if has_rate else " †"),
+        f"{count['size']:,.0f}",
+        f"{count['work'] / count['mean_work']:.2f}",
+        f"{count['messages']:,.0f}",
+        volume(count["bytes"]),
+        *map(
+            duration, (forecast.kernels, forecast.exposed, forecast.collectives, forecast.seconds)
+        ),
+        f"{efficiency:.0%}",
+    ]
+    whole = f"{efficiency / projection.iterations[forecast.ranks]:.0%}"
+    return row + ([whole] if projection.iteration_warnings() else [])
+
+
+def projection_section(results: Results, projection: Projection) -> list[str]:
+    reference, last = projection.reference, projection.forecasts[-1]
+    unit = "GPUs" if reference.summary["device"] == "gpu" else "CPU ranks"
     headings = "Ranks,Size,Work over mean,Messages,Bytes,Kernels,Exposed,Reductions,Step,Efficiency"
+    headings += ",Of a whole solve" if projection.iteration_warnings() else ""
+    notes = [f"* Extrapolated from the last two counts: {projection.remark}."]
+    notes = notes if projection.remark else []
+    if not all(projection.model.rates.covers(f.load) for f in projection.forecasts):
+        notes.append("† No slab of this size was measured, so its rate is extrapolated.")
     return [
         tag("h2", f"Projection to {last.ranks:,} {unit}: a model"),
         tag(
             "p",
-            "This is a model, not a measurement. It assumes that kernels keep their rate however "
-            "small a slab gets, and that the network is never congested, so it is optimistic.",
+            "This is a model, not a measurement. Its kernels are scaled to those measured on "
+            f"{counted(reference.ranks, 'rank')}. It assumes that the network is never congested "
+            "and that no rank is ever late, so it is optimistic.",
             "warning",
-        ),
-        tag(
-            "p",
-            f"Measured on {counted(reference.ranks, 'rank')}: the kernels' rate, "
-            f"{model.further_imbalance - 1:.1%} of imbalance beyond that of the slabs, and "
-            f"{duration(reference.parts.other)} of the host's work in each step. Counted by dry "
-            "runs: the busiest rank's work, messages and bytes, ghosts included. Stated, not "
-            f"measured: each rank's link, of {describe_link(machine.node)} up to "
-            f"{machine.ranks_per_node} ranks, and of {describe_link(machine.network)} beyond; "
-            f"{duration(MESSAGE_SECONDS)} for each message.",
         ),
         tag("p", projection.limit_verdict(), "verdict"),
         picture(charts.draw_projection(results, projection)),
-        table(headings.split(","), rows),
-        *(
-            [tag("p", f"* Extrapolated from the last two counts: {projection.remark}.")]
-            if projection.remark
-            else []
-        ),
+        table(headings.split(","), [forecast_row(projection, f) for f in projection.forecasts]),
+        *(tag("p", note) for note in notes),
     ]
+
+
+def model_sections(results: Results, projection: Projection | str) -> list[str]:
+    if isinstance(projection, str):
+        return [tag("h2", "Projection"), tag("p", f"There is none: {projection}.")]
+    if not results.gpu_shares:
+        return check_section(projection) + projection_section(results, projection)
+    why_none = "the kernels' rate on a share is not that of a GPU"
+    return check_section(projection) + model_sections(results, why_none)
 
 
 def render(
@@ -237,13 +237,16 @@ def render(
 ) -> str:
     title = f"{'Weak' if results.weak else 'Strong'} scaling of slabwise"
     title += " on shares of one GPU" if results.gpu_shares else ""
-    body = [tag("h1", title), tag("pre", command)]
+    body = [tag("pre", command)]
     body += [tag("p", describe_machine(point.summary)) for point in results.points[-1:]]
     body += warnings(results, stopped)
+    if not isinstance(projection, str):
+        doubts = projection.contradictions() + projection.iteration_warnings()
+        body += [tag("p", text, "warning") for text in doubts]
     body += [
         tag("p", text, "verdict") for text in (results.limit_verdict(), results.checksum_verdict())
     ]
     if results.points:
-        body += scaling_section(results) + parts_section(results)
-        body += timeline_section(results, traces) + projection_section(results, projection)
-    return PAGE.format(title=tag("title", title), style=STYLE, body="\n".join(body))
+        body += scaling_section(results) + hardware_section(results) + parts_section(results)
+        body += timeline_section(results, traces) + model_sections(results, projection)
+    return page(title, body)

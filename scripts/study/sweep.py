@@ -14,7 +14,8 @@ from study import Json, Options, UsageError
 from study.launcher import BAD_INPUT, Launcher, RunError
 from study.workloads import INPUTS, OWN_OPTIONS, PINNED, WORKLOADS, with_an_end
 
-OUTPUTS = ("report.html", "scaling.csv", "scaling.png", "points")
+OUTPUTS = ("report.html", "scaling.csv", "projection.csv", "scaling.png", "points")
+DEVICE_OPTIONS = ("device", "gpu-ids", "threads", "transport")
 
 
 def write_whole(path: Path, text: str) -> None:
@@ -32,6 +33,10 @@ def read_json(path: Path) -> Json | None:
 
 def say(text: str) -> None:
     print(text if text.isprintable() else ascii(text)[1:-1], file=sys.stderr, flush=True)
+
+
+def as_words(options: Options) -> list[str]:
+    return [f"--{name}={value}" for name, value in options.items()]
 
 
 def stamp(name: str) -> str | None:
@@ -84,7 +89,7 @@ class Sweep:
             self.options.setdefault("threads", threads or "1")
         if self.gpu_shares:
             self.keep_to_one_gpu()
-        self.words_for(self.ranks[-1])  # refuses what cannot grow
+        self.words_for(self.growth(self.ranks[-1]))  # refuses what cannot grow
 
     def keep_to_one_gpu(self) -> None:
         if self.options["device"] != "gpu":
@@ -136,15 +141,29 @@ class Sweep:
         state = {"study": self.identity(), "pinned": self.pinned}
         write_whole(self.folder / "study.json", json.dumps(state, indent=2))
 
-    def words_for(self, ranks: int) -> list[str]:
-        options = self.options | self.pinned
-        if self.weak:
-            options |= self.workload.grow(options, ranks / self.ranks[0])
-        return [self.command, *(f"--{name}={value}" for name, value in options.items())]
+    def growth(self, ranks: int) -> float:
+        """Of the problem's work."""
+        return ranks / self.ranks[0] if self.weak else 1
 
-    def launch(self, ranks: int, name: str, *more: str) -> Json:
+    def grown(self, factor: float) -> Options:
+        options = self.options | self.pinned
+        return (
+            options | self.workload.grow(options, factor) if self.weak or factor != 1 else options
+        )
+
+    def words_for(self, factor: float) -> list[str]:
+        return [self.command, *as_words(self.grown(factor))]
+
+    def iteration_growth(self, ranks: int) -> float:
+        if not self.weak:
+            return 1
+        first, last = (self.workload.iterations(self.grown(f)) for f in (1, self.growth(ranks)))
+        return last / first
+
+    def launch(self, ranks: int, name: str, *more: str, factor: float | None = None) -> Json:
         folder = self.points / "run"
-        words = [*self.words_for(ranks), f"--dir={folder}", "--overwrite", *more]
+        words = self.words_for(factor or self.growth(ranks))
+        words += [f"--dir={folder}", "--overwrite", *more]
         try:
             summary = self.launcher.run(ranks, words, self.points / f"{name}.log")
         finally:
@@ -201,12 +220,43 @@ class Sweep:
             except RunError as error:
                 say(f"ranks {ranks}: no timeline, {error}")
 
+    def one_slab(self, ranks: int) -> Json | None:
+        """A run of one rank, on a problem of the size of a slab of so many. None if the problem
+        cannot shrink to that."""
+        path = self.points / f"{ranks}-slab.json"
+        if summary := read_json(path):
+            return summary
+        try:
+            summary = self.launch(1, path.stem, factor=self.growth(ranks) / ranks)
+        except (RunError, UsageError):
+            return None
+        write_whole(path, json.dumps(summary))
+        say(f"a slab of {ranks} ranks, alone: {1e3 * summary['seconds']['per_step']:.4g} ms a step")
+        return summary
+
+    def peaks(self, ranks: int) -> Json | None:
+        """Of one rank among so many, if they have been measured."""
+        peaks = read_json(self.points / f"{ranks}-peak.json")
+        return peaks and {name: value / ranks for name, value in peaks.items()}
+
+    def measure_peaks(self, ranks: int) -> None:
+        path = self.points / f"{ranks}-peak.json"
+        if self.peaks(ranks):
+            return
+        words = as_words({k: v for k, v in self.options.items() if k in DEVICE_OPTIONS})
+        try:
+            results = self.launcher.run(ranks, ["bench", "peak", *words], path.with_suffix(".log"))
+        except RunError as error:
+            say(f"ranks {ranks}: no peak rates, {error}")
+            return
+        write_whole(path, json.dumps(results["peak"]))
+
     def count(self, ranks: int) -> Json:
         """A step's work and traffic, from a dry run."""
         path = self.points / f"{ranks}-count.json"
         if count := read_json(path):
             return count
-        words = [*self.words_for(ranks), "--dry-run", "--traffic", f"--ranks={ranks}"]
+        words = [*self.words_for(self.growth(ranks)), "--dry-run", "--traffic", f"--ranks={ranks}"]
         plan = self.launcher.run(
             1, [*words, f"--dir={self.points / 'run'}"], path.with_suffix(".log")
         )

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from study import Json, Options, UsageError
+from study.throughput import Effort, matmul_effort, nbody_effort, solve_effort
 
 # A study chooses these for each run, or does without them.
 OWN_OPTIONS = {
@@ -87,8 +88,8 @@ def grow_solve(options: Options, factor: float) -> Options:
     growing = [axis for axis, side in enumerate(sides) if side > 1] or [0]
     rows = math.prod(sides) * factor
     for axis in growing:
-        sides[axis] = round(sides[axis] * factor ** (1 / len(growing)))
-    sides[growing[-1]] = round(sides[growing[-1]] * rows / math.prod(sides))
+        sides[axis] = max(1, round(sides[axis] * factor ** (1 / len(growing))))
+    sides[growing[-1]] = max(1, round(sides[growing[-1]] * rows / math.prod(sides)))
     grown = {"a": recipe("poisson", sides)}
     for name in {"b", "initial-guess"} & set(options):
         recipe_sizes(options, name, "random")
@@ -96,14 +97,23 @@ def grow_solve(options: Options, factor: float) -> Options:
     return grown
 
 
+def poisson_iterations(options: Options) -> float:
+    """In proportion to the root of the condition number, which has a closed form."""
+    sides = recipe_sizes(options, "a", "poisson")
+    least = sum(4 * math.sin(math.pi / (2 * side + 2)) ** 2 for side in sides)
+    return math.sqrt((12 - least) / least)
+
+
 @dataclass(frozen=True)
 class Workload:
     size_key: str  # in a summary and in a plan
     work: Callable[[Json], float]  # of one step, from a summary
     grow: Callable[[Options, float], Options]  # to so many times the work of a run
+    effort: Callable[[Json, Options], Effort | None]  # of one step
     fixed: Options  # so that a run writes no results, and always takes the same steps
     ends: tuple[str, ...] = ()  # options that set the number of steps,
     steps: int = 0  # and the value of the first where the command line has none
+    iterations: Callable[[Options], float] = lambda _: 1  # of a grown problem, up to a factor
 
 
 WORKLOADS = {
@@ -111,6 +121,7 @@ WORKLOADS = {
         "bodies",
         lambda summary: summary["bodies"] ** (1 if summary.get("gravity") in TREES else 2),
         grow_nbody,
+        nbody_effort,
         {"snapshot-every": "never"},
         ("steps", "t-end", "z-end"),
         20,
@@ -119,15 +130,18 @@ WORKLOADS = {
         "rows",
         lambda summary: summary["rows"] * summary["inner"] * summary["columns"] / summary["steps"],
         grow_matmul,
+        matmul_effort,
         {},
     ),
     "solve": Workload(
         "rows",
         lambda summary: summary["nonzeros"],
         grow_solve,
+        solve_effort,
         {"tolerance": "1e-300"},
         ("max-iterations",),
         100,
+        poisson_iterations,
     ),
 }
 

@@ -33,8 +33,8 @@ static const Option OPTIONS[] = {
 };
 
 #define NAMES                                                                                      \
-    "nbody|tree|orbits|treepm|matmul|solve|vector-add|streams|memory|kernels|links|overlap|"       \
-    "shares|all"
+    "nbody|tree|orbits|treepm|matmul|solve|peak|vector-add|streams|memory|kernels|links|"          \
+    "overlap|shares|all"
 
 typedef enum { FOR_RANK_0, FOR_ANY_RANKS, FOR_SEVERAL_RANKS } Company;
 
@@ -52,6 +52,7 @@ static const Benchmark BENCHMARKS[] = {
     {"treepm", bench_treepm, FOR_ANY_RANKS, false},
     {"matmul", bench_matmul, FOR_ANY_RANKS, true},
     {"solve", bench_solve, FOR_ANY_RANKS, false},
+    {"peak", bench_peak_rates, FOR_ANY_RANKS, false},
     {"vector-add", bench_vector_add, FOR_ANY_RANKS, true},
     {"streams", bench_streams, FOR_RANK_0, true},
     {"memory", bench_memory, FOR_RANK_0, true},

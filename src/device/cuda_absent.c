@@ -4,6 +4,8 @@
 #include "device/gpu_list.h"
 #include "device/gpu_only.h"
 
+#include <math.h>
+
 static const char WHY[] = "this build of slabwise has no CUDA";
 
 Status gpu_list(GpuList *list, const char **why_none)
@@ -28,6 +30,12 @@ Status gpu_health(const Device *device, GpuHealth *health)
 {
     (void)device, (void)health;
     return cuda_backend(NULL);
+}
+
+double gpu_energy(const Device *device)
+{
+    (void)device;
+    return NAN;
 }
 
 Status gpu_memory_bandwidth(const Device *device, double *bandwidth)

@@ -1,4 +1,4 @@
-/* What the doctor asks of a GPU and its driver. */
+/* What the doctor and a run ask of a GPU and its driver. */
 #pragma once
 
 #include "device/device.h"
@@ -36,3 +36,7 @@ typedef struct {
 } GpuHealth;
 
 Status gpu_health(const Device *device, GpuHealth *health);
+
+/* The joules that the whole card has used since its driver was loaded; NaN if NVML does not say.
+ * The counter moves about ten times a second. */
+double gpu_energy(const Device *device);

@@ -2,6 +2,7 @@
 #include "device/gpu_health.h"
 
 #include <dlfcn.h>
+#include <math.h>
 
 /* NVML comes with the driver, and its header only with some toolkits. Calls return 0 on success.
  * What it does not answer stays unknown. */
@@ -13,6 +14,7 @@ typedef struct {
     /* These may be NULL. */
     int (*ecc_errors)(void *gpu, int kind, int counter, unsigned long long *count);
     int (*clock_reasons)(void *gpu, unsigned long long *reasons);
+    int (*energy)(void *gpu, unsigned long long *millijoules);
 } Nvml;
 
 /* Of nvmlMemoryErrorType_t and nvmlEccCounterType_t, and the bits of nvmlClocksEventReason. */
@@ -37,6 +39,7 @@ static bool nvml_open(Nvml *nvml)
     *(void **)&nvml->find_gpu = dlsym(library, "nvmlDeviceGetHandleByPciBusId_v2");
     *(void **)&nvml->display_active = dlsym(library, "nvmlDeviceGetDisplayActive");
     *(void **)&nvml->ecc_errors = dlsym(library, "nvmlDeviceGetTotalEccErrors");
+    *(void **)&nvml->energy = dlsym(library, "nvmlDeviceGetTotalEnergyConsumption");
     *(void **)&nvml->clock_reasons = dlsym(library, "nvmlDeviceGetCurrentClocksEventReasons");
     if (!nvml->clock_reasons) { /* its name in older drivers */
         *(void **)&nvml->clock_reasons =
@@ -112,4 +115,17 @@ Status gpu_health(const Device *device, GpuHealth *health)
     *health = (GpuHealth){.total_bytes = (double)total_bytes,
                           .used_bytes = (double)(total_bytes - free_bytes)};
     return ask_driver(device->gpu, health);
+}
+
+double gpu_energy(const Device *device)
+{
+    char pci_address[32];
+    Nvml nvml;
+    void *gpu;
+    unsigned long long millijoules;
+    bool is_known =
+        cudaDeviceGetPCIBusId(pci_address, sizeof pci_address, device->gpu) == cudaSuccess &&
+        nvml_open(&nvml) && nvml.energy && nvml.find_gpu(pci_address, &gpu) == 0 &&
+        nvml.energy(gpu, &millijoules) == 0;
+    return is_known ? 1e-3 * (double)millijoules : NAN;
 }

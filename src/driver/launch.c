@@ -58,9 +58,14 @@ Status launch_dry_run(Launch *launch)
                           : workload->verify(launch->self));
     TRY(run_folder_check(&launch->run_folder, launch->options, workload->files(launch->self)));
 
-    RunPlan plan = {workload->needs(launch->self, ranks), device, launch->options,
-                    settings->traffic ? &cost : NULL};
-    return world->rank == 0 ? plan_print(&plan, settings->json) : OK;
+    if (world->rank > 0) {
+        return OK;
+    }
+    const StepCost *counted = settings->traffic ? &cost : NULL;
+    RunPlan plan = {workload->needs(launch->self, ranks), device, launch->options, counted,
+                    idle_ranks_advise(workload, launch->self, ranks, counted)};
+    idle_ranks_warn(&world->log, plan.advice, plan.needs.elements);
+    return plan_print(&plan, settings->json);
 }
 
 static Status start_problem(Launch *launch)

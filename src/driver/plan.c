@@ -37,14 +37,22 @@ static Status add_options(const Options *options, json_t *plan)
     return OK;
 }
 
+static Status add_advice(RankAdvice advice, json_t *plan)
+{
+    int better = advice.better.ranks;
+    return json_merge(plan, json_pack("{sf so}", "busy_share", advice.planned.busy_share,
+                                      "better_ranks", better ? json_integer(better) : json_null()));
+}
+
 static Status add_step_cost(const StepCost *cost, json_t *plan)
 {
     return json_merge(plan,
-                      json_pack("{s{sf sf sf sf sf sf sf sf sf}}", "step", "work", cost->work,
+                      json_pack("{s{sf sf sf sf sf sf sf sf sf sf}}", "step", "work", cost->work,
                                 "mean_work", cost->mean_work, "covering_work", cost->covering_work,
                                 "exchanges", cost->exchanges, "messages", cost->messages, "bytes",
                                 cost->bytes, "collectives", cost->collectives, "covering_share",
-                                cost->covering_share, "halo_work", cost->halo_work));
+                                cost->covering_share, "halo_work", cost->halo_work,
+                                "collective_bytes", cost->collective_bytes));
 }
 
 static void print_step_cost(const StepCost *cost, const char *elements)
@@ -76,6 +84,7 @@ static Status print_json(const RunPlan *plan)
                   "device_bytes", peak.device, "host_bytes", peak.host, "output_bytes",
                   json_measure(needs->output_bytes), "checkpoint_bytes", needs->checkpoint_bytes);
     Status status = add_options(plan->options, result);
+    status = status ? status : add_advice(plan->advice, result);
     status = status || !plan->cost ? status : add_step_cost(plan->cost, result);
     status = status ? status : json_write(result, stdout);
     json_decref(result);

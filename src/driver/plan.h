@@ -1,7 +1,7 @@
 /* What a dry run prints. */
 #pragma once
 
-#include "driver/workload.h"
+#include "driver/idle_ranks.h"
 #include "io/options/options.h"
 
 typedef struct {
@@ -9,6 +9,7 @@ typedef struct {
     DeviceKind device;
     const Options *options;
     const StepCost *cost; /* NULL without --traffic */
+    RankAdvice advice;
 } RunPlan;
 
 /* On standard output. */

@@ -125,7 +125,9 @@ static Status take_steps(Launch *launch, StopReason *stop)
     }
     Position position = workload->position(launch->self);
     TRY(write_output(launch, &position));
+    launch->timing.meter.before = meter_read_energy(&launch->runtime);
     TRY(take_laps(launch, &position, stop));
+    launch->timing.meter.after = meter_read_energy(&launch->runtime);
     bool saves_end = position.saves_end && run_keeps_checkpoints(launch->settings);
     return *stop || saves_end ? save(launch, position.step) : OK;
 }

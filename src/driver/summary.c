@@ -54,6 +54,9 @@ static Status add_ranks(Runtime *runtime, const Meter *meter, double gpu_hours, 
         status =
             json_merge(summary, json_pack("{sf so}", "gpu_hours", gpu_hours, "per_rank", ranks));
     }
+    if (!status) {
+        status = json_merge(summary, meter_describe_energy(meters, runtime->world->size));
+    }
     free(reports);
     free(meters);
     return status;

@@ -3,8 +3,8 @@
  *     create or load; then verify or count (a dry run), or start; write; then step and write until
  *     done or stopped, and save now and then; report.
  *
- * All calls but `needs`, `listen`, `position`, `convergence_status`, `files` and `destroy` are
- * collective.
+ * All calls but `needs`, `weigh`, `listen`, `position`, `convergence_status`, `files` and `destroy`
+ * are collective.
  */
 #pragma once
 
@@ -79,6 +79,10 @@ typedef struct {
 
     /* In place of `verify`, on one process. It allocates nothing on a device. */
     Status (*count)(void *self, int ranks, StepCost *cost);
+
+    /* After either, on any one process: as `count`, but only the work and its mean. NULL if `count`
+     * itself can do that: it must then be quick, use no other rank, and change nothing. */
+    Status (*weigh)(void *self, int ranks, StepCost *cost);
 
     /* Puts the problem onto the device. Nothing has been written yet. */
     Status (*start)(void *self, Runtime *runtime);

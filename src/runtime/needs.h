@@ -29,6 +29,7 @@ typedef struct {
     double collectives; /* small ones, which nothing hides */
 
     /* These are 0 where a workload does not count them. */
-    double covering_share; /* of the rank's elements, those that run beside the transfers */
-    double halo_work;      /* beyond `work`: what the cuts add to the kernels, such as packing */
+    double covering_share;   /* of the rank's elements, those that run beside the transfers */
+    double halo_work;        /* beyond `work`: what the cuts add to the kernels, such as packing */
+    double collective_bytes; /* of all the collectives together, on one rank */
 } StepCost;

@@ -28,10 +28,10 @@ def rows_of(folder):
 
 
 class Page(html.parser.HTMLParser):
-    def __init__(self, folder):
+    def __init__(self, folder, name="report.html"):
         super().__init__()
         self.tags, self.links, self.text = [], [], ""
-        self.feed((folder / "report.html").read_text())
+        self.feed((folder / name).read_text())
 
     def handle_starttag(self, tag, attributes):
         self.tags.append(tag)
@@ -102,9 +102,34 @@ def test_a_weak_study_grows_the_problem_and_writes_no_result(tmp_path, device, w
         assert "--method=cg" in (tmp_path / "study/points/3-on-1.log").read_text()
 
 
+def test_a_weak_solve_beside_a_strong_one(tmp_path):
+    weak, strong = tmp_path / "weak", tmp_path / "<b>strong"
+    words = ["--ranks=1", "--", "solve", "poisson:24x24x24", "--device=cpu"]
+    assert "on 8 ranks about 1.96 times as many" in scale(weak, "--weak", *words, most=8)
+    assert "more iterations" not in scale(strong, *words, most=2)
+    slab = json.loads((strong / "points/2-slab.json").read_text())
+    assert slab["rows"] == pytest.approx(24**3 / 2, rel=0.03)
+
+    (row,) = rows_of(weak)
+    peak = json.loads((weak / "points/1-peak.json").read_text())["bytes_per_second"]
+    moved = 12 * (7 * 24**3 - 6 * 24**2) + 98 * 24**3
+    rate = moved / float(row["seconds_per_step"])
+    assert float(row["bytes_per_second"]) == pytest.approx(rate, rel=1e-4)
+    assert float(row["share_of_peak"]) == pytest.approx(rate / peak, rel=1e-4)
+    assert "Of a whole solve" in Page(weak).text
+
+    scale(tmp_path / "both", "--compare", weak, strong)
+    page = Page(tmp_path / "both", "comparison.html")
+    ratio = float(rows_of(strong)[0]["seconds_per_step"]) / float(row["seconds_per_step"])
+    assert all(text in page.text for text in (f"{ratio:.2f}", "weak from", "110,592", "<b>strong"))
+    assert "holds no study" in scale(tmp_path / "both", "--compare", weak, tmp_path, code=2)
+    (tmp_path / "both" / "comparison.html").write_text("mine")
+    assert "is in the way" in scale(tmp_path / "both", "--compare", weak, strong, code=2)
+
+
 def test_a_study_of_a_box(tmp_path, device):
     words = ["nbody", "--model=lcdm", "--n=16^3", "--box=16Mpc", "--device", device]
-    scale(tmp_path / "study", "--ranks=1,2", "--", *words, most=64)
+    scale(tmp_path / "study", "--ranks=1,2", "--", *words, most=16)
     assert len({row["checksum"] for row in rows_of(tmp_path / "study")}) == 1
     assert "checksums agree" in Page(tmp_path / "study").text
     assert not list(tmp_path.rglob("*.hdf5"))

@@ -3,13 +3,17 @@
 import os
 import sys
 
+import numpy as np
 import pytest
 
 from harness import ROOT, execute
 from study.launcher import Launcher
-from study.model import Link, Machine, Model, Projection
+from study.model import Link, Machine, Model
 from study.points import Point, Results
+from study.projection import Projection
+from study.rates import Rates, Slab
 from study.workloads import WORKLOADS
+from systems import grid
 from timeline import Span, typical_step
 
 
@@ -81,27 +85,58 @@ def test_recipes_grow_from_any_form_of_a_count():
     assert WORKLOADS["solve"].grow({"a": "poisson:1kx1kx1"}, 4) == {"a": "poisson:2048x2048x1"}
 
 
-def test_the_model():
-    def count(ranks, imbalance=1, **traffic):
-        mean = 1600 / ranks
-        nothing = dict.fromkeys(("exchanges", "messages", "bytes", "collectives"), 0)
-        return (
-            {"mean_work": mean, "work": imbalance * mean, "covering_work": mean / 2}
-            | nothing
-            | traffic
-        )
+def count(ranks, imbalance=1, **traffic):
+    mean = 1600 / ranks
+    keys = ("exchanges", "messages", "bytes", "collectives", "collective_bytes", "halo_work")
+    work = {"mean_work": mean, "work": imbalance * mean, "covering_work": mean / 2, "size": 1600}
+    return work | dict.fromkeys(keys, 0) | traffic
 
-    traffic = {"exchanges": 1, "messages": 100_000, "bytes": 100, "collectives": 3}
-    counts = {1: count(1), 4: count(4, **traffic), 8: count(8, 1.5, **traffic)}
-    base = point([16], 16)
-    model = Model(Machine(4, Link(1000, 0.01), Link(50, 0.1)), base, counts)
-    forecasts = [model.forecast(ranks) for ranks in (1, 4, 8, 16)]
+
+MACHINE = Machine(4, Link(1000, 0.01), Link(50, 0.1))
+TRAFFIC = {"exchanges": 1, "messages": 100_000, "bytes": 100, "collectives": 3}
+COUNTS = {1: count(1), 4: count(4, **TRAFFIC), 8: count(8, 1.5, **TRAFFIC)}
+
+
+def test_the_model():
+    model = Model(MACHINE, Rates([Slab(1, 16, 0)], on_one_rank=True), COUNTS)
+    projection = Projection(model, [point([16], 16)], dict.fromkeys((1, 4, 8, 16), 1))
+    forecasts = projection.forecasts
     assert forecasts[1].seconds == pytest.approx(4 + 0 + 3 * 2 * 0.01)
-    assert forecasts[2].seconds == pytest.approx(3 + (2 + 0.2 - 1) + 3 * 3 * 0.1)
+    assert forecasts[2].seconds == pytest.approx(3 + (2 + 0.2 - 1) + 3 * (2 * 0.01 + 0.1))
     assert (forecasts[3].is_counted, forecasts[3].count["work"]) == (False, pytest.approx(225))
-    projection = Projection(model, forecasts, base, "")
-    assert projection.efficiency(forecasts[2]) == pytest.approx(2 / 5.1)
+    assert projection.efficiency(forecasts[2]) == pytest.approx(2 / 4.56)
     assert "at 8 ranks, mostly through transfers" in projection.limit_verdict()
+    assert "No point" in projection.check_verdict()
+
+
+def test_a_slab_has_the_rate_that_was_measured_at_its_size():
+    rates = Rates([Slab(1, 16, 0), Slab(1 / 4, 8, 0), Slab(1 / 16, 8.5, 0)], on_one_rank=True)
+    loads = (2, 1, 1 / 2, 1 / 4, 1 / 16, 1 / 256)
+    assert list(map(rates.kernels, loads)) == pytest.approx([32, 16, 128**0.5, 8, 8.5, 8.5])
+    assert list(map(rates.covers, loads)) == [False, True, True, True, True, False]
+    projection = Projection(Model(MACHINE, rates, COUNTS), [point([16], 16)], {1: 1, 4: 1})
+    assert "at 4 ranks, mostly through the kernels' lower rate" in projection.limit_verdict()
+
+
+@pytest.mark.parametrize(
+    ("step", "words"), [(5.5, "is within 15% of every measured step: -8% on 4"), (7, "28% shorter")]
+)
+def test_the_model_is_held_against_runs_that_it_was_not_given(step, words):
+    """Its kernels are those with overlap off, and its reductions take 0.06."""
+    four = Point(WORKLOADS["nbody"], point([3] * 4, step).runs, point([5] * 4, 9).runs)
+    model = Model(MACHINE, Rates([Slab(1, 16, 0)], on_one_rank=True), COUNTS)
+    projection = Projection(model, [point([16], 16), four], {1: 1, 4: 1, 8: 1})
+    (check,) = projection.checks
+    assert (check.seconds, check.from_one_rank) == pytest.approx((5.06, 4.06))
+    assert projection.forecasts[-1].kernels == pytest.approx(3 * 5 / 4)
+    said = " ".join(projection.verdicts())
+    assert (words in said, "CONTRADICTS" in said) == (True, step == 7)
+
+
+@pytest.mark.parametrize("sides", [(9, 8, 7), (30, 4, 1)])
+def test_iterations_follow_the_root_of_the_condition_number(sides):
+    found = WORKLOADS["solve"].iterations({"a": "poisson:{}x{}x{}".format(*sides)})
+    assert found == pytest.approx(np.linalg.cond(grid(*sides).toarray()) ** 0.5)
 
 
 def test_one_step_is_cut_from_several_that_were_taken_together():

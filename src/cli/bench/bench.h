@@ -30,6 +30,7 @@ Status bench_treepm(Bench *bench);
 Status bench_matmul(Bench *bench);
 Status bench_solve(Bench *bench);
 Status bench_vector_add(Bench *bench);
+Status bench_peak_rates(Bench *bench);
 
 /* Collective. A part of bench_tree, with a table of its own. */
 Status bench_hermite_rows(Bench *bench, int64_t bodies, json_t *rows);

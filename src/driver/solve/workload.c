@@ -85,6 +85,15 @@ static Status count(void *self, int ranks, StepCost *cost)
                           cost);
 }
 
+static Status weigh(void *self, int ranks, StepCost *cost)
+{
+    const Solve *solve = self;
+    const CsrMatrix *csr = &solve->csr;
+    *cost =
+        iteration_work(csr, plan_of(solve, csr->row_layout, (double)csr->nonzeros).method, ranks);
+    return OK;
+}
+
 static Status step(void *self, int64_t most)
 {
     return convergence_advance(&((Solve *)self)->solver.control, most);
@@ -233,6 +242,7 @@ const Workload SOLVE_WORKLOAD = {
     .needs = needs,
     .verify = solve_verify,
     .count = count,
+    .weigh = weigh,
     .start = solve_start,
     .step = step,
     .position = position,

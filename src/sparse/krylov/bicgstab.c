@@ -39,6 +39,7 @@ const KrylovMethod BICGSTAB_METHOD = {
     .scales_rows = true,
     .products = 2,
     .reductions = 3,
+    .dots = 5,
     .start = start,
     .iterate = iterate,
     .form_iterate = krylov_add_correction,

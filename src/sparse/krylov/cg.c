@@ -67,6 +67,7 @@ const KrylovMethod CG_METHOD = {
     .vectors = VECTOR_V,
     .products = 1,
     .reductions = 2,
+    .dots = 3,
     .start = start,
     .iterate = iterate,
     .form_iterate = form_iterate,

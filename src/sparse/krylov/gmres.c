@@ -81,6 +81,7 @@ const KrylovMethod GMRES_METHOD = {
     .scales_rows = true,
     .products = 1,
     .reductions = 2,
+    .dots = 3,
     .start = start,
     .iterate = iterate,
     .form_iterate = form_iterate,

@@ -196,6 +196,7 @@ Status iteration_cost(const CsrMatrix *csr, const RowGenerator *generator,
         add_traffic(&count, method->products, cost);
     }
     cost->collectives = method->reductions;
+    cost->collective_bytes = (double)method->dots * sizeof(ExactSum);
     free(count.halos);
     return status;
 }

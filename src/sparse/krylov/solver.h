@@ -16,6 +16,7 @@ typedef struct {
     bool scales_rows; /* it solves W A x = W b; else the weights only enter its residual's norm */
     int products;     /* in an iteration, without the preconditioner's */
     int reductions;
+    int dots; /* in those; with a basis, in the first iteration */
 
     /* Each of these only queues work. */
     Status (*start)(KrylovSolver *solver); /* from the residual in Q */

@@ -1,0 +1,116 @@
+#include "driver/idle_ranks.h"
+
+#include <math.h>
+
+static const double LEAST_BUSY_SHARE = 0.8;
+
+/* A step that takes this much longer is as good. */
+static const double HARMLESS_DELAY = 1.02;
+
+typedef struct {
+    const Workload *workload;
+    void *self;
+} Problem;
+
+/* Where a workload cannot count its steps, each element is taken to cost the same. */
+static StepCost work_of_slabs(const Needs *needs)
+{
+    StepCost cost = {.mean_work = (double)needs->slabs.elements / needs->slabs.ranks};
+    for (int slab = 0; slab < needs->slabs.ranks; slab++) {
+        cost.work = fmax(cost.work, (double)slabs_elements(needs->slabs, slab).count);
+    }
+    return cost;
+}
+
+static StepCost work_on(Problem problem, int ranks, const Needs *needs)
+{
+    const Workload *workload = problem.workload;
+    StepCost cost;
+    Status status =
+        (workload->weigh ? workload->weigh : workload->count)(problem.self, ranks, &cost);
+    cost = status ? work_of_slabs(needs) : cost;
+    status_free(status);
+    return cost;
+}
+
+static RankUse use_of(Problem problem, int ranks, const StepCost *known)
+{
+    Needs needs = problem.workload->needs(problem.self, ranks);
+    StepCost cost = known ? *known : work_on(problem, ranks, &needs);
+    RankUse use = {ranks, 0, cost.work > 0 ? fmin(1, cost.mean_work / cost.work) : 1, cost.work};
+    for (int slab = 0; slab < needs.slabs.ranks; slab++) {
+        use.empty_ranks += slabs_elements(needs.slabs, slab).count == 0 ? needs.grid_columns : 0;
+    }
+    return use;
+}
+
+static bool is_wasteful(RankUse use)
+{
+    return use.ranks > 1 && use.busy_share < LEAST_BUSY_SHARE;
+}
+
+/* By bisection. It starts from the ranks that the work would keep busy all the time, which often
+ * are the answer. */
+static RankUse fewest_as_quick(Problem problem, RankUse planned)
+{
+    RankUse enough = planned;
+    int64_t busy =
+        size_min(lround(planned.ranks * planned.busy_share), planned.ranks - planned.empty_ranks);
+    int too_few = (int)size_max(1, busy) - 1;
+    for (int ranks = too_few + 1; ranks > too_few && ranks < enough.ranks;
+         ranks = too_few + (enough.ranks - too_few) / 2) {
+        RankUse use = use_of(problem, ranks, NULL);
+        if (use.work <= HARMLESS_DELAY * planned.work) {
+            enough = use;
+        } else {
+            too_few = ranks;
+        }
+    }
+    return enough;
+}
+
+RankAdvice idle_ranks_advise(const Workload *workload, void *self, int ranks, const StepCost *cost)
+{
+    Problem problem = {workload, self};
+    RankAdvice advice = {.planned = {ranks, .busy_share = 1}};
+    if (ranks > 1) {
+        advice.planned = use_of(problem, ranks, cost);
+    }
+    if (is_wasteful(advice.planned) || advice.planned.empty_ranks > 0) {
+        advice.better = fewest_as_quick(problem, advice.planned);
+    }
+    while (is_wasteful(advice.better)) {
+        int fewer = advice.better.ranks - (int)size_divide_up(advice.better.ranks, 8);
+        advice.better = use_of(problem, fewer, NULL);
+    }
+    if (advice.better.ranks == ranks) { /* so the ranks without elements have other work */
+        advice.better = (RankUse){0};
+    }
+    return advice;
+}
+
+void idle_ranks_warn(Log *log, RankAdvice advice, const char *elements)
+{
+    RankUse planned = advice.planned;
+    RankUse better = advice.better;
+    if (better.ranks == 0) {
+        return;
+    }
+    char waste[96] = "";
+    if (planned.busy_share < 0.995) {
+        snprintf(waste, sizeof waste, "they would idle for %.0f%% of a step%s",
+                 100 * (1 - planned.busy_share), planned.empty_ranks > 0 ? ", and " : "");
+    }
+    char empty[64] = "";
+    if (planned.empty_ranks > 0) {
+        snprintf(empty, sizeof empty, "%d would have no %s", planned.empty_ranks, elements);
+    }
+    char delay[64] = "no longer";
+    if (better.work > HARMLESS_DELAY * planned.work) {
+        snprintf(delay, sizeof delay, "%.0f%% longer", 100 * (better.work / planned.work - 1));
+    }
+    log_warning(log,
+                "%d ranks are a poor fit: %s%s. With %d, %.0f%% of the time is used, and a "
+                "step's kernels take %s",
+                planned.ranks, waste, empty, better.ranks, 100 * better.busy_share, delay);
+}

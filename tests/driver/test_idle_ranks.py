@@ -1,0 +1,47 @@
+"""A dry run warns of ranks that would idle, and the count that it names has none."""
+
+import json
+
+import numpy as np
+import pytest
+import scipy.io
+import scipy.sparse as sparse
+
+from harness import succeed
+
+
+def plan(*words, ranks, processes=1):
+    dry = ["--device=cpu", "--dry-run", "--json", f"--ranks={ranks}"]
+    result = succeed(*words, *dry, ranks=processes)
+    return json.loads(result.stdout), result.stderr
+
+
+@pytest.mark.parametrize(
+    ("words", "ranks"),
+    [
+        ("nbody --model=cube --n=16 --steps=1", 5),
+        ("nbody --model=cube --n=20000 --gravity=direct --steps=1", 3000),
+        ("nbody --model=plummer --n=8 --softening=0 --t-end=1", 64),
+        ("matmul random:300x300 random:300x300", 4096),
+        ("solve poisson:20x20x20", 200),
+    ],
+)
+def test_every_workload_names_a_count_that_draws_no_warning(words, ranks):
+    planned, said = plan(*words.split(), ranks=ranks)
+    better = planned["better_ranks"]
+    assert f"warning: {ranks} ranks are a poor fit" in said
+    assert f"With {better}, " in said
+    advised, said = plan(*words.split(), ranks=better)
+    assert (advised["better_ranks"], "poor fit" in said) == (None, False)
+    assert advised["busy_share"] >= max(0.8, planned["busy_share"])
+    assert min(advised["slabs"]) > 0
+
+
+@pytest.mark.parametrize(("more", "processes"), [([], 1), ([], 3), (["--traffic"], 1)])
+def test_a_matrix_of_two_tiles_for_every_three_ranks(tmp_path, more, processes):
+    """A diagonal matrix of 1,024 rows has 128 equal tiles."""
+    scipy.io.mmwrite(tmp_path / "a.mtx", sparse.diags(np.arange(1.0, 1025)))
+    planned, said = plan("solve", tmp_path / "a.mtx", *more, ranks=192, processes=processes)
+    assert (planned["better_ranks"], planned["busy_share"]) == (128, pytest.approx(2 / 3))
+    assert said.count("idle for 33% of a step, and 64 would have no rows") == 1
+    assert "take no longer" in said
