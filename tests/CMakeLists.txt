@@ -15,7 +15,8 @@ function(add_test_program path)
   target_link_libraries(${name} PRIVATE cli cmocka)
 endfunction()
 
-foreach(path base/test_numbers base/test_text cli/test_findings comm/test_binding
+foreach(path base/test_control_groups base/test_numbers base/test_text
+             cli/test_findings comm/test_binding
              device/test_check device/test_waiting kernels/test_residues kernels/test_sums
              nbody/fmm/test_expansions nbody/fmm/test_tolerances
              nbody/test_ring runtime/test_memory sparse/test_grid)
@@ -38,6 +39,7 @@ add_test_program(comm/test_fallback)
 add_test_program(comm/test_give_up)
 add_test_program(comm/test_exchange)
 add_test_program(comm/test_many_ranks)
+add_test_program(comm/test_race)
 add_test_program(runtime/test_replay)
 add_test_program(comm/test_watch)
 add_test_program(io/read_tables)
@@ -85,3 +87,6 @@ add_copy_of_program(resident_with_leak SOURCES resident.c planted_leak.c
 add_library(faulty_disk MODULE faulty_disk.c)
 target_link_libraries(faulty_disk PRIVATE ${CMAKE_DL_LIBS})
 add_library(fast_clock MODULE fast_clock.c)
+add_library(mock_ucx MODULE mock_ucx.c)
+add_library(mock_lustre MODULE mock_lustre.c)
+set_target_properties(mock_lustre PROPERTIES OUTPUT_NAME lustreapi SUFFIX .so.1)

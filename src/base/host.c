@@ -69,30 +69,59 @@ static double read_limit(const char *path, const char *key)
 }
 
 /* Slurm and containers set the limit on a control group above the process's own. */
-static double control_group_limit(void)
+static double least_limit(const char *root, const char *hierarchy, char *group, const char *name)
 {
-    double limit = read_limit("/sys/fs/cgroup/memory/memory.limit_in_bytes", "");
-    Line group;
-    if (!read_value("/proc/self/cgroup", "0::", group)) {
-        return limit;
-    }
+    double limit = INFINITY;
     for (char *cut = group + strlen(group); cut; cut = strrchr(group, '/')) {
         *cut = '\0';
-        char path[sizeof(Line) + 32];
-        snprintf(path, sizeof path, "/sys/fs/cgroup%s/memory.max", group);
+        char path[2 * sizeof(Line)];
+        snprintf(path, sizeof path, "%s/sys/fs/cgroup%s%s/%s", root, hierarchy, group, name);
         limit = fmin(limit, read_limit(path, ""));
     }
     return limit;
 }
 
+/* A line is NUMBER:CONTROLLERS:GROUP. That of version 2 names no controllers. */
+static double limit_of_hierarchy(const char *root, char *line)
+{
+    strsep(&line, ":");
+    char *controllers = strsep(&line, ":");
+    char *group = strsep(&line, "\n");
+    if (group && !*controllers) {
+        return least_limit(root, "", group, "memory.max");
+    }
+    while (group && controllers) {
+        if (strcmp(strsep(&controllers, ","), "memory") == 0) {
+            return least_limit(root, "/memory", group, "memory.limit_in_bytes");
+        }
+    }
+    return INFINITY;
+}
+
+double host_control_group_limit(const char *root)
+{
+    Line line;
+    snprintf(line, sizeof line, "%s/proc/self/cgroup", root);
+    FILE *file = fopen(line, "r");
+    if (!file) {
+        return INFINITY;
+    }
+    double limit = INFINITY;
+    while (fgets(line, sizeof line, file)) {
+        limit = fmin(limit, limit_of_hierarchy(root, line));
+    }
+    fclose(file);
+    return limit;
+}
+
 double host_memory_available(void)
 {
-    return fmin(1024 * read_limit("/proc/meminfo", "MemAvailable:"), control_group_limit());
+    return fmin(1024 * read_limit("/proc/meminfo", "MemAvailable:"), host_control_group_limit(""));
 }
 
 double host_memory_total(void)
 {
-    return fmin(1024 * read_limit("/proc/meminfo", "MemTotal:"), control_group_limit());
+    return fmin(1024 * read_limit("/proc/meminfo", "MemTotal:"), host_control_group_limit(""));
 }
 
 static MappingLimit mapping_limit(int resource, const char *name, const char *used)

@@ -12,6 +12,10 @@ void host_sleep(double seconds);
 /* Never early, and from now on this thread wakes as punctually as the kernel can. */
 void host_sleep_exactly(double seconds);
 
+/* The bytes that this process's control groups allow, of version 1 or 2; infinity without a limit.
+ * `root` goes before the system's paths. */
+double host_control_group_limit(const char *root);
+
 /* Bytes that the node's processes may still take together, within the job's control group. */
 double host_memory_available(void);
 

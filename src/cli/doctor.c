@@ -39,8 +39,9 @@ typedef struct {
     RankPair *pairs;
     int pair_count;
     double *rates;
-    TransportKind trying; /* TRANSPORT_AUTO before the first */
-    json_t *chart;        /* which owns the next two */
+    double network_rates[TRANSPORT_STAGED + 1]; /* of each transport's slowest link between nodes */
+    TransportKind trying;                       /* TRANSPORT_AUTO before the first */
+    json_t *chart;                              /* which owns the next two */
     json_t *checks;
     json_t *findings;
 } Doctor;
@@ -79,6 +80,10 @@ static Status time_links(Doctor *doctor, TransportKind kind)
         doctor->rates[p] = LINK_BYTES / time.median;
         slowest = fmin(slowest, doctor->rates[p]);
         fastest = fmax(fastest, doctor->rates[p]);
+        double *network = &doctor->network_rates[kind];
+        if (doctor->pairs[p].spans_nodes && (*network == 0 || doctor->rates[p] < *network)) {
+            *network = doctor->rates[p];
+        }
     }
     const Placement *placement = &doctor->runtime.placement;
     char from[32] = "";
@@ -178,6 +183,9 @@ static Status examine(Doctor *doctor)
     for (TransportKind kind = TRANSPORT_STAGED - 1; kind > TRANSPORT_AUTO; kind--) {
         TRY(kind == usual ? OK : check_transport(doctor, kind, false));
     }
+    const double *rates = doctor->network_rates;
+    findings_of_network(doctor->findings, rates[TRANSPORT_NCCL],
+                        rates[rates[TRANSPORT_MPI] > 0 ? TRANSPORT_MPI : TRANSPORT_STAGED]);
     return OK;
 }
 

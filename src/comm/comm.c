@@ -14,6 +14,9 @@ static const double START_SECONDS = 300; /* NCCL's set-up is slow on large jobs 
 static const double PROBE_SECONDS = 30;
 static const double CANCEL_SECONDS = 60;
 
+/* Bytes a second. Where NCCL has no driver for the network it takes TCP, and stays under this. */
+static const double SOCKET_RATE = 5e9;
+
 const char *const TRANSPORT_NAMES[] = {"auto", "peer", "nccl", "mpi", "staged", NULL};
 
 static const struct {
@@ -75,13 +78,9 @@ Status comm_check_transport(World *world, const Placement *placement, TransportK
     return world_agree(world, check_own(world, placement, kind));
 }
 
-Status comm_choose_without_peers(World *world, const Placement *placement, TransportKind *kind)
+/* The first that the job can use, from `*kind` on. */
+static Status choose_from(World *world, const Placement *placement, TransportKind *kind)
 {
-    /* The other two make ranks that share a GPU take more turns on it, and NCCL takes the MIG
-     * slices of a card for one GPU. */
-    *kind = placement->shared_card ? TRANSPORT_STAGED
-            : world->size > 1      ? TRANSPORT_NCCL
-                                   : TRANSPORT_MPI;
     for (; *kind < TRANSPORT_STAGED; ++*kind) {
         Status lacking = comm_check_transport(world, placement, *kind);
         if (!lacking || !lacking->agreed) {
@@ -90,6 +89,16 @@ Status comm_choose_without_peers(World *world, const Placement *placement, Trans
         status_free(lacking);
     }
     return OK;
+}
+
+Status comm_choose_without_peers(World *world, const Placement *placement, TransportKind *kind)
+{
+    /* The other two make ranks that share a GPU take more turns on it, and NCCL takes the MIG
+     * slices of a card for one GPU. */
+    *kind = placement->shared_card ? TRANSPORT_STAGED
+            : world->size > 1      ? TRANSPORT_NCCL
+                                   : TRANSPORT_MPI;
+    return choose_from(world, placement, kind);
 }
 
 Status comm_choose_transport(World *world, const Placement *placement, TransportKind *kind)
@@ -114,6 +123,15 @@ static Status create_parts(Comm *comm)
                            &comm->collective);
 }
 
+/* A test is not the run's traffic, nor its memory. */
+static Status end_test(Comm *comm, int64_t peak_bytes)
+{
+    comm->limit = INFINITY;
+    comm->device->peak_bytes = peak_bytes;
+    comm->traffic = (Traffic){0};
+    return timeline_reset(comm->device->timeline);
+}
+
 /* A rank that fails here does not wait to agree: the others may be stuck until their deadline, and
  * would then report that instead of the cause. */
 static Status open_transport(Comm *comm)
@@ -127,12 +145,7 @@ static Status open_transport(Comm *comm)
     comm->limit = connects ? START_SECONDS : PROBE_SECONDS;
     int64_t peak_bytes = comm->device->peak_bytes;
     TRY(comm_probe(comm));
-    comm->limit = INFINITY;
-
-    /* The probe is not the run's traffic, nor its memory. */
-    comm->device->peak_bytes = peak_bytes;
-    comm->traffic = (Traffic){0};
-    return timeline_reset(comm->device->timeline);
+    return end_test(comm, peak_bytes);
 }
 
 static Status create_with(World *world, const Placement *placement, Device *device,
@@ -153,6 +166,50 @@ static Status create_with(World *world, const Placement *placement, Device *devi
     return status;
 }
 
+static Status time_network(Comm *comm, double *rate)
+{
+    int64_t peak_bytes = comm->device->peak_bytes;
+    comm->limit = START_SECONDS;
+    TRY(comm_time_network(comm, rate));
+    return end_test(comm, peak_bytes);
+}
+
+bool comm_is_outrun(double rate, double rival_rate)
+{
+    return rate < SOCKET_RATE && rival_rate > 2 * rate;
+}
+
+/* Leaves the one to keep in `*comm`, and the other in `*rival`. */
+static Status race(Comm **comm, double rate, Comm **rival)
+{
+    Comm *first = *comm;
+    TransportKind kind = first->kind + 1;
+    double rival_rate;
+    TRY(choose_from(first->world, first->placement, &kind));
+    TRY(create_with(first->world, first->placement, first->device, kind, rival));
+    TRY(time_network(*rival, &rival_rate));
+    if (comm_is_outrun(rate, rival_rate)) {
+        log_warning(&first->world->log,
+                    "between nodes %s carries only %.2g GB/s, so this run takes %s, which carries "
+                    "%.2g GB/s; 'slabwise doctor' says more",
+                    TRANSPORT_NAMES[first->kind], 1e-9 * rate, TRANSPORT_NAMES[kind],
+                    1e-9 * rival_rate);
+        *comm = *rival;
+        *rival = first;
+    }
+    return OK;
+}
+
+Status comm_replace_if_outrun(Comm **comm)
+{
+    double rate;
+    Comm *rival = NULL;
+    TRY(time_network(*comm, &rate));
+    Status status = comm_is_outrun(rate, INFINITY) ? race(comm, rate, &rival) : OK;
+    comm_destroy(rival);
+    return status;
+}
+
 static Status create_best(World *world, const Placement *placement, Device *device, Comm **comm)
 {
     TransportKind kind;
@@ -166,6 +223,9 @@ static Status create_best(World *world, const Placement *placement, Device *devi
                      : "PCIe between sockets may be slow, though --transport peer can use it");
     }
     Status status = create_with(world, placement, device, kind, comm);
+    if (!status && kind == TRANSPORT_NCCL && world->nodes > 1) {
+        return comm_replace_if_outrun(comm);
+    }
     if (kind != TRANSPORT_PEER || !status || !status->agreed) {
         return status;
     }

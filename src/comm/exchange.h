@@ -33,11 +33,15 @@ typedef struct Exchange Exchange;
 /* Collective. Why the job cannot use this transport; OK if it can. */
 Status comm_check_transport(World *world, const Placement *placement, TransportKind kind);
 
-/* Collective. What `auto` tries first. If that is peer and its test fails, comm_create goes on. */
+/* Collective. What `auto` tries first. If that is peer and its test fails, comm_create goes on. So
+ * it does from an NCCL that is outrun. */
 Status comm_choose_transport(World *world, const Placement *placement, TransportKind *kind);
 
 /* Collective. What `auto` comes to then. */
 Status comm_choose_without_peers(World *world, const Placement *placement, TransportKind *kind);
+
+/* Whether `auto` gives up NCCL for MPI, at these bytes a second between nodes. */
+bool comm_is_outrun(double rate, double rival_rate);
 
 /* What to try if it does not work. */
 const char *comm_remedy(TransportKind kind);

@@ -102,5 +102,11 @@ struct Comm {
  * too long. The time that the device spends on its own work does not count. */
 Status comm_pause(Comm *comm, double since);
 
+/* Collective, on several nodes: the bytes a second of the slowest link in a ring of them. */
+Status comm_time_network(Comm *comm, double *rate);
+
+/* Collective, on several nodes. Replaces a Comm by one of the next transport, if comm_is_outrun. */
+Status comm_replace_if_outrun(Comm **comm);
+
 /* Collective: sends known data by a plan and by collectives, and checks what arrives. */
 Status comm_probe(Comm *comm);

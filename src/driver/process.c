@@ -3,12 +3,12 @@
 #include "comm/watchdog.h"
 #include "comm/world_mpi.h"
 #include "driver/alarm.h"
+#include "driver/mpi_threads.h"
 #include "driver/signals.h"
 
 #include <limits.h>
 #include <signal.h>
 #include <stdlib.h>
-#include <string.h>
 
 /* How long a rank that failed on its own waits for the others to reach the end too. */
 static const double SHUTDOWN_SECONDS = 3;
@@ -33,10 +33,10 @@ Status process_start(int *argc, char ***argv, World *world)
     double started = host_seconds();
     Launcher launcher = launcher_find();
     *world = (World){.size = 1, .log = {.speaks = true}};
-    /* Open MPI's locked file pointers, which HDF5 never uses, overflow a buffer on long paths. */
-    TRY(set_variable("OMPI_MCA_sharedfp", "^lockedfile"));
-    const char *writer = getenv("SLABWISE_WRITER");
-    int asked = writer && strcmp(writer, "inline") == 0 ? MPI_THREAD_FUNNELED : MPI_THREAD_MULTIPLE;
+    /* HDF5 never uses Open MPI's shared file pointers. The locked ones overflow a buffer on long
+     * paths, and the individual ones create two files for each rank. */
+    TRY(set_variable("OMPI_MCA_sharedfp", "^lockedfile,individual"));
+    int asked = mpi_threads_wanted() ? MPI_THREAD_MULTIPLE : MPI_THREAD_FUNNELED;
     int given;
     TRY_MPI(MPI_Init_thread(argc, argv, asked, &given));
     TRY_MPI(MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN));

@@ -127,6 +127,21 @@ TEST(a_link_is_slow_only_beside_those_of_its_own_kind)
     assert_links(facts, bad_adapter, NULL);
 }
 
+static void assert_network(double nccl_rate, double mpi_rate, const char *words)
+{
+    json_t *findings = json_array();
+    findings_of_network(findings, nccl_rate, mpi_rate);
+    assert_only(findings, words ? "slow-nccl" : NULL, words);
+}
+
+TEST(nccl_is_slow_only_where_mpi_has_a_better_network)
+{
+    assert_network(1.5e9, 20e9, "NCCL carries 1.5 GB/s and MPI 20 GB/s");
+    assert_network(1.1e9, 1.2e9, NULL); /* both have Ethernet */
+    assert_network(11e9, 24e9, NULL);
+    assert_network(0, 24e9, NULL);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -134,6 +149,7 @@ int main(void)
         cmocka_unit_test(errors_throttling_and_load_are_found_only_beyond_what_is_normal),
         cmocka_unit_test(ranks_on_one_gpu_take_turns_only_without_mps),
         cmocka_unit_test(a_link_is_slow_only_beside_those_of_its_own_kind),
+        cmocka_unit_test(nccl_is_slow_only_where_mpi_has_a_better_network),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -5,7 +5,8 @@ import re
 import numpy as np
 import pytest
 
-from harness import PROGRAM, execute, need_transport, succeed
+from harness import PROGRAM, execute, is_open_mpi, need_transport, succeed
+from jobs import preloading
 from products import normal
 
 HOSTILE = {
@@ -62,6 +63,23 @@ def test_nccl_never_gets_ll128(tmp_path, asked, used):
 )
 def test_a_variable_that_is_ignored_is_named(name, value, is_ignored):
     assert (f"{name} is ignored" in succeed("--version", env={name: value}).stderr) == is_ignored
+
+
+@pytest.mark.parametrize(
+    ("mode", "variables", "has_thread"),
+    [
+        (1, {}, False),
+        (2, {}, True),
+        (1, {"OMPI_MCA_pml": "ob1"}, True),
+        (1, {"SLABWISE_WRITER": "thread"}, True),
+    ],
+)
+def test_the_writer_gives_up_its_thread_for_a_ucx_without_threads(run, mode, variables, has_thread):
+    if not is_open_mpi():
+        pytest.skip("needs Open MPI")
+    env = preloading("mock_ucx") | {"MOCK_THREAD_MODE": str(mode), "OMPI_MCA_pml": "ob1,ucx"}
+    result = run(model="cube", n=9, steps=1, env=env | variables)
+    assert ("written between steps" not in result.stderr) == has_thread
 
 
 def limited(flag, kibibytes, *words, cwd):

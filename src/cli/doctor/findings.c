@@ -42,6 +42,21 @@ void findings_of_transport(json_t *findings, TransportKind kind, bool is_usual)
     add(findings, "transport", is_usual ? "fault" : "advice", finding, comm_remedy(kind));
 }
 
+void findings_of_network(json_t *findings, double nccl_rate, double mpi_rate)
+{
+    if (!(nccl_rate > 0 && comm_is_outrun(nccl_rate, mpi_rate))) {
+        return;
+    }
+    char finding[256];
+    snprintf(finding, sizeof finding,
+             "Between nodes NCCL carries %.2g GB/s and MPI %.2g GB/s, so NCCL probably has only "
+             "TCP. A run takes MPI, unless told otherwise.",
+             1e-9 * nccl_rate, 1e-9 * mpi_rate);
+    add(findings, "slow-nccl", "advice", finding,
+        "Load NCCL's plugin for this network, which for Slingshot and EFA is aws-ofi-nccl. "
+        "NCCL_DEBUG=INFO shows which network it uses.");
+}
+
 int findings_count_faults(const json_t *findings)
 {
     int faults = 0;

@@ -20,3 +20,6 @@ void findings_of_ranks(json_t *findings, const RankFacts *facts, int ranks);
 /* `rates` are the pairs', in bytes/s. */
 Status findings_of_links(json_t *findings, const RankFacts *facts, const RankPair *pairs,
                          const double *rates, int count);
+
+/* From the bytes/s between nodes; 0 where they were not measured. */
+void findings_of_network(json_t *findings, double nccl_rate, double mpi_rate);

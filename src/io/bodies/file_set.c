@@ -1,5 +1,7 @@
 #include "io/bodies/file_set.h"
 
+#include "comm/slabs.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -50,23 +52,15 @@ static SetPart *part_at(const Set *set, int64_t index)
     return (SetPart *)(set->parts + (size_t)index * set->format->part_bytes);
 }
 
-static int64_t bytes_for(const Set *set, int64_t parts)
+static Status scan_part(const Set *set, const char *path, const BodyReading *reading, SetPart *part)
 {
-    return parts * (int64_t)set->format->part_bytes;
-}
-
-static Status scan_next(const char *path, const BodyReading *reading, Set *set)
-{
-    TRY(RESERVE(set->parts, set->capacity, bytes_for(set, set->count + 1)));
-    SetPart *part = part_at(set, set->count++);
-    memset(part, 0, set->format->part_bytes);
     part->header = body_header_blank();
     return status_at(set->format->scan(path, reading, part), "%s", path);
 }
 
-static Status scan_set(const BodyFile *file, Set *set)
+static Status scan_first(const BodyFile *file, const Set *set)
 {
-    TRY(scan_next(file->path, &file->reading, set));
+    TRY(scan_part(set, file->path, &file->reading, part_at(set, 0)));
     int64_t files = part_at(set, 0)->files;
     if (files < 0 || files > FILE_LIMIT) {
         return bad_input("%s: the header claims a set of %" PRId64 " files", file->path, files);
@@ -76,34 +70,71 @@ static Status scan_set(const BodyFile *file, Set *set)
                          "file, which ends in .0 or .0.hdf5, or by its stem",
                          file->path, files);
     }
-    /* A header that gives no number leaves it to the files that are there. */
-    bool open_ended = files == 0 && find_zero(file->path);
-    for (int64_t index = 1; index < (open_ended ? FILE_LIMIT : files); index++) {
+    return OK;
+}
+
+/* Collective. A header that gives no number leaves it to the files that are there, up to the first
+ * gap. Each rank looks for every so many. */
+static Status count_files(World *world, const BodyFile *file, Set *set)
+{
+    set->count = size_max(part_at(set, 0)->files, 1);
+    if (part_at(set, 0)->files > 0 || !find_zero(file->path)) {
+        return OK;
+    }
+    Status status = OK;
+    for (set->count = 1 + world->rank; set->count < FILE_LIMIT; set->count += world->size) {
         Path path;
-        TRY(part_path(file, index, path));
-        if (open_ended && !path_exists(path)) {
+        status = part_path(file, set->count, path);
+        if (status || !path_exists(path)) {
             break;
         }
-        TRY(path_read_head(path, (unsigned char[1]){0}, &(size_t){1}));
-        TRY(scan_next(path, &file->reading, set));
-        double times[] = {part_at(set, index)->header.time, part_at(set, 0)->header.time};
-        if (times[0] != times[1]) {
-            return bad_input("%s: is of time %g, but %s is of time %g", path, times[0], file->path,
-                             times[1]);
-        }
     }
-    return OK;
+    TRY(world_agree(world, status));
+    return world_reduce(world, &set->count, 1, REDUCE_MIN);
+}
+
+static Status scan_later(const BodyFile *file, const Set *set, int64_t index)
+{
+    Path path;
+    TRY(part_path(file, index, path));
+    TRY(path_read_head(path, (unsigned char[1]){0}, &(size_t){1}));
+    TRY(scan_part(set, path, &file->reading, part_at(set, index)));
+    double times[] = {part_at(set, index)->header.time, part_at(set, 0)->header.time};
+    return times[0] == times[1] ? OK
+                                : bad_input("%s: is of time %g, but %s is of time %g", path,
+                                            times[0], file->path, times[1]);
+}
+
+/* Collective. Each rank takes a run of them, so the failure that all hear of is the earliest. */
+static Status scan_the_rest(World *world, const BodyFile *file, Set *set)
+{
+    int64_t part_bytes = (int64_t)set->format->part_bytes;
+    Slabs later = {set->count - 1, 1, world->size, NULL};
+    Range own = slabs_elements(later, world->rank);
+    Status status = RESERVE(set->parts, set->capacity, set->count * part_bytes);
+    for (int64_t k = own.first; !status && k < range_end(own); k++) {
+        status = scan_later(file, set, 1 + k);
+    }
+    TRY(world_agree(world, status));
+    return slabs_all_gather(world, later, part_at(set, 1), (size_t)part_bytes);
+}
+
+static Status create_set(const SetFormat *format, BodyFile *file)
+{
+    TRY(host_allocate(1, sizeof(Set), &file->state));
+    Set *set = file->state;
+    set->format = format;
+    return RESERVE(set->parts, set->capacity, (int64_t)format->part_bytes);
 }
 
 Status file_set_open(World *world, const SetFormat *format, BodyFile *file)
 {
-    TRY(world_agree(world, host_allocate(1, sizeof(Set), &file->state)));
+    TRY(world_agree(world, create_set(format, file)));
     Set *set = file->state;
-    set->format = format;
-    TRY(world_agree(world, world->rank == 0 ? scan_set(file, set) : OK));
-    TRY(world_broadcast(world, &set->count, sizeof set->count, 0));
-    TRY(world_agree(world, RESERVE(set->parts, set->capacity, bytes_for(set, set->count))));
-    TRY(world_broadcast(world, set->parts, bytes_for(set, set->count), 0));
+    TRY(world_agree(world, world->rank == 0 ? scan_first(file, set) : OK));
+    TRY(world_broadcast(world, set->parts, (int64_t)format->part_bytes, 0));
+    TRY(count_files(world, file, set));
+    TRY(scan_the_rest(world, file, set));
 
     BodyHeader *header = &file->header;
     *header = ((const SetPart *)file_set_leading_part(file))->header;

@@ -2,7 +2,7 @@
  * or `name.0.hdf5`, `name.1.hdf5`...
  *
  * Bodies are ordered by type, then by file. The totals in the headers are often wrong, so only
- * each file's own counts are used. */
+ * each file's own counts are used. The ranks share the work of scanning the files. */
 #pragma once
 
 #include "io/bodies/body_file.h"

@@ -94,6 +94,7 @@ Status h5_create(const char *path, int64_t user_block_bytes, H5File *file)
 Status h5_open_to_write(World *world, const char *path, H5File *file)
 {
     hid_t access = begin(H5_WRITING, file);
+    file->world = world;
     h5_checked(file, H5Pset_fapl_mpio(access, world->links->all, MPI_INFO_NULL), "the file");
     file->id = h5_checked(file, H5Fopen(path, H5F_ACC_RDWR, access), "the file");
     H5Pclose(access);
@@ -109,6 +110,18 @@ Status h5_open(H5Mode mode, const char *path, H5File *file)
     file->id = h5_checked(file, H5Fopen(path, H5F_ACC_RDONLY, access), "it as HDF5");
     H5Pclose(access);
     return file->status;
+}
+
+Status h5_open_to_check(World *world, const char *path, H5File *file)
+{
+    Status own = h5_open(H5_CHECKING, path, file);
+    bool is_open = !own;
+    Status status = world_agree(world, own);
+    if (status && is_open) {
+        H5Fclose(file->id);
+    }
+    file->world = world;
+    return status;
 }
 
 Status h5_close(H5File *file)

@@ -21,6 +21,7 @@ typedef struct {
     hid_t id;
     H5Mode mode;
     Status status;
+    World *world; /* in the two passes that all ranks make together */
 } H5File;
 
 bool h5_recognise(const unsigned char *head, size_t bytes);
@@ -31,6 +32,9 @@ Status h5_create(const char *path, int64_t user_block_bytes, H5File *file);
 
 /* Collective, and so is every later call on the file. Afterwards all ranks have it, or none. */
 Status h5_open_to_write(World *world, const char *path, H5File *file);
+
+/* The same, to check what they have written. */
+Status h5_open_to_check(World *world, const char *path, H5File *file);
 
 /* Returns the first error. Errors in reading are the input's; in writing, the disk's. */
 Status h5_close(H5File *file);

@@ -2,23 +2,25 @@
 
 #include "io/checkpoint/seal.h"
 #include "io/replace.h"
+#include "io/striping.h"
 
-static Status read_back(H5Mode mode, const char *draft, const H5Output *output)
+static Status write_layout(const char *draft, const void *context)
 {
+    const H5Output *output = context;
     H5File file;
-    TRY(h5_open(mode, draft, &file));
+    TRY(h5_create(draft, output->sealed ? SEAL_BYTES : 0, &file));
     output->fill(&file, output->contents);
     return h5_close(&file);
 }
 
-static Status lay_out(const char *draft, const H5Output *output)
+static Status lay_out(const char *draft, int writers, const H5Output *output)
 {
-    H5File file;
-    TRY(h5_create(draft, output->sealed ? SEAL_BYTES : 0, &file));
-    output->fill(&file, output->contents);
-    TRY(h5_close(&file));
+    TRY(striping_lay_out(draft, writers, write_layout, output));
     TRY(replace_reserve(draft));
-    return read_back(H5_CHECKING_LAYOUT, draft, output);
+    H5File file;
+    TRY(h5_open(H5_CHECKING_LAYOUT, draft, &file));
+    output->fill(&file, output->contents);
+    return h5_close(&file);
 }
 
 static Status write_rows(World *world, const char *draft, const H5Output *output)
@@ -33,12 +35,20 @@ static Status write_rows(World *world, const char *draft, const H5Output *output
     return world_agree(world, h5_close(&file));
 }
 
+static Status check_rows(World *world, const char *draft, const H5Output *output)
+{
+    H5File file;
+    TRY(h5_open_to_check(world, draft, &file));
+    output->fill(&file, output->contents);
+    return world_agree(world, h5_close(&file));
+}
+
 static Status write_draft(World *world, const char *draft, const H5Output *output)
 {
-    TRY(world_agree(world, world->rank == 0 ? lay_out(draft, output) : OK));
+    TRY(world_agree(world, world->rank == 0 ? lay_out(draft, world->size, output) : OK));
     TRY(write_rows(world, draft, output));
     TRY(world_agree(world, path_sync(draft)));
-    TRY(world_agree(world, read_back(H5_CHECKING, draft, output)));
+    TRY(check_rows(world, draft, output));
     return output->sealed ? seal_write(world, draft) : OK;
 }
 

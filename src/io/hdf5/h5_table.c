@@ -1,6 +1,7 @@
 #include "io/hdf5/h5_table.h"
 
 #include "io/hdf5/h5_chunks.h"
+#include "io/row_bands.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -100,20 +101,53 @@ static void create_table(H5File *file, const H5Table *table, hid_t stored_type)
     H5Sclose(space);
 }
 
-void h5_write_window(H5File *file, const H5Table *table, hid_t stored_type, Window window,
-                     int64_t stride, const void *data)
+typedef struct {
+    H5File *file;
+    const H5Table *table;
+    hid_t stored_type;
+    hid_t dataset;
+} Writing;
+
+/* The file keeps any failure. */
+static Status write_or_check(void *context, const Rectangle *band)
+{
+    const Writing *it = context;
+    if (it->file->mode == H5_WRITING) {
+        move_window(it->file, it->table, it->dataset, band->window, band->stride,
+                    (char *)band->data);
+    } else {
+        check_window(it->file, it->table, it->stored_type, band->window, band->stride, band->data);
+    }
+    return OK;
+}
+
+static void write_block(H5File *file, const H5Table *table, hid_t stored_type, Rectangle block,
+                        bool may_share_rows)
 {
     if (file->mode == H5_LAYING_OUT) {
         create_table(file, table, stored_type);
     } else if (file->mode == H5_CHECKING_LAYOUT) {
         h5_read_table(file, table, (Range){0}, NULL);
-    } else if (file->mode == H5_CHECKING) {
-        check_window(file, table, stored_type, window, stride, data);
     } else {
         hid_t dataset = h5_checked(file, H5Dopen2(file->id, table->name, H5P_DEFAULT), table->name);
-        move_window(file, table, dataset, window, stride, (char *)data);
+        Writing writing = {file, table, stored_type, dataset};
+        Status status = may_share_rows
+                            ? row_bands_visit(file->world, &block, write_or_check, &writing)
+                            : write_or_check(&writing, &block);
+        h5_refuse(file, status);
         h5_checked(file, H5Dclose(dataset), table->name);
     }
+}
+
+static Rectangle rectangle_of(const H5Table *table, Window window, int64_t stride, const void *data)
+{
+    return (Rectangle){table->columns, (int64_t)H5Tget_size(table->type), window, stride, data};
+}
+
+void h5_write_window(H5File *file, const H5Table *table, hid_t stored_type, Window window,
+                     int64_t stride, const void *data)
+{
+    write_block(file, table, stored_type, rectangle_of(table, window, stride, data), true);
 }
 
 static void check_shape(H5File *file, const H5Table *table, hid_t dataset)
@@ -184,8 +218,8 @@ void h5_read_window(H5File *file, const H5Table *table, Window window, int64_t s
 void h5_write_table(H5File *file, const H5Table *table, hid_t stored_type, Range rows,
                     const void *data)
 {
-    h5_write_window(file, table, stored_type, (Window){rows, {0, table->columns}}, table->columns,
-                    data);
+    Window window = {rows, {0, table->columns}};
+    write_block(file, table, stored_type, rectangle_of(table, window, table->columns, data), false);
 }
 
 void h5_read_table(H5File *file, const H5Table *table, Range rows, void *data)

@@ -28,7 +28,8 @@ bool h5_table_at(H5File *file, const char *group, int index, H5Table *table);
 /* Checks the dataset's shape, and reads these rows, which may be none. */
 void h5_read_table(H5File *file, const H5Table *table, Range rows, void *data);
 
-/* The same two for a window of the dataset, whose rows lie `stride` values apart in memory. */
+/* The same two for a window of the dataset, whose rows lie `stride` values apart in memory. Ranks
+ * that share rows write them in bands; see row_bands.h. */
 void h5_write_window(H5File *file, const H5Table *table, hid_t stored_type, Window window,
                      int64_t stride, const void *data);
 void h5_read_window(H5File *file, const H5Table *table, Window window, int64_t stride, void *data);

@@ -1,9 +1,11 @@
-/* Writes NumPy's .npy, version 1. Every rank writes its own entries, and reads them back.
+/* Writes NumPy's .npy, version 1. Every rank writes a share of the entries, and reads them back.
  *
  * Ranks on several nodes may write into one page. An NFS client that has that page in its cache
  * sends all of it, stale bytes too. So nothing is read until all is written. */
 #include "io/matrices/matrix_output.h"
 #include "io/replace.h"
+#include "io/row_bands.h"
+#include "io/striping.h"
 
 #include <endian.h>
 #include <errno.h>
@@ -14,16 +16,18 @@
 
 enum { OPENING_BYTES = 10, HEADER_BYTES = 128, PIECE_BYTES = 1 << 20 };
 
+typedef struct Piece Piece;
+typedef Status (*Visit)(Piece *piece);
+
 /* Bytes that follow each other in the file. */
-typedef struct {
+struct Piece {
+    Visit visit;
     int descriptor;
     int64_t start;
     int64_t bytes;
     char data[PIECE_BYTES];
     char found[PIECE_BYTES];
-} Piece;
-
-typedef Status (*Visit)(Piece *piece);
+};
 
 typedef struct {
     char bytes[HEADER_BYTES + 1];
@@ -48,13 +52,20 @@ static Header header_of(const MatrixOutput *output)
     return header;
 }
 
-static Status lay_out(const char *draft, const MatrixBlock *block)
+static Status create_draft(const char *draft, const void *context)
 {
+    const MatrixBlock *block = context;
     int64_t bytes = HEADER_BYTES + block->rows * block->columns * precision_bytes(block->precision);
     int descriptor = open(draft, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
     if (descriptor < 0 || close(descriptor) != 0 || truncate(draft, bytes) != 0) {
         return replace_write_failure();
     }
+    return OK;
+}
+
+static Status lay_out(const char *draft, int writers, const MatrixBlock *block)
+{
+    TRY(striping_lay_out(draft, writers, create_draft, block));
     return replace_reserve(draft);
 }
 
@@ -88,11 +99,11 @@ static Status check_piece(Piece *piece)
 }
 
 /* Adds bytes that belong at `start`, and visits the piece whenever they cannot join it. */
-static Status extend(Piece *piece, Visit visit, const char *data, int64_t bytes, int64_t start)
+static Status extend(Piece *piece, const char *data, int64_t bytes, int64_t start)
 {
     for (int64_t done = 0; done < bytes;) {
         if (piece->bytes == PIECE_BYTES || piece->start + piece->bytes != start + done) {
-            TRY(visit(piece));
+            TRY(piece->visit(piece));
             piece->start = start + done;
             piece->bytes = 0;
         }
@@ -104,30 +115,46 @@ static Status extend(Piece *piece, Visit visit, const char *data, int64_t bytes,
     return OK;
 }
 
-/* Rank 0's share has the header too. */
-static Status visit_share(Piece *piece, Visit visit, int rank, const MatrixOutput *output)
+static Status extend_by_band(void *piece, const Rectangle *band)
 {
-    TRY(rank == 0 ? extend(piece, visit, header_of(output).bytes, HEADER_BYTES, 0) : OK);
-    const MatrixBlock *block = &output->block;
-    Window own = block->own;
-    int64_t width = precision_bytes(block->precision);
-    for (int64_t i = 0; own.columns.count > 0 && i < own.rows.count; i++) {
-        int64_t first = (own.rows.first + i) * block->columns + own.columns.first;
-        TRY(extend(piece, visit, (const char *)block->data + i * block->stride * width,
-                   own.columns.count * width, HEADER_BYTES + first * width));
+    Window window = band->window;
+    int64_t width = band->item_bytes;
+    for (int64_t i = 0; window.columns.count > 0 && i < window.rows.count; i++) {
+        int64_t first = (window.rows.first + i) * band->columns + window.columns.first;
+        TRY(extend(piece, (const char *)band->data + i * band->stride * width,
+                   window.columns.count * width, HEADER_BYTES + first * width));
     }
-    return visit(piece);
+    return OK;
 }
 
-static Status visit_file(const char *draft, int access, Visit visit, int rank,
+/* Rank 0's share has the header too. */
+static Status open_share(const char *draft, int access, int rank, const MatrixOutput *output,
+                         Piece *piece)
+{
+    piece->descriptor = open(draft, access | O_CLOEXEC);
+    if (piece->descriptor < 0) {
+        return replace_write_failure();
+    }
+    return rank == 0 ? extend(piece, header_of(output).bytes, HEADER_BYTES, 0) : OK;
+}
+
+/* Collective, but a failure may be this rank's alone. */
+static Status visit_file(World *world, const char *draft, int access, Visit visit,
                          const MatrixOutput *output)
 {
-    Piece *piece;
-    TRY(ALLOCATE(piece, 1));
-    piece->descriptor = open(draft, access | O_CLOEXEC);
-    Status status =
-        piece->descriptor < 0 ? replace_write_failure() : visit_share(piece, visit, rank, output);
-    if (piece->descriptor >= 0 && close(piece->descriptor) != 0) {
+    const MatrixBlock *block = &output->block;
+    Rectangle own = {block->columns, precision_bytes(block->precision), block->own, block->stride,
+                     block->data};
+    Piece *piece = NULL;
+    Status status = ALLOCATE(piece, 1);
+    if (!status) {
+        piece->visit = visit;
+        status = open_share(draft, access, world->rank, output, piece);
+    }
+    status = world_agree(world, status);
+    status = status ? status : row_bands_visit(world, &own, extend_by_band, piece);
+    status = status ? status : visit(piece);
+    if (piece && piece->descriptor >= 0 && close(piece->descriptor) != 0) {
         status = status_first(status, replace_write_failure());
     }
     free(piece);
@@ -136,8 +163,8 @@ static Status visit_file(const char *draft, int access, Visit visit, int rank,
 
 Status npy_write(World *world, const char *draft, const MatrixOutput *output)
 {
-    TRY(world_agree(world, world->rank == 0 ? lay_out(draft, &output->block) : OK));
-    Status written = visit_file(draft, O_WRONLY, write_piece, world->rank, output);
+    TRY(world_agree(world, world->rank == 0 ? lay_out(draft, world->size, &output->block) : OK));
+    Status written = visit_file(world, draft, O_WRONLY, write_piece, output);
     TRY(world_agree(world, written ? written : path_sync(draft)));
-    return visit_file(draft, O_RDONLY, check_piece, world->rank, output);
+    return visit_file(world, draft, O_RDONLY, check_piece, output);
 }
