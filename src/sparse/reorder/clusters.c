@@ -1,6 +1,8 @@
-/* A label is a whole number, and a row takes the highest among its own and its columns'. A label
- * from SEEDED up names a seed's cluster, and is final. A lower one is the highest row that has been
- * met so far, which in the end names a component without a seed. */
+/* A label is a whole number. One from SEEDED up names a seed's cluster, and is final. A lower one
+ * is a row's number, which in the end names a component of the graph that has no seed.
+ *
+ * A breadth-first search from all seeds labels nearly all rows, and reads each once. The others,
+ * which no seed leads to, then take the highest label among their columns until none changes. */
 #include "sparse/reorder/clusters.h"
 
 #include "kernels/common/random.h"
@@ -31,14 +33,105 @@ static int64_t spacing_for(const CsrMatrix *csr)
                     size_divide_up(rows, MOST_CLUSTERS));
 }
 
-static double first_label(const Clusters *clusters, int64_t i, int64_t longest)
+static bool is_hub(const Clusters *clusters, int64_t i, int64_t mean)
 {
-    int64_t row = clusters->csr->rows.first + i;
-    int64_t cluster = row / clusters->spacing;
-    int64_t seed = (int64_t)(scramble(0, (uint64_t)cluster) % (uint64_t)clusters->spacing);
-    return csr_row(clusters->csr, i).count > longest ? HUB
-           : row % clusters->spacing == seed         ? SEEDED + (double)cluster
-                                                     : (double)row;
+    return csr_row(clusters->csr, i).count > 16 * size_max(4, mean);
+}
+
+/* During the search a label also holds the round that gave it: each is MOST_CLUSTERS lower than
+ * the one before. So a maximum leaves a row with the highest cluster among the nearest. */
+static const double FIRST_ROUND = 0x1p52;
+
+/* The rank's rows, in the order in which the search reaches them. */
+typedef struct {
+    int32_t *rows;
+    bool *is_listed;
+    int64_t end;
+} Queue;
+
+static void enqueue(Queue *queue, int64_t i)
+{
+    queue->rows[queue->end++] = (int32_t)i;
+    queue->is_listed[i] = true;
+}
+
+/* A hub counts as reached, so that the search passes it by. */
+static Status plant_seeds(const Clusters *clusters, Queue *queue)
+{
+    const CsrMatrix *csr = clusters->csr;
+    int64_t spacing = clusters->spacing;
+    int64_t mean = mean_length(csr);
+    TRY(ALLOCATE(queue->rows, csr->rows.count));
+    TRY(ALLOCATE(queue->is_listed, csr->rows.count));
+    for (int64_t i = 0; i < csr->rows.count; i++) {
+        queue->is_listed[i] = is_hub(clusters, i, mean);
+    }
+    for (int64_t c = csr->rows.first / spacing; c * spacing < range_end(csr->rows); c++) {
+        int64_t row = c * spacing + (int64_t)(scramble(0, (uint64_t)c) % (uint64_t)spacing);
+        if (range_holds(csr->rows, row) && !queue->is_listed[row - csr->rows.first]) {
+            clusters->labels[row - csr->rows.first] = FIRST_ROUND + (double)c;
+            enqueue(queue, row - csr->rows.first);
+        }
+    }
+    return OK;
+}
+
+/* The rows lie scattered, so it prefetches their starts, then their columns, and then the labels of
+ * those. */
+static void prefetch_ahead(const Clusters *clusters, const Queue *queue, int64_t k)
+{
+    enum { AHEAD = 6 };
+    const CsrMatrix *csr = clusters->csr;
+    if (k + 3 * AHEAD >= queue->end) {
+        return;
+    }
+    __builtin_prefetch(&csr->starts[queue->rows[k + 3 * AHEAD]]);
+    __builtin_prefetch(&csr->columns[csr->starts[queue->rows[k + 2 * AHEAD]]]);
+    Range entries = csr_row(csr, queue->rows[k + AHEAD]);
+    for (int64_t e = entries.first; e < range_end(entries); e++) {
+        if (range_holds(csr->rows, csr->columns[e])) {
+            __builtin_prefetch(&clusters->labels[csr->columns[e] - csr->rows.first]);
+        }
+    }
+}
+
+/* The rows of one layer offer their labels, one round later, to their columns. */
+static void offer_labels(const Clusters *clusters, Range layer, Queue *queue)
+{
+    const CsrMatrix *csr = clusters->csr;
+    double *labels = clusters->labels;
+    for (int64_t k = layer.first; k < range_end(layer); k++) {
+        prefetch_ahead(clusters, queue, k);
+        int32_t i = queue->rows[k];
+        double offer = labels[i] - MOST_CLUSTERS;
+        for (int64_t e = csr->starts[i]; e < csr->starts[i + 1]; e++) {
+            int64_t j = host_halo_index(clusters->halo, csr->columns[e]);
+            labels[j] = offer > labels[j] ? offer : labels[j];
+            if (j < csr->rows.count && !queue->is_listed[j]) {
+                enqueue(queue, j);
+            }
+        }
+    }
+}
+
+static Status search(const Clusters *clusters, Queue *queue)
+{
+    const HostHalo *halo = clusters->halo;
+    TRY(world_agree(halo->world, plant_seeds(clusters, queue)));
+    Range layer = {0, queue->end};
+    for (int64_t has_grown = true; has_grown;) {
+        offer_labels(clusters, layer, queue);
+        TRY(host_halo_reduce_max(halo, clusters->labels));
+        for (int64_t k = 0; k < halo->to_owners.receives.items; k++) {
+            if (!queue->is_listed[halo->requested[k]] && clusters->labels[halo->requested[k]] > 0) {
+                enqueue(queue, halo->requested[k]);
+            }
+        }
+        layer = (Range){range_end(layer), queue->end - range_end(layer)};
+        has_grown = layer.count > 0;
+        TRY(world_reduce(halo->world, &has_grown, 1, REDUCE_MAX));
+    }
+    return OK;
 }
 
 /* The rank's rows whose labels are not final, and their next labels. */
@@ -48,19 +141,23 @@ typedef struct {
     int64_t count;
 } OpenRows;
 
-static Status plant_seeds(Clusters *clusters, OpenRows *open)
+/* Takes the rounds out of the labels, and lists the rows that the search has missed. */
+static Status list_open_rows(const Clusters *clusters, OpenRows *open)
 {
     const CsrMatrix *csr = clusters->csr;
-    int64_t longest = 16 * size_max(4, mean_length(csr));
-    TRY(ALLOCATE(open->rows, csr->rows.count));
-    TRY(ALLOCATE(open->next, csr->rows.count));
+    int64_t mean = mean_length(csr);
     for (int32_t i = 0; i < csr->rows.count; i++) {
-        double label = clusters->labels[i] = first_label(clusters, i, longest);
-        if (label != HUB && label < SEEDED) {
+        double *label = &clusters->labels[i];
+        if (is_hub(clusters, i, mean)) {
+            *label = HUB;
+        } else if (*label > 0) {
+            *label = SEEDED + (double)((int64_t)*label % MOST_CLUSTERS);
+        } else {
+            *label = (double)(csr->rows.first + i);
             open->rows[open->count++] = i;
         }
     }
-    return OK;
+    return ALLOCATE(open->next, open->count);
 }
 
 static double label_at(const Clusters *clusters, int64_t e)
@@ -69,7 +166,7 @@ static double label_at(const Clusters *clusters, int64_t e)
 }
 
 /* Returns whether any label changed. */
-static bool grow_one_layer(const Clusters *clusters, OpenRows *open)
+static bool take_highest_labels(const Clusters *clusters, OpenRows *open)
 {
     const CsrMatrix *csr = clusters->csr;
 #pragma omp parallel for num_threads(host_threads_for(open->count, csr->threads))
@@ -94,57 +191,30 @@ static bool grow_one_layer(const Clusters *clusters, OpenRows *open)
     return has_changed;
 }
 
-static void offer_labels(const Clusters *clusters, double *offers)
+/* It ends with the ghosts' labels up to date. */
+static Status label_open_rows(const Clusters *clusters, OpenRows *open)
 {
-    const CsrMatrix *csr = clusters->csr;
-    for (int64_t i = 0; i < csr->rows.count; i++) {
-        double label = clusters->labels[i];
-        for (int64_t e = csr->starts[i]; label >= SEEDED && e < csr->starts[i + 1]; e++) {
-            double *offer = offers + host_halo_index(clusters->halo, csr->columns[e]);
-            *offer = label > *offer ? label : *offer;
-        }
-    }
-}
-
-/* A row that leads to no seed, such as one that fixes a value, joins a cluster that refers to it.
- */
-static Status adopt(const Clusters *clusters, const OpenRows *open)
-{
-    double *offers = NULL;
-    TRY(host_halo_allocate(clusters->halo, &offers));
-    offer_labels(clusters, offers);
-    Status status = host_halo_reduce_max(clusters->halo, offers);
-    for (int64_t k = 0; k < open->count; k++) {
-        int32_t i = open->rows[k];
-        clusters->labels[i] = fmax(clusters->labels[i], offers[i]);
-    }
-    free(offers);
-    return status ? status : host_halo_fill_ghosts(clusters->halo, clusters->labels);
-}
-
-static Status grow(Clusters *clusters, OpenRows *open)
-{
-    enum { HAS_CHANGED, HAS_OPEN_ROWS, FLAGS };
     World *world = clusters->halo->world;
-    TRY(host_halo_allocate(clusters->halo, &clusters->labels));
-    TRY(world_agree(world, plant_seeds(clusters, open)));
-    int64_t flags[FLAGS] = {true};
-    while (flags[HAS_CHANGED]) {
+    TRY(world_agree(world, list_open_rows(clusters, open)));
+    for (int64_t has_changed = true; has_changed;) {
         TRY(host_halo_fill_ghosts(clusters->halo, clusters->labels));
-        flags[HAS_CHANGED] = grow_one_layer(clusters, open);
-        flags[HAS_OPEN_ROWS] = open->count > 0;
-        TRY(world_reduce(world, flags, FLAGS, REDUCE_MAX));
+        has_changed = take_highest_labels(clusters, open);
+        TRY(world_reduce(world, &has_changed, 1, REDUCE_MAX));
     }
-    return flags[HAS_OPEN_ROWS] ? adopt(clusters, open) : OK;
+    return OK;
 }
 
 Status clusters_grow(Clusters *clusters)
 {
     clusters->spacing = spacing_for(clusters->csr);
     clusters->count = size_divide_up(clusters->csr->row_layout.elements, clusters->spacing);
-    OpenRows open = {0};
-    Status status = grow(clusters, &open);
-    free(open.rows);
+    TRY(host_halo_allocate(clusters->halo, &clusters->labels));
+    Queue queue = {0};
+    Status status = search(clusters, &queue);
+    OpenRows open = {.rows = queue.rows};
+    status = status ? status : label_open_rows(clusters, &open);
+    free(queue.rows);
+    free(queue.is_listed);
     free(open.next);
     return status;
 }
