@@ -10,9 +10,10 @@ static const double HARMLESS_DELAY = 1.02;
 typedef struct {
     const Workload *workload;
     void *self;
+    Status (*weigh)(void *self, int ranks, StepCost *cost); /* NULL if it cannot be asked */
 } Problem;
 
-/* Where a workload cannot count its steps, each element is taken to cost the same. */
+/* Where the steps cannot be counted, each element is taken to cost the same. */
 static StepCost work_of_slabs(const Needs *needs)
 {
     StepCost cost = {.mean_work = (double)needs->slabs.elements / needs->slabs.ranks};
@@ -24,11 +25,9 @@ static StepCost work_of_slabs(const Needs *needs)
 
 static StepCost work_on(Problem problem, int ranks, const Needs *needs)
 {
-    const Workload *workload = problem.workload;
     StepCost cost;
-    Status status =
-        (workload->weigh ? workload->weigh : workload->count)(problem.self, ranks, &cost);
-    cost = status ? work_of_slabs(needs) : cost;
+    Status status = problem.weigh ? problem.weigh(problem.self, ranks, &cost) : OK;
+    cost = status || !problem.weigh ? work_of_slabs(needs) : cost;
     status_free(status);
     return cost;
 }
@@ -69,9 +68,13 @@ static RankUse fewest_as_quick(Problem problem, RankUse planned)
     return enough;
 }
 
-RankAdvice idle_ranks_advise(const Workload *workload, void *self, int ranks, const StepCost *cost)
+RankAdvice idle_ranks_advise(const World *world, const Workload *workload, void *self, int ranks,
+                             const StepCost *cost)
 {
-    Problem problem = {workload, self};
+    Problem problem = {workload, self, workload->weigh};
+    if (!problem.weigh && world->size == 1) {
+        problem.weigh = workload->count;
+    }
     RankAdvice advice = {.planned = {ranks, .busy_share = 1}};
     if (ranks > 1) {
         advice.planned = use_of(problem, ranks, cost);
@@ -80,8 +83,8 @@ RankAdvice idle_ranks_advise(const Workload *workload, void *self, int ranks, co
         advice.better = fewest_as_quick(problem, advice.planned);
     }
     while (is_wasteful(advice.better)) {
-        int fewer = advice.better.ranks - (int)size_divide_up(advice.better.ranks, 8);
-        advice.better = use_of(problem, fewer, NULL);
+        double share = fmin(0.875, advice.better.busy_share / LEAST_BUSY_SHARE);
+        advice.better = use_of(problem, (int)fmax(1, share * advice.better.ranks), NULL);
     }
     if (advice.better.ranks == ranks) { /* so the ranks without elements have other work */
         advice.better = (RankUse){0};

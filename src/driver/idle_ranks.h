@@ -17,8 +17,10 @@ typedef struct {
     RankUse better; /* without ranks if the plan wastes little */
 } RankAdvice;
 
-/* For a problem that has been verified or counted. `cost` is that of these ranks, or NULL. */
-RankAdvice idle_ranks_advise(const Workload *workload, void *self, int ranks, const StepCost *cost);
+/* For a problem that has been verified or counted. `cost` is that of these ranks, or NULL. Among
+ * several processes, a workload without `weigh` is judged by its slabs alone. */
+RankAdvice idle_ranks_advise(const World *world, const Workload *workload, void *self, int ranks,
+                             const StepCost *cost);
 
 /* Warns if there is a better count. `elements` is as in Needs. */
 void idle_ranks_warn(Log *log, RankAdvice advice, const char *elements);

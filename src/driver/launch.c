@@ -63,7 +63,7 @@ Status launch_dry_run(Launch *launch)
     }
     const StepCost *counted = settings->traffic ? &cost : NULL;
     RunPlan plan = {workload->needs(launch->self, ranks), device, launch->options, counted,
-                    idle_ranks_advise(workload, launch->self, ranks, counted)};
+                    idle_ranks_advise(world, workload, launch->self, ranks, counted)};
     idle_ranks_warn(&world->log, plan.advice, plan.needs.elements);
     return plan_print(&plan, settings->json);
 }

@@ -80,8 +80,8 @@ typedef struct {
     /* In place of `verify`, on one process. It allocates nothing on a device. */
     Status (*count)(void *self, int ranks, StepCost *cost);
 
-    /* After either, on any one process: as `count`, but only the work and its mean. NULL if `count`
-     * itself can do that: it must then be quick, use no other rank, and change nothing. */
+    /* After either, on any one process: as `count`, but only the work and its mean. If it is NULL,
+     * `count` is called in its place, for any number of rank counts. */
     Status (*weigh)(void *self, int ranks, StepCost *cost);
 
     /* Puts the problem onto the device. Nothing has been written yet. */

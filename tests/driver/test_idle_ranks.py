@@ -45,3 +45,8 @@ def test_a_matrix_of_two_tiles_for_every_three_ranks(tmp_path, more, processes):
     assert (planned["better_ranks"], planned["busy_share"]) == (128, pytest.approx(2 / 3))
     assert said.count("idle for 33% of a step, and 64 would have no rows") == 1
     assert "take no longer" in said
+
+
+def test_several_processes_do_not_wait_for_one_that_counts():
+    words = ["nbody", "--model=plummer", "--n=5000", "--gravity=tree", "--dt=1e-3", "--steps=1"]
+    assert sum(plan(*words, ranks=4, processes=2)[0]["slabs"]) == 5000
