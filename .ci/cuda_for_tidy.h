@@ -16,6 +16,7 @@ using std::max;
 using std::min;
 
 void __syncthreads();
+int __syncthreads_or(int value);
 void __syncwarp();
 bool __all_sync(unsigned lanes, bool value);
 bool __any_sync(unsigned lanes, bool value);
@@ -34,6 +35,8 @@ template <typename T>
 T __shfl_up_sync(unsigned lanes, T value, unsigned distance);
 template <typename T>
 T __shfl_xor_sync(unsigned lanes, T value, int mask);
+template <typename T>
+T __ldg(const T *address);
 template <typename T>
 T __ldcs(const T *address);
 template <typename T>

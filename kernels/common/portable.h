@@ -19,12 +19,9 @@
 #endif
 
 #ifdef __CUDA_ARCH__
-#define PRAGMA_OF(words) _Pragma(#words)
 #define UNROLLED _Pragma("unroll")
-#define UNROLLED_BY(count) PRAGMA_OF(unroll count)
 #else
 #define UNROLLED
-#define UNROLLED_BY(count)
 #endif
 
 FORMULA int64_t bits_of_double(double value)

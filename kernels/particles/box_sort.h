@@ -5,6 +5,8 @@
 
 #include "kernels/particles/particles.h"
 
+#include <assert.h>
+
 enum {
     FULL_CURVE_BITS = 63,
     LONGEST_TIE = 32,
@@ -60,8 +62,13 @@ typedef struct {
 
 /* A quarter of a Particle, as the widest word that a GPU moves. */
 typedef struct __attribute__((aligned(16), may_alias)) {
-    uint64_t words[2];
+    int64_t words[2];
 } Quarter;
+
+static_assert(offsetof(Particle, position) == 0 &&
+                  offsetof(Particle, mass) == 3 * sizeof(Quarter) &&
+                  sizeof(Particle) == 4 * sizeof(Quarter),
+              "BoxPermute knows what each quarter holds");
 
 /* Moves the particles to their sorted places within their own buffer, and makes their points. It
  * takes three passes: the first halves go to `halves`, the second ones to where those were, and

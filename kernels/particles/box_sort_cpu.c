@@ -8,7 +8,7 @@ CPU_EACH(BoxRekey, box_rekey_at, it->count)
 CPU_EACH(BoxBreakTies, box_break_ties_at, it->count)
 CPU_EACH(BoxPermute, first_halves_at, 2 * it->count)
 CPU_EACH(BoxPermute, second_halves_at, 2 * it->count)
-CPU_EACH(BoxPermute, halves_join_at, it->count)
+CPU_EACH(BoxPermute, halves_join_at, 2 * it->count)
 
 static Status weigh(Stream *stream, const BoxWeigh *job)
 {

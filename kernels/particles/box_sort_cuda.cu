@@ -30,7 +30,7 @@ static Status permute(Stream *stream, const BoxPermute *job)
 {
     TRY((launch_each<BoxPermute, first_halves_at>(stream, "arrange", job, 2 * job->count)));
     TRY((launch_each<BoxPermute, second_halves_at>(stream, "arrange", job, 2 * job->count)));
-    return launch_each<BoxPermute, halves_join_at>(stream, "arrange", job, job->count);
+    return launch_each<BoxPermute, halves_join_at>(stream, "arrange", job, 2 * job->count);
 }
 
 void cuda_add_box_sort_kernels(ParticleKernels *kernels)

@@ -88,7 +88,12 @@ FORMULA void box_break_ties_at(const BoxBreakTies *job, int64_t i)
     job->settled[first + before] = job->order[i];
 }
 
-/* These two move one quarter each. */
+FORMULA float point_coordinate(const CellGrid *grid, double x)
+{
+    return (float)(grid_within(grid, x) - 0.5);
+}
+
+/* Each of these three has two elements for each particle. */
 FORMULA void first_halves_at(const BoxPermute *job, int64_t i)
 {
     job->halves[i] = ((const Quarter *)&job->particles[job->order[i / 2]])[i % 2];
@@ -100,16 +105,22 @@ FORMULA void second_halves_at(const BoxPermute *job, int64_t i)
         ((const Quarter *)&job->particles[job->order[i / 2]])[2 + i % 2];
 }
 
+/* The first quarter has x and y, the second z, and the last the mass. */
 FORMULA void halves_join_at(const BoxPermute *job, int64_t i)
 {
-    Quarter *stored = (Quarter *)&job->particles[i];
-    Quarter quarters[4] = {job->halves[2 * i], job->halves[2 * i + 1], stored[0], stored[1]};
-    Particle particle;
-    memcpy(&particle, quarters, sizeof particle);
-    Point point = {{0, 0, 0}, (float)(particle.mass * job->mass_scale)};
-    for (int axis = 0; axis < 3; axis++) {
-        point.at[axis] = (float)(grid_within(&job->grid, particle.position[axis]) - 0.5);
+    Quarter *stored = (Quarter *)&job->particles[i / 2] + i % 2;
+    Quarter early = job->halves[i];
+    Quarter late = stored[0];
+    stored[0] = early;
+    stored[2] = late;
+
+    Point *point = &job->points[i / 2];
+    float first = point_coordinate(&job->grid, double_of_bits(early.words[0]));
+    if (i % 2 == 0) {
+        point->at[0] = first;
+        point->at[1] = point_coordinate(&job->grid, double_of_bits(early.words[1]));
+    } else {
+        point->at[2] = first;
+        point->mass = (float)(double_of_bits(late.words[0]) * job->mass_scale);
     }
-    job->particles[i] = particle;
-    job->points[i] = point;
 }

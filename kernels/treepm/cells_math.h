@@ -84,26 +84,15 @@ FORMULA Runs column_runs(const CellMap *cells)
     return runs;
 }
 
-/* Of all own columns. */
-static inline int64_t group_slot_count(const CellMap *cells)
+FORMULA int64_t group_slot_count(const CellMap *cells)
 {
     return (cells->own.trees.count >> GROUP_BITS) + (int64_t)cells->columns;
 }
 
-/* Of some own columns. It reads the device's memory. */
-FORMULA Range group_slots(const CellMap *cells, Range columns)
+FORMULA Group group_in_slot(const CellMap *cells, int64_t slot)
 {
     Runs runs = column_runs(cells);
-    int64_t first = runs_first_slot(&runs, columns.first);
-    Range slots = {first, runs_first_slot(&runs, columns.first + columns.count) - first};
-    return slots;
-}
-
-/* The slot is one of those of these columns. */
-FORMULA Group group_in_slot(const CellMap *cells, Range columns, int64_t slot)
-{
-    Runs runs = column_runs(cells);
-    Run run = run_in_slot(&runs, columns.first, columns.first + columns.count, slot);
+    Run run = run_in_slot(&runs, 0, cells->columns, slot);
     Group group = {own_column_place(cells, (int32_t)run.cell),
                    runs.starts + run.cell * cells->width, run.first, run.count};
     return group;

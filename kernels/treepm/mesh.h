@@ -76,7 +76,7 @@ typedef struct {
     MeshWord *words;
 } MeshContrast;
 
-/* For some own columns of a tile: adds the potential and its fourth-order differences. */
+/* For the own columns of a tile: adds the potential and its fourth-order differences. */
 typedef struct {
     CellMap cells;
     Range columns;
@@ -90,7 +90,6 @@ typedef struct {
  * dense cube of the points that it touches. */
 typedef struct {
     CellMap cells;
-    Range columns;
     const float *cubes;
     Force *forces;
 } CoarseGather;
@@ -100,7 +99,7 @@ FORMULA int coarse_cube_side(int width)
     return width + SPLINE - 1;
 }
 
-enum { RESTRICTED_AT_ONCE = 8 };
+enum { RESTRICTED_AT_ONCE = 8, TAPS_AT_ONCE = 14 };
 
 typedef struct __attribute__((aligned(16))) {
     float of[RESTRICTED_AT_ONCE];
@@ -114,7 +113,7 @@ typedef struct {
     int inner;
     int points; /* coarse, in a line */
     int chunks;
-    int taps;
+    int taps;                  /* a multiple of TAPS_AT_ONCE */
     const int32_t *first_taps; /* of each chunk */
     const RestrictWeights *weights;
     const float *fine;

@@ -3,45 +3,50 @@
 #include "kernels/treepm/table.h"
 
 CPU_EACH(HeaviestFind, heaviest_find_at, heaviest_find_count(it))
-CPU_EACH(MeshContrast, mesh_contrast_at, it->count)
-CPU_EACH(MeshRestrict, mesh_restrict_at, mesh_restrict_count(it))
+CPU_EACH(MeshContrast, mesh_contrast_at, mesh_contrast_count(it))
 
-typedef void PointFormula(const void *job, const Group *group, int32_t index);
-
-static void for_each_point(const CellMap *cells, Range columns, PointFormula *formula,
-                           const void *job, int threads)
+static void run_restrict(const void *arguments, int threads)
 {
-    Range slots = group_slots(cells, columns);
-    int64_t points = slots.count * GROUP;
-#pragma omp parallel for num_threads(host_threads_for(points, threads))
-    for (int64_t slot = slots.first; slot < range_end(slots); slot++) {
-        Group group = group_in_slot(cells, columns, slot);
-        for (int member = 0; member < group.count; member++) {
-            formula(job, &group, group.first + member);
+    const MeshRestrict *job = arguments;
+    int lines = restrict_line_count(job);
+#pragma omp parallel for collapse(2)                                                               \
+    num_threads(host_threads_for((int64_t)lines * job->taps, threads))
+    for (int chunk = 0; chunk < job->chunks; chunk++) {
+        for (int line = 0; line < lines; line++) {
+            restrict_chunk(job, line, chunk, job->weights + (ptrdiff_t)chunk * job->taps);
         }
     }
-}
-
-static void gather_point(const void *job, const Group *group, int32_t index)
-{
-    mesh_gather_at(job, group, index);
 }
 
 static void run_gather(const void *arguments, int threads)
 {
     const MeshGather *job = arguments;
-    for_each_point(&job->cells, job->columns, gather_point, job, threads);
-}
-
-static void coarse_gather_point(const void *job, const Group *group, int32_t index)
-{
-    coarse_gather_at(job, group, index);
+    const CellMap *cells = &job->cells;
+    PatchView view = whole_patch(&job->patch);
+#pragma omp parallel for schedule(dynamic, 4)                                                      \
+    num_threads(host_threads_for(cells->own.trees.count, threads))
+    for (int64_t column = job->columns.first; column < range_end(job->columns); column++) {
+        ColumnPlace place = own_column_place(cells, (int32_t)column);
+        const int32_t *starts = cells->own.trees.leaves.starts + column * cells->width;
+        for (int z = 0; z < cells->width; z++) {
+            for (int32_t index = starts[z]; index < starts[z + 1]; index++) {
+                mesh_gather_one(job, &view, (int[]){place.x, place.y, z}, index);
+            }
+        }
+    }
 }
 
 static void run_coarse_gather(const void *arguments, int threads)
 {
     const CoarseGather *job = arguments;
-    for_each_point(&job->cells, job->columns, coarse_gather_point, job, threads);
+    int64_t slots = group_slot_count(&job->cells);
+#pragma omp parallel for num_threads(host_threads_for(slots *GROUP, threads))
+    for (int64_t slot = 0; slot < slots; slot++) {
+        Group group = group_in_slot(&job->cells, slot);
+        for (int member = 0; member < group.count; member++) {
+            coarse_gather_at(job, &group, group.first + member);
+        }
+    }
 }
 
 static Status heaviest_find(Stream *stream, const HeaviestFind *job)
@@ -56,7 +61,7 @@ static void assign_column(const MeshAssign *job, int number)
 {
     const MeshPatch *patch = &job->patch;
     AssignedColumn column = assigned_column(job, number);
-    float scale = (float)integers_per_mass(job->heaviest);
+    float scale = integers_per_mass(job->heaviest);
     for (int32_t point = 0; point < assigned_point_count(&column); point++) {
         Cloud cloud = assigned_cloud(job, &column, point, scale);
         for (int k = 0; k < CLOUD * CLOUD; k++) {
@@ -136,7 +141,7 @@ static Status restrict_lines(Stream *stream, const MeshRestrict *job)
     Access accesses[] = {
         READS(job->fine, restricted_bytes(job, job->fine_pitch, last_tap)),
         WRITES(job->coarse, restricted_bytes(job, job->coarse_pitch, job->points - 1))};
-    return CPU_LAUNCH(stream, "restrict", run_mesh_restrict_at, job, accesses);
+    return CPU_LAUNCH(stream, "restrict", run_restrict, job, accesses);
 }
 
 void cpu_add_mesh_kernels(TreepmKernels *kernels)

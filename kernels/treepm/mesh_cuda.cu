@@ -7,6 +7,7 @@ extern "C" {
 #include "kernels/treepm/mesh_math.h"
 
 constexpr int THREADS = 256;
+constexpr int MOST_SHARED_WORDS = 48 * 1024 / sizeof(MeshWord);
 
 static Status heaviest_find(Stream *stream, const HeaviestFind *job)
 {
@@ -14,10 +15,16 @@ static Status heaviest_find(Stream *stream, const HeaviestFind *job)
                                                        heaviest_find_count(job));
 }
 
-/* Of the patch's points along one axis, those that a column's clouds can touch. */
-static __host__ __device__ int column_footprint(const MeshPatch &patch)
+/* Along one axis: the most points that the clouds of so many cells reach, and the first of them. */
+static __host__ __device__ int footprint(const MeshPatch &patch, int cells, int reach)
 {
-    return static_cast<int>(patch.points_per_cell) + 2 + 2 * ASSIGN_REACH;
+    return static_cast<int>(cells * patch.points_per_cell) + 2 + 2 * reach;
+}
+
+static __device__ int footprint_start(const MeshPatch &patch, int axis, int cell, int reach)
+{
+    float unused[CLOUD];
+    return cloud_weights(&patch, axis, cell, -0.5F, unused) - reach;
 }
 
 /* A block takes a column, and a thread each of its points in turn. They sum the clouds in shared
@@ -40,18 +47,17 @@ static __global__ void __launch_bounds__(THREADS)
     if (points == 0) {
         return;
     }
-    int across = column_footprint(patch);
+    int across = footprint(patch, 1, ASSIGN_REACH);
     int stretch = assignment.stretch;
-    float unused[CLOUD];
-    int first[3] = {cloud_weights(&patch, 0, column.place.x, -0.5F, unused) - ASSIGN_REACH,
-                    cloud_weights(&patch, 1, column.place.y, -0.5F, unused) - ASSIGN_REACH,
+    int first[3] = {footprint_start(patch, 0, column.place.x, ASSIGN_REACH),
+                    footprint_start(patch, 1, column.place.y, ASSIGN_REACH),
                     static_cast<int>(blockIdx.y) * stretch};
     for (int word = thread; word < across * across * stretch; word += THREADS) {
         sums[word] = 0;
     }
     __syncthreads();
 
-    auto scale = static_cast<float>(integers_per_mass(job.heaviest));
+    float scale = integers_per_mass(job.heaviest);
     for (int32_t point = thread; point < points; point += THREADS) {
         Cloud cloud = assigned_cloud(&job, &column, point, scale);
         int row = (cloud.first[0] - first[0]) * across + cloud.first[1] - first[1];
@@ -84,10 +90,10 @@ static __global__ void __launch_bounds__(THREADS)
 
 static Status mesh_assign(Stream *stream, const MeshAssign *job)
 {
-    const int most_words = 48 * 1024 / sizeof(uint32_t);
-    int rows = column_footprint(job->patch) * column_footprint(job->patch);
+    int across = footprint(job->patch, 1, ASSIGN_REACH);
+    int rows = across * across;
     int length = job->patch.brick.count[2];
-    int64_t stretches = size_divide_up(length, most_words / rows - 1);
+    int64_t stretches = size_divide_up(length, MOST_SHARED_WORDS / rows - 1);
     int stretch = static_cast<int>(size_divide_up(length, stretches)) | 1; /* rows shift banks */
     dim3 blocks(static_cast<unsigned>(assigned_column_count(job)),
                 static_cast<unsigned>(stretches));
@@ -97,52 +103,164 @@ static Status mesh_assign(Stream *stream, const MeshAssign *job)
 
 static Status mesh_contrast(Stream *stream, const MeshContrast *job)
 {
-    return launch_each<MeshContrast, mesh_contrast_at>(stream, "contrast", job, job->count);
+    return launch_each<MeshContrast, mesh_contrast_at>(stream, "contrast", job,
+                                                       mesh_contrast_count(job));
 }
 
-/* A warp takes a group at a time, and a lane a point. The cache's rate of loads bounds the speed.
- */
-template <typename Arguments, void (*formula)(const Arguments *, const Group *, int32_t)>
-static __global__ void __launch_bounds__(THREADS)
-    each_point_kernel(const __grid_constant__ Arguments job)
+/* A block takes the own cells in a small brick of the tile, and a thread each of their points in
+ * turn. A warp's clouds lie in many cache lines, so the block first copies the potential that they
+ * reach to shared memory, if that fits. Loads from there bound the speed. */
+constexpr int GATHER_ACROSS = 2; /* cells, along x and y */
+constexpr int GATHER_COLUMNS = GATHER_ACROSS * GATHER_ACROSS;
+
+struct Gathering {
+    MeshGather job;
+    int depth;  /* of the brick, in cells */
+    int across; /* these two are of its footprint */
+    int row_words;
+};
+
+static __device__ PatchView stage_potential(const Gathering &gathering, const int corner[3])
 {
-    Range slots = group_slots(&job.cells, job.columns);
-    int lane = static_cast<int>(threadIdx.x) % WARP;
-    int64_t warps = static_cast<int64_t>(gridDim.x) * (THREADS / WARP);
-    for (int64_t slot = static_cast<int64_t>(blockIdx.x) * (THREADS / WARP) + threadIdx.x / WARP;
-         slot < slots.count; slot += warps) {
-        Group group = group_in_slot(&job.cells, job.columns, slots.first + slot);
-        if (lane < group.count) {
-            formula(&job, &group, group.first + lane);
+    extern __shared__ MeshWord staged[];
+    const MeshPatch &patch = gathering.job.patch;
+    int across = gathering.across;
+    int row_words = gathering.row_words;
+    PatchView view = {staged, {}, {across * row_words, row_words, 1}};
+#pragma unroll
+    for (int axis = 0; axis < 3; axis++) {
+        view.first[axis] = footprint_start(patch, axis, corner[axis], GATHER_REACH);
+    }
+    /* A thread keeps its z, and steps through the rows. */
+    int rows_at_once = THREADS / row_words;
+    int z = static_cast<int>(threadIdx.x) % row_words;
+    int row = static_cast<int>(threadIdx.x) / row_words;
+    float per_row = 1.0F / static_cast<float>(across);
+    if (row < rows_at_once) {
+#pragma unroll 8
+        for (; row < across * across; row += rows_at_once) {
+            auto x = static_cast<int>((static_cast<float>(row) + 0.5F) * per_row);
+            int at[3] = {x, row - x * across, z};
+#pragma unroll
+            for (int axis = 0; axis < 3; axis++) {
+                at[axis] = min(max(view.first[axis] + at[axis], 0), patch.brick.count[axis] - 1);
+            }
+            staged[row * row_words + z].value =
+                __ldg(&patch.words[at[0] * patch.pitch[0] + at[1] * patch.pitch[1] + at[2]].value);
         }
     }
+    __syncthreads();
+    return view;
 }
 
-/* The host knows only how many groups all own columns have. */
-template <typename Arguments, void (*formula)(const Arguments *, const Group *, int32_t)>
-static Status launch_each_point(Stream *stream, const char *name, const Arguments *job)
+template <bool STAGES>
+static __global__ void __launch_bounds__(THREADS, 4)
+    gather_kernel(const __grid_constant__ Gathering gathering)
 {
-    int64_t slots = size_divide_up(group_slot_count(&job->cells) * job->columns.count,
-                                   size_max(job->cells.columns, 1));
-    return launch(stream, name, each_point_kernel<Arguments, formula>,
-                  static_cast<unsigned>(size_divide_up(slots + slots / 8, THREADS / WARP)), THREADS,
-                  *job);
+    __shared__ const int32_t *starts[GATHER_COLUMNS];
+    __shared__ int32_t counts[GATHER_COLUMNS];
+    const MeshGather &job = gathering.job;
+    int width = job.cells.width;
+    int thread = static_cast<int>(threadIdx.x);
+    int corner[3] = {static_cast<int>(blockIdx.z) * GATHER_ACROSS,
+                     static_cast<int>(blockIdx.y) * GATHER_ACROSS,
+                     static_cast<int>(blockIdx.x) * gathering.depth};
+    int depth = min(gathering.depth, width - corner[2]);
+    int32_t count = 0;
+    if (thread < GATHER_COLUMNS) {
+        ColumnPlace place = {job.patch.tile, corner[0] + thread / GATHER_ACROSS,
+                             corner[1] + thread % GATHER_ACROSS};
+        int32_t code = max(place.x, place.y) < width ? cell_code(&job.cells, place, corner[2]) : 1;
+        if (!code_is_of_ghost(code)) {
+            starts[thread] = code_starts(&job.cells, code);
+            count = starts[thread][depth] - starts[thread][0];
+        }
+        counts[thread] = count;
+    }
+    if (!__syncthreads_or(count)) {
+        return;
+    }
+    PatchView view = STAGES ? stage_potential(gathering, corner) : whole_patch(&job.patch);
+    int column = 0;
+    for (int32_t number = thread;; number += THREADS) {
+        for (; column < GATHER_COLUMNS && number >= counts[column]; column++) {
+            number -= counts[column];
+        }
+        if (column == GATHER_COLUMNS) {
+            return;
+        }
+        int32_t index = starts[column][0] + number;
+        int cell[3] = {corner[0] + column / GATHER_ACROSS, corner[1] + column % GATHER_ACROSS,
+                       corner[2] + run_holding(starts[column], depth, index)};
+        mesh_gather_one(&job, &view, cell, index);
+    }
 }
 
 static Status mesh_gather(Stream *stream, const MeshGather *job)
 {
-    return launch_each_point<MeshGather, mesh_gather_at>(stream, "gather", job);
+    const int own_words = 64; /* the kernel's other shared memory */
+    const MeshPatch &patch = job->patch;
+    int width = job->cells.width;
+    Gathering gathering = {*job, width, footprint(patch, GATHER_ACROSS, GATHER_REACH), 0};
+    int rows = gathering.across * gathering.across;
+    bool stages = false;
+    for (int parts = 1; parts <= width && !stages; parts++) {
+        gathering.depth = static_cast<int>(size_divide_up(width, parts));
+        gathering.row_words = footprint(patch, gathering.depth, GATHER_REACH) | 1;
+        stages = rows * gathering.row_words <= MOST_SHARED_WORDS - own_words;
+    }
+    auto across = static_cast<unsigned>(size_divide_up(width, GATHER_ACROSS));
+    dim3 blocks(static_cast<unsigned>(size_divide_up(width, gathering.depth)), across, across);
+    return launch(stream, "gather", stages ? gather_kernel<true> : gather_kernel<false>, blocks,
+                  THREADS, gathering,
+                  stages ? sizeof(MeshWord) * static_cast<size_t>(rows * gathering.row_words) : 0);
+}
+
+/* A warp takes a group, and a lane a point. They mostly load the same coarse points, whose number
+ * bounds the speed. */
+static __global__ void __launch_bounds__(THREADS, 4)
+    coarse_gather_kernel(const __grid_constant__ CoarseGather job)
+{
+    int64_t slot = static_cast<int64_t>(blockIdx.x) * (THREADS / WARP) + threadIdx.x / WARP;
+    int lane = static_cast<int>(threadIdx.x) % WARP;
+    if (slot < group_slot_count(&job.cells)) {
+        Group group = group_in_slot(&job.cells, slot);
+        if (lane < group.count) {
+            coarse_gather_at(&job, &group, group.first + lane);
+        }
+    }
 }
 
 static Status coarse_gather(Stream *stream, const CoarseGather *job)
 {
-    return launch_each_point<CoarseGather, coarse_gather_at>(stream, "coarse gather", job);
+    int64_t blocks = size_divide_up(group_slot_count(&job->cells), THREADS / WARP);
+    return launch(stream, "coarse gather", coarse_gather_kernel, static_cast<unsigned>(blocks),
+                  THREADS, *job);
+}
+
+/* A row of blocks for each chunk, and a thread for each line. The cache's bandwidth bounds the
+ * first axis, and its latency the others. */
+static __global__ void __launch_bounds__(THREADS / 2)
+    restrict_kernel(const __grid_constant__ MeshRestrict job)
+{
+    extern __shared__ RestrictWeights weights[];
+    auto chunk = static_cast<int>(blockIdx.y);
+    for (auto tap = static_cast<int>(threadIdx.x); tap < job.taps; tap += THREADS / 2) {
+        weights[tap] = job.weights[chunk * job.taps + tap];
+    }
+    __syncthreads();
+    auto line = static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x);
+    if (line < restrict_line_count(&job)) {
+        restrict_chunk(&job, line, chunk, weights);
+    }
 }
 
 static Status mesh_restrict(Stream *stream, const MeshRestrict *job)
 {
-    return launch_each<MeshRestrict, mesh_restrict_at>(stream, "restrict", job,
-                                                       mesh_restrict_count(job), 2 * WARP);
+    dim3 blocks(static_cast<unsigned>(size_divide_up(restrict_line_count(job), THREADS / 2)),
+                static_cast<unsigned>(job->chunks));
+    return launch(stream, "restrict", restrict_kernel, blocks, THREADS / 2, *job,
+                  sizeof(RestrictWeights) * static_cast<size_t>(job->taps));
 }
 
 void cuda_add_mesh_kernels(TreepmKernels *kernels)

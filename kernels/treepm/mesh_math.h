@@ -4,7 +4,7 @@
 #include "kernels/treepm/cells_math.h"
 #include "kernels/treepm/mesh.h"
 
-enum { CLOUD = 2 * ASSIGN_REACH + 1, STENCIL = 2 * GATHER_REACH + 1 };
+enum { CLOUD = 2 * ASSIGN_REACH + 1, STENCIL = 2 * GATHER_REACH + 1, CONTRASTS_AT_ONCE = 4 };
 
 /* Of a tile with its margin, along one axis. */
 FORMULA int padded_width(const CellMap *cells, int margin)
@@ -51,11 +51,16 @@ FORMULA void heaviest_find_at(const HeaviestFind *job, int64_t i)
 }
 
 /* A mesh point takes at most 27/64 of each of eight cells, so its sum stays under 2^32. */
-FORMULA double integers_per_mass(const int64_t *heaviest)
+FORMULA int mass_unit_exponent(const int64_t *heaviest)
 {
     const int least = -90;
     int exponent = exponent_of(double_of_bits(*heaviest));
-    return power_of_two(29 - (exponent > least ? exponent : least));
+    return (exponent > least ? exponent : least) - 29;
+}
+
+FORMULA float integers_per_mass(const int64_t *heaviest)
+{
+    return (float)power_of_two(-mass_unit_exponent(heaviest));
 }
 
 /* `cell` counts from the tile's first. Returns the nearest point, from the patch's first. */
@@ -160,10 +165,27 @@ FORMULA uint32_t cloud_share(const Cloud *cloud, int x, int y, int z)
                                0.5F);
 }
 
+FORMULA int64_t mesh_contrast_count(const MeshContrast *job)
+{
+    return (job->count + CONTRASTS_AT_ONCE - 1) / CONTRASTS_AT_ONCE;
+}
+
+/* An element's words lie far apart, so that neighbouring elements have neighbouring words. */
 FORMULA void mesh_contrast_at(const MeshContrast *job, int64_t i)
 {
-    float unit = (float)(job->points / integers_per_mass(job->heaviest));
-    job->words[i].value = (float)job->words[i].mass * unit - 1;
+    float unit = (float)(job->points * power_of_two(mass_unit_exponent(job->heaviest)));
+    int64_t apart = mesh_contrast_count(job);
+    uint32_t masses[CONTRASTS_AT_ONCE];
+    UNROLLED
+    for (int k = 0; k < CONTRASTS_AT_ONCE; k++) {
+        masses[k] = i + k * apart < job->count ? job->words[i + k * apart].mass : 0;
+    }
+    UNROLLED
+    for (int k = 0; k < CONTRASTS_AT_ONCE; k++) {
+        if (i + k * apart < job->count) {
+            job->words[i + k * apart].value = (float)masses[k] * unit - 1;
+        }
+    }
 }
 
 /* `centre` is the nearest mesh point. Sums are taken from its potential, to keep the digits of the
@@ -204,20 +226,32 @@ FORMULA void cloud_gather(const MeshGather *job, const MeshWord *centre, const i
     job->forces[index] = force;
 }
 
-FORMULA void mesh_gather_at(const MeshGather *job, const Group *group, int32_t index)
+/* Some of a patch's points, or a copy of them. */
+typedef struct {
+    const MeshWord *words;
+    int first[3]; /* from the patch's first */
+    int pitch[3];
+} PatchView;
+
+FORMULA PatchView whole_patch(const MeshPatch *patch)
 {
-    const MeshPatch *patch = &job->patch;
+    PatchView view = {patch->words, {0, 0, 0}, {patch->pitch[0], patch->pitch[1], 1}};
+    return view;
+}
+
+/* For an own point, whose cell counts from its tile's first. */
+FORMULA void mesh_gather_one(const MeshGather *job, const PatchView *view, const int cell[3],
+                             int32_t index)
+{
     Point point = job->cells.own.points[index];
-    int cell[3] = {group->column.x, group->column.y, group_depth(&job->cells, group, index)};
-    int pitch[3] = {patch->pitch[0], patch->pitch[1], 1};
     float weights[3][CLOUD];
     int centre = 0;
     UNROLLED
     for (int axis = 0; axis < 3; axis++) {
-        centre +=
-            pitch[axis] * cloud_weights(patch, axis, cell[axis], point.at[axis], weights[axis]);
+        int nearest = cloud_weights(&job->patch, axis, cell[axis], point.at[axis], weights[axis]);
+        centre += view->pitch[axis] * (nearest - view->first[axis]);
     }
-    cloud_gather(job, patch->words + centre, pitch, weights, index, point.mass);
+    cloud_gather(job, view->words + centre, view->pitch, weights, index, point.mass);
 }
 
 /* At `t` from 0 to 1 in a cell, by the recurrence of Cox and de Boor. */
@@ -286,36 +320,41 @@ FORMULA void coarse_gather_at(const CoarseGather *job, const Group *group, int32
     job->forces[index] = force;
 }
 
-FORMULA int64_t mesh_restrict_count(const MeshRestrict *job)
+FORMULA int restrict_line_count(const MeshRestrict *job)
 {
-    return (int64_t)job->outer[0] * job->outer[1] * job->chunks * job->inner;
+    return job->outer[0] * job->outer[1] * job->inner;
 }
 
-FORMULA void mesh_restrict_at(const MeshRestrict *job, int64_t i)
+/* `weights` are the chunk's. The loads of a batch of taps are all under way at once. */
+FORMULA void restrict_chunk(const MeshRestrict *job, int line, int chunk,
+                            const RestrictWeights *weights)
 {
-    int inner = (int)i % job->inner;
-    int chunk = (int)i / job->inner % job->chunks;
-    int line = (int)i / job->inner / job->chunks;
-    int outer[2] = {line / job->outer[1], line % job->outer[1]};
-    const float *fine = job->fine + outer[0] * job->fine_pitch[0] + outer[1] * job->fine_pitch[1] +
-                        job->first_taps[chunk] * job->fine_pitch[2] + inner;
+    int inner = line % job->inner;
+    int outer[2] = {line / job->inner / job->outer[1], line / job->inner % job->outer[1]};
+    int first = outer[0] * job->fine_pitch[0] + outer[1] * job->fine_pitch[1] +
+                job->first_taps[chunk] * job->fine_pitch[2] + inner;
     float sums[RESTRICTED_AT_ONCE] = {0};
-    UNROLLED_BY(8)
-    for (int tap = 0; tap < job->taps; tap++) {
-        float value = fine[tap * job->fine_pitch[2]];
-        RestrictWeights weights = job->weights[chunk * job->taps + tap];
+    for (int tap = 0; tap < job->taps; tap += TAPS_AT_ONCE) {
+        float values[TAPS_AT_ONCE];
         UNROLLED
-        for (int k = 0; k < RESTRICTED_AT_ONCE; k++) {
-            sums[k] = multiply_add_single(weights.of[k], value, sums[k]);
+        for (int t = 0; t < TAPS_AT_ONCE; t++) {
+            values[t] = job->fine[first + (tap + t) * job->fine_pitch[2]];
+        }
+        UNROLLED
+        for (int t = 0; t < TAPS_AT_ONCE; t++) {
+            RestrictWeights shares = weights[tap + t];
+            UNROLLED
+            for (int k = 0; k < RESTRICTED_AT_ONCE; k++) {
+                sums[k] = multiply_add_single(shares.of[k], values[t], sums[k]);
+            }
         }
     }
     int each = restrict_chunk_points(job->points, job->chunks);
-    float *coarse =
-        job->coarse + outer[0] * job->coarse_pitch[0] + outer[1] * job->coarse_pitch[1] + inner;
+    first = outer[0] * job->coarse_pitch[0] + outer[1] * job->coarse_pitch[1] + inner;
     UNROLLED
     for (int k = 0; k < RESTRICTED_AT_ONCE; k++) {
         if (k < each && chunk * each + k < job->points) {
-            coarse[(chunk * each + k) * job->coarse_pitch[2]] = sums[k];
+            job->coarse[first + (chunk * each + k) * job->coarse_pitch[2]] = sums[k];
         }
     }
 }

@@ -173,7 +173,7 @@ static void run_short_range(const void *arguments, int threads)
         Walk walk = {.job = job};
 #pragma omp for schedule(dynamic, 8)
         for (int64_t slot = slots.first; slot < range_end(slots); slot++) {
-            Group group = short_range_group(job, slot);
+            Group group = group_in_slot(&job->cells, slot);
             if (group.count > 0) {
                 compute_group(&walk, &group);
             }

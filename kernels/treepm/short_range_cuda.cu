@@ -209,7 +209,7 @@ static __global__ void __launch_bounds__(WARPS *WARP)
         return;
     }
     const CellMap &cells = job.cells;
-    Group group = short_range_group(&job, job.slots.first + slot);
+    Group group = group_in_slot(&cells, job.slots.first + slot);
     if (group.count <= 0) {
         return;
     }

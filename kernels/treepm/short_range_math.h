@@ -4,12 +4,6 @@
 #include "kernels/treepm/cells_math.h"
 #include "kernels/treepm/short_range.h"
 
-FORMULA Group short_range_group(const ShortRange *job, int64_t slot)
-{
-    Range columns = {0, job->cells.columns};
-    return group_in_slot(&job->cells, columns, slot);
-}
-
 /* The group's points are counted round and round, so that it always has GROUP of them. */
 FORMULA int32_t group_member(const Group *group, int member)
 {

@@ -108,7 +108,8 @@ static Status check_outcome(System *system, ForceOutcome outcome, ExitCode if_im
         return OK;
     }
     World *world = system->runtime->world;
-    TRY(store_download(&system->particles, false));
+    store_outdate(&system->particles, HOST_HAS_NOTHING); /* an integrator may have moved them */
+    TRY(store_download(&system->particles, HOST_HAS_STATE));
     return world_agree(world, diagnose_failed_forces(world, &system->particles.host,
                                                      system->gravity, outcome, if_impossible));
 }
@@ -122,7 +123,8 @@ Status system_fail_for_step(System *system, int64_t culprit)
 static Status find_forces(System *system, bool with_potential, ExitCode if_impossible)
 {
     ForceOutcome outcome = {FORCES_GOOD, -1};
-    system->is_downloaded = false;
+    TRY(store_need_device(&system->particles));
+    store_outdate(&system->particles, HOST_HAS_STATE);
     TRY(system->gravity.solver->evaluate(system->solver_state, &system->particles, system->gravity,
                                          with_potential, &outcome));
     system->has_stale_forces = false;
@@ -142,7 +144,7 @@ Status system_need_potential(System *system)
 
 static Status move_bodies(System *system, const char *name, KickDrift move, bool drifts)
 {
-    system->is_downloaded = false;
+    TRY(store_need_device(&system->particles));
     TRY_COMPUTE(system->runtime->compute, name, store_kick_drift(&system->particles, move, drifts));
     return OK;
 }
@@ -217,9 +219,11 @@ Status system_start(System *system)
 
 Status system_step(System *system, Step step, bool with_potential)
 {
-    system->has_potential = system->is_downloaded = false;
+    system->has_potential = false;
+    store_outdate(&system->particles, HOST_HAS_NOTHING);
     Tally tally = system->tally;
     TRY(system->integrator->step(system, step, with_potential));
+    store_outdate(&system->particles, HOST_HAS_NOTHING);
     if (system->is_interrupted) {
         log_note(&system->runtime->world->log,
                  "Giving up the step under way, which the next launch takes from its start");
@@ -243,26 +247,31 @@ Status system_measure(System *system, double invariants[INVARIANT_COUNT])
 Status system_download(System *system, bool with_potential)
 {
     TRY(with_potential || system->has_stale_forces ? system_need_potential(system) : OK);
-    TRY(system->is_downloaded ? OK : store_download(&system->particles, system->has_potential));
-    system->is_downloaded = true;
-    return OK;
+    return store_download(&system->particles, HOST_HAS_FORCES);
 }
 
 Status system_view(System *system, Bodies *view)
 {
-    return store_view(&system->particles, view) ? OK : system_download(system, false);
+    ParticleStore *store = &system->particles;
+    return store_view(store, view) ? OK : store_download(store, HOST_HAS_STATE);
 }
 
 Status system_view_forces(System *system, Bodies *view)
 {
     const ExternalField *field = &system->gravity.external;
     TRY(system_need_potential(system));
-    if (field->count == 0) {
-        return system_view(system, view);
+    bool is_in_arrays = store_view(&system->particles, view);
+    if (field->count == 0 && is_in_arrays) {
+        return OK;
     }
     TRY(system_download(system, true));
-    system->is_downloaded = false; /* the host's forces are about to differ from the device's */
     *view = system->particles.host;
+    view->needs_copy = is_in_arrays;
+    if (field->count == 0) {
+        return OK;
+    }
+    store_outdate(&system->particles,
+                  HOST_HAS_STATE); /* its forces will differ from the device's */
     for (int64_t i = 0; i < view->range.count; i++) {
         FieldValue external = external_at(field, &view->position[3 * i]);
         view->potential[i] += external.potential;
@@ -275,7 +284,7 @@ Status system_view_forces(System *system, Bodies *view)
 
 Status system_checksum(System *system, uint64_t *checksum)
 {
-    TRY(system_download(system, false));
+    TRY(store_download(&system->particles, HOST_HAS_STATE));
     *checksum = bodies_checksum(&system->particles.host);
     return world_agree(system->runtime->world, bodies_check_state(&system->particles.host));
 }
@@ -289,7 +298,7 @@ Status system_stash(System *system, Stash *copy)
 Status system_restore(System *system, const Stash *copy)
 {
     bool has_forces;
-    system->has_potential = system->is_downloaded = false;
+    system->has_potential = false;
     TRY(store_restore(&system->particles, copy, &has_forces));
     return has_forces ? OK : system_find_forces(system, false);
 }

@@ -25,7 +25,6 @@ struct System {
     Runtime *runtime;
     Memory memory; /* of all its parts */
     ParticleStore particles;
-    bool is_downloaded;
     bool has_stale_forces; /* the bodies have drifted since the last evaluation */
     bool has_potential;
     Epoch epoch;
@@ -69,7 +68,8 @@ Status system_download(System *system, bool with_potential);
 /* Evaluates the potentials, unless the last step did. */
 Status system_need_potential(System *system);
 
-/* The host's run of bodies, for the writer: all but the masses and ids may be on the device. */
+/* The host's run of bodies, for the writer. Unless it needs a copy, the writer borrows it, and
+ * must be among particles.readers. */
 Status system_view(System *system, Bodies *view);
 
 /* This rank's part of bodies_checksum. */
@@ -79,8 +79,8 @@ Status system_checksum(System *system, uint64_t *checksum);
 Status system_stash(System *system, Stash *copy);
 Status system_restore(System *system, const Stash *copy);
 
-/* Calls `visit` with the system a step ahead, then puts it back, bit for bit. The copy is kept on
- * the host, so this needs no more device memory. There is no visit if the step is interrupted. */
+/* Calls `visit` with the system a step ahead, then puts it back, bit for bit. That takes no
+ * more device memory. There is no visit if the step is interrupted. */
 Status system_look_ahead(System *system, Step step, Status (*visit)(void *context), void *context);
 
 /* The same as system_view, with current forces and potentials that include the external field. */

@@ -91,16 +91,15 @@ WriteJob output_snapshot_job(int64_t all_bodies, SnapshotStyle style, Bodies *bo
                    {&bodies->velocity, 3 * scalars},
                    {&bodies->acceleration, 3 * scalars},
                    {&bodies->potential, scalars}},
-        .array_count = style.with_forces ? 4 : 2,
+        .array_count = !bodies->needs_copy ? 0
+                       : style.with_forces ? 4
+                                           : 2,
     };
 }
 
 static Status write_snapshot(Output *output, double time)
 {
     SnapshotStyle style = nbody_snapshot_style(output->settings);
-    TRY(style.with_forces ? system_need_potential(output->system) : OK);
-    TRY(analyse(output, time));
-
     SnapshotTask task = {.snapshot = {.header = *output->header, .style = style}};
     TRY((style.with_forces ? system_view_forces : system_view)(output->system,
                                                                &task.snapshot.bodies));
@@ -132,16 +131,29 @@ static Status write_moment(void *context)
     Output *output = context;
     const Schedule *schedule = &output->schedule;
     Moment moment = schedule->next;
-    if (moment.time == schedule->end.time) {
+    bool is_end = moment.time == schedule->end.time;
+    if (is_end) {
         if (moment_steps(moment) > output->diagnostics.measures.step) {
             TRY(add_row(output, moment_steps(moment), moment.time));
         }
-        TRY(moment.ahead > 0 ? system_checksum(output->system, &output->checksum) : OK);
         output->tally = output->system->tally;
         output->reached_end = true;
     }
     bool is_new = schedule_is_before(schedule, output->written.last_snapshot, moment.time);
-    return !schedule->never && is_new ? write_snapshot(output, moment.time) : OK;
+    if (!schedule->never && is_new) {
+        TRY(nbody_snapshot_style(output->settings).with_forces
+                ? system_need_potential(output->system)
+                : OK);
+        TRY(analyse(output, moment.time));
+        TRY(write_snapshot(output, moment.time));
+    }
+    /* This comes last: a step ahead, the device's bodies are gone once they are on the host. */
+    return is_end && moment.ahead > 0 ? system_checksum(output->system, &output->checksum) : OK;
+}
+
+static Status wait_for_writer(void *writer)
+{
+    return writer_finish(writer);
 }
 
 Status output_write(Output *output, const OutputTarget *target, int64_t step)
@@ -152,6 +164,7 @@ Status output_write(Output *output, const OutputTarget *target, int64_t step)
                              &output->diagnostics));
     }
     output->target = target;
+    output->system->particles.readers = (HostReaders){wait_for_writer, target->writer};
     if (is_regular_row(output, step) && step > output->written.measures.step) {
         TRY(add_row(output, step, schedule_time(schedule, step)));
         output->written.measures = output->diagnostics.measures;

@@ -54,12 +54,13 @@ static Array carried_array(const Nbody *nbody, int field, Range own, void *data)
                    true};
 }
 
-WriteJob nbody_plan_checkpoint(const Nbody *nbody, Range own)
+WriteJob nbody_plan_checkpoint(const Nbody *nbody, const Bodies *bodies)
 {
     CheckpointContents contents = {0};
-    status_free(body_checkpoint_add(&contents, &nbody->header, &(Bodies){.range = own}));
+    status_free(body_checkpoint_add(&contents, &nbody->header, bodies));
     for (int field = 0; nbody->spec.integrator->carried[field].name; field++) {
-        status_free(checkpoint_add_array(&contents, carried_array(nbody, field, own, NULL)));
+        status_free(
+            checkpoint_add_array(&contents, carried_array(nbody, field, bodies->range, NULL)));
     }
     return record_job(&contents);
 }

@@ -7,7 +7,7 @@
 Status nbody_save(void *self, CheckpointContents *contents);
 
 /* A job with a checkpoint's sizes and no data, for the rank that has these bodies. */
-WriteJob nbody_plan_checkpoint(const Nbody *nbody, Range own);
+WriteJob nbody_plan_checkpoint(const Nbody *nbody, const Bodies *bodies);
 
 /* Reads all but the bodies, and makes the checkpoint the file that those will come from. */
 Status nbody_load(Nbody *nbody, Checkpoint *checkpoint);

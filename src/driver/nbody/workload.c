@@ -147,10 +147,18 @@ static Needs needs(const void *self, int ranks)
     const Nbody *nbody = self;
     const NbodySettings *settings = nbody->settings;
     Needs needs = system_needs(nbody->machine.device, nbody->spec, ranks);
-    Bodies own = {.range = slabs_elements(needs.slabs, 0)};
+    const GravitySolver *solver = nbody->spec.gravity.solver;
+    Bodies own = {.range = slabs_elements(needs.slabs, 0),
+                  .needs_copy = solver->layout == &ARRAY_LAYOUT};
+    if (!solver->is_periodic || nbody_snapshot_style(settings).with_forces) {
+        bodies_take_forces(&needs.memory, &own);
+    }
+    if (nbody->lcdm.side) {
+        lcdm_count_memory(&needs.memory, &nbody->lcdm, needs.slabs);
+    }
     WriteJob snapshot =
         output_snapshot_job(nbody->header.count, nbody_snapshot_style(settings), &own);
-    WriteJob checkpoint = nbody_plan_checkpoint(nbody, own.range);
+    WriteJob checkpoint = nbody_plan_checkpoint(nbody, &own);
     writer_count_memory(&needs.memory, (WriteJob[]){snapshot, checkpoint}, 2, WRITER_SLOTS);
     if (nbody->tries_single || !isinf(settings->snapshot_every)) {
         analyses_count_memory(&needs.memory, nbody->spec.gravity, needs.slabs, AT_SNAPSHOTS);

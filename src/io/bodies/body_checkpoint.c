@@ -43,8 +43,10 @@ typedef struct {
 static Arrays arrays_of(const BodyHeader *header, const Bodies *bodies)
 {
     return (Arrays){{
-        {"Coordinates", VALUE_REAL, 3, header->count, bodies->range, bodies->position, true},
-        {"Velocities", VALUE_REAL, 3, header->count, bodies->range, bodies->velocity, true},
+        {"Coordinates", VALUE_REAL, 3, header->count, bodies->range, bodies->position,
+         bodies->needs_copy},
+        {"Velocities", VALUE_REAL, 3, header->count, bodies->range, bodies->velocity,
+         bodies->needs_copy},
         {"Masses", VALUE_REAL, 1, header->count, bodies->range, bodies->mass, false},
         {"ParticleIDs", VALUE_UNSIGNED, 1, header->count, bodies->range, bodies->id, false},
     }};

@@ -4,7 +4,6 @@
 #include "io/bodies/body_file.h"
 #include "io/checkpoint/checkpoint.h"
 
-/* The positions and velocities may be on the device; the masses and ids on the host. */
 Status body_checkpoint_add(CheckpointContents *contents, const BodyHeader *header,
                            const Bodies *bodies);
 

@@ -3,15 +3,18 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+static void note_if_infinite(void *context, const BodyForce *body)
+{
+    int64_t *first = context;
+    const double *a = body->acceleration;
+    *first =
+        isfinite(body->potential + a[0] + a[1] + a[2]) ? *first : size_min(*first, body->index);
+}
+
 Status find_infinite_force(ParticleStore *store, ForceOutcome *outcome)
 {
-    const Bodies *host = &store->host;
-    TRY(store_download(store, true));
     int64_t first = INT64_MAX;
-    for (int64_t i = host->range.count - 1; i >= 0; i--) {
-        const double *a = &host->acceleration[3 * i];
-        first = isfinite(host->potential[i] + a[0] + a[1] + a[2]) ? first : host->range.first + i;
-    }
+    TRY(store_visit_forces(store, note_if_infinite, &first));
     TRY(world_reduce(store->runtime->world, &first, 1, REDUCE_MIN));
     *outcome = (ForceOutcome){first == INT64_MAX ? FORCES_GOOD : FORCES_TOO_CLOSE, first};
     return OK;

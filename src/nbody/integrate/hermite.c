@@ -351,7 +351,7 @@ static Status usual_rate(System *system, double *rate)
         TRY(need_forces(system));
         TRY(runtime_copy(system->runtime, own->acceleration, carried_values(system, ACCELERATION),
                          BYTES_OF(double[3], own->range.count)));
-        system->is_downloaded = false;
+        store_outdate(&system->particles, HOST_HAS_NOTHING);
     }
     TRY(time_step_orbit_rate(system, !has_others, rate));
     if (!((const Hermite *)system->integrator_state)->job.is_planetary) {

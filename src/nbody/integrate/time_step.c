@@ -138,29 +138,41 @@ static Status gather_dominant(const System *system, int count, BodyState dominan
     return store_share_sample(store, indices, count, sizeof *dominant, dominant);
 }
 
+typedef struct {
+    Gravity gravity;
+    int count;
+    BodyState dominant[MOST_DOMINANT];
+    double rate;
+} Crowd;
+
 /* Ten steps to fall through a softening length, and two to cross it at the speed that the depth of
  * the potential allows. Neighbours share their motion round a dominant body, so its potential does
  * not count; their pericentres about it do. */
-static Status rate_of_many(const System *system, double *rate)
+static void raise_to_body(void *context, const BodyForce *body)
 {
-    const Bodies *own = &system->particles.host;
+    Crowd *crowd = context;
+    const Gravity *gravity = &crowd->gravity;
+    double softening = softening_of(&gravity->softenings, body->index);
+    double depth = -body->potential;
+    for (const BodyState *heavy = crowd->dominant; heavy < crowd->dominant + crowd->count;
+         heavy++) {
+        double apart = hypot(gravity_distance(*gravity, body->position, heavy->position),
+                             gravity_pair_softening(softening, heavy->softening));
+        depth -= heavy->index == body->index ? 0 : gravity->constant * heavy->mass / apart;
+    }
+    crowd->rate = fmax(crowd->rate, 10 * sqrt(length_of(body->acceleration) / softening));
+    crowd->rate = fmax(crowd->rate, 2 * sqrt(fmax(depth, 0)) / softening);
+}
+
+static Status rate_of_many(System *system, double *rate)
+{
     Gravity gravity = system->gravity;
     int count = gravity_is_periodic(gravity) ? 0 : system->particles.masses.dominant;
-    BodyState dominant[MOST_DOMINANT] = {0};
-    TRY(gather_dominant(system, count, dominant));
-    for (int64_t i = 0; i < own->range.count; i++) {
-        double softening = softening_of(&gravity.softenings, own->range.first + i);
-        double depth = -own->potential[i];
-        for (int k = 0; k < count; k++) {
-            double apart =
-                hypot(gravity_distance(gravity, &own->position[3 * i], dominant[k].position),
-                      gravity_pair_softening(softening, dominant[k].softening));
-            bool is_itself = dominant[k].index == own->range.first + i;
-            depth -= is_itself ? 0 : gravity.constant * dominant[k].mass / apart;
-        }
-        *rate = fmax(*rate, 10 * sqrt(length_of(&own->acceleration[3 * i]) / softening));
-        *rate = fmax(*rate, 2 * sqrt(fmax(depth, 0)) / softening);
-    }
+    Crowd crowd = {.gravity = gravity, .count = count};
+    const BodyState *dominant = crowd.dominant;
+    TRY(gather_dominant(system, count, crowd.dominant));
+    TRY(store_visit_forces(&system->particles, raise_to_body, &crowd));
+    *rate = crowd.rate;
     for (int k = 0; k < count; k++) {
         ExternalField field = {
             1, {{TERM_PLUMMER, {gravity.constant * dominant[k].mass, dominant[k].softening}}}};
@@ -185,28 +197,33 @@ static double hubble_rate(const System *system)
            gravity.box;
 }
 
-/* A box that has haloes already may ask for a shorter step. */
-static double rate_of_expansion(const System *system)
+static void raise_to_acceleration(void *strongest, const BodyForce *body)
 {
-    const Bodies *own = &system->particles.host;
+    *(double *)strongest = fmax(*(double *)strongest, length_of(body->acceleration));
+}
+
+/* A box that has haloes already may ask for a shorter step. */
+static Status rate_of_expansion(System *system, double *rate)
+{
     Gravity gravity = system->gravity;
     double a = system->epoch.scale_factor;
     double spacing = gravity.box / cbrt((double)system->particles.slabs.elements);
     double softening = fmax(gravity.softening, spacing / 1000);
     double strongest = 0;
-    for (int64_t i = 0; i < own->range.count; i++) {
-        strongest = fmax(strongest, length_of(&own->acceleration[3 * i]));
-    }
+    TRY(store_visit_forces(&system->particles, raise_to_acceleration, &strongest));
     double falling = sqrt(strongest / softening / pow(a, 3)) / expansion_rate(gravity.expansion, a);
-    return fmax(rate_of_haloes(system), falling);
+    *rate = fmax(rate_of_haloes(system), falling);
+    return OK;
 }
 
 Status time_step_choose(System *system, double *dt)
 {
-    TRY(system_download(system, true));
+    TRY(system_need_potential(system));
+    TRY(store_download(&system->particles,
+                       system->integrator->usual_rate ? HOST_HAS_FORCES : HOST_HAS_STATE));
     double rate = 0;
     if (expansion_is_on(system->gravity.expansion)) {
-        rate = rate_of_expansion(system);
+        TRY(rate_of_expansion(system, &rate));
     } else if (system->integrator->usual_rate) {
         TRY(system->integrator->usual_rate(system, &rate));
     } else if (system->particles.slabs.elements <= FEW_BODIES || system->gravity.softening == 0) {

@@ -12,7 +12,7 @@ static void take_arrays(Memory *memory, double count, ParticleArrays *arrays)
     MEMORY_TAKE(memory, arrays->velocity, 3 * count);
     MEMORY_TAKE(memory, arrays->acceleration, 3 * count);
     MEMORY_TAKE(memory, arrays->earlier_acceleration, 3 * count);
-    MEMORY_TAKE(memory, arrays->potential, count);
+    memory_take_zeroed(memory, count, sizeof(double), &arrays->potential);
     MEMORY_TAKE(memory, arrays->mass, count);
 }
 
@@ -50,18 +50,31 @@ static Status upload(ParticleStore *store)
     return stream_copy(compute, arrays->mass, host->mass, scalar_bytes(store));
 }
 
-static Status download(ParticleStore *store, bool with_potential)
+static Status download(ParticleStore *store, HostContents wanted)
 {
     Stream *compute = store->runtime->compute;
     const ParticleArrays *arrays = &store->arrays;
     Bodies *host = &store->host;
     TRY(stream_copy(compute, host->position, arrays->position, vector_bytes(store)));
     TRY(stream_copy(compute, host->velocity, arrays->velocity, vector_bytes(store)));
-    TRY(stream_copy(compute, host->acceleration, arrays->acceleration, vector_bytes(store)));
-    if (with_potential) {
+    if (wanted == HOST_HAS_FORCES) {
+        TRY(stream_copy(compute, host->acceleration, arrays->acceleration, vector_bytes(store)));
         TRY(stream_copy(compute, host->potential, arrays->potential, scalar_bytes(store)));
     }
     return runtime_synchronize(store->runtime);
+}
+
+static Status visit_forces(ParticleStore *store, ForceVisitor *visit, void *context)
+{
+    const Bodies *host = &store->host;
+    TRY(store_download(store, HOST_HAS_FORCES));
+    for (int64_t i = 0; i < host->range.count; i++) {
+        BodyForce body = {.index = host->range.first + i, .potential = host->potential[i]};
+        memcpy(body.position, &host->position[3 * i], sizeof body.position);
+        memcpy(body.acceleration, &host->acceleration[3 * i], sizeof body.acceleration);
+        visit(context, &body);
+    }
+    return OK;
 }
 
 /* This layout serves open boundaries, which do not expand, so `keep` is always 1. */
@@ -115,8 +128,7 @@ static Status copy_moving_arrays(ParticleStore *store, char *copy, bool to_devic
 
 static Status stash(ParticleStore *store, Stash *copy)
 {
-    copy->count = store->host.range.count;
-    take_stash(&copy->memory, (double)copy->count, copy);
+    take_stash(&copy->memory, (double)store->host.range.count, copy);
     TRY(memory_check(&copy->memory));
     return copy_moving_arrays(store, copy->state, false);
 }
@@ -131,6 +143,7 @@ const ParticleLayout ARRAY_LAYOUT = {
     .count_memory = count_memory,
     .upload = upload,
     .download = download,
+    .visit_forces = visit_forces,
     .kick_drift = kick_drift,
     .add_invariants = add_invariants,
     .stash = stash,

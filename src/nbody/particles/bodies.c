@@ -5,15 +5,25 @@
 #include <string.h>
 #include <xxhash.h>
 
-void bodies_take(Memory *memory, Range range, Bodies *bodies)
+void bodies_take_state(Memory *memory, Range range, Bodies *bodies)
 {
     *bodies = (Bodies){.range = range};
     MEMORY_TAKE_IN(memory, IN_HOST, bodies->position, 3 * (double)range.count);
     MEMORY_TAKE_IN(memory, IN_HOST, bodies->velocity, 3 * (double)range.count);
-    MEMORY_TAKE_IN(memory, IN_HOST, bodies->acceleration, 3 * (double)range.count);
-    MEMORY_TAKE_IN(memory, IN_HOST, bodies->potential, range.count);
     MEMORY_TAKE_IN(memory, IN_HOST, bodies->mass, range.count);
     MEMORY_TAKE_IN(memory, IN_HOST, bodies->id, range.count);
+}
+
+void bodies_take_forces(Memory *memory, Bodies *bodies)
+{
+    MEMORY_TAKE_IN(memory, IN_HOST, bodies->acceleration, 3 * (double)bodies->range.count);
+    MEMORY_TAKE_IN(memory, IN_HOST, bodies->potential, bodies->range.count);
+}
+
+void bodies_take(Memory *memory, Range range, Bodies *bodies)
+{
+    bodies_take_state(memory, range, bodies);
+    bodies_take_forces(memory, bodies);
 }
 
 static void gather_values(const Bodies *bodies, int64_t i, double values[7])

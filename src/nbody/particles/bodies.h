@@ -15,10 +15,24 @@ typedef struct {
     double *mass;
     uint64_t *id;
     bool lacks_ids; /* some were missing or negative */
+    bool
+        needs_copy; /* for a writer: all but the masses and ids are on the device, or will change */
 } Bodies;
 
-/* Zeroed arrays. */
+/* A body's self-gravity, for work that needs no array of it. */
+typedef struct {
+    int64_t index;
+    double position[3];
+    double acceleration[3];
+    double potential;
+} BodyForce;
+
+typedef void ForceVisitor(void *context, const BodyForce *body);
+
+/* Zeroed arrays: all of them; all but the accelerations and potentials; and then those. */
 void bodies_take(Memory *memory, Range range, Bodies *bodies);
+void bodies_take_state(Memory *memory, Range range, Bodies *bodies);
+void bodies_take_forces(Memory *memory, Bodies *bodies);
 
 /* Refuses NaN, infinity and negative mass. `i` counts from the start of the run. */
 Status bodies_check_one(const Bodies *bodies, int64_t i);

@@ -1,17 +1,13 @@
 #include "nbody/particles/input_order.h"
 
+#include "comm/all_to_all.h"
 #include "kernels/particles/particles.h"
-#include "runtime/items_by_rank.h"
 
 #include <stdlib.h>
 
-enum { PIECE = 1 << 18 };
-
-typedef struct {
-    Particle particle;
-    Force force;
-    Force remainder;
-} ParticleRecord;
+/* A piece has runs from all over a rank's particles. Neighbours in space are often neighbours in
+ * the input too, and a few ranks would else get all of every rank's piece. */
+enum { PIECE = 1 << 18, RUN = PIECE / 16 };
 
 static Status upload_pieces(SortedParticles *sorted, const Bodies *host, Particle *piece)
 {
@@ -41,116 +37,251 @@ Status input_order_upload(SortedParticles *sorted, const Bodies *host)
     return status;
 }
 
+/* Of one piece. Forces have remainders if the particles do. */
+typedef enum { PARTICLES, FORCES, REMAINDERS, RECORD_ARRAYS } RecordArray;
+
+static const int64_t ITEM_BYTES[] = {sizeof(Particle), sizeof(Force), sizeof(Force)};
+
+typedef struct {
+    char *of[RECORD_ARRAYS];
+    int64_t count;
+} Records;
+
 typedef struct {
     SortedParticles *sorted;
+    int moves;
+    int arrays; /* the first so many are needed */
+    int64_t pieces;
+    Memory memory;
+    Records piece;
+
     int64_t bodies;
     Bodies *host;
-    Memory memory;
-    Particle *particles; /* of one piece */
-    Force *forces;
-    Force *remainders; /* zeros if the particles have none */
-    int64_t *next;     /* for each rank */
-} Download;
+    Records sent;    /* the piece, in the order of the ranks */
+    int32_t *places; /* there, of each */
+    int64_t *next;   /* for each rank */
+    AllToAll plan;
+} Transit;
 
-static void take_piece(Memory *memory, int ranks, double count, Download *download)
+static void take_records(Memory *memory, MemorySpace space, int arrays, double count,
+                         Records *records)
 {
-    MEMORY_TAKE_IN(memory, IN_HOST, download->particles, count);
-    MEMORY_TAKE_IN(memory, IN_HOST, download->forces, count);
-    MEMORY_TAKE_IN(memory, IN_HOST, download->remainders, count);
-    MEMORY_TAKE_IN(memory, IN_HOST, download->next, ranks);
+    for (int array = 0; array < arrays; array++) {
+        memory_take_in(memory, space, count, (size_t)ITEM_BYTES[array], &records->of[array]);
+    }
+}
+
+static void take_piece(Memory *memory, int ranks, double count, Transit *transit)
+{
+    take_records(memory, IN_PINNED, transit->arrays, count, &transit->piece);
+    if (ranks > 1) {
+        take_records(memory, IN_HOST, transit->arrays, count, &transit->sent);
+        MEMORY_TAKE_IN(memory, IN_HOST, transit->places, count);
+        MEMORY_TAKE_IN(memory, IN_HOST, transit->next, ranks);
+    }
 }
 
 void input_order_count_memory(Memory *counter, double particles)
 {
     double piece = fmin(particles, PIECE);
     Memory stage = memory_counter(counter->ranks);
-    take_piece(&stage, stage.ranks, piece, &(Download){0});
-    items_by_rank_count_memory(&stage, piece, piece, sizeof(ParticleRecord));
+    take_piece(&stage, stage.ranks, piece, &(Transit){.arrays = RECORD_ARRAYS});
+    take_records(&stage, IN_HOST, RECORD_ARRAYS, stage.ranks > 1 ? piece : 0, &(Records){0});
     memory_count_stage(counter, &stage);
 }
 
-static Status pack_records(Download *download, int64_t count, ItemsByRank *by_rank)
+static Transit transit_of(SortedParticles *sorted, int moves)
 {
-    int ranks = download->sorted->runtime->world->size;
-    Range all = {0, download->bodies};
-    TRY(items_by_rank_create(ranks, count, sizeof(ParticleRecord), by_rank));
-    for (int64_t i = 0; i < count; i++) {
-        by_rank->counts[range_part_holding(all, ranks, download->particles[i].index)]++;
+    int with_forces = sorted->remainders ? REMAINDERS + 1 : FORCES + 1;
+    return (Transit){.sorted = sorted,
+                     .moves = moves,
+                     .arrays = moves & FORCES_TO_HOST ? with_forces : PARTICLES + 1,
+                     .pieces = size_divide_up(sorted->count, PIECE),
+                     .memory.runtime = sorted->runtime};
+}
+
+/* Only the particles go back to the device. */
+static Status copy_piece(Transit *transit, int64_t number, bool to_device)
+{
+    const SortedParticles *sorted = transit->sorted;
+    char *on_device[] = {sorted->particles.data, sorted->forces.data, (char *)sorted->remainders};
+    Records *piece = &transit->piece;
+    piece->count = 0;
+    for (int64_t first = number * RUN; first < sorted->count; first += transit->pieces * RUN) {
+        int64_t count = size_min(RUN, sorted->count - first);
+        for (int array = 0; array < (to_device ? PARTICLES + 1 : transit->arrays); array++) {
+            char *there = on_device[array] + first * ITEM_BYTES[array];
+            char *here = piece->of[array] + piece->count * ITEM_BYTES[array];
+            TRY(stream_copy(sorted->runtime->compute, to_device ? there : here,
+                            to_device ? here : there, count * ITEM_BYTES[array]));
+        }
+        piece->count += count;
     }
-    for (int rank = 0; rank < ranks; rank++) {
-        download->next[rank] = rank > 0 ? download->next[rank - 1] + by_rank->counts[rank - 1] : 0;
+    return runtime_synchronize(sorted->runtime);
+}
+
+static Particle *particle_in(const Records *records, int64_t i)
+{
+    return (Particle *)records->of[PARTICLES] + i;
+}
+
+static void read_force(const Transit *transit, const Records *records, int64_t i,
+                       double acceleration[3], double *potential)
+{
+    ForceUnits units = transit->sorted->units;
+    Force force = ((const Force *)records->of[FORCES])[i];
+    Force rest =
+        transit->arrays > REMAINDERS ? ((const Force *)records->of[REMAINDERS])[i] : (Force){0};
+    for (int axis = 0; axis < 3; axis++) {
+        acceleration[axis] =
+            ((double)force.acceleration[axis] + rest.acceleration[axis]) * units.acceleration;
     }
-    ParticleRecord *records = by_rank->items;
-    for (int64_t i = 0; i < count; i++) {
-        int64_t home = range_part_holding(all, ranks, download->particles[i].index);
-        records[download->next[home]++] =
-            (ParticleRecord){download->particles[i], download->forces[i], download->remainders[i]};
+    *potential = ((double)force.potential + rest.potential) * units.potential;
+}
+
+static void move_vector(int moves, double on_host[3], double in_record[3])
+{
+    for (int axis = 0; axis < 3; axis++) {
+        double was = on_host[axis];
+        if (moves & STATE_TO_HOST) {
+            on_host[axis] = in_record[axis];
+        }
+        in_record[axis] = was;
+    }
+}
+
+/* The records are of the host's bodies, and get the state that those had. */
+static void meet_host(const Transit *transit, const Records *records)
+{
+    enum { LOOK_AHEAD = 16 };
+    Bodies *host = transit->host;
+    for (int64_t k = 0; k < records->count; k++) {
+        int64_t later = particle_in(records, size_min(k + LOOK_AHEAD, records->count - 1))->index;
+        __builtin_prefetch(&host->position[3 * (later - host->range.first)]);
+        __builtin_prefetch(&host->velocity[3 * (later - host->range.first)]);
+
+        Particle *particle = particle_in(records, k);
+        int64_t i = particle->index - host->range.first;
+        move_vector(transit->moves, &host->position[3 * i], particle->position);
+        move_vector(transit->moves, &host->velocity[3 * i], particle->velocity);
+        if (transit->moves & FORCES_TO_HOST) {
+            read_force(transit, records, k, &host->acceleration[3 * i], &host->potential[i]);
+        }
+    }
+}
+
+static Status pack_by_home(Transit *transit)
+{
+    World *world = transit->sorted->runtime->world;
+    const Records *piece = &transit->piece;
+    memset(transit->next, 0, (size_t)BYTES_OF(int64_t, world->size));
+    for (int64_t k = 0; k < piece->count; k++) {
+        transit->places[k] = (int32_t)range_part_holding((Range){0, transit->bodies}, world->size,
+                                                         particle_in(piece, k)->index);
+        transit->next[transit->places[k]]++;
+    }
+    TRY(all_to_all_plan(world, transit->next, &transit->plan));
+    const PeerList *homes = &transit->plan.sends;
+    for (const Peer *home = homes->peers; home < homes->peers + homes->count; home++) {
+        transit->next[home->rank] = home->items.first;
+    }
+    for (int64_t k = 0; k < piece->count; k++) {
+        int32_t place = transit->places[k] = (int32_t)transit->next[transit->places[k]]++;
+        *particle_in(&transit->sent, place) = *particle_in(piece, k);
+        for (int array = FORCES; array < transit->arrays; array++) {
+            ((Force *)transit->sent.of[array])[place] = ((const Force *)piece->of[array])[k];
+        }
     }
     return OK;
 }
 
-static void unpack_records(const Download *download, ItemsByRank by_rank)
+static Status go_home_and_back(Transit *transit, const Records *arrived)
 {
-    Bodies *host = download->host;
-    const ParticleRecord *records = by_rank.items;
-    for (const ParticleRecord *one = records; one < records + by_rank.total; one++) {
-        int64_t i = one->particle.index - host->range.first;
-        for (int axis = 0; axis < 3; axis++) {
-            host->position[3 * i + axis] = one->particle.position[axis];
-            host->velocity[3 * i + axis] = one->particle.velocity[axis];
-            host->acceleration[3 * i + axis] =
-                ((double)one->force.acceleration[axis] + one->remainder.acceleration[axis]) *
-                download->sorted->units.acceleration;
-        }
-        host->potential[i] = ((double)one->force.potential + one->remainder.potential) *
-                             download->sorted->units.potential;
+    World *world = transit->sorted->runtime->world;
+    const Records *sent = &transit->sent;
+    for (int array = 0; array < transit->arrays; array++) {
+        TRY(all_to_all_on_hosts(world, (AllToAllArray){&transit->plan, ITEM_BYTES[array],
+                                                       sent->of[array], arrived->of[array]}));
     }
+    meet_host(transit, arrived);
+    if (!(transit->moves & STATE_TO_DEVICE)) {
+        return OK;
+    }
+    AllToAll back = all_to_all_reversed(&transit->plan);
+    TRY(all_to_all_on_hosts(world, (AllToAllArray){&back, sizeof(Particle), arrived->of[PARTICLES],
+                                                   sent->of[PARTICLES]}));
+    for (int64_t k = 0; k < transit->piece.count; k++) {
+        *particle_in(&transit->piece, k) = *particle_in(sent, transit->places[k]);
+    }
+    return OK;
 }
 
-static Status send_piece(Download *download, Range piece)
+static Status meet_other_hosts(Transit *transit)
 {
-    const SortedParticles *sorted = download->sorted;
-    Runtime *runtime = sorted->runtime;
-    TRY(stream_copy(runtime->compute, download->particles,
-                    (Particle *)sorted->particles.data + piece.first,
-                    BYTES_OF(Particle, piece.count)));
-    TRY(stream_copy(runtime->compute, download->forces, (Force *)sorted->forces.data + piece.first,
-                    BYTES_OF(Force, piece.count)));
-    if (sorted->remainders) {
-        TRY(stream_copy(runtime->compute, download->remainders, sorted->remainders + piece.first,
-                        BYTES_OF(Force, piece.count)));
+    TRY(pack_by_home(transit));
+    Memory memory = {0};
+    Records arrived = {.count = transit->plan.receives.items};
+    take_records(&memory, IN_HUGE_PAGES, transit->arrays, (double)arrived.count, &arrived);
+    Status status = world_agree(transit->sorted->runtime->world, memory_check(&memory));
+    if (!status && (status = go_home_and_back(transit, &arrived))) {
+        memory_abandon(&memory);
+        memory_abandon(&transit->memory);
     }
-    TRY(runtime_synchronize(runtime));
-
-    ItemsByRank by_rank = {0};
-    Status status = world_agree(runtime->world, pack_records(download, piece.count, &by_rank));
-    status = status ? status : items_by_rank_swap(runtime->world, sizeof(ParticleRecord), &by_rank);
-    if (!status) {
-        unpack_records(download, by_rank);
-    }
-    items_by_rank_free(&by_rank);
+    memory_release(&memory);
     return status;
 }
 
-static Status send_pieces(Download *download)
+static Status transfer_pieces(Transit *transit)
 {
-    World *world = download->sorted->runtime->world;
-    int64_t count = download->sorted->count;
-    int64_t most = count;
-    take_piece(&download->memory, world->size, (double)size_min(PIECE, count), download);
-    TRY(memory_check(&download->memory));
-    TRY(world_reduce(world, &most, 1, REDUCE_MAX));
-    for (int64_t first = 0; first < most; first += PIECE) {
-        int64_t start = size_min(first, count);
-        TRY(send_piece(download, (Range){start, size_min(PIECE, count - start)}));
+    World *world = transit->sorted->runtime->world;
+    take_piece(&transit->memory, world->size, (double)size_min(PIECE, transit->sorted->count),
+               transit);
+    TRY(world_agree(world, memory_check(&transit->memory)));
+    TRY(world_reduce(world, &transit->pieces, 1, REDUCE_MAX));
+    for (int64_t number = 0; number < transit->pieces; number++) {
+        TRY(copy_piece(transit, number, false));
+        if (world->size > 1) {
+            TRY(meet_other_hosts(transit));
+        } else {
+            meet_host(transit, &transit->piece);
+        }
+        TRY(transit->moves & STATE_TO_DEVICE ? copy_piece(transit, number, true) : OK);
     }
     return OK;
 }
 
-Status input_order_download(SortedParticles *sorted, int64_t bodies, Bodies *host)
+Status input_order_transfer(SortedParticles *sorted, int moves, int64_t bodies, Bodies *host)
 {
-    Download download = {.sorted = sorted, .bodies = bodies, .host = host};
-    Status status = runtime_drain(sorted->runtime, send_pieces(&download));
-    memory_release(&download.memory);
+    Transit transit = transit_of(sorted, moves);
+    transit.bodies = bodies;
+    transit.host = host;
+    Status status = runtime_drain(sorted->runtime, transfer_pieces(&transit));
+    all_to_all_free(&transit.plan);
+    memory_release(&transit.memory);
+    return status;
+}
+
+static Status visit_pieces(Transit *transit, ForceVisitor *visit, void *context)
+{
+    take_piece(&transit->memory, 1, (double)size_min(PIECE, transit->sorted->count), transit);
+    TRY(memory_check(&transit->memory));
+    for (int64_t number = 0; number < transit->pieces; number++) {
+        TRY(copy_piece(transit, number, false));
+        for (int64_t k = 0; k < transit->piece.count; k++) {
+            const Particle *particle = particle_in(&transit->piece, k);
+            BodyForce body = {.index = particle->index};
+            memcpy(body.position, particle->position, sizeof body.position);
+            read_force(transit, &transit->piece, k, body.acceleration, &body.potential);
+            visit(context, &body);
+        }
+    }
+    return OK;
+}
+
+Status input_order_visit(SortedParticles *sorted, ForceVisitor *visit, void *context)
+{
+    Transit transit = transit_of(sorted, FORCES_TO_HOST);
+    Status status = runtime_drain(sorted->runtime, visit_pieces(&transit, visit, context));
+    memory_release(&transit.memory);
     return status;
 }

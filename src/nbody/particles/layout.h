@@ -8,9 +8,14 @@ struct ParticleLayout {
     bool is_in_input_order; /* it uses `arrays`, and a stash holds the accelerations */
     void (*count_memory)(Memory *memory, StoreShape shape);
     Status (*upload)(ParticleStore *store);
-    Status (*download)(ParticleStore *store, bool with_potential);
+    Status (*download)(ParticleStore *store, HostContents wanted);
+    Status (*visit_forces)(ParticleStore *store, ForceVisitor *visit, void *context);
     Status (*kick_drift)(ParticleStore *store, KickDrift move, bool drifts);
     Status (*add_invariants)(ParticleStore *store); /* to `sums` */
     Status (*stash)(ParticleStore *store, Stash *stash);
     Status (*restore)(ParticleStore *store, const Stash *stash);
+    Status (*need_device)(ParticleStore *store); /* may be NULL */
 };
+
+/* Call before changing `host`. */
+Status store_wait_for_readers(const ParticleStore *store);

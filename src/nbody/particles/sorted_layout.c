@@ -3,16 +3,9 @@
 #include "nbody/particles/input_order.h"
 #include "nbody/particles/layout.h"
 
-/* The cuts may move before it is restored, so it leaves out the forces. */
-static void take_stash(Memory *memory, double count, Stash *copy)
-{
-    memory_take_in(memory, IN_HUGE_PAGES, count, sizeof(Particle), &copy->state);
-}
-
 static void count_memory(Memory *memory, StoreShape shape)
 {
     sorted_count_memory(memory, shape.partition, shape.particles, shape.cells);
-    take_stash(memory, shape.particles, &(Stash){0});
     input_order_count_memory(memory, shape.particles);
 }
 
@@ -22,10 +15,37 @@ static Status upload(ParticleStore *store)
     return input_order_upload(&store->sorted, &store->host);
 }
 
-static Status download(ParticleStore *store, bool with_potential)
+static Status transfer(ParticleStore *store, int moves)
 {
-    (void)with_potential;
-    return input_order_download(&store->sorted, store->slabs.elements, &store->host);
+    TRY(moves & (STATE_TO_HOST | FORCES_TO_HOST) ? store_wait_for_readers(store) : OK);
+    return input_order_transfer(&store->sorted, moves, store->slabs.elements, &store->host);
+}
+
+/* A swap leaves the forces and the indices alone, so those can still follow it. */
+static Status download(ParticleStore *store, HostContents wanted)
+{
+    int moves = wanted == HOST_HAS_FORCES ? FORCES_TO_HOST : 0;
+    if (store->on_host == HOST_HAS_NOTHING) {
+        bool swaps = store->stash_place == STASH_ON_HOST;
+        moves |= STATE_TO_HOST | (swaps ? STATE_TO_DEVICE : 0);
+        store->stash_place = swaps ? STASH_ON_DEVICE : store->stash_place;
+    }
+    return transfer(store, moves);
+}
+
+static Status need_device(ParticleStore *store)
+{
+    if (store->stash_place != STASH_ON_DEVICE) {
+        return OK;
+    }
+    store->stash_place = STASH_ON_HOST;
+    store_outdate(store, HOST_HAS_NOTHING);
+    return transfer(store, STATE_TO_HOST | STATE_TO_DEVICE);
+}
+
+static Status visit_forces(ParticleStore *store, ForceVisitor *visit, void *context)
+{
+    return input_order_visit(&store->sorted, visit, context);
 }
 
 static Status kick_drift(ParticleStore *store, KickDrift move, bool drifts)
@@ -58,29 +78,32 @@ static Status add_invariants(ParticleStore *store)
         .particles_invariants(store->runtime->compute, &slab);
 }
 
+/* Neither the host nor the device has room for a second state. */
 static Status stash(ParticleStore *store, Stash *copy)
 {
-    const SortedParticles *sorted = &store->sorted;
-    copy->count = sorted->count;
-    take_stash(&copy->memory, (double)copy->count, copy);
-    TRY(memory_check(&copy->memory));
-    return runtime_copy(store->runtime, copy->state, sorted->particles.data,
-                        BYTES_OF(Particle, copy->count));
+    (void)copy;
+    TRY(store_download(store, HOST_HAS_STATE));
+    store->stash_place = STASH_ON_HOST;
+    return OK;
 }
 
 static Status restore(ParticleStore *store, const Stash *copy)
 {
-    TRY(sorted_replace(&store->sorted, copy->count));
-    return stream_copy(store->runtime->compute, store->sorted.particles.data, copy->state,
-                       BYTES_OF(Particle, copy->count));
+    (void)copy;
+    bool is_back = store->stash_place == STASH_ON_DEVICE;
+    store->stash_place = STASH_NONE;
+    store->sorted.has_histogram = false;
+    return is_back ? OK : transfer(store, STATE_TO_DEVICE);
 }
 
 const ParticleLayout SORTED_LAYOUT = {
     .count_memory = count_memory,
     .upload = upload,
     .download = download,
+    .visit_forces = visit_forces,
     .kick_drift = kick_drift,
     .add_invariants = add_invariants,
     .stash = stash,
     .restore = restore,
+    .need_device = need_device,
 };

@@ -6,7 +6,7 @@
 
 static void take_arrays(Memory *memory, int rank, ParticleStore *store)
 {
-    bodies_take(memory, slabs_elements(store->slabs, rank), &store->host);
+    bodies_take_state(memory, slabs_elements(store->slabs, rank), &store->host);
     MEMORY_TAKE_IN(memory, IN_HOST, store->massive_before, store->slabs.ranks + 1);
     MEMORY_TAKE(memory, store->sums, INVARIANT_COUNT);
     memory_take_zeroed(memory, 1, sizeof(int64_t), &store->watch.worst);
@@ -35,6 +35,7 @@ void store_destroy(ParticleStore *store)
 Status store_kick_drift(ParticleStore *store, KickDrift move, bool drifts)
 {
     store->watch.last_drift = drifts ? move.drift : store->watch.last_drift;
+    store_outdate(store, HOST_HAS_NOTHING);
     return store->layout->kick_drift(store, move, drifts);
 }
 
@@ -42,6 +43,7 @@ bool store_view(const ParticleStore *store, Bodies *view)
 {
     *view = store->host;
     if (store->layout->is_in_input_order) {
+        view->needs_copy = true;
         view->position = store->arrays.position;
         view->velocity = store->arrays.velocity;
         view->acceleration = store->arrays.acceleration;
@@ -58,9 +60,35 @@ Status store_upload(ParticleStore *store)
     return world_agree(world, store->layout->upload(store));
 }
 
-Status store_download(ParticleStore *store, bool with_potential)
+Status store_wait_for_readers(const ParticleStore *store)
 {
-    return store->layout->download(store, with_potential);
+    return store->readers.wait ? store->readers.wait(store->readers.context) : OK;
+}
+
+Status store_download(ParticleStore *store, HostContents wanted)
+{
+    if (store->on_host >= wanted) {
+        return OK;
+    }
+    if (wanted == HOST_HAS_FORCES && !store->has_host_forces) {
+        bodies_take_forces(store->memory, &store->host);
+        TRY(world_agree(store->runtime->world, memory_check(store->memory)));
+        store->has_host_forces = true;
+    }
+    TRY(store->layout->download(store, wanted));
+    store->on_host = wanted;
+    return OK;
+}
+
+Status store_visit_forces(ParticleStore *store, ForceVisitor *visit, void *context)
+{
+    TRY(store_need_device(store));
+    return store->layout->visit_forces(store, visit, context);
+}
+
+Status store_need_device(ParticleStore *store)
+{
+    return store->layout->need_device ? store->layout->need_device(store) : OK;
 }
 
 Status store_invariants(ParticleStore *store, double totals[INVARIANT_COUNT])
@@ -68,6 +96,7 @@ Status store_invariants(ParticleStore *store, double totals[INVARIANT_COUNT])
     Runtime *runtime = store->runtime;
     Stream *compute = runtime->compute;
     ExactSum sums[INVARIANT_COUNT];
+    TRY(store_need_device(store));
     TRY(stream_zero(compute, store->sums, sizeof sums));
     TRY_COMPUTE(compute, "invariants", store->layout->add_invariants(store));
     TRY(stream_copy(compute, sums, store->sums, sizeof sums));
@@ -105,5 +134,6 @@ Status store_stash(ParticleStore *store, Stash *stash)
 Status store_restore(ParticleStore *store, const Stash *stash, bool *has_forces)
 {
     *has_forces = store->layout->is_in_input_order;
+    store_outdate(store, HOST_HAS_NOTHING);
     return store->layout->restore(store, stash);
 }

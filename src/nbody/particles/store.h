@@ -38,12 +38,29 @@ typedef struct {
     double last_drift;
 } StepWatch;
 
+/* What `host` has of the device's present bodies, besides their ids and masses. Each includes the
+ * one before. A potential means nothing unless the last evaluation found it. */
+typedef enum { HOST_HAS_NOTHING, HOST_HAS_STATE, HOST_HAS_FORCES } HostContents;
+
+/* Lets the caller lend `host` to another thread. `wait` is collective, and may be NULL. */
+typedef struct {
+    Status (*wait)(void *context);
+    void *context;
+} HostReaders;
+
+/* The sorted layout stashes its state in `host`. A download then swaps the two states. */
+typedef enum { STASH_NONE, STASH_ON_HOST, STASH_ON_DEVICE } StashPlace;
+
 typedef struct {
     Runtime *runtime;
     Memory *memory;
     const ParticleLayout *layout;
     Slabs slabs; /* of the hosts' runs */
-    Bodies host; /* ids and masses always; the rest as of the last download */
+    Bodies host;
+    bool has_host_forces; /* those arrays are taken when a download first asks for them */
+    HostContents on_host;
+    HostReaders readers;
+    StashPlace stash_place;
     MassSurvey masses;
     int64_t *massive_before; /* the bodies with mass before each rank's run, and in all */
     ExactSum *sums;          /* on the device, for the invariants */
@@ -67,14 +84,15 @@ typedef struct {
     char remark[REMARK_BYTES];
 } StoreShape;
 
-/* A copy of the state, on the host. Start it zeroed, and release its memory afterwards. */
+/* What a layout needs to keep a copy of the state. Start it zeroed, and release its memory
+ * afterwards. */
 typedef struct {
     Memory memory;
-    void *state; /* in the layout's own form */
-    int64_t count;
+    void *state;
 } Stash;
 
-/* Counts a stash as lasting memory, since a stage's arrays may be taken while one is held. */
+/* Counts a stash as lasting memory, since a stage's arrays may be taken while one is held. It
+ * leaves out the host's forces. */
 void store_count_memory(Memory *memory, const ParticleLayout *layout, StoreShape shape);
 
 /* Leaves `host` for the caller to fill. Call store_destroy afterwards, also if this fails, once the
@@ -82,6 +100,12 @@ void store_count_memory(Memory *memory, const ParticleLayout *layout, StoreShape
 Status store_create(Memory *memory, const ParticleLayout *layout, Slabs slabs,
                     ParticleStore *store);
 void store_destroy(ParticleStore *store);
+
+/* Call after work that changes the device's bodies; or only their forces. */
+static inline void store_outdate(ParticleStore *store, HostContents still_good)
+{
+    store->on_host = store->on_host < still_good ? store->on_host : still_good;
+}
 
 /* Only queues its work. */
 Status store_kick_drift(ParticleStore *store, KickDrift move, bool drifts);
@@ -95,8 +119,14 @@ bool store_view(const ParticleStore *store, Bodies *view);
 /* Surveys the masses, and puts `host` onto the device. */
 Status store_upload(ParticleStore *store);
 
-/* Brings positions, velocities and accelerations to `host`, and the potentials if asked. */
-Status store_download(ParticleStore *store, bool with_potential);
+/* Brings at least this much to `host`, unless it is there. */
+Status store_download(ParticleStore *store, HostContents wanted);
+
+/* Every body is visited on one rank. */
+Status store_visit_forces(ParticleStore *store, ForceVisitor *visit, void *context);
+
+/* Call before work on the device's bodies, which a download may have swapped for a stash. */
+Status store_need_device(ParticleStore *store);
 
 /* The totals of kernels/particles/invariants.h. The potential energy means nothing unless the
  * potentials are there. */

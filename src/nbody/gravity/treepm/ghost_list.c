@@ -100,10 +100,12 @@ static Status list_runs(const ColumnOrder *order, Range own, const Needed *neede
             CellRun run = {column, needed[at].first, (int16_t)(needed[at].end - needed[at].first)};
             if (range_holds(own, column)) {
                 list->origins[at] = (int32_t)(2 * (column - own.first) * width);
-            } else if (run.count > 0) {
+                continue;
+            }
+            list->origins[at] = (int32_t)(2 * (list->cells - run.first) + 1);
+            if (run.count > 0) {
                 TRY(RESERVE(list->runs, capacity, list->run_count + 1));
                 list->runs[list->run_count++] = run;
-                list->origins[at] = (int32_t)(2 * (list->cells - run.first) + 1);
                 list->cells += run.count;
             }
         }

@@ -251,8 +251,7 @@ Status mesh_gather(Mesh *mesh)
 {
     const CellMap *map = &mesh->cells->map;
     Runtime *runtime = runtime_of(mesh);
-    CoarseGather coarse = {
-        *map, {0, map->columns}, mesh->patches.data, mesh->cells->domain->sorted->forces.data};
+    CoarseGather coarse = {*map, mesh->patches.data, mesh->cells->domain->sorted->forces.data};
     if (map->tiles > 0) {
         TRY_COMPUTE(runtime->compute, "gather",
                     mesh->split->levels.margin > 0

@@ -21,7 +21,8 @@ static int chunks_of(const MeshLevels *levels)
 static int taps_of(const MeshLevels *levels)
 {
     int points = restrict_chunk_points(levels->grid.width, chunks_of(levels));
-    return (int)ceil((points + SPLINE - 1) * levels->points_per_cell) + 1;
+    return (int)size_round_up((int)ceil((points + SPLINE - 1) * levels->points_per_cell) + 1,
+                              TAPS_AT_ONCE);
 }
 
 static int64_t octant_count(const MeshLevels *levels)
