@@ -68,6 +68,22 @@ static RankUse fewest_as_quick(Problem problem, RankUse planned)
     return enough;
 }
 
+/* Ranks without elements may have other work, so they go only if that costs no time. */
+static RankUse without_waste(Problem problem, RankUse use)
+{
+    use = is_wasteful(use) ? fewest_as_quick(problem, use) : use;
+    for (int before = 0; use.ranks != before;) {
+        before = use.ranks;
+        if (is_wasteful(use)) {
+            double share = fmin(0.875, use.busy_share / LEAST_BUSY_SHARE);
+            use = use_of(problem, (int)fmax(1, share * use.ranks), NULL);
+        } else if (use.empty_ranks > 0) {
+            use = fewest_as_quick(problem, use);
+        }
+    }
+    return use;
+}
+
 RankAdvice idle_ranks_advise(const World *world, const Workload *workload, void *self, int ranks,
                              const StepCost *cost)
 {
@@ -79,16 +95,8 @@ RankAdvice idle_ranks_advise(const World *world, const Workload *workload, void 
     if (ranks > 1) {
         advice.planned = use_of(problem, ranks, cost);
     }
-    if (is_wasteful(advice.planned) || advice.planned.empty_ranks > 0) {
-        advice.better = fewest_as_quick(problem, advice.planned);
-    }
-    while (is_wasteful(advice.better)) {
-        double share = fmin(0.875, advice.better.busy_share / LEAST_BUSY_SHARE);
-        advice.better = use_of(problem, (int)fmax(1, share * advice.better.ranks), NULL);
-    }
-    if (advice.better.ranks == ranks) { /* so the ranks without elements have other work */
-        advice.better = (RankUse){0};
-    }
+    RankUse better = without_waste(problem, advice.planned);
+    advice.better = better.ranks < ranks ? better : (RankUse){0};
     return advice;
 }
 
