@@ -15,6 +15,7 @@ typedef struct {
     Window *windows; /* of all ranks */
     int size;        /* 0 if this rank needs no team */
     int member;      /* this rank's place in it */
+    int64_t row_bytes;
     int64_t band_rows;
 
     Memory memory;
@@ -44,9 +45,9 @@ static void find_members(Team *team)
             columns += team->windows[rank].columns.count;
         }
     }
-    int64_t row_bytes = block->columns * block->item_bytes;
-    bool gains = team->size > 1 && block->window.rows.count > 1 && columns == block->columns &&
-                 row_bytes <= size_min(BAND_BYTES, (int64_t)team->size * LONG_RUN_BYTES);
+    bool gains = team->size > 1 && team->row_bytes > 0 && block->window.rows.count > 1 &&
+                 columns == block->columns &&
+                 team->row_bytes <= size_min(BAND_BYTES, (int64_t)team->size * LONG_RUN_BYTES);
     team->size = gains && is_in_team(team, team->world->rank) ? team->size : 0;
 }
 
@@ -57,7 +58,7 @@ static Status form_team(Team *team)
     if (team->size == 0) {
         return OK;
     }
-    int64_t row_bytes = block->columns * block->item_bytes;
+    int64_t row_bytes = team->row_bytes;
     team->band_rows =
         size_min(BAND_BYTES / row_bytes, size_divide_up(block->window.rows.count, team->size));
     Memory *memory = &team->memory;
@@ -145,7 +146,7 @@ static Status visit_in_team(Team *team, BandVisit *visit, void *context)
 
 Status row_bands_visit(World *world, const Rectangle *block, BandVisit *visit, void *context)
 {
-    Team team = {.world = world, .block = block};
+    Team team = {.world = world, .block = block, .row_bytes = block->columns * block->item_bytes};
     TRY(world_all_gather(world, &block->window, sizeof block->window, &team.windows));
     Status status = world_agree(world, form_team(&team));
     if (!status) {

@@ -40,7 +40,7 @@ def on_two_nodes(folder, ranks_each, *command, rate=1e9):
 @pytest.mark.parametrize(
     "problem",
     [
-        f"nbody --model=lcdm --n=32^3 --box=32Mpc --accuracy=0.03 --steps=6 {SILENT}",
+        f"nbody --model=lcdm --n=48^3 --box=48Mpc --accuracy=0.03 --steps=6 {SILENT}",
         f"nbody --model=plummer --n=32k --gravity=tree --dt=0.01 --steps=6 {SILENT}",
         "solve poisson:32x32x64 --method=cg --tolerance=0.1",
     ],
@@ -91,11 +91,12 @@ def test_writing_a_file_creates_no_others_beside_it(tmp_path):
         assert len(re.findall(rb"c\.h5", events.read(1 << 16))) == 1
 
 
-@pytest.mark.parametrize(("bandwidth", "kept"), [("10MB/s", "staged"), ("1TB/s", "mpi")])
-def test_a_transport_gives_way_only_to_one_that_is_much_quicker_between_nodes(
-    tmp_path, bandwidth, kept
-):
+@pytest.mark.parametrize(
+    ("bandwidth", "rate", "kept"), [("4MB/s", 1e9, "staged"), ("1TB/s", 10e6, "mpi")]
+)
+def test_a_transport_gives_way_only_to_a_much_quicker_one(tmp_path, bandwidth, rate, kept):
+    """Either a simulated link slows the first alone, or the real one slows both."""
     words = ["--device=cpu", "--transport=mpi", f"--link-bandwidth={bandwidth}"]
-    result, _ = on_two_nodes(tmp_path, 2, PROGRAM.parent / "tests" / "test_race", *words, rate=30e6)
+    result, _ = on_two_nodes(tmp_path, 2, PROGRAM.parent / "tests" / "test_race", *words, rate=rate)
     assert result.stdout == kept + "\n"
     assert ("so this run takes staged" in result.stderr) == (kept == "staged")
