@@ -76,6 +76,7 @@ SUBSET = {
         "test_each_type_has_its_own_softening": ALL,
     },
     "nbody/fmm/test_tree_slabs.py": {
+        "test_common_parts_replace": ["gpu-9-staged"],
         "test_a_merger_has_the_same_bits": ["gpu-2-how0", "gpu-3-how2", "gpu-5-how3"],
         "test_it_follows_direct_gravity": ALL,
     },

@@ -65,6 +65,7 @@ def test_a_variable_that_is_ignored_is_named(name, value, is_ignored):
     assert (f"{name} is ignored" in succeed("--version", env={name: value}).stderr) == is_ignored
 
 
+@pytest.mark.heavy  # it loads the real UCX, which the other tests keep from the sanitizers
 @pytest.mark.parametrize(
     ("mode", "variables", "has_thread"),
     [

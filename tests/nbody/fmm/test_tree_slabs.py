@@ -102,7 +102,7 @@ def test_no_access_is_unordered_or_out_of_bounds(run, ranks, n):
     run(**MERGER | {"n": n, "t_end": 0.4}, device="check", ranks=ranks)
 
 
-@pytest.mark.parametrize(("ranks", "transport"), [(7, "peer"), (9, "mpi")])
+@pytest.mark.parametrize(("ranks", "transport"), [(7, "peer"), (9, "staged")])
 def test_common_parts_replace_messages_and_change_no_bit(device, ranks, transport):
     need_transport(device, transport)
     options = ["--device", "check" if device == "cpu" else device, "--transport", transport]

@@ -197,56 +197,88 @@ static Status count_migrants(StepCount *count, double dt)
     return OK;
 }
 
-/* Leaves out the parts that a common part replaces, and adds that one to `offsets`. */
-static void count_parts(StepCount *count, LetCensus *census, int rank, int64_t *blocks,
-                        int64_t *offsets)
+/* The census is quadratic in the ranks, so it is told only of those that hold cells. */
+typedef struct {
+    int count;
+    int *ranks;
+    int64_t *cuts;
+    int64_t *blocks; /* that one of them has for each */
+} Holders;
+
+static Status list_holders(StepCount *count, Holders *holders)
 {
-    CommonRule rule = count->fmm.let.rule;
-    let_census_parts(census, rank, blocks);
-    int64_t common = let_census_common_part(census, rule, rank, blocks);
-    offsets[rank + 1] = offsets[rank] + common;
-    for (int peer = 0; peer < count->ranks; peer++) {
-        if (blocks[peer] > 0 && !(common > 0 && common_rule_covers(rule, blocks[peer]))) {
-            add_message(count, rank, peer, BLOCK_BYTES * blocks[peer]);
+    int64_t most = size_min(count->ranks, count->cuts[count->ranks]);
+    *holders = (Holders){0};
+    MEMORY_TAKE_IN(&count->memory, IN_HOST, holders->ranks, most);
+    MEMORY_TAKE_IN(&count->memory, IN_HOST, holders->cuts, most + 1);
+    MEMORY_TAKE_IN(&count->memory, IN_HOST, holders->blocks, most);
+    TRY(memory_check(&count->memory));
+    for (int rank = 0; rank < count->ranks; rank++) {
+        if (count->cuts[rank + 1] > count->cuts[rank]) {
+            holders->ranks[holders->count++] = rank;
+            holders->cuts[holders->count] = count->cuts[rank + 1];
+        }
+    }
+    return OK;
+}
+
+/* Either the parts that a common part would replace, or the others. */
+static void add_parts(StepCount *count, const Holders *holders, int from, bool are_small)
+{
+    for (int to = 0; to < holders->count; to++) {
+        int64_t blocks = holders->blocks[to];
+        if (blocks > 0 && common_rule_covers(count->fmm.let.rule, blocks) == are_small) {
+            add_message(count, holders->ranks[from], holders->ranks[to], BLOCK_BYTES * blocks);
         }
     }
 }
 
-/* The parts that common parts would have replaced. */
-static void count_small_parts(StepCount *count, LetCensus *census, int rank, int64_t *blocks)
+/* Leaves out what common parts replace, and gives their offsets. */
+static void count_own_parts(StepCount *count, const Holders *holders, LetCensus *census,
+                            int64_t *offsets)
 {
-    let_census_parts(census, rank, blocks);
-    for (int peer = 0; peer < count->ranks; peer++) {
-        if (common_rule_covers(count->fmm.let.rule, blocks[peer])) {
-            add_message(count, rank, peer, BLOCK_BYTES * blocks[peer]);
+    for (int from = 0; from < holders->count; from++) {
+        let_census_parts(census, from, holders->blocks);
+        int64_t common = let_census_common_part(census, count->fmm.let.rule, from, holders->blocks);
+        offsets[holders->ranks[from] + 1] = common;
+        add_parts(count, holders, from, false);
+        if (common == 0) {
+            add_parts(count, holders, from, true);
+        }
+    }
+    for (int rank = 0; rank < count->ranks; rank++) {
+        offsets[rank + 1] += offsets[rank];
+    }
+}
+
+/* If they are too large to be sent, the small parts go after all. */
+static void count_common_parts(StepCount *count, const Holders *holders, LetCensus *census,
+                               const int64_t *offsets)
+{
+    add_to_all(count, traffic_of_bulk_sum(count->ranks, BYTES_OF(int64_t, count->ranks)));
+    bool are_sent = offsets[count->ranks] <= count->fmm.let.rule.most_blocks;
+    if (are_sent && offsets[count->ranks] > 0) {
+        add_gather(count, BLOCK_BYTES, offsets);
+    }
+    for (int from = 0; !are_sent && from < holders->count; from++) {
+        if (offsets[holders->ranks[from] + 1] > offsets[holders->ranks[from]]) {
+            let_census_parts(census, from, holders->blocks);
+            add_parts(count, holders, from, true);
         }
     }
 }
 
 static Status count_essential_trees(StepCount *count, LetCensus *census)
 {
-    CommonRule rule = count->fmm.let.rule;
-    int ranks = count->ranks;
-    int64_t *blocks = NULL;
-    int64_t *offsets = NULL; /* of the common parts */
-    MEMORY_TAKE_IN(&count->memory, IN_HOST, blocks, ranks);
-    MEMORY_TAKE_IN(&count->memory, IN_HOST, offsets, ranks + 1);
+    Holders holders;
+    int64_t *offsets = NULL;
+    TRY(list_holders(count, &holders));
+    MEMORY_TAKE_IN(&count->memory, IN_HOST, offsets, count->ranks + 1);
     TRY(memory_check(&count->memory));
-    TRY(let_census_create(&count->fmm.local, count->stride, ranks, count->cuts, census));
-    for (int rank = 0; rank < ranks; rank++) {
-        count_parts(count, census, rank, blocks, offsets);
-    }
-    if (common_rule_applies(rule, ranks)) {
-        add_to_all(count, traffic_of_bulk_sum(ranks, BYTES_OF(int64_t, ranks)));
-    }
-    bool are_sent = offsets[ranks] <= rule.most_blocks;
-    if (are_sent && offsets[ranks] > 0) {
-        add_gather(count, BLOCK_BYTES, offsets);
-    }
-    for (int rank = 0; !are_sent && rank < ranks; rank++) {
-        if (offsets[rank + 1] > offsets[rank]) {
-            count_small_parts(count, census, rank, blocks);
-        }
+    TRY(let_census_create(&count->fmm.local, count->stride, holders.count, holders.cuts, census));
+    count_own_parts(count, &holders, census, offsets);
+    if (common_rule_applies(count->fmm.let.rule, count->ranks)) {
+        count_common_parts(count, &holders, census, offsets);
     }
     return OK;
 }
