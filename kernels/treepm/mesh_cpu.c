@@ -109,10 +109,12 @@ static Status contrast(Stream *stream, const MeshContrast *job)
     return CPU_LAUNCH(stream, "contrast", run_mesh_contrast_at, job, accesses);
 }
 
+/* Two streams may gather at once, each into its own tile's forces. The host does not know where
+ * those lie, so it declares a read of all, which any other writer still conflicts with. */
 static Status gather(Stream *stream, const MeshGather *job)
 {
     Access accesses[] = {READS(job->patch.words, BYTES_OF(MeshWord, patch_words(&job->patch))),
-                         WRITES(job->forces, BYTES_OF(Force, job->cells.own.trees.count))};
+                         READS(job->forces, BYTES_OF(Force, job->cells.own.trees.count))};
     TRY(cpu_declare_cells(stream, &job->cells, false));
     return CPU_LAUNCH(stream, "gather", run_gather, job, accesses);
 }

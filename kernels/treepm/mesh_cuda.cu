@@ -131,22 +131,21 @@ static __device__ PatchView stage_potential(const Gathering &gathering, const in
     for (int axis = 0; axis < 3; axis++) {
         view.first[axis] = footprint_start(patch, axis, corner[axis], GATHER_REACH);
     }
-    /* A thread keeps its z, and steps through the rows. */
+    /* A thread keeps its z, and goes along x for each of its y. The footprint may reach past the
+     * patch, but no own cloud does. */
     int rows_at_once = THREADS / row_words;
     int z = static_cast<int>(threadIdx.x) % row_words;
-    int row = static_cast<int>(threadIdx.x) / row_words;
-    float per_row = 1.0F / static_cast<float>(across);
-    if (row < rows_at_once) {
-#pragma unroll 8
-        for (; row < across * across; row += rows_at_once) {
-            auto x = static_cast<int>((static_cast<float>(row) + 0.5F) * per_row);
-            int at[3] = {x, row - x * across, z};
-#pragma unroll
-            for (int axis = 0; axis < 3; axis++) {
-                at[axis] = min(max(view.first[axis] + at[axis], 0), patch.brick.count[axis] - 1);
-            }
-            staged[row * row_words + z].value =
-                __ldg(&patch.words[at[0] * patch.pitch[0] + at[1] * patch.pitch[1] + at[2]].value);
+    int first_y = static_cast<int>(threadIdx.x) / row_words;
+    int first_x = max(-view.first[0], 0);
+    int end_x = min(patch.brick.count[0] - view.first[0], across);
+    bool takes_part = first_y < rows_at_once && view.first[2] + z < patch.brick.count[2];
+    for (int y = first_y; takes_part && y < across; y += rows_at_once) {
+        int along = min(max(view.first[1] + y, 0), patch.brick.count[1] - 1);
+        const MeshWord *line = patch.words + along * patch.pitch[1] + view.first[2] + z;
+#pragma unroll 9
+        for (int x = first_x; x < end_x; x++) {
+            staged[x * view.pitch[0] + y * row_words + z].value =
+                __ldg(&line[(view.first[0] + x) * patch.pitch[0]].value);
         }
     }
     __syncthreads();

@@ -77,6 +77,7 @@ static RankUse without_waste(Problem problem, RankUse use)
         if (is_wasteful(use)) {
             double share = fmin(0.875, use.busy_share / LEAST_BUSY_SHARE);
             use = use_of(problem, (int)fmax(1, share * use.ranks), NULL);
+            use = is_wasteful(use) ? use : fewest_as_quick(problem, use);
         } else if (use.empty_ranks > 0) {
             use = fewest_as_quick(problem, use);
         }

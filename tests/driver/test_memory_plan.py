@@ -66,7 +66,8 @@ def test_the_plan_covers_the_resident_memory(command, small, large, tmp_path):
         plan, run = plan_and_run(tmp_path, command.format(size), "cpu", ranks=2)
         planned.append(plan["host_bytes"] + plan["device_bytes"])
         resident.append(largest(run, "peak_host_memory"))
-    assert 0.65 < (resident[1] - resident[0]) / (planned[1] - planned[0]) < 1.15
+    least = 0.55 if "lcdm" in command else 0.65  # a box is planned with haloes
+    assert least < (resident[1] - resident[0]) / (planned[1] - planned[0]) < 1.15
     assert 0.8 < (run / "checkpoint.hdf5").stat().st_size / plan["checkpoint_bytes"] < 1.05
 
 
@@ -78,3 +79,25 @@ def test_the_plan_of_the_most_bodies_does_not_overflow(gravity, tmp_path):
         return float(re.search(r"need ([\d.]+) EiB", error)[1])
 
     assert planned("4e18") == pytest.approx(10 * planned("4e17"), rel=0.01)
+
+
+@pytest.mark.host_memory
+@pytest.mark.heavy
+def test_a_box_with_its_snapshots_and_spectra_holds_what_is_planned(device, tmp_path):
+    """The second snapshot lies between two steps."""
+    command = "nbody --model lcdm --box 100Mpc --z-end 48.7 --n {}^3"
+    (few, least), (plan, run) = (
+        plan_and_run(tmp_path, command.format(side), device, ranks=1) for side in (8, 84)
+    )
+    assert 0.99 < plan["device_bytes"] / largest(run, "peak_memory") < 1.01
+    keys = ["host_bytes", "device_bytes"][: 1 + (device == "cpu")]
+    resident = largest(run, "peak_host_memory") - largest(least, "peak_host_memory")
+    assert resident < 1.1 * sum(plan[key] - few[key] for key in keys)
+
+
+@pytest.mark.parametrize("side", [256, 800])
+def test_a_box_takes_130_bytes_a_body_of_the_device_and_80_of_the_host(side):
+    words = f"nbody --model lcdm --box 1000Mpc --z-end 0 --n {side}^3 --device cpu --ranks 1"
+    plan = json.loads(succeed(*words.split(), "--dry-run", "--json").stdout)
+    assert plan["device_bytes"] < 130 * side**3
+    assert plan["host_bytes"] < 80 * side**3

@@ -22,9 +22,9 @@ static Status step(void *context)
     return status ? status : system_step(system, (Step){.dt = 0.3}, false);
 }
 
-static Status drop_each(Runtime *runtime, Gravity gravity, System *system)
+static Status drop_each(Runtime *runtime, Gravity gravity, int64_t bodies, System *system)
 {
-    Model model = {.kind = MODEL_PLUMMER, .count = 3000, .seed = 1};
+    Model model = {.kind = MODEL_PLUMMER, .count = bodies, .seed = 1};
     TRY(system_create(runtime, (SystemSpec){model.count, gravity, &LEAPFROG_INTEGRATOR, 0, 0},
                       system));
     model_make(model, 1, &system->particles.host);
@@ -33,10 +33,10 @@ static Status drop_each(Runtime *runtime, Gravity gravity, System *system)
     return waits_drop_each(runtime, step, system);
 }
 
-static Status waits_drop_in_system(Runtime *runtime, Gravity gravity)
+static Status waits_drop_in_system(Runtime *runtime, Gravity gravity, int64_t bodies)
 {
     System system = {0};
-    Status status = runtime_drain(runtime, drop_each(runtime, gravity, &system));
+    Status status = runtime_drain(runtime, drop_each(runtime, gravity, bodies, &system));
     system_destroy(&system);
     memory_release(&start.memory);
     return status;

@@ -183,7 +183,7 @@ static bool fill_ranks(TileWork tiles, int ranks, double most, double *ends)
     return place == tiles.count;
 }
 
-double tiles_share_out(TileWork tiles, int ranks, double *ends)
+static double least_longest_work(TileWork tiles, int ranks)
 {
     double low = 0;
     double high = 1;
@@ -194,6 +194,17 @@ double tiles_share_out(TileWork tiles, int ranks, double *ends)
         double middle = (low + high) / 2;
         *(fill_ranks(tiles, ranks, middle, NULL) ? &high : &low) = middle;
     }
-    fill_ranks(tiles, ranks, high, ends);
     return high;
+}
+
+/* A few spare ranks would take slivers of tiles, and need all of their ghosts. */
+double tiles_share_out(TileWork tiles, int ranks, double *ends)
+{
+    double most = least_longest_work(tiles, ranks);
+    if (ranks > tiles.count && ranks % tiles.count > 0) {
+        double without_spares = least_longest_work(tiles, ranks - ranks % tiles.count);
+        most = without_spares < WORTHWHILE_GAIN * most ? without_spares : most;
+    }
+    fill_ranks(tiles, ranks, most, ends);
+    return most;
 }

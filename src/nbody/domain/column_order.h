@@ -50,6 +50,10 @@ typedef struct {
     double even;
 } TileWork;
 
-/* The least work that the busiest of these ranks can have. Unless `ends` is NULL, it gets the end
- * of each rank's run, in tiles. */
+/* New cuts cost a migration and new plans, and more ranks more ghosts. So either must shorten the
+ * longest work by this factor. */
+#define WORTHWHILE_GAIN 1.02
+
+/* Returns the work of the busiest of these ranks, which is about the least possible. Unless `ends`
+ * is NULL, it gets the end of each rank's run, in tiles. */
 double tiles_share_out(TileWork tiles, int ranks, double *ends);

@@ -4,9 +4,6 @@
 
 #include <stdlib.h>
 
-/* New cuts cost a migration and new plans, so they must shorten the longest work by this factor. */
-static const double WORTHWHILE_GAIN = 1.02;
-
 /* An imbalance that does not grow may have become curable all the same. */
 enum { CHECK_EVERY = 64 };
 

@@ -7,7 +7,8 @@ static Status test(Runtime *runtime)
      * essential tree is packed on the stream that sends it. */
     is_implied[15] = is_implied[16] = is_implied[19] = true;
     return waits_drop_in_system(
-        runtime, (Gravity){&FMM_SOLVER, .constant = 1e-9, .softening = 0.01, .accuracy = 0.01});
+        runtime, (Gravity){&FMM_SOLVER, .constant = 1e-9, .softening = 0.01, .accuracy = 0.01},
+        3000);
 }
 
 int main(int argc, char **argv)

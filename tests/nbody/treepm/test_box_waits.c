@@ -3,15 +3,14 @@
 
 static Status test(Runtime *runtime)
 {
-    /* Exchanges share one stream. So waiting for the last stage out covers the others, the first
-     * stage home holds back the rest, and the ghosts arrive before the masses do. */
-    is_implied[6] = is_implied[8] = is_implied[10] = true;
-    is_implied[15] = is_implied[17] = is_implied[19] = true;
-    is_implied[21] = true;
+    /* The ghosts' counts and points are prepared on the stream that sends them, and the counts are
+     * used there. */
+    is_implied[3] = is_implied[4] = is_implied[5] = true;
 
+    /* With fewer bodies the cuts would move, and new plans wait for all earlier work. */
     Gravity gravity = {&TREEPM_SOLVER, .constant = 1e-9, .softening = 0.01,
-                       .box = 0.5,     .mesh = 32,       .accuracy = 0.01};
-    return waits_drop_in_system(runtime, gravity);
+                       .box = 0.5,     .mesh = 48,       .accuracy = 0.01};
+    return waits_drop_in_system(runtime, gravity, 30000);
 }
 
 int main(int argc, char **argv)

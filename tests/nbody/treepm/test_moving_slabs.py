@@ -35,6 +35,12 @@ def test_a_cosmological_run_has_the_same_bits(run_on_device, device, alone, rank
     assert result.summary["checksum"] == alone.summary["checksum"]
 
 
+@pytest.mark.own_process
+def test_so_has_one_on_pencils_of_which_a_rank_has_none(run):
+    short = LCDM | {"dt": 1.5, "snapshot_z": "9"}
+    assert run(**short, ranks=17).output() == run(**short).output()
+
+
 def test_output_does_not_change_it(run_on_device, alone):
     silent = {key: value for key, value in LCDM.items() if key != "snapshot_z"}
     result = run_on_device(**silent, snapshot_every="never", diagnostics_every="never", ranks=2)
@@ -123,8 +129,9 @@ def test_no_access_is_unordered_or_out_of_bounds(run, ranks):
 
 def test_dropping_any_wait_that_a_step_needs_is_noticed():
     program = PROGRAM.parent / "tests" / "test_box_waits"
-    exchanges = 12  # migrants, ghosts, two halos, and four stages each way
-    assert int(succeed("--device", "check", ranks=4, program=program).stdout) == 2 * exchanges
+    exchanges = 8  # migrants, ghosts twice, the heaviest cell; patches and a transpose each way
+    waits = int(succeed("--device", "check", ranks=4, program=program).stdout)
+    assert waits == 2 * exchanges + 1
 
 
 @pytest.mark.heavy
@@ -133,25 +140,39 @@ def test_transfers_run_during_kernels_only_with_overlap(run_on_device, device, t
     side = 128 if device == "gpu" else 64
     problem = {"model": "lcdm", "n": f"{side}^3", "box": "64Mpc", "snapshot_every": "never"}
     trace = tmp_path / "trace.json"
-    # On busy cores, only a transform that outlasts a time slice lets MPI's thread run meanwhile.
-    run_on_device(**problem, mesh=256, threads=1, steps=4, ranks=2, overlap=overlap, trace=trace)
-    assert bool(ends_during(trace, "ghosts", "assign", "interior cells")) == (overlap == "on")
-    assert bool(ends_during(trace, "transpose", "transforms")) == (overlap == "on")
+    # On busy cores, only a kernel that outlasts a time slice lets MPI's thread run meanwhile.
+    run_on_device(**problem, mesh=side, threads=1, steps=4, ranks=2, overlap=overlap, trace=trace)
+    assert bool(ends_during(trace, "ghosts", "trees", "interior cells")) == (overlap == "on")
+    assert bool(ends_during(trace, "transpose", "cells")) == (overlap == "on")
 
 
 def test_eight_ranks_each_need_under_a_third_of_the_memory_as_planned(run_on_device, device):
-    problem = {"model": "lcdm", "n": "64^3", "box": "64Mpc", "steps": 1, "snapshot_every": "never"}
+    problem = {"model": "lcdm", "n": "64^3", "box": "64Mpc", "steps": 1}
     peaks = {}
     for ranks in (1, 8):
         ran = run_on_device(**problem, checkpoint_every="never", ranks=ranks)
         peaks[ranks] = max(rank["peak_memory"] for rank in ran.summary["per_rank"])
         words = [ran.dir / "run.ini", "--dry-run", "--json", "--ranks", ranks, "--device", device]
         planned = json.loads(succeed("nbody", *words).stdout)["device_bytes"]
-        assert peaks[ranks] == pytest.approx(planned, rel=0.15)
+        assert (0.95 if ranks == 1 else 0.7) < peaks[ranks] / planned < 1.01  # it allows for haloes
     assert peaks[8] < peaks[1] / 3
 
 
-def test_a_dry_run_warns_when_ghosts_would_outnumber_a_ranks_bodies():
-    words = ["nbody", "--model=lcdm", "--n=64^3", "--box=64Mpc", "--z-end=0", "--dry-run"]
-    assert "ghosts" not in succeed(*words, "--ranks=13").stderr
-    assert "ghosts would outnumber" in succeed(*words, "--ranks=14").stderr
+@pytest.mark.parametrize("axis", range(3))
+def test_a_sheet_is_shared_out_whichever_way_it_lies(run_on_device, tmp_path, axis):
+    mass, position = random_bodies(6000)
+    position[:, axis] = 0.31 + 1e-3 * position[:, axis]
+    table = write_table(tmp_path / "bodies.txt", mass, position)
+    problem = {"input": table, "box": 1, "mesh": 128, "softening": 0.01, "dt": 1e-4, "steps": 2}
+    ran = run_on_device(**problem, snapshot_every="never", checkpoint_every="never", ranks=4)
+
+    # Four slabs of 27 planes, each of 27 columns along z.
+    columns = (27 * position[:, :2]).astype(int) @ [27, 1]
+    counts, _ = np.histogram(columns + 0.5, 27**2 * np.array(ran.summary["cuts"]))
+    assert counts.max() < 1.25 * counts.mean()
+
+
+def test_a_dry_run_warns_when_ranks_would_share_tiles():
+    words = ["nbody", "--model=lcdm", "--n=128^3", "--box=64Mpc", "--z-end=0", "--dry-run"]
+    assert "poor fit" not in succeed(*words, "--ranks=8").stderr
+    assert "With 8, 100%" in succeed(*words, "--ranks=64").stderr

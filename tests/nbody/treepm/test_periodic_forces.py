@@ -135,6 +135,27 @@ def test_the_pairs_of_a_body_grow_slowly_as_its_cell_fills(run_on_device, tmp_pa
     assert many < 5 * few  # without trees it would be 16 times as many
 
 
+@pytest.mark.parametrize(("size", "softening"), [(3e-4, 1e-8), (3e-6, 1e-8), (1e-12, 1e-4)])
+def test_a_tight_clump_does_not_cost_its_square(run_on_device, tmp_path, size, softening):
+    """Each size takes a deeper sort than the last. The judge is a direct sum of the clump."""
+    mass, position = random_bodies(40_000)
+    position[1000:] = 0.3 + size * position[1000:]
+    table = write_table(tmp_path / "bodies.txt", mass, position)
+    problem = {"input": table, "box": 1, "softening": softening, "dt": 1e-30, "steps": 1}
+    alone, spread = (run_on_device(**problem, save_forces=True, ranks=ranks) for ranks in (1, 3))
+    assert alone.summary["pairs_per_body"] < len(mass) / 8
+    assert spread.output() == alone.output()
+
+    apart = position[1000:, None] - position[1000:1020]
+    inverse = (np.square(apart).sum(2) + softening**2 + np.eye(*apart.shape[:2])) ** -0.5
+    np.fill_diagonal(inverse, 0)
+    found = alone.snapshot(0)
+    assert found["Potential"][1000:1020] == pytest.approx(-mass[1000:] @ inverse, rel=5e-3)
+    if size > softening:
+        exact = np.einsum("j,ji,jik->ik", mass[1000:], inverse**3, apart)
+        assert np.median(relative_errors(found["Acceleration"][1000:1020], exact)) < 1e-2
+
+
 def test_unsoftened_bodies_at_one_point_are_named(device, tmp_path):
     mass, position = random_bodies(50)
     position[[7, 41]] = [[0, 0.5, 0.25], [np.nextafter(1, 0), 0.5, 0.25]]

@@ -213,7 +213,7 @@ static Status fill_patches(Mesh *mesh)
     TRY(patch_find_heaviest(mesh->cells, mesh->heaviest));
     if (mesh->cells->map.tiles > 0) {
         TRY_COMPUTE(compute, "assign",
-                    patch_assign(mesh->cells, 0, mesh->heaviest, own_patch(mesh)));
+                    patch_assign(compute, mesh->cells, 0, mesh->heaviest, own_patch(mesh)));
     }
     return OK;
 }
@@ -237,8 +237,9 @@ Status mesh_solve(Mesh *mesh, Beside beside)
     TRY(stream_zero(runtime->compute, arrays[PENCILS], BYTES_OF(MeshWord, words)));
     TRY(remap_run(&mesh->remap, arrays, PENCILS, true, beside));
     if (levels->margin == 0) {
-        TRY_COMPUTE(runtime->compute, "transforms",
-                    patch_contrast(runtime, levels, mesh->heaviest, arrays[PENCILS], words));
+        TRY_COMPUTE(
+            runtime->compute, "transforms",
+            patch_contrast(runtime->compute, levels, mesh->heaviest, arrays[PENCILS], words));
     }
     TRY(fourier_forward_along_z(fourier));
     TRY(fourier_forward(fourier, beside));
@@ -253,10 +254,11 @@ Status mesh_gather(Mesh *mesh)
     Runtime *runtime = runtime_of(mesh);
     CoarseGather coarse = {*map, mesh->patches.data, mesh->cells->domain->sorted->forces.data};
     if (map->tiles > 0) {
-        TRY_COMPUTE(runtime->compute, "gather",
-                    mesh->split->levels.margin > 0
-                        ? treepm_kernels(runtime->device).coarse_gather(runtime->compute, &coarse)
-                        : patch_gather(mesh->cells, mesh->split, own_patch(mesh)));
+        TRY_COMPUTE(
+            runtime->compute, "gather",
+            mesh->split->levels.margin > 0
+                ? treepm_kernels(runtime->device).coarse_gather(runtime->compute, &coarse)
+                : patch_gather(runtime->compute, mesh->cells, mesh->split, own_patch(mesh)));
     }
     return OK;
 }

@@ -44,23 +44,24 @@ Status patch_find_heaviest(const HeldCells *cells, int64_t *heaviest)
     return comm_reduce(runtime->comm, compute, heaviest, 1, REDUCE_MAX);
 }
 
-Status patch_assign(const HeldCells *cells, int margin, const int64_t *heaviest, MeshPatch patch)
+Status patch_assign(Stream *stream, const HeldCells *cells, int margin, const int64_t *heaviest,
+                    MeshPatch patch)
 {
-    Runtime *runtime = cells->domain->sorted->runtime;
     MeshAssign job = {cells->map, margin, held_tile_columns(cells, patch.tile), heaviest, patch};
-    TRY(stream_zero(runtime->compute, patch.words, BYTES_OF(MeshWord, patch_words(&patch))));
-    return treepm_kernels(runtime->device).mesh_assign(runtime->compute, &job);
+    TRY(stream_zero(stream, patch.words, BYTES_OF(MeshWord, patch_words(&patch))));
+    return treepm_kernels(stream->device).mesh_assign(stream, &job);
 }
 
-Status patch_contrast(Runtime *runtime, const MeshLevels *levels, const int64_t *heaviest,
+Status patch_contrast(Stream *stream, const MeshLevels *levels, const int64_t *heaviest,
                       void *words, int64_t count)
 {
     MeshContrast job = {count, pow(levels->mesh, 3), heaviest, words};
-    return treepm_kernels(runtime->device).mesh_contrast(runtime->compute, &job);
+    return treepm_kernels(stream->device).mesh_contrast(stream, &job);
 }
 
 /* The potential has a mean of zero, and leaves out a particle's own, though not its images'. */
-Status patch_gather(const HeldCells *cells, const ForceSplit *split, MeshPatch patch)
+Status patch_gather(Stream *stream, const HeldCells *cells, const ForceSplit *split,
+                    MeshPatch patch)
 {
     const SortedParticles *sorted = cells->domain->sorted;
     MeshGather job = {.cells = cells->map,
@@ -69,7 +70,7 @@ Status patch_gather(const HeldCells *cells, const ForceSplit *split, MeshPatch p
                       .background = (float)split->background,
                       .self = (float)split->self,
                       .forces = sorted->forces.data};
-    return treepm_kernels(sorted->runtime->device).mesh_gather(sorted->runtime->compute, &job);
+    return treepm_kernels(stream->device).mesh_gather(stream, &job);
 }
 
 double patch_aliases(int index, int side)

@@ -116,7 +116,7 @@ static Status add_patches(Spectrum *spectrum, int tile)
     if (tile < cells->map.tiles) {
         MeshPatch patch = patch_of_tile(cells, spectrum->levels, tile, own, spectrum->patch.data);
         TRY_COMPUTE(spectrum->runtime->compute, "assign",
-                    patch_assign(cells, 0, spectrum->heaviest, patch));
+                    patch_assign(spectrum->runtime->compute, cells, 0, spectrum->heaviest, patch));
     }
     void *arrays[] = {spectrum->patch.data, fourier_reals(&spectrum->fourier)};
     return remap_run(&spectrum->remap, arrays, PENCILS, true, (Beside){0});
@@ -138,7 +138,7 @@ static Status bin_modes(Spectrum *spectrum)
         TRY(add_patches(spectrum, tile));
     }
     TRY_COMPUTE(runtime->compute, "transforms",
-                patch_contrast(runtime, spectrum->levels, spectrum->heaviest,
+                patch_contrast(runtime->compute, spectrum->levels, spectrum->heaviest,
                                fourier_reals(fourier),
                                pencil_words(fourier->grid, runtime->world->rank)));
     TRY(fourier_forward_along_z(fourier));

@@ -31,23 +31,27 @@ static int64_t octant_count(const MeshLevels *levels)
     return modes * modes * modes;
 }
 
-static void take_arrays(Memory *memory, const MeshLevels *levels, Tiles *tiles)
+static void take_arrays(Memory *memory, const MeshLevels *levels, int ranks, Tiles *tiles)
 {
+    const int many = 16;
     int side = levels->tile_side;
     int width = levels->grid.width;
     int chunks = levels->grid.tiles * chunks_of(levels);
-    tiles->fft = (Fft){.side = side};
-    MEMORY_TAKE(memory, tiles->fft.modes, fft_modes(&tiles->fft));
     MEMORY_TAKE(memory, tiles->influence, octant_count(levels));
     MEMORY_TAKE(memory, tiles->first_taps, chunks);
     MEMORY_TAKE(memory, tiles->weights, (double)chunks * taps_of(levels));
-    MEMORY_TAKE(memory, tiles->restricted[0], 2.0 * width * side * row_modes(side));
-    MEMORY_TAKE(memory, tiles->restricted[1], 2.0 * width * width * row_modes(side));
+    tiles->lane_count = grid_tile_count(&levels->grid) / ranks >= many ? MOST_LANES : 1;
+    for (TileLane *lane = tiles->lanes; lane < tiles->lanes + tiles->lane_count; lane++) {
+        lane->fft = (Fft){.side = side};
+        MEMORY_TAKE(memory, lane->fft.modes, fft_modes(&lane->fft));
+        MEMORY_TAKE(memory, lane->restricted[0], 2.0 * width * side * row_modes(side));
+        MEMORY_TAKE(memory, lane->restricted[1], 2.0 * width * width * row_modes(side));
+    }
 }
 
 void tiles_count_memory(Memory *memory, const MeshLevels *levels)
 {
-    take_arrays(memory, levels, &(Tiles){0});
+    take_arrays(memory, levels, memory->ranks, &(Tiles){0});
 }
 
 static Runtime *runtime_of(const Tiles *tiles)
@@ -145,99 +149,125 @@ static Status make_tables(Tiles *tiles)
 Status tiles_create(const HeldCells *cells, const ForceSplit *split, Tiles *tiles)
 {
     *tiles = (Tiles){.cells = cells, .split = split};
+    Runtime *runtime = runtime_of(tiles);
     Memory *memory = cells->domain->sorted->memory;
-    take_arrays(memory, &split->levels, tiles);
+    take_arrays(memory, &split->levels, runtime->world->size, tiles);
     TRY(memory_check(memory));
-    TRY(make_tables(tiles));
-    return treepm_kernels(runtime_of(tiles)->device).fft_open(&tiles->fft);
+    tiles->lanes[0].stream = runtime->compute;
+    for (TileLane *lane = tiles->lanes; lane < tiles->lanes + tiles->lane_count; lane++) {
+        TRY(lane->stream ? OK
+                         : stream_create(runtime->device, "tiles", PRIORITY_NORMAL, &lane->stream));
+        TRY(event_create_untimed(runtime->device, &lane->event));
+        TRY(treepm_kernels(runtime->device).fft_open(&lane->fft));
+    }
+    return make_tables(tiles);
 }
 
 void tiles_destroy(Tiles *tiles)
 {
-    if (tiles->cells) {
-        treepm_kernels(runtime_of(tiles)->device).fft_close(&tiles->fft);
+    for (int k = 0; k < tiles->lane_count; k++) {
+        stream_destroy(k > 0 ? tiles->lanes[k].stream : NULL);
+        event_destroy(tiles->lanes[k].event);
+        treepm_kernels(runtime_of(tiles)->device).fft_close(&tiles->lanes[k].fft);
     }
 }
 
-static Status restrict_along(const Tiles *tiles, int corner, MeshRestrict job)
+static Status restrict_along(const Tiles *tiles, const TileLane *lane, int corner, MeshRestrict job)
 {
     const MeshLevels *levels = &tiles->split->levels;
-    Runtime *runtime = runtime_of(tiles);
     job.points = levels->grid.width;
     job.chunks = chunks_of(levels);
     job.taps = taps_of(levels);
     int64_t first_chunk = (int64_t)(corner / job.points) * job.chunks;
     job.first_taps = tiles->first_taps + first_chunk;
     job.weights = tiles->weights + first_chunk * job.taps;
-    return treepm_kernels(runtime->device).mesh_restrict(runtime->compute, &job);
+    return treepm_kernels(lane->stream->device).mesh_restrict(lane->stream, &job);
 }
 
-static Status restrict_tile(const Tiles *tiles, const MeshPatch *patch, float *cubes)
+static Status restrict_tile(const Tiles *tiles, const TileLane *lane, const MeshPatch *patch,
+                            float *cubes)
 {
     int width = tiles->split->levels.grid.width;
     int plane = patch->pitch[0];
     int row = patch->pitch[1];
     int side = coarse_cube_side(width);
     float *cube = cubes + (int64_t)patch->tile * side * side * side;
-    TRY(restrict_along(tiles, patch->corner[0],
-                       (MeshRestrict){.outer = {1, 1},
-                                      .inner = plane,
-                                      .fine = &patch->words->value,
-                                      .fine_pitch = {0, 0, plane},
-                                      .coarse = tiles->restricted[0],
-                                      .coarse_pitch = {0, 0, plane}}));
-    TRY(restrict_along(tiles, patch->corner[1],
-                       (MeshRestrict){.outer = {width, 1},
-                                      .inner = row,
-                                      .fine = tiles->restricted[0],
-                                      .fine_pitch = {plane, 0, row},
-                                      .coarse = tiles->restricted[1],
-                                      .coarse_pitch = {width * row, 0, row}}));
-    return restrict_along(
-        tiles, patch->corner[2],
-        (MeshRestrict){.outer = {width, width},
-                       .inner = 1,
-                       .fine = tiles->restricted[1],
-                       .fine_pitch = {width * row, row, 1},
-                       .coarse = cube + (ptrdiff_t)SPLINE_BEFORE * (side * side + side + 1),
-                       .coarse_pitch = {side * side, side, 1}});
+    const MeshRestrict jobs[] = {
+        {.outer = {1, 1},
+         .inner = plane,
+         .fine = &patch->words->value,
+         .fine_pitch = {0, 0, plane},
+         .coarse = lane->restricted[0],
+         .coarse_pitch = {0, 0, plane}},
+        {.outer = {width, 1},
+         .inner = row,
+         .fine = lane->restricted[0],
+         .fine_pitch = {plane, 0, row},
+         .coarse = lane->restricted[1],
+         .coarse_pitch = {width * row, 0, row}},
+        {.outer = {width, width},
+         .inner = 1,
+         .fine = lane->restricted[1],
+         .fine_pitch = {width * row, row, 1},
+         .coarse = cube + (ptrdiff_t)SPLINE_BEFORE * (side * side + side + 1),
+         .coarse_pitch = {side * side, side, 1}},
+    };
+    for (int axis = 0; axis < 3; axis++) {
+        TRY(restrict_along(tiles, lane, patch->corner[axis], jobs[axis]));
+    }
+    return OK;
 }
 
-static Status compute_tile(Tiles *tiles, int tile, float *cubes)
+static Status compute_tile(const Tiles *tiles, const TileLane *lane, int tile, float *cubes)
 {
     const HeldCells *cells = tiles->cells;
     const MeshLevels *levels = &tiles->split->levels;
-    Runtime *runtime = runtime_of(tiles);
-    TreepmKernels kernels = treepm_kernels(runtime->device);
+    Stream *stream = lane->stream;
+    TreepmKernels kernels = treepm_kernels(stream->device);
     int64_t row = 2 * (int64_t)row_modes(levels->tile_side);
     Brick whole = column_order_tile(&cells->domain->order, held_tile_place(cells, tile));
     MeshPiece piece = {0, padded_points(levels, whole), {0, {levels->tile_side * row, row}}};
-    MeshPatch patch = patch_of_tile(cells, levels, tile, &piece, tiles->fft.modes);
+    MeshPatch patch = patch_of_tile(cells, levels, tile, &piece, lane->fft.modes);
     const int64_t *heaviest = (const int64_t *)tiles->heaviest.data + tile;
 
-    TRY(patch_assign(cells, levels->margin, heaviest, patch));
-    TRY(patch_contrast(runtime, levels, heaviest, patch.words, patch_words(&patch)));
-    TRY(tile > 0 || cells->map.first_place == 0 ? restrict_tile(tiles, &patch, cubes) : OK);
-    TRY(kernels.fft_run(runtime->compute, &(FftRun){tiles->fft, true, 0}));
-    TRY(kernels.cube_multiply(runtime->compute, &(CubeMultiply){tiles->fft, tiles->influence}));
-    TRY(kernels.fft_run(runtime->compute, &(FftRun){tiles->fft, false, 0}));
-    return patch_gather(cells, tiles->split, patch);
+    TRY(patch_assign(stream, cells, levels->margin, heaviest, patch));
+    TRY(patch_contrast(stream, levels, heaviest, patch.words, patch_words(&patch)));
+    TRY(tile > 0 || cells->map.first_place == 0 ? restrict_tile(tiles, lane, &patch, cubes) : OK);
+    TRY(kernels.fft_run(stream, &(FftRun){lane->fft, true, 0}));
+    TRY(kernels.cube_multiply(stream, &(CubeMultiply){lane->fft, tiles->influence}));
+    TRY(kernels.fft_run(stream, &(FftRun){lane->fft, false, 0}));
+    return patch_gather(stream, cells, tiles->split, patch);
+}
+
+/* One lane's later work waits for the other's so far. */
+static Status follow(const TileLane *later, const TileLane *earlier)
+{
+    TRY(event_record(earlier->event, earlier->stream));
+    return stream_wait(later->stream, earlier->event);
 }
 
 Status tiles_compute(Tiles *tiles, float *cubes)
 {
     const CellMap *map = &tiles->cells->map;
-    Runtime *runtime = runtime_of(tiles);
-    Stream *compute = runtime->compute;
+    Stream *compute = runtime_of(tiles)->compute;
     Memory *memory = tiles->cells->domain->sorted->memory;
     memory_reserve(memory, map->tiles, sizeof(int64_t), &tiles->heaviest);
     TRY(memory_check(memory));
     HeaviestFind find = {*map, tiles->split->levels.margin, tiles->heaviest.data};
     TRY(span_begin(compute, SPAN_COMPUTE, "tiles"));
     TRY(stream_zero(compute, find.heaviest, BYTES_OF(int64_t, map->tiles)));
-    TRY(treepm_kernels(runtime->device).heaviest_find(compute, &find));
+    TRY(treepm_kernels(compute->device).heaviest_find(compute, &find));
+
+    /* A CPU's kernels each take all its threads. */
+    int lanes = compute->device->kind == DEVICE_CPU ? 1 : tiles->lane_count;
+    for (int lane = 1; lane < lanes; lane++) {
+        TRY(follow(&tiles->lanes[lane], &tiles->lanes[0]));
+    }
     for (int tile = 0; tile < map->tiles; tile++) {
-        TRY(compute_tile(tiles, tile, cubes));
+        TRY(compute_tile(tiles, &tiles->lanes[tile % lanes], tile, cubes));
+    }
+    for (int lane = 1; lane < lanes; lane++) {
+        TRY(follow(&tiles->lanes[0], &tiles->lanes[lane]));
     }
     return span_end(compute);
 }

@@ -11,16 +11,26 @@
 
 #include "nbody/gravity/treepm/patches.h"
 
+/* A tile's kernels are too short to fill a GPU, so a rank that has many takes two at once. */
+enum { MOST_LANES = 2 };
+
+typedef struct {
+    Stream *stream; /* the first lane's is the compute stream */
+    Event *event;
+    Fft fft;
+    float *restricted[2]; /* along x, and along y too */
+} TileLane;
+
 typedef struct {
     const HeldCells *cells;
     const ForceSplit *split;
-    Fft fft;
+    TileLane lanes[MOST_LANES];
+    int lane_count;
     float *influence; /* an octant of it */
     Buffer heaviest;  /* for each of the rank's tiles */
 
     int32_t *first_taps; /* these two are of the restriction, for each tile along an axis */
     RestrictWeights *weights;
-    float *restricted[2]; /* along x, and along y too */
 } Tiles;
 
 /* What a tile's transforms and margin cost, in pairs of the short-range force. */
