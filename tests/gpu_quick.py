@@ -89,6 +89,9 @@ SUBSET = {
         "test_a_cosmological_run_has_the_same_bits": ["gpu-2-how0", "gpu-3-how2", "gpu-5-how3"],
         "test_the_cpu_and_the_gpu_agree": ALL,
     },
+    "nbody/treepm/test_two_levels.py": {
+        "test_forces_and_potentials_are_ewalds": ["gpu-clustered_bodies-190-0.003-0.02-3"],
+    },
     "nbody/test_cosmology.py": {
         "test_the_second_order_follows": ["gpu-25"],
         "test_the_power_spectrum_is_that_of_a_direct_transform": ALL,

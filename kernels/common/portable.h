@@ -24,6 +24,18 @@
 #define UNROLLED
 #endif
 
+/* For the short loops of a stencil, which a CPU's compiler would leave as they are. */
+#ifdef __CUDACC__
+#define ALWAYS_UNROLLED UNROLLED
+#define VECTORISED UNROLLED
+#elif defined(_OPENMP)
+#define ALWAYS_UNROLLED _Pragma("GCC unroll 16")
+#define VECTORISED _Pragma("omp simd")
+#else
+#define ALWAYS_UNROLLED
+#define VECTORISED
+#endif
+
 FORMULA int64_t bits_of_double(double value)
 {
     int64_t bits;

@@ -197,17 +197,17 @@ FORMULA void cloud_gather(const MeshGather *job, const MeshWord *centre, const i
     float level = centre->value;
     float potential = 0;
     Force force = job->forces[index];
-    UNROLLED
+    ALWAYS_UNROLLED
     for (int axis = 0; axis < 3; axis++) {
         int next = (axis + 1) % 3;
         int last = (axis + 2) % 3;
         float line[STENCIL] = {0};
-        UNROLLED
+        ALWAYS_UNROLLED
         for (int across = 0; across < CLOUD * CLOUD; across++) {
             float weight = weights[next][across / CLOUD] * weights[last][across % CLOUD];
             int start = (across / CLOUD - ASSIGN_REACH) * pitch[next] +
                         (across % CLOUD - ASSIGN_REACH) * pitch[last];
-            UNROLLED
+            ALWAYS_UNROLLED
             for (int k = 0; k < STENCIL; k++) {
                 float value = centre[start + (k - GATHER_REACH) * pitch[axis]].value;
                 line[k] = multiply_add_single(weight, value - level, line[k]);
@@ -215,7 +215,7 @@ FORMULA void cloud_gather(const MeshGather *job, const MeshWord *centre, const i
         }
         float slope = 0;
         potential = 0;
-        UNROLLED
+        ALWAYS_UNROLLED
         for (int k = 0; k < CLOUD; k++) {
             slope += weights[axis][k] * (8 * (line[k + 3] - line[k + 1]) - (line[k + 4] - line[k]));
             potential += weights[axis][k] * line[k + skip];
@@ -258,10 +258,10 @@ FORMULA void mesh_gather_one(const MeshGather *job, const PatchView *view, const
 FORMULA void spline_weights(float t, float weights[SPLINE], float slopes[SPLINE])
 {
     weights[0] = 1;
-    UNROLLED
+    ALWAYS_UNROLLED
     for (int order = 1; order < SPLINE; order++) {
         float before = 0;
-        UNROLLED
+        ALWAYS_UNROLLED
         for (int k = 0; k <= order; k++) {
             float own = k < order ? weights[k] : 0;
             slopes[k] = before - own;
@@ -272,51 +272,67 @@ FORMULA void spline_weights(float t, float weights[SPLINE], float slopes[SPLINE]
     }
 }
 
+/* For each of the six z: the potential at a point's x and y, and its slopes along those. */
+typedef struct {
+    float values[SPLINE];
+    float slopes[2][SPLINE];
+} SplineLine;
+
+/* The innermost loops run along z, where a CPU can take vectors. */
+FORMULA SplineLine spline_line(const float *first, int side, const Point *point)
+{
+    float weights[2][SPLINE];
+    float slopes[2][SPLINE];
+    spline_weights(point->at[0] + 0.5F, weights[0], slopes[0]);
+    spline_weights(point->at[1] + 0.5F, weights[1], slopes[1]);
+    SplineLine line = {{0}, {{0}, {0}}};
+    UNROLLED
+    for (int x = 0; x < SPLINE; x++) {
+        float plane[SPLINE] = {0};
+        float plane_slope[SPLINE] = {0};
+        UNROLLED
+        for (int y = 0; y < SPLINE; y++) {
+            const float *row = first + (ptrdiff_t)((x * side + y) * side);
+            VECTORISED
+            for (int z = 0; z < SPLINE; z++) {
+                plane[z] = multiply_add_single(weights[1][y], row[z], plane[z]);
+                plane_slope[z] = multiply_add_single(slopes[1][y], row[z], plane_slope[z]);
+            }
+        }
+        VECTORISED
+        for (int z = 0; z < SPLINE; z++) {
+            line.values[z] = multiply_add_single(weights[0][x], plane[z], line.values[z]);
+            line.slopes[0][z] = multiply_add_single(slopes[0][x], plane[z], line.slopes[0][z]);
+            line.slopes[1][z] =
+                multiply_add_single(weights[0][x], plane_slope[z], line.slopes[1][z]);
+        }
+    }
+    return line;
+}
+
 FORMULA void coarse_gather_at(const CoarseGather *job, const Group *group, int32_t index)
 {
     Point point = job->cells.own.points[index];
-    float weights[3][SPLINE];
-    float slopes[3][SPLINE];
-    UNROLLED
-    for (int axis = 0; axis < 3; axis++) {
-        spline_weights(point.at[axis] + 0.5F, weights[axis], slopes[axis]);
-    }
     int side = coarse_cube_side(job->cells.width);
-    const float *first =
-        job->cubes +
-        (((int64_t)group->column.tile * side + group->column.x) * side + group->column.y) * side +
-        group_depth(&job->cells, group, index);
-
-    float potential = 0;
-    float gradient[3] = {0, 0, 0};
+    int64_t row = ((int64_t)group->column.tile * side + group->column.x) * side + group->column.y;
+    SplineLine line =
+        spline_line(job->cubes + row * side + group_depth(&job->cells, group, index), side, &point);
+    float weights[SPLINE];
+    float slopes[SPLINE];
+    spline_weights(point.at[2] + 0.5F, weights, slopes);
+    Force coarse = {{0, 0, 0}, 0};
     UNROLLED
-    for (int x = 0; x < SPLINE; x++) {
-        float plane = 0;
-        float plane_slopes[2] = {0, 0};
-        UNROLLED
-        for (int y = 0; y < SPLINE; y++) {
-            const float *values = first + (x * side + y) * side;
-            float row = 0;
-            float row_slope = 0;
-            UNROLLED
-            for (int z = 0; z < SPLINE; z++) {
-                row = multiply_add_single(weights[2][z], values[z], row);
-                row_slope = multiply_add_single(slopes[2][z], values[z], row_slope);
-            }
-            plane = multiply_add_single(weights[1][y], row, plane);
-            plane_slopes[0] = multiply_add_single(slopes[1][y], row, plane_slopes[0]);
-            plane_slopes[1] = multiply_add_single(weights[1][y], row_slope, plane_slopes[1]);
-        }
-        potential += weights[0][x] * plane;
-        gradient[0] += slopes[0][x] * plane;
-        gradient[1] += weights[0][x] * plane_slopes[0];
-        gradient[2] += weights[0][x] * plane_slopes[1];
+    for (int z = 0; z < SPLINE; z++) {
+        coarse.acceleration[0] -= weights[z] * line.slopes[0][z];
+        coarse.acceleration[1] -= weights[z] * line.slopes[1][z];
+        coarse.acceleration[2] -= slopes[z] * line.values[z];
+        coarse.potential += weights[z] * line.values[z];
     }
     Force force = job->forces[index];
     for (int axis = 0; axis < 3; axis++) {
-        force.acceleration[axis] -= gradient[axis];
+        force.acceleration[axis] += coarse.acceleration[axis];
     }
-    force.potential += potential;
+    force.potential += coarse.potential;
     job->forces[index] = force;
 }
 
@@ -343,7 +359,7 @@ FORMULA void restrict_chunk(const MeshRestrict *job, int line, int chunk,
         UNROLLED
         for (int t = 0; t < TAPS_AT_ONCE; t++) {
             RestrictWeights shares = weights[tap + t];
-            UNROLLED
+            VECTORISED
             for (int k = 0; k < RESTRICTED_AT_ONCE; k++) {
                 sums[k] = multiply_add_single(shares.of[k], values[t], sums[k]);
             }

@@ -53,19 +53,25 @@ def job_end() -> float:
     return int(end) if job and end.isdecimal() and int(end) > time.time() else math.inf
 
 
-def process_interface(program: str) -> str:
-    """What the program's MPI expects of srun, as slurm/site.sh decides it."""
+def process_interface(program: str) -> str | None:
+    """What the program's MPI expects of srun, as slurm/site.sh decides it. Cray's needs the site's
+    own plugin, which is the default."""
     libraries = says(["ldd", program]) if shutil.which("ldd") else ""
+    if re.search(r"libmpi(ch)?_(gnu|cray|nvidia|intel|amd|aocc)|/cray/\S*/libmpi", libraries):
+        return None
     is_mpich = re.search(r"libmpi(ch)?\.so\.12", libraries)
     return "pmi2" if is_mpich and "libpmix" not in libraries else "pmix"
 
 
 def usual_launcher(program: str) -> list[str]:
-    in_job = "SLURM_JOB_ID" in os.environ and shutil.which("srun")
-    if in_job and (interface := process_interface(program)) in says(["srun", "--mpi=list"]):
-        threads = os.environ.get("SLURM_CPUS_PER_TASK", "1")
-        return ["srun", f"--mpi={interface}", "--kill-on-bad-exit=1", f"--cpus-per-task={threads}"]
-    return ["mpirun"]
+    if "SLURM_JOB_ID" not in os.environ or not shutil.which("srun"):
+        return ["mpirun"]
+    interface = process_interface(program)
+    if interface and interface not in says(["srun", "--mpi=list"]):
+        return ["mpirun"]
+    threads = os.environ.get("SLURM_CPUS_PER_TASK", "1")
+    plugin = [f"--mpi={interface}"] if interface else []
+    return ["srun", *plugin, "--kill-on-bad-exit=1", f"--cpus-per-task={threads}"]
 
 
 class Launcher:

@@ -60,7 +60,8 @@ Status system_step_cost(DeviceKind device, SystemSpec spec, int ranks, StepCost 
                        .exchanges = times * one.exchanges,
                        .messages = times * one.messages,
                        .bytes = times * one.bytes,
-                       .collectives = times * one.collectives};
+                       .collectives = times * one.collectives,
+                       .collective_bytes = times * one.collective_bytes};
     return OK;
 }
 

@@ -5,6 +5,7 @@ import os
 import pytest
 
 from harness import ROOT, execute
+from study.launcher import usual_launcher
 
 CRAY = "/opt/cray/pe/mpich/8.1.28/ofi/gnu/12.3"
 
@@ -24,7 +25,7 @@ CRAY = "/opt/cray/pe/mpich/8.1.28/ofi/gnu/12.3"
         ("libmpi.so.40 => /usr/lib/libmpi.so.40", "pmi2", "mpirun --bind-to none"),
     ],
 )
-def test_each_mpi_gets_its_launcher(tmp_path, libraries, plugins, launcher):
+def test_each_mpi_gets_its_launcher(tmp_path, monkeypatch, libraries, plugins, launcher):
     for name, answer in {"ldd": libraries, "srun": plugins}.items():
         (tmp_path / name).write_text(f"#!/bin/sh\necho '{answer}'\n")
         (tmp_path / name).chmod(0o755)
@@ -32,3 +33,10 @@ def test_each_mpi_gets_its_launcher(tmp_path, libraries, plugins, launcher):
     env = {"PATH": f"{tmp_path}:{os.environ['PATH']}"}
     chosen = execute(["bash", "-c", script, ROOT / "slurm" / "site.sh"], env).stdout
     assert chosen.replace("--kill-on-bad-exit=1", "").strip() == launcher
+
+    monkeypatch.setenv("PATH", env["PATH"])
+    monkeypatch.setenv("SLURM_JOB_ID", "1")
+    for_studies = [
+        word for word in usual_launcher("slabwise") if not word.startswith(("--k", "--c"))
+    ]
+    assert for_studies == launcher.removesuffix(" --bind-to none").split()

@@ -55,6 +55,15 @@ static uint64_t tile_key(CellGrid grid, int block, int number)
            place_in_cube(inner, block);
 }
 
+/* Slabs of a tile are cut again along y, each the other way than the last. */
+static uint64_t column_key(int width, int slabs, int number)
+{
+    int x = number / width;
+    int y = number % width;
+    int slab = x * slabs / width;
+    return (uint64_t)((slab * width + (slab % 2 ? width - 1 - y : y)) * width + x);
+}
+
 typedef struct {
     uint64_t key;
     int32_t number;
@@ -84,13 +93,13 @@ static Status make_order(int ranks, Keyed *keyed, ColumnOrder *order)
     CellGrid grid = order->grid;
     bool has_slabs = column_order_has_slabs(grid, ranks);
     int block = block_side(grid.tiles, ranks);
+    int slabs = (int)fmin(grid.width, ceil(sqrt((double)ranks / grid_tile_count(&grid)) - 0.5));
     for (int32_t k = 0; k < grid_tile_count(&grid); k++) {
         keyed[k] = (Keyed){has_slabs ? (uint64_t)k : tile_key(grid, block, k), k};
     }
     TRY(make_tables(keyed, grid_tile_count(&grid), &order->tile_at, &order->tile_place));
     for (int32_t k = 0; k < grid_tile_columns(&grid); k++) {
-        int at[3] = {k / grid.width, k % grid.width, 0};
-        keyed[k] = (Keyed){has_slabs ? (uint64_t)k : place_in_cube(at, grid.width), k};
+        keyed[k] = (Keyed){has_slabs ? (uint64_t)k : column_key(grid.width, slabs, k), k};
     }
     return make_tables(keyed, grid_tile_columns(&grid), &order->column_at, &order->column_place);
 }

@@ -1,7 +1,8 @@
 /* The order in which ranks take a box's columns, and where its runs end.
  *
  * While slabs are thick, the order is by x and then y. Past that, tiles follow a Hilbert curve, and
- * so do the columns of each, so that every run is compact. No result depends on the order. */
+ * slabs within a tile are cut again, so that every run is compact. No result depends on the order.
+ */
 #pragma once
 
 #include "kernels/particles/partition.h"

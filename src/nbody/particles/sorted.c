@@ -157,6 +157,7 @@ static Status migrate(SortedParticles *sorted, int64_t *held, Unsorted *unsorted
     Stream *compute = runtime->compute;
     const AllToAll *plan = &sorted->migration_plan;
     TRY(plan_migration(sorted, held, unsorted));
+    comm_add_traffic(runtime->comm, traffic_of_counts(runtime->world->size, plan->sends.count));
     int64_t present = sorted->count;
     int64_t staying = present - plan->sends.items;
     int64_t arriving = plan->receives.items;

@@ -140,7 +140,6 @@ static Status walk(Fmm *fmm, WalkOutcome *outcome)
 Status fmm_build(Fmm *fmm, const ParticleStore *store, Gravity gravity, bool *is_finite)
 {
     SortedParticles *sorted = fmm->sorted;
-    Runtime *runtime = sorted->runtime;
     TRY(domain_decompose(&fmm->domain, sorted->is_sorted ? fmm->local.costs.data : NULL,
                          is_finite));
     if (!*is_finite) {
@@ -149,8 +148,6 @@ Status fmm_build(Fmm *fmm, const ParticleStore *store, Gravity gravity, bool *is
     choose_units(fmm, gravity.constant * store->masses.total);
     sorted_cut(sorted, fmm->domain.work_before);
     TRY(sorted_migrate_and_sort(sorted, fmm->domain.held));
-    comm_add_traffic(runtime->comm,
-                     traffic_of_counts(runtime->world->size, sorted->migration_plan.sends.count));
     TRY(dominant_extract(&fmm->dominant));
     return local_tree_build(&fmm->local, fmm->domain.fullest);
 }

@@ -99,6 +99,7 @@ static Status count_ghosts(Census *census, int rank)
     if (!status) {
         ghost_list_count(&list, census->cuts, census->cells, NULL);
     }
+    double to_migrate = 1 + (double)traffic_of_counts(census->ranks, 1).messages;
     int64_t most = 0;
     for (int peer = 0; peer < census->ranks; peer++) {
         most = size_max(most, census->cells[peer]);
@@ -107,7 +108,7 @@ static Status count_ghosts(Census *census, int rank)
         double cells = (double)census->cells[peer];
         RankTraffic *ends[] = {&census->traffic[SEND][peer], &census->traffic[RECEIVE][rank]};
         for (int end = 0; cells > 0 && end < COUNT_OF(ends); end++) {
-            ends[end]->messages += 2 + (2 * census->cells[peer] > most);
+            ends[end]->messages += 2 + (2 * census->cells[peer] > most ? to_migrate : 0);
             ends[end]->bytes += cells * (census->per_cell * sizeof(Point) + sizeof(int32_t));
         }
     }
@@ -169,6 +170,7 @@ Status treepm_step_cost(Gravity gravity, StoreShape shape, StepCost *cost)
     }
     cost->work = 0;
     cost->exchanges = 3 + mesh_exchanges(&census.levels, ranks); /* migrants, counts and ghosts */
+    cost->collective_bytes = (double)BYTES_OF(int64_t, 2 * ranks + 1); /* the histogram */
     cost->collectives = 2 + (census.levels.margin == 0) + expansion_is_on(gravity.expansion);
 
     Memory memory = {0};
