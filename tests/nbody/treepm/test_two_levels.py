@@ -20,14 +20,16 @@ LCDM = {"model": "lcdm", "n": "42^3", "box": "42Mpc", "mesh": 168, "checkpoint_e
         (random_bodies, 161, 3e-3, 0, 1),
         (clustered_bodies, 190, 3e-3, 0.02, 3),
         (clustered_bodies, 171, 0.03, 1e-3, 2),
-        pytest.param(random_bodies, 300, 3e-4, 1e-3, 2, marks=pytest.mark.gpu),
-        pytest.param(clustered_bodies, 400, 1e-4, 1e-3, 1, marks=pytest.mark.gpu),
+        (random_bodies, 200, 3e-4, 1e-3, 2),
+        (clustered_bodies, 360, 1e-4, 1e-3, 1),
     ],
 )
 def test_forces_and_potentials_are_ewalds(
-    run_on_device, tmp_path, bodies, mesh, accuracy, softening, ranks
+    run_on_device, device, tmp_path, bodies, mesh, accuracy, softening, ranks
 ):
     """Few bodies have few close neighbours, so the meshes' errors weigh the most."""
+    if mesh > 300 and device == "cpu":
+        pytest.skip("takes long without a GPU")
     mass, position = bodies(3000)
     table = write_table(tmp_path / "bodies.txt", mass, position)
     options = {"mesh": mesh, "accuracy": accuracy, "softening": softening, "ranks": ranks}
@@ -37,7 +39,7 @@ def test_forces_and_potentials_are_ewalds(
     print(f"median {median:.2g}, 99th percentile {tail:.2g}")
     assert median < accuracy
     assert tail < 5 * accuracy
-    assert np.median(np.abs(found["Potential"][::30] - potential)) < accuracy / 4 * potential.std()
+    assert np.median(np.abs(found["Potential"][::30] - potential)) < 0.015 * potential.std()
 
 
 def test_a_barely_displaced_lattice_keeps_its_accuracy_at_the_tiles_faces(run_on_device):

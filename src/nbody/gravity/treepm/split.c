@@ -62,7 +62,7 @@ static double points_per_cell(double accuracy)
 
 static int margin_for(double accuracy)
 {
-    return 3 + (int)fmax(0, ceil(log(2.2e-3 / accuracy) / log(4)));
+    return (int)fmax(3, ceil(3 * pow(3e-3 / accuracy, 0.27) - 0.2));
 }
 
 /* Where all cells are crowded, their pulls nearly cancel, and the errors weigh more. */
@@ -77,7 +77,7 @@ MeshLevels split_levels(Gravity gravity)
     const double tolerated = 0.25; /* the part of a cell that a tile may be too narrow by */
     double wanted = points_per_cell(gravity.accuracy);
     int margin = margin_for(gravity.accuracy);
-    double widest = fmax(TILE_POINTS, 4 * margin * wanted);
+    double widest = fmax(TILE_POINTS, 3 * margin * wanted);
     int tiles = gravity.mesh > 1.25 * widest ? (int)ceil(gravity.mesh / widest) : 1;
     int width = (int)fmax(1, gravity.mesh / wanted / tiles + (tiles > 1 ? tolerated : 0));
     int side = tiles * width;
@@ -127,7 +127,7 @@ static Cutoff cell_cutoff(double softening)
 static Cutoff margin_cutoff(const ForceSplit *split)
 {
     Cutoff cutoff = {split->levels.margin, split->softening, {0, 1}};
-    double shape = 1.9 * cutoff.reach + 1;
+    double shape = 6.7 + 5.5 * log(cutoff.reach / 3);
     for (int n = 1; n + 1 < TAPER_TERMS; n++) {
         cutoff.taper[n + 1] = cutoff.taper[n] * shape * shape / (4 * n * (n + 1.5));
     }

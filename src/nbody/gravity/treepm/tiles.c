@@ -59,6 +59,16 @@ static Runtime *runtime_of(const Tiles *tiles)
     return tiles->cells->domain->sorted->runtime;
 }
 
+/* By cubics: the transform of a wide potential bends too quickly for radial_at. */
+static float even_function_at(const float *table, float squared_wave)
+{
+    double at = sqrt(squared_wave) * (RADIAL_INTERVALS / LONGEST_WAVE);
+    int k = (int)at;
+    double t = at - k;
+    return (float)((t + 1) * (t - 2) * ((t - 1) * table[k] - t * table[k + 1]) / 2 +
+                   t * (t - 1) * ((t + 1) * table[k + 2] - (t - 2) * table[abs(k - 1)]) / 6);
+}
+
 static Status make_influence(Tiles *tiles, Wave *waves, float *octant)
 {
     const MeshLevels *levels = &tiles->split->levels;
@@ -72,7 +82,7 @@ static Status make_influence(Tiles *tiles, Wave *waves, float *octant)
     for (int k = 1; k < octant_count(levels); k++) {
         Influence influence =
             influence_at(waves, (int[]){k / modes / modes, k / modes % modes, k % modes});
-        octant[k] = radial_at(potential, influence.squared) * influence.gain;
+        octant[k] = even_function_at(potential, influence.squared) * influence.gain;
     }
     return runtime_copy(runtime_of(tiles), tiles->influence, octant,
                         BYTES_OF(float, octant_count(levels)));
