@@ -23,6 +23,7 @@ typedef struct {
 typedef struct {
     int count[3];
     BrickPlace places[2];
+    bool negates; /* the words, as integers */
 } BrickCopy;
 
 /* Moves 32-bit words between two arrays. Places are numbered as the arrays are. */

@@ -31,6 +31,7 @@ typedef struct {
     int32_t tiles;
     int32_t held_tiles;       /* those, and the ones that touch them */
     const int32_t *column_at; /* x width + y, for each place in a tile */
+    const int32_t *corners;   /* x, y and z of the first cell, for each of the rank's tiles */
     const int32_t *around;    /* TILES_AROUND held tiles for each of the rank's, with z fastest */
 
     /* For each held tile, x and y: twice the number that the column's first cell has, or would

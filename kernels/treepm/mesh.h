@@ -1,7 +1,9 @@
 /* Kernels between the particles and a mesh. The fine mesh meets them through triangular-shaped
- * clouds (TSC). The coarse one has a point at each cell's lowest corner, and B-splines of order 6.
+ * clouds (TSC). The coarse one has a point at each cell's lowest corner, and meets the fine one
+ * through a window. On both, forces come back by the weights that took the masses there, so each
+ * pair's are equal and opposite, and no particle pulls on itself.
  *
- * Masses are assigned as 32-bit integers, so their order changes no bit. Their unit is 2^-29 of the
+ * Masses are assigned as 32-bit integers, so their order changes no bit. Their unit is 2^-28 of the
  * heaviest cell nearby, which keeps its error far below that cell's own pull. */
 #pragma once
 
@@ -11,8 +13,9 @@
 /* Mesh points that a particle touches, on either side of the nearest. */
 enum { ASSIGN_REACH = 1, GATHER_REACH = 3 };
 
-/* A particle touches the coarse points from SPLINE_BEFORE before its cell's own. */
-enum { SPLINE = 6, SPLINE_BEFORE = SPLINE / 2 - 1 };
+/* A particle touches WINDOW coarse points along an axis, from WINDOW_BEFORE before its cell's own.
+ * Their differences reach further. */
+enum { WINDOW = 6, WINDOW_BEFORE = WINDOW / 2 - 1, DIFFERENCE_REACH = 6 };
 
 /* Where the mesh's points are, within their spacing. Runs start from lattices, whose harmonics
  * alias onto the longest waves; at 1 / sqrt(12) from the bodies, the leading term of that vanishes.
@@ -32,7 +35,7 @@ FORMULA int mesh_nearest(double coordinate)
 
 /* An integer mass, which then becomes a density or a potential in its place. */
 typedef union {
-    uint32_t mass;
+    int32_t mass;
     float value;
 } MeshWord;
 
@@ -56,6 +59,7 @@ static inline int64_t patch_words(const MeshPatch *patch)
 typedef struct {
     CellMap cells;
     int margin;
+    int sums; /* of so many points' masses must fit an integer too */
     int64_t *heaviest;
 } HeaviestFind;
 
@@ -68,10 +72,11 @@ typedef struct {
     MeshPatch patch;
 } MeshAssign;
 
-/* Turns masses into the density over the mean, less 1. */
+/* Turns masses into the density over the mean, less an offset. */
 typedef struct {
     int64_t count;
     double points; /* of the whole mesh */
+    float offset;
     const int64_t *heaviest;
     MeshWord *words;
 } MeshContrast;
@@ -86,24 +91,52 @@ typedef struct {
     Force *forces;
 } MeshGather;
 
-/* For all own columns: adds the coarse potential and its gradient. Each of the rank's tiles has a
- * dense cube of the points that it touches. */
-typedef struct {
-    CellMap cells;
-    const float *cubes;
-    Force *forces;
-} CoarseGather;
+/* Each of a rank's tiles has a dense cube of the coarse points that its particles touch, and a
+ * wider one for their differences. */
+FORMULA int field_cube_side(int width)
+{
+    return width + WINDOW - 1;
+}
 
 FORMULA int coarse_cube_side(int width)
 {
-    return width + SPLINE - 1;
+    return field_cube_side(width) + 2 * DIFFERENCE_REACH;
 }
+
+/* As a Force. */
+typedef struct __attribute__((aligned(16))) {
+    float of[4];
+} Field4;
+
+typedef struct {
+    int tiles;
+    int width;
+    float stencil[DIFFERENCE_REACH]; /* for the differences over 2, 4, 6... points */
+    const float *cubes;
+    Field4 *fields;
+} CoarseDifferences;
 
 enum { RESTRICTED_AT_ONCE = 8, TAPS_AT_ONCE = 14 };
 
+/* A fine point's shares in consecutive coarse ones. */
 typedef struct __attribute__((aligned(16))) {
     float of[RESTRICTED_AT_ONCE];
 } RestrictWeights;
+
+/* Along an axis, the most fine points that the clouds of so many cells reach. */
+FORMULA int footprint(double points_per_cell, int cells, int reach)
+{
+    return (int)(cells * points_per_cell) + 2 + 2 * reach;
+}
+
+/* For all own columns: adds the coarse field. */
+typedef struct {
+    CellMap cells;
+    double points_per_cell;
+    const RestrictWeights *weights; /* for each cell along an axis, and point of its footprint */
+    const Field4 *fields;
+    Force *forces;
+} CoarseGather;
 
 /* Restriction from the fine mesh to the coarse one, along one axis. The coarse points of a line
  * come in chunks, each a weighted sum of `taps` fine points. Lines are numbered by two outer

@@ -5,6 +5,8 @@
 CPU_EACH(HeaviestFind, heaviest_find_at, heaviest_find_count(it))
 CPU_EACH(MeshContrast, mesh_contrast_at, mesh_contrast_count(it))
 
+CPU_EACH(CoarseDifferences, coarse_differences_at, coarse_field_count(it->tiles, it->width))
+
 static void run_restrict(const void *arguments, int threads)
 {
     const MeshRestrict *job = arguments;
@@ -119,10 +121,19 @@ static Status gather(Stream *stream, const MeshGather *job)
     return CPU_LAUNCH(stream, "gather", run_gather, job, accesses);
 }
 
+static Status coarse_differences(Stream *stream, const CoarseDifferences *job)
+{
+    int64_t side = coarse_cube_side(job->width);
+    Access accesses[] = {
+        READS(job->cubes, BYTES_OF(float, job->tiles) * side * side * side),
+        WRITES(job->fields, BYTES_OF(Field4, coarse_field_count(job->tiles, job->width)))};
+    return CPU_LAUNCH(stream, "coarse differences", run_coarse_differences_at, job, accesses);
+}
+
 static Status coarse_gather(Stream *stream, const CoarseGather *job)
 {
-    int64_t side = coarse_cube_side(job->cells.width);
-    Access accesses[] = {READS(job->cubes, BYTES_OF(float, job->cells.tiles) * side * side * side),
+    int64_t fields = coarse_field_count(job->cells.tiles, job->cells.width);
+    Access accesses[] = {READS(job->fields, BYTES_OF(Field4, fields)),
                          WRITES(job->forces, BYTES_OF(Force, job->cells.own.trees.count))};
     TRY(cpu_declare_cells(stream, &job->cells, false));
     return CPU_LAUNCH(stream, "coarse gather", run_coarse_gather, job, accesses);
@@ -152,6 +163,7 @@ void cpu_add_mesh_kernels(TreepmKernels *kernels)
     kernels->mesh_assign = assign;
     kernels->mesh_contrast = contrast;
     kernels->mesh_gather = gather;
+    kernels->coarse_differences = coarse_differences;
     kernels->coarse_gather = coarse_gather;
     kernels->mesh_restrict = restrict_lines;
 }

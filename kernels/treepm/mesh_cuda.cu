@@ -15,12 +15,7 @@ static Status heaviest_find(Stream *stream, const HeaviestFind *job)
                                                        heaviest_find_count(job));
 }
 
-/* Along one axis: the most points that the clouds of so many cells reach, and the first of them. */
-static __host__ __device__ int footprint(const MeshPatch &patch, int cells, int reach)
-{
-    return static_cast<int>(cells * patch.points_per_cell) + 2 + 2 * reach;
-}
-
+/* The first point of a cell's footprint along an axis, from the patch's first. */
 static __device__ int footprint_start(const MeshPatch &patch, int axis, int cell, int reach)
 {
     float unused[CLOUD];
@@ -38,7 +33,7 @@ struct Assignment {
 static __global__ void __launch_bounds__(THREADS)
     assign_kernel(const __grid_constant__ Assignment assignment)
 {
-    extern __shared__ uint32_t sums[];
+    extern __shared__ int32_t sums[];
     const MeshAssign &job = assignment.job;
     const MeshPatch &patch = job.patch;
     int thread = static_cast<int>(threadIdx.x);
@@ -47,7 +42,7 @@ static __global__ void __launch_bounds__(THREADS)
     if (points == 0) {
         return;
     }
-    int across = footprint(patch, 1, ASSIGN_REACH);
+    int across = footprint(patch.points_per_cell, 1, ASSIGN_REACH);
     int stretch = assignment.stretch;
     int first[3] = {footprint_start(patch, 0, column.place.x, ASSIGN_REACH),
                     footprint_start(patch, 1, column.place.y, ASSIGN_REACH),
@@ -80,7 +75,7 @@ static __global__ void __launch_bounds__(THREADS)
         MeshWord *words = patch.words + (first[0] + row / across) * patch.pitch[0] +
                           (first[1] + row % across) * patch.pitch[1] + first[2];
         for (int along = thread % WARP; along < stretch; along += WARP) {
-            uint32_t sum = sums[row * stretch + along];
+            int32_t sum = sums[row * stretch + along];
             if (sum != 0) {
                 atomicAdd(&words[along].mass, sum);
             }
@@ -90,7 +85,7 @@ static __global__ void __launch_bounds__(THREADS)
 
 static Status mesh_assign(Stream *stream, const MeshAssign *job)
 {
-    int across = footprint(job->patch, 1, ASSIGN_REACH);
+    int across = footprint(job->patch.points_per_cell, 1, ASSIGN_REACH);
     int rows = across * across;
     int length = job->patch.brick.count[2];
     int64_t stretches = size_divide_up(length, MOST_SHARED_WORDS / rows - 1);
@@ -98,7 +93,7 @@ static Status mesh_assign(Stream *stream, const MeshAssign *job)
     dim3 blocks(static_cast<unsigned>(assigned_column_count(job)),
                 static_cast<unsigned>(stretches));
     return launch(stream, "assign", assign_kernel, blocks, THREADS, Assignment{*job, stretch},
-                  sizeof(uint32_t) * static_cast<size_t>(rows * stretch));
+                  sizeof(int32_t) * static_cast<size_t>(rows * stretch));
 }
 
 static Status mesh_contrast(Stream *stream, const MeshContrast *job)
@@ -200,12 +195,13 @@ static Status mesh_gather(Stream *stream, const MeshGather *job)
     const int own_words = 64; /* the kernel's other shared memory */
     const MeshPatch &patch = job->patch;
     int width = job->cells.width;
-    Gathering gathering = {*job, width, footprint(patch, GATHER_ACROSS, GATHER_REACH), 0};
+    Gathering gathering = {*job, width,
+                           footprint(patch.points_per_cell, GATHER_ACROSS, GATHER_REACH), 0};
     int rows = gathering.across * gathering.across;
     bool stages = false;
     for (int parts = 1; parts <= width && !stages; parts++) {
         gathering.depth = static_cast<int>(size_divide_up(width, parts));
-        gathering.row_words = footprint(patch, gathering.depth, GATHER_REACH) | 1;
+        gathering.row_words = footprint(patch.points_per_cell, gathering.depth, GATHER_REACH) | 1;
         stages = rows * gathering.row_words <= MOST_SHARED_WORDS - own_words;
     }
     auto across = static_cast<unsigned>(size_divide_up(width, GATHER_ACROSS));
@@ -213,6 +209,12 @@ static Status mesh_gather(Stream *stream, const MeshGather *job)
     return launch(stream, "gather", stages ? gather_kernel<true> : gather_kernel<false>, blocks,
                   THREADS, gathering,
                   stages ? sizeof(MeshWord) * static_cast<size_t>(rows * gathering.row_words) : 0);
+}
+
+static Status coarse_differences(Stream *stream, const CoarseDifferences *job)
+{
+    return launch_each<CoarseDifferences, coarse_differences_at>(
+        stream, "coarse differences", job, coarse_field_count(job->tiles, job->width));
 }
 
 /* A warp takes a group, and a lane a point. They mostly load the same coarse points, whose number
@@ -268,6 +270,7 @@ void cuda_add_mesh_kernels(TreepmKernels *kernels)
     kernels->mesh_assign = mesh_assign;
     kernels->mesh_contrast = mesh_contrast;
     kernels->mesh_gather = mesh_gather;
+    kernels->coarse_differences = coarse_differences;
     kernels->coarse_gather = coarse_gather;
     kernels->mesh_restrict = mesh_restrict;
 }

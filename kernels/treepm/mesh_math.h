@@ -47,15 +47,15 @@ FORMULA void heaviest_find_at(const HeaviestFind *job, int64_t i)
         code = cell_code(cells, column, (int)(i - (int64_t)line * padded) - job->margin);
     }
     float mass = cell_mass(code_block(cells, code), code_starts(cells, code));
-    raise_atomically(&job->heaviest[column.tile], bits_of_double(mass));
+    raise_atomically(&job->heaviest[column.tile], bits_of_double((double)mass * job->sums));
 }
 
-/* A mesh point takes at most 27/64 of each of eight cells, so its sum stays under 2^32. */
+/* A mesh point takes at most 27/64 of each of eight cells, so its sum stays under 2^31. */
 FORMULA int mass_unit_exponent(const int64_t *heaviest)
 {
     const int least = -90;
     int exponent = exponent_of(double_of_bits(*heaviest));
-    return (exponent > least ? exponent : least) - 29;
+    return (exponent > least ? exponent : least) - 28;
 }
 
 FORMULA float integers_per_mass(const int64_t *heaviest)
@@ -63,17 +63,24 @@ FORMULA float integers_per_mass(const int64_t *heaviest)
     return (float)power_of_two(-mass_unit_exponent(heaviest));
 }
 
-/* `cell` counts from the tile's first. Returns the nearest point, from the patch's first. */
-FORMULA int cloud_weights(const MeshPatch *patch, int axis, int cell, float at,
-                          float weights[CLOUD])
+/* `cell` counts from the box's first. Returns the nearest point. */
+FORMULA int cloud_in_box(double points_per_cell, int cell, float at, float weights[CLOUD])
 {
-    double scaled = mesh_coordinate(patch->points_per_cell, patch->corner[axis] + cell + 0.5 + at);
+    double scaled = mesh_coordinate(points_per_cell, cell + 0.5 + at);
     int nearest = mesh_nearest(scaled);
     float off = (float)(scaled - nearest);
     weights[0] = 0.5F * (0.5F - off) * (0.5F - off);
     weights[1] = 0.75F - off * off;
     weights[2] = 0.5F * (0.5F + off) * (0.5F + off);
-    return nearest - patch->brick.first[axis];
+    return nearest;
+}
+
+/* The same, from the tile's first cell and the patch's first point. */
+FORMULA int cloud_weights(const MeshPatch *patch, int axis, int cell, float at,
+                          float weights[CLOUD])
+{
+    return cloud_in_box(patch->points_per_cell, patch->corner[axis] + cell, at, weights) -
+           patch->brick.first[axis];
 }
 
 /* The cells of one x and y that are assigned: those below the tile, in it, and above it. */
@@ -158,11 +165,11 @@ FORMULA Cloud assigned_cloud(const MeshAssign *job, const AssignedColumn *column
     return cloud;
 }
 
-FORMULA uint32_t cloud_share(const Cloud *cloud, int x, int y, int z)
+FORMULA int32_t cloud_share(const Cloud *cloud, int x, int y, int z)
 {
-    return (uint32_t)(int32_t)(cloud->mass * cloud->weights[0][x] * cloud->weights[1][y] *
-                                   cloud->weights[2][z] +
-                               0.5F);
+    return (int32_t)(cloud->mass * cloud->weights[0][x] * cloud->weights[1][y] *
+                         cloud->weights[2][z] +
+                     0.5F);
 }
 
 FORMULA int64_t mesh_contrast_count(const MeshContrast *job)
@@ -175,7 +182,7 @@ FORMULA void mesh_contrast_at(const MeshContrast *job, int64_t i)
 {
     float unit = (float)(job->points * power_of_two(mass_unit_exponent(job->heaviest)));
     int64_t apart = mesh_contrast_count(job);
-    uint32_t masses[CONTRASTS_AT_ONCE];
+    int32_t masses[CONTRASTS_AT_ONCE];
     UNROLLED
     for (int k = 0; k < CONTRASTS_AT_ONCE; k++) {
         masses[k] = i + k * apart < job->count ? job->words[i + k * apart].mass : 0;
@@ -183,7 +190,7 @@ FORMULA void mesh_contrast_at(const MeshContrast *job, int64_t i)
     UNROLLED
     for (int k = 0; k < CONTRASTS_AT_ONCE; k++) {
         if (i + k * apart < job->count) {
-            job->words[i + k * apart].value = (float)masses[k] * unit - 1;
+            job->words[i + k * apart].value = (float)masses[k] * unit - job->offset;
         }
     }
 }
@@ -254,85 +261,100 @@ FORMULA void mesh_gather_one(const MeshGather *job, const PatchView *view, const
     cloud_gather(job, view->words + centre, view->pitch, weights, index, point.mass);
 }
 
-/* At `t` from 0 to 1 in a cell, by the recurrence of Cox and de Boor. */
-FORMULA void spline_weights(float t, float weights[SPLINE], float slopes[SPLINE])
+FORMULA int64_t coarse_field_count(int tiles, int width)
 {
-    weights[0] = 1;
-    ALWAYS_UNROLLED
-    for (int order = 1; order < SPLINE; order++) {
-        float before = 0;
-        ALWAYS_UNROLLED
-        for (int k = 0; k <= order; k++) {
-            float own = k < order ? weights[k] : 0;
-            slopes[k] = before - own;
-            weights[k] = ((t + (float)(order - k)) * before + ((float)(k + 1) - t) * own) *
-                         (1 / (float)order);
-            before = own;
-        }
-    }
+    int64_t side = field_cube_side(width);
+    return tiles * side * side * side;
 }
 
-/* For each of the six z: the potential at a point's x and y, and its slopes along those. */
-typedef struct {
-    float values[SPLINE];
-    float slopes[2][SPLINE];
-} SplineLine;
-
-/* The innermost loops run along z, where a CPU can take vectors. */
-FORMULA SplineLine spline_line(const float *first, int side, const Point *point)
+FORMULA void coarse_differences_at(const CoarseDifferences *job, int64_t i)
 {
-    float weights[2][SPLINE];
-    float slopes[2][SPLINE];
-    spline_weights(point->at[0] + 0.5F, weights[0], slopes[0]);
-    spline_weights(point->at[1] + 0.5F, weights[1], slopes[1]);
-    SplineLine line = {{0}, {{0}, {0}}};
+    int side = field_cube_side(job->width);
+    int wider = coarse_cube_side(job->width);
+    int pitch[3] = {wider * wider, wider, 1};
+    int tile = (int)(i / coarse_field_count(1, job->width));
+    int within = (int)(i - coarse_field_count(tile, job->width));
+    int at[3] = {within / side / side, within / side % side, within % side};
+    int64_t centre = (int64_t)tile * wider * pitch[0];
+    for (int axis = 0; axis < 3; axis++) {
+        centre += (int64_t)(at[axis] + DIFFERENCE_REACH) * pitch[axis];
+    }
+    Field4 field = {{0, 0, 0, job->cubes[centre]}};
     UNROLLED
-    for (int x = 0; x < SPLINE; x++) {
-        float plane[SPLINE] = {0};
-        float plane_slope[SPLINE] = {0};
+    for (int axis = 0; axis < 3; axis++) {
         UNROLLED
-        for (int y = 0; y < SPLINE; y++) {
-            const float *row = first + (ptrdiff_t)((x * side + y) * side);
-            VECTORISED
-            for (int z = 0; z < SPLINE; z++) {
-                plane[z] = multiply_add_single(weights[1][y], row[z], plane[z]);
-                plane_slope[z] = multiply_add_single(slopes[1][y], row[z], plane_slope[z]);
-            }
-        }
-        VECTORISED
-        for (int z = 0; z < SPLINE; z++) {
-            line.values[z] = multiply_add_single(weights[0][x], plane[z], line.values[z]);
-            line.slopes[0][z] = multiply_add_single(slopes[0][x], plane[z], line.slopes[0][z]);
-            line.slopes[1][z] =
-                multiply_add_single(weights[0][x], plane_slope[z], line.slopes[1][z]);
+        for (int k = DIFFERENCE_REACH; k > 0; k--) {
+            int apart = k * pitch[axis];
+            field.of[axis] +=
+                job->stencil[k - 1] * (job->cubes[centre - apart] - job->cubes[centre + apart]);
         }
     }
-    return line;
+    job->fields[i] = field;
+}
+
+/* A particle's shares in its WINDOW coarse points, by way of its cloud. */
+FORMULA RestrictWeights window_weights(const CoarseGather *job, int cell, float at)
+{
+    float cloud[CLOUD];
+    int along = cloud_in_box(job->points_per_cell, cell, at, cloud) -
+                mesh_nearest(mesh_coordinate(job->points_per_cell, cell));
+    const RestrictWeights *rows =
+        job->weights + (cell * footprint(job->points_per_cell, 1, ASSIGN_REACH) + along);
+    RestrictWeights sum = {{0}};
+    UNROLLED
+    for (int point = 0; point < CLOUD; point++) {
+        RestrictWeights row = rows[point];
+        VECTORISED
+        for (int k = 0; k < RESTRICTED_AT_ONCE; k++) {
+            sum.of[k] = multiply_add_single(cloud[point], row.of[k], sum.of[k]);
+        }
+    }
+    return sum;
+}
+
+FORMULA void field_add(Field4 *sum, float weight, Field4 term)
+{
+    VECTORISED
+    for (int k = 0; k < 4; k++) {
+        sum->of[k] = multiply_add_single(weight, term.of[k], sum->of[k]);
+    }
 }
 
 FORMULA void coarse_gather_at(const CoarseGather *job, const Group *group, int32_t index)
 {
     Point point = job->cells.own.points[index];
-    int side = coarse_cube_side(job->cells.width);
-    int64_t row = ((int64_t)group->column.tile * side + group->column.x) * side + group->column.y;
-    SplineLine line =
-        spline_line(job->cubes + row * side + group_depth(&job->cells, group, index), side, &point);
-    float weights[SPLINE];
-    float slopes[SPLINE];
-    spline_weights(point.at[2] + 0.5F, weights, slopes);
-    Force coarse = {{0, 0, 0}, 0};
+    int cell[3] = {group->column.x, group->column.y, group_depth(&job->cells, group, index)};
+    int side = field_cube_side(job->cells.width);
+    RestrictWeights weights[3];
+    int64_t first = group->column.tile;
     UNROLLED
-    for (int z = 0; z < SPLINE; z++) {
-        coarse.acceleration[0] -= weights[z] * line.slopes[0][z];
-        coarse.acceleration[1] -= weights[z] * line.slopes[1][z];
-        coarse.acceleration[2] -= slopes[z] * line.values[z];
-        coarse.potential += weights[z] * line.values[z];
+    for (int axis = 0; axis < 3; axis++) {
+        int corner = job->cells.corners[3 * group->column.tile + axis];
+        weights[axis] = window_weights(job, corner + cell[axis], point.at[axis]);
+        first = first * side + cell[axis];
+    }
+
+    Field4 sum = {{0}};
+    UNROLLED
+    for (int x = 0; x < WINDOW; x++) {
+        Field4 plane = {{0}};
+        UNROLLED
+        for (int y = 0; y < WINDOW; y++) {
+            const Field4 *fields = job->fields + first + (ptrdiff_t)((x * side + y) * side);
+            Field4 row = {{0}};
+            ALWAYS_UNROLLED
+            for (int z = 0; z < WINDOW; z++) {
+                field_add(&row, weights[2].of[z], fields[z]);
+            }
+            field_add(&plane, weights[1].of[y], row);
+        }
+        field_add(&sum, weights[0].of[x], plane);
     }
     Force force = job->forces[index];
     for (int axis = 0; axis < 3; axis++) {
-        force.acceleration[axis] += coarse.acceleration[axis];
+        force.acceleration[axis] += sum.of[axis];
     }
-    force.potential += coarse.potential;
+    force.potential += sum.of[3];
     job->forces[index] = force;
 }
 

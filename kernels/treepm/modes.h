@@ -35,10 +35,18 @@ typedef struct {
     int lines; /* of a batch, the first so many matter */
 } FftRun;
 
+/* A real mesh may be folded along z, to half its memory. The sums of its two halves then give the
+ * even modes along z, and their differences the odd ones. */
+typedef struct {
+    int halves; /* 2, or 1 if it is not folded */
+    int parity;
+} Fold;
+
 /* A rank's part of a mesh, which has whole lines along one axis. */
 typedef struct {
     int axis;
-    Brick brick; /* of modes */
+    Fold fold;
+    Brick brick; /* of the modes that the fold has */
     int64_t pitch[2];
     Mode *modes;
 } Pencil;

@@ -20,10 +20,11 @@ static __global__ void bricks_kernel(const __grid_constant__ BricksCopy job)
         uint32_t *target = brick_row(&job, copy, job.target, row / across, row % across);
         const uint32_t *source = brick_row(&job, copy, 1 - job.target, row / across, row % across);
         for (int z = static_cast<int>(threadIdx.x) % WARP; z < length; z += WARP) {
+            uint32_t word = copy->negates ? 0 - source[z] : source[z];
             if (job.adds) {
-                atomicAdd(&target[z], source[z]);
+                atomicAdd(&target[z], word);
             } else {
-                target[z] = source[z];
+                target[z] = word;
             }
         }
     }

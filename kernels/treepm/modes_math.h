@@ -34,8 +34,11 @@ FORMULA void line_move(const LinesMove *job, Mode *stored, Mode *in_batch, int a
     int64_t stride = pencil->axis == 0   ? pencil->pitch[0]
                      : pencil->axis == 1 ? pencil->pitch[1]
                                          : 1;
+    Fold fold = pencil->fold;
     if (job->are_reals && job->to_batch) {
-        Mode mode = {((const float *)stored)[along], 0};
+        bool is_repeated = fold.halves * along >= side;
+        float value = ((const float *)stored)[is_repeated ? along - side / 2 : along];
+        Mode mode = {is_repeated && fold.parity ? -value : value, 0};
         in_batch[along] = mode;
     } else if (job->are_reals) {
         ((float *)stored)[along] = in_batch[along].real;
@@ -43,8 +46,12 @@ FORMULA void line_move(const LinesMove *job, Mode *stored, Mode *in_batch, int a
         Mode mode = stored[(is_mirrored ? side - along : along) * stride];
         mode.imaginary = is_mirrored ? -mode.imaginary : mode.imaginary;
         in_batch[along] = mode;
-    } else if (!is_mirrored) {
-        stored[along * stride] = in_batch[along];
+    } else if (pencil->axis < 2 || fold.halves == 1) {
+        if (!is_mirrored) {
+            stored[along * stride] = in_batch[along];
+        }
+    } else if (along % 2 == fold.parity && along / 2 < row_modes(side / 2)) {
+        stored[along / 2] = in_batch[along];
     }
 }
 
@@ -72,7 +79,9 @@ FORMULA ModePlace mode_place(const LineBatch *batch, int64_t i)
     line_place(batch, (int)i / side, place.index);
     place.index[0] = (int)i % side;
     for (int axis = 0; axis < 3; axis++) {
-        int index = place.index[axis] += batch->pencil.brick.first[axis];
+        int index = place.index[axis] + batch->pencil.brick.first[axis];
+        index = axis == 2 ? index * batch->pencil.fold.halves + batch->pencil.fold.parity : index;
+        place.index[axis] = index;
         place.n[axis] = 2 * index > side ? index - side : index;
         place.n_squared += place.n[axis] * place.n[axis];
     }
@@ -174,7 +183,7 @@ FORMULA void modes_bin_at(const ModesBin *job, int64_t i)
     ModePlace place = mode_place(&job->batch, i);
     double length = sqrt((double)place.n_squared);
     int nearest = (int)floor(length + 0.5);
-    if (2 * nearest > job->batch.fft.side) {
+    if (2 * nearest > job->batch.fft.side || place.n[2] < 0) { /* a fold may have one too many */
         return;
     }
     /* Most modes stand for their conjugates too, which are not stored. */

@@ -18,6 +18,7 @@ typedef struct {
     Status (*mesh_contrast)(Stream *stream, const MeshContrast *arguments);
     Status (*mesh_gather)(Stream *stream, const MeshGather *arguments);
     Status (*mesh_restrict)(Stream *stream, const MeshRestrict *arguments);
+    Status (*coarse_differences)(Stream *stream, const CoarseDifferences *arguments);
     Status (*coarse_gather)(Stream *stream, const CoarseGather *arguments);
 
     /* Call fft_close afterwards, also if fft_open fails. These two queue nothing. */

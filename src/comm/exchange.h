@@ -133,8 +133,8 @@ void exchange_destroy(Exchange *exchange);
 Status exchange_replace(Comm *comm, const char *name, const Transfer *transfers, int count,
                         Exchange **exchange);
 
-/* A stream on which to prepare an exchange, and to begin or end it: after the work that `after` has so
- * far, and beside its later work. Where exchanges are to block, that is `after` itself. */
+/* A stream on which to prepare an exchange, and to begin or end it: after the work that `after` has
+ * so far, and beside its later work. Where exchanges are to block, that is `after` itself. */
 Status comm_fork(Comm *comm, Stream *after, Stream **beside);
 
 Status exchange_begin(Exchange *exchange, Stream *after);

@@ -95,9 +95,11 @@ def test_a_box_with_its_snapshots_and_spectra_holds_what_is_planned(device, tmp_
     assert resident < 1.1 * sum(plan[key] - few[key] for key in keys)
 
 
-@pytest.mark.parametrize("side", [256, 800])
-def test_a_box_takes_130_bytes_a_body_of_the_device_and_80_of_the_host(side):
-    words = f"nbody --model lcdm --box 1000Mpc --z-end 0 --n {side}^3 --device cpu --ranks 1"
+@pytest.mark.parametrize("bodies", [256**3, 800**3, 2 * 400**3, 10**8, 3 * 10**8])
+def test_a_box_takes_130_bytes_a_body_of_the_device_and_80_of_the_host(bodies):
+    is_cube = round(bodies ** (1 / 3)) ** 3 == bodies
+    model = "lcdm --box 1000Mpc --z-end 0" if is_cube else "cube --box 1 --t-end 1"
+    words = f"nbody --model {model} --n {bodies} --device cpu --ranks 1"
     plan = json.loads(succeed(*words.split(), "--dry-run", "--json").stdout)
-    assert plan["device_bytes"] < 130 * side**3
-    assert plan["host_bytes"] < 80 * side**3
+    assert plan["device_bytes"] < 130 * bodies
+    assert plan["host_bytes"] < 80 * bodies

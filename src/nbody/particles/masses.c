@@ -70,6 +70,19 @@ static void list_dominant(const Candidate heaviest[CANDIDATES], MassSurvey *surv
     }
 }
 
+static Status count_by_weight(World *world, const Bodies *own, MassSurvey *survey)
+{
+    ExactSum squares = {0};
+    for (int64_t i = 0; i < own->range.count; i++) {
+        double share = own->mass[i] / survey->total;
+        exact_sum_add(&squares, share * share);
+    }
+    double sum;
+    TRY(exact_totals(world, &squares, 1, &sum));
+    survey->weighted_count = 1 / sum;
+    return OK;
+}
+
 Status mass_survey(World *world, const Bodies *own, int64_t bodies, int64_t *massive_before,
                    MassSurvey *survey)
 {
@@ -86,6 +99,7 @@ Status mass_survey(World *world, const Bodies *own, int64_t bodies, int64_t *mas
     *survey = (MassSurvey){.massive = massive_before[world->size], .least_dominant = INFINITY};
     TRY(exact_totals(world, &total, 1, &survey->total));
     survey->other_mass = survey->total;
+    TRY(survey->total > 0 ? count_by_weight(world, own, survey) : OK);
 
     Candidate heaviest[CANDIDATES] = {0};
     TRY(find_heaviest(world, own, heaviest));

@@ -13,7 +13,8 @@ enum { MOST_DOMINANT = 64 };
 /* The same on all ranks, and on any number of them. */
 typedef struct {
     double total;
-    int64_t massive; /* the bodies that have mass */
+    double weighted_count; /* the total over the mass-weighted mean mass; 0 without mass */
+    int64_t massive;       /* the bodies that have mass */
     int dominant;
     int64_t dominant_index[MOST_DOMINANT]; /* global, ascending */
     double least_dominant;                 /* mass; infinity if none is dominant */

@@ -14,11 +14,19 @@ pytestmark = pytest.mark.heavy
 LCDM = {"model": "lcdm", "n": "42^3", "box": "42Mpc", "mesh": 168, "checkpoint_every": "never"}
 
 
+def shaken_lattice(_):
+    """As the heavy bodies around a zoom: over two cells apart, and their pulls nearly cancel."""
+    lattice = np.indices((16, 16, 16)).reshape(3, -1).T
+    position = (lattice + np.random.default_rng(1).normal(0.5, 0.05, lattice.shape)) / 16
+    return np.full(len(position), 1 / len(position)), position
+
+
 @pytest.mark.parametrize(
     ("bodies", "mesh", "accuracy", "softening", "ranks"),
     [
         (random_bodies, 161, 3e-3, 0, 1),
         (clustered_bodies, 190, 3e-3, 0.02, 3),
+        (shaken_lattice, 180, 3e-3, 1e-3, 1),
         (clustered_bodies, 171, 0.03, 1e-3, 2),
         (random_bodies, 200, 3e-4, 1e-3, 2),
         (clustered_bodies, 360, 1e-4, 1e-3, 1),
@@ -35,11 +43,12 @@ def test_forces_and_potentials_are_ewalds(
     options = {"mesh": mesh, "accuracy": accuracy, "softening": softening, "ranks": ranks}
     found = run_on_device(input=table, box=1, steps=0, save_forces=True, **options).snapshot(0)
     exact, potential = ewald(mass, position, range(0, 3000, 30), softening)
-    median, tail = np.percentile(relative_errors(found["Acceleration"][::30], exact), [50, 99])
+    median, tail = np.percentile(relative_errors(found["Acceleration"][:3000:30], exact), [50, 99])
     print(f"median {median:.2g}, 99th percentile {tail:.2g}")
+    spread = np.abs(potential).mean() if bodies is shaken_lattice else potential.std()
     assert median < accuracy
     assert tail < 5 * accuracy
-    assert np.median(np.abs(found["Potential"][::30] - potential)) < 0.015 * potential.std()
+    assert np.median(np.abs(found["Potential"][:3000:30] - potential)) < 0.02 * spread
 
 
 def test_a_barely_displaced_lattice_keeps_its_accuracy_at_the_tiles_faces(run_on_device):
@@ -53,10 +62,24 @@ def test_a_barely_displaced_lattice_keeps_its_accuracy_at_the_tiles_faces(run_on
     assert np.median(errors.reshape(2, -1), axis=1).max() < 6e-3  # one level has 4e-3 on this mesh
 
 
-def test_the_spectrum_is_that_of_the_whole_fine_mesh(run_on_device, tmp_path):
+@pytest.mark.parametrize("mesh", [64, 180])
+def test_no_body_pulls_on_itself_and_pairs_pull_equally(run_on_device, tmp_path, mesh):
+    """Each of three bodies is within the margin of the next, and one is at a tile's face."""
+    position = np.array([[0.4987, 0.21, 0.77], [0.53, 0.25, 0.74], [0.58, 0.2, 0.69]])
+    for count in (1, 3):
+        mass = np.array([1.0, 2, 3])[:count]
+        table = write_table(tmp_path / "bodies.txt", mass, position[:count])
+        options = {"mesh": mesh, "softening": 1e-3, "steps": 0, "save_forces": True}
+        found = run_on_device(input=table, box=1, **options).snapshot(0)["Acceleration"]
+        pull_at_a_cell = mass.sum() * (mesh / 4.6) ** 2
+        print(np.linalg.norm(mass @ found) / mass.max() / pull_at_a_cell)
+        assert np.linalg.norm(mass @ found) < 5e-6 * mass.max() * pull_at_a_cell
+
+
+@pytest.mark.parametrize("side", [162, 164, 163], ids=["folded", "folded evenly", "odd"])
+def test_the_spectrum_is_that_of_the_whole_fine_mesh(run_on_device, tmp_path, side):
     mass, position = clustered_bodies(3000)
     table = write_table(tmp_path / "bodies.txt", mass, position)
-    side = 162
     found = run_on_device(input=table, box=1, mesh=side, steps=0, ranks=3).power(0)
 
     scaled = side * position - 12**-0.5

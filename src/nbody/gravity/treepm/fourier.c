@@ -13,12 +13,12 @@ enum {
 PencilGrid pencil_grid(int side, int ranks)
 {
     int along_x = ranks <= MOST_SLABS ? ranks : (int)ceil(sqrt(ranks));
-    return (PencilGrid){side, ranks, along_x, ranks / along_x};
+    return (PencilGrid){side, ranks, along_x, ranks / along_x, {1, 0}};
 }
 
 static Range all_modes(PencilGrid grid)
 {
-    return (Range){0, row_modes(grid.side)};
+    return (Range){0, pencil_modes(grid)};
 }
 
 /* A dense array of a rank's selected modes. */
@@ -64,7 +64,7 @@ static MeshPiece stored_pencil(PencilGrid grid, int axis, int rank, Range select
 MeshPiece pencil_reals(PencilGrid grid, int rank)
 {
     MeshPiece piece = pencil_of(grid, 2, rank, all_modes(grid));
-    piece.brick.count[2] = grid.side;
+    piece.brick.count[2] = grid.side / grid.fold.halves;
     piece.place.pitch[0] *= MODE_WORDS;
     piece.place.pitch[1] *= MODE_WORDS;
     return piece;
@@ -92,7 +92,8 @@ static RemapShape transpose_shape(PencilGrid grid, int axis, Range selected, Mes
         pieces[rank] = stored_pencil(grid, axis + 1, rank, selected);
         pieces[grid.ranks + rank] = stored_pencil(grid, axis, rank, selected);
     }
-    return (RemapShape){grid.side, MODE_WORDS, grid.ranks, pieces, grid.ranks, pieces + grid.ranks};
+    return (RemapShape){grid.side,  MODE_WORDS,          grid.ranks, pieces,
+                        grid.ranks, pieces + grid.ranks, {0}};
 }
 
 Status fourier_add_traffic(PencilGrid grid, RankTraffic *traffic)
@@ -160,6 +161,7 @@ static Pencil own_pencil(const Fourier *fourier, int axis, Range selected)
     MeshPiece piece =
         stored_pencil(fourier->grid, axis, fourier->memory->runtime->world->rank, selected);
     return (Pencil){axis,
+                    fourier->grid.fold,
                     piece.brick,
                     {piece.place.pitch[0], piece.place.pitch[1]},
                     array_of(fourier, axis) + piece.place.first};

@@ -20,13 +20,20 @@ typedef struct {
     int ranks;
     int along_x;
     int along_y;
+    Fold fold; /* a folded mesh only goes forward */
 } PencilGrid;
 
 PencilGrid pencil_grid(int side, int ranks);
 
 static inline PencilGrid pencil_slabs(int side, int ranks)
 {
-    return (PencilGrid){side, ranks, ranks, 1};
+    return (PencilGrid){side, ranks, ranks, 1, {1, 0}};
+}
+
+/* Along z. */
+static inline int pencil_modes(PencilGrid grid)
+{
+    return row_modes(grid.side / grid.fold.halves);
 }
 
 static inline int pencil_transposes(PencilGrid grid)
@@ -67,8 +74,8 @@ static inline void *fourier_reals(const Fourier *fourier)
     return fourier->lines;
 }
 
-/* Chooses modes along z, from the row_modes that there are. Taking a few at a time saves memory. It
- * waits for earlier work. */
+/* Chooses modes along z, from the pencil_modes that there are. Taking a few at a time saves memory.
+ * It waits for earlier work. */
 Status fourier_select(Fourier *fourier, Range modes);
 
 /* Queues work on the batch's modes. */

@@ -25,6 +25,10 @@ static Status list_tiles(const ColumnOrder *order, GhostList *list)
     int64_t count = list->tiles.count * TILES_AROUND;
     TRY(ALLOCATE(list->around, count));
     TRY(ALLOCATE(list->held, count));
+    TRY(ALLOCATE(list->corners, 3 * list->tiles.count));
+    for (int64_t k = 0; k < 3 * list->tiles.count; k++) {
+        list->corners[k] = column_order_tile(order, list->tiles.first + k / 3).first[k % 3];
+    }
     for (int64_t k = 0; k < count; k++) {
         list->held[k] = list->around[k] =
             place_around(order, list->tiles.first + k / TILES_AROUND, (int)(k % TILES_AROUND));
@@ -132,6 +136,7 @@ Status ghost_list_make(const ColumnOrder *order, Range own, int margin, GhostLis
 void ghost_list_free(GhostList *list)
 {
     free(list->held);
+    free(list->corners);
     free(list->around);
     free(list->origins);
     free(list->runs);

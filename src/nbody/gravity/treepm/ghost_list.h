@@ -18,7 +18,8 @@ typedef struct {
     Range tiles;   /* the places of the rank's */
     int32_t *held; /* the places of those and of the ones that touch them, ascending */
     int32_t held_count;
-    int32_t *around; /* these two are as in a CellMap */
+    int32_t *corners; /* these three are as in a CellMap */
+    int32_t *around;
     int32_t *origins;
     CellRun *runs; /* the ghosts, in the order of their columns, and so of their ranks */
     int64_t run_count;

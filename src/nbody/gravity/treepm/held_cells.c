@@ -68,27 +68,35 @@ Range held_tile_columns(const HeldCells *held, int tile)
 static Status upload_map(HeldCells *held, const GhostList *list)
 {
     const ColumnDomain *domain = held->domain;
-    Runtime *runtime = runtime_of(held);
     int64_t columns = grid_tile_columns(&domain->order.grid);
-    int64_t arounds = list->tiles.count * TILES_AROUND;
-    int64_t origins = list->held_count * columns;
-    memory_reserve(domain->sorted->memory, (double)(columns + arounds + origins), sizeof(int32_t),
-                   &held->tables);
-    TRY(memory_check(domain->sorted->memory));
-    int32_t *tables = held->tables.data;
     Range own = columns_own(domain);
-    held->map = (CellMap){.width = domain->order.grid.width,
-                          .first_place = (int)(own.first % columns),
-                          .columns = (int32_t)own.count,
-                          .tiles = (int32_t)list->tiles.count,
-                          .held_tiles = list->held_count,
-                          .column_at = tables,
-                          .around = tables + columns,
-                          .origins = tables + columns + arounds};
-    TRY(runtime_copy(runtime, tables, domain->order.column_at, BYTES_OF(int32_t, columns)));
-    TRY(runtime_copy(runtime, tables + columns, list->around, BYTES_OF(int32_t, arounds)));
-    return runtime_copy(runtime, tables + columns + arounds, list->origins,
-                        BYTES_OF(int32_t, origins));
+    CellMap *map = &held->map;
+    *map = (CellMap){.width = domain->order.grid.width,
+                     .first_place = (int)(own.first % columns),
+                     .columns = (int32_t)own.count,
+                     .tiles = (int32_t)list->tiles.count,
+                     .held_tiles = list->held_count};
+    const struct {
+        const int32_t **on_device;
+        const int32_t *on_host;
+        int64_t count;
+    } tables[] = {{&map->column_at, domain->order.column_at, columns},
+                  {&map->corners, list->corners, 3 * list->tiles.count},
+                  {&map->around, list->around, TILES_AROUND * list->tiles.count},
+                  {&map->origins, list->origins, list->held_count * columns}};
+    int64_t total = 0;
+    for (int k = 0; k < COUNT_OF(tables); k++) {
+        total += tables[k].count;
+    }
+    memory_reserve(domain->sorted->memory, (double)total, sizeof(int32_t), &held->tables);
+    TRY(memory_check(domain->sorted->memory));
+    int32_t *next = held->tables.data;
+    for (int k = 0; k < COUNT_OF(tables); next += tables[k++].count) {
+        *tables[k].on_device = next;
+        TRY(runtime_copy(runtime_of(held), next, tables[k].on_host,
+                         BYTES_OF(int32_t, tables[k].count)));
+    }
+    return OK;
 }
 
 static int64_t bound_count(const HeldCells *held)

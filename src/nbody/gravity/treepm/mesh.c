@@ -44,6 +44,7 @@ void mesh_count_memory(Memory *memory, const MeshLevels *levels, double columns,
     fourier_count_memory(memory, grid, row_modes(grid.side));
     if (levels->margin > 0) {
         tiles_count_memory(memory, levels);
+        coarse_count_memory(memory, levels, tiles);
     }
 }
 
@@ -60,7 +61,7 @@ static Brick patch_brick(const MeshLevels *levels, const ColumnOrder *order, int
     }
     Brick cube = column_order_tile(order, place);
     for (int axis = 0; axis < 3; axis++) {
-        cube.first[axis] -= SPLINE_BEFORE;
+        cube.first[axis] -= WINDOW_BEFORE + DIFFERENCE_REACH;
         cube.count[axis] = coarse_cube_side(levels->grid.width);
     }
     return cube;
@@ -104,29 +105,6 @@ Status mesh_add_traffic(const MeshLevels *levels, const ColumnOrder *order, cons
     return status ? status : fourier_add_traffic(grid_of(levels, ranks), traffic);
 }
 
-/* The gradient is the splines' own. The density has passed through the fine mesh's clouds too. */
-static Wave coarse_wave(const MeshLevels *levels, int index)
-{
-    enum { ALIASES = 4 };
-    int side = levels->grid.side;
-    double wave = 2 * M_PI * (2 * index > side ? index - side : index) / side;
-    if (index == 0) {
-        return (Wave){.window = 1};
-    }
-    double sum = 0;
-    double gradient = 0;
-    for (int k = -ALIASES; k <= ALIASES; k++) {
-        double alias = wave + 2 * M_PI * k;
-        double squared = pow(sin(alias / 2) / (alias / 2), 2 * SPLINE);
-        sum += squared;
-        gradient += squared * alias * alias;
-    }
-    double fine = wave / levels->points_per_cell / 2;
-    double window = pow(sin(wave / 2) / (wave / 2), 2 * SPLINE) / pow(sin(fine) / fine, 3);
-    return (Wave){(float)wave, (float)(wave * wave), (float)(gradient / sum),
-                  (float)(window / (sum * sum))};
-}
-
 static Runtime *runtime_of(const Mesh *mesh)
 {
     return mesh->cells->domain->sorted->runtime;
@@ -157,6 +135,7 @@ Status mesh_create(const HeldCells *cells, const ForceSplit *split, Mesh *mesh)
     *mesh = (Mesh){.cells = cells, .split = split, .remap = {.memory = memory, .name = "patches"}};
     PencilGrid grid = grid_of(levels, runtime_of(mesh)->world->size);
     TRY(levels->margin > 0 ? tiles_create(cells, split, &mesh->tiles) : OK);
+    TRY(levels->margin > 0 ? coarse_create(cells, levels, &mesh->coarse) : OK);
     TRY(fourier_create(memory, grid, NULL, &mesh->fourier));
     TRY(fourier_select(&mesh->fourier, (Range){0, row_modes(grid.side)}));
     take_tables(memory, levels, mesh);
@@ -210,7 +189,7 @@ static Status fill_patches(Mesh *mesh)
         TRY(stream_zero(compute, mesh->patches.data, BYTES_OF(MeshWord, own_patch_words(mesh))));
         return tiles_compute(&mesh->tiles, mesh->patches.data);
     }
-    TRY(patch_find_heaviest(mesh->cells, mesh->heaviest));
+    TRY(patch_find_heaviest(mesh->cells, 1, mesh->heaviest));
     if (mesh->cells->map.tiles > 0) {
         TRY_COMPUTE(compute, "assign",
                     patch_assign(compute, mesh->cells, 0, mesh->heaviest, own_patch(mesh)));
@@ -237,9 +216,9 @@ Status mesh_solve(Mesh *mesh, Beside beside)
     TRY(stream_zero(runtime->compute, arrays[PENCILS], BYTES_OF(MeshWord, words)));
     TRY(remap_run(&mesh->remap, arrays, PENCILS, true, beside));
     if (levels->margin == 0) {
-        TRY_COMPUTE(
-            runtime->compute, "transforms",
-            patch_contrast(runtime->compute, levels, mesh->heaviest, arrays[PENCILS], words));
+        MeshContrast contrast = {words, pow(levels->mesh, 3), 1, mesh->heaviest, arrays[PENCILS]};
+        TRY_COMPUTE(runtime->compute, "transforms",
+                    treepm_kernels(runtime->device).mesh_contrast(runtime->compute, &contrast));
     }
     TRY(fourier_forward_along_z(fourier));
     TRY(fourier_forward(fourier, beside));
@@ -250,15 +229,14 @@ Status mesh_solve(Mesh *mesh, Beside beside)
 
 Status mesh_gather(Mesh *mesh)
 {
-    const CellMap *map = &mesh->cells->map;
-    Runtime *runtime = runtime_of(mesh);
-    CoarseGather coarse = {*map, mesh->patches.data, mesh->cells->domain->sorted->forces.data};
-    if (map->tiles > 0) {
-        TRY_COMPUTE(
-            runtime->compute, "gather",
-            mesh->split->levels.margin > 0
-                ? treepm_kernels(runtime->device).coarse_gather(runtime->compute, &coarse)
-                : patch_gather(runtime->compute, mesh->cells, mesh->split, own_patch(mesh)));
+    Stream *compute = runtime_of(mesh)->compute;
+    if (mesh->cells->map.tiles == 0) {
+        return OK;
     }
+    if (mesh->split->levels.margin > 0) {
+        return coarse_add_forces(&mesh->coarse, mesh->patches.data);
+    }
+    TRY_COMPUTE(compute, "gather",
+                patch_gather(compute, mesh->cells, mesh->split, own_patch(mesh)));
     return OK;
 }

@@ -6,14 +6,16 @@
  * others, so the same addition moves it unchanged. */
 #pragma once
 
+#include "nbody/gravity/treepm/coarse.h"
 #include "nbody/gravity/treepm/fourier.h"
 #include "nbody/gravity/treepm/tiles.h"
 
 typedef struct {
     const HeldCells *cells;
     const ForceSplit *split;
-    Tiles tiles;       /* with two levels */
-    int64_t *heaviest; /* with one */
+    Tiles tiles; /* these two are for two levels */
+    CoarseLevel coarse;
+    int64_t *heaviest; /* for one */
 
     MeshPiece first_patch; /* the rank's others follow it in their array, and have its size */
     Buffer patches;

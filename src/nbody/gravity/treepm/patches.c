@@ -33,14 +33,14 @@ MeshPatch patch_of_tile(const HeldCells *cells, const MeshLevels *levels, int ti
                        .words = (MeshWord *)words + piece->place.first};
 }
 
-Status patch_find_heaviest(const HeldCells *cells, int64_t *heaviest)
+Status patch_find_heaviest(const HeldCells *cells, int sums, int64_t *heaviest)
 {
     Runtime *runtime = cells->domain->sorted->runtime;
     Stream *compute = runtime->compute;
     TRY(stream_zero(compute, heaviest, sizeof *heaviest));
     TRY_COMPUTE(compute, "assign",
                 treepm_kernels(runtime->device)
-                    .heaviest_find(compute, &(HeaviestFind){cells->map, 0, heaviest}));
+                    .heaviest_find(compute, &(HeaviestFind){cells->map, 0, sums, heaviest}));
     return comm_reduce(runtime->comm, compute, heaviest, 1, REDUCE_MAX);
 }
 
@@ -50,13 +50,6 @@ Status patch_assign(Stream *stream, const HeldCells *cells, int margin, const in
     MeshAssign job = {cells->map, margin, held_tile_columns(cells, patch.tile), heaviest, patch};
     TRY(stream_zero(stream, patch.words, BYTES_OF(MeshWord, patch_words(&patch))));
     return treepm_kernels(stream->device).mesh_assign(stream, &job);
-}
-
-Status patch_contrast(Stream *stream, const MeshLevels *levels, const int64_t *heaviest,
-                      void *words, int64_t count)
-{
-    MeshContrast job = {count, pow(levels->mesh, 3), heaviest, words};
-    return treepm_kernels(stream->device).mesh_contrast(stream, &job);
 }
 
 /* The potential has a mean of zero, and leaves out a particle's own, though not its images'. */

@@ -19,16 +19,12 @@ MeshPatch patch_of_tile(const HeldCells *cells, const MeshLevels *levels, int ti
 
 /* The rest only queue their work. */
 
-/* Collective. Finds the heaviest cell of all ranks. */
-Status patch_find_heaviest(const HeldCells *cells, int64_t *heaviest);
+/* Collective. Finds the heaviest cell of all ranks, as a HeaviestFind does. */
+Status patch_find_heaviest(const HeldCells *cells, int sums, int64_t *heaviest);
 
 /* Sets the masses. With a margin, they are those of the whole tile and of that. */
 Status patch_assign(Stream *stream, const HeldCells *cells, int margin, const int64_t *heaviest,
                     MeshPatch patch);
-
-/* Turns masses into contrasts. */
-Status patch_contrast(Stream *stream, const MeshLevels *levels, const int64_t *heaviest,
-                      void *words, int64_t count);
 
 /* Adds the potential's force to the own columns of the patch's tile. */
 Status patch_gather(Stream *stream, const HeldCells *cells, const ForceSplit *split,

@@ -32,7 +32,7 @@ static double even_tiles(const MeshLevels *levels, int64_t bodies, int ranks)
 StoreShape treepm_shape(DeviceKind device, Gravity gravity, int64_t bodies, int ranks)
 {
     (void)device;
-    MeshLevels levels = split_levels(gravity);
+    MeshLevels levels = split_levels(gravity, (double)bodies);
     CellGrid grid = levels.grid;
     double columns = grid_tile_columns(&grid);
     double even = ceil(even_tiles(&levels, bodies, ranks) * columns) / columns;
@@ -63,7 +63,7 @@ static double ghost_cells(const MeshLevels *levels, int ranks, double cells, dou
 
 void treepm_count_memory(Memory *memory, Gravity gravity, StoreShape shape)
 {
-    MeshLevels levels = split_levels(gravity);
+    MeshLevels levels = split_levels(gravity, (double)shape.slabs.elements);
     double width = levels.grid.width;
     double tiles = fmin(grid_tile_count(&levels.grid), ceil(shape.cells / pow(width, 3)));
     double ghosts = ghost_cells(&levels, memory->ranks, shape.cells, tiles);
@@ -73,7 +73,7 @@ void treepm_count_memory(Memory *memory, Gravity gravity, StoreShape shape)
         memory, shape.particles,
         fmin(CLUSTERED_GHOSTS * ghosts * per_cell, (double)shape.slabs.elements), ghosts);
     mesh_count_memory(memory, &levels, shape.cells / width, tiles);
-    power_count_memory(memory, &levels, shape.particles);
+    power_count_memory(memory, &levels, (double)shape.slabs.elements, shape.particles);
 }
 
 typedef struct {
@@ -161,7 +161,7 @@ Status treepm_step_cost(Gravity gravity, StoreShape shape, StepCost *cost)
 {
     double bodies = (double)shape.slabs.elements;
     int ranks = shape.slabs.ranks;
-    Census census = {.levels = split_levels(gravity), .ranks = ranks};
+    Census census = {.levels = split_levels(gravity, bodies), .ranks = ranks};
     census.work = even_work(&census.levels, shape.slabs.elements);
     census.per_cell = bodies / pow(census.levels.grid.side, 3);
     *cost = (StepCost){.work = bodies / ranks, .mean_work = bodies / ranks};

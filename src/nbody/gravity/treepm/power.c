@@ -8,6 +8,7 @@
 typedef struct {
     const HeldCells *cells;
     const MeshLevels *levels;
+    int64_t bodies;
     Runtime *runtime;
     Memory memory;
     Fourier fourier;
@@ -33,25 +34,35 @@ static void take_arrays(Memory *memory, int side, int ranks, Spectrum *spectrum)
     MEMORY_TAKE_IN(memory, IN_HOST, spectrum->patches, ranks);
 }
 
+/* A mesh that outgrows the memory of the forces is folded, and taken in two passes. */
+static PencilGrid grid_for(int side, int ranks, double bodies)
+{
+    PencilGrid grid = pencil_grid(side, ranks);
+    double bytes = (double)side * side * row_modes(side) * sizeof(Mode);
+    bool fits = bytes <= bodies * BOX_SCRATCH_BYTES + SORT_OWN_BYTES;
+    grid.fold.halves = fits || side % 2 ? 1 : 2;
+    return grid;
+}
+
 /* A part of the modes along z, but enough for every rank. */
 static int modes_at_once(PencilGrid grid)
 {
     const int parts = 24;
-    int64_t modes = row_modes(grid.side);
+    int64_t modes = pencil_modes(grid);
     return (int)(grid.ranks == 1
                      ? modes
                      : size_min(modes, size_round_up(size_divide_up(modes, parts), grid.along_y)));
 }
 
 /* A rank may get the patches of a few others in one round. */
-void power_count_memory(Memory *counter, const MeshLevels *levels, double particles)
+void power_count_memory(Memory *counter, const MeshLevels *levels, double bodies, double particles)
 {
     const double senders = 3;
-    PencilGrid grid = pencil_grid(levels->mesh, counter->ranks);
+    PencilGrid grid = grid_for(levels->mesh, counter->ranks, bodies);
     Memory stage = memory_counter(counter->ranks);
     double words = (double)pencil_words(grid, 0);
     double tile = pow(levels->grid.width * levels->points_per_cell + 2 * ASSIGN_REACH + 1, 3);
-    double patch = fmin(tile, 1.5 * words);
+    double patch = fmin(tile, 1.5 * words * grid.fold.halves);
     take_arrays(&stage, grid.side, grid.ranks, &(Spectrum){0});
     memory_reserve(&stage, patch, sizeof(MeshWord), &(Buffer){0});
     remap_count_memory(&stage, patch + fmin(senders * patch, words));
@@ -66,7 +77,7 @@ static Status prepare(Spectrum *spectrum)
 {
     const World *world = spectrum->runtime->world;
     int side = spectrum->levels->mesh;
-    PencilGrid grid = pencil_grid(side, world->size);
+    PencilGrid grid = grid_for(side, world->size, (double)spectrum->bodies);
     Buffer forces = spectrum->cells->domain->sorted->forces;
     int64_t bytes = BYTES_OF(MeshWord, pencil_words(grid, world->rank));
     TRY(fourier_create(&spectrum->memory, grid, bytes <= forces.bytes ? forces.data : NULL,
@@ -77,7 +88,6 @@ static Status prepare(Spectrum *spectrum)
     for (int index = 0; index < side; index++) {
         spectrum->host_aliases[index] = (float)patch_aliases(index, side);
     }
-    TRY(stream_zero(spectrum->runtime->compute, fourier_reals(&spectrum->fourier), bytes));
     return runtime_copy(spectrum->runtime, spectrum->aliases, spectrum->host_aliases,
                         BYTES_OF(float, side));
 }
@@ -109,7 +119,7 @@ static Status add_patches(Spectrum *spectrum, int tile)
     const MeshPiece *own = &spectrum->patches[world->rank];
     TRY(remap_plan(&spectrum->remap,
                    (RemapShape){spectrum->levels->mesh, 1, world->size, spectrum->patches,
-                                world->size, spectrum->pencils}));
+                                world->size, spectrum->pencils, spectrum->fourier.grid.fold}));
     memory_reserve(&spectrum->memory, (double)brick_volume(&own->brick), sizeof(MeshWord),
                    &spectrum->patch);
     TRY(memory_check(&spectrum->memory));
@@ -133,16 +143,20 @@ static Status bin_modes(Spectrum *spectrum)
 {
     Runtime *runtime = spectrum->runtime;
     Fourier *fourier = &spectrum->fourier;
-    TRY(patch_find_heaviest(spectrum->cells, spectrum->heaviest));
+    Fold fold = fourier->grid.fold;
+    MeshContrast contrast = {.count = pencil_words(fourier->grid, runtime->world->rank),
+                             .points = pow(fourier->grid.side, 3) / fold.halves,
+                             .offset = fold.parity == 0 ? 1 : 0,
+                             .heaviest = spectrum->heaviest,
+                             .words = fourier_reals(fourier)};
+    TRY(stream_zero(runtime->compute, contrast.words, BYTES_OF(MeshWord, contrast.count)));
     for (int tile = 0; list_patches(spectrum, tile); tile++) {
         TRY(add_patches(spectrum, tile));
     }
     TRY_COMPUTE(runtime->compute, "transforms",
-                patch_contrast(runtime->compute, spectrum->levels, spectrum->heaviest,
-                               fourier_reals(fourier),
-                               pencil_words(fourier->grid, runtime->world->rank)));
+                treepm_kernels(runtime->device).mesh_contrast(runtime->compute, &contrast));
     TRY(fourier_forward_along_z(fourier));
-    int all = row_modes(fourier->grid.side);
+    int all = pencil_modes(fourier->grid);
     int each = modes_at_once(fourier->grid);
     for (int first = 0; first < all; first += each) {
         TRY(fourier_select(fourier, (Range){first, size_min(each, all - first)}));
@@ -160,7 +174,11 @@ static Status measure(Spectrum *spectrum, PowerTable *power)
     power->count = side / 2;
     TRY(world_agree(runtime->world,
                     status_first(ALLOCATE(power->rows, power->count), prepare(spectrum))));
-    TRY(bin_modes(spectrum));
+    Fold *fold = &spectrum->fourier.grid.fold;
+    TRY(patch_find_heaviest(spectrum->cells, fold->halves, spectrum->heaviest));
+    for (; fold->parity < fold->halves; fold->parity++) {
+        TRY(bin_modes(spectrum));
+    }
     TRY(runtime_synchronize(runtime)); /* the copy would block, where the watchdog cannot end it */
     TRY(runtime_copy(runtime, spectrum->host_shells, spectrum->shells, bytes));
     TRY(world_reduce(runtime->world, (int64_t *)spectrum->host_shells, (int)(bytes / 8),
@@ -177,11 +195,13 @@ static Status measure(Spectrum *spectrum, PowerTable *power)
     return OK;
 }
 
-Status power_measure(const HeldCells *cells, const MeshLevels *levels, PowerTable *power)
+Status power_measure(const HeldCells *cells, const MeshLevels *levels, int64_t bodies,
+                     PowerTable *power)
 {
     Runtime *runtime = cells->domain->sorted->runtime;
     Spectrum spectrum = {.cells = cells,
                          .levels = levels,
+                         .bodies = bodies,
                          .runtime = runtime,
                          .memory.runtime = runtime,
                          .remap = {.memory = &spectrum.memory, .name = "patches"}};

@@ -7,9 +7,10 @@
 #include "nbody/cosmology/power_table.h"
 #include "nbody/gravity/treepm/patches.h"
 
-/* As a stage, on a rank of this many particles. */
-void power_count_memory(Memory *counter, const MeshLevels *levels, double particles);
+/* As a stage, on a rank that has so many of the bodies. */
+void power_count_memory(Memory *counter, const MeshLevels *levels, double bodies, double particles);
 
 /* Collective, between two evaluations. In the run's units. Free the rows afterwards, also if this
  * fails. */
-Status power_measure(const HeldCells *cells, const MeshLevels *levels, PowerTable *power);
+Status power_measure(const HeldCells *cells, const MeshLevels *levels, int64_t bodies,
+                     PowerTable *power);

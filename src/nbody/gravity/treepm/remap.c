@@ -4,24 +4,26 @@
 
 #include <stdlib.h>
 
-enum { IMAGES = 3, MOST_OVERLAPS = IMAGES * IMAGES * IMAGES };
+enum { IMAGES = 3, MOST_OVERLAPS = IMAGES * IMAGES * (IMAGES + 1) };
 
 /* Points that two bricks have in common, counted from the first of each. */
 typedef struct {
     int count[3];
     int within[REMAP_ENDS][3];
+    bool negates;
 } Overlap;
 
 /* Returns how many there are: a patch meets a pencil once in each periodic image. */
-static int find_overlaps(const Brick *patch, const Brick *pencil, int side,
+static int find_overlaps(const Brick *patch, const Brick *pencil, const RemapShape *shape,
                          Overlap overlaps[MOST_OVERLAPS])
 {
     int count = 1;
     for (int axis = 0; axis < 3 && count > 0; axis++) {
         int before = count;
         count = 0;
-        for (int shift = -side; shift <= side; shift += side) {
-            int start = patch->first[axis] + shift;
+        int halves = axis == 2 && shape->fold.halves == 2 ? 2 : 1;
+        for (int image = -halves; image <= 1; image++) {
+            int start = patch->first[axis] + image * (shape->side / halves);
             int first = (int)size_max(start, pencil->first[axis]);
             int end = (int)size_min(start + patch->count[axis],
                                     pencil->first[axis] + pencil->count[axis]);
@@ -29,6 +31,7 @@ static int find_overlaps(const Brick *patch, const Brick *pencil, int side,
                 Overlap *overlap = &overlaps[count++];
                 *overlap = axis > 0 ? overlaps[k] : (Overlap){0};
                 overlap->count[axis] = end - first;
+                overlap->negates = halves == 2 && shape->fold.parity && image % 2 != 0;
                 overlap->within[PATCHES][axis] = first - start;
                 overlap->within[PENCILS][axis] = first - pencil->first[axis];
             }
@@ -61,12 +64,13 @@ static Status add_copies(Planner *planner, const MeshPiece *patch, const MeshPie
 {
     int words = planner->shape.item_words;
     Overlap overlaps[MOST_OVERLAPS];
-    int count = find_overlaps(&patch->brick, &pencil->brick, planner->shape.side, overlaps);
+    int count = find_overlaps(&patch->brick, &pencil->brick, &planner->shape, overlaps);
     TRY(RESERVE(planner->copies, planner->capacity, planner->count + count));
     for (const Overlap *one = overlaps; one < overlaps + count; one++) {
         BrickCopy copy = {{one->count[0], one->count[1], words * one->count[2]},
                           {place_within(patch, one->within[PATCHES], words),
-                           place_within(pencil, one->within[PENCILS], words)}};
+                           place_within(pencil, one->within[PENCILS], words)},
+                          one->negates && staged != PATCHES};
         if (staged < REMAP_ENDS) {
             int64_t plane = (int64_t)copy.count[1] * copy.count[2];
             copy.places[staged] = (BrickPlace){*words_so_far, {plane, copy.count[2]}};
@@ -224,10 +228,10 @@ Status remap_add_traffic(RemapShape shape, RankTraffic *traffic)
          patch++) {
         for (int peer = 0; peer < shape.ranks; peer++) {
             Overlap overlaps[MOST_OVERLAPS];
-            int count = peer == patch->rank
-                            ? 0
-                            : find_overlaps(&patch->brick, &shape.pencils[peer].brick, shape.side,
-                                            overlaps);
+            int count =
+                peer == patch->rank
+                    ? 0
+                    : find_overlaps(&patch->brick, &shape.pencils[peer].brick, &shape, overlaps);
             for (const Overlap *one = overlaps; one < overlaps + count; one++) {
                 double points = (double)one->count[0] * one->count[1] * one->count[2];
                 int ends[] = {patch->rank, peer};

@@ -2,7 +2,7 @@
  * that has points in common swaps one message. */
 #pragma once
 
-#include "kernels/treepm/brick.h"
+#include "kernels/treepm/modes.h"
 #include "runtime/memory.h"
 
 /* A brick that a rank holds, in one of its arrays. */
@@ -22,6 +22,7 @@ typedef struct {
     const MeshPiece *patches; /* in the order of their ranks */
     int64_t patch_count;
     const MeshPiece *pencils; /* one for each rank */
+    Fold fold;                /* of those; a folded mesh only moves to them. Zeros for none */
 } RemapShape;
 
 /* Work to queue while a transfer is under way. Both may be NULL. */

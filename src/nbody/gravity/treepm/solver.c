@@ -15,6 +15,7 @@
 #include <stdlib.h>
 
 typedef struct {
+    int64_t bodies;
     ForceSplit split;
     ColumnDomain domain;
     HeldCells cells;
@@ -26,7 +27,8 @@ static Status create(ParticleStore *store, Gravity gravity, void **self)
 {
     TRY(host_allocate(1, sizeof(Treepm), self));
     Treepm *treepm = *self;
-    treepm->split = split_make(gravity, store->slabs.elements);
+    treepm->bodies = store->slabs.elements;
+    treepm->split = split_make(gravity, treepm->bodies, store->masses.weighted_count);
     const MeshLevels *levels = &treepm->split.levels;
     double potential = gravity.constant * store->masses.total * levels->grid.cells_per_length;
     store->sorted.units = (ForceUnits){potential * levels->grid.cells_per_length, potential};
@@ -95,22 +97,21 @@ static Status evaluate(void *self, ParticleStore *store, Gravity gravity, bool w
 static Status measure_power(void *self, PowerTable *power)
 {
     Treepm *treepm = self;
-    return power_measure(&treepm->cells, &treepm->split.levels, power);
+    return power_measure(&treepm->cells, &treepm->split.levels, treepm->bodies, power);
 }
 
 static void report(const void *self, SolverReport *report)
 {
-    const ColumnDomain *domain = &((const Treepm *)self)->domain;
-    const SortedParticles *sorted = domain->sorted;
-    int ranks = sorted->runtime->world->size;
-    double bodies = 0;
+    const Treepm *treepm = self;
+    const ColumnDomain *domain = &treepm->domain;
+    int ranks = domain->sorted->runtime->world->size;
     for (int rank = 0; rank < ranks; rank++) {
         report->cuts[rank + 1] = (double)domain->cuts[rank + 1] / domain->cuts[ranks];
-        bodies += (double)sorted->histogram.all[rank];
     }
     report->cuts[0] = 0;
     report->figures[0] = (Figure){"recuts", (double)domain->recuts - 1, true};
-    report->figures[1] = (Figure){"pairs_per_body", (double)domain->pairs / bodies, false};
+    report->figures[1] =
+        (Figure){"pairs_per_body", (double)domain->pairs / (double)treepm->bodies, false};
 }
 
 const GravitySolver TREEPM_SOLVER = {

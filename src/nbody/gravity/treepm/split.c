@@ -54,7 +54,7 @@ int split_usual_mesh(int64_t bodies)
     return quick_side((int)size_min(least, MOST_MESH));
 }
 
-/* These three are fits to errors measured against Ewald sums; see docs/reference/performance.md. */
+/* These four are fits to errors measured against Ewald sums; see docs/reference/performance.md. */
 static double points_per_cell(double accuracy)
 {
     return fmax(4, 4.6 * pow(3e-3 / accuracy, 0.28));
@@ -65,6 +65,13 @@ static int margin_for(double accuracy)
     return (int)fmax(3, ceil(3 * pow(3e-3 / accuracy, 0.27) - 0.2));
 }
 
+/* Where bodies are sparse, as around a zoom, even a nearest neighbour pulls through the coarse
+ * mesh. */
+static int sparse_margin(double bodies_per_cell)
+{
+    return bodies_per_cell < 0.5 ? 2 : bodies_per_cell < 3 ? 1 : 0;
+}
+
 /* Where all cells are crowded, their pulls nearly cancel, and the errors weigh more. */
 static double opening(double accuracy, double bodies_per_cell)
 {
@@ -72,7 +79,7 @@ static double opening(double accuracy, double bodies_per_cell)
 }
 
 /* Up to the size of one tile with its margin, a mesh has one level. */
-MeshLevels split_levels(Gravity gravity)
+MeshLevels split_levels(Gravity gravity, double weighted_bodies)
 {
     const double tolerated = 0.25; /* the part of a cell that a tile may be too narrow by */
     double wanted = points_per_cell(gravity.accuracy);
@@ -85,6 +92,7 @@ MeshLevels split_levels(Gravity gravity)
                          .mesh = gravity.mesh,
                          .points_per_cell = (double)gravity.mesh / side};
     if (tiles > 1) {
+        margin += sparse_margin(weighted_bodies / pow(side, 3));
         levels.margin = margin;
         levels.tile_side = quick_side((int)((width + 2 * margin) * levels.points_per_cell) + 4);
     }
@@ -127,7 +135,7 @@ static Cutoff cell_cutoff(double softening)
 static Cutoff margin_cutoff(const ForceSplit *split)
 {
     Cutoff cutoff = {split->levels.margin, split->softening, {0, 1}};
-    double shape = 6.7 + 5.5 * log(cutoff.reach / 3);
+    double shape = 7.9 + 5.5 * log(cutoff.reach / 3);
     for (int n = 1; n + 1 < TAPER_TERMS; n++) {
         cutoff.taper[n + 1] = cutoff.taper[n] * shape * shape / (4 * n * (n + 1.5));
     }
@@ -176,9 +184,9 @@ static void add_near_transform(const Cutoff *cutoff, double factor, double wave_
     }
 }
 
-ForceSplit split_make(Gravity gravity, int64_t bodies)
+ForceSplit split_make(Gravity gravity, int64_t bodies, double weighted_bodies)
 {
-    ForceSplit split = {.levels = split_levels(gravity)};
+    ForceSplit split = {.levels = split_levels(gravity, weighted_bodies)};
     CellGrid grid = split.levels.grid;
     split.softening = fmax(LEAST_SOFTENING, gravity.softening * grid.cells_per_length);
     double squared = split.softening * split.softening;

@@ -23,7 +23,8 @@ int split_lattice_side(int64_t bodies);
  * otherwise beat against each other; without one, it has no prime factor above 5. */
 int split_usual_mesh(int64_t bodies);
 
-/* The problem alone fixes these. */
+/* The problem alone fixes these. Bodies count as many as there would be, if all had the mass of a
+ * typical share of the matter. */
 typedef struct {
     CellGrid grid;
     int mesh;
@@ -32,7 +33,7 @@ typedef struct {
     int tile_side; /* of a tile's transform, with its margin */
 } MeshLevels;
 
-MeshLevels split_levels(Gravity gravity);
+MeshLevels split_levels(Gravity gravity, double weighted_bodies);
 
 /* The side of the mesh that all ranks transform together. */
 static inline int levels_global_side(const MeshLevels *levels)
@@ -48,7 +49,7 @@ typedef struct {
     double background; /* gives the whole potential a mean of zero */
 } ForceSplit;
 
-ForceSplit split_make(Gravity gravity, int64_t bodies);
+ForceSplit split_make(Gravity gravity, int64_t bodies, double weighted_bodies);
 
 /* Tables for radial_at. Both take a density contrast's modes to a potential's, with the
  * normalisation of the transforms. The first is times the squared wave number. */

@@ -1,8 +1,8 @@
 #include "nbody/gravity/treepm/tiles.h"
 
-#include "kernels/treepm/mesh_math.h"
 #include "kernels/treepm/modes_math.h"
 #include "kernels/treepm/table.h"
+#include "nbody/gravity/treepm/coarse.h"
 
 #include <stdlib.h>
 
@@ -17,11 +17,11 @@ static int chunks_of(const MeshLevels *levels)
     return (int)size_divide_up(levels->grid.width, RESTRICTED_AT_ONCE);
 }
 
-/* The fine points under the splines of one chunk. */
+/* The fine points under the windows of one chunk. */
 static int taps_of(const MeshLevels *levels)
 {
     int points = restrict_chunk_points(levels->grid.width, chunks_of(levels));
-    return (int)size_round_up((int)ceil((points + SPLINE - 1) * levels->points_per_cell) + 1,
+    return (int)size_round_up((int)ceil((points + WINDOW - 1) * levels->points_per_cell) + 1,
                               TAPS_AT_ONCE);
 }
 
@@ -99,21 +99,6 @@ static Brick padded_points(const MeshLevels *levels, Brick cells)
     return points;
 }
 
-/* Adds the share of a fine point, at `cells` from the box's corner, in a chunk's coarse points. */
-static void spread(const MeshLevels *levels, double cells, int first_coarse,
-                   RestrictWeights *shares)
-{
-    float weights[SPLINE];
-    float slopes[SPLINE];
-    spline_weights((float)(cells - floor(cells)), weights, slopes);
-    for (int k = 0; k < SPLINE; k++) {
-        int point = (int)floor(cells) - SPLINE_BEFORE + k - first_coarse;
-        if (point >= 0 && point < RESTRICTED_AT_ONCE) {
-            shares->of[point] = (float)(weights[k] / levels->points_per_cell);
-        }
-    }
-}
-
 static Status make_restriction(Tiles *tiles, int32_t *first_taps, RestrictWeights *weights)
 {
     const MeshLevels *levels = &tiles->split->levels;
@@ -124,11 +109,11 @@ static Status make_restriction(Tiles *tiles, int32_t *first_taps, RestrictWeight
         int corner = k / chunks * levels->grid.width;
         int first_coarse = corner + k % chunks * restrict_chunk_points(levels->grid.width, chunks);
         int origin = padded_points(levels, (Brick){.first = {corner}}).first[0];
-        double reached = mesh_coordinate(levels->points_per_cell, first_coarse - SPLINE / 2.0);
+        double reached = mesh_coordinate(levels->points_per_cell, first_coarse - WINDOW / 2.0);
         first_taps[k] = (int32_t)size_min((int)ceil(reached) - origin, levels->tile_side - taps);
         for (int tap = 0; tap < taps; tap++) {
-            spread(levels, (origin + first_taps[k] + tap + MESH_OFFSET) / levels->points_per_cell,
-                   first_coarse, &weights[k * taps + tap]);
+            weights[k * taps + tap] = coarse_shares(levels, origin + first_taps[k] + tap,
+                                                    first_coarse, 1 / levels->points_per_cell);
         }
     }
     TRY(runtime_copy(runtime_of(tiles), tiles->first_taps, first_taps, BYTES_OF(int32_t, count)));
@@ -219,7 +204,7 @@ static Status restrict_tile(const Tiles *tiles, const TileLane *lane, const Mesh
          .inner = 1,
          .fine = lane->restricted[1],
          .fine_pitch = {width * row, row, 1},
-         .coarse = cube + (ptrdiff_t)SPLINE_BEFORE * (side * side + side + 1),
+         .coarse = cube + (ptrdiff_t)(WINDOW_BEFORE + DIFFERENCE_REACH) * (side * side + side + 1),
          .coarse_pitch = {side * side, side, 1}},
     };
     for (int axis = 0; axis < 3; axis++) {
@@ -241,7 +226,8 @@ static Status compute_tile(const Tiles *tiles, const TileLane *lane, int tile, f
     const int64_t *heaviest = (const int64_t *)tiles->heaviest.data + tile;
 
     TRY(patch_assign(stream, cells, levels->margin, heaviest, patch));
-    TRY(patch_contrast(stream, levels, heaviest, patch.words, patch_words(&patch)));
+    TRY(kernels.mesh_contrast(stream, &(MeshContrast){patch_words(&patch), pow(levels->mesh, 3), 1,
+                                                      heaviest, patch.words}));
     TRY(tile > 0 || cells->map.first_place == 0 ? restrict_tile(tiles, lane, &patch, cubes) : OK);
     TRY(kernels.fft_run(stream, &(FftRun){lane->fft, true, 0}));
     TRY(kernels.cube_multiply(stream, &(CubeMultiply){lane->fft, tiles->influence}));
@@ -263,7 +249,7 @@ Status tiles_compute(Tiles *tiles, float *cubes)
     Memory *memory = tiles->cells->domain->sorted->memory;
     memory_reserve(memory, map->tiles, sizeof(int64_t), &tiles->heaviest);
     TRY(memory_check(memory));
-    HeaviestFind find = {*map, tiles->split->levels.margin, tiles->heaviest.data};
+    HeaviestFind find = {*map, tiles->split->levels.margin, 1, tiles->heaviest.data};
     TRY(span_begin(compute, SPAN_COMPUTE, "tiles"));
     TRY(stream_zero(compute, find.heaviest, BYTES_OF(int64_t, map->tiles)));
     TRY(treepm_kernels(compute->device).heaviest_find(compute, &find));

@@ -43,5 +43,5 @@ Status tiles_create(const HeldCells *cells, const ForceSplit *split, Tiles *tile
 void tiles_destroy(Tiles *tiles);
 
 /* Only queues its work. Adds the fine level's forces, and sets the coarse density contrast in the
- * cubes of a CoarseGather, which start zeroed. */
+ * cubes of a CoarseDifferences, which start zeroed. */
 Status tiles_compute(Tiles *tiles, float *cubes);
