@@ -8,11 +8,11 @@ CPU_EACH(ModesBin, modes_bin_at, batch_modes(&it->batch))
 
 static void copy_brick(const BricksCopy *job, const BrickCopy *copy, int threads)
 {
-    int64_t words = (int64_t)copy->count[0] * copy->count[1] * copy->count[2];
     int length = copy->count[2];
     bool adds = job->adds;
     bool negates = copy->negates;
-#pragma omp parallel for collapse(2) num_threads(host_threads_for(words / 8, threads))
+#pragma omp parallel for collapse(2)                                                               \
+    num_threads(host_threads_for((int64_t)copy->count[0] * copy->count[1] * length / 8, threads))
     for (int x = 0; x < copy->count[0]; x++) {
         for (int y = 0; y < copy->count[1]; y++) {
             uint32_t *target = brick_row(job, copy, job->target, x, y);

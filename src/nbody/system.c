@@ -125,9 +125,10 @@ static Status find_forces(System *system, bool with_potential, ExitCode if_impos
 {
     ForceOutcome outcome = {FORCES_GOOD, -1};
     TRY(store_need_device(&system->particles));
-    store_outdate(&system->particles, HOST_HAS_STATE);
+    store_outdate(&system->particles, HOST_HAS_STATE); /* the solver may download, so again below */
     TRY(system->gravity.solver->evaluate(system->solver_state, &system->particles, system->gravity,
                                          with_potential, &outcome));
+    store_outdate(&system->particles, HOST_HAS_STATE);
     system->has_stale_forces = false;
     system->has_potential = with_potential;
     return check_outcome(system, outcome, if_impossible);

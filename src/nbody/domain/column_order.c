@@ -61,7 +61,8 @@ static uint64_t column_key(int width, int slabs, int number)
     int x = number / width;
     int y = number % width;
     int slab = x * slabs / width;
-    return (uint64_t)((slab * width + (slab % 2 ? width - 1 - y : y)) * width + x);
+    int along = slab % 2 ? width - 1 - y : y;
+    return ((uint64_t)slab * (uint64_t)width + (uint64_t)along) * (uint64_t)width + (uint64_t)x;
 }
 
 typedef struct {

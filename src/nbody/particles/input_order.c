@@ -40,7 +40,10 @@ Status input_order_upload(SortedParticles *sorted, const Bodies *host)
 /* Of one piece. Forces have remainders if the particles do. */
 typedef enum { PARTICLES, FORCES, REMAINDERS, RECORD_ARRAYS } RecordArray;
 
-static const int64_t ITEM_BYTES[] = {sizeof(Particle), sizeof(Force), sizeof(Force)};
+static int64_t item_bytes(int array)
+{
+    return array == PARTICLES ? sizeof(Particle) : sizeof(Force);
+}
 
 typedef struct {
     char *of[RECORD_ARRAYS];
@@ -67,7 +70,7 @@ static void take_records(Memory *memory, MemorySpace space, int arrays, double c
                          Records *records)
 {
     for (int array = 0; array < arrays; array++) {
-        memory_take_in(memory, space, count, (size_t)ITEM_BYTES[array], &records->of[array]);
+        memory_take_in(memory, space, count, (size_t)item_bytes(array), &records->of[array]);
     }
 }
 
@@ -104,16 +107,18 @@ static Transit transit_of(SortedParticles *sorted, int moves)
 static Status copy_piece(Transit *transit, int64_t number, bool to_device)
 {
     const SortedParticles *sorted = transit->sorted;
-    char *on_device[] = {sorted->particles.data, sorted->forces.data, (char *)sorted->remainders};
     Records *piece = &transit->piece;
     piece->count = 0;
     for (int64_t first = number * RUN; first < sorted->count; first += transit->pieces * RUN) {
         int64_t count = size_min(RUN, sorted->count - first);
         for (int array = 0; array < (to_device ? PARTICLES + 1 : transit->arrays); array++) {
-            char *there = on_device[array] + first * ITEM_BYTES[array];
-            char *here = piece->of[array] + piece->count * ITEM_BYTES[array];
+            char *on_device = array == PARTICLES ? sorted->particles.data
+                              : array == FORCES  ? sorted->forces.data
+                                                 : sorted->remainders;
+            char *there = on_device + first * item_bytes(array);
+            char *here = piece->of[array] + piece->count * item_bytes(array);
             TRY(stream_copy(sorted->runtime->compute, to_device ? there : here,
-                            to_device ? here : there, count * ITEM_BYTES[array]));
+                            to_device ? here : there, count * item_bytes(array)));
         }
         piece->count += count;
     }
@@ -200,7 +205,7 @@ static Status go_home_and_back(Transit *transit, const Records *arrived)
     World *world = transit->sorted->runtime->world;
     const Records *sent = &transit->sent;
     for (int array = 0; array < transit->arrays; array++) {
-        TRY(all_to_all_on_hosts(world, (AllToAllArray){&transit->plan, ITEM_BYTES[array],
+        TRY(all_to_all_on_hosts(world, (AllToAllArray){&transit->plan, item_bytes(array),
                                                        sent->of[array], arrived->of[array]}));
     }
     meet_host(transit, arrived);

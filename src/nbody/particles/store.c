@@ -24,6 +24,10 @@ Status store_create(Memory *memory, const ParticleLayout *layout, Slabs slabs, P
     *store =
         (ParticleStore){.runtime = runtime, .memory = memory, .layout = layout, .slabs = slabs};
     take_arrays(memory, runtime->world->rank, store);
+    if (layout->is_in_input_order) {
+        bodies_take_forces(memory, &store->host);
+        store->has_host_forces = true;
+    }
     return memory_check(memory);
 }
 

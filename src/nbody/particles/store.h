@@ -57,7 +57,7 @@ typedef struct {
     const ParticleLayout *layout;
     Slabs slabs; /* of the hosts' runs */
     Bodies host;
-    bool has_host_forces; /* those arrays are taken when a download first asks for them */
+    bool has_host_forces; /* the sorted layout takes those arrays when a download first asks */
     HostContents on_host;
     HostReaders readers;
     StashPlace stash_place;

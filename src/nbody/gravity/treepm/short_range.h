@@ -16,7 +16,7 @@ typedef struct {
 /* The first piece, which needs no ghosts. */
 Status short_range_begin(ShortRangeForce *short_range);
 
-/* The next piece, if any is left. It takes a ShortRangeForce. */
-Status short_range_continue(void *short_range);
+/* The next piece, if any is left. The context is a ShortRangeForce. */
+Status short_range_continue(void *context);
 
 Status short_range_finish(ShortRangeForce *short_range);

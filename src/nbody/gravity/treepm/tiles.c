@@ -62,7 +62,7 @@ static Runtime *runtime_of(const Tiles *tiles)
 /* By cubics: the transform of a wide potential bends too quickly for radial_at. */
 static float even_function_at(const float *table, float squared_wave)
 {
-    double at = sqrt(squared_wave) * (RADIAL_INTERVALS / LONGEST_WAVE);
+    double at = sqrt((double)squared_wave) * (RADIAL_INTERVALS / LONGEST_WAVE);
     int k = (int)at;
     double t = at - k;
     return (float)((t + 1) * (t - 2) * ((t - 1) * table[k] - t * table[k + 1]) / 2 +
