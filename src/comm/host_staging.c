@@ -23,9 +23,11 @@ void staging_close(Comm *comm, HostStaging *staging)
     }
 }
 
+/* Pinning takes milliseconds, and messages of particles creep up from step to step. */
 Status staging_reserve(Comm *comm, HostStaging *staging, int64_t bytes)
 {
     if (bytes > staging->pinned_bytes) {
+        bytes += bytes / 2;
         device_release_pinned(comm->device, staging->pinned);
         staging->pinned = NULL;
         staging->pinned_bytes = 0;
