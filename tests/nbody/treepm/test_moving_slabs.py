@@ -146,6 +146,7 @@ def test_transfers_run_during_kernels_only_with_overlap(run_on_device, device, t
     assert bool(ends_during(trace, "transpose", "cells")) == (overlap == "on")
 
 
+@pytest.mark.heavy
 def test_eight_ranks_each_need_under_half_of_the_memory_as_planned(run_on_device, device):
     problem = {"model": "lcdm", "n": "64^3", "box": "64Mpc", "steps": 1}
     peaks = {}

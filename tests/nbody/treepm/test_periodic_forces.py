@@ -83,6 +83,7 @@ def test_any_box_mesh_and_softening_keep_the_accuracy(evaluate, seed):
     assert np.median(errors_of(found, softening, 60)) < 1e-3
 
 
+@pytest.mark.heavy
 def test_a_mesh_that_is_far_too_coarse_keeps_it_too(evaluate):
     errors = errors_of(evaluate(*random_bodies(10**5), mesh=16, ranks=2), count=40)
     assert np.median(errors) < 3e-3

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 /* Ranks balance their work, so once haloes form, those without any take more bodies. And a halo at
- * a cut makes more ghosts. Both are measured at z = 0; see docs/reference/performance.md. */
+ * a cut makes more ghosts. docs/reference/performance.md holds this plan against a run to z = 0. */
 static const double CLUSTERED_BODIES = 1.2;
 static const double CLUSTERED_GHOSTS = 1.5;
 
