@@ -70,16 +70,22 @@ static void list_dominant(const Candidate heaviest[CANDIDATES], MassSurvey *surv
     }
 }
 
+/* A double's leading bits serve as its logarithm. */
 static Status count_by_weight(World *world, const Bodies *own, MassSurvey *survey)
 {
+    enum { DROPPED_BITS = 44 };
     ExactSum squares = {0};
+    int64_t logarithms = 0;
     for (int64_t i = 0; i < own->range.count; i++) {
         double share = own->mass[i] / survey->total;
         exact_sum_add(&squares, share * share);
+        logarithms += share > 0 ? bits_of_double(share) >> DROPPED_BITS : 0;
     }
     double sum;
     TRY(exact_totals(world, &squares, 1, &sum));
+    TRY(world_reduce(world, &logarithms, 1, REDUCE_SUM));
     survey->weighted_count = 1 / sum;
+    survey->fine_count = 1 / double_of_bits(logarithms / survey->massive << DROPPED_BITS);
     return OK;
 }
 

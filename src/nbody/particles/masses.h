@@ -14,6 +14,7 @@ enum { MOST_DOMINANT = 64 };
 typedef struct {
     double total;
     double weighted_count; /* the total over the mass-weighted mean mass; 0 without mass */
+    double fine_count;     /* the total over the geometric mean of the masses that are not 0 */
     int64_t massive;       /* the bodies that have mass */
     int dominant;
     int64_t dominant_index[MOST_DOMINANT]; /* global, ascending */

@@ -71,6 +71,20 @@ def test_a_barely_displaced_lattice_gains_less(run_on_device, device, side, accu
     assert np.median(errors) < limit
 
 
+@pytest.mark.heavy
+def test_a_zooms_finest_bodies_get_the_opening_angle_of_their_own_crowding(evaluate):
+    """They fill the central eight places of a coarse lattice, so their pulls nearly cancel."""
+    coarse = (np.indices((8, 8, 8)).reshape(3, -1).T + 0.5) / 8
+    coarse = coarse[np.abs(coarse - 0.5).max(axis=1) > 0.1]
+    fine = 0.375 + (np.indices((40, 40, 40)).reshape(3, -1).T + 0.5) / 160
+    fine += np.random.default_rng(1).normal(0, 0.05 / 160, fine.shape)
+    mass = np.concatenate([np.full(len(fine), 160.0**-3), np.full(len(coarse), 8.0**-3)])
+    found = evaluate(mass, np.vstack([fine, coarse]), softening=1e-4)
+    error = np.median(errors_of(found, 1e-4, 60))
+    print(f"median {error:.2g}")
+    assert error < 2e-2  # the usual angle gives 5e-2
+
+
 @pytest.mark.parametrize("seed", range(6))
 def test_any_box_mesh_and_softening_keep_the_accuracy(evaluate, seed):
     random = np.random.default_rng(seed)

@@ -28,7 +28,7 @@ static Status create(ParticleStore *store, Gravity gravity, void **self)
     TRY(host_allocate(1, sizeof(Treepm), self));
     Treepm *treepm = *self;
     treepm->bodies = store->slabs.elements;
-    treepm->split = split_make(gravity, treepm->bodies, store->masses.weighted_count);
+    treepm->split = split_make(gravity, &store->masses);
     const MeshLevels *levels = &treepm->split.levels;
     double potential = gravity.constant * store->masses.total * levels->grid.cells_per_length;
     store->sorted.units = (ForceUnits){potential * levels->grid.cells_per_length, potential};

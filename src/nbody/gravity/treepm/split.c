@@ -184,9 +184,17 @@ static void add_near_transform(const Cutoff *cutoff, double factor, double wave_
     }
 }
 
-ForceSplit split_make(Gravity gravity, int64_t bodies, double weighted_bodies)
+/* The bodies in a cell of the mean density; in a zoom, of the finest. Light tracers among heavy
+ * bodies never fill a cell so, and are not worth more than a bounded cost. */
+static double crowding(const MassSurvey *masses, CellGrid grid)
 {
-    ForceSplit split = {.levels = split_levels(gravity, weighted_bodies)};
+    double cells = pow(grid.side, 3);
+    return fmax((double)masses->massive / cells, fmin(masses->fine_count / cells, 32 * CROWDED));
+}
+
+ForceSplit split_make(Gravity gravity, const MassSurvey *masses)
+{
+    ForceSplit split = {.levels = split_levels(gravity, masses->weighted_count)};
     CellGrid grid = split.levels.grid;
     split.softening = fmax(LEAST_SOFTENING, gravity.softening * grid.cells_per_length);
     double squared = split.softening * split.softening;
@@ -198,8 +206,7 @@ ForceSplit split_make(Gravity gravity, int64_t bodies, double weighted_bodies)
         .softening_squared = (float)squared,
         .reach_squared = (float)(1 + squared),
         .contact = gravity.softening > 0 ? (float)-near_potential(&cutoff, 0) : -INFINITY,
-        .opening_squared =
-            (float)pow(opening(gravity.accuracy, (double)bodies / pow(grid.side, 3)), 2),
+        .opening_squared = (float)pow(opening(gravity.accuracy, crowding(masses, grid)), 2),
         .core_squared = gravity.softening > 0 ? (float)(0.1 * gravity.accuracy * squared) : 0,
     };
     double terms[SPLIT_TERMS + 1] = {0};
