@@ -1,3 +1,4 @@
+import fcntl
 import functools
 import os
 import signal
@@ -40,6 +41,18 @@ def pytest_collection_modifyitems(config, items):
 
     # Slurm's tests mostly wait. At the end they would leave the cores idle.
     items.sort(key=lambda item: "slurm" not in item.fixturenames)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_protocol(item):
+    """A readers-writer lock among the workers. Its turnstile keeps new tests from starting while
+    one that is marked `alone` waits."""
+    folder = item.config.cache.mkdir("locks")
+    with (folder / "cores").open("w+") as cores:
+        with (folder / "turnstile").open("w") as turnstile:
+            fcntl.flock(turnstile, fcntl.LOCK_EX)
+            fcntl.flock(cores, fcntl.LOCK_EX if item.get_closest_marker("alone") else fcntl.LOCK_SH)
+        return (yield)
 
 
 def pytest_runtest_setup(item):

@@ -89,6 +89,7 @@ def test_the_wall_limit_leaves_time_for_a_slow_write(tmp_path):
 
 
 @pytest.mark.heavy
+@pytest.mark.alone
 def test_a_run_times_the_disk_before_it_stops_for_fear_of_it(tmp_path):
     """At 50 MB/s, twice this checkpoint would take all the time that there is."""
     words = ["solve", "poisson:160x160x160", "--method=bicgstab", "--max-iterations=2"]
