@@ -244,6 +244,12 @@ Status comm_fork(Comm *comm, Stream *after, Stream **beside)
     return stream_wait(*beside, comm->forked);
 }
 
+Status comm_begin_exports(const Comm *comm, Stream *stream)
+{
+    return span_begin(stream, stream == comm->stream ? SPAN_COMMUNICATION : SPAN_COMPUTE,
+                      "exports");
+}
+
 /* Queues the sends now and the receives at the end, or with HALVES_BOTH all now. A message that
  * outgrows the mailbox needs its receiver to start as early. It does: a plan with such a message
  * never runs in halves. */

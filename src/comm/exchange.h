@@ -137,6 +137,10 @@ Status exchange_replace(Comm *comm, const char *name, const Transfer *transfers,
  * so far, and beside its later work. Where exchanges are to block, that is `after` itself. */
 Status comm_fork(Comm *comm, Stream *after, Stream **beside);
 
+/* Opens a span for kernels that prepare an exchange. On the forked stream they count as a part of
+ * it, which other kernels hide. */
+Status comm_begin_exports(const Comm *comm, Stream *stream);
+
 Status exchange_begin(Exchange *exchange, Stream *after);
 Status exchange_end(Exchange *exchange, Stream *into);
 

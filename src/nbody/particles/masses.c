@@ -71,8 +71,13 @@ static void list_dominant(const Candidate heaviest[CANDIDATES], MassSurvey *surv
 }
 
 /* A double's leading bits serve as its logarithm. */
-static Status count_by_weight(World *world, const Bodies *own, MassSurvey *survey)
+Status masses_count_bodies(World *world, const Bodies *own, const MassSurvey *survey,
+                           BodyCounts *counts)
 {
+    *counts = (BodyCounts){.massive = survey->massive};
+    if (!(survey->total > 0)) {
+        return OK;
+    }
     enum { DROPPED_BITS = 44 };
     ExactSum squares = {0};
     int64_t logarithms = 0;
@@ -84,8 +89,8 @@ static Status count_by_weight(World *world, const Bodies *own, MassSurvey *surve
     double sum;
     TRY(exact_totals(world, &squares, 1, &sum));
     TRY(world_reduce(world, &logarithms, 1, REDUCE_SUM));
-    survey->weighted_count = 1 / sum;
-    survey->fine_count = 1 / double_of_bits(logarithms / survey->massive << DROPPED_BITS);
+    counts->weighted = 1 / sum;
+    counts->fine = 1 / double_of_bits(logarithms / survey->massive << DROPPED_BITS);
     return OK;
 }
 
@@ -105,7 +110,6 @@ Status mass_survey(World *world, const Bodies *own, int64_t bodies, int64_t *mas
     *survey = (MassSurvey){.massive = massive_before[world->size], .least_dominant = INFINITY};
     TRY(exact_totals(world, &total, 1, &survey->total));
     survey->other_mass = survey->total;
-    TRY(survey->total > 0 ? count_by_weight(world, own, survey) : OK);
 
     Candidate heaviest[CANDIDATES] = {0};
     TRY(find_heaviest(world, own, heaviest));

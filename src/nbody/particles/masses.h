@@ -13,9 +13,7 @@ enum { MOST_DOMINANT = 64 };
 /* The same on all ranks, and on any number of them. */
 typedef struct {
     double total;
-    double weighted_count; /* the total over the mass-weighted mean mass; 0 without mass */
-    double fine_count;     /* the total over the geometric mean of the masses that are not 0 */
-    int64_t massive;       /* the bodies that have mass */
+    int64_t massive; /* the bodies that have mass */
     int dominant;
     int64_t dominant_index[MOST_DOMINANT]; /* global, ascending */
     double least_dominant;                 /* mass; infinity if none is dominant */
@@ -32,3 +30,14 @@ static inline bool masses_are_hosted(const MassSurvey *survey)
  * rank's run, and in all. */
 Status mass_survey(World *world, const Bodies *own, int64_t bodies, int64_t *massive_before,
                    MassSurvey *survey);
+
+/* How many bodies of one mass the total would make. All are 0 without mass. */
+typedef struct {
+    int64_t massive;
+    double weighted; /* of the mass-weighted mean mass */
+    double fine;     /* of the geometric mean of the masses that are not 0 */
+} BodyCounts;
+
+/* Collective. */
+Status masses_count_bodies(World *world, const Bodies *own, const MassSurvey *survey,
+                           BodyCounts *counts);

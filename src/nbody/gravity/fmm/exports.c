@@ -20,13 +20,6 @@ static Runtime *runtime_of(const Exports *exports)
     return exports->local->sorted->runtime;
 }
 
-/* Beside a walk they are a part of the exchange, which that hides. */
-static Status begin_span(const Exports *exports, Stream *stream)
-{
-    bool is_beside = stream != runtime_of(exports)->compute;
-    return span_begin(stream, is_beside ? SPAN_COMMUNICATION : SPAN_COMPUTE, "exports");
-}
-
 static int64_t capacity_of(const Exports *exports)
 {
     return exports->list.bytes / (int64_t)sizeof(Export);
@@ -52,7 +45,7 @@ static Status select_with_room(Exports *exports, Stream *stream, int64_t room)
                         .capacity = capacity_of(exports),
                         .exports = exports->list.data,
                         .counts = exports->counts.on_device};
-    TRY(begin_span(exports, stream));
+    TRY(comm_begin_exports(runtime_of(exports)->comm, stream));
     for (find.generation = 0; find.generation < local->fmm.trees.levels; find.generation++) {
         TRY(fmm_kernels(runtime->device).exports_find(stream, &find));
     }
@@ -103,7 +96,7 @@ Status exports_mark(const Exports *exports, Stream *stream, int64_t *marks)
     ExportsMark mark = {.marks = marks};
     TRY(upload_places(exports, stream, &mark.list));
     TRY(stream_zero(stream, marks, BYTES_OF(int64_t, trees_end(&mark.list.fmm.trees))));
-    TRY(begin_span(exports, stream));
+    TRY(comm_begin_exports(runtime_of(exports)->comm, stream));
     TRY(fmm_kernels(runtime_of(exports)->device).exports_mark(stream, &mark));
     return span_end(stream);
 }
@@ -115,7 +108,7 @@ Status exports_pack(const Exports *exports, Stream *stream, Range blocks, void *
     }
     ExportsPack pack = {.blocks = blocks, .packed = packed};
     TRY(upload_places(exports, stream, &pack.list));
-    TRY(begin_span(exports, stream));
+    TRY(comm_begin_exports(runtime_of(exports)->comm, stream));
     TRY(fmm_kernels(runtime_of(exports)->device).exports_pack(stream, &pack));
     return span_end(stream);
 }

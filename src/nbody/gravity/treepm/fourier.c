@@ -47,12 +47,19 @@ static bool is_transposed(PencilGrid grid, int axis)
     return (axis == 0 ? grid.along_x : grid.along_y) > 1;
 }
 
-/* The lines along z always have room for all their modes. */
-static MeshPiece stored_pencil(PencilGrid grid, int axis, int rank, Range selected)
+/* That of the pencils whose array also holds those along `axis`. */
+static int storing_axis(PencilGrid grid, int axis)
 {
     while (axis < 2 && !is_transposed(grid, axis)) {
         axis++;
     }
+    return axis;
+}
+
+/* The lines along z always have room for all their modes. */
+static MeshPiece stored_pencil(PencilGrid grid, int axis, int rank, Range selected)
+{
+    axis = storing_axis(grid, axis);
     MeshPiece piece = pencil_of(grid, axis, rank, selected);
     if (axis == 2) {
         piece.place = pencil_of(grid, axis, rank, all_modes(grid)).place;
@@ -150,9 +157,7 @@ void fourier_destroy(Fourier *fourier)
 
 static Mode *array_of(const Fourier *fourier, int axis)
 {
-    while (axis < 2 && !is_transposed(fourier->grid, axis)) {
-        axis++;
-    }
+    axis = storing_axis(fourier->grid, axis);
     return axis == 2 ? fourier->lines : fourier->arrays[axis].data;
 }
 

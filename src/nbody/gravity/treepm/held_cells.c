@@ -219,13 +219,6 @@ Status held_cells_begin(HeldCells *held)
     return build_trees(held, &held->map.own);
 }
 
-/* Beside other kernels they are a part of the exchange, which those hide. */
-static Status begin_exports(const HeldCells *held)
-{
-    bool is_beside = held->beside != runtime_of(held)->compute;
-    return span_begin(held->beside, is_beside ? SPAN_COMMUNICATION : SPAN_COMPUTE, "exports");
-}
-
 /* Leaves the starts on the device, and each peer's first on the host. */
 static Status swap_counts(HeldCells *held)
 {
@@ -235,7 +228,7 @@ static Status swap_counts(HeldCells *held)
     int64_t exports = held->cells.sends.items;
     int64_t all = exports + held->cells.receives.items;
     CellsCount count = {exports, held->map.own, exported, held->starts.data};
-    TRY(begin_exports(held));
+    TRY(comm_begin_exports(runtime->comm, held->beside));
     TRY(treepm_kernels(runtime->device).cells_count(beside, &count));
     TRY(stream_zero(beside, count.counts + all, sizeof(int32_t)));
     TRY(span_end(beside));
@@ -245,7 +238,7 @@ static Status swap_counts(HeldCells *held)
     Scan scan = {all + 1, held->starts.data, held->scratch.data};
     IntegersPick pick = {bound_count(held), exported + exports, held->starts.data, all + 1,
                          held->bounds.on_device};
-    TRY(begin_exports(held));
+    TRY(comm_begin_exports(runtime->comm, held->beside));
     TRY(particle_kernels(runtime->device).scan(beside, &scan));
     TRY(treepm_kernels(runtime->device).integers_pick(beside, &pick));
     TRY(span_end(beside));
@@ -312,7 +305,7 @@ Status held_cells_fetch(HeldCells *held)
     CellsPack pack = {
         exports, held->map.own,         (int32_t)cells->sends.items, held->exported.data,
         starts,  held->points[OWN].data};
-    TRY(begin_exports(held));
+    TRY(comm_begin_exports(runtime->comm, held->beside));
     TRY(exports > 0 ? treepm_kernels(runtime->device).cells_pack(held->beside, &pack) : OK);
     TRY(span_end(held->beside));
     TRY(exchange_begin(held->of_points, held->beside));

@@ -25,10 +25,12 @@ typedef struct {
 
 static Status create(ParticleStore *store, Gravity gravity, void **self)
 {
+    BodyCounts counts;
+    TRY(masses_count_bodies(store->runtime->world, &store->host, &store->masses, &counts));
     TRY(host_allocate(1, sizeof(Treepm), self));
     Treepm *treepm = *self;
     treepm->bodies = store->slabs.elements;
-    treepm->split = split_make(gravity, &store->masses);
+    treepm->split = split_make(gravity, counts);
     const MeshLevels *levels = &treepm->split.levels;
     double potential = gravity.constant * store->masses.total * levels->grid.cells_per_length;
     store->sorted.units = (ForceUnits){potential * levels->grid.cells_per_length, potential};

@@ -186,15 +186,15 @@ static void add_near_transform(const Cutoff *cutoff, double factor, double wave_
 
 /* The bodies in a cell of the mean density; in a zoom, of the finest. Light tracers among heavy
  * bodies never fill a cell so, and are not worth more than a bounded cost. */
-static double crowding(const MassSurvey *masses, CellGrid grid)
+static double crowding(BodyCounts counts, CellGrid grid)
 {
     double cells = pow(grid.side, 3);
-    return fmax((double)masses->massive / cells, fmin(masses->fine_count / cells, 32 * CROWDED));
+    return fmax((double)counts.massive / cells, fmin(counts.fine / cells, 32 * CROWDED));
 }
 
-ForceSplit split_make(Gravity gravity, const MassSurvey *masses)
+ForceSplit split_make(Gravity gravity, BodyCounts counts)
 {
-    ForceSplit split = {.levels = split_levels(gravity, masses->weighted_count)};
+    ForceSplit split = {.levels = split_levels(gravity, counts.weighted)};
     CellGrid grid = split.levels.grid;
     split.softening = fmax(LEAST_SOFTENING, gravity.softening * grid.cells_per_length);
     double squared = split.softening * split.softening;
@@ -206,7 +206,7 @@ ForceSplit split_make(Gravity gravity, const MassSurvey *masses)
         .softening_squared = (float)squared,
         .reach_squared = (float)(1 + squared),
         .contact = gravity.softening > 0 ? (float)-near_potential(&cutoff, 0) : -INFINITY,
-        .opening_squared = (float)pow(opening(gravity.accuracy, crowding(masses, grid)), 2),
+        .opening_squared = (float)pow(opening(gravity.accuracy, crowding(counts, grid)), 2),
         .core_squared = gravity.softening > 0 ? (float)(0.1 * gravity.accuracy * squared) : 0,
     };
     double terms[SPLIT_TERMS + 1] = {0};

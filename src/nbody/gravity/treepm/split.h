@@ -49,7 +49,7 @@ typedef struct {
     double background; /* gives the whole potential a mean of zero */
 } ForceSplit;
 
-ForceSplit split_make(Gravity gravity, const MassSurvey *masses);
+ForceSplit split_make(Gravity gravity, BodyCounts counts);
 
 /* Tables for radial_at. Both take a density contrast's modes to a potential's, with the
  * normalisation of the transforms. The first is times the squared wave number. */
