@@ -20,9 +20,8 @@ typedef struct {
 
     Memory memory;
     AllToAll plan;
-    char *sent;
+    char *packed; /* what a round sends, and then its band */
     char *received;
-    char *band;
 } Team;
 
 static bool is_in_team(const Team *team, int rank)
@@ -64,10 +63,10 @@ static Status form_team(Team *team)
     Memory *memory = &team->memory;
     MEMORY_TAKE_IN(memory, IN_HOST, team->plan.sends.peers, team->size);
     MEMORY_TAKE_IN(memory, IN_HOST, team->plan.receives.peers, team->size);
-    MEMORY_TAKE_IN(memory, IN_HOST, team->sent,
-                   team->size * team->band_rows * block->window.columns.count * block->item_bytes);
+    int64_t sent_row_bytes = team->size * block->window.columns.count * block->item_bytes;
+    MEMORY_TAKE_IN(memory, IN_HOST, team->packed,
+                   team->band_rows * size_max(sent_row_bytes, row_bytes));
     MEMORY_TAKE_IN(memory, IN_HOST, team->received, team->band_rows * row_bytes);
-    MEMORY_TAKE_IN(memory, IN_HOST, team->band, team->band_rows * row_bytes);
     return memory_check(memory);
 }
 
@@ -101,7 +100,7 @@ static void plan_and_pack(Team *team, int64_t round)
         add_peer(&plan->receives, rank, own_rows * team->windows[rank].columns.count);
         for (int64_t i = 0; i < rows.count; i++) {
             int64_t from = (rows.first + i - block->window.rows.first) * block->stride;
-            memcpy(team->sent + (first + i * width) * block->item_bytes,
+            memcpy(team->packed + (first + i * width) * block->item_bytes,
                    (const char *)block->data + from * block->item_bytes,
                    (size_t)(width * block->item_bytes));
         }
@@ -116,13 +115,16 @@ static Rectangle unpack(const Team *team, int64_t round)
     for (const Peer *peer = senders->peers; peer < senders->peers + senders->count; peer++) {
         Range columns = team->windows[peer->rank].columns;
         for (int64_t i = 0; i < rows.count; i++) {
-            memcpy(team->band + (i * block->columns + columns.first) * block->item_bytes,
+            memcpy(team->packed + (i * block->columns + columns.first) * block->item_bytes,
                    team->received + (peer->items.first + i * columns.count) * block->item_bytes,
                    (size_t)(columns.count * block->item_bytes));
         }
     }
-    return (Rectangle){
-        block->columns, block->item_bytes, {rows, {0, block->columns}}, block->columns, team->band};
+    return (Rectangle){block->columns,
+                       block->item_bytes,
+                       {rows, {0, block->columns}},
+                       block->columns,
+                       team->packed};
 }
 
 /* A member whose visit has failed goes on swapping, or the others would wait for it. */
@@ -133,7 +135,7 @@ static Status visit_in_team(Team *team, BandVisit *visit, void *context)
         plan_and_pack(team, round);
         Status swapped =
             all_to_all_on_hosts(team->world, (AllToAllArray){&team->plan, team->block->item_bytes,
-                                                             team->sent, team->received});
+                                                             team->packed, team->received});
         if (swapped) {
             memory_abandon(&team->memory);
             return status_first(visited, swapped);

@@ -8,7 +8,7 @@
 #include <string.h>
 
 /* MPI-IO counts bytes in `int`; this keeps each call under 1 GiB. */
-enum { VALUES_PER_CALL = 1 << 26, CHECK_VALUES = 1 << 19 };
+enum { VALUES_PER_CALL = 1 << 26, CHECK_VALUES = 1 << 18 };
 
 static int dimensions_of(const H5Table *table)
 {
