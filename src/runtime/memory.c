@@ -92,7 +92,8 @@ void memory_take_zeroed(Memory *memory, double count, size_t item_bytes, void *p
 
 static double with_headroom(double bytes, int ranks)
 {
-    return ranks > 1 ? 1.125 * bytes : bytes;
+    const double little = 16 << 20;
+    return ranks > 1 ? bytes + fmax(bytes / 16, fmin(bytes / 8, little)) : bytes;
 }
 
 static Status grow(Memory *memory, double bytes, Buffer *buffer)
@@ -116,6 +117,20 @@ void memory_reserve(Memory *memory, double count, size_t item_bytes, Buffer *buf
     } else if (!memory->status && (!buffer->data || bytes > (double)buffer->bytes)) {
         memory->status = grow(memory, bytes, buffer);
     }
+}
+
+void *memory_borrow(Memory *memory, Arena *arena, double count, size_t item_bytes, Buffer *own)
+{
+    const double alignment = 256;
+    double bytes = count * (double)item_bytes;
+    double skipped = (double)((uintptr_t)arena->data % (uintptr_t)alignment);
+    double first = ceil((skipped + arena->used) / alignment) * alignment - skipped;
+    if (first + bytes > arena->bytes) {
+        memory_reserve(memory, count, item_bytes, own);
+        return own->data;
+    }
+    arena->used = first + bytes;
+    return arena->data ? arena->data + (int64_t)first : NULL;
 }
 
 Status memory_extend(Memory *memory, int64_t bytes, void *pointer)

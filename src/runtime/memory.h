@@ -64,10 +64,20 @@ typedef struct {
     int64_t bytes;
 } Buffer;
 
-/* Several ranks' shares of a problem change, so their buffers get an eighth more than they need. If
- * the buffer must grow, this waits for the compute stream, and the contents are lost. No exchange
- * of it may be under way. */
+/* Several ranks' shares of a problem change, so their buffers get an eighth more than they need, or
+ * a sixteenth if they are large. If the buffer must grow, this waits for the compute stream, and
+ * the contents are lost. No exchange of it may be under way. */
 void memory_reserve(Memory *memory, double count, size_t item_bytes, Buffer *buffer);
+
+/* Room on the device that its owner leaves free for a while. A counter's has no `data`. */
+typedef struct {
+    char *data;
+    double bytes;
+    double used;
+} Arena;
+
+/* Returns an array in the arena if it fits, and else in `own`, which it reserves. */
+void *memory_borrow(Memory *memory, Arena *arena, double count, size_t item_bytes, Buffer *own);
 
 /* Lengthens an array that this memory has in the host's own, and keeps its contents. */
 Status memory_extend(Memory *memory, int64_t bytes, void *pointer);

@@ -45,6 +45,19 @@ TEST(only_the_largest_stage_counts_and_stages_nest)
     assert_true(memory_peak(&counter).host == 1230 && memory_peak(&counter).device == 5);
 }
 
+TEST(an_arena_lends_aligned_arrays_while_they_fit)
+{
+    _Alignas(256) char room[1024];
+    Memory counter = memory_counter(1);
+    Arena arena = {room + 16, 1000, 10};
+    Buffer own = {0};
+    assert_ptr_equal(memory_borrow(&counter, &arena, 100, 3, &own), room + 256);
+    assert_null(memory_borrow(&counter, &arena, 249, 1, &own));
+    assert_true(counter.held.device == 249);
+    assert_ptr_equal(memory_borrow(&counter, &arena, 248, 1, &own), room + 768);
+    assert_true(counter.held.device == 249);
+}
+
 TEST(an_extended_array_keeps_its_contents)
 {
     Memory memory = {0};
@@ -74,6 +87,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_counter_adds_up_what_the_same_function_allocates),
         cmocka_unit_test(only_the_largest_stage_counts_and_stages_nest),
+        cmocka_unit_test(an_arena_lends_aligned_arrays_while_they_fit),
         cmocka_unit_test(an_extended_array_keeps_its_contents),
         cmocka_unit_test(a_size_past_any_integer_fails_and_later_arrays_are_not_taken),
     };

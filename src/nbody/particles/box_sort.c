@@ -4,48 +4,60 @@
  *     bytes a particle    to migrate    to sort        to permute      then
  *     4                   order         order          order           the solver's
  *     16                  keys          keys           points          points
- *     33                  buckets       scratch        half of each    forces
+ *     33 or more          buckets       scratch        half of each    forces, and the arena
  *
- * Buckets that need more room take all three. */
+ * Buckets that need more room take all three. All of a rank's particles may leave at once, so on
+ * several ranks the spare buffer is as large as theirs. */
 #include "kernels/particles/table.h"
 #include "nbody/particles/sorter.h"
 
 enum {
-    BYTES_EACH = sizeof(int32_t) + sizeof(Point) + BOX_SCRATCH_BYTES,
+    BEFORE_FORCES = sizeof(int32_t) + sizeof(Point),
     CAPACITY_UNIT = 64, /* keeps the parts aligned */
 };
 
 _Static_assert(2 * sizeof(uint64_t) <= sizeof(Point) &&
                    sizeof(int32_t) + SORT_BYTES_EACH <= BOX_SCRATCH_BYTES &&
-                   sizeof(Particle) / 2 <= BOX_SCRATCH_BYTES,
+                   sizeof(Particle) / 2 <= BOX_SCRATCH_BYTES &&
+                   BEFORE_FORCES + BOX_SCRATCH_BYTES <= sizeof(Particle),
                "each part holds what it must");
 
 /* The order is the same at each depth. A deeper sort takes more passes, and leaves fewer ties. */
 enum { SHORT_KEYS, FULL_KEYS, THREE_SORTS };
 
-static double spare_bytes(double count)
+static int64_t bytes_each(int ranks)
 {
-    return (count + CAPACITY_UNIT) * BYTES_EACH + SORT_OWN_BYTES;
+    return ranks > 1 ? (int64_t)sizeof(Particle) : BEFORE_FORCES + BOX_SCRATCH_BYTES;
+}
+
+static double spare_bytes(int ranks, double count)
+{
+    return (count + CAPACITY_UNIT) * (double)bytes_each(ranks) + SORT_OWN_BYTES;
 }
 
 static int64_t capacity_of(const SortedParticles *sorted)
 {
-    return (sorted->spare.bytes - SORT_OWN_BYTES) / BYTES_EACH / CAPACITY_UNIT * CAPACITY_UNIT;
+    int64_t each = bytes_each(sorted->runtime->world->size);
+    return (sorted->spare.bytes - SORT_OWN_BYTES) / each / CAPACITY_UNIT * CAPACITY_UNIT;
 }
 
-/* All of a rank's particles may leave at once, as they do after the upload. */
 static void count_memory(Memory *memory, double particles, double cells)
 {
-    double buckets = memory->ranks > 1 ? particles * sizeof(Particle) : 0;
-    memory_reserve(memory, fmax(spare_bytes(particles), buckets), 1, &(Buffer){0});
+    memory_reserve(memory, spare_bytes(memory->ranks, particles), 1, &(Buffer){0});
     memory_reserve(memory, cells + 1, sizeof(int32_t), &(Buffer){0});
 }
 
-static Status reserve(SortedParticles *sorted, int64_t count, int64_t buckets)
+Arena sorted_plan_arena(int ranks, double particles)
+{
+    double taken = (particles + CAPACITY_UNIT) * BEFORE_FORCES + particles * sizeof(Force);
+    return (Arena){.bytes = spare_bytes(ranks, particles) - taken};
+}
+
+static Status reserve(SortedParticles *sorted, int64_t count)
 {
     TRY(sorted_check_count(count));
-    double bytes = fmax(spare_bytes((double)count), (double)BYTES_OF(Particle, buckets));
-    memory_reserve(sorted->memory, bytes, 1, &sorted->spare);
+    memory_reserve(sorted->memory, spare_bytes(sorted->runtime->world->size, (double)count), 1,
+                   &sorted->spare);
     TRY(memory_check(sorted->memory));
     int64_t capacity = capacity_of(sorted);
     sorted->order = (Buffer){sorted->spare.data, BYTES_OF(int32_t, capacity)};
@@ -84,7 +96,7 @@ static Status fill_buckets(SortedParticles *sorted, Unsorted *unsorted)
 {
     Runtime *runtime = sorted->runtime;
     Buckets *buckets = &unsorted->buckets;
-    TRY(reserve(sorted, sorted->count, buckets->count));
+    TRY(reserve(sorted, sorted->count));
     bool has_keys = BYTES_OF(Particle, buckets->count) <= sorted->forces.bytes;
     buckets->copies = has_keys ? sorted->forces.data : sorted->spare.data;
     unsorted->keyed = has_keys ? sorted->count : 0;
@@ -99,7 +111,7 @@ static Status fill_buckets(SortedParticles *sorted, Unsorted *unsorted)
 static bool has_room(const SortedParticles *sorted, int64_t count)
 {
     return sorter_holds_particles(&sorted->particles, count) &&
-           spare_bytes((double)count) <= (double)sorted->spare.bytes;
+           spare_bytes(sorted->runtime->world->size, (double)count) <= (double)sorted->spare.bytes;
 }
 
 static SortKeys sorting_of(const SortedParticles *sorted, int64_t count, int bits)
@@ -181,7 +193,9 @@ static Status sort(SortedParticles *sorted, Unsorted unsorted)
         counters_take(sorted->memory, 1, &sorted->long_ties);
     }
     memory_reserve(sorted->memory, (double)cells + 1, sizeof(int32_t), &sorted->starts);
-    TRY(reserve(sorted, unsorted.count, 0));
+    TRY(reserve(sorted, unsorted.count));
+    sorted->arena = (Arena){sorted->forces.data, (double)sorted->forces.bytes,
+                            (double)BYTES_OF(Force, sorted->count)};
     TRY(find_order(sorted, unsorted));
 
     CellsFind find = {.count = sorted->count,

@@ -7,12 +7,19 @@
 
 /* A piece has runs from all over a rank's particles. Neighbours in space are often neighbours in
  * the input too, and a few ranks would else get all of every rank's piece. */
-enum { PIECE = 1 << 18, RUN = PIECE / 16 };
+enum { RUNS = 16 };
+
+/* A small part of the particles, so that it adds little to the host's memory. */
+static int64_t piece_size(double particles)
+{
+    return (int64_t)fmin(fmax(particles / 32, 1 << 16), 1 << 18) / RUNS * RUNS;
+}
 
 static Status upload_pieces(SortedParticles *sorted, const Bodies *host, Particle *piece)
 {
-    for (int64_t first = 0; first < sorted->count; first += PIECE) {
-        int64_t count = size_min(PIECE, sorted->count - first);
+    int64_t size = piece_size((double)sorted->count);
+    for (int64_t first = 0; first < sorted->count; first += size) {
+        int64_t count = size_min(size, sorted->count - first);
         for (int64_t i = first; i < first + count; i++) {
             Particle *particle = &piece[i - first];
             memcpy(particle->position, &host->position[3 * i], sizeof particle->position);
@@ -31,7 +38,7 @@ Status input_order_upload(SortedParticles *sorted, const Bodies *host)
 {
     Particle *piece;
     TRY(sorted_replace(sorted, host->range.count));
-    TRY(ALLOCATE(piece, size_min(PIECE, sorted->count)));
+    TRY(ALLOCATE(piece, size_min(piece_size((double)sorted->count), sorted->count)));
     Status status = runtime_drain(sorted->runtime, upload_pieces(sorted, host, piece));
     free(piece);
     return status;
@@ -53,7 +60,8 @@ typedef struct {
 typedef struct {
     SortedParticles *sorted;
     int moves;
-    int arrays; /* the first so many are needed */
+    int arrays;   /* the first so many are needed */
+    int64_t size; /* of a piece, at most */
     int64_t pieces;
     Memory memory;
     Records piece;
@@ -86,7 +94,7 @@ static void take_piece(Memory *memory, int ranks, double count, Transit *transit
 
 void input_order_count_memory(Memory *counter, double particles)
 {
-    double piece = fmin(particles, PIECE);
+    double piece = fmin(particles, (double)piece_size(particles));
     Memory stage = memory_counter(counter->ranks);
     take_piece(&stage, stage.ranks, piece, &(Transit){.arrays = RECORD_ARRAYS});
     take_records(&stage, IN_HOST, RECORD_ARRAYS, stage.ranks > 1 ? piece : 0, &(Records){0});
@@ -96,10 +104,12 @@ void input_order_count_memory(Memory *counter, double particles)
 static Transit transit_of(SortedParticles *sorted, int moves)
 {
     int with_forces = sorted->remainders ? REMAINDERS + 1 : FORCES + 1;
+    int64_t size = piece_size((double)sorted->count);
     return (Transit){.sorted = sorted,
                      .moves = moves,
                      .arrays = moves & FORCES_TO_HOST ? with_forces : PARTICLES + 1,
-                     .pieces = size_divide_up(sorted->count, PIECE),
+                     .size = size,
+                     .pieces = size_divide_up(sorted->count, size),
                      .memory.runtime = sorted->runtime};
 }
 
@@ -109,8 +119,9 @@ static Status copy_piece(Transit *transit, int64_t number, bool to_device)
     const SortedParticles *sorted = transit->sorted;
     Records *piece = &transit->piece;
     piece->count = 0;
-    for (int64_t first = number * RUN; first < sorted->count; first += transit->pieces * RUN) {
-        int64_t count = size_min(RUN, sorted->count - first);
+    int64_t run = transit->size / RUNS;
+    for (int64_t first = number * run; first < sorted->count; first += transit->pieces * run) {
+        int64_t count = size_min(run, sorted->count - first);
         for (int array = 0; array < (to_device ? PARTICLES + 1 : transit->arrays); array++) {
             char *on_device = array == PARTICLES ? sorted->particles.data
                               : array == FORCES  ? sorted->forces.data
@@ -239,8 +250,8 @@ static Status meet_other_hosts(Transit *transit)
 static Status transfer_pieces(Transit *transit)
 {
     World *world = transit->sorted->runtime->world;
-    take_piece(&transit->memory, world->size, (double)size_min(PIECE, transit->sorted->count),
-               transit);
+    take_piece(&transit->memory, world->size,
+               (double)size_min(transit->size, transit->sorted->count), transit);
     TRY(world_agree(world, memory_check(&transit->memory)));
     TRY(world_reduce(world, &transit->pieces, 1, REDUCE_MAX));
     for (int64_t number = 0; number < transit->pieces; number++) {
@@ -268,7 +279,8 @@ Status input_order_transfer(SortedParticles *sorted, int moves, int64_t bodies, 
 
 static Status visit_pieces(Transit *transit, ForceVisitor *visit, void *context)
 {
-    take_piece(&transit->memory, 1, (double)size_min(PIECE, transit->sorted->count), transit);
+    take_piece(&transit->memory, 1, (double)size_min(transit->size, transit->sorted->count),
+               transit);
     TRY(memory_check(&transit->memory));
     for (int64_t number = 0; number < transit->pieces; number++) {
         TRY(copy_piece(transit, number, false));

@@ -24,6 +24,7 @@ typedef struct {
     Buffer points; /* in a box, this and the next two lie in `spare` */
     Buffer forces;
     Buffer order;      /* in a box: an integer for each particle, free from one sort to the next */
+    Arena arena;       /* in a box: what the forces leave of `forces`, until the next sort */
     Force *remainders; /* what rounding took from the forces, or NULL; they lie in `spare` */
     Buffer starts;     /* of the own cells, and the end */
 
@@ -43,9 +44,12 @@ typedef struct {
 /* Counts what this many particles in this many cells take. */
 void sorted_count_memory(Memory *memory, PartitionKind kind, double particles, double cells);
 
-/* In a box, `forces` has at least this room for each particle. Whoever uses more of it than the
- * forces do must have them found again. */
+/* In a box, `forces` has at least this room for each particle. Whoever takes it all overwrites the
+ * arena too, and must have the forces found again. */
 enum { BOX_SCRATCH_BYTES = 33 };
+
+/* For a counter: the least arena of a box's rank that has this many particles. */
+Arena sorted_plan_arena(int ranks, double particles);
 
 /* Call sorted_destroy afterwards, also if this fails, once the streams are idle. */
 Status sorted_create(Memory *memory, double total_mass, SortedParticles *sorted);

@@ -92,17 +92,18 @@ static int weight_count(const MeshLevels *levels)
     return levels->grid.side * footprint(levels->points_per_cell, 1, ASSIGN_REACH);
 }
 
-static void reserve_fields(Memory *memory, const MeshLevels *levels, double tiles, Buffer *fields)
+static Field4 *borrow_fields(Memory *memory, Arena *arena, const MeshLevels *levels, double tiles,
+                             CoarseLevel *coarse)
 {
-    memory_reserve(memory, tiles * pow(field_cube_side(levels->grid.width), 3), sizeof(Field4),
-                   fields);
+    return memory_borrow(memory, arena, tiles * pow(field_cube_side(levels->grid.width), 3),
+                         sizeof(Field4), &coarse->fields);
 }
 
-void coarse_count_memory(Memory *memory, const MeshLevels *levels, double tiles)
+void coarse_count_memory(Memory *memory, Arena *arena, const MeshLevels *levels, double tiles)
 {
     CoarseLevel coarse = {0};
     MEMORY_TAKE(memory, coarse.weights, weight_count(levels));
-    reserve_fields(memory, levels, tiles, &coarse.fields);
+    borrow_fields(memory, arena, levels, tiles, &coarse);
 }
 
 Status coarse_create(const HeldCells *cells, const MeshLevels *levels, CoarseLevel *coarse)
@@ -130,15 +131,15 @@ Status coarse_add_forces(CoarseLevel *coarse, const float *cubes)
 {
     const MeshLevels *levels = coarse->levels;
     const CellMap *map = &coarse->cells->map;
-    const SortedParticles *sorted = coarse->cells->domain->sorted;
+    SortedParticles *sorted = coarse->cells->domain->sorted;
     Stream *compute = sorted->runtime->compute;
-    reserve_fields(sorted->memory, levels, map->tiles, &coarse->fields);
+    Field4 *fields = borrow_fields(sorted->memory, &sorted->arena, levels, map->tiles, coarse);
     TRY(memory_check(sorted->memory));
-    CoarseDifferences differences = {map->tiles, map->width, {0}, cubes, coarse->fields.data};
+    CoarseDifferences differences = {map->tiles, map->width, {0}, cubes, fields};
     for (int k = 0; k < DIFFERENCE_REACH; k++) {
         differences.stencil[k] = (float)stencil_at(levels, k + 1);
     }
-    CoarseGather gather = {*map, levels->points_per_cell, coarse->weights, differences.fields,
+    CoarseGather gather = {*map, levels->points_per_cell, coarse->weights, fields,
                            sorted->forces.data};
     TRY(span_begin(compute, SPAN_COMPUTE, "gather"));
     TRY(treepm_kernels(compute->device).coarse_differences(compute, &differences));

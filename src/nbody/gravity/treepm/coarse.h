@@ -12,7 +12,7 @@ typedef struct {
     const HeldCells *cells;
     const MeshLevels *levels;
     RestrictWeights *weights; /* a CoarseGather's */
-    Buffer fields;
+    Buffer fields; /* if the particles' arena has no room for them */
 } CoarseLevel;
 
 /* A fine point's shares in the coarse points from `first` on, times a factor. */
@@ -20,7 +20,7 @@ RestrictWeights coarse_shares(const MeshLevels *levels, int point, int first, do
 
 Wave coarse_wave(const MeshLevels *levels, int index);
 
-void coarse_count_memory(Memory *memory, const MeshLevels *levels, double tiles);
+void coarse_count_memory(Memory *memory, Arena *arena, const MeshLevels *levels, double tiles);
 Status coarse_create(const HeldCells *cells, const MeshLevels *levels, CoarseLevel *coarse);
 
 /* Only queues its work. The cubes of a CoarseDifferences have the potential. */

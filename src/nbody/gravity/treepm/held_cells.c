@@ -23,18 +23,25 @@ static void reserve_lists(Memory *memory, double exports, double ghosts, double 
                    &held->scratch);
 }
 
-static void reserve_points(Memory *memory, double exports, double ghosts, HeldCells *held)
+static Point *borrow_points(Memory *memory, Arena *arena, int which, double count, HeldCells *held)
 {
-    memory_reserve(memory, exports, sizeof(Point), &held->points[OWN]);
-    memory_reserve(memory, ghosts, sizeof(Point), &held->points[GHOSTS]);
+    return memory_borrow(memory, arena, count, sizeof(Point), &held->points[which]);
 }
 
-void held_cells_count_memory(Memory *memory, double particles, double ghosts, double ghost_cells)
+static Point *borrow_nodes(Memory *memory, Arena *arena, int which, double count, HeldCells *held)
+{
+    return memory_borrow(memory, arena, count, NODE_BYTES, &held->trees[which]);
+}
+
+void held_cells_count_memory(Memory *memory, Arena *arena, double particles, double ghosts,
+                             double ghost_cells)
 {
     HeldCells held = {0};
     reserve_lists(memory, ghost_cells, ghost_cells, 0, &held);
-    reserve_points(memory, ghosts, ghosts, &held);
-    memory_reserve(memory, (particles + ghosts) / (CHILDREN - 1), NODE_BYTES, held.trees);
+    borrow_nodes(memory, arena, OWN, particles / (CHILDREN - 1), &held);
+    borrow_points(memory, arena, OWN, ghosts, &held);
+    borrow_points(memory, arena, GHOSTS, ghosts, &held);
+    borrow_nodes(memory, arena, GHOSTS, ghosts / (CHILDREN - 1), &held);
 }
 
 Status held_cells_create(ColumnDomain *domain, int margin, HeldCells *held)
@@ -181,14 +188,13 @@ Status held_cells_follow_cuts(HeldCells *held)
 static Status lay_out(HeldCells *held, int which, const int32_t *starts, int64_t cells,
                       Range points, const Point *data)
 {
-    Memory *memory = held->domain->sorted->memory;
+    SortedParticles *sorted = held->domain->sorted;
     Trees trees = {.leaves = {starts, 1, (int32_t)points.first, CHILD_BITS, false},
                    .cells = cells,
                    .count = (int32_t)points.count};
     trees_lay_out(&trees, 0, points.count);
-    memory_reserve(memory, trees_end(&trees), NODE_BYTES, &held->trees[which]);
-    TRY(memory_check(memory));
-    Point *nodes = held->trees[which].data;
+    Point *nodes = borrow_nodes(sorted->memory, &sorted->arena, which, trees_end(&trees), held);
+    TRY(memory_check(sorted->memory));
     *(which == OWN ? &held->map.own : &held->map.ghosts) =
         (CellBlock){trees, data, nodes, (float *)(nodes + trees_end(&trees))};
     return OK;
@@ -267,15 +273,15 @@ static Status add_transfers(const PeerList *list, Direction direction, const int
     return OK;
 }
 
-static Status plan_points(HeldCells *held)
+static Status plan_points(HeldCells *held, Point *exports, Point *ghosts)
 {
     const AllToAll *cells = &held->cells;
     const int64_t *bounds = held->bounds.own;
     Transfers transfers = {0};
-    Status status = add_transfers(&cells->sends, SEND, bounds, held->points[OWN].data, &transfers);
+    Status status = add_transfers(&cells->sends, SEND, bounds, exports, &transfers);
     status = status ? status
-                    : add_transfers(&cells->receives, RECEIVE, bounds + cells->sends.count,
-                                    held->points[GHOSTS].data, &transfers);
+                    : add_transfers(&cells->receives, RECEIVE, bounds + cells->sends.count, ghosts,
+                                    &transfers);
     status = status ? status
                     : exchange_replace(runtime_of(held)->comm, "ghosts", transfers.each,
                                        (int)transfers.count, &held->of_points);
@@ -289,22 +295,23 @@ Status held_cells_fetch(HeldCells *held)
         return OK;
     }
     Runtime *runtime = runtime_of(held);
-    Memory *memory = held->domain->sorted->memory;
+    SortedParticles *sorted = held->domain->sorted;
     const AllToAll *cells = &held->cells;
     TRY(swap_counts(held));
     TRY(check_totals(held));
     int64_t exports = held->bounds.own[cells->sends.count];
     Range ghosts = {exports, held->bounds.own[bound_count(held) - 1] - exports};
     const int32_t *starts = held->starts.data;
-    reserve_points(memory, (double)exports, (double)ghosts.count, held);
-    TRY(memory_check(memory));
+    Point *sent = borrow_points(sorted->memory, &sorted->arena, OWN, (double)exports, held);
+    Point *received =
+        borrow_points(sorted->memory, &sorted->arena, GHOSTS, (double)ghosts.count, held);
+    TRY(memory_check(sorted->memory));
     TRY(lay_out(held, GHOSTS, starts + cells->sends.items, cells->receives.items, ghosts,
-                held->points[GHOSTS].data));
-    TRY(plan_points(held));
+                received));
+    TRY(plan_points(held, sent, received));
 
-    CellsPack pack = {
-        exports, held->map.own,         (int32_t)cells->sends.items, held->exported.data,
-        starts,  held->points[OWN].data};
+    CellsPack pack = {exports, held->map.own, (int32_t)cells->sends.items, held->exported.data,
+                      starts,  sent};
     TRY(comm_begin_exports(runtime->comm, held->beside));
     TRY(exports > 0 ? treepm_kernels(runtime->device).cells_pack(held->beside, &pack) : OK);
     TRY(span_end(held->beside));

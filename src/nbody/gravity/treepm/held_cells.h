@@ -14,22 +14,25 @@ typedef struct {
     ColumnDomain *domain;
     int margin;
     CellMap map;
-    Buffer tables;   /* the map's */
-    Buffer trees[2]; /* the own, and the ghosts' */
+    Buffer tables; /* the map's */
+
+    /* For what the particles' arena has no room for. */
+    Buffer trees[2];  /* the own, and the ghosts' */
+    Buffer points[2]; /* of the exports, and of the ghosts */
 
     AllToAll cells;  /* sends exports, and receives ghosts */
     Buffer exported; /* the own cell of each export; then where each peer's cells start */
     Buffer starts;   /* of the exports, then of the ghosts, and the end */
     Buffer scratch;
-    Counters bounds;  /* where each peer's points start */
-    Buffer points[2]; /* of the exports, and of the ghosts */
+    Counters bounds; /* where each peer's points start */
     Stream *beside;
     Exchange *of_counts;
     Exchange *of_points;
 } HeldCells;
 
 /* For this many own particles, and as many exports as ghosts. */
-void held_cells_count_memory(Memory *memory, double particles, double ghosts, double ghost_cells);
+void held_cells_count_memory(Memory *memory, Arena *arena, double particles, double ghosts,
+                             double ghost_cells);
 
 /* Call held_cells_destroy afterwards, also if this fails, once the streams are idle. */
 Status held_cells_create(ColumnDomain *domain, int margin, HeldCells *held);

@@ -31,7 +31,8 @@ static double patch_words_for(const MeshLevels *levels, int ranks, double column
            (levels->mesh + halo);
 }
 
-void mesh_count_memory(Memory *memory, const MeshLevels *levels, double columns, double tiles)
+void mesh_count_memory(Memory *memory, Arena *arena, const MeshLevels *levels, double columns,
+                       double tiles)
 {
     PencilGrid grid = grid_of(levels, memory->ranks);
     double words = patch_words_for(levels, memory->ranks, columns, tiles);
@@ -44,7 +45,7 @@ void mesh_count_memory(Memory *memory, const MeshLevels *levels, double columns,
     fourier_count_memory(memory, grid, row_modes(grid.side));
     if (levels->margin > 0) {
         tiles_count_memory(memory, levels);
-        coarse_count_memory(memory, levels, tiles);
+        coarse_count_memory(memory, arena, levels, tiles);
     }
 }
 

@@ -26,7 +26,8 @@ typedef struct {
 } Mesh;
 
 /* On the device of a rank that has this many columns, in this many tiles. */
-void mesh_count_memory(Memory *memory, const MeshLevels *levels, double columns, double tiles);
+void mesh_count_memory(Memory *memory, Arena *arena, const MeshLevels *levels, double columns,
+                       double tiles);
 
 /* How many follow each other in an evaluation. */
 int mesh_exchanges(const MeshLevels *levels, int ranks);

@@ -68,11 +68,12 @@ void treepm_count_memory(Memory *memory, Gravity gravity, StoreShape shape)
     double tiles = fmin(grid_tile_count(&levels.grid), ceil(shape.cells / pow(width, 3)));
     double ghosts = ghost_cells(&levels, memory->ranks, shape.cells, tiles);
     double per_cell = shape.particles / shape.cells;
+    Arena arena = sorted_plan_arena(memory->ranks, shape.particles);
     columns_count_memory(memory, levels.grid);
     held_cells_count_memory(
-        memory, shape.particles,
+        memory, &arena, shape.particles,
         fmin(CLUSTERED_GHOSTS * ghosts * per_cell, (double)shape.slabs.elements), ghosts);
-    mesh_count_memory(memory, &levels, shape.cells / width, tiles);
+    mesh_count_memory(memory, &arena, &levels, shape.cells / width, tiles);
     power_count_memory(memory, &levels, (double)shape.slabs.elements, shape.particles);
 }
 

@@ -175,6 +175,7 @@ static Status measure(Spectrum *spectrum, PowerTable *power)
     TRY(world_agree(runtime->world,
                     status_first(ALLOCATE(power->rows, power->count), prepare(spectrum))));
     Fold *fold = &spectrum->fourier.grid.fold;
+    /* This reads the cells' trees, which the mesh then overwrites. */
     TRY(patch_find_heaviest(spectrum->cells, fold->halves, spectrum->heaviest));
     for (; fold->parity < fold->halves; fold->parity++) {
         TRY(bin_modes(spectrum));
