@@ -16,6 +16,18 @@ void statistics_sort(double *values, int64_t count)
     qsort(values, (size_t)count, sizeof *values, compare);
 }
 
+static int compare_integers(const void *a, const void *b)
+{
+    int64_t left = *(const int64_t *)a;
+    int64_t right = *(const int64_t *)b;
+    return (left > right) - (left < right);
+}
+
+void statistics_sort_integers(int64_t *values, int64_t count)
+{
+    qsort(values, (size_t)count, sizeof *values, compare_integers);
+}
+
 double statistics_quantile(const double *sorted, int64_t count, double share)
 {
     if (count == 0) {

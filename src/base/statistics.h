@@ -4,6 +4,7 @@
 #include <stdint.h>
 
 void statistics_sort(double *values, int64_t count);
+void statistics_sort_integers(int64_t *values, int64_t count);
 
 /* The value below which `share` of the sorted values lie, interpolated; 0 if there are none. */
 double statistics_quantile(const double *sorted, int64_t count, double share);

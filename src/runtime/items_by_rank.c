@@ -28,6 +28,15 @@ void items_by_rank_free(ItemsByRank *items)
     *items = (ItemsByRank){0};
 }
 
+Status items_by_rank_starts(const ItemsByRank *items, int ranks, int64_t **starts)
+{
+    TRY(ALLOCATE(*starts, ranks));
+    for (int rank = 1; rank < ranks; rank++) {
+        (*starts)[rank] = (*starts)[rank - 1] + items->counts[rank - 1];
+    }
+    return OK;
+}
+
 static Status swap(World *world, size_t item_bytes, AllToAll *plan, ItemsByRank *sent,
                    ItemsByRank *received)
 {

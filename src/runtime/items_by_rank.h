@@ -15,6 +15,10 @@ typedef struct {
 Status items_by_rank_create(int ranks, int64_t total, size_t item_bytes, ItemsByRank *items);
 void items_by_rank_free(ItemsByRank *items);
 
+/* For a counting sort, once the counts are set: the place of each rank's first item. Free it
+ * afterwards. */
+Status items_by_rank_starts(const ItemsByRank *items, int ranks, int64_t **starts);
+
 /* Collective. Replaces the items by those that arrive. */
 Status items_by_rank_swap(World *world, size_t item_bytes, ItemsByRank *items);
 

@@ -48,8 +48,8 @@ Status assembly_not_finite(MatrixEntry entry)
                      entry.row + 1, entry.column + 1, entry.value);
 }
 
-static void sort_by_owner(Slabs slabs, const int *owners, const ItemsByRank *held,
-                          ItemsByRank *sorted, int64_t *next)
+static Status sort_by_owner(Slabs slabs, const int *owners, const ItemsByRank *held,
+                            ItemsByRank *sorted)
 {
     const MatrixEntry *entries = held->items;
     MatrixEntry *targets = sorted->items;
@@ -57,29 +57,25 @@ static void sort_by_owner(Slabs slabs, const int *owners, const ItemsByRank *hel
     for (int64_t e = 0; e < held->total; e++) {
         sorted->counts[owners[entries[e].row / tile]]++;
     }
-    for (int rank = 1; rank < slabs.ranks; rank++) {
-        next[rank] = next[rank - 1] + sorted->counts[rank - 1];
-    }
+    int64_t *next;
+    TRY(items_by_rank_starts(sorted, slabs.ranks, &next));
     for (int64_t e = 0; e < held->total; e++) {
         targets[next[owners[entries[e].row / tile]]++] = entries[e];
     }
+    free(next);
+    return OK;
 }
 
 static Status group_by_owner(Slabs slabs, ItemsByRank *held)
 {
     int *owners = NULL;
-    int64_t *next = NULL;
     ItemsByRank sorted;
     Status status = items_by_rank_create(slabs.ranks, held->total, sizeof(MatrixEntry), &sorted);
     status = status ? status : csr_list_owners(slabs, &owners);
-    status = status ? status : ALLOCATE(next, slabs.ranks);
-    if (!status) {
-        sort_by_owner(slabs, owners, held, &sorted, next);
-    }
+    status = status ? status : sort_by_owner(slabs, owners, held, &sorted);
     items_by_rank_free(held);
     *held = sorted;
     free(owners);
-    free(next);
     return status;
 }
 

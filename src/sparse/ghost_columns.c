@@ -1,5 +1,7 @@
 #include "sparse/ghost_columns.h"
 
+#include "base/statistics.h"
+
 #include <stdlib.h>
 
 static int64_t slot_count(const GhostColumns *ghosts)
@@ -51,12 +53,6 @@ static Status insert_all(const CsrMatrix *csr, GhostColumns *ghosts, int64_t *wo
     return OK;
 }
 
-static int compare_keys(const void *left, const void *right)
-{
-    int64_t difference = *(const int64_t *)left - *(const int64_t *)right;
-    return (difference > 0) - (difference < 0);
-}
-
 static Status number_ghosts(GhostColumns *ghosts, int64_t words)
 {
     int64_t *keys;
@@ -67,7 +63,7 @@ static Status number_ghosts(GhostColumns *ghosts, int64_t words)
             keys[k++] = ghosts->slots[slot].key;
         }
     }
-    qsort(keys, (size_t)words, sizeof *keys, compare_keys);
+    statistics_sort_integers(keys, words);
     int32_t number = 0;
     for (int64_t k = 0; k < words; k++) {
         int64_t first = 64 * (keys[k] - 1);

@@ -29,12 +29,6 @@ typedef struct {
     double pulls[TARGETS][3];
 } Sums;
 
-static int compare_indices(const void *a, const void *b)
-{
-    return (*(const int64_t *)a > *(const int64_t *)b) -
-           (*(const int64_t *)a < *(const int64_t *)b);
-}
-
 static Status gather_targets(const System *system, Target targets[TARGETS])
 {
     const Bodies *host = &system->particles.host;
@@ -44,7 +38,7 @@ static Status gather_targets(const System *system, Target targets[TARGETS])
         indices[t] =
             (int64_t)(scramble(0, (uint64_t)t) % (uint64_t)system->particles.slabs.elements);
     }
-    qsort(indices, TARGETS, sizeof *indices, compare_indices);
+    statistics_sort_integers(indices, TARGETS);
     for (int t = 0; t < TARGETS; t++) {
         int64_t index = indices[t];
         for (int axis = 0; range_holds(host->range, index) && axis < 3; axis++) {

@@ -30,10 +30,7 @@ static Status list_elements(const CsrMatrix *csr, const int *owners, const doubl
         elements->counts[owners[csr->input_rows[i] / layout.tile]] += !stays(csr, i);
     }
     int64_t *next;
-    TRY(ALLOCATE(next, layout.ranks));
-    for (int rank = 1; rank < layout.ranks; rank++) {
-        next[rank] = next[rank - 1] + elements->counts[rank - 1];
-    }
+    TRY(items_by_rank_starts(elements, layout.ranks, &next));
     for (int64_t i = 0; i < csr->rows.count; i++) {
         if (!stays(csr, i)) {
             places[i] = (int32_t)next[owners[csr->input_rows[i] / layout.tile]]++;

@@ -1,5 +1,6 @@
 #include "nbody/gravity/fmm/step_count.h"
 
+#include "base/statistics.h"
 #include "kernels/particles/partition_math.h"
 #include "nbody/gravity/fmm/let_census.h"
 #include "nbody/gravity/fmm/solver.h"
@@ -159,12 +160,6 @@ static int rank_after(const StepCount *count, int64_t body, double dt)
     return range_holds((Range){run.first, 1 << run.span}, entry) ? count->rank_of_cell[cell] : -1;
 }
 
-static int compare_pairs(const void *a, const void *b)
-{
-    return (*(const int64_t *)a > *(const int64_t *)b) -
-           (*(const int64_t *)a < *(const int64_t *)b);
-}
-
 /* Too few of the sample cross a narrow border to show it. So the pairs of ranks come from a drift
  * that is as long against the sample's spacing as the real one is against the real spacing. */
 static Status count_migrants(StepCount *count, double dt)
@@ -187,7 +182,7 @@ static Status count_migrants(StepCount *count, double dt)
             pairs[pair_count++] = (int64_t)from * count->ranks + beyond;
         }
     }
-    qsort(pairs, (size_t)pair_count, sizeof *pairs, compare_pairs);
+    statistics_sort_integers(pairs, pair_count);
     for (int64_t k = 0; k < pair_count; k++) {
         if (k == 0 || pairs[k] != pairs[k - 1]) {
             add_message(count, (int)(pairs[k] / count->ranks), (int)(pairs[k] % count->ranks), 0);
