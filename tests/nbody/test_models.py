@@ -45,6 +45,13 @@ def test_a_model_has_the_same_bits_on_any_number_of_ranks(run, model):
     assert len({result.summary["checksum"] for result in runs}) == 1
 
 
+@pytest.mark.parametrize("model", ["merger", "belt"])
+def test_a_model_has_the_same_bits_on_any_number_of_threads(run, model):
+    """It has enough bodies for three threads."""
+    runs = [run(model=model, n=17000, steps=0, threads=threads) for threads in (1, 3)]
+    assert runs[0].summary["checksum"] == runs[1].summary["checksum"]
+
+
 def test_the_belt_has_the_giant_planets_and_massless_asteroids(run):
     result = run(model="belt", n=4005, steps=0)
     mass, x, v = state(result)

@@ -20,8 +20,12 @@
 static Model model_of(const Nbody *nbody)
 {
     const NbodySettings *settings = nbody->settings;
-    return (Model){settings->model, settings->n, settings->seed, settings->units,
-                   nbody->spec.gravity.softenings};
+    return (Model){settings->model,
+                   settings->n,
+                   settings->seed,
+                   settings->units,
+                   nbody->spec.gravity.softenings,
+                   nbody->machine.threads};
 }
 
 static bool takes_steps(const Nbody *nbody)

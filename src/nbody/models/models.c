@@ -1,5 +1,6 @@
 #include "nbody/models/models.h"
 
+#include "base/host.h"
 #include "base/quantity.h"
 #include "nbody/models/recipe.h"
 #include "runtime/exact.h"
@@ -85,6 +86,7 @@ void model_make(Model model, double gravity, Bodies *bodies)
     if (recipe->prepare) {
         recipe->prepare(&blueprint);
     }
+#pragma omp parallel for num_threads(host_threads_for(bodies->range.count, model.threads))
     for (int64_t i = 0; i < bodies->range.count; i++) {
         Body body = recipe->make(&blueprint, bodies->range.first + i);
         for (int axis = 0; axis < 3; axis++) {
@@ -93,6 +95,7 @@ void model_make(Model model, double gravity, Bodies *bodies)
         }
         bodies->mass[i] = body.mass * scales.mass;
     }
+    host_dismiss_threads();
     bodies_number(bodies);
 }
 

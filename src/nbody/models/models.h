@@ -25,6 +25,7 @@ typedef struct {
     int64_t seed;
     int units;             /* the run's UnitsKind, or negative for the model's own */
     Softenings softenings; /* the run's, with which the bodies are in equilibrium */
+    int threads;           /* that may make them; 0 means one */
 } Model;
 
 /* The UnitsKind that a model is defined in. It is converted from physical units to other physical
