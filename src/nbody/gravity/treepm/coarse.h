@@ -12,7 +12,7 @@ typedef struct {
     const HeldCells *cells;
     const MeshLevels *levels;
     RestrictWeights *weights; /* a CoarseGather's */
-    Buffer fields; /* if the particles' arena has no room for them */
+    Buffer fields;            /* if the particles' arena has no room for them */
 } CoarseLevel;
 
 /* A fine point's shares in the coarse points from `first` on, times a factor. */
