@@ -2,6 +2,7 @@ import fcntl
 import functools
 import os
 import signal
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -47,7 +48,8 @@ def pytest_collection_modifyitems(config, items):
 def pytest_runtest_protocol(item):
     """A readers-writer lock among the workers. Its turnstile keeps new tests from starting while
     one that is marked `alone` waits."""
-    folder = item.config.cache.mkdir("locks")
+    folder = Path(tempfile.gettempdir()) / f"slabwise-test-locks-{os.getuid()}"
+    folder.mkdir(exist_ok=True)
     with (folder / "cores").open("w+") as cores:
         with (folder / "turnstile").open("w") as turnstile:
             fcntl.flock(turnstile, fcntl.LOCK_EX)
