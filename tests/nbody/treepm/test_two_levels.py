@@ -45,10 +45,13 @@ def test_forces_and_potentials_are_ewalds(
     exact, potential = ewald(mass, position, range(0, 3000, 30), softening)
     median, tail = np.percentile(relative_errors(found["Acceleration"][:3000:30], exact), [50, 99])
     print(f"median {median:.2g}, 99th percentile {tail:.2g}")
-    spread = np.abs(potential).mean() if bodies is shaken_lattice else potential.std()
     assert median < accuracy
     assert tail < 5 * accuracy
-    assert np.median(np.abs(found["Potential"][:3000:30] - potential)) < 0.02 * spread
+
+    # The mesh is tuned for forces, and its potential is 0.4% too deep at a body's own place.
+    spread = np.abs(potential).mean() if bodies is shaken_lattice else potential.std()
+    error = np.median(np.abs(found["Potential"][:3000:30] - potential))
+    assert error < min(0.02, 8 * accuracy) * spread
 
 
 def test_a_barely_displaced_lattice_keeps_its_accuracy_at_the_tiles_faces(run_on_device):
