@@ -7,6 +7,15 @@ from scipy.integrate import quad
 from scipy.special import erfc
 
 
+def softening_integral(softening, side):
+    """Of Plummer's potential less Newton's, without their signs, over a cube around a unit mass."""
+    u = (np.arange(100) + 0.5) / 100  # along a quarter of a face
+    slant = np.sqrt(1 + u[:, None] ** 2 + u**2)
+    r = side / 2 * slant
+    along_ray = (r * np.hypot(r, softening) - r**2 - softening**2 * np.arcsinh(r / softening)) / 2
+    return 24 * np.mean(along_ray / slant**3)
+
+
 def ewald(mass, position, targets, softening=0.0):
     """Accelerations and potentials of some bodies in a unit box, for G = 1, to about 1e-6.
 
@@ -21,13 +30,16 @@ def ewald(mass, position, targets, softening=0.0):
     field = green * np.array([(y * (mass * row)[:, None]).T @ z for row in x.T]).conj()
     # Softening reaches the further images too, if it is long.
     images = np.array(list(itertools.product((0, -1, 1) if softening > 0.005 else (0,), repeat=3)))
+    background = np.pi / alpha**2
+    if softening > 0:
+        background += softening_integral(softening, side=np.cbrt(len(images)))
 
     accelerations, potentials = [], []
     for i in targets:
         waves = field * x[i][:, None, None] * y[i][:, None] * z[i]
         sums = [waves.imag.sum(axes) @ n for axes in ((1, 2), (0, 2), (0, 1))]
         acceleration = -2 * np.pi * np.array(sums)
-        potential = -waves.real.sum() + np.pi / alpha**2 * mass.sum()
+        potential = -waves.real.sum() + background * mass.sum()
         potential += 2 * alpha / np.sqrt(np.pi) * mass[i]
         others = np.arange(len(mass)) != i
         nearest = position[others] - position[i]

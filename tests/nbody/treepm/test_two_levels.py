@@ -48,10 +48,10 @@ def test_forces_and_potentials_are_ewalds(
     assert median < accuracy
     assert tail < 5 * accuracy
 
-    # The mesh is tuned for forces, and its potential is 0.4% too deep at a body's own place.
+    # All bodies of a lattice have nearly the same potential.
     spread = np.abs(potential).mean() if bodies is shaken_lattice else potential.std()
     error = np.median(np.abs(found["Potential"][:3000:30] - potential))
-    assert error < min(0.02, 8 * accuracy) * spread
+    assert error < accuracy / 2 * spread
 
 
 def test_a_barely_displaced_lattice_keeps_its_accuracy_at_the_tiles_faces(run_on_device):

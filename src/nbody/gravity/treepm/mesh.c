@@ -122,7 +122,7 @@ static Status make_tables(Mesh *mesh)
     Wave *waves;
     TRY(ALLOCATE(waves, side));
     for (int index = 0; index < side; index++) {
-        waves[index] = levels->margin > 0 ? coarse_wave(levels, index) : patch_wave(index, side);
+        waves[index] = levels->margin > 0 ? coarse_wave(levels, index) : fine_wave(index, side);
     }
     Status status = runtime_copy(runtime_of(mesh), mesh->waves, waves, BYTES_OF(*waves, side));
     free(waves);

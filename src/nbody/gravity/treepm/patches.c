@@ -65,18 +65,3 @@ Status patch_gather(Stream *stream, const HeldCells *cells, const ForceSplit *sp
                       .forces = sorted->forces.data};
     return treepm_kernels(stream->device).mesh_gather(stream, &job);
 }
-
-double patch_aliases(int index, int side)
-{
-    double squared = pow(sin(M_PI * index / side), 2);
-    return 1 - squared + 2.0 / 15 * squared * squared;
-}
-
-Wave patch_wave(int index, int side)
-{
-    double wave = 2 * M_PI * (2 * index > side ? index - side : index) / side;
-    double cloud = index ? pow(sin(wave / 2) / (wave / 2), 3) : 1;
-    double difference = 2 * index == side ? 0 : (8 * sin(wave) - sin(2 * wave)) / 6;
-    return (Wave){(float)wave, (float)(wave * difference), (float)(difference * difference),
-                  (float)pow(cloud / patch_aliases(index, side), 2)};
-}

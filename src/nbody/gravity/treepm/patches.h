@@ -29,7 +29,3 @@ Status patch_assign(Stream *stream, const HeldCells *cells, int margin, const in
 /* Adds the potential's force to the own columns of the patch's tile. */
 Status patch_gather(Stream *stream, const HeldCells *cells, const ForceSplit *split,
                     MeshPatch patch);
-
-/* Of the fine mesh's clouds and differences, on a mesh of this side. */
-Wave patch_wave(int index, int side);
-double patch_aliases(int index, int side);

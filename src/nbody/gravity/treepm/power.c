@@ -86,7 +86,7 @@ static Status prepare(Spectrum *spectrum)
     TRY(memory_check(&spectrum->memory));
     TRY(pencil_list_reals(grid, &spectrum->pencils));
     for (int index = 0; index < side; index++) {
-        spectrum->host_aliases[index] = (float)patch_aliases(index, side);
+        spectrum->host_aliases[index] = (float)fine_aliases(index, side);
     }
     return runtime_copy(spectrum->runtime, spectrum->aliases, spectrum->host_aliases,
                         BYTES_OF(float, side));

@@ -1,8 +1,10 @@
 #include "nbody/gravity/treepm/split.h"
 
 #include "base/quadrature.h"
+#include "kernels/treepm/modes_math.h"
 
 #include <math.h>
+#include <string.h>
 
 enum {
     LEAST_USUAL_MESH = 32,
@@ -184,6 +186,71 @@ static void add_near_transform(const Cutoff *cutoff, double factor, double wave_
     }
 }
 
+/* The transform of a Plummer sphere is x K1(x). The trapezium rule converges at once on the Bessel
+ * function's integral. */
+static double plummer_source(double x)
+{
+    const double step = 0.2;
+    double sum = 0;
+    for (int i = 0; x * cosh(i * step) < 50; i++) {
+        double exponent = x * cosh(i * step);
+        sum += (i ? 1 : 0.5) * exponent * exp(-exponent);
+    }
+    return sum * step;
+}
+
+/* The transform of the density that has the far potential, for `count` wave numbers from 0. */
+static void far_source(const Cutoff *cutoff, double wave_step, int count, double *source)
+{
+    memset(source, 0, (size_t)count * sizeof *source);
+    add_near_transform(cutoff, 1 / (4 * M_PI), wave_step, count, source);
+    source[0] = 1;
+    for (int k = 1; k < count; k++) {
+        double wave = k * wave_step;
+        source[k] = plummer_source(wave * cutoff->softening) - wave * wave * source[k];
+    }
+}
+
+double fine_aliases(int index, int side)
+{
+    double squared = pow(sin(M_PI * index / side), 2);
+    return 1 - squared + 2.0 / 15 * squared * squared;
+}
+
+Wave fine_wave(int index, int side)
+{
+    double wave = 2 * M_PI * (2 * index > side ? index - side : index) / side;
+    double cloud = index ? pow(sin(wave / 2) / (wave / 2), 3) : 1;
+    double difference = 2 * index == side ? 0 : (8 * sin(wave) - sin(2 * wave)) / 6;
+    return (Wave){(float)wave, (float)(wave * difference), (float)(difference * difference),
+                  (float)pow(cloud / fine_aliases(index, side), 2)};
+}
+
+/* The influence function is optimal for forces, and makes a body's own potential too deep, by 0.4%
+ * at the usual accuracy. This is that excess, averaged over the body's places between the mesh's
+ * points: an integral over an octant of the mesh's waves, by the midpoint rule. */
+static double own_potential_excess(const Cutoff *cutoff, double points_per_cell)
+{
+    enum { WAVES = 16, INTERVALS = 128 };
+    double source[INTERVALS + 1];
+    far_source(cutoff, LONGEST_WAVE / INTERVALS * points_per_cell, COUNT_OF(source), source);
+    Wave waves[WAVES];
+    double aliases[WAVES];
+    for (int k = 0; k < WAVES; k++) {
+        waves[k] = fine_wave(2 * k + 1, 4 * WAVES);
+        aliases[k] = fine_aliases(2 * k + 1, 4 * WAVES);
+    }
+    double sum = 0;
+    for (int k = 0; k < WAVES * WAVES * WAVES; k++) {
+        int index[3] = {k / WAVES / WAVES, k / WAVES % WAVES, k % WAVES};
+        Influence influence = influence_at(waves, index);
+        double gain = influence.gain * aliases[index[0]] * aliases[index[1]] * aliases[index[2]];
+        long nearest = lround(sqrt((double)influence.squared) * INTERVALS / LONGEST_WAVE);
+        sum += source[nearest] / influence.squared * (gain - 1);
+    }
+    return 4 * M_PI * points_per_cell * sum / pow(WAVES, 3);
+}
+
 /* The bodies in a cell of the mean density; in a zoom, of the finest. Light tracers among heavy
  * bodies never fill a cell so, and are not worth more than a bounded cost. */
 static double crowding(BodyCounts counts, CellGrid grid)
@@ -199,7 +266,8 @@ ForceSplit split_make(Gravity gravity, BodyCounts counts)
     split.softening = fmax(LEAST_SOFTENING, gravity.softening * grid.cells_per_length);
     double squared = split.softening * split.softening;
     Cutoff cutoff = cell_cutoff(split.softening);
-    split.self = far_potential(&cutoff, 0);
+    split.self =
+        far_potential(&cutoff, 0) + own_potential_excess(&cutoff, split.levels.points_per_cell);
     add_near_transform(&cutoff, pow(grid.side, -3), 0, 1, &split.background);
 
     split.law = (PairLaw){
@@ -220,19 +288,6 @@ ForceSplit split_make(Gravity gravity, BodyCounts counts)
     return split;
 }
 
-/* The transform of a Plummer sphere is x K1(x). The trapezium rule converges at once on the Bessel
- * function's integral. */
-static double plummer_source(double x)
-{
-    const double step = 0.2;
-    double sum = 0;
-    for (int i = 0; x * cosh(i * step) < 50; i++) {
-        double exponent = x * cosh(i * step);
-        sum += (i ? 1 : 0.5) * exponent * exp(-exponent);
-    }
-    return sum * step;
-}
-
 void split_global_source(const ForceSplit *split, float table[RADIAL_INTERVALS + 1])
 {
     const MeshLevels *levels = &split->levels;
@@ -240,14 +295,11 @@ void split_global_source(const ForceSplit *split, float table[RADIAL_INTERVALS +
     double per_cell = (double)side / levels->grid.side;
     double step = LONGEST_WAVE / RADIAL_INTERVALS * per_cell;
     double scale = -4 * M_PI / (pow(levels->grid.side, 3) * pow(side, 3) * pow(per_cell, 2));
-    double near[RADIAL_INTERVALS + 1] = {0};
+    double source[RADIAL_INTERVALS + 1];
     Cutoff cutoff = levels->margin > 0 ? margin_cutoff(split) : cell_cutoff(split->softening);
-    add_near_transform(&cutoff, 1 / (4 * M_PI), step, COUNT_OF(near), near);
-    table[0] = (float)scale;
-    for (int k = 1; k <= RADIAL_INTERVALS; k++) {
-        double wave = k * step;
-        table[k] =
-            (float)(scale * (plummer_source(wave * split->softening) - wave * wave * near[k]));
+    far_source(&cutoff, step, COUNT_OF(source), source);
+    for (int k = 0; k <= RADIAL_INTERVALS; k++) {
+        table[k] = (float)(scale * source[k]);
     }
 }
 

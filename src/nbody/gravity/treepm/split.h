@@ -45,7 +45,7 @@ typedef struct {
     MeshLevels levels;
     double softening;
     PairLaw law;
-    double self;       /* the long-range potential of a unit mass at r = 0, without its sign */
+    double self;       /* what the mesh gives a unit mass of its own potential, without the sign */
     double background; /* gives the whole potential a mean of zero */
 } ForceSplit;
 
@@ -55,3 +55,7 @@ ForceSplit split_make(Gravity gravity, BodyCounts counts);
  * normalisation of the transforms. The first is times the squared wave number. */
 void split_global_source(const ForceSplit *split, float table[RADIAL_INTERVALS + 1]);
 void split_tile_potential(const ForceSplit *split, float table[RADIAL_INTERVALS + 1]);
+
+/* Of the fine mesh's clouds and differences, on a mesh of this side. */
+Wave fine_wave(int index, int side);
+double fine_aliases(int index, int side);

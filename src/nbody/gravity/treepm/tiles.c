@@ -76,7 +76,7 @@ static Status make_influence(Tiles *tiles, Wave *waves, float *octant)
     float potential[RADIAL_INTERVALS + 1];
     split_tile_potential(tiles->split, potential);
     for (int index = 0; index < modes; index++) {
-        waves[index] = patch_wave(index, levels->tile_side);
+        waves[index] = fine_wave(index, levels->tile_side);
     }
     octant[0] = potential[0];
     for (int k = 1; k < octant_count(levels); k++) {
