@@ -105,12 +105,28 @@ def test_a_hub_and_fixed_rows_do_not_spoil_the_order(tmp_path):
     assert step_of(shuffled(a), tmp_path, 8, method="cg")["bytes"] < 8 * (4000 + 600)
 
 
+def test_many_long_rows_are_spread_over_the_ranks(tmp_path):
+    """On one rank, their columns would make a halo of nearly 10,000 elements."""
+    random = np.random.default_rng(0)
+    rows = np.repeat(random.choice(40000, 100, replace=False), 100)
+    wells = sparse.coo_matrix((0 * rows + 1e-3, (rows, random.choice(40000, 10000))), (40000,) * 2)
+    step = step_of(shuffled(grid(200, 200) + wells + wells.T), tmp_path, 32, method="cg")
+    assert step["bytes"] < 8 * 1500
+    assert step["work"] < 1.1 * step["mean_work"]
+
+
 def test_a_billion_points_on_a_thousand_ranks_are_nearly_cubes(tmp_path):
     step = step_of("poisson:1000x1000x1000", tmp_path, 1000)
     assert 8 * 6e4 <= step["bytes"] < 8 * 1e5
     assert step["messages"] <= 26
     assert 0.9 < step["covering_share"] <= 0.98**3
     assert step["work"] < 1.01 * step["mean_work"]
+
+
+@pytest.mark.parametrize("more", [[], ["--traffic"]])
+def test_a_dry_run_refuses_more_rows_than_a_rank_can_number(more):
+    error = refusal("solve", "poisson:2048x2048x2048", "--dry-run", "--ranks=4", *more)
+    assert "2147483648 rows or ghosts, and the limit is 2^30" in error
 
 
 def test_a_grid_of_2_to_the_40_points_is_counted(tmp_path):
@@ -165,7 +181,7 @@ def test_a_file_of_over_2_to_the_32_rows_is_planned(tmp_path):
     banner = "%%MatrixMarket matrix coordinate real general\n"
     entries = f"{rows} {rows} 2\n{rows // 4} 1 1\n{rows} {rows} 1\n"
     (tmp_path / "a.mtx").write_text(banner + entries)
-    words = ["solve", tmp_path / "a.mtx", "--dry-run", "--ranks=2", "--json", "--device=cpu"]
+    words = ["solve", tmp_path / "a.mtx", "--dry-run", "--ranks=64", "--json", "--device=cpu"]
     slabs = json.loads(succeed(*words).stdout)["slabs"]
     assert sum(slabs) == rows
     assert slabs[0] == pytest.approx(rows / 4, rel=1e-4)

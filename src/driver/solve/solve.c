@@ -61,6 +61,7 @@ static Status begin(World *world, Machine machine, SolveSettings *settings, void
     TRY(host_allocate(1, sizeof(Solve), self));
     Solve *solve = *self;
     solve->world = world;
+    solve->ranks = machine.ranks;
     solve->settings = settings;
     solve->csr.threads = machine.threads;
     solve->operands[OPERAND_A].reordering = settings->reorder;
@@ -169,9 +170,16 @@ static Status read_vector(const Solve *solve, OperandName name, double **values)
                                                     solve->settings->operands[OPERAND_A], row + 1));
 }
 
+Status solve_check_ranks(const Solve *solve)
+{
+    int64_t share = size_divide_up(solve->csr.row_layout.elements, solve->ranks);
+    return world_agree(solve->world, csr_check_slab(share));
+}
+
 Status solve_verify(void *self)
 {
     Solve *solve = self;
+    TRY(solve_check_ranks(solve));
     TRY(solve_make_csr(solve, false));
     for (OperandName name = OPERAND_B; name < OPERANDS; name++) {
         double *values = NULL;

@@ -10,6 +10,7 @@
 
 typedef struct {
     World *world;
+    int ranks; /* of the run, or of the plan */
     SolveSettings *settings;
     Operand operands[OPERANDS];
     MatrixOutput output;
@@ -46,3 +47,6 @@ Status solve_start(void *self, Runtime *runtime);
 
 /* Collective. From the checkpoint or the input; without `fills`, only its layouts. */
 Status solve_make_csr(Solve *solve, bool fills);
+
+/* Collective. For a dry run: refuses more rows than the planned ranks can number. */
+Status solve_check_ranks(const Solve *solve);

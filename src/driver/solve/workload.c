@@ -78,6 +78,7 @@ static Status count(void *self, int ranks, StepCost *cost)
     Solve *solve = self;
     const CsrMatrix *csr = &solve->csr;
     bool from_file = solve_saves_matrix(solve);
+    TRY(solve_check_ranks(solve));
     TRY(solve_make_csr(solve, from_file));
     TRY(from_file ? choose_method(solve) : OK);
     return iteration_cost(csr, from_file ? NULL : &solve->operands[OPERAND_A].generator,

@@ -224,9 +224,25 @@ void clusters_free(Clusters *clusters)
     free(clusters->labels);
 }
 
+/* A hub joins the cluster of one of its columns, from a hashed one on. So hubs lie near their
+ * columns if those are close together, and else spread over all ranks. */
+static double label_of_hub(const Clusters *clusters, int64_t i)
+{
+    Range entries = csr_row(clusters->csr, i);
+    uint64_t hash = scramble(0, (uint64_t)(clusters->csr->rows.first + i));
+    int64_t first = (int64_t)(hash % (uint64_t)entries.count);
+    for (int64_t k = 0; k < entries.count; k++) {
+        double label = label_at(clusters, entries.first + (first + k) % entries.count);
+        if (label >= SEEDED) {
+            return label;
+        }
+    }
+    return HUB;
+}
+
 int64_t clusters_of(const Clusters *clusters, int64_t i)
 {
-    double label = clusters->labels[i];
+    double label = clusters->labels[i] == HUB ? label_of_hub(clusters, i) : clusters->labels[i];
     if (label >= SEEDED) {
         return (int64_t)(label - SEEDED);
     }

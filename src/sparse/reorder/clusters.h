@@ -19,7 +19,7 @@ Status clusters_grow(Clusters *clusters);
 void clusters_free(Clusters *clusters);
 
 /* The cluster of the rank's row i. Those from `count` up to twice that have no seed: they hold
- * small components of the graph, each of them whole, and rows that are coupled to very many. */
+ * small components of the graph, each of them whole, and long rows that touch only those. */
 int64_t clusters_of(const Clusters *clusters, int64_t i);
 
 /* The graph of the clusters that have seeds, as the lower triangle of a matrix. An entry is about
