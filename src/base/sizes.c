@@ -29,6 +29,16 @@ int64_t range_part_holding(Range whole, int64_t parts, int64_t index)
                                                  : (offset - longer_parts) / shorter;
 }
 
+bool size_is_smooth(int64_t size)
+{
+    for (int factor = 2; factor <= 5; factor++) {
+        while (size % factor == 0) {
+            size /= factor;
+        }
+    }
+    return size == 1;
+}
+
 Status host_exhausted(double bytes)
 {
     return failure("out of host memory while allocating %s", format_bytes(bytes).text);

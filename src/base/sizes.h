@@ -34,6 +34,9 @@ static inline int64_t size_round_up(int64_t count, int64_t unit)
     return size_divide_up(count, unit) * unit;
 }
 
+/* Whether it has no prime factor over 5. It must be positive. */
+bool size_is_smooth(int64_t size);
+
 static inline int64_t range_end(Range range)
 {
     return range.first + range.count;

@@ -68,10 +68,30 @@ static RankUse fewest_as_quick(Problem problem, RankUse planned)
     return enough;
 }
 
+/* Work does not always fall as ranks are added: a grid of ranks needs a count that has factors. So
+ * this tries the next few counts below that have none over 5. */
+static RankUse smoother_if_better(Problem problem, RankUse use)
+{
+    enum { TRIES = 3 };
+    for (int ranks = use.ranks - 1, tried = 0; ranks > 0 && tried < TRIES; ranks--) {
+        if (size_is_smooth(ranks)) {
+            RankUse other = use_of(problem, ranks, NULL);
+            bool is_better = other.empty_ranks < use.empty_ranks
+                                 ? other.work <= HARMLESS_DELAY * use.work
+                                 : HARMLESS_DELAY * other.work < use.work;
+            use = is_better ? other : use;
+            tried = is_better ? 0 : tried + 1;
+        }
+    }
+    return use;
+}
+
 /* Ranks without elements may have other work, so they go only if that costs no time. */
 static RankUse without_waste(Problem problem, RankUse use)
 {
-    use = is_wasteful(use) ? fewest_as_quick(problem, use) : use;
+    if (is_wasteful(use) || use.empty_ranks > 0) {
+        use = fewest_as_quick(problem, smoother_if_better(problem, use));
+    }
     for (int before = 0; use.ranks != before;) {
         before = use.ranks;
         if (is_wasteful(use)) {
@@ -79,7 +99,9 @@ static RankUse without_waste(Problem problem, RankUse use)
             use = use_of(problem, (int)fmax(1, share * use.ranks), NULL);
             use = is_wasteful(use) ? use : fewest_as_quick(problem, use);
         } else if (use.empty_ranks > 0) {
-            use = fewest_as_quick(problem, use);
+            RankUse filled = use_of(problem, use.ranks - use.empty_ranks, NULL);
+            bool is_as_quick = filled.work <= HARMLESS_DELAY * use.work;
+            use = fewest_as_quick(problem, is_as_quick ? filled : smoother_if_better(problem, use));
         }
     }
     return use;
@@ -120,6 +142,8 @@ void idle_ranks_warn(Log *log, RankAdvice advice, const char *elements)
     char delay[64] = "no longer";
     if (better.work > HARMLESS_DELAY * planned.work) {
         snprintf(delay, sizeof delay, "%.0f%% longer", 100 * (better.work / planned.work - 1));
+    } else if (HARMLESS_DELAY * better.work < planned.work) {
+        snprintf(delay, sizeof delay, "%.0f%% less time", 100 * (1 - better.work / planned.work));
     }
     log_warning(log,
                 "%d ranks are a poor fit: %s%s. With %d, %.0f%% of the time is used, and a "

@@ -37,6 +37,16 @@ def test_every_workload_names_a_count_that_draws_no_warning(words, ranks):
     assert min(advised["slabs"]) > 0
 
 
+@pytest.mark.parametrize(("side", "ranks", "grid"), [("200k", 997, 900), (20000, 97, 64)])
+def test_a_product_on_a_prime_count_is_sent_to_a_grid_nearby(side, ranks, grid):
+    words = ["matmul", *2 * [f"random:{side}x{side}"], "--traffic"]
+    planned, said = plan(*words, ranks=ranks)
+    advised, square = (plan(*words, ranks=count)[0] for count in (planned["better_ranks"], grid))
+    assert advised["step"]["work"] <= 1.02 * square["step"]["work"] < planned["step"]["work"]
+    assert min(advised["slabs"]) > 0
+    assert "% less time" in said
+
+
 @pytest.mark.parametrize(("more", "processes"), [([], 1), ([], 3), (["--traffic"], 1)])
 def test_a_matrix_of_two_tiles_for_every_three_ranks(tmp_path, more, processes):
     """A diagonal matrix of 1,024 rows has 128 equal tiles."""

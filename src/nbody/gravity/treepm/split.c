@@ -15,21 +15,11 @@ enum {
 /* Its inverse cube must fit a float. */
 static const double LEAST_SOFTENING = 1e-10;
 
-static bool has_factors_up_to(int number, int most)
-{
-    for (int factor = 2; factor <= most; factor++) {
-        while (number % factor == 0) {
-            number /= factor;
-        }
-    }
-    return number == 1;
-}
-
 /* The next multiple of 4 that is quick to transform. */
 static int quick_side(int least)
 {
     int side = (int)size_round_up(least, 4);
-    while (!has_factors_up_to(side, 5)) {
+    while (!size_is_smooth(side)) {
         side += 4;
     }
     return side;
