@@ -25,6 +25,13 @@ Status folder_receipts_path(const char *folder, Path path)
     return path_format(path, "%s/.slabwise.outputs", folder);
 }
 
+Status folder_remove_checkpoint(const char *folder)
+{
+    Path path;
+    TRY(path_format(path, "%s/" CHECKPOINT_NAME, folder));
+    return remove(path) == 0 || errno == ENOENT ? OK : path_failure(path, "remove");
+}
+
 bool folder_is_ours(const char *folder)
 {
     Path path;

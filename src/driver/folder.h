@@ -19,6 +19,8 @@ Status folder_power_path(const char *folder, int64_t number, Path path);
 /* Of the list of io/receipts.h. */
 Status folder_receipts_path(const char *folder, Path path);
 
+Status folder_remove_checkpoint(const char *folder);
+
 bool folder_is_ours(const char *folder);
 
 typedef enum {

@@ -98,6 +98,7 @@ static Status take_folder(Launch *launch)
     Needs needs = launch->workload->needs(launch->self, world->size);
     TRY(run_folder_take(&launch->run_folder, &launch->record, launch->options, position.snapshots));
     launch->owes_summary = true;
+    launch->keeps_checkpoint = resume->checkpoint || run_keeps_checkpoints(settings);
     launch->timing.earlier_gpu_hours = resume->gpu_hours;
     launch->target = (OutputTarget){
         .folder = settings->dir, .overwrites = settings->overwrite, .replanned = resume->replanned};

@@ -23,6 +23,8 @@ typedef struct {
     int64_t saved_step; /* of a checkpoint that is as this launch would write it; else -1 */
     bool has_advanced;  /* by a step, or to a snapshot between two */
     bool owes_summary;
+    bool keeps_checkpoint;     /* it was asked to, or has gone on from one */
+    bool has_trial_checkpoint; /* that it wrote only to time the disk */
 } Launch;
 
 /* Collective. All up to the first output. The folder is taken last, so that bad input leaves

@@ -26,6 +26,7 @@ static Status save(Launch *launch, int64_t step)
 static Status time_disk(Launch *launch, int64_t step)
 {
     if (writer_job_count(launch->target.writer) == 0) {
+        launch->has_trial_checkpoint = !launch->keeps_checkpoint;
         launch->saved_step = -1;
         TRY(save(launch, step));
     }
@@ -162,6 +163,8 @@ static Status finish(Launch *launch, StopReason stop, bool fell_short, json_t *s
     TRY(writer_finish(launch->target.writer));
     TRY(world_agree(world, lock_check(&launch->run_folder.lock)));
     TRY(world_agree(world, world->rank == 0 ? stop_file_withdraw(launch->settings->dir) : OK));
+    bool discards = !stop && launch->has_trial_checkpoint && world->rank == 0;
+    TRY(world_agree(world, discards ? folder_remove_checkpoint(launch->settings->dir) : OK));
     TRY(runtime_synchronize(&launch->runtime));
     TRY(timeline_collect(launch->runtime.device->timeline));
     TRY(summary_add_measures(&launch->runtime, &launch->timing, checksum, summary));
