@@ -130,14 +130,14 @@ def ranks_to_trace(results: Results) -> list[int]:
     return [point.ranks for point in fair[-1:] or several[:1] or results.points]
 
 
-def measure_rates(sweep: Sweep, results: Results, modelled: list[int]) -> Rates:
+def measure_rates(sweep: Sweep, results: Results, modelled: list[int], repeats: int) -> Rates:
     """A problem that cannot shrink, such as a file's, has only the rates of the study's points."""
     baseline = results.fair[0]
     alone = [baseline] if baseline.ranks == 1 else []
     for ranks in modelled[len(alone) : 1 if sweep.weak else None]:
-        if not (summary := sweep.one_slab(ranks)):
+        if not (runs := [run for k in range(repeats) if (run := sweep.one_slab(ranks, k))]):
             break
-        alone.append(Point(sweep.workload, [summary], []))
+        alone.append(Point(sweep.workload, runs, []))
     suffices = len(alone) >= (1 if sweep.weak else len(results.fair))
     return Rates([Slab.of(p, baseline) for p in (alone if suffices else results.fair)], suffices)
 
@@ -177,7 +177,7 @@ def project(sweep: Sweep, results: Results, asked: argparse.Namespace) -> Projec
     counted, remark = count_traffic(sweep, modelled)
     if remark and (reference.ranks not in counted or len(counted) < 2):
         return remark
-    rates = measure_rates(sweep, results, modelled)
+    rates = measure_rates(sweep, results, modelled, asked.repeats)
     model = Model(machine_of(sweep, reference, asked), rates, counted)
     iterations = {ranks: sweep.iteration_growth(ranks) for ranks in modelled}
     return Projection(model, results.fair, iterations, remark)

@@ -6,16 +6,19 @@ from pathlib import Path
 
 from study import Json, UsageError, charts
 from study.page import duration, energy, page, picture, rate, table, tag
+from study.projection import contradictions, iteration_warnings
 from study.sweep import read_json, write_whole
 
 TITLE = "Two scaling studies of slabwise"
 
+MEASURED = "size,seconds_per_step,efficiency,flops_per_second,bytes_per_second,joules_per_step"
+MODELLED = "size,seconds_per_step,efficiency,iterations,error"
+
 Rows = dict[int, dict[str, float]]
 
 
-def read_rows(path: Path) -> Rows:
-    """The figures of each rank count that has a step."""
-    columns = "size,seconds_per_step,efficiency,flops_per_second,bytes_per_second,joules_per_step"
+def read_rows(path: Path, columns: str) -> Rows:
+    """Those figures of each rank count that has a step."""
     try:
         with path.open(encoding="utf-8") as file:
             return {
@@ -40,8 +43,9 @@ class Study:
         if not state or "study" not in state or not (folder / "scaling.csv").exists():
             raise UsageError(f"--compare: {folder} holds no study with a report")
         model = folder / "projection.csv"
-        modelled = read_rows(model) if model.exists() else {}
-        return cls(str(folder), state["study"], read_rows(folder / "scaling.csv"), modelled)
+        modelled = read_rows(model, MODELLED) if model.exists() else {}
+        measured = read_rows(folder / "scaling.csv", MEASURED)
+        return cls(str(folder), state["study"], measured, modelled)
 
 
 def figures_of(row: dict[str, float]) -> list[str]:
@@ -86,13 +90,25 @@ def differences(a: Study, b: Study) -> list[str]:
     return [table(["What differs", "A", "B"], rows)]
 
 
+def doubts(modelled: Rows) -> list[str]:
+    """What the study's own report says against its model."""
+    if not modelled:
+        return []
+    errors = {ranks: row["error"] for ranks, row in modelled.items() if "error" in row}
+    said = contradictions(errors) if errors else ["No point on several ranks checks the model."]
+    most = max(modelled)
+    last = modelled[most]
+    return said + iteration_warnings(most, last.get("iterations", 1), last.get("efficiency", 0))
+
+
 def render(a: Study, b: Study) -> str:
     body = [tag("pre", f"A: {a.name}\nB: {b.name}"), *differences(a, b)]
     body.append(picture(charts.draw_comparison([(s.measured, s.modelled) for s in (a, b)])))
     body += [tag("h2", "Measured"), side_by_side(a.measured, b.measured, with_costs=True)]
     if a.modelled or b.modelled:
         body.append(tag("h2", "Modelled, not measured"))
-        body.append(tag("p", "Each study's own report says how far its model can be trusted."))
+        for letter, study in (("A", a), ("B", b)):
+            body += [tag("p", f"{letter}: {text}", "warning") for text in doubts(study.modelled)]
         body.append(side_by_side(a.modelled, b.modelled, with_costs=False))
     return page(TITLE, body)
 

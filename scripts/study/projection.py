@@ -12,6 +12,27 @@ TOLERANCE = 0.15  # of a measured step; the model contradicts a point that it mi
 NOTABLE_GROWTH = 1.1  # of a solve's iterations
 
 
+def contradictions(errors: dict[int, float]) -> list[str]:
+    """From the model's error at each measured rank count."""
+    return [
+        f"The model CONTRADICTS the measurement on {ranks:,} ranks: its step is {abs(error):.0%} "
+        f"{'longer' if error > 0 else 'shorter'}. Do not rely on it: the stated links may not be "
+        "this machine's, or other work may have disturbed the runs."
+        for ranks, error in errors.items()
+        if abs(error) > TOLERANCE
+    ]
+
+
+def iteration_warnings(ranks: int, growth: float, efficiency: float) -> list[str]:
+    if growth < NOTABLE_GROWTH:
+        return []
+    return [
+        "These efficiencies are those of one iteration. A larger grid needs more iterations: "
+        f"on {ranks:,} ranks about {growth:.3g} times as many, so the efficiency of a whole solve "
+        f"is about {efficiency / growth:.0%}."
+    ]
+
+
 @dataclass(frozen=True)
 class Check:
     """The modelled steps of a measured point."""
@@ -56,13 +77,7 @@ class Projection:
         return forecast.load * self.baseline.seconds / forecast.seconds
 
     def contradictions(self) -> list[str]:
-        return [
-            f"The model CONTRADICTS the measurement on {check.point.ranks:,} ranks: its step is "
-            f"{abs(check.error()):.0%} {'longer' if check.error() > 0 else 'shorter'}. Do not rely "
-            "on it until its links are this machine's."
-            for check in self.checks
-            if abs(check.error()) > TOLERANCE
-        ]
+        return contradictions({check.point.ranks: check.error() for check in self.checks})
 
     def check_verdict(self) -> str:
         if not self.checks:
@@ -73,14 +88,7 @@ class Projection:
 
     def iteration_warnings(self) -> list[str]:
         last = self.forecasts[-1]
-        growth = self.iterations[last.ranks]
-        if growth < NOTABLE_GROWTH:
-            return []
-        return [
-            f"These efficiencies are those of one iteration. A larger grid needs more iterations: "
-            f"on {last.ranks:,} ranks about {growth:.3g} times as many, so the efficiency of a "
-            f"whole solve is about {self.efficiency(last) / growth:.0%}."
-        ]
+        return iteration_warnings(last.ranks, self.iterations[last.ranks], self.efficiency(last))
 
     def main_loss(self, forecast: Forecast) -> str:
         even = self.model.rates.kernels(forecast.load)

@@ -185,9 +185,8 @@ def forecast_row(projection: Projection, forecast: Forecast) -> list[str]:
         f"{count['work'] / count['mean_work']:.2f}",
         f"{count['messages']:,.0f}",
         volume(count["bytes"]),
-        *map(
-            duration, (forecast.kernels, forecast.exposed, forecast.collectives, forecast.seconds)
-        ),
+        *map(duration, (forecast.kernels, forecast.exposed, forecast.collectives, forecast.other)),
+        duration(forecast.seconds),
         f"{efficiency:.0%}",
     ]
     whole = f"{efficiency / projection.iterations[forecast.ranks]:.0%}"
@@ -197,7 +196,8 @@ def forecast_row(projection: Projection, forecast: Forecast) -> list[str]:
 def projection_section(results: Results, projection: Projection) -> list[str]:
     reference, last = projection.reference, projection.forecasts[-1]
     unit = "GPUs" if reference.summary["device"] == "gpu" else "CPU ranks"
-    headings = "Ranks,Size,Work over mean,Messages,Bytes,Kernels,Exposed,Reductions,Step,Efficiency"
+    headings = "Ranks,Size,Work over mean,Messages,Bytes,Kernels,Exposed,Reductions,Host,Step"
+    headings += ",Efficiency"
     headings += ",Of a whole solve" if projection.iteration_warnings() else ""
     notes = [f"* Extrapolated from the last two counts: {projection.remark}."]
     notes = notes if projection.remark else []

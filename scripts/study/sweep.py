@@ -220,10 +220,10 @@ class Sweep:
             except RunError as error:
                 say(f"ranks {ranks}: no timeline, {error}")
 
-    def one_slab(self, ranks: int) -> Json | None:
+    def one_slab(self, ranks: int, repeat: int) -> Json | None:
         """A run of one rank, on a problem of the size of a slab of so many. None if the problem
         cannot shrink to that."""
-        path = self.points / f"{ranks}-slab.json"
+        path = self.points / f"{ranks}-slab-{repeat + 1}.json"
         if summary := read_json(path):
             return summary
         try:

@@ -56,5 +56,6 @@ def solve_effort(summary: Json, options: Options) -> Effort:
     }[summary["method"]]
     passes += for_jacobi if summary["preconditioner"] == "jacobi" else 0
     matrix = NONZERO_BYTES * summary["nonzeros"] + ROW_BYTES * summary["rows"]
-    basis = f"the matrix once in each product, and {passes:g} passes over a vector"
+    basis = f"the matrix once in each product, and {passes:g} passes over a vector; "
+    basis += "a cache can exceed the peak, and so can fewer ranks than it was measured on"
     return Effort(products * matrix + ELEMENT_BYTES * passes * summary["rows"], "bytes", "", basis)

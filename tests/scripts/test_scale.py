@@ -107,7 +107,7 @@ def test_a_weak_solve_beside_a_strong_one(tmp_path):
     words = ["--ranks=1", "--", "solve", "poisson:24x24x24", "--device=cpu"]
     assert "on 8 ranks about 1.96 times as many" in scale(weak, "--weak", *words, most=8)
     assert "more iterations" not in scale(strong, *words, most=2)
-    slab = json.loads((strong / "points/2-slab.json").read_text())
+    slab = json.loads((strong / "points/2-slab-1.json").read_text())
     assert slab["rows"] == pytest.approx(24**3 / 2, rel=0.03)
 
     (row,) = rows_of(weak)
@@ -122,6 +122,8 @@ def test_a_weak_solve_beside_a_strong_one(tmp_path):
     page = Page(tmp_path / "both", "comparison.html")
     ratio = float(rows_of(strong)[0]["seconds_per_step"]) / float(row["seconds_per_step"])
     assert all(text in page.text for text in (f"{ratio:.2f}", "weak from", "110,592", "<b>strong"))
+    assert "A: These efficiencies are those of one iteration" in page.text
+    assert "B: These" not in page.text
     assert "holds no study" in scale(tmp_path / "both", "--compare", weak, tmp_path, code=2)
     (tmp_path / "both" / "comparison.html").write_text("mine")
     assert "is in the way" in scale(tmp_path / "both", "--compare", weak, strong, code=2)

@@ -1,5 +1,6 @@
 """A study's arithmetic, on made-up runs whose answers can be worked out by hand."""
 
+import csv
 import os
 import sys
 
@@ -7,6 +8,7 @@ import numpy as np
 import pytest
 
 from harness import ROOT, execute
+from study.comparison import MODELLED, doubts, read_rows
 from study.launcher import Launcher
 from study.model import Link, Machine, Model
 from study.points import Point, Results
@@ -121,7 +123,7 @@ def test_a_slab_has_the_rate_that_was_measured_at_its_size():
 @pytest.mark.parametrize(
     ("step", "words"), [(5.5, "is within 15% of every measured step: -8% on 4"), (7, "28% shorter")]
 )
-def test_the_model_is_held_against_runs_that_it_was_not_given(step, words):
+def test_the_model_is_held_against_runs_that_it_was_not_given(step, words, tmp_path):
     """Its kernels are those with overlap off, and its reductions take 0.06."""
     four = Point(WORKLOADS["nbody"], point([3] * 4, step).runs, point([5] * 4, 9).runs)
     model = Model(MACHINE, Rates([Slab(1, 16, 0)], on_one_rank=True), COUNTS)
@@ -131,6 +133,21 @@ def test_the_model_is_held_against_runs_that_it_was_not_given(step, words):
     assert projection.forecasts[-1].kernels == pytest.approx(3 * 5 / 4)
     said = " ".join(projection.verdicts())
     assert (words in said, "CONTRADICTS" in said) == (True, step == 7)
+    (tmp_path / "projection.csv").write_text(projection.as_csv())
+    assert doubts(read_rows(tmp_path / "projection.csv", MODELLED)) == projection.contradictions()
+
+
+@pytest.mark.parametrize(
+    ("more", "flops"), [({}, 13e6), ({"pairs_per_body": 300}, 5.7e6)], ids=["direct", "tree"]
+)
+def test_the_rate_its_share_of_the_peak_and_the_energy(more, flops):
+    two = point([1, 1], 2)
+    two.summary |= {"integrator": "leapfrog", "gpu_watts": 700} | more
+    peaks = {"single_flops_per_second": 1e7, "double_flops_per_second": 5e6}
+    results = Results([two], {}, False, options={"precision": "single"}, peaks=peaks)
+    (row,) = csv.DictReader(results.as_csv().splitlines())
+    found = [float(row[key]) for key in ("flops_per_second", "share_of_peak", "joules_per_step")]
+    assert found == pytest.approx([flops / 2, flops / 2 / 2e7, 1400])
 
 
 @pytest.mark.parametrize("sides", [(9, 8, 7), (30, 4, 1)])
