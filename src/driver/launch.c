@@ -49,6 +49,7 @@ Status launch_dry_run(Launch *launch)
     }
     DeviceKind device = placement_foresee(settings->runtime.device);
     TRY(open_problem(launch, device));
+    TRY(workload->survey ? workload->survey(launch->self) : OK);
     if (here) {
         TRY(capacity_check(&launch->runtime, workload->needs, launch->self));
     }

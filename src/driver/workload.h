@@ -1,7 +1,7 @@
 /* What a workload provides. run.c does the rest, once for all of them:
  *
- *     create or load; then verify or count (a dry run), or start; write; then step and write until
- *     done or stopped, and save now and then; report.
+ *     create or load; then survey, and verify or count (a dry run), or start; write; then step and
+ *     write until done or stopped, and save now and then; report.
  *
  * All calls but `needs`, `weigh`, `listen`, `position`, `convergence_status`, `files` and `destroy`
  * are collective.
@@ -73,6 +73,10 @@ typedef struct {
     void (*destroy)(void *self);
 
     Needs (*needs)(const void *self, int ranks);
+
+    /* Reads what makes `needs` and `count` more exact, but is not worth a run's time. May be NULL.
+     */
+    Status (*survey)(void *self);
 
     /* Reads the whole input without keeping it. */
     Status (*verify)(void *self);

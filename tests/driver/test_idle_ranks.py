@@ -7,7 +7,7 @@ import pytest
 import scipy.io
 import scipy.sparse as sparse
 
-from harness import succeed
+from harness import succeed, write_table
 
 
 def plan(*words, ranks, processes=1):
@@ -60,3 +60,14 @@ def test_a_matrix_of_two_tiles_for_every_three_ranks(tmp_path, more, processes):
 def test_several_processes_do_not_wait_for_one_that_counts():
     words = ["nbody", "--model=plummer", "--n=5000", "--gravity=tree", "--dt=1e-3", "--steps=1"]
     assert sum(plan(*words, ranks=4, processes=2)[0]["slabs"]) == 5000
+
+
+@pytest.mark.parametrize(("more", "processes"), [([], 1), ([], 3), (["--traffic"], 1)])
+def test_a_box_with_half_of_its_bodies_in_one_cell_can_use_two_ranks(tmp_path, more, processes):
+    position = np.random.default_rng(0).random((4000, 3))
+    position[::2] = -0.01 + 1e-4 * position[::2]  # wraps into the last column
+    table = write_table(tmp_path / "bodies.txt", np.ones(4000), position)
+    words = ["nbody", "--input", table, "--box=1", "--softening=0.01", "--steps=1", *more]
+    planned, _ = plan(*words, ranks=8, processes=processes)
+    assert planned["busy_share"] == pytest.approx(1 / 4, rel=0.05)
+    assert planned["better_ranks"] == 2

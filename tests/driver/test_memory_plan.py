@@ -5,10 +5,11 @@ import re
 import tempfile
 from pathlib import Path
 
+import numpy as np
 import pytest
 import scipy.io
 
-from harness import launch, refusal, succeed
+from harness import launch, refusal, succeed, write_typed_snapshot
 from systems import grid
 
 EACH_STEP = "--checkpoint-every 1steps"
@@ -93,6 +94,23 @@ def test_a_box_with_its_snapshots_and_spectra_holds_what_is_planned(device, tmp_
     keys = ["host_bytes", "device_bytes"][: 1 + (device == "cpu")]
     resident = largest(run, "peak_host_memory") - largest(least, "peak_host_memory")
     assert resident < 1.1 * sum(plan[key] - few[key] for key in keys)
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize(
+    ("size", "spread", "mesh"),
+    [(1e-3, 0, 96), (0.1, 0, 96), (1e-3, 0, 168), (1, 2, 168)],
+    ids=["clump", "zoom", "clump-in-tiles", "unequal-masses"],
+)
+def test_the_plan_of_a_box_follows_its_input(size, spread, mesh, device, tmp_path):
+    random, bodies = np.random.default_rng(0), 240_000
+    position = random.random((bodies, 3))
+    position[bodies // 4 :] = 0.3 + size * position[bodies // 4 :]
+    mass = random.lognormal(0, spread, bodies) / bodies
+    path = write_typed_snapshot(tmp_path / "box.hdf5", [0, bodies], mass, position)
+    box = f"--box 1 --mesh {mesh} --softening 1e-3 --dt 1e-9 --steps 1"
+    plan, run = plan_and_run(tmp_path, f"nbody --input {path} {box}", device, ranks=8)
+    assert 1 < plan["device_bytes"] / largest(run, "peak_memory") < 1.8
 
 
 @pytest.mark.parametrize("bodies", [256**3, 800**3, 2 * 400**3, 10**8, 3 * 10**8])

@@ -4,6 +4,7 @@
 #include "driver/nbody/initial_spectrum.h"
 #include "driver/nbody/output.h"
 #include "io/bodies/body_file.h"
+#include "nbody/gravity/treepm/occupancy.h"
 
 typedef struct {
     World *world;
@@ -14,6 +15,7 @@ typedef struct {
     BodyHeader header; /* its time is that of step 0 */
     double ignored[2]; /* the input's box and redshift, so that each launch warns of them */
     SystemSpec spec;
+    Occupancy occupancy;    /* for a dry run of a box from a file */
     double lightest;        /* mass in an unsoftened input; else 0 */
     bool is_only_evaluated; /* see box_fit.h */
     bool tries_single;      /* its precision was left to it, and becomes double if single fails */

@@ -139,6 +139,7 @@ static void destroy(void *self)
         diagnostics_close(&nbody->output.diagnostics);
         system_destroy(&nbody->system);
         lcdm_close(&nbody->lcdm);
+        occupancy_destroy(&nbody->occupancy);
         if (!nbody->is_resumed) {
             body_file_close(&nbody->file);
         }
@@ -191,6 +192,23 @@ static Status check_fit(Nbody *nbody, const BodySurvey *survey)
                                                               survey, nbody->is_only_evaluated));
 }
 
+static void add_to_occupancy(void *occupancy, const Bodies *piece)
+{
+    occupancy_add(occupancy, piece);
+}
+
+static Status survey_box(void *self)
+{
+    Nbody *nbody = self;
+    if (nbody_from_model(nbody) || !gravity_is_periodic(nbody->spec.gravity)) {
+        return OK;
+    }
+    TRY(world_agree(nbody->world, occupancy_create(nbody->spec.gravity, &nbody->occupancy)));
+    TRY(body_survey_pieces(nbody->world, &nbody->file, add_to_occupancy, &nbody->occupancy));
+    nbody->spec.gravity.occupancy = &nbody->occupancy;
+    return occupancy_finish(nbody->world, &nbody->occupancy);
+}
+
 static Status verify(void *self)
 {
     Nbody *nbody = self;
@@ -216,6 +234,15 @@ static Status count(void *self, int ranks, StepCost *cost)
     SystemSpec spec = nbody->spec;
     spec.gravity.sampler = &sampler;
     return system_step_cost(nbody->machine.device, spec, ranks, cost);
+}
+
+/* Only a box's count needs no other process to take part. */
+static Status weigh(void *self, int ranks, StepCost *cost)
+{
+    const Nbody *nbody = self;
+    return nbody->world->size == 1 || gravity_is_periodic(nbody->spec.gravity)
+               ? count(self, ranks, cost)
+               : failure("the work of an open system is counted on one process");
 }
 
 static Files files(const void *self)
@@ -378,8 +405,10 @@ const Workload NBODY_WORKLOAD = {
     .load = load,
     .destroy = destroy,
     .needs = needs,
+    .survey = survey_box,
     .verify = verify,
     .count = count,
+    .weigh = weigh,
     .start = start,
     .listen = keep_stop_control,
     .step = step,

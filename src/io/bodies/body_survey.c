@@ -38,8 +38,9 @@ static void add_to_histogram(Sums *sums, const double position[3])
     sums->counts.outside += is_outside;
 }
 
-static void sums_add(Sums *sums, const Bodies *bodies)
+static void sums_add(void *context, const Bodies *bodies)
 {
+    Sums *sums = context;
     sums->counts.bodies += bodies->range.count;
     for (int64_t i = 0; i < bodies->range.count; i++) {
         const double *position = &bodies->position[3 * i];
@@ -116,11 +117,10 @@ Status body_survey(World *world, const Bodies *bodies, double box, BodySurvey *s
     return sums_finish(world, &sums, survey);
 }
 
-Status body_survey_file(World *world, const BodyFile *file, double box, BodySurvey *survey)
+Status body_survey_pieces(World *world, const BodyFile *file, PieceVisitor *visit, void *context)
 {
     Range share = range_part((Range){0, file->header.count}, world->size, world->rank);
     int64_t most = size_max(PIECE_BODIES, file->chunk_bodies);
-    Sums sums = sums_begin(box);
     Bodies piece;
     Memory memory = {0};
     bodies_take(&memory, (Range){0, size_min(share.count, most)}, &piece);
@@ -129,11 +129,17 @@ Status body_survey_file(World *world, const BodyFile *file, double box, BodySurv
         piece.range = range_overlap(share, (Range){first, most});
         status = body_file_read_alone(file, &piece);
         if (!status) {
-            sums_add(&sums, &piece);
+            visit(context, &piece);
         }
     }
     memory_release(&memory);
-    TRY(world_agree(world, status));
+    return world_agree(world, status);
+}
+
+Status body_survey_file(World *world, const BodyFile *file, double box, BodySurvey *survey)
+{
+    Sums sums = sums_begin(box);
+    TRY(body_survey_pieces(world, file, sums_add, &sums));
     return sums_finish(world, &sums, survey);
 }
 

@@ -21,7 +21,11 @@ typedef struct {
 /* Collective. Of all ranks' runs together. */
 Status body_survey(World *world, const Bodies *bodies, double box, BodySurvey *survey);
 
-/* Collective. Reads and checks every body, a bounded piece at a time. */
+/* Collective. Each rank reads and checks its share of the bodies, a bounded piece at a time. */
+typedef void PieceVisitor(void *context, const Bodies *piece);
+Status body_survey_pieces(World *world, const BodyFile *file, PieceVisitor *visit, void *context);
+
+/* Collective. Of all those pieces. */
 Status body_survey_file(World *world, const BodyFile *file, double box, BodySurvey *survey);
 
 /* A rough size of the system: the median distance from their middle of a few bodies. */

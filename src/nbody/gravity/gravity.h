@@ -8,6 +8,7 @@
 #include "nbody/particles/store.h"
 
 typedef struct GravitySolver GravitySolver;
+typedef struct Occupancy Occupancy; /* see treepm/occupancy.h */
 
 /* Gives a count of a step the bodies that a run would start from. */
 typedef struct {
@@ -32,6 +33,7 @@ typedef struct {
     double box;
     int mesh;
     Expansion expansion;
+    const Occupancy *occupancy; /* in a dry run of a file; else NULL */
 } Gravity;
 
 typedef enum {

@@ -81,6 +81,7 @@ typedef struct {
     PartitionKind partition; /* these three are of the sorted layout */
     double particles;
     double cells;
+    double ghosts; /* in a box, where its input has been counted */
     char remark[REMARK_BYTES];
 } StoreShape;
 

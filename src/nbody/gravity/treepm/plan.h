@@ -6,5 +6,5 @@
 StoreShape treepm_shape(DeviceKind device, Gravity gravity, int64_t bodies, int ranks);
 void treepm_count_memory(Memory *memory, Gravity gravity, StoreShape shape);
 
-/* Counted for every rank, from the lists that a run of evenly spread bodies would make. */
+/* Counted for every rank, from the lists that a run would make after its first cuts. */
 Status treepm_step_cost(Gravity gravity, StoreShape shape, StepCost *cost);
