@@ -46,6 +46,12 @@ def test_part_of_a_set_is_refused(tmp_path):
     assert "ic.3: cannot read: No such file" in refusal("inspect", tmp_path / "ic", ranks=3)
 
 
+def test_a_gap_in_a_set_that_states_no_number_of_files_is_refused(tmp_path):
+    write_set(tmp_path, files=0)
+    (tmp_path / "ic.2").unlink()
+    assert "ic.2: is missing from its set" in refusal("inspect", tmp_path / "ic", ranks=3)
+
+
 @pytest.mark.parametrize("labelled", [False, True])
 @pytest.mark.parametrize("kept", [10, 264, 280, 1000, 1472, 2900, -90, -1])
 def test_a_truncated_file_is_refused(tmp_path, labelled, kept):

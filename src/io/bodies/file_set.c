@@ -73,8 +73,18 @@ static Status scan_first(const BodyFile *file, const Set *set)
     return OK;
 }
 
-/* Collective. A header that gives no number leaves it to the files that are there, up to the first
- * gap. Each rank looks for every so many. */
+static Status check_end(const BodyFile *file, int64_t count)
+{
+    Path missing;
+    Path next;
+    TRY(part_path(file, count, missing));
+    TRY(part_path(file, count + 1, next));
+    return path_exists(next) ? bad_input("%s: is missing from its set, which has %s", missing, next)
+                             : OK;
+}
+
+/* Collective. A header that gives no number leaves it to the files that are there. Each rank looks
+ * for every so many. */
 static Status count_files(World *world, const BodyFile *file, Set *set)
 {
     set->count = size_max(part_at(set, 0)->files, 1);
@@ -90,7 +100,8 @@ static Status count_files(World *world, const BodyFile *file, Set *set)
         }
     }
     TRY(world_agree(world, status));
-    return world_reduce(world, &set->count, 1, REDUCE_MIN);
+    TRY(world_reduce(world, &set->count, 1, REDUCE_MIN));
+    return world_agree(world, world->rank == 0 ? check_end(file, set->count) : OK);
 }
 
 static Status scan_later(const BodyFile *file, const Set *set, int64_t index)
