@@ -99,13 +99,13 @@ def test_a_box_with_its_snapshots_and_spectra_holds_what_is_planned(device, tmp_
 @pytest.mark.heavy
 @pytest.mark.parametrize(
     ("size", "spread", "mesh"),
-    [(1e-3, 0, 96), (0.1, 0, 96), (1e-3, 0, 168), (1, 2, 168)],
-    ids=["clump", "zoom", "clump-in-tiles", "unequal-masses"],
+    [(1e-3, 0, 96), ([0.01, 1, 1], 0, 128), (1e-3, 0, 168), (1, 2, 168)],
+    ids=["clump", "sheet", "clump-in-tiles", "unequal-masses"],
 )
 def test_the_plan_of_a_box_follows_its_input(size, spread, mesh, device, tmp_path):
     random, bodies = np.random.default_rng(0), 240_000
     position = random.random((bodies, 3))
-    position[bodies // 4 :] = 0.3 + size * position[bodies // 4 :]
+    position[bodies // 4 :] = 0.3 + np.array(size) * position[bodies // 4 :]
     mass = random.lognormal(0, spread, bodies) / bodies
     path = write_typed_snapshot(tmp_path / "box.hdf5", [0, bodies], mass, position)
     box = f"--box 1 --mesh {mesh} --softening 1e-3 --dt 1e-9 --steps 1"

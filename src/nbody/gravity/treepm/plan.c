@@ -117,7 +117,7 @@ void treepm_count_memory(Memory *memory, Gravity gravity, StoreShape shape)
     held_cells_count_memory(memory, &arena, shape.particles,
                             fmin(fmax(even_ghosts, shape.ghosts), bodies), ghosts);
     mesh_count_memory(memory, &arena, &levels, shape.cells / width, tiles);
-    power_count_memory(memory, &levels, bodies, shape.particles);
+    power_count_memory(memory, &levels, shape);
 }
 
 typedef struct {

@@ -55,19 +55,20 @@ static int modes_at_once(PencilGrid grid)
 }
 
 /* A rank may get the patches of a few others in one round. */
-void power_count_memory(Memory *counter, const MeshLevels *levels, double bodies, double particles)
+void power_count_memory(Memory *counter, const MeshLevels *levels, StoreShape shape)
 {
+    const double bounds = 1.25; /* of a run of columns, over its volume */
     const double senders = 3;
-    PencilGrid grid = grid_for(levels->mesh, counter->ranks, bodies);
+    PencilGrid grid = grid_for(levels->mesh, counter->ranks, (double)shape.slabs.elements);
     Memory stage = memory_counter(counter->ranks);
     double words = (double)pencil_words(grid, 0);
     double tile = pow(levels->grid.width * levels->points_per_cell + 2 * ASSIGN_REACH + 1, 3);
-    double patch = fmin(tile, 1.5 * words * grid.fold.halves);
+    double patch = fmin(tile, bounds * shape.cells * pow(levels->points_per_cell, 3));
     take_arrays(&stage, grid.side, grid.ranks, &(Spectrum){0});
     memory_reserve(&stage, patch, sizeof(MeshWord), &(Buffer){0});
     remap_count_memory(&stage, patch + fmin(senders * patch, words));
     fourier_count_memory(&stage, grid, modes_at_once(grid));
-    if (words * sizeof(MeshWord) > particles * BOX_SCRATCH_BYTES + SORT_OWN_BYTES) {
+    if (words * sizeof(MeshWord) > shape.particles * BOX_SCRATCH_BYTES + SORT_OWN_BYTES) {
         memory_take(&stage, words, sizeof(MeshWord), &(void *){NULL});
     }
     memory_count_stage(counter, &stage);

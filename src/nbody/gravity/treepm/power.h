@@ -7,8 +7,8 @@
 #include "nbody/cosmology/power_table.h"
 #include "nbody/gravity/treepm/patches.h"
 
-/* As a stage, on a rank that has so many of the bodies. */
-void power_count_memory(Memory *counter, const MeshLevels *levels, double bodies, double particles);
+/* As a stage, on the fullest rank. */
+void power_count_memory(Memory *counter, const MeshLevels *levels, StoreShape shape);
 
 /* Collective, between two evaluations. In the run's units. Free the rows afterwards, also if this
  * fails. */
