@@ -1,9 +1,10 @@
 /* Preloaded, this makes a file system misbehave as real ones do. The environment says how:
  *
  *     FAULT_MISSING  calls that are not supported: fallocate, statvfs, flock
- *     FAULT_FILE     part of the name of the files that the next two concern
+ *     FAULT_FILE     part of the name of the files that the next three concern
  *     FAULT_WRITES   "full N": writes fail after a process has made N; "lost N": they seem to work
  *     FAULT_GATE     fsync does not return while this file exists, and makes it non-empty
+ *     FAULT_STALL    the seconds that a process's first pread of 64 KiB or more takes
  */
 #include <dlfcn.h>
 #include <errno.h>
@@ -20,6 +21,7 @@ int fallocate(int descriptor, int mode, off_t start, off_t bytes);
 int statvfs(const char *path, void *disk);
 int flock(int descriptor, int operation);
 int fsync(int descriptor);
+ssize_t pread(int descriptor, void *data, size_t bytes, off_t start);
 ssize_t pwrite(int descriptor, const void *data, size_t bytes, off_t start);
 ssize_t readlink(const char *path, char *target, size_t bytes);
 int truncate(const char *path, off_t bytes);
@@ -65,6 +67,16 @@ int fsync(int descriptor)
         nanosleep(&(struct timespec){0, 5000000}, NULL);
     }
     return REAL(fsync)(descriptor);
+}
+
+ssize_t pread(int descriptor, void *data, size_t bytes, off_t start)
+{
+    static atomic_long made;
+    const char *stall = getenv("FAULT_STALL");
+    if (stall && bytes >= 1 << 16 && is_concerned(descriptor) && made++ == 0) {
+        nanosleep(&(struct timespec){strtol(stall, NULL, 10), 0}, NULL);
+    }
+    return REAL(pread)(descriptor, data, bytes, start);
 }
 
 /* Leaves the result of a write that goes wrong in `bytes`. */

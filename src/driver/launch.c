@@ -79,8 +79,10 @@ static Status start_problem(Launch *launch)
     }
     double began = host_seconds();
     TRY(launch->workload->start(launch->self, runtime));
-    launch->stop_control.first_lap = host_seconds() - began;
-    watchdog_add_step(launch->world, launch->stop_control.first_lap);
+    double seconds = host_seconds() - began;
+    launch->stop_control.first_lap =
+        seconds - launch->workload->position(launch->self).set_up_seconds;
+    watchdog_add_step(launch->world, seconds);
 
     Inputs inputs = launch->resume.record.inputs;
     if (!launch->resume.checkpoint) {

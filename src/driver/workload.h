@@ -22,8 +22,9 @@ typedef struct {
     int64_t snapshots; /* written so far */
     bool saves_end;    /* for a later launch, which may go on past it */
     bool may_end_early;
-    double share;    /* of the way, if it may */
-    char remark[64]; /* for the progress line */
+    double share;          /* of the way, if it may */
+    char remark[64];       /* for the progress line */
+    double set_up_seconds; /* of `start`, but unlike a step; the rest forecasts the first one */
 } Position;
 
 /* Where output goes. */

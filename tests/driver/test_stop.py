@@ -5,6 +5,8 @@ import os
 import signal
 import time
 
+import h5py
+import numpy as np
 import pytest
 
 from harness import PROGRAM, ROOT, execute, flags, inspect, launch, refusal, succeed
@@ -93,12 +95,20 @@ def test_the_wall_limit_leaves_time_for_a_slow_write(tmp_path):
 def test_a_run_times_the_disk_before_it_stops_for_fear_of_it(tmp_path):
     """At 50 MB/s, twice this checkpoint would take all the time that there is."""
     words = ["solve", "poisson:160x160x160", "--method=bicgstab", "--max-iterations=2"]
-    words += ["--reorder=off", "--device=cpu", "--checkpoint-every=never", "--dir", tmp_path]
+    words += ["--device=cpu", "--checkpoint-every=never", "--dir", tmp_path]
     size = json.loads(succeed(*words, "--dry-run", "--json").stdout)["checkpoint_bytes"]
     result = launch(*words, f"--wall-limit={2 * size / 50e6 + 3}s", ranks=2)
     assert result.returncode == 3, result.stderr
     assert read_summary(tmp_path)["iterations"] == 2
     assert not list(tmp_path.glob("checkpoint*"))
+
+
+def test_a_solves_set_up_is_not_taken_for_the_length_of_an_iteration(tmp_path):
+    with h5py.File(tmp_path / "a.h5", "w") as file:
+        file["a"] = np.diag(np.arange(1.0, 201))
+    words = ["solve", tmp_path / "a.h5", "--device=cpu", "--wall-limit=17s"]
+    succeed(*words, "--dir", tmp_path / "run", env=faulty_disk(file="a.h5", stall=5))
+    assert read_summary(tmp_path / "run")["seconds"]["setup"] > 5
 
 
 def test_a_stop_file_does_not_outlast_a_run_that_is_done(tmp_path):

@@ -248,6 +248,7 @@ Status solve_start(void *self, Runtime *runtime)
     TRY(solve_saves_matrix(solve) ? add_read_span(runtime, began) : OK);
     KrylovSettings settings = solve_krylov_settings(solve);
     TRY(linear_solver_create(runtime, &solve->csr, &settings, &solve->solver));
+    solve->set_up_seconds = host_seconds() - began;
     if (!*solve->output.path) {
         log_note(&solve->world->log, "There is no --output, so the solution is not kept");
     }

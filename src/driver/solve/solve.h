@@ -14,6 +14,7 @@ typedef struct {
     SolveSettings *settings;
     Operand operands[OPERANDS];
     MatrixOutput output;
+    double set_up_seconds;  /* of the matrix and the solver */
     Checkpoint *checkpoint; /* that it goes on from, until it has started */
     bool has_checkpoint;    /* in its folder; if so, the end is saved too */
 

@@ -113,6 +113,7 @@ static Position position(const void *self)
         .saves_end = control->ending == OUT_OF_ITERATIONS || solve->has_checkpoint,
         .may_end_early = true,
         .share = fmax(0, fmin(1, log(residual) / log(solve->settings->tolerance))),
+        .set_up_seconds = solve->set_up_seconds,
     };
     snprintf(position.remark, sizeof position.remark, "%s, residual %.2e",
              SOLVE_METHOD_NAMES[control->method], residual);
