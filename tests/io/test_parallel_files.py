@@ -68,8 +68,8 @@ def test_a_large_file_on_one_lustre_target_gets_more(
 
 @pytest.mark.parametrize(("files", "ranks"), [(0, 1), (0, 3), (0, 8), (20, 3), (20, 8)])
 def test_the_ranks_scan_a_set_of_files_between_them(tmp_path, files, ranks):
-    """If the headers give no number, the set ends at the first gap."""
-    for index in [*range(20), 21]:
+    """A file past the number that the headers give is not of the set."""
+    for index in range(21 if files else 20):
         bodies = np.arange(5) + 5 * (index % 20)
         (tmp_path / f"ic.{index}").write_bytes(gadget_bytes(bodies, files=files))
     (tmp_path / "whole").write_bytes(gadget_bytes())
