@@ -218,3 +218,13 @@ double tiles_share_out(TileWork tiles, int ranks, double *ends)
     fill_ranks(tiles, ranks, most, ends);
     return most;
 }
+
+TilePart tile_part_nearest(const CellGrid *grid, const int64_t *weights, double unit, double wanted)
+{
+    TilePart part = {0};
+    while (part.columns < grid_tile_columns(grid) &&
+           part.work + unit * (double)weights[part.columns] / 2 < wanted) {
+        part.work += unit * (double)weights[part.columns++];
+    }
+    return part;
+}

@@ -58,3 +58,13 @@ typedef struct {
 /* Returns the work of the busiest of these ranks, which is about the least possible. Unless `ends`
  * is NULL, it gets the end of each rank's run, in tiles. */
 double tiles_share_out(TileWork tiles, int ranks, double *ends);
+
+/* The columns of a tile that come nearest to the wanted work, from its first. */
+typedef struct {
+    int columns;
+    double work;
+} TilePart;
+
+/* A column's work is its weight times `unit`. */
+TilePart tile_part_nearest(const CellGrid *grid, const int64_t *weights, double unit,
+                           double wanted);

@@ -154,18 +154,14 @@ static void cut_at_columns(Recut *recut)
         for (; place < (int)recut->ends[rank]; place++) {
             before_tile += recut->work[place];
         }
-        int column = 0;
-        double within = 0;
+        TilePart part = {0};
         if (recut->ends[rank] > place) {
             const int64_t *weights = domain->weights.all + (int64_t)recut->slots[place] * columns;
             double wanted = (recut->ends[rank] - place) * recut->work[place];
-            while (column < columns &&
-                   within + recut->unit * (double)weights[column] / 2 < wanted) {
-                within += recut->unit * (double)weights[column++];
-            }
+            part = tile_part_nearest(&domain->order.grid, weights, recut->unit, wanted);
         }
-        recut->cuts[rank + 1] = place * columns + column;
-        recut->before[rank + 1] = before_tile + within;
+        recut->cuts[rank + 1] = place * columns + part.columns;
+        recut->before[rank + 1] = before_tile + part.work;
     }
 }
 

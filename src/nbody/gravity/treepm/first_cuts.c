@@ -33,8 +33,8 @@ double first_cuts_in_columns(const FirstCuts *first, Range columns)
     return bodies;
 }
 
-/* The column nearest to an end, which is given in tiles. */
-static int32_t cut_at(const FirstCuts *first, double end)
+/* The column nearest to an end, which is given in tiles. `weights` has room for a tile's. */
+static int32_t cut_at(const FirstCuts *first, double end, int64_t *weights)
 {
     const CellGrid *grid = &first->levels.grid;
     int place = (int)end;
@@ -42,16 +42,11 @@ static int32_t cut_at(const FirstCuts *first, double end)
         return (int32_t)llround(end * grid_tile_columns(grid));
     }
     Range tile = columns_of_tile(grid, place);
-    double wanted = (end - place) * first->work.work[place] / BODY_WORK;
-    int64_t column = tile.first;
-    for (; column < range_end(tile); column++) {
-        double bodies = first_cuts_in_columns(first, (Range){column, 1});
-        if (bodies / 2 >= wanted) {
-            break;
-        }
-        wanted -= bodies;
+    for (int64_t k = 0; k < tile.count; k++) {
+        weights[k] = llround(first_cuts_in_columns(first, (Range){tile.first + k, 1}));
     }
-    return (int32_t)column;
+    double wanted = (end - place) * first->work.work[place];
+    return (int32_t)tile.first + tile_part_nearest(grid, weights, BODY_WORK, wanted).columns;
 }
 
 Status first_cuts_make(Gravity gravity, int64_t bodies, int ranks, FirstCuts *first)
@@ -66,8 +61,10 @@ Status first_cuts_make(Gravity gravity, int64_t bodies, int ranks, FirstCuts *fi
 
     double *work;
     double *ends;
+    int64_t *weights;
     MEMORY_TAKE_IN(&first->memory, IN_HOST, work, first->work.count);
     MEMORY_TAKE_IN(&first->memory, IN_HOST, ends, ranks);
+    MEMORY_TAKE_IN(&first->memory, IN_HOST, weights, grid_tile_columns(grid));
     MEMORY_TAKE_IN(&first->memory, IN_HOST, first->cuts, ranks + 1);
     TRY(memory_check(&first->memory));
     for (int place = 0; place < first->work.count; place++) {
@@ -76,7 +73,7 @@ Status first_cuts_make(Gravity gravity, int64_t bodies, int ranks, FirstCuts *fi
     first->work.work = work;
     tiles_share_out(first->work, ranks, ends);
     for (int rank = 0; rank < ranks; rank++) {
-        first->cuts[rank + 1] = cut_at(first, ends[rank]);
+        first->cuts[rank + 1] = cut_at(first, ends[rank], weights);
     }
     return OK;
 }

@@ -150,8 +150,6 @@ void ghost_list_count(const GhostList *list, const int32_t *cuts, int64_t *cells
             rank++;
         }
         cells[rank] += run->count;
-        if (runs) {
-            runs[rank]++;
-        }
+        runs[rank]++;
     }
 }

@@ -30,5 +30,5 @@ typedef struct {
 Status ghost_list_make(const ColumnOrder *order, Range own, int margin, GhostList *list);
 void ghost_list_free(GhostList *list);
 
-/* Adds the cells that each rank has of those, and unless `runs` is NULL, the runs. */
+/* Adds the cells that each rank has of those, and the runs. */
 void ghost_list_count(const GhostList *list, const int32_t *cuts, int64_t *cells, int64_t *runs);

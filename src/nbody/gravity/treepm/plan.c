@@ -123,6 +123,7 @@ void treepm_count_memory(Memory *memory, Gravity gravity, StoreShape shape)
 typedef struct {
     FirstCuts first;
     int64_t *cells;          /* that one rank needs of each, */
+    int64_t *runs;           /* the runs of those, */
     double *ghosts;          /* and the bodies in those */
     RankTraffic *traffic[2]; /* by Direction */
 } Census;
@@ -132,16 +133,18 @@ static Status count_ghosts(Census *census, int rank)
     const FirstCuts *first = &census->first;
     GhostList list;
     memset(census->cells, 0, (size_t)BYTES_OF(int64_t, first->ranks));
+    memset(census->runs, 0, (size_t)BYTES_OF(int64_t, first->ranks));
     memset(census->ghosts, 0, (size_t)BYTES_OF(double, first->ranks));
     Status status = ghost_list_make(&first->order, columns_of_rank(first->cuts, rank),
                                     first->levels.margin, &list);
-    int peer = 0;
-    for (int64_t k = 0; !status && k < list.run_count; k++) {
-        while (first->cuts[peer + 1] <= list.runs[k].column) {
-            peer++;
+    if (!status) {
+        ghost_list_count(&list, first->cuts, census->cells, census->runs);
+    }
+    const CellRun *run = list.runs;
+    for (int peer = 0; peer < first->ranks; peer++) {
+        for (int64_t k = 0; k < census->runs[peer]; k++) {
+            census->ghosts[peer] += first_cuts_in_run(first, *run++);
         }
-        census->cells[peer] += list.runs[k].count;
-        census->ghosts[peer] += first_cuts_in_run(first, list.runs[k]);
     }
     ghost_list_free(&list);
     return status;
@@ -222,6 +225,7 @@ Status treepm_step_cost(Gravity gravity, StoreShape shape, StepCost *cost)
     Census census = {0};
     Memory memory = {0};
     MEMORY_TAKE_IN(&memory, IN_HOST, census.cells, ranks);
+    MEMORY_TAKE_IN(&memory, IN_HOST, census.runs, ranks);
     MEMORY_TAKE_IN(&memory, IN_HOST, census.ghosts, ranks);
     MEMORY_TAKE_IN(&memory, IN_HOST, census.traffic[SEND], ranks);
     MEMORY_TAKE_IN(&memory, IN_HOST, census.traffic[RECEIVE], ranks);
