@@ -106,6 +106,8 @@ FORMULA Orbit binary_add_energy(Orbit orbit, double strength, double energy)
     return orbit;
 }
 
+/* The tide at the centre of mass decides. That on a member varies along the orbit, so the binary
+ * would always form at the same phase, and the small errors of each forming would add up. */
 FORMULA void binary_form(const HermiteJob *job, int64_t place)
 {
     HermiteSurroundings around = job->surroundings[place];
@@ -117,13 +119,15 @@ FORMULA void binary_form(const HermiteJob *job, int64_t place)
     }
     Orbit orbit = fine_minus(hermite_fine_state(job, j), hermite_fine_state(job, i));
     double strength = job->constant * (job->mass[i] + job->mass[j]);
-    BinaryLease lease = binary_lease(job, &orbit, strength, around, false);
+    double share = job->mass[j] / (job->mass[i] + job->mass[j]);
+    around.pulls += share * (theirs.pulls - around.pulls);
+    around.tides += share * (theirs.tides - around.tides);
+    BinaryLease lease = binary_lease(job, &orbit, strength, around, true);
     if (lease.size == 0) {
         return;
     }
     job->partner[i] = j + 1;
     job->partner[j] = i + 1;
-    double share = -binary_share(job, i);
     hermite_set_fine_state(job, i, fine_plus(hermite_fine_state(job, i), share, orbit));
     hermite_set_state(job, j,
                       binary_add_energy(orbit, strength, -(around.virial + theirs.virial) / 2));

@@ -137,6 +137,35 @@ FORMULA double hermite_growth(const HermiteJob *job, int64_t i, const double *su
                      : sqrt(roughness * squared * squared > 1 ? inverse_root(roughness) : squared);
 }
 
+/* A body that comes close to a regularised binary dissolves it, or feels its members. Their pull
+ * turns many times in the long steps that the mean field allows, and a step that sampled it at its
+ * end would change the body's energy. So the steps shrink on the way there, until they resolve the
+ * binary's orbit. Returns body i's next step, which is at most `step`. */
+FORMULA double hermite_foresee_members(const HermiteJob *job, int64_t i, const FineState *body,
+                                       int64_t neighbour, double step)
+{
+    int64_t first = neighbour < 0 ? -1 : job->body_at[neighbour];
+    if (first < 0 || !hermite_is_binary(job, first)) {
+        return step;
+    }
+    int64_t companion = job->partner[first] - 1;
+    Binary binary = binary_of(job, companion);
+    Orbit apart = fine_minus(*body, hermite_fine_predicted(job, neighbour));
+    double distance = norm3(apart.position);
+    double size = job->guide[companion].size;
+    double felt_within = size / cbrt(job->binary.extent);
+    if (distance < felt_within || !binary_is_whole(job, companion, binary)) {
+        return step;
+    }
+    double dissolves_within =
+        size * cbrt(hermite_strength(job, i) / (job->binary.tide * binary.strength));
+    double approach = (distance - fmax(felt_within, dissolves_within)) / norm3(apart.velocity);
+    double resolving =
+        2 * sqrt(job->eta) / conic_mean_motion(conic_of(&binary.orbit, binary.strength));
+    double longest = fmax(approach, resolving);
+    return longest < step ? longest : step;
+}
+
 /* Aarseth's criterion looks back, and a cusp or a thin disc gives no sign before it is crossed. So
  * this halves the next step until the external field is smooth along it, or a jump in it no longer
  * matters. */

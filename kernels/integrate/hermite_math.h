@@ -126,6 +126,7 @@ FORMULA void hermite_correct_at(const HermiteJob *job, int64_t slot)
     double eta = hermite_eta(job, i, &relation);
     double desired_step =
         dt * hermite_growth(job, i, sums, &derivatives, quintic.slope, &relation, eta, dt);
+    desired_step = hermite_foresee_members(job, i, &corrected, force.neighbour, desired_step);
     if (job->field.count > 0) {
         desired_step = hermite_foresee_field(job, &predicted.rounded, sums, eta, desired_step);
     }

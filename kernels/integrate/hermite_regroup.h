@@ -28,7 +28,7 @@ FORMULA void hermite_ask_to_regroup(const HermiteJob *job, int64_t place, const 
         }
         const HermiteGuide *guide = &job->guide[i];
         int64_t j = job->body_at[force->neighbour];
-        BinaryLease lease = binary_lease(job, &guide->orbit, guide->strength, around, true);
+        BinaryLease lease = binary_lease(job, &guide->orbit, guide->strength, around, false);
         around.would_join =
             lease.is_whole ? !hermite_is_barred(job, i < j ? i : j, 2) : lease.size > 0;
     }

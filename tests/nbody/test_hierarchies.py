@@ -40,6 +40,13 @@ def test_and_keeps_its_eccentricity(run_on_device, tmp_path):
     assert np.linalg.norm(elements(found, 1)[1] - elements(exact, 1)[1]) < 4e-4
 
 
+def test_and_gives_the_third_star_no_energy(run_on_device, tmp_path):
+    """Over 120 outer orbits, a bias of 10^-6 in each forming or dissolving would fail this."""
+    triple = jacobi_system(0.6, {"m": 0.6, "a": 1.7}, {"m": 1, "a": 39, "e": 0.17, "inc": 0.4})
+    found, exact = run_far_from_stars(run_on_device, tmp_path, triple, 12e4), ias15(*triple, 12e4)
+    assert np.linalg.norm(found[1][2] - exact[1][2]) < 0.1 * np.linalg.norm(exact[1][2])
+
+
 def test_a_star_does_not_sample_the_pull_of_its_companions_planet(run_on_device, tmp_path):
     """Its steps would otherwise last about as long as the planet's orbit."""
     planet, star = {"m": 1e-3, "a": 1, "e": 0.2}, {"m": 1, "a": 15, "e": 0.2, "inc": 0.3}
