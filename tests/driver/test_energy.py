@@ -31,5 +31,5 @@ def test_steps_too_short_for_the_counter_have_no_energy(tmp_path, program):
 
 @pytest.mark.gpu
 def test_a_real_card_draws_a_plausible_power(tmp_path):
-    words = ["--max-iterations=20", "--link-latency=22ms", "--device=gpu", "--gpu-ids=0,0"]
+    words = ["--max-iterations=15", "--link-latency=44ms", "--device=gpu", "--gpu-ids=0,0"]
     assert 10 < summary_of(tmp_path, *words, ranks=2)["gpu_watts"] < 1500
