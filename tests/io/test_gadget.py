@@ -46,10 +46,19 @@ def test_part_of_a_set_is_refused(tmp_path):
     assert "ic.3: cannot read: No such file" in refusal("inspect", tmp_path / "ic", ranks=3)
 
 
-def test_a_gap_in_a_set_that_states_no_number_of_files_is_refused(tmp_path):
+@pytest.mark.parametrize("lost", [[2], [1, 2]])
+def test_a_gap_in_a_set_that_states_no_number_of_files_is_refused(tmp_path, lost):
     write_set(tmp_path, files=0)
-    (tmp_path / "ic.2").unlink()
-    assert "ic.2: is missing from its set" in refusal("inspect", tmp_path / "ic", ranks=3)
+    for index in lost:
+        (tmp_path / f"ic.{index}").unlink()
+    assert f"ic.{lost[0]}: cannot read: No such" in refusal("inspect", tmp_path / "ic", ranks=3)
+
+
+def test_other_files_with_its_stem_are_no_part_of_a_set(run, tmp_path):
+    write_set(tmp_path, files=0)
+    for name in ("ic.9.gz", "ic.007", "ic.20270104", "ics.5"):
+        (tmp_path / name).touch()
+    assert_holds_the_bodies(run(input=tmp_path / "ic", steps=0))
 
 
 @pytest.mark.parametrize("labelled", [False, True])

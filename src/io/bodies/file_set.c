@@ -2,6 +2,7 @@
 
 #include "comm/slabs.h"
 
+#include <dirent.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -73,35 +74,45 @@ static Status scan_first(const BodyFile *file, const Set *set)
     return OK;
 }
 
-static Status check_end(const BodyFile *file, int64_t count)
+/* Its place in the set whose first file has this name, or -1. */
+static int64_t index_of(const char *name, const char *first)
 {
-    Path missing;
-    Path next;
-    TRY(part_path(file, count, missing));
-    TRY(part_path(file, count + 1, next));
-    return path_exists(next) ? bad_input("%s: is missing from its set, which has %s", missing, next)
-                             : OK;
+    const char *zero = find_zero(first);
+    size_t stem = (size_t)(zero - first);
+    if (strncmp(name, first, stem) != 0 || name[stem] < '1' || name[stem] > '9') {
+        return -1;
+    }
+    char *ending;
+    int64_t index = strtoll(name + stem, &ending, 10);
+    return index < FILE_LIMIT && strcmp(ending, zero + 1) == 0 ? index : -1;
 }
 
-/* Collective. A header that gives no number leaves it to the files that are there. Each rank looks
- * for every so many. */
+/* Up to the last in the folder, so that scanning them finds any that is missing. */
+static Status count_listed(const char *first, int64_t *count)
+{
+    Path folder;
+    TRY(path_beside(first, ".", folder));
+    DIR *listing = opendir(folder);
+    if (!listing) {
+        return path_failure(folder, "list the files of a set");
+    }
+    *count = 1;
+    for (const struct dirent *entry; (entry = readdir(listing));) {
+        *count = size_max(*count, index_of(entry->d_name, path_name(first)) + 1);
+    }
+    closedir(listing);
+    return OK;
+}
+
+/* Collective. A header that gives no number leaves it to the files that are there. */
 static Status count_files(World *world, const BodyFile *file, Set *set)
 {
     set->count = size_max(part_at(set, 0)->files, 1);
     if (part_at(set, 0)->files > 0 || !find_zero(file->path)) {
         return OK;
     }
-    Status status = OK;
-    for (set->count = 1 + world->rank; set->count < FILE_LIMIT; set->count += world->size) {
-        Path path;
-        status = part_path(file, set->count, path);
-        if (status || !path_exists(path)) {
-            break;
-        }
-    }
-    TRY(world_agree(world, status));
-    TRY(world_reduce(world, &set->count, 1, REDUCE_MIN));
-    return world_agree(world, world->rank == 0 ? check_end(file, set->count) : OK);
+    TRY(world_agree(world, world->rank == 0 ? count_listed(file->path, &set->count) : OK));
+    return world_broadcast(world, &set->count, sizeof set->count, 0);
 }
 
 static Status scan_later(const BodyFile *file, const Set *set, int64_t index)
