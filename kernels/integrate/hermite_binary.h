@@ -72,12 +72,14 @@ FORMULA bool binary_is_whole(const HermiteJob *job, int64_t j, Binary binary)
 }
 
 /* Its mean field. There is none during a close passage, or close by. */
-FORMULA MeanField binary_mean_field(const HermiteJob *job, int64_t j, const Orbit *apart)
+FORMULA MeanField binary_mean_field(const HermiteJob *job, int64_t j, const Orbit *apart,
+                                    double softening_squared)
 {
     Binary binary = binary_of(job, j);
     MeanField none = {0, {0, 0, 0}, {0, 0, 0}};
-    return binary_is_whole(job, j, binary) && 2 * job->guide[j].size < norm3(apart->position)
-               ? secular_field(binary, apart)
+    return binary_is_whole(job, j, binary) &&
+                   2 * job->guide[j].size < softened_distance(apart, softening_squared)
+               ? secular_field(binary, apart, softening_squared)
                : none;
 }
 
@@ -200,7 +202,8 @@ FORMULA double binary_mean_energy(const HermiteJob *job, int64_t place, int64_t 
     Binary binary = binary_of(job, j);
     Perturber neighbour = binary_past_neighbour(job, place, ago);
     FieldValue smooth = hermite_smooth_tide(job, place);
-    return neighbour.strength * binary_mean_field(job, j, &neighbour.apart).potential /
+    return neighbour.strength *
+               binary_mean_field(job, j, &neighbour.apart, neighbour.softening_squared).potential /
                (binary.share * (1 - binary.share)) -
            (binary_is_whole(job, j, binary) ? secular_virial(binary, &smooth) / 2 : 0);
 }

@@ -146,6 +146,17 @@ FORMULA HermiteGuide hermite_kepler_guide(Orbit apart, double own_strength, doub
     return guide;
 }
 
+/* Of the force between body i and an unsoftened one. */
+FORMULA double hermite_softening_squared(const HermiteJob *job, int64_t i)
+{
+    return softening_pair_squared(softening_of(&job->softenings, i), 0);
+}
+
+FORMULA double softened_distance(const Orbit *apart, double softening_squared)
+{
+    return sqrt(dot3(apart->position, apart->position) + softening_squared);
+}
+
 /* The neighbour of a centre that has just taken a step. Without one, a body of no mass. */
 FORMULA Perturber hermite_perturber(const HermiteJob *job, int64_t place)
 {

@@ -137,6 +137,17 @@ FORMULA double hermite_growth(const HermiteJob *job, int64_t i, const double *su
                      : sqrt(roughness * squared * squared > 1 ? inverse_root(roughness) : squared);
 }
 
+/* The time in which a pair's distance falls by `gap`, at the inward parts of its present radial
+ * speed and acceleration. */
+FORMULA double time_to_approach(const Orbit *apart, double distance, double strength, double gap)
+{
+    double radial = dot3(apart->position, apart->velocity) / distance;
+    double across = dot3(apart->velocity, apart->velocity) - radial * radial;
+    double speed = fmax(0.0, -radial);
+    double acceleration = fmax(0.0, strength / distance - across) / distance;
+    return 2 * gap / (speed + sqrt(speed * speed + 2 * acceleration * gap));
+}
+
 /* A body that comes close to a regularised binary dissolves it, or feels its members. Their pull
  * turns many times in the long steps that the mean field allows, and a step that sampled it at its
  * end would change the body's energy. So the steps shrink on the way there, until they resolve the
@@ -151,7 +162,7 @@ FORMULA double hermite_foresee_members(const HermiteJob *job, int64_t i, const F
     int64_t companion = job->partner[first] - 1;
     Binary binary = binary_of(job, companion);
     Orbit apart = fine_minus(*body, hermite_fine_predicted(job, neighbour));
-    double distance = norm3(apart.position);
+    double distance = softened_distance(&apart, hermite_softening_squared(job, i));
     double size = job->guide[companion].size;
     double felt_within = size / cbrt(job->binary.extent);
     if (distance < felt_within || !binary_is_whole(job, companion, binary)) {
@@ -159,7 +170,9 @@ FORMULA double hermite_foresee_members(const HermiteJob *job, int64_t i, const F
     }
     double dissolves_within =
         size * cbrt(hermite_strength(job, i) / (job->binary.tide * binary.strength));
-    double approach = (distance - fmax(felt_within, dissolves_within)) / norm3(apart.velocity);
+    double gap = distance - fmax(felt_within, dissolves_within);
+    double strength = binary.strength + hermite_strength(job, i);
+    double approach = gap > 0 ? time_to_approach(&apart, distance, strength, gap) / 2 : 0;
     double resolving =
         2 * sqrt(job->eta) / conic_mean_motion(conic_of(&binary.orbit, binary.strength));
     double longest = fmax(approach, resolving);

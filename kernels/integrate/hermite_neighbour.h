@@ -12,11 +12,10 @@ typedef struct {
 } HermiteNeighbour;
 
 /* Adds a body's attraction on the target, times `sign`, and returns its tide. */
-FORMULA double hermite_add_attraction(double softening, const HermiteNeighbour *from, double sign,
-                                      double *sums)
+FORMULA double hermite_add_attraction(double softening_squared, const HermiteNeighbour *from,
+                                      double sign, double *sums)
 {
-    Attraction found =
-        softened_attraction(&from->apart, from->strength, softening_pair_squared(softening, 0));
+    Attraction found = softened_attraction(&from->apart, from->strength, softening_squared);
     for (int axis = 0; axis < 3; axis++) {
         sums[axis] += sign * found.acceleration[axis];
         sums[HERMITE_JERK + axis] += sign * found.jerk[axis];
@@ -63,10 +62,11 @@ FORMULA HermiteNeighbour hermite_meet_binary(const HermiteJob *job, int64_t i,
     int64_t j = job->body_at[place];
     int64_t companion = job->partner[j] - 1;
     HermiteNeighbour centre = hermite_source_at(job, target, place);
-    double ratio = job->guide[companion].size / norm3(centre.apart.position);
+    double softening_squared = hermite_softening_squared(job, i);
+    double ratio = job->guide[companion].size / softened_distance(&centre.apart, softening_squared);
     if (ratio * ratio * ratio < job->binary.extent) {
-        hermite_add_mean_field(binary_mean_field(job, companion, &centre.apart), centre.strength,
-                               force->sums);
+        hermite_add_mean_field(binary_mean_field(job, companion, &centre.apart, softening_squared),
+                               centre.strength, force->sums);
         return centre;
     }
 
@@ -76,10 +76,9 @@ FORMULA HermiteNeighbour hermite_meet_binary(const HermiteJob *job, int64_t i,
                               job->constant * job->mass[j], true};
     HermiteNeighbour second = {orbit_plus(centre.apart, -binary_share(job, companion), orbit),
                                job->constant * job->mass[companion], true};
-    double softening = softening_of(&job->softenings, i);
-    hermite_add_attraction(softening, &centre, -1, force->sums);
-    double first_tide = hermite_add_attraction(softening, &first, 1, force->sums);
-    double second_tide = hermite_add_attraction(softening, &second, 1, force->sums);
+    hermite_add_attraction(softening_squared, &centre, -1, force->sums);
+    double first_tide = hermite_add_attraction(softening_squared, &first, 1, force->sums);
+    double second_tide = hermite_add_attraction(softening_squared, &second, 1, force->sums);
     return first_tide > second_tide ? first : second;
 }
 
@@ -99,8 +98,10 @@ FORMULA HermiteNeighbour hermite_meet_neighbour(const HermiteJob *job, int64_t i
     }
     if (hermite_is_binary(job, i)) {
         Orbit theirs = orbit_plus(neighbour.apart, -2, neighbour.apart);
-        hermite_add_mean_field(binary_mean_field(job, job->partner[i] - 1, &theirs),
-                               -neighbour.strength, force->sums);
+        double softening_squared = hermite_softening_squared(job, job->body_at[force->neighbour]);
+        hermite_add_mean_field(
+            binary_mean_field(job, job->partner[i] - 1, &theirs, softening_squared),
+            -neighbour.strength, force->sums);
     }
     if (force->binary >= 0) {
         hermite_meet_binary(job, i, target, force->binary, force);

@@ -73,10 +73,11 @@ typedef struct {
     double jerk[3];
 } MeanField;
 
-FORMULA void mean_field_add(const Orbit *apart, double weight, MeanField *field)
+FORMULA void mean_field_add(const Orbit *apart, double softening_squared, double weight,
+                            MeanField *field)
 {
-    Attraction one = kepler_attraction(apart, weight);
-    field->potential -= one.tide * dot3(apart->position, apart->position);
+    Attraction one = softened_attraction(apart, weight, softening_squared);
+    field->potential -= one.tide * (dot3(apart->position, apart->position) + softening_squared);
     for (int axis = 0; axis < 3; axis++) {
         field->acceleration[axis] += one.acceleration[axis];
         field->jerk[axis] += one.jerk[axis];
@@ -84,7 +85,7 @@ FORMULA void mean_field_add(const Orbit *apart, double weight, MeanField *field)
 }
 
 /* At `apart` from the centre of mass, less the field of a point there. */
-FORMULA MeanField secular_field(Binary binary, const Orbit *apart)
+FORMULA MeanField secular_field(Binary binary, const Orbit *apart, double softening_squared)
 {
     MeanField field = {0, {0, 0, 0}, {0, 0, 0}};
     Conic conic = conic_of(&binary.orbit, binary.strength);
@@ -94,11 +95,11 @@ FORMULA MeanField secular_field(Binary binary, const Orbit *apart)
         SecularPoint point = secular_point(conic, &binary.orbit, k);
         Orbit from_first = orbit_plus(*apart, binary.share, point.at_rest);
         Orbit from_second = orbit_plus(*apart, binary.share - 1, point.at_rest);
-        mean_field_add(&from_first, point.weight * (1 - binary.share), &field);
-        mean_field_add(&from_second, point.weight * binary.share, &field);
+        mean_field_add(&from_first, softening_squared, point.weight * (1 - binary.share), &field);
+        mean_field_add(&from_second, softening_squared, point.weight * binary.share, &field);
         total += point.weight;
     }
-    mean_field_add(apart, -total, &field);
+    mean_field_add(apart, softening_squared, -total, &field);
     return field;
 }
 

@@ -6,7 +6,7 @@ import h5py
 import numpy as np
 import pytest
 
-from harness import ROOT, Run, read_snapshot, succeed, write_table
+from harness import ROOT, Run, read_snapshot, succeed, write_table, write_typed_snapshot
 from jobs import read_summary, results
 from judges import (
     CASES,
@@ -155,6 +155,34 @@ def test_a_planet_and_its_moon_both_feel_a_regularised_binary(run_on_device, tmp
     found, exact = state_of(result.snapshot(-1)), ias15(*bodies, 500)
     assert np.linalg.norm(pole(found, [0, 1], [2]) - pole(exact, [0, 1], [2])) < 1e-4
     assert elements(found, 3, about=2)[0] == pytest.approx(elements(exact, 3, about=2)[0], rel=1e-3)
+
+
+def test_a_binary_and_a_softened_body_feel_each_other_softened(run_on_device, tmp_path):
+    """Deep in that body's core, the binary's centre swings as in a harmonic well."""
+    mass, position, velocity = jacobi_system(0.6, {"m": 0.4, "a": 1, "e": 0.1})
+    heavy, radius, squared_length = 1e6, 1e3, 1e10 / 2
+    rate = np.sqrt((heavy + 1) / (radius**2 + squared_length) ** 1.5)
+    stars = among_far_stars(
+        (mass, position + np.r_[radius, 0, 0], velocity + np.r_[0, radius * rate, 0])
+    )
+    stars[0][2:] *= 1e5  # so that the heavy body is no host
+    stars[1][2:] *= 1e7
+    core = [heavy], np.zeros((1, 3)), np.zeros((1, 3))
+    bodies = [np.concatenate(both) for both in zip(stars, core, strict=True)]
+    source = write_typed_snapshot(tmp_path / "in.hdf5", [0, 102, 1], *bodies)
+    result = run_on_device(input=source, **HERMITE, softening="1:0,2:1e5", t_end=2e4)
+    found = result.snapshot(-1)["Coordinates"]
+    turned = radius * np.r_[np.cos(2e4 * rate), np.sin(2e4 * rate), 0]
+    np.testing.assert_allclose(mass @ found[:2] - found[-1], turned, rtol=0, atol=1e-3)
+    assert regularised(result) == [0, 1]
+
+
+def test_a_round_orbit_just_clear_of_a_binary_takes_long_steps(run_on_device, tmp_path):
+    """It would feel the members within 23.7. They go round 1,600 times."""
+    bodies = jacobi_system(0.6, {"m": 0.4, "a": 1, "e": 0.1}, {"m": 0, "a": 23.9})
+    result = run_on_device(input=write_table(tmp_path / "in", *among_far_stars(bodies)), t_end=1e4)
+    assert regularised(result) == [0, 1]
+    assert result.summary["block_steps"] < 4 * 1600
 
 
 def test_a_moon_feels_two_regularised_pairs(run_on_device, tmp_path):
