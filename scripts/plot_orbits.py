@@ -53,11 +53,14 @@ def plot_orbits(series: list[Snapshot], bodies: list[Body], width: float | None)
     bulk = np.percentile(crowd, [2, 98], axis=0) if len(crowd) else crowd
     figure, panels = make_panels(last, *enclose(np.vstack([*paths, bulk]), last, width))
     draw_crowd(panels, crowd)
-    for number, (body, path) in enumerate(zip(bodies, paths, strict=True)):
-        draw_path(panels, path, f"C{number}", str(last.id_of(body)))
-    if len(bodies) <= HANDFUL:
-        entries = panels[0].get_legend_handles_labels()
-        figure.legend(*entries, title="body", loc="outside right upper")
+    masses = np.array([last.mass_of(body) for body in bodies])
+    heaviest = np.argsort(-masses, kind="stable")[:HANDFUL]
+    for path in np.delete(paths, heaviest, axis=0):
+        draw_path(panels, path, "silver", "")
+    for colour, number in enumerate(sorted(heaviest)):
+        draw_path(panels, paths[number], f"C{colour}", str(last.id_of(bodies[number])))
+    entries = panels[0].get_legend_handles_labels()
+    figure.legend(*entries, title="body", loc="outside right upper")
     return figure
 
 

@@ -81,6 +81,10 @@ class Snapshot:
         with h5py.File(self.path) as file:
             return int(file[body[0]]["ParticleIDs"][body[1]])
 
+    def mass_of(self, body: Body) -> float:
+        with h5py.File(self.path) as file:
+            return float(file[body[0]]["Masses"][body[1]])
+
     def find(self, identifier: int) -> Body:
         for (name, first), ids in self.pieces("ParticleIDs"):
             for row in np.flatnonzero(ids == identifier):

@@ -185,6 +185,12 @@ def test_orbits_are_those_of_the_few_massive_bodies_about_the_chosen_one(snapsho
     np.testing.assert_allclose(distances, np.outer([0, 5, 1], np.ones(6)))
 
 
+def test_of_many_orbits_the_ten_heaviest_are_named(snapshot):
+    at, mass = sphere(np.arange(1.0, 25)), np.r_[np.zeros(14), np.ones(10)]
+    (legend,) = figures([snapshot(at + t, mass, t) for t in range(2)])["orbits.png"].legends
+    assert [int(text.get_text()) for text in legend.texts] == list(range(115, 125))
+
+
 def test_a_chosen_type_without_mass_has_radii_by_count_about_a_point(run):
     folder = run(model="belt", n=1005, steps=0).dir
     series = plot_run.read_series(folder)
