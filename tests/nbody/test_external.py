@@ -103,6 +103,7 @@ def test_the_leapfrog_chooses_a_step_for_massless_bodies_alone(run_on_device, tm
     exact = orbits_in(TERMS[term], position, velocity, 0.5)
     np.testing.assert_allclose(result.snapshot(-1)["Coordinates"], exact, rtol=0, atol=1e-4)
     assert not result.warnings()
+    assert "energy error" not in result.stderr  # they have no energy
 
 
 @pytest.mark.parametrize(

@@ -89,9 +89,14 @@ Status nbody_report(void *self, json_t *summary, uint64_t *checksum, char *line,
         now = (Moment){schedule_time(&output->schedule, nbody->step), nbody->step, 0};
     }
     TRY(now.ahead > 0 ? OK : system_checksum(&nbody->system, checksum));
-    snprintf(line, bytes, "Reached %s in %" PRId64 " steps; energy error %.2g; snapshots: %" PRId64,
-             schedule_describe(&output->schedule, now.time, 6).text, moment_steps(now),
-             diagnostics_energy_error(measures), output->written.snapshots);
+    snprintf(line, bytes, "Reached %s in %" PRId64 " steps",
+             schedule_describe(&output->schedule, now.time, 6).text, moment_steps(now));
+    if (nbody->system.particles.masses.total > 0) {
+        snprintf(line + strlen(line), bytes - strlen(line), "; energy error %.2g",
+                 diagnostics_energy_error(measures));
+    }
+    snprintf(line + strlen(line), bytes - strlen(line), "; snapshots: %" PRId64,
+             output->written.snapshots);
     if (nbody->spec.massless > 0 && integrator_is_adaptive(nbody->spec.integrator)) {
         snprintf(line + strlen(line), bytes - strlen(line), "; massless bodies' error %.2g",
                  tally_of(nbody).massless_error);
