@@ -137,11 +137,12 @@ def test_dropping_any_wait_that_a_step_needs_is_noticed():
 @pytest.mark.heavy
 @pytest.mark.parametrize("overlap", ["on", "off"])
 def test_transfers_run_during_kernels_only_with_overlap(run_on_device, device, tmp_path, overlap):
-    side = 128 if device == "gpu" else 64
+    side, mesh = (128, 32) if device == "gpu" else (64, 64)
     problem = {"model": "lcdm", "n": f"{side}^3", "box": "64Mpc", "snapshot_every": "never"}
     trace = tmp_path / "trace.json"
-    # On busy cores, only a kernel that outlasts a time slice lets MPI's thread run meanwhile.
-    run_on_device(**problem, mesh=side, threads=1, steps=4, ranks=2, overlap=overlap, trace=trace)
+    # Only a kernel that outlasts a time slice lets MPI's thread run meanwhile on busy cores, or
+    # the other rank on a shared card. A coarse mesh makes the short-range kernels long.
+    run_on_device(**problem, mesh=mesh, threads=1, steps=4, ranks=2, overlap=overlap, trace=trace)
     assert bool(ends_during(trace, "ghosts", "trees", "interior cells")) == (overlap == "on")
     assert bool(ends_during(trace, "transpose", "cells")) == (overlap == "on")
 
