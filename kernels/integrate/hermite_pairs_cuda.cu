@@ -59,7 +59,7 @@ struct Held {
 
 /* The target itself is left out, as a source that is softened and has no mass. The loops go by
  * operation rather than by target, so that one's latency hides behind the other's. */
-template <int USED>
+template <int USED, bool HAS_TARGETS>
 __device__ __forceinline__ void meet(Source source, int place, Held (&held)[HELD])
 {
     double apart[USED][3];
@@ -67,7 +67,7 @@ __device__ __forceinline__ void meet(Source source, int place, Held (&held)[HELD
     double inverse[USED];
 #pragma unroll
     for (int h = 0; h < USED; h++) {
-        double squared = place == held[h].itself ? 1 : held[h].softening_squared;
+        double squared = HAS_TARGETS && place == held[h].itself ? 1 : held[h].softening_squared;
 #pragma unroll
         for (int axis = 0; axis < 3; axis++) {
             apart[h][axis] = source.values[axis] - held[h].target.position[axis];
@@ -83,7 +83,8 @@ __device__ __forceinline__ void meet(Source source, int place, Held (&held)[HELD
         double *sums = held[h].sums;
         double inverse_squared = inverse[h] * inverse[h];
         double fading = -inverse_squared * fma(x[2], v[2], fma(x[1], v[1], x[0] * v[0]));
-        double strength = (place == held[h].itself ? 0 : source.values[6]) * inverse_squared;
+        bool is_itself = HAS_TARGETS && place == held[h].itself;
+        double strength = (is_itself ? 0 : source.values[6]) * inverse_squared;
         double pull = strength * inverse[h];
 #pragma unroll
         for (int axis = 0; axis < 3; axis++) {
@@ -98,7 +99,7 @@ __device__ __forceinline__ void meet(Source source, int place, Held (&held)[HELD
 }
 
 /* The filling of a short tile rounds it up to whole turns of this loop. */
-template <int USED>
+template <int USED, bool HAS_TARGETS>
 __device__ __forceinline__ void meet_share(const Shared &shared, int sources, int team,
                                            Held (&held)[HELD])
 {
@@ -106,7 +107,7 @@ __device__ __forceinline__ void meet_share(const Shared &shared, int sources, in
     for (int start = team; start - team < sources; start += UNROLLED_SOURCES * TEAMS) {
 #pragma unroll
         for (int i = 0; i < UNROLLED_SOURCES; i++) {
-            meet<USED>(shared.sources[start + i * TEAMS], start + i * TEAMS, held);
+            meet<USED, HAS_TARGETS>(shared.sources[start + i * TEAMS], start + i * TEAMS, held);
         }
     }
 }
@@ -145,11 +146,17 @@ __device__ __forceinline__ void pass_tile(const HermiteJob &job, Range round, in
     }
     __syncthreads();
 
-    /* Most blocks are small, and the last targets often need only one place in each lane. */
-    if (count > TEAM) {
-        meet_share<HELD>(shared, static_cast<int>(tile.count), team, held);
+    /* Most blocks are small, and the last targets often need only one place in each lane. Few tiles
+     * of a large system hold any of the targets, so the others need not look out for them. */
+    int sources = static_cast<int>(tile.count);
+    bool holds_one = static_cast<unsigned>(held[0].itself) < HERMITE_TILE ||
+                     static_cast<unsigned>(held[1].itself) < HERMITE_TILE;
+    if (count <= TEAM) {
+        meet_share<1, true>(shared, sources, team, held);
+    } else if (__any_sync(ALL_LANES, holds_one)) {
+        meet_share<HELD, true>(shared, sources, team, held);
     } else {
-        meet_share<1>(shared, static_cast<int>(tile.count), team, held);
+        meet_share<HELD, false>(shared, sources, team, held);
     }
 
     /* A warp's two teams swap halves, so that each lane ends with one target's sums. */
