@@ -86,6 +86,7 @@ def test_a_problem_too_large_for_memory(refused, ranks):
         {"model": "lcdm", "box": "9000Mpc"},
     ],
 )
+@pytest.mark.heavy
 def test_a_refusal_asks_for_the_fewest_ranks_that_are_planned_to_fit(tmp_path, problem):
     words = ["nbody", *flags(problem | {"n": 1024**3, "steps": 1, "device": "cpu"})]
     error = refusal(*words, ranks=5, code=1, cwd=tmp_path)

@@ -124,6 +124,7 @@ def test_a_box_takes_130_bytes_a_body_of_the_device_and_80_of_the_host(bodies):
 
 
 @pytest.mark.parametrize(("side", "ranks"), [(800, 8), (6400, 1000)])
+@pytest.mark.heavy
 def test_a_large_box_on_several_ranks_takes_180_bytes_a_body_with_its_haloes(side, ranks):
     words = f"nbody --model lcdm --box 1000Mpc --z-end 0 --n {side}^3 --device cpu --ranks {ranks}"
     plan = json.loads(succeed(*words.split(), "--dry-run", "--json").stdout)

@@ -212,6 +212,7 @@ def test_a_binary_feels_the_tide_of_all_bodies(run_on_device, tmp_path):
     assert np.linalg.norm(found - exact) < 0.02 * np.linalg.norm(exact - first)
 
 
+@pytest.mark.heavy
 def test_a_binary_feels_the_octupole_of_a_field(run_on_device, tmp_path):
     """Against Gauss-Radau steps. The quadrupole would leave it round."""
     mass, position, velocity = jacobi_system(1, {"m": 0.1, "a": 1})
@@ -334,6 +335,7 @@ def test_mercury_does_not_drift_in_5000_years(run):
 
 
 @pytest.mark.parametrize("dt", [0.02, 0.3, 1])
+@pytest.mark.heavy
 def test_the_figure_eight_keeps_its_energy_for_a_hundred_periods(run, dt):
     options = {"dt": dt, "t_end": 632.6, "diagnostics_every": "100steps"}
     result = run(input=ROOT / "inputs" / "figure-eight.txt", **HERMITE, **options)

@@ -144,6 +144,7 @@ def test_the_power_spectrum_is_that_of_a_direct_transform(run_on_device, tmp_pat
         assert row["power"] == pytest.approx(power[inside].mean(), rel=2e-3)
 
 
+@pytest.mark.heavy
 def test_a_box_without_expansion_keeps_its_energy_and_momentum(run_on_device):
     result = run_on_device(model="cube", n=3000, box=1, softening=0.02, dt=0.004, t_end=1, ranks=2)
     rows = result.diagnostics()

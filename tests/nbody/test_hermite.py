@@ -52,6 +52,7 @@ def orbits(mass, position, velocity, end, softening=0.0, constant=1.0):
     return found.y[:, -1].reshape(2, -1, 3)[0]
 
 
+@pytest.mark.heavy
 def test_an_unsoftened_cluster_keeps_its_energy(run_on_device, real_files):
     result = run_on_device(input=real_files / "nbabel_input2k", **HERMITE, t_end=1)
     first, last = (energy_of(result.snapshot(index)) for index in (0, -1))

@@ -31,6 +31,7 @@ def test_a_binary_that_dissolves_at_each_outer_pericentre_keeps_precessing(run_o
     assert degrees_apart(found, exact, ([0], [1])) < 0.15
 
 
+@pytest.mark.heavy
 def test_and_keeps_its_eccentricity(run_on_device, tmp_path):
     """A regularised orbit is a mean one, and a dissolved one osculates."""
     triple = jacobi_system(
@@ -40,6 +41,7 @@ def test_and_keeps_its_eccentricity(run_on_device, tmp_path):
     assert np.linalg.norm(elements(found, 1)[1] - elements(exact, 1)[1]) < 4e-4
 
 
+@pytest.mark.heavy
 def test_and_gives_the_third_star_no_energy(run_on_device, tmp_path):
     """Over 120 outer orbits, a bias of 10^-6 in each forming or dissolving would fail this."""
     triple = jacobi_system(0.6, {"m": 0.6, "a": 1.7}, {"m": 1, "a": 39, "e": 0.17, "inc": 0.4})
@@ -47,6 +49,7 @@ def test_and_gives_the_third_star_no_energy(run_on_device, tmp_path):
     assert np.linalg.norm(found[1][2] - exact[1][2]) < 0.1 * np.linalg.norm(exact[1][2])
 
 
+@pytest.mark.heavy
 def test_a_star_does_not_sample_the_pull_of_its_companions_planet(run_on_device, tmp_path):
     """Its steps would otherwise last about as long as the planet's orbit."""
     planet, star = {"m": 1e-3, "a": 1, "e": 0.2}, {"m": 1, "a": 15, "e": 0.2, "inc": 0.3}
@@ -76,6 +79,7 @@ def random_hierarchy(random, count):
 
 
 @pytest.mark.parametrize("seed", [0, 1, 2, 5])
+@pytest.mark.heavy
 def test_any_stable_quadruple_keeps_its_planes(run_on_device, tmp_path, seed):
     system, _, orbits = random_hierarchy(np.random.default_rng(seed), 4)
     found, exact = run_far_from_stars(run_on_device, tmp_path, system, 1e4), ias15(*system, 1e4)
@@ -83,6 +87,7 @@ def test_any_stable_quadruple_keeps_its_planes(run_on_device, tmp_path, seed):
     assert max(degrees_apart(found, exact, groups) for groups in orbits) < 0.04
 
 
+@pytest.mark.heavy
 def test_planets_in_a_cluster_keep_their_places(run_on_device, tmp_path):
     giants = {"m": 1e-3, "a": 1, "e": 0.05}, {"m": 3e-4, "a": 1.84, "e": 0.05, "inc": 0.03, "M": 2}
     system = jacobi_system(1, *giants, {"m": 4e-5, "a": 3.7, "e": 0.05, "M": 4})

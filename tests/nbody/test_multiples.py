@@ -113,6 +113,7 @@ QUADRUPLES = {
 
 
 @pytest.mark.parametrize("round_it", QUADRUPLES)
+@pytest.mark.heavy
 def test_a_binary_and_a_pair_round_it_turn_each_other(run_on_device, tmp_path, round_it):
     """If only neighbours were coupled, the planes would be off by 8 and 1.2 degrees."""
     four = QUADRUPLES[round_it]

@@ -73,6 +73,7 @@ KINDS = ["sparse", "definite", "orthogonal", "saddle", "banded", "triangular", "
 
 
 @pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.heavy
 def test_scales_of_30_decades_give_the_right_x_or_none(tmp_path, kind):
     converged = 0
     for seed in range(6):

@@ -56,6 +56,7 @@ def test_ranks_that_are_far_apart_send_each_other_nothing(run, tmp_path):
     assert result.summary["checksum"] == run(**problem).summary["checksum"]
 
 
+@pytest.mark.heavy
 def test_far_more_ranks_than_domain_cells_are_counted_too():
     """A cell has at most 4 sqrt(N) bodies, and the fullest here has over half of that."""
     step = counted({"model": "cube", "n": 10_000, "gravity": "tree", "steps": 1}, 100_000)

@@ -151,6 +151,7 @@ def test_the_pairs_of_a_body_grow_slowly_as_its_cell_fills(run_on_device, tmp_pa
 
 
 @pytest.mark.parametrize(("size", "softening"), [(3e-4, 1e-8), (3e-6, 1e-8), (1e-12, 1e-4)])
+@pytest.mark.heavy
 def test_a_tight_clump_does_not_cost_its_square(run_on_device, tmp_path, size, softening):
     """Each size takes a deeper sort than the last. The judge is a direct sum of the clump."""
     mass, position = random_bodies(40_000)
