@@ -22,7 +22,7 @@ def gadget_bytes(chosen=slice(None), order="<", real="f4", id="u4", labelled=Fal
         *np.bincount(types, minlength=6),
         *[0, 0.125, 0, 0, 0, 0],
         *[1.5, 0, 0, 0],
-        *[123456789] * 6,
+        *how.get("totals", [123456789] * 6),
         *[0, files, box],
     )
     blocks = {

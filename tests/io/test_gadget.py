@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from body_files import IDS, MASS, POSITION, VELOCITY, gadget_bytes
-from harness import refusal
+from harness import refusal, succeed
 
 
 def assert_holds_the_bodies(result):
@@ -25,12 +25,12 @@ def test_every_layout_gives_the_same_bodies(run, tmp_path, labelled, order, real
     assert_holds_the_bodies(run(input=tmp_path / "ic", steps=0, ranks=3))
 
 
-def write_set(folder, files):
+def write_set(folder, files, **how):
     """The first file lacks two types and has no mass block; the second has no bodies."""
     for index, chosen in enumerate(
         [np.r_[20:30], np.r_[0:0], np.r_[0:7, 30:75], np.r_[7:20, 75:100]]
     ):
-        (folder / f"ic.{index}").write_bytes(gadget_bytes(chosen, files=files))
+        (folder / f"ic.{index}").write_bytes(gadget_bytes(chosen, files=files, **how))
 
 
 @pytest.mark.parametrize(("name", "files", "ranks"), [("ic", 4, 1), ("ic.0", 4, 5), ("ic", 0, 2)])
@@ -52,6 +52,15 @@ def test_a_gap_in_a_set_that_states_no_number_of_files_is_refused(tmp_path, lost
     for index in lost:
         (tmp_path / f"ic.{index}").unlink()
     assert f"ic.{lost[0]}: cannot read: No such" in refusal("inspect", tmp_path / "ic", ranks=3)
+
+
+@pytest.mark.parametrize("types", [[], ["--types=1"]])
+def test_true_totals_show_that_such_a_set_lacks_its_last_file(tmp_path, types):
+    write_set(tmp_path, files=0, totals=[20, 50, 0, 0, 30, 0])
+    succeed("inspect", tmp_path / "ic", *types, ranks=3)
+    (tmp_path / "ic.3").unlink()
+    error = refusal("inspect", tmp_path / "ic", *types, ranks=3)
+    assert "ic.3: is missing: the set has 62 of the 100 bodies" in error
 
 
 def test_other_files_with_its_stem_are_no_part_of_a_set(run, tmp_path):

@@ -92,6 +92,17 @@ def test_further_types_join_the_last(run, tmp_path):
     assert_bodies(result.snapshot(0))
 
 
+def test_totals_show_that_a_set_with_no_number_of_files_lacks_its_last(tmp_path):
+    header = {"Header": {"NumFilesPerSnapshot": 0, "NumPart_Total": [10, 35, 0, 0, 15, 0]}}
+    for index, share in enumerate([np.arange(45), np.arange(45, 60)]):
+        write(tmp_path / f"snap.{index}.hdf5", header, share)
+    assert inspect(tmp_path / "snap")["bodies"] == 60
+    (tmp_path / "snap.1.hdf5").unlink()
+    assert "snap.1.hdf5: is missing: the set has 45 of the 60" in refusal(
+        "inspect", tmp_path / "snap"
+    )
+
+
 @pytest.mark.parametrize("name", ["snap", "snap.0.hdf5"])
 def test_a_set_is_read_by_type_and_then_by_file(run, tmp_path, name):
     shares = [np.arange(20, 45), np.arange(0), np.r_[0:20, 45:60]]

@@ -141,6 +141,39 @@ static Status scan_the_rest(World *world, const BodyFile *file, Set *set)
     return slabs_all_gather(world, later, part_at(set, 1), (size_t)part_bytes);
 }
 
+/* Bytes that were never set have no 0 for the types that a run lacks. */
+void file_set_note_totals(const double *held, const double *totals, int types, SetPart *part)
+{
+    bool lacks_a_type = false;
+    bool covers_file = true;
+    double total = 0;
+    for (int type = 0; type < types; type++) {
+        part->held += held[type];
+        total += totals[type];
+        lacks_a_type |= totals[type] == 0;
+        covers_file &= totals[type] >= held[type];
+    }
+    part->total = lacks_a_type && covers_file ? total : 0;
+}
+
+/* Without a number of files, only the totals can show that the last ones are missing. */
+static Status check_complete(const BodyFile *file, const Set *set)
+{
+    const SetPart *first = part_at(set, 0);
+    double held = 0;
+    for (int64_t p = 0; p < set->count; p++) {
+        held += part_at(set, p)->held;
+    }
+    if (first->files > 0 || !find_zero(file->path) || held >= first->total) {
+        return OK;
+    }
+    Path next;
+    TRY(part_path(file, set->count, next));
+    return bad_input("%s: is missing: the set has %.0f of the %.0f bodies that its header counts; "
+                     "if it is whole, give the header its number of files",
+                     next, held, first->total);
+}
+
 static Status create_set(const SetFormat *format, BodyFile *file)
 {
     TRY(host_allocate(1, sizeof(Set), &file->state));
@@ -157,6 +190,7 @@ Status file_set_open(World *world, const SetFormat *format, BodyFile *file)
     TRY(world_broadcast(world, set->parts, (int64_t)format->part_bytes, 0));
     TRY(count_files(world, file, set));
     TRY(scan_the_rest(world, file, set));
+    TRY(world_agree(world, check_complete(file, set)));
 
     BodyHeader *header = &file->header;
     *header = ((const SetPart *)file_set_leading_part(file))->header;

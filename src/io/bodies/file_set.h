@@ -2,7 +2,7 @@
  * or `name.0.hdf5`, `name.1.hdf5`...
  *
  * Bodies are ordered by type, then by file. The totals in the headers are often wrong, so only
- * each file's own counts are used. The ranks share the work of scanning the files. */
+ * each file's own counts say what is read. The ranks share the work of scanning the files. */
 #pragma once
 
 #include "io/bodies/body_file.h"
@@ -11,7 +11,12 @@
 typedef struct {
     BodyHeader header; /* with this file's bodies of each type */
     int64_t files;     /* in the set; 0 if the header does not say */
+    double held;       /* bodies in this file, of the types that are not read too */
+    double total;      /* the same in the set; 0 if the header's totals cannot be believed */
 } SetPart;
+
+/* Sets `held` and `total` from the header's counts of each type. */
+void file_set_note_totals(const double *held, const double *totals, int types, SetPart *part);
 
 /* Some of a file's bodies of one type, and where they go. */
 typedef struct {

@@ -132,6 +132,17 @@ static void scan_type(H5File *file, Part *part, int type, StoredType stated)
     }
 }
 
+static void scan_set(H5File *file, const double counts[STORED_TYPES], SetPart *part)
+{
+    double files = h5_find_number(file, "Header", "NumFilesPerSnapshot");
+    part->files = isnan(files) ? 0 : (int64_t)fmax(-1, fmin(files, INT32_MAX));
+    double totals[STORED_TYPES] = {0};
+    if (part->files == 0) {
+        h5_find_numbers(file, "Header", "NumPart_Total", STORED_TYPES, totals);
+    }
+    file_set_note_totals(counts, totals, STORED_TYPES, part);
+}
+
 static Status scan_types(H5File *file, const BodyReading *reading, Part *part)
 {
     double counts[STORED_TYPES] = {0};
@@ -140,6 +151,7 @@ static Status scan_types(H5File *file, const BodyReading *reading, Part *part)
         return bad_input("is HDF5 with a /Header, but without GADGET's NumPart_ThisFile");
     }
     h5_find_numbers(file, "Header", "MassTable", STORED_TYPES, masses);
+    scan_set(file, counts, &part->set);
     for (int type = 0; type < STORED_TYPES; type++) {
         if (!(counts[type] >= 0 && counts[type] <= MOST_OF_A_TYPE) ||
             counts[type] != floor(counts[type])) {
@@ -165,8 +177,6 @@ static Status scan_header(H5File *file, const BodyReading *reading, Part *part)
     bool is_cosmological = gadget_hdf5_read_header(file, header, &part->dialect);
     gadget_hdf5_read_softening(file, is_cosmological, header, &part->dialect);
     gadget_hdf5_resolve_units(file, is_cosmological, reading->units, header, &part->dialect);
-    double files = h5_find_number(file, "Header", "NumFilesPerSnapshot");
-    part->set.files = isnan(files) ? 0 : (int64_t)fmax(-1, fmin(files, INT32_MAX));
 
     Scales scales = part->dialect.scales;
     if (!isfinite(header->time) || !isfinite(header->redshift) || !isfinite(header->box) ||

@@ -14,6 +14,7 @@ enum {
     AT_MASSES = 24,
     AT_TIME = 72,
     AT_REDSHIFT = 80,
+    AT_TOTALS = 96,
     AT_FILES = 124,
     AT_BOX = 128,
     AT_OMEGA_MATTER = 136,
@@ -108,10 +109,15 @@ static Status decode_header(const unsigned char *bytes, GadgetPart *part)
 {
     bool big = part->big_endian;
     BodyHeader *header = &part->set.header;
+    double held[BODY_TYPES];
+    double totals[BODY_TYPES];
     for (size_t type = 0; type < BODY_TYPES; type++) {
         header->of_type[type] = (int64_t)decode_integer(bytes + 4 * type, 4, big);
+        held[type] = (double)header->of_type[type];
+        totals[type] = (double)decode_integer(bytes + AT_TOTALS + 4 * type, 4, big);
         part->mass_table[type] = decode_real(bytes + AT_MASSES + 8 * type, 8, big);
     }
+    file_set_note_totals(held, totals, BODY_TYPES, &part->set);
     header->units = UNITS_GADGET;
     header->time = decode_real(bytes + AT_TIME, 8, big);
     header->redshift = decode_real(bytes + AT_REDSHIFT, 8, big);
