@@ -71,6 +71,13 @@ FORMULA bool binary_is_whole(const HermiteJob *job, int64_t j, Binary binary)
     return conic_apocentre(conic_of(&binary.orbit, binary.strength)) < 1.1 * job->guide[j].size;
 }
 
+/* Within this distance a body feels the members of companion j's binary, in place of their
+ * centre and mean field. */
+FORMULA double binary_felt_within(const HermiteJob *job, int64_t j)
+{
+    return job->guide[j].size / cbrt(job->binary.extent);
+}
+
 /* Its mean field. There is none during a close passage, or close by. */
 FORMULA MeanField binary_mean_field(const HermiteJob *job, int64_t j, const Orbit *apart,
                                     double softening_squared)

@@ -166,8 +166,7 @@ FORMULA Perturber hermite_perturber(const HermiteJob *job, int64_t place)
         perturber.apart =
             orbit_plus(hermite_predicted(job, neighbour), -1, hermite_predicted(job, place));
         perturber.strength = hermite_predicted_strength(job, neighbour);
-        perturber.softening_squared =
-            softening_pair_squared(0, job->tiles[neighbour / HERMITE_TILE].softening);
+        perturber.softening_squared = hermite_softening_squared(job, job->body_at[neighbour]);
     }
     return perturber;
 }

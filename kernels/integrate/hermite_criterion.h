@@ -164,7 +164,7 @@ FORMULA double hermite_foresee_members(const HermiteJob *job, int64_t i, const F
     Orbit apart = fine_minus(*body, hermite_fine_predicted(job, neighbour));
     double distance = softened_distance(&apart, hermite_softening_squared(job, i));
     double size = job->guide[companion].size;
-    double felt_within = size / cbrt(job->binary.extent);
+    double felt_within = binary_felt_within(job, companion);
     if (distance < felt_within || !binary_is_whole(job, companion, binary)) {
         return step;
     }

@@ -26,9 +26,10 @@ FORMULA bool hermite_is_barred(const HermiteJob *job, int64_t i, int members)
     return (job->barred[i] >> members & 1) != 0;
 }
 
+/* What was left out stays in the orbits as an error of about that angle. */
 FORMULA bool neglect_is_excessive(const HermiteJob *job, const HermiteNeglect *neglect, int members)
 {
-    return neglect->members == members && neglect->precession > job->small_share;
+    return neglect->members == members && neglect->precession > job->small_share / 10;
 }
 
 /* Starts the account afresh once too many different bodies have been its neighbour. */

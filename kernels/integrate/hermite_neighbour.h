@@ -63,8 +63,7 @@ FORMULA HermiteNeighbour hermite_meet_binary(const HermiteJob *job, int64_t i,
     int64_t companion = job->partner[j] - 1;
     HermiteNeighbour centre = hermite_source_at(job, target, place);
     double softening_squared = hermite_softening_squared(job, i);
-    double ratio = job->guide[companion].size / softened_distance(&centre.apart, softening_squared);
-    if (ratio * ratio * ratio < job->binary.extent) {
+    if (softened_distance(&centre.apart, softening_squared) > binary_felt_within(job, companion)) {
         hermite_add_mean_field(binary_mean_field(job, companion, &centre.apart, softening_squared),
                                centre.strength, force->sums);
         return centre;

@@ -88,6 +88,16 @@ def test_any_stable_quadruple_keeps_its_planes(run_on_device, tmp_path, seed):
 
 
 @pytest.mark.heavy
+def test_two_binaries_do_not_stay_regularised_while_their_orbit_lacks_precession(
+    run_on_device, tmp_path
+):
+    """One is nearly always dissolved, so the other feels only half the reaction to its field."""
+    system, _, orbits = random_hierarchy(np.random.default_rng(9), 4)
+    found, exact = run_far_from_stars(run_on_device, tmp_path, system, 2e5), ias15(*system, 2e5)
+    assert max(degrees_apart(found, exact, groups) for groups in orbits) < 0.06
+
+
+@pytest.mark.heavy
 def test_planets_in_a_cluster_keep_their_places(run_on_device, tmp_path):
     giants = {"m": 1e-3, "a": 1, "e": 0.05}, {"m": 3e-4, "a": 1.84, "e": 0.05, "inc": 0.03, "M": 2}
     system = jacobi_system(1, *giants, {"m": 4e-5, "a": 3.7, "e": 0.05, "M": 4})

@@ -126,10 +126,10 @@ def test_a_binary_and_a_pair_round_it_turn_each_other(run_on_device, tmp_path, r
 def test_what_a_binary_has_neglected_is_kept_across_a_resume(run_on_device, device, tmp_path):
     """It is still regularised at the first end, and has joined the others by the second."""
     path = write_table(tmp_path / "in", *within_cluster(QUADRUPLES["a wider pair"]))
-    unbroken = run_on_device(input=path, **HERMITE, dt=1e-3, t_end=0.012, snapshot_every=2e-3)
-    first = run_on_device(input=path, **HERMITE, dt=1e-3, t_end=2e-3, snapshot_every=2e-3, ranks=3)
+    unbroken = run_on_device(input=path, **HERMITE, dt=1e-4, t_end=1.2e-3, snapshot_every=2e-4)
+    first = run_on_device(input=path, **HERMITE, dt=1e-4, t_end=2e-4, snapshot_every=2e-4, ranks=3)
     assert regularised(first) == [0, 1]
-    succeed("nbody", "--resume", "--dir", first.dir, "--t-end", 0.012, "--device", device)
+    succeed("nbody", "--resume", "--dir", first.dir, "--t-end", 1.2e-3, "--device", device)
     assert regularised(first) == [0, 1, 2, 3]
     assert results(first.dir) == results(unbroken.dir)
 
