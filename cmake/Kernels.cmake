@@ -86,7 +86,8 @@ file(CONFIGURE OUTPUT layers/external_kernels/external_terms.h CONTENT "${terms}
 
 add_kernel_layer(particles external_kernels)
 add_cuda(particles_kernels kernels/particles/invariants_cuda.cu kernels/particles/particles_cuda.cu
-  kernels/particles/box_sort_cuda.cu kernels/particles/sort_cuda.cu FLAGS -fmad=false)
+  kernels/particles/active_cuda.cu kernels/particles/box_sort_cuda.cu kernels/particles/sort_cuda.cu
+  FLAGS -fmad=false)
 
 add_kernel_layer(direct particles_kernels)
 add_simd_variants(direct_kernels kernels/direct/pairs_cpu.c 32)

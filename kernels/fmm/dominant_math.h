@@ -41,7 +41,8 @@ FORMULA void dominant_sum_at(const DominantSum *job, int64_t i)
             apart[axis] = source.point.at[axis] - target.point.at[axis];
             squared += apart[axis] * apart[axis];
         }
-        double inverse = source.index == target.index ? 0 : inverse_root(squared);
+        double inverse =
+            source.index == target.index || source.point.mass == 0 ? 0 : inverse_root(squared);
         potential -= source.point.mass * inverse;
         UNROLLED
         for (int axis = 0; axis < 3; axis++) {

@@ -41,9 +41,9 @@ typedef struct __attribute__((aligned(16))) {
 /* v += a kick, then x += v drift, on arrays that hold x, y, z for each body. The acceleration is
  * the stored one plus the external field's.
  *
- * A kick with a drift keeps that in `earlier`. One without watches the step (step_watch.h): the
- * angle is the acceleration's relative change since then. Near a point of no force, the change is
- * taken relative to `least_acceleration`. */
+ * Unless `worst` is NULL, a kick with a drift keeps that in `earlier`. One without watches the step
+ * (step_watch.h): the angle is the acceleration's relative change since then. Near a point of no
+ * force, the change is taken relative to `least_acceleration`. */
 typedef struct {
     Range bodies;
     double kick;
@@ -59,7 +59,7 @@ typedef struct {
 
 /* v = keep v + kick a, where a is the Force's plus the external field's. With a histogram, then
  * also x += drift v, wrapped into the box if there is one. Without one it watches the step that
- * it closes (step_watch.h). */
+ * it closes (step_watch.h), unless `worst` is NULL. */
 typedef struct {
     int64_t count;
     Partition partition;

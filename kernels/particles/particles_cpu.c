@@ -16,7 +16,8 @@ static Status kick_drift(Stream *stream, const ArraysKickDrift *step)
     Access accesses[] = {READS(step->acceleration, bytes), WRITES(step->velocity, bytes),
                          step->drift != 0 ? (Access)WRITES(step->position, bytes)
                                           : (Access)READS(step->position, bytes),
-                         WRITES(step->earlier, bytes), WRITES(step->worst, sizeof(int64_t))};
+                         WRITES(step->earlier, step->worst ? bytes : 0),
+                         WRITES(step->worst, BYTES_OF(int64_t, step->worst != NULL))};
     return CPU_LAUNCH(stream, "kick and drift", run_kick_drift_at, step, accesses);
 }
 

@@ -6,19 +6,36 @@
 #include "kernels/particles/partition_math.h"
 #include "kernels/particles/step_watch.h"
 
+/* Returns the whole acceleration in `total`. */
+FORMULA void arrays_kick(const ArraysKickDrift *step, int64_t i, double total[3])
+{
+    FieldValue external = external_at(&step->field, step->position + 3 * i);
+    for (int axis = 0; axis < 3; axis++) {
+        total[axis] = step->acceleration[3 * i + axis] + external.acceleration[axis];
+        step->velocity[3 * i + axis] += total[axis] * step->kick;
+    }
+}
+
+FORMULA void arrays_drift(const ArraysKickDrift *step, int64_t i)
+{
+    for (int axis = 0; axis < 3; axis++) {
+        step->position[3 * i + axis] += step->velocity[3 * i + axis] * step->drift;
+    }
+}
+
 FORMULA void kick_drift_at(const ArraysKickDrift *step, int64_t i)
 {
-    double *x = step->position + 3 * i;
-    FieldValue external = external_at(&step->field, x);
     double now[3];
-    for (int axis = 0; axis < 3; axis++) {
-        now[axis] = step->acceleration[3 * i + axis] + external.acceleration[axis];
-        step->velocity[3 * i + axis] += now[axis] * step->kick;
+    arrays_kick(step, i, now);
+    if (step->drift != 0) {
+        arrays_drift(step, i);
+    }
+    if (!step->worst) {
+        return;
     }
     double *earlier = step->earlier + 3 * i;
     if (step->drift != 0) {
         for (int axis = 0; axis < 3; axis++) {
-            x[axis] += step->velocity[3 * i + axis] * step->drift;
             earlier[axis] = now[axis];
         }
         return;
@@ -72,33 +89,44 @@ FORMULA void particles_watch(const ParticlesAdvance *step, const Particle *parti
     watch_report(step->worst, squared * step->squared_step, particle->index);
 }
 
+/* Returns the external field there. */
+FORMULA FieldValue particle_kick(const ParticlesAdvance *step, int64_t i, Particle *particle)
+{
+    Force force = step->forces[i];
+    FieldValue external = external_at(&step->field, particle->position);
+    double kick = step->kick * step->units.acceleration;
+    for (int axis = 0; axis < 3; axis++) {
+        double acceleration = force.acceleration[axis];
+        if (step->remainders) {
+            acceleration += step->remainders[i].acceleration[axis];
+        }
+        particle->velocity[axis] = step->keep * particle->velocity[axis] +
+                                   (kick * acceleration + step->kick * external.acceleration[axis]);
+    }
+    return external;
+}
+
+FORMULA void particle_drift(const ParticlesAdvance *step, Particle *particle)
+{
+    for (int axis = 0; axis < 3; axis++) {
+        double moved = particle->position[axis] + step->drift * particle->velocity[axis];
+        particle->position[axis] = partition_is_periodic(&step->partition)
+                                       ? box_wrap(moved, step->partition.grid.box)
+                                       : moved;
+    }
+}
+
 FORMULA void particles_advance_at(const ParticlesAdvance *step, int64_t i)
 {
     Particle particle = step->particles[i];
     if (step->forces) {
-        Force force = step->forces[i];
-        FieldValue external = external_at(&step->field, particle.position);
-        double kick = step->kick * step->units.acceleration;
-        for (int axis = 0; axis < 3; axis++) {
-            double acceleration = force.acceleration[axis];
-            if (step->remainders) {
-                acceleration += step->remainders[i].acceleration[axis];
-            }
-            particle.velocity[axis] =
-                step->keep * particle.velocity[axis] +
-                (kick * acceleration + step->kick * external.acceleration[axis]);
-        }
-        if (!step->histogram) {
-            particles_watch(step, &particle, force, external.acceleration);
+        FieldValue external = particle_kick(step, i, &particle);
+        if (!step->histogram && step->worst) {
+            particles_watch(step, &particle, step->forces[i], external.acceleration);
         }
     }
     if (step->histogram) {
-        for (int axis = 0; axis < 3; axis++) {
-            double moved = particle.position[axis] + step->drift * particle.velocity[axis];
-            particle.position[axis] = partition_is_periodic(&step->partition)
-                                          ? box_wrap(moved, step->partition.grid.box)
-                                          : moved;
-        }
+        particle_drift(step, &particle);
         take_ticket(step->histogram, histogram_bin(&step->partition, particle.position));
     }
     step->particles[i] = particle;

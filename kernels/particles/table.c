@@ -8,6 +8,7 @@ ParticleKernels particle_kernels(const Device *device)
     if (device->kind == DEVICE_GPU) {
         cuda_add_particle_kernels(&kernels);
         cuda_add_box_sort_kernels(&kernels);
+        cuda_add_active_kernels(&kernels);
         cuda_add_sort_kernels(&kernels);
         cuda_add_invariant_kernels(&kernels);
         return kernels;
@@ -15,6 +16,7 @@ ParticleKernels particle_kernels(const Device *device)
 #endif
     cpu_add_particle_kernels(&kernels);
     cpu_add_box_sort_kernels(&kernels);
+    cpu_add_active_kernels(&kernels);
     cpu_add_sort_kernels(&kernels);
     cpu_add_invariant_kernels(&kernels);
     return kernels;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/common/table.h"
+#include "kernels/particles/active.h"
 #include "kernels/particles/box_sort.h"
 #include "kernels/particles/invariants.h"
 #include "kernels/particles/subgrids.h"
@@ -28,6 +29,14 @@ typedef struct {
     Status (*box_break_ties)(Stream *stream, const BoxBreakTies *arguments);
     Status (*box_permute)(Stream *stream, const BoxPermute *arguments);
     Status (*scan)(Stream *stream, const Scan *arguments);
+
+    Status (*particles_survey)(Stream *stream, const ParticlesDemand *arguments);
+    Status (*particles_split)(Stream *stream, const ParticlesDemand *arguments); /* and swap */
+    Status (*arrays_survey)(Stream *stream, const ArraysDemand *arguments);
+    Status (*arrays_split)(Stream *stream, const ArraysDemand *arguments);
+    Status (*masses_mark)(Stream *stream, const MassesMark *arguments);
+    Status (*marks_list)(Stream *stream, const MarksList *arguments);
+    Status (*arrays_pick)(Stream *stream, const ArraysPick *arguments);
 } ParticleKernels;
 
 ParticleKernels particle_kernels(const Device *device);
@@ -35,10 +44,12 @@ ParticleKernels particle_kernels(const Device *device);
 /* For this folder: each file fills in its own entries. */
 void cpu_add_particle_kernels(ParticleKernels *kernels);
 void cpu_add_box_sort_kernels(ParticleKernels *kernels);
+void cpu_add_active_kernels(ParticleKernels *kernels);
 void cpu_add_sort_kernels(ParticleKernels *kernels);
 void cpu_add_invariant_kernels(ParticleKernels *kernels);
 void cuda_add_particle_kernels(ParticleKernels *kernels);
 void cuda_add_box_sort_kernels(ParticleKernels *kernels);
+void cuda_add_active_kernels(ParticleKernels *kernels);
 void cuda_add_sort_kernels(ParticleKernels *kernels);
 void cuda_add_invariant_kernels(ParticleKernels *kernels);
 

@@ -29,6 +29,7 @@ typedef struct {
     GroupChoice choice;
     bool with_potential;
     Force *forces;
+    float *pulls;   /* set, unless it is NULL: the size of what was added to each acceleration */
     int32_t *costs; /* set: each point's share of its group's pairs */
     int64_t *work;  /* added to: all those pairs */
 } ShortRange;

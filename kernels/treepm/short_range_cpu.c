@@ -185,6 +185,7 @@ static Status short_range(Stream *stream, const ShortRange *job)
 {
     int64_t points = job->cells.own.trees.count;
     Access accesses[] = {WRITES(job->forces, BYTES_OF(Force, points)),
+                         WRITES(job->pulls, BYTES_OF(float, job->pulls ? points : 0)),
                          WRITES(job->costs, BYTES_OF(int32_t, points)),
                          WRITES(job->work, sizeof(int64_t))};
     TRY(cpu_declare_cells(stream, &job->cells, job->choice != GROUPS_INTERIOR));

@@ -155,4 +155,8 @@ FORMULA void short_range_store(const ShortRange *job, int32_t index, const float
     force.potential += counts ? others * job->law.contact - sum : -sum;
     job->forces[index] = force;
     job->costs[index] = pairs;
+    if (job->pulls) {
+        const float *a = acceleration;
+        job->pulls[index] = sqrtf(a[0] * a[0] + a[1] * a[1] + a[2] * a[2]);
+    }
 }

@@ -60,27 +60,39 @@ static bool reaches_terminal(void)
 Progress progress_start(Log *log, int64_t first_step)
 {
     bool on_terminal = reaches_terminal();
-    return (Progress){log, on_terminal, first_step, host_seconds(),
-                      on_terminal ? 0 : FIRST_LINE_SECONDS};
+    Mark start = {first_step, 0};
+    return (Progress){
+        log, on_terminal, {start, start}, host_seconds(), on_terminal ? 0 : FIRST_LINE_SECONDS};
+}
+
+/* The cost of a step may change, so the pace is that of the last fifth to third of the time. */
+static double recent_pace(Progress *progress, Mark now)
+{
+    Mark *marks = progress->marks;
+    if (now.elapsed > 1.25 * marks[1].elapsed && now.step > marks[1].step) {
+        marks[0] = marks[1];
+        marks[1] = now;
+    }
+    return (now.elapsed - marks[0].elapsed) / (double)(now.step - marks[0].step);
 }
 
 void progress_show(Progress *progress, const Position *position)
 {
     double elapsed = host_seconds() - progress->started;
+    double pace = recent_pace(progress, (Mark){position->step, elapsed});
     if (elapsed < progress->due) {
         return;
     }
     double share = position->share;
-    char text[160];
+    char text[320];
     if (position->may_end_early) {
         snprintf(text, sizeof text, "%" PRId64 ", %s", position->step, position->remark);
     } else {
-        double pace = elapsed / (double)(position->step - progress->first_step);
         share = (double)position->step / (double)position->steps;
-        snprintf(text, sizeof text, "%" PRId64 "/%" PRId64 ", %s left, %s", position->step,
-                 position->steps,
+        snprintf(text, sizeof text, "%" PRId64 "/%" PRId64 ", %s%s left, %s%s", position->step,
+                 position->steps, position->slows_down ? "over " : "",
                  format_seconds(ceil(pace * (double)(position->steps - position->step))).text,
-                 position->remark);
+                 position->remark, position->detail);
     }
 
     if (progress->on_terminal) {

@@ -4,9 +4,14 @@
 #include "driver/workload.h"
 
 typedef struct {
+    int64_t step;
+    double elapsed;
+} Mark;
+
+typedef struct {
     Log *log;
     bool on_terminal;
-    int64_t first_step;
+    Mark marks[2];
     double started;
     double due; /* seconds after the start */
 } Progress;

@@ -24,6 +24,8 @@ typedef struct {
     bool may_end_early;
     double share;          /* of the way, if it may */
     char remark[64];       /* for the progress line */
+    char detail[160];      /* follows that, where there is room */
+    bool slows_down;       /* later steps will take longer than those so far */
     double set_up_seconds; /* of `start`, but unlike a step; the rest forecasts the first one */
 } Position;
 

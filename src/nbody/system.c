@@ -1,11 +1,13 @@
 #include "nbody/system.h"
 
+#include "base/host.h"
 #include "nbody/gravity/diagnosis.h"
 #include "nbody/integrate/watch.h"
 
+#include <inttypes.h>
 #include <string.h>
 
-static SystemSpec with_softenings(SystemSpec spec)
+static SystemSpec completed(SystemSpec spec)
 {
     Softenings *softenings = &spec.gravity.softenings;
     bool is_unset = softenings->end[SOFTENING_TYPES - 1] == 0;
@@ -13,12 +15,15 @@ static SystemSpec with_softenings(SystemSpec spec)
         softenings->length[type] = spec.gravity.softening;
         softenings->end[type] = spec.bodies;
     }
+    spec.gravity.has_levels = spec.integrator->has_levels;
     return spec;
 }
 
 static StoreShape shape_of(DeviceKind device, SystemSpec spec, int ranks)
 {
-    return spec.gravity.solver->shape(device, spec.gravity, spec.bodies, ranks);
+    StoreShape shape = spec.gravity.solver->shape(device, spec.gravity, spec.bodies, ranks);
+    shape.has_levels = spec.integrator->has_levels;
+    return shape;
 }
 
 Needs system_needs(DeviceKind device, SystemSpec spec, int ranks)
@@ -31,10 +36,10 @@ Needs system_needs(DeviceKind device, SystemSpec spec, int ranks)
                    .memory = memory_counter(ranks)};
     store_count_memory(&needs.memory, solver->layout, shape);
     if (solver->count_memory) {
-        solver->count_memory(&needs.memory, spec.gravity, shape);
+        solver->count_memory(&needs.memory, completed(spec).gravity, shape);
     }
     if (spec.integrator->count_memory) {
-        spec.integrator->count_memory(&needs.memory, with_softenings(spec), device, shape.slabs);
+        spec.integrator->count_memory(&needs.memory, completed(spec), device, shape.slabs);
     }
     memcpy(needs.remark, shape.remark, sizeof needs.remark);
     return needs;
@@ -43,7 +48,7 @@ Needs system_needs(DeviceKind device, SystemSpec spec, int ranks)
 Status system_step_cost(DeviceKind device, SystemSpec spec, int ranks, StepCost *cost)
 {
     if (spec.integrator->step_cost) {
-        *cost = spec.integrator->step_cost(device, with_softenings(spec), ranks);
+        *cost = spec.integrator->step_cost(device, completed(spec), ranks);
         return OK;
     }
     const GravitySolver *solver = spec.gravity.solver;
@@ -53,7 +58,7 @@ Status system_step_cost(DeviceKind device, SystemSpec spec, int ranks, StepCost 
                          times == 0 ? "integrator" : "kind of gravity");
     }
     StepCost one;
-    TRY(solver->step_cost(with_softenings(spec).gravity, shape_of(device, spec, ranks), &one));
+    TRY(solver->step_cost(completed(spec).gravity, shape_of(device, spec, ranks), &one));
     *cost = (StepCost){.work = times * one.work,
                        .mean_work = times * one.mean_work,
                        .covering_work = times * one.covering_work,
@@ -70,15 +75,16 @@ Status system_create(Runtime *runtime, SystemSpec spec, System *system)
     *system = (System){.runtime = runtime,
                        .memory.runtime = runtime,
                        .epoch.budget = NAN,
-                       .gravity = with_softenings(spec).gravity,
+                       .step_seconds = INFINITY,
+                       .gravity = completed(spec).gravity,
                        .integrator = spec.integrator,
                        .eta = spec.eta};
     Slabs slabs = shape_of(runtime->device->kind, spec, runtime->world->size).slabs;
     ParticleStore *store = &system->particles;
-    TRY(store_create(&system->memory, spec.gravity.solver->layout, slabs, store));
+    TRY(store_create(&system->memory, spec.gravity.solver->layout, slabs,
+                     system->gravity.softenings, store));
     store->field = spec.gravity.external;
     store->watch.least_softening = spec.gravity.softening;
-    store->watch.softenings = system->gravity.softenings;
     return OK;
 }
 
@@ -109,6 +115,12 @@ static Status check_outcome(System *system, ForceOutcome outcome, ExitCode if_im
         return OK;
     }
     World *world = system->runtime->world;
+    if (system->particles.levels.depth > 0) {
+        return world_agree(world, failure("the forces among the %" PRId64
+                                          " bodies on short steps are not finite, or have no "
+                                          "digits left; try a larger --softening",
+                                          store_active(&system->particles)->slabs.elements));
+    }
     store_outdate(&system->particles, HOST_HAS_NOTHING); /* an integrator may have moved them */
     TRY(store_download(&system->particles, HOST_HAS_STATE));
     return world_agree(world, diagnose_failed_forces(world, &system->particles.host,
@@ -161,6 +173,21 @@ Status system_kick_drift(System *system, KickDrift move)
 Status system_kick(System *system, KickDrift move)
 {
     return move_bodies(system, "kick", move, false);
+}
+
+Status system_descend(System *system, Descent descent)
+{
+    ParticleStore *store = &system->particles;
+    const GravitySolver *solver = system->gravity.solver;
+    SystemSpec fast = system_spec(system);
+    fast.bodies = descent.demands->from[descent.fast_bin];
+    if (solver->layout == &ARRAY_LAYOUT) {
+        descent.tile = shape_of(system->runtime->device->kind, fast, store->slabs.ranks).slabs.tile;
+    }
+    TRY(solver->before_descent ? solver->before_descent(system->solver_state, store) : OK);
+    system->has_stale_forces = true;
+    system->has_potential = false;
+    return store_descend(store, descent);
 }
 
 Status system_poll_interrupt(System *system)
@@ -219,9 +246,9 @@ Status system_start(System *system)
     return advance_epoch(system, system->epoch.scale_factor);
 }
 
-Status system_step(System *system, Step step, bool with_potential)
+static Status take_step(System *system, Step step, bool with_potential)
 {
-    system->has_potential = false;
+    system->has_potential &= !system->integrator->needs_direct_double;
     store_outdate(&system->particles, HOST_HAS_NOTHING);
     Tally tally = system->tally;
     TRY(system->integrator->step(system, step, with_potential));
@@ -230,7 +257,7 @@ Status system_step(System *system, Step step, bool with_potential)
         log_note(&system->runtime->world->log,
                  "Giving up the step under way, which the next launch takes from its start");
         system->tally = tally;
-        return OK;
+        return system->integrator->has_levels ? system_restore(system, system->stash) : OK;
     }
     if (system->integrator->needs_direct_double) {
         system->has_stale_forces = true; /* until something asks for them */
@@ -238,6 +265,45 @@ Status system_step(System *system, Step step, bool with_potential)
         TRY(system_find_forces(system, with_potential));
     }
     return advance_epoch(system, step.end);
+}
+
+/* A stash may be as slow as a step of many bodies on a GPU. It is taken where it costs little, and
+ * where a stop would otherwise wait long. */
+static Status take_step_after_stash(System *system, Step step, bool with_potential, Stash *copy)
+{
+    const double long_wait = 2;
+    const double cheap_share = 0.02;
+    double last[] = {system->step_seconds, system->stash_seconds};
+    TRY(world_max_real(system->runtime->world, last, COUNT_OF(last)));
+    double start = host_seconds();
+    if (last[0] > fmin(long_wait, last[1] / cheap_share)) {
+        bool is_free = system->particles.on_host >= HOST_HAS_STATE;
+        TRY(system_stash(system, copy));
+        system->stash = copy;
+        system->stash_seconds = is_free ? system->stash_seconds : host_seconds() - start;
+    }
+    start = host_seconds();
+    TRY(take_step(system, step, with_potential));
+    system->step_seconds = host_seconds() - start;
+    store_drop_stash(&system->particles);
+    return OK;
+}
+
+static Status release_stash(System *system, Stash *copy, Status status)
+{
+    status = runtime_drain(system->runtime, status);
+    system->stash = NULL;
+    memory_release(&copy->memory);
+    return status;
+}
+
+Status system_step(System *system, Step step, bool with_potential)
+{
+    if (!system->integrator->has_levels || !system->interrupt.poll) {
+        return take_step(system, step, with_potential);
+    }
+    Stash copy = {0};
+    return release_stash(system, &copy, take_step_after_stash(system, step, with_potential, &copy));
 }
 
 Status system_measure(System *system, double invariants[INVARIANT_COUNT])
@@ -312,7 +378,8 @@ static Status visit_ahead(System *system, Step step, Stash *copy, Status (*visit
     Tally tally = system->tally;
     bool had_stale_forces = system->has_stale_forces;
     TRY(system_stash(system, copy));
-    TRY(system_step(system, step, true));
+    system->stash = copy;
+    TRY(take_step(system, step, true));
     if (system->is_interrupted) {
         return OK;
     }
@@ -327,8 +394,5 @@ static Status visit_ahead(System *system, Step step, Stash *copy, Status (*visit
 Status system_look_ahead(System *system, Step step, Status (*visit)(void *context), void *context)
 {
     Stash copy = {0};
-    Status status =
-        runtime_drain(system->runtime, visit_ahead(system, step, &copy, visit, context));
-    memory_release(&copy.memory);
-    return status;
+    return release_stash(system, &copy, visit_ahead(system, step, &copy, visit, context));
 }

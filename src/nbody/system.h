@@ -39,6 +39,11 @@ struct System {
     double tightest_frequency; /* these two are for nbody/integrate/watch.h */
     int64_t tightest_body;
 
+    /* An integrator with levels can give up a step only while the system holds a stash. */
+    const Stash *stash;
+    double step_seconds; /* these two are of the last ones */
+    double stash_seconds;
+
     Interrupt interrupt;
     bool is_interrupted; /* the last step was given up, and the system is as it was before that */
 };
@@ -95,7 +100,10 @@ SystemSpec system_spec(const System *system);
 Status system_kick_drift(System *system, KickDrift move);
 Status system_kick(System *system, KickDrift move);
 
-/* Sets the accelerations for the present positions, and the potentials if asked. */
+/* store_descend, with the solver's own tile. */
+Status system_descend(System *system, Descent descent);
+
+/* Sets the active bodies' accelerations for the present positions, and the potentials if asked. */
 Status system_find_forces(System *system, bool with_potential);
 
 /* For one that chooses its steps: fails with the cause of this body's shrinking without end. The

@@ -119,6 +119,32 @@ void memory_reserve(Memory *memory, double count, size_t item_bytes, Buffer *buf
     }
 }
 
+void memory_reserve_about(Memory *memory, double count, size_t item_bytes, Buffer *buffer)
+{
+    double needed = count * (double)item_bytes;
+    memory_reserve(memory, needed > (double)buffer->bytes ? needed + floor(needed / 16) : needed, 1,
+                   buffer);
+}
+
+static Status grow_keeping(Memory *memory, double bytes, int64_t kept, Buffer *buffer)
+{
+    Buffer larger = {0};
+    TRY(grow(memory, bytes, &larger));
+    TRY(runtime_copy(memory->runtime, larger.data, buffer->data, kept));
+    release(memory, find(memory, buffer->data));
+    *buffer = larger;
+    return OK;
+}
+
+void memory_reserve_keeping(Memory *memory, double bytes, int64_t kept, Buffer *buffer)
+{
+    if (kept == 0) {
+        memory_reserve(memory, bytes, 1, buffer);
+    } else if (!memory->status && bytes > (double)buffer->bytes) {
+        memory->status = grow_keeping(memory, bytes, kept, buffer);
+    }
+}
+
 void *memory_borrow(Memory *memory, Arena *arena, double count, size_t item_bytes, Buffer *own)
 {
     const double alignment = 256;

@@ -69,6 +69,12 @@ typedef struct {
  * the contents are lost. No exchange of it may be under way. */
 void memory_reserve(Memory *memory, double count, size_t item_bytes, Buffer *buffer);
 
+/* The same for a size that changes at every step. A new buffer costs a wait, so it gets more. */
+void memory_reserve_about(Memory *memory, double count, size_t item_bytes, Buffer *buffer);
+
+/* The same as memory_reserve, but it keeps the buffer's first bytes. */
+void memory_reserve_keeping(Memory *memory, double bytes, int64_t kept, Buffer *buffer);
+
 /* Room on the device that its owner leaves free for a while. A counter's has no `data`. */
 typedef struct {
     char *data;

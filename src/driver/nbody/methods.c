@@ -1,6 +1,7 @@
 #include "driver/nbody/methods.h"
 
 #include "driver/nbody/box.h"
+#include "nbody/integrate/individual.h"
 
 static const double LEAST_ETA = 1e-8;
 
@@ -25,7 +26,8 @@ static int choose_integrator(const NbodySettings *settings, const BodyHeader *he
                              int64_t massive)
 {
     if (!are_point_masses(settings, header) || !isnan(settings->dt) || !is_direct(settings) ||
-        settings->precision == CHOICE_SINGLE || settings->steps == 0) {
+        settings->precision == CHOICE_SINGLE || settings->steps == 0 ||
+        settings->time_steps == TIME_STEPS_FIXED) {
         return INTEGRATOR_LEAPFROG;
     }
     return massive <= FEW_MASSIVE ? INTEGRATOR_RADAU : INTEGRATOR_HERMITE;
@@ -35,7 +37,8 @@ static Status resolve_eta(Log *log, NbodySettings *settings, const Integrator *i
 {
     if (!integrator_is_adaptive(integrator)) {
         if (!isnan(settings->eta)) {
-            log_warning(log, "--eta is ignored without --integrator hermite or radau");
+            log_warning(log, "--eta is ignored with a fixed step; it is for --time-steps "
+                             "individual, and for --integrator hermite or radau");
         }
         settings->eta = NAN;
         return OK;
@@ -65,8 +68,7 @@ static Status check_integrator(const NbodySettings *settings, const BodyHeader *
                : OK;
 }
 
-Status methods_resolve(Log *log, NbodySettings *settings, const BodyHeader *header,
-                       SystemSpec *spec)
+Status methods_resolve(NbodySettings *settings, const BodyHeader *header, SystemSpec *spec)
 {
     int64_t massive = spec->bodies - spec->massless;
     if (settings->integrator == INTEGRATOR_AUTO) {
@@ -83,7 +85,45 @@ Status methods_resolve(Log *log, NbodySettings *settings, const BodyHeader *head
         pairs <= (double)MOST_DIRECT_BODIES * MOST_DIRECT_BODIES / 2) {
         settings->gravity = GRAVITY_DIRECT;
     }
+    return integrator_check_count(*spec);
+}
+
+static Status resolve_leapfrog(NbodySettings *settings, const BodyHeader *header, SystemSpec *spec)
+{
+    bool is_softened = header->softening > 0;
+    bool has_levels = spec->gravity.solver->seconds != NULL;
+    if (settings->time_steps == TIME_STEPS_AUTO) {
+        bool is_free = isnan(settings->dt) && settings->steps < 0;
+        settings->time_steps =
+            is_free && is_softened && has_levels ? TIME_STEPS_INDIVIDUAL : TIME_STEPS_FIXED;
+    }
+    if (settings->time_steps == TIME_STEPS_FIXED) {
+        return OK;
+    }
+    spec->integrator = &INDIVIDUAL_INTEGRATOR;
+    if (!has_levels) {
+        return bad_input("--gravity %s takes only fixed steps", GRAVITY_NAMES[settings->gravity]);
+    }
+    return is_softened
+               ? OK
+               : bad_input(
+                     "--time-steps individual needs a softening length for every type; %s",
+                     header->box > 0
+                         ? "give --softening"
+                         : "point masses get their own steps from --integrator hermite or radau");
+}
+
+Status methods_resolve_steps(Log *log, NbodySettings *settings, const BodyHeader *header,
+                             SystemSpec *spec)
+{
+    if (settings->integrator == INTEGRATOR_LEAPFROG) {
+        TRY(resolve_leapfrog(settings, header, spec));
+    } else if (settings->time_steps == TIME_STEPS_FIXED) {
+        return bad_input(
+            "--time-steps fixed is for the leapfrog, and --integrator %s chooses its own",
+            INTEGRATOR_NAMES[settings->integrator]);
+    }
     TRY(resolve_eta(log, settings, spec->integrator));
     spec->eta = isnan(settings->eta) ? 0 : settings->eta;
-    return integrator_check_count(*spec);
+    return OK;
 }

@@ -8,5 +8,8 @@ bool methods_need_masses(const NbodySettings *settings, const BodyHeader *header
 
 /* Settles --integrator and --eta, in the settings and the spec, and --gravity and --precision where
  * they follow. */
-Status methods_resolve(Log *log, NbodySettings *settings, const BodyHeader *header,
-                       SystemSpec *spec);
+Status methods_resolve(NbodySettings *settings, const BodyHeader *header, SystemSpec *spec);
+
+/* After the solver and the softening: the leapfrog's kind of steps, and eta. */
+Status methods_resolve_steps(Log *log, NbodySettings *settings, const BodyHeader *header,
+                             SystemSpec *spec);

@@ -1,5 +1,6 @@
 #include "driver/nbody/report.h"
 
+#include "nbody/integrate/individual.h"
 #include "nbody/units.h"
 
 #include <inttypes.h>
@@ -30,6 +31,19 @@ void nbody_introduce(const Nbody *nbody)
     }
     if (nbody->lcdm.side) {
         spectrum_introduce(log, &nbody->lcdm.spectrum);
+    }
+}
+
+void nbody_describe_levels(const Nbody *nbody, char *text, size_t bytes)
+{
+    LevelReport report =
+        nbody->spec.integrator->has_levels ? individual_report(&nbody->system) : (LevelReport){0};
+    *text = '\0';
+    for (int depth = 0; depth < report.count; depth++) {
+        size_t used = strlen(text);
+        snprintf(text + used, bytes - used, "%s %" PRId64 " x %.0f",
+                 depth ? "," : "; bodies x steps:", report.levels[depth].bodies,
+                 report.levels[depth].steps);
     }
 }
 
@@ -72,7 +86,7 @@ static Status report_steps(const Nbody *nbody, int64_t steps, json_t *summary)
     TRY(json_merge(summary, json_pack("{sI sI}", integrator->own_steps.summary_name,
                                       (json_int_t)tally.counts[COUNT_OWN_STEPS], "body_steps",
                                       (json_int_t)tally.counts[COUNT_BODY_STEPS])));
-    return nbody->spec.massless > 0
+    return nbody->spec.massless > 0 && integrator->checks_massless
                ? json_merge(summary,
                             json_pack("{so}", "massless_error", json_measure(tally.massless_error)))
                : OK;
@@ -97,7 +111,7 @@ Status nbody_report(void *self, json_t *summary, uint64_t *checksum, char *line,
     }
     snprintf(line + strlen(line), bytes - strlen(line), "; snapshots: %" PRId64,
              output->written.snapshots);
-    if (nbody->spec.massless > 0 && integrator_is_adaptive(nbody->spec.integrator)) {
+    if (nbody->spec.massless > 0 && nbody->spec.integrator->checks_massless) {
         snprintf(line + strlen(line), bytes - strlen(line), "; massless bodies' error %.2g",
                  tally_of(nbody).massless_error);
     }

@@ -6,5 +6,8 @@
 /* Logs the bodies and the physics. */
 void nbody_introduce(const Nbody *nbody);
 
+/* For the progress line; empty without individual leapfrog steps. */
+void nbody_describe_levels(const Nbody *nbody, char *text, size_t bytes);
+
 /* As `report` in driver/workload.h. */
 Status nbody_report(void *self, json_t *summary, uint64_t *checksum, char *line, size_t bytes);

@@ -2,6 +2,7 @@
 
 #include "driver/record.h"
 #include "io/bodies/body_checkpoint.h"
+#include "nbody/integrate/individual.h"
 
 /* With the bodies, this is the leapfrog's whole state: the forces depend on the positions alone. */
 static const Field FIELDS[] = {
@@ -88,8 +89,10 @@ static Status save_integrator(Nbody *nbody, CheckpointContents *contents)
     if (!integrator_is_adaptive(integrator)) {
         return OK;
     }
-    contents->version = CHECKPOINT_WITH_ORBITS;
-    TRY(checkpoint_add_fields(contents, MASSLESS_FIELDS, &system->tally));
+    contents->version = integrator->has_levels ? CHECKPOINT_WITH_LEVELS : CHECKPOINT_WITH_ORBITS;
+    TRY(integrator->checks_massless
+            ? checkpoint_add_fields(contents, MASSLESS_FIELDS, &system->tally)
+            : OK);
     return checkpoint_add_fields(contents, tally_fields(nbody), &system->tally);
 }
 
@@ -161,6 +164,11 @@ static void recall_integrator(NbodySettings *settings, const Checkpoint *checkpo
     }
     if (settings->integrator == INTEGRATOR_AUTO) {
         settings->integrator = INTEGRATOR_LEAPFROG;
+    }
+    if (settings->integrator == INTEGRATOR_LEAPFROG && settings->time_steps == TIME_STEPS_AUTO) {
+        bool has_levels =
+            checkpoint_has_field(checkpoint, INDIVIDUAL_INTEGRATOR.own_steps.checkpoint_name);
+        settings->time_steps = has_levels ? TIME_STEPS_INDIVIDUAL : TIME_STEPS_FIXED;
     }
 }
 

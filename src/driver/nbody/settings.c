@@ -46,14 +46,19 @@ static const Option OPTIONS[] = {
          "default; for treepm from 1e-4 to 0.03, and 3e-3 by default."},
     {"integrator", OPTION_CHOICE, PHYSICS(integrator), .choices = INTEGRATOR_NAMES,
      .fallback = "auto",
-     .help = "leapfrog takes one fixed step. hermite, of order 6, gives each body its own, and "
+     .help = "leapfrog is of order 2. hermite, of order 6, gives each body its own step, and "
              "regularises binaries. radau, of order 15, is for few massive bodies. Those two take "
              "direct gravity in double. auto is leapfrog with softening, a box, --dt, --gravity "
              "tree, --precision single or --steps 0; else radau up to 32 massive bodies, and "
              "hermite above or for a hard binary."},
+    {"time-steps", OPTION_CHOICE, PHYSICS(time_steps), CHOICES("auto", "fixed", "individual"),
+     .fallback = "auto",
+     .help =
+         "Of the leapfrog: one step for all bodies, or steps that follow each one's acceleration. "
+         "auto is fixed if --dt or --steps is given, or a type has no softening; else individual."},
     {"eta", OPTION_POSITIVE, PHYSICS(eta), .placeholder = "X",
-     .help = "The accuracy of hermite and radau, whose steps go as its square root; 0.02 by "
-             "default."},
+     .help = "The accuracy of the steps that a run chooses, which go as its square root. By "
+             "default 0.025 for individual leapfrog steps, and 0.02 for hermite and radau."},
     {"precision", OPTION_CHOICE, PHYSICS(precision), CHOICES("auto", "single", "double"),
      .fallback = "auto",
      .help = "Of direct pair forces. auto is double without softening, or if single fails the "
@@ -74,9 +79,8 @@ static const Option OPTIONS[] = {
              "point(mass), plummer(mass,radius), miyamoto-nagai(mass,a,b) and "
              "logarithmic(speed,radius,flattening). none drops the field of a snapshot's run."},
     {"dt", OPTION_POSITIVE, SETTING(dt), .on_resume = FIXED_ONCE_SET, .placeholder = "T",
-     .help = "The step: for hermite and radau the longest, and in ln a if the run is comoving. By "
-             "default it "
-             "is chosen from the initial state, and printed."},
+     .help = "The step; or the longest, where a run chooses shorter ones. It is in ln a if the run "
+             "is comoving. By default it is chosen from the initial state, and printed."},
     {"t-end", OPTION_REAL, SETTING(t_end), .placeholder = "T", .rival = "steps",
      .help = "When to stop, on the input's clock."},
     {"steps", OPTION_COUNT, SETTING(steps), .placeholder = "N", .rival = "z-end",
@@ -270,9 +274,10 @@ Status nbody_settings_resolve(Log *log, NbodySettings *settings, BodyHeader *hea
         settings->constant = header->gravity;
     }
     spec->bodies = header->count;
-    TRY(methods_resolve(log, settings, header, spec));
+    TRY(methods_resolve(settings, header, spec));
     TRY(box_resolve(log, settings, header, gravity));
     TRY(resolve_softening(settings, header));
+    TRY(methods_resolve_steps(log, settings, header, spec));
     if (settings->precision == CHOICE_AUTO) {
         settings->precision = header->softening > 0 ? CHOICE_SINGLE : CHOICE_DOUBLE;
     }

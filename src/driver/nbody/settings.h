@@ -20,6 +20,7 @@ extern const Integrator *const INTEGRATORS[];
  * H100, and is the same on every device, so that a run file means one solver everywhere. */
 enum { MOST_DIRECT_BODIES = 1 << 16 };
 
+enum { TIME_STEPS_AUTO, TIME_STEPS_FIXED, TIME_STEPS_INDIVIDUAL };
 enum { COMOVING_AUTO, COMOVING_ON, COMOVING_OFF };
 enum { CHOICE_AUTO, CHOICE_SINGLE, CHOICE_DOUBLE }; /* of --precision */
 enum { SNAPSHOT_DOUBLE, SNAPSHOT_SINGLE };
@@ -35,6 +36,7 @@ typedef struct {
     int gravity;
     double accuracy;
     int integrator;
+    int time_steps;
     double eta;
     int precision;
     int units;

@@ -390,6 +390,8 @@ static Position position(const void *self)
         position.remark, sizeof position.remark, "%s, dE/E = %.1e",
         schedule_describe(&output->schedule, schedule_time(&output->schedule, nbody->step), 4).text,
         diagnostics_energy_error(&output->diagnostics.measures));
+    nbody_describe_levels(nbody, position.detail, sizeof position.detail);
+    position.slows_down = nbody->spec.integrator->has_levels && nbody->header.is_comoving;
     return position;
 }
 

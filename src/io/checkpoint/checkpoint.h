@@ -26,7 +26,8 @@ enum {
     CHECKPOINT_WITH_WEIGHTS = 6, /* 5 had Hermite steps without guides or binaries */
     CHECKPOINT_WITH_ORBITS = 7,  /* an external field, or an adaptive integrator's state */
     CHECKPOINT_REORDERED = 7,    /* a solve whose rows are not in the input's order */
-    CHECKPOINT_VERSION = CHECKPOINT_WITH_ORBITS
+    CHECKPOINT_WITH_LEVELS = 8,  /* of individual leapfrog steps */
+    CHECKPOINT_VERSION = CHECKPOINT_WITH_LEVELS
 };
 
 #define CHECKPOINT_MATRICES "/Matrices"

@@ -96,12 +96,22 @@ static double integral(Expansion expansion, double from, double to, int power)
     return sum * step;
 }
 
+double expansion_kick(Expansion expansion, double from, double to)
+{
+    return integral(expansion, from, to, 1);
+}
+
+double expansion_drift(Expansion expansion, double from, double to)
+{
+    return integral(expansion, from, to, 2);
+}
+
 /* Between the two moves the velocity is the canonical one, a^2 dx/dt. */
 LeapfrogFactors expansion_leapfrog_factors(Expansion expansion, double from, double to)
 {
     double middle = sqrt(from * to);
     double back = 1 / (to * sqrt(to));
-    return (LeapfrogFactors){
-        {from * sqrt(from), integral(expansion, from, middle, 1), integral(expansion, from, to, 2)},
-        {back, back * integral(expansion, middle, to, 1), 0}};
+    return (LeapfrogFactors){{from * sqrt(from), expansion_kick(expansion, from, middle),
+                              expansion_drift(expansion, from, to)},
+                             {back, back * expansion_kick(expansion, middle, to), 0}};
 }

@@ -46,6 +46,11 @@ typedef struct {
 
 Growth cosmology_growth(Cosmology cosmology, double a);
 
+/* Between two scale factors, for the canonical velocity a^2 dx/dt: the integrals of dt / a and of
+ * dt / a^2. */
+double expansion_kick(Expansion expansion, double from, double to);
+double expansion_drift(Expansion expansion, double from, double to);
+
 /* A leapfrog step has one move before its forces, and one without a drift after them. */
 typedef struct {
     KickDrift before;

@@ -32,8 +32,9 @@ void columns_count_memory(Memory *memory, CellGrid grid)
 static Status publish_cuts(ColumnDomain *domain)
 {
     SortedParticles *sorted = domain->sorted;
-    ColumnCuts *columns = &sorted->partition.columns;
+    ColumnCuts *columns = &domain->columns;
     columns->own = columns_of_rank(domain->cuts, columns->rank);
+    sorted->partition.columns = *columns;
     return runtime_copy(sorted->runtime, domain->tables, domain->cuts,
                         BYTES_OF(int32_t, columns->ranks + 1));
 }
@@ -58,10 +59,14 @@ Status columns_create(SortedParticles *sorted, CellGrid grid, double tile_overhe
     TRY(runtime_copy(runtime, tile_place, domain->order.tile_place, BYTES_OF(int32_t, tiles)));
     TRY(runtime_copy(runtime, column_place, domain->order.column_place,
                      BYTES_OF(int32_t, grid_tile_columns(&grid))));
-    ColumnCuts columns = {ranks,          runtime->world->rank, {0},
-                          domain->tables, tile_place,           column_place};
-    TRY(sorted_set_partition(
-        sorted, (Partition){.kind = PARTITION_COLUMNS, .grid = grid, .columns = columns}, ranks));
+    domain->columns =
+        (ColumnCuts){ranks, runtime->world->rank, {0}, domain->tables, tile_place, column_place};
+    if (!partition_is_periodic(&sorted->partition)) {
+        TRY(sorted_set_partition(
+            sorted,
+            (Partition){.kind = PARTITION_COLUMNS, .grid = grid, .columns = domain->columns},
+            ranks));
+    }
     for (int rank = 0; rank <= ranks; rank++) {
         sorted->cuts[rank] = rank;
     }
@@ -246,6 +251,9 @@ static double measure_imbalance(ColumnDomain *domain)
 
 static Status balance(ColumnDomain *domain)
 {
+    if (domain->recuts > 0 && !domain->sorted->is_sorted) {
+        return OK; /* no work has been counted for these particles */
+    }
     double now = measure_imbalance(domain);
     if (ranks_of(domain) == 1) {
         domain->recuts = 1;
@@ -256,11 +264,21 @@ static Status balance(ColumnDomain *domain)
     }
     domain->imbalance = fmin(domain->imbalance, now);
     bool is_due = now > WORTHWHILE_GAIN * domain->imbalance || ++domain->unchecked >= CHECK_EVERY;
-    return is_due && domain->sorted->is_sorted ? seek_cuts(domain, now) : OK;
+    return is_due ? seek_cuts(domain, now) : OK;
+}
+
+Status columns_rebalance(ColumnDomain *domain)
+{
+    SortedParticles *sorted = domain->sorted;
+    bool is_finite;
+    TRY(ranks_of(domain) > 1 ? sorted_take_histogram(sorted, &is_finite)
+                             : counters_collect(&sorted->histogram, sorted->histogram_count));
+    return balance(domain);
 }
 
 Status columns_decompose(ColumnDomain *domain, bool *is_finite)
 {
+    domain->sorted->partition.columns = domain->columns;
     TRY(sorted_take_histogram(domain->sorted, is_finite));
     if (!*is_finite) {
         return OK;

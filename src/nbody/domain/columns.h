@@ -13,6 +13,7 @@ enum {
 typedef struct {
     SortedParticles *sorted;
     ColumnOrder order;
+    ColumnCuts columns;
     double tile_overhead;
     int32_t *cuts;     /* each rank's first column, and the end */
     int64_t recuts;    /* how often they have been set */
@@ -27,19 +28,24 @@ typedef struct {
 
 void columns_count_memory(Memory *memory, CellGrid grid);
 
-/* Call columns_destroy afterwards, also if this fails, once the streams are idle. */
+/* Several domains may take turns with the same particles. Call columns_destroy afterwards, also if
+ * this fails, once the streams are idle. */
 Status columns_create(SortedParticles *sorted, CellGrid grid, double tile_overhead,
                       ColumnDomain *domain);
 void columns_destroy(ColumnDomain *domain);
 
 static inline Range columns_own(const ColumnDomain *domain)
 {
-    return domain->sorted->partition.columns.own;
+    return domain->columns.own;
 }
 
 /* Where kernels add up this rank's pairs, and where they leave each particle's. */
 int64_t *columns_work(const ColumnDomain *domain);
 int32_t *columns_costs(const ColumnDomain *domain);
+
+/* Collective. Moves the cuts for the next decomposition if that pays, while the particles are as
+ * the last one left them. */
+Status columns_rebalance(ColumnDomain *domain);
 
 /* Collective. Moves the cuts if that pays, then migrates and sorts the particles; but nothing of
  * that unless all are finite. */

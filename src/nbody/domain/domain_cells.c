@@ -73,7 +73,10 @@ Status domain_builder_create(SortedParticles *sorted, int64_t bodies, int64_t st
                                .bodies = bodies,
                                .limit = size_divide_up(domain_cell_limit(bodies), stride)};
     take_arrays(sorted->memory, builder);
-    builder->reduced[0] = builder->start.most_entries;
+    builder->last = builder->of_depth;
+    for (int depth = 0; depth < MOST_LEVELS; depth++) {
+        builder->of_depth[depth].reduced[0] = builder->start.most_entries;
+    }
     Decomposition *decomposition = decomposition_of(builder);
     decomposition->subgrids = (int)most_subgrids(bodies);
     decomposition->entries = (int32_t)(BATCH * builder->start.most_entries);
@@ -89,6 +92,15 @@ void domain_builder_destroy(DomainBuilder *builder)
     for (int a = 0; a < COUNT_OF(arrays); a++) {
         free(arrays[a]);
     }
+}
+
+/* There is no room for more domain cells than all bodies have. */
+void domain_builder_follow(DomainBuilder *builder, int depth, int64_t active, int64_t all)
+{
+    int64_t least = active / (all / domain_cell_limit(all) + 1) + 1;
+    builder->bodies = active;
+    builder->limit = size_max(domain_cell_limit(active), least);
+    builder->last = &builder->of_depth[depth];
 }
 
 static Status queue_start(DomainBuilder *builder)
@@ -134,7 +146,7 @@ static Status queue_round(DomainBuilder *builder, int number, const int32_t *cos
     TRY_COMPUTE(compute, "decomposition", kernels.particles_count(compute, &survey));
     if (runtime->world->size > 1) {
         TRY(stream_copy(compute, builder->own_counts, builder->counts, BYTES_OF(int64_t, most)));
-        TRY(comm_bulk_sum(runtime->comm, compute, builder->counts, builder->reduced[number]));
+        TRY(comm_bulk_sum(runtime->comm, compute, builder->counts, builder->last->reduced[number]));
     }
     TRY(span_begin(compute, SPAN_COMPUTE, "decomposition"));
     for (find.tier = 1; find.tier <= SEGMENT_TIERS; find.tier++) {
@@ -256,7 +268,7 @@ static Status make_room(DomainBuilder *builder, int64_t entries)
                    &builder->entries);
     decomposition->entries = (int32_t)(2 * entries);
     decomposition->entry = builder->entries.data;
-    builder->rounds = builder->segment_count = 0;
+    builder->last->rounds = builder->segment_count = 0;
     return memory_check(builder->sorted->memory);
 }
 
@@ -265,11 +277,13 @@ static Status read_rounds(DomainBuilder *builder, int batch, SubgridRound *round
 {
     int64_t most = builder->start.most_entries;
     bool is_alone = builder->sorted->runtime->world->size == 1;
-    for (int k = 0; round->count > 0; k++, builder->rounds++) {
+    for (int k = 0; round->count > 0; k++, builder->last->rounds++) {
         int64_t entries = round_entries(round);
-        bool is_complete = k < batch && (is_alone || entries <= builder->reduced[builder->rounds]);
-        int64_t subgrids = builder->rounds == 0 ? 1 : round->count + round->count / 8 + 2;
-        builder->reduced[builder->rounds] = size_min(subgrids << 3 * round->first.levels, most);
+        bool is_complete =
+            k < batch && (is_alone || entries <= builder->last->reduced[builder->last->rounds]);
+        int64_t subgrids = builder->last->rounds == 0 ? 1 : round->count + round->count / 8 + 2;
+        builder->last->reduced[builder->last->rounds] =
+            size_min(subgrids << 3 * round->first.levels, most);
         if (!is_complete) {
             break;
         }
@@ -281,22 +295,22 @@ static Status read_rounds(DomainBuilder *builder, int batch, SubgridRound *round
 Status domain_decompose(DomainBuilder *builder, const int32_t *costs, bool *is_finite)
 {
     int64_t most = builder->start.most_entries;
-    int expected = builder->rounds;
+    int expected = builder->last->rounds;
     SubgridRound round = {0};
-    decomposition_of(builder)->domain_cells = builder->segment_count = builder->rounds = 0;
+    decomposition_of(builder)->domain_cells = builder->segment_count = builder->last->rounds = 0;
     TRY(queue_start(builder));
     do {
-        int batch = (int)size_max(1, size_min(expected - builder->rounds, BATCH));
-        TRY(make_room(builder, (builder->rounds + batch) * most));
+        int batch = (int)size_max(1, size_min(expected - builder->last->rounds, BATCH));
+        TRY(make_room(builder, (builder->last->rounds + batch) * most));
         for (int k = 0; k < batch; k++) {
-            TRY(queue_round(builder, builder->rounds + k, costs, builder->found + k * most));
+            TRY(queue_round(builder, builder->last->rounds + k, costs, builder->found + k * most));
         }
         TRY(runtime_synchronize(builder->sorted->runtime));
-        round = builder->rounds == 0 ? round_first(*builder->start.reported, most) : round;
+        round = builder->last->rounds == 0 ? round_first(*builder->start.reported, most) : round;
         TRY(read_rounds(builder, batch, &round));
     } while (round.count > 0);
 
-    *is_finite = builder->rounds > 0;
+    *is_finite = builder->last->rounds > 0;
     TRY(*is_finite ? number_domain_cells(builder) : OK);
     return *is_finite ? queue_numbers(builder) : OK;
 }
@@ -304,9 +318,9 @@ Status domain_decompose(DomainBuilder *builder, const int32_t *costs, bool *is_f
 Traffic domain_traffic(const DomainBuilder *builder, int ranks)
 {
     Traffic traffic = {.collectives = 1}; /* the extent */
-    for (int round = 0; round < builder->rounds; round++) {
+    for (int round = 0; round < builder->last->rounds; round++) {
         traffic_add(&traffic,
-                    traffic_of_bulk_sum(ranks, BYTES_OF(int64_t, builder->reduced[round])));
+                    traffic_of_bulk_sum(ranks, BYTES_OF(int64_t, builder->last->reduced[round])));
     }
     return traffic;
 }

@@ -11,6 +11,7 @@
 
 #include "kernels/fmm/fmm.h"
 #include "kernels/particles/subgrids.h"
+#include "nbody/particles/active.h"
 #include "nbody/particles/sorted.h"
 
 /* A run of one subgrid's entries: a domain cell, or one entry that has a subgrid. */
@@ -26,12 +27,18 @@ typedef struct {
     double entries_per_length;
 } SubgridNotes;
 
+/* Of the last decomposition of some bodies. */
+typedef struct {
+    int rounds;
+    int64_t reduced[SUBGRID_DEEPEST + 1]; /* the entries that the ranks add up in each round */
+} RoundHistory;
+
 typedef struct {
     SortedParticles *sorted;
     int64_t bodies;
-    int64_t limit;                        /* of the particles in a domain cell */
-    int rounds;                           /* that the last decomposition took */
-    int64_t reduced[SUBGRID_DEEPEST + 1]; /* the entries that the ranks add up in each round */
+    int64_t limit; /* of the particles in a domain cell */
+    RoundHistory of_depth[MOST_LEVELS];
+    RoundHistory *last; /* of the active bodies */
 
     /* The arguments of the kernels of the rounds. */
     SubgridsStart start;
@@ -68,6 +75,9 @@ void domain_builder_count_memory(Memory *memory, int64_t bodies);
 Status domain_builder_create(SortedParticles *sorted, int64_t bodies, int64_t stride,
                              DomainBuilder *builder);
 void domain_builder_destroy(DomainBuilder *builder);
+
+/* From now on the particles are the `active` of `all` bodies, at this depth of active.h. */
+void domain_builder_follow(DomainBuilder *builder, int depth, int64_t active, int64_t all);
 
 /* Collective. Sets the subgrids and entries of the particles' decomposition, if all their positions
  * are finite. `costs` are those of the particles, on the device, or NULL. */

@@ -27,6 +27,8 @@ typedef struct {
     double accuracy;        /* of a solver that approximates */
     ExternalField external; /* no concern of the solver: see ParticleStore */
 
+    bool has_levels; /* of individual steps; a System sets it */
+
     const BodySampler *sampler; /* for `step_cost`, which may need one */
 
     /* Of a periodic solver. */
@@ -93,6 +95,14 @@ struct GravitySolver {
     /* For a plan: what `create` and an evaluation take of the device, and what a step costs. */
     void (*count_memory)(Memory *memory, Gravity gravity, StoreShape shape);
     Status (*step_cost)(Gravity gravity, StoreShape shape, StepCost *cost);
+
+    /* For individual steps, which a solver without `seconds` cannot take. It must then find the
+     * forces among the store's active bodies alone; below the first level those of a mesh are left
+     * out. `seconds` is a model of an evaluation of `active` bodies, by which the levels are
+     * chosen. So that no bit depends on the ranks or the machine, it knows only the kind of device.
+     * `before_descent` is collective, and comes while the last evaluation's costs are there. */
+    double (*seconds)(const ParticleStore *store, Gravity gravity, int64_t active);
+    Status (*before_descent)(void *self, const ParticleStore *store);
 
     void (*report)(const void *self, SolverReport *report);
 

@@ -370,6 +370,7 @@ const Integrator HERMITE_INTEGRATOR = {
     .title = "Hermite block",
     .usual_eta = 0.02,
     .error_bound = 1e-4,
+    .checks_massless = true,
     .usual_rate = usual_rate,
     .start = start,
     .destroy = destroy,

@@ -56,15 +56,18 @@ struct Integrator {
     /* The rest may be left zero. */
     bool takes_boxes;         /* it can follow a periodic box, with or without expansion */
     bool needs_direct_double; /* it sums pairs itself, in place of the gravity solver */
+    bool has_levels;          /* it uses nbody/particles/active.h */
 
-    /* For an integrator that chooses steps of its own, and so needs no softening. */
+    /* For an integrator that chooses steps of its own. */
     const char *title;   /* for messages */
     int64_t most_bodies; /* these two are 0 for no limit */
     int64_t most_massive;
     double usual_eta;
-    double error_bound;   /* of the energy and of massless bodies, past which a run warns */
+    double error_bound; /* of the energy and of massless bodies, past which a run warns */
+    bool checks_massless;
     CountNames own_steps; /* of COUNT_OWN_STEPS */
-    /* Collective. Whole steps for each unit of time, from the host's bodies and forces. */
+    /* Collective. Whole steps for each unit of time, from the present state. With
+     * `needs_direct_double`, the host has the bodies and their forces. */
     Status (*usual_rate)(System *system, double *rate);
 
     /* Collective, after the first forces. It may set the system's `integrator_state`, and `destroy`

@@ -157,6 +157,7 @@ const Integrator RADAU_INTEGRATOR = {
     .title = "Gauss-Radau",
     .usual_eta = 0.02,
     .error_bound = 1e-8,
+    .checks_massless = true,
     .usual_rate = usual_rate,
     .start = start,
     .destroy = destroy,

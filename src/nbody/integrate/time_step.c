@@ -189,8 +189,7 @@ static double rate_of_haloes(const System *system)
     return 4.9 * fmin(fmax(10, spacing / system->gravity.softening), 1000);
 }
 
-/* That of a flat universe with the box's density. */
-static double hubble_rate(const System *system)
+double time_step_hubble_rate(const System *system)
 {
     Gravity gravity = system->gravity;
     return sqrt(8 * M_PI / 3 * gravity.constant * system->particles.masses.total / gravity.box) /
@@ -219,13 +218,15 @@ static Status rate_of_expansion(System *system, double *rate)
 Status time_step_choose(System *system, double *dt)
 {
     TRY(system_need_potential(system));
-    TRY(store_download(&system->particles,
-                       system->integrator->usual_rate ? HOST_HAS_FORCES : HOST_HAS_STATE));
+    const Integrator *integrator = system->integrator;
+    TRY(store_download(&system->particles, integrator->needs_direct_double ? HOST_HAS_FORCES
+                                           : integrator->usual_rate        ? HOST_HAS_NOTHING
+                                                                           : HOST_HAS_STATE));
     double rate = 0;
-    if (expansion_is_on(system->gravity.expansion)) {
+    if (integrator->usual_rate) {
+        TRY(integrator->usual_rate(system, &rate));
+    } else if (expansion_is_on(system->gravity.expansion)) {
         TRY(rate_of_expansion(system, &rate));
-    } else if (system->integrator->usual_rate) {
-        TRY(system->integrator->usual_rate(system, &rate));
     } else if (system->particles.slabs.elements <= FEW_BODIES || system->gravity.softening == 0) {
         TRY(few_bodies_encounter_rate(system, &rate));
         rate *= 100;
@@ -236,10 +237,10 @@ Status time_step_choose(System *system, double *dt)
         TRY(rate_of_many(system, &rate));
         rate *= will_collapse ? 4 : 1;
         if (gravity_is_periodic(system->gravity)) {
-            rate = fmax(rate, rate_of_haloes(system) * hubble_rate(system));
+            rate = fmax(rate, rate_of_haloes(system) * time_step_hubble_rate(system));
         }
     }
-    if (system->gravity.external.count > 0 && !system->integrator->usual_rate) {
+    if (system->gravity.external.count > 0 && !integrator->usual_rate) {
         rate = fmax(rate, rate_in_field(system, &system->gravity.external, &(BodyState){0}));
     }
     TRY(world_max_real(system->runtime->world, &rate, 1));

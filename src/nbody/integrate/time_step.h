@@ -6,6 +6,9 @@
 /* Collective. From the present state; 1, 2 or 5 times a power of ten. */
 Status time_step_choose(System *system, double *dt);
 
+/* That of a flat universe with the density of the system's box. */
+double time_step_hubble_rate(const System *system);
+
 /* These are collective, and go by the host's bodies and forces, to which they add the external
  * field's. */
 

@@ -1,6 +1,7 @@
 /* The layout in which each rank's run of bodies stays on its device, in the input's order. */
 #include "kernels/particles/step_watch.h"
 #include "kernels/particles/table.h"
+#include "nbody/particles/array_levels.h"
 #include "nbody/particles/layout.h"
 
 /* The arrays that a step changes: position, velocity and acceleration. */
@@ -26,6 +27,9 @@ static void count_memory(Memory *memory, StoreShape shape)
     double own = (double)slabs_elements(shape.slabs, 0).count;
     take_arrays(memory, own, &(ParticleArrays){0});
     take_stash(memory, own, &(Stash){0});
+    if (shape.has_levels) {
+        array_levels_count_memory(memory, own);
+    }
 }
 
 static int64_t vector_bytes(const ParticleStore *store)
@@ -45,6 +49,7 @@ static Status upload(ParticleStore *store)
     ParticleArrays *arrays = &store->arrays;
     take_arrays(store->memory, (double)host->range.count, arrays);
     TRY(memory_check(store->memory));
+    store->levels.of_depth[0].arrays = *arrays;
     TRY(stream_copy(compute, arrays->position, host->position, vector_bytes(store)));
     TRY(stream_copy(compute, arrays->velocity, host->velocity, vector_bytes(store)));
     return stream_copy(compute, arrays->mass, host->mass, scalar_bytes(store));
@@ -80,22 +85,14 @@ static Status visit_forces(ParticleStore *store, ForceVisitor *visit, void *cont
 /* This layout serves open boundaries, which do not expand, so `keep` is always 1. */
 static Status kick_drift(ParticleStore *store, KickDrift move, bool drifts)
 {
-    const ParticleArrays *arrays = &store->arrays;
     const StepWatch *watch = &store->watch;
     /* A change of force is harmless if it moves a body by only a tenth of the softening in a step,
      * as when bodies that sample a smooth system pass each other. */
     double harmless = 0.1 * watch->least_softening / fabs(2 * move.kick * watch->last_drift);
-    ArraysKickDrift step = {.bodies = store->host.range,
-                            .kick = move.kick,
-                            .drift = drifts ? move.drift : 0,
-                            .field = store->field,
-                            .acceleration = arrays->acceleration,
-                            .velocity = arrays->velocity,
-                            .position = arrays->position,
-                            .earlier = arrays->earlier_acceleration,
-                            .least_acceleration =
-                                fmax(watch->least_acceleration, harmless / WATCHED_ANGLE),
-                            .worst = watch->worst};
+    ArraysKickDrift step = array_move(store, (KickDrift){1, move.kick, drifts ? move.drift : 0});
+    step.earlier = store->arrays.earlier_acceleration;
+    step.least_acceleration = fmax(watch->least_acceleration, harmless / WATCHED_ANGLE);
+    step.worst = watch->worst;
     return particle_kernels(store->runtime->device).kick_drift(store->runtime->compute, &step);
 }
 
@@ -148,4 +145,7 @@ const ParticleLayout ARRAY_LAYOUT = {
     .add_invariants = add_invariants,
     .stash = stash,
     .restore = restore,
+    .survey = array_survey,
+    .descend = array_descend,
+    .ascend = array_ascend,
 };

@@ -15,6 +15,11 @@ struct ParticleLayout {
     Status (*stash)(ParticleStore *store, Stash *stash);
     Status (*restore)(ParticleStore *store, const Stash *stash);
     Status (*need_device)(ParticleStore *store); /* may be NULL */
+
+    /* It only queues a survey's counts. `next` has its slabs; `left` is no longer active. */
+    Status (*survey)(ParticleStore *store, const StepCriterion *criterion);
+    Status (*descend)(ParticleStore *store, Descent descent, Level *next);
+    Status (*ascend)(ParticleStore *store, Level *left);
 };
 
 /* Call before changing `host`. */

@@ -1,4 +1,5 @@
-/* The sort in open space. The particles move to the spare buffer, and the two change roles. */
+/* The sort in open space. The particles move to the spare buffer, and the two change roles.
+ * While some are parked, the others are copied back instead. */
 #include "kernels/particles/table.h"
 #include "nbody/particles/sorter.h"
 
@@ -8,7 +9,7 @@ _Static_assert(SORT_BYTES_EACH <= sizeof(Particle), "the spare particles are the
 
 static void reserve_for_keys(Memory *memory, double count, SortedParticles *sorted)
 {
-    sorter_reserve_particles(memory, count, &sorted->spare);
+    sorter_reserve_particles(memory, count, 0, &sorted->spare);
     memory_reserve(memory, count, KEY_BYTES, &sorted->keys);
 }
 
@@ -99,9 +100,14 @@ static Status sort(SortedParticles *sorted, Unsorted unsorted)
     TRY(particle_kernels(runtime->device).particles_permute(compute, &permute));
     TRY(particle_kernels(runtime->device).cells_find(compute, &find));
 
-    Buffer before = sorted->particles;
-    sorted->particles = sorted->spare;
-    sorted->spare = before;
+    if (sorted->parked > 0) {
+        TRY(stream_copy(compute, sorted->particles.data, sorted->spare.data,
+                        BYTES_OF(Particle, sorted->count)));
+    } else {
+        sorted->particles = sorted->spare;
+        sorted->spare = sorted->storage;
+        sorted->storage = sorted->particles;
+    }
     return span_end(compute);
 }
 

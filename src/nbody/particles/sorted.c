@@ -13,7 +13,7 @@ static const Sorter *sorter_for(PartitionKind kind)
 
 void sorted_count_memory(Memory *memory, PartitionKind kind, double particles, double cells)
 {
-    sorter_reserve_particles(memory, particles, &(Buffer){0});
+    sorter_reserve_particles(memory, particles, 0, &(Buffer){0});
     sorter_for(kind)->count_memory(memory, particles, cells);
 }
 
@@ -48,21 +48,49 @@ Status sorted_check_count(int64_t count)
                : OK;
 }
 
+static void view_active(SortedParticles *sorted)
+{
+    int64_t skipped = BYTES_OF(Particle, sorted->parked);
+    sorted->particles =
+        (Buffer){(char *)sorted->storage.data + skipped, sorted->storage.bytes - skipped};
+}
+
 Status sorted_replace(SortedParticles *sorted, int64_t count)
 {
     TRY(sorted_check_count(count));
     sorted->count = count;
     sorted->is_sorted = false;
-    sorter_reserve_particles(sorted->memory, (double)count, &sorted->particles);
+    sorter_reserve_particles(sorted->memory, (double)(sorted->parked + count), sorted->parked,
+                             &sorted->storage);
+    view_active(sorted);
     return memory_check(sorted->memory);
 }
 
-static Status advance(SortedParticles *sorted, ParticlesAdvance step, bool drifts)
+/* A drift may have left the histogram of other particles. */
+Status sorted_park(SortedParticles *sorted, int64_t parked)
+{
+    sorted->count += sorted->parked - parked;
+    sorted->parked = parked;
+    sorted->is_sorted = sorted->has_histogram = false;
+    view_active(sorted);
+    TRY(sorted_check_count(sorted->count));
+    return stream_zero(sorted->runtime->compute, sorted->histogram.on_device,
+                       BYTES_OF(int64_t, sorted->histogram_count));
+}
+
+ParticlesAdvance sorted_with_forces(const SortedParticles *sorted, ParticlesAdvance step)
 {
     step.count = sorted->count;
     step.partition = sorted->partition;
     step.particles = sorted->particles.data;
-    step.remainders = step.forces ? sorted->remainders : NULL;
+    step.units = sorted->units;
+    step.forces = sorted->forces.data;
+    step.remainders = sorted->remainders;
+    return step;
+}
+
+static Status advance(SortedParticles *sorted, ParticlesAdvance step, bool drifts)
+{
     step.histogram = drifts ? sorted->histogram.on_device : NULL;
     sorted->has_histogram = drifts;
     return particle_kernels(sorted->runtime->device)
@@ -71,16 +99,16 @@ static Status advance(SortedParticles *sorted, ParticlesAdvance step, bool drift
 
 Status sorted_kick_drift(SortedParticles *sorted, ParticlesAdvance step, bool drifts)
 {
-    step.units = sorted->units;
-    step.forces = sorted->forces.data;
-    return advance(sorted, step, drifts);
+    return advance(sorted, sorted_with_forces(sorted, step), drifts);
 }
 
 Status sorted_queue_histogram(SortedParticles *sorted)
 {
     if (!sorted->has_histogram) {
-        TRY_COMPUTE(sorted->runtime->compute, "histogram",
-                    advance(sorted, (ParticlesAdvance){0}, true));
+        ParticlesAdvance stay = {.count = sorted->count,
+                                 .partition = sorted->partition,
+                                 .particles = sorted->particles.data};
+        TRY_COMPUTE(sorted->runtime->compute, "histogram", advance(sorted, stay, true));
     }
     sorted->has_histogram = false;
     return OK;

@@ -18,15 +18,19 @@ typedef struct {
     double mass_scale;
     ForceUnits units;
 
+    Buffer storage;
+    int64_t parked; /* the first so many particles there are not active, and nothing touches them */
+
     int64_t count;
-    bool is_sorted; /* as the last evaluation left them */
-    Buffer particles;
-    Buffer points; /* in a box, this and the next two lie in `spare` */
+    bool is_sorted;   /* as the last evaluation left them */
+    Buffer particles; /* the rest of the storage */
+    Buffer points;    /* in a box, this and the next two lie in `spare` */
     Buffer forces;
     Buffer order;      /* in a box: an integer for each particle, free from one sort to the next */
     Arena arena;       /* in a box: what the forces leave of `forces`, until the next sort */
     Force *remainders; /* what rounding took from the forces, or NULL; they lie in `spare` */
-    Buffer starts;     /* of the own cells, and the end */
+    float *short_range_pulls; /* where the forces include a mesh's, the size of the rest; or NULL */
+    Buffer starts;            /* of the own cells, and the end */
 
     Counters histogram; /* that of kernels/particles/partition.h, then the solver's own counts */
     int64_t histogram_count;
@@ -83,6 +87,12 @@ Status sorted_check_count(int64_t count);
 
 /* Makes room for `count` particles, which the caller then copies to `particles`. */
 Status sorted_replace(SortedParticles *sorted, int64_t count);
+
+/* Leaves so many of the storage's particles parked, and makes the rest active. */
+Status sorted_park(SortedParticles *sorted, int64_t parked);
+
+/* Fills in the particles and their forces. */
+ParticlesAdvance sorted_with_forces(const SortedParticles *sorted, ParticlesAdvance step);
 
 /* Only queues its work. It fills in the particles and their forces; a drift also makes the
  * histogram. */

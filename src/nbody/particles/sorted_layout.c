@@ -48,16 +48,57 @@ static Status visit_forces(ParticleStore *store, ForceVisitor *visit, void *cont
     return input_order_visit(&store->sorted, visit, context);
 }
 
+static ParticlesAdvance move_of(const ParticleStore *store, KickDrift move)
+{
+    return (ParticlesAdvance){.keep = move.keep,
+                              .kick = move.kick,
+                              .drift = move.drift,
+                              .field = store->field,
+                              .squared_step = 2 * move.kick * store->watch.last_drift,
+                              .softenings = store_active(store)->softenings,
+                              .worst = store->watch.worst};
+}
+
 static Status kick_drift(ParticleStore *store, KickDrift move, bool drifts)
 {
-    ParticlesAdvance step = {.keep = move.keep,
-                             .kick = move.kick,
-                             .drift = move.drift,
-                             .field = store->field,
-                             .squared_step = 2 * move.kick * store->watch.last_drift,
-                             .softenings = store->watch.softenings,
-                             .worst = store->watch.worst};
-    return sorted_kick_drift(&store->sorted, step, drifts);
+    return sorted_kick_drift(&store->sorted, move_of(store, move), drifts);
+}
+
+static ParticlesDemand demand_job(const ParticleStore *store, const StepCriterion *criterion,
+                                  KickDrift move)
+{
+    return (ParticlesDemand){.move = sorted_with_forces(&store->sorted, move_of(store, move)),
+                             .criterion = *criterion,
+                             .pulls = store->sorted.short_range_pulls,
+                             .counts = store->levels.counts.on_device};
+}
+
+static Status survey(ParticleStore *store, const StepCriterion *criterion)
+{
+    ParticlesDemand job = demand_job(store, criterion, (KickDrift){0});
+    return particle_kernels(store->runtime->device).particles_survey(store->runtime->compute, &job);
+}
+
+/* The points are of no further use, and make room for the list of misplaced particles. */
+static Status descend(ParticleStore *store, Descent descent, Level *next)
+{
+    SortedParticles *sorted = &store->sorted;
+    Stream *compute = store->runtime->compute;
+    ParticlesDemand job = demand_job(store, &descent.demands->criterion, descent.move);
+    job.fast_bin = descent.fast_bin;
+    job.slow = sorted->count - descent.demands->own_from[descent.fast_bin];
+    job.misplaced = sorted->points.data;
+    TRY_COMPUTE(compute, "kick and drift",
+                particle_kernels(store->runtime->device).particles_split(compute, &job));
+    TRY(stream_zero(compute, job.counts, BYTES_OF(int64_t, 2)));
+    next->parked = sorted->parked + job.slow;
+    return sorted_park(sorted, next->parked);
+}
+
+static Status ascend(ParticleStore *store, Level *left)
+{
+    (void)left;
+    return sorted_park(&store->sorted, store_active(store)->parked);
 }
 
 static Status add_invariants(ParticleStore *store)
@@ -106,4 +147,7 @@ const ParticleLayout SORTED_LAYOUT = {
     .stash = stash,
     .restore = restore,
     .need_device = need_device,
+    .survey = survey,
+    .descend = descend,
+    .ascend = ascend,
 };

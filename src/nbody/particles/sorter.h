@@ -29,9 +29,11 @@ extern const Sorter OPEN_SORTER;
 extern const Sorter BOX_SORTER;
 
 /* In open space, a buffer of particles takes its turn as the sort's scratch. */
-static inline void sorter_reserve_particles(Memory *memory, double count, Buffer *buffer)
+static inline void sorter_reserve_particles(Memory *memory, double count, int64_t kept,
+                                            Buffer *buffer)
 {
-    memory_reserve(memory, count * sizeof(Particle) + SORT_OWN_BYTES, 1, buffer);
+    memory_reserve_keeping(memory, count * sizeof(Particle) + SORT_OWN_BYTES,
+                           BYTES_OF(Particle, kept), buffer);
 }
 
 static inline bool sorter_holds_particles(const Buffer *buffer, int64_t count)

@@ -9,7 +9,7 @@ static void take_arrays(Memory *memory, int rank, ParticleStore *store)
     bodies_take_state(memory, slabs_elements(store->slabs, rank), &store->host);
     MEMORY_TAKE_IN(memory, IN_HOST, store->massive_before, store->slabs.ranks + 1);
     MEMORY_TAKE(memory, store->sums, INVARIANT_COUNT);
-    memory_take_zeroed(memory, 1, sizeof(int64_t), &store->watch.worst);
+    counters_take(memory, SURVEY_COUNTS, &store->levels.counts);
 }
 
 void store_count_memory(Memory *memory, const ParticleLayout *layout, StoreShape shape)
@@ -18,11 +18,13 @@ void store_count_memory(Memory *memory, const ParticleLayout *layout, StoreShape
     layout->count_memory(memory, shape);
 }
 
-Status store_create(Memory *memory, const ParticleLayout *layout, Slabs slabs, ParticleStore *store)
+Status store_create(Memory *memory, const ParticleLayout *layout, Slabs slabs,
+                    Softenings softenings, ParticleStore *store)
 {
     Runtime *runtime = memory->runtime;
     *store =
         (ParticleStore){.runtime = runtime, .memory = memory, .layout = layout, .slabs = slabs};
+    store->levels.of_depth[0] = (Level){.slabs = slabs, .softenings = softenings};
     take_arrays(memory, runtime->world->rank, store);
     if (layout->is_in_input_order) {
         bodies_take_forces(memory, &store->host);
@@ -34,6 +36,10 @@ Status store_create(Memory *memory, const ParticleLayout *layout, Slabs slabs, P
 void store_destroy(ParticleStore *store)
 {
     sorted_destroy(&store->sorted);
+    exchange_destroy(store->levels.exchange);
+    for (int depth = 0; depth < MOST_LEVELS; depth++) {
+        all_to_all_free(&store->levels.of_depth[depth].plan);
+    }
 }
 
 Status store_kick_drift(ParticleStore *store, KickDrift move, bool drifts)
@@ -140,4 +146,9 @@ Status store_restore(ParticleStore *store, const Stash *stash, bool *has_forces)
     *has_forces = store->layout->is_in_input_order;
     store_outdate(store, HOST_HAS_NOTHING);
     return store->layout->restore(store, stash);
+}
+
+void store_drop_stash(ParticleStore *store)
+{
+    store->stash_place = STASH_NONE;
 }

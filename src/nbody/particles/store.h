@@ -9,8 +9,8 @@
 #pragma once
 
 #include "kernels/particles/invariants.h"
+#include "nbody/particles/active.h"
 #include "nbody/particles/bodies.h"
-#include "nbody/particles/kick_drift.h"
 #include "nbody/particles/masses.h"
 #include "nbody/particles/sorted.h"
 #include "runtime/needs.h"
@@ -19,22 +19,11 @@ typedef struct ParticleLayout ParticleLayout;
 extern const ParticleLayout ARRAY_LAYOUT;
 extern const ParticleLayout SORTED_LAYOUT;
 
-/* On the device. Vectors are x, y, z for each body. */
-typedef struct {
-    double *position;
-    double *velocity;
-    double *acceleration;
-    double *earlier_acceleration; /* for the watch */
-    double *potential;
-    double *mass;
-} ParticleArrays;
-
 /* What the kicks need for kernels/particles/step_watch.h. */
 typedef struct {
-    int64_t *worst; /* on the device */
+    int64_t *worst; /* on the device; NULL if the steps are not watched */
     double least_acceleration;
     double least_softening;
-    Softenings softenings;
     double last_drift;
 } StepWatch;
 
@@ -72,7 +61,19 @@ typedef struct {
 
     ParticleArrays arrays; /* the layout uses one of these two */
     SortedParticles sorted;
+    Levels levels;
 } ParticleStore;
+
+static inline const Level *store_active(const ParticleStore *store)
+{
+    return &store->levels.of_depth[store->levels.depth];
+}
+
+/* In the array layout: this rank's run of the active bodies. */
+static inline Range store_active_range(const ParticleStore *store)
+{
+    return slabs_elements(store_active(store)->slabs, store->runtime->world->rank);
+}
 
 /* What the fullest rank is expected to hold. */
 typedef struct {
@@ -81,7 +82,8 @@ typedef struct {
     PartitionKind partition; /* these three are of the sorted layout */
     double particles;
     double cells;
-    double ghosts; /* in a box, where its input has been counted */
+    double ghosts;   /* in a box, where its input has been counted */
+    bool has_levels; /* of active.h */
     char remark[REMARK_BYTES];
 } StoreShape;
 
@@ -99,7 +101,7 @@ void store_count_memory(Memory *memory, const ParticleLayout *layout, StoreShape
 /* Leaves `host` for the caller to fill. Call store_destroy afterwards, also if this fails, once the
  * streams are idle. */
 Status store_create(Memory *memory, const ParticleLayout *layout, Slabs slabs,
-                    ParticleStore *store);
+                    Softenings softenings, ParticleStore *store);
 void store_destroy(ParticleStore *store);
 
 /* Call after work that changes the device's bodies; or only their forces. */
@@ -114,6 +116,10 @@ Status store_kick_drift(ParticleStore *store, KickDrift move, bool drifts);
 /* The host's run as it lies on the device, but for the masses and ids. False if the layout has it
  * in another order. */
 bool store_view(const ParticleStore *store, Bodies *view);
+
+/* In the array layout: lists the places of this rank's active bodies of at least this mass, as
+ * int64_t on the device. */
+Status store_list_by_mass(ParticleStore *store, double least_mass, Buffer *places, int64_t *count);
 
 /* The rest are collective. */
 
@@ -133,6 +139,12 @@ Status store_need_device(ParticleStore *store);
  * potentials are there. */
 Status store_invariants(ParticleStore *store, double totals[INVARIANT_COUNT]);
 
+/* These three are those of active.h. A survey and a descent need the active bodies' forces, and a
+ * descent and an ascent leave none. */
+Status store_survey(ParticleStore *store, const StepCriterion *criterion, Demands *demands);
+Status store_descend(ParticleStore *store, Descent descent);
+Status store_ascend(ParticleStore *store);
+
 /* The worst report of the watch so far; 0 for none. */
 Status store_watch_report(ParticleStore *store, int64_t *worst);
 
@@ -144,3 +156,6 @@ Status store_share_sample(const ParticleStore *store, const int64_t *indices, in
 /* Only some layouts bring the accelerations back too. */
 Status store_stash(ParticleStore *store, Stash *stash);
 Status store_restore(ParticleStore *store, const Stash *stash, bool *has_forces);
+
+/* In place of a restore. */
+void store_drop_stash(ParticleStore *store);

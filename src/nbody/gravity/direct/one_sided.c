@@ -7,51 +7,29 @@
 /* The sources that are gathered at a time. They fit a core's second-level cache. */
 enum { PIECE = 1 << 14 };
 
-/* Returns how many there are. `chosen` may be NULL. */
-static int64_t choose_sources(const Bodies *own, double least_mass, int64_t *chosen)
-{
-    int64_t count = 0;
-    for (int64_t i = 0; i < own->range.count; i++) {
-        if (chosen && own->mass[i] >= least_mass) {
-            chosen[count] = i;
-        }
-        count += own->mass[i] >= least_mass;
-    }
-    return count;
-}
-
-static Status take_arrays(ParticleStore *store, const int64_t *counts, OneSided *one_sided)
+Status one_sided_create(ParticleStore *store, double least_mass, OneSided *one_sided)
 {
     Memory *memory = store->memory;
-    const World *world = store->runtime->world;
-    MEMORY_TAKE_IN(memory, IN_HOST, one_sided->before, world->size + 1);
-    MEMORY_TAKE_IN(memory, IN_HOST, one_sided->offsets, world->size + 1);
-    TRY(memory_check(memory));
-    for (int rank = 0; rank < world->size; rank++) {
-        one_sided->before[rank + 1] = one_sided->before[rank] + counts[rank];
-    }
-    MEMORY_TAKE(memory, one_sided->chosen, counts[world->rank]);
-    MEMORY_TAKE(memory, one_sided->piece, size_min(one_sided->before[world->size], PIECE));
+    one_sided->least_mass = least_mass;
+    MEMORY_TAKE_IN(memory, IN_HOST, one_sided->before, store->slabs.ranks + 1);
+    MEMORY_TAKE_IN(memory, IN_HOST, one_sided->offsets, store->slabs.ranks + 1);
+    MEMORY_TAKE(memory, one_sided->piece, size_min(store->masses.massive, PIECE));
     memory_take_zeroed(memory, 1, sizeof(int64_t), &one_sided->fault);
     MEMORY_TAKE_IN(memory, IN_PINNED, one_sided->fault_on_host, 1);
     return memory_check(memory);
 }
 
-Status one_sided_create(ParticleStore *store, double least_mass, OneSided *one_sided)
+Status one_sided_plan(ParticleStore *store, OneSided *one_sided)
 {
-    int64_t own = choose_sources(&store->host, least_mass, NULL);
+    int64_t own;
     int64_t *counts;
+    TRY(store_list_by_mass(store, one_sided->least_mass, &one_sided->chosen, &own));
     TRY(world_all_gather(store->runtime->world, &own, sizeof own, &counts));
-    Status status = take_arrays(store, counts, one_sided);
+    for (int rank = 0; rank < store->slabs.ranks; rank++) {
+        one_sided->before[rank + 1] = one_sided->before[rank] + counts[rank];
+    }
     free(counts);
-    TRY(status);
-
-    int64_t *chosen;
-    TRY(ALLOCATE(chosen, own));
-    choose_sources(&store->host, least_mass, chosen);
-    status = runtime_copy(store->runtime, one_sided->chosen, chosen, BYTES_OF(int64_t, own));
-    free(chosen);
-    return status;
+    return OK;
 }
 
 static Status gather_piece(OneSided *one_sided, const ParticleStore *store, Gravity gravity,
@@ -64,14 +42,15 @@ static Status gather_piece(OneSided *one_sided, const ParticleStore *store, Grav
         offsets[rank] = size_min(size_max(one_sided->before[rank] - piece.first, 0), piece.count);
     }
     int rank = runtime->world->rank;
-    SourcesPack pack = {.slab = store->host.range,
-                        .softenings = gravity.softenings,
+    SourcesPack pack = {.slab = store_active_range(store),
+                        .softenings = store_active(store)->softenings,
                         .constant = gravity.constant,
-                        .position = store->arrays.position,
-                        .mass = store->arrays.mass,
+                        .position = store_active(store)->arrays.position,
+                        .mass = store_active(store)->arrays.mass,
                         .count = offsets[rank + 1] - offsets[rank]};
     if (pack.count > 0) {
-        pack.chosen = one_sided->chosen + (piece.first + offsets[rank] - one_sided->before[rank]);
+        pack.chosen = (int64_t *)one_sided->chosen.data +
+                      (piece.first + offsets[rank] - one_sided->before[rank]);
         pack.sources = one_sided->piece + offsets[rank];
         TRY_COMPUTE(compute, "pack", direct_kernels(runtime->device).sources_pack(compute, &pack));
     }
@@ -96,12 +75,12 @@ Status one_sided_evaluate(OneSided *one_sided, ParticleStore *store, Gravity gra
 {
     Runtime *runtime = store->runtime;
     Stream *compute = runtime->compute;
-    OneSidedSum sum = {.slab = store->host.range,
-                       .softenings = gravity.softenings,
-                       .position = store->arrays.position,
+    OneSidedSum sum = {.slab = store_active_range(store),
+                       .softenings = store_active(store)->softenings,
+                       .position = store_active(store)->arrays.position,
                        .sources = one_sided->piece,
-                       .acceleration = store->arrays.acceleration,
-                       .potential = with_potential ? store->arrays.potential : NULL,
+                       .acceleration = store_active(store)->arrays.acceleration,
+                       .potential = with_potential ? store_active(store)->arrays.potential : NULL,
                        .fault = one_sided->fault};
 
     /* Without any source, one empty piece sets the forces to zero. */

@@ -8,15 +8,19 @@
 typedef struct {
     int64_t *before;  /* the sources before each rank's, and all of them */
     int64_t *offsets; /* the same within one piece */
-    int64_t *chosen;  /* on the device: where in the slab the own sources are */
+    double least_mass;
+    Buffer chosen; /* on the device: where in the slab the own sources are */
     Source *piece;
     int64_t *fault;
     int64_t *fault_on_host;
 } OneSided;
 
-/* Collective. The sources are the bodies of at least this mass. Its arrays belong to the store's
- * memory: 8 bytes for each own source, and a buffer of bounded size. */
+/* The sources are the bodies of at least this mass. Its arrays belong to the store's
+ * memory: 4 bytes for each own body and 8 for each own source, and a buffer of bounded size. */
 Status one_sided_create(ParticleStore *store, double least_mass, OneSided *one_sided);
+
+/* Collective. Finds the sources among the active bodies. */
+Status one_sided_plan(ParticleStore *store, OneSided *one_sided);
 
 /* Collective. Sets the store's forces, or adds to them, and waits until that is done. */
 Status one_sided_evaluate(OneSided *one_sided, ParticleStore *store, Gravity gravity,

@@ -13,34 +13,38 @@ DirectLayout pipeline_layout(Slabs slabs, Precision precision, bool with_potenti
         .precision = precision, .tile = slabs.tile, .components = 3 + with_potential};
 }
 
-static void take_run(Memory *memory, const DirectLayout *layout, Range tiles, TileRun *run)
+static TileRun reserve_run(Memory *memory, const DirectLayout *layout, Range tiles,
+                           Buffer buffers[2])
 {
-    run->tiles = tiles;
-    memory_take(memory, (double)tiles.count, (size_t)direct_body_bytes(layout), &run->bodies);
-    memory_take(memory, (double)tiles.count, (size_t)direct_sum_bytes(layout), &run->sums);
+    memory_reserve(memory, (double)tiles.count, (size_t)direct_body_bytes(layout), &buffers[0]);
+    memory_reserve(memory, (double)tiles.count, (size_t)direct_sum_bytes(layout), &buffers[1]);
+    return (TileRun){tiles, buffers[0].data, buffers[1].data};
 }
 
-static RingPipeline describe(Slabs slabs, DeviceKind device)
+static void describe(Slabs slabs, DeviceKind device, RingPipeline *ring)
 {
-    return (RingPipeline){
-        .slabs = slabs, .visits = ring_visits(slabs.ranks), .batch = ring_batch(slabs, device)};
+    ring->slabs = slabs;
+    ring->visits = ring_visits(slabs.ranks);
+    ring->batch = ring_batch(slabs, device);
 }
 
-static void take_arrays(Memory *memory, int rank, Precision precision, RingPipeline *ring)
+static void reserve_arrays(Memory *memory, int rank, Precision precision, RingPipeline *ring)
 {
     DirectLayout layout = pipeline_layout(ring->slabs, precision, true);
     int64_t most = ring_most_remote_tiles(ring->slabs);
     int64_t places = size_min(REMOTE_BUFFERS * ring->batch, ring->visits);
-    take_run(memory, &layout, slabs_tiles(ring->slabs, rank), &ring->own);
-    take_run(memory, &layout, (Range){0, places * most}, &ring->remote);
-    memory_take(memory, (double)(ring->batch * most), (size_t)direct_sum_bytes(&layout),
-                &ring->returned);
+    ring->own = reserve_run(memory, &layout, slabs_tiles(ring->slabs, rank), ring->buffers);
+    ring->remote = reserve_run(memory, &layout, (Range){0, places * most}, ring->buffers + 2);
+    memory_reserve(memory, (double)(ring->batch * most), (size_t)direct_sum_bytes(&layout),
+                   &ring->buffers[4]);
+    ring->returned = ring->buffers[4].data;
 }
 
 void pipeline_count_memory(Memory *counter, Slabs slabs, Precision precision, DeviceKind device)
 {
-    RingPipeline ring = describe(slabs, device);
-    take_arrays(counter, 0, precision, &ring);
+    RingPipeline ring = {0};
+    describe(slabs, device, &ring);
+    reserve_arrays(counter, 0, precision, &ring);
 }
 
 static double pairs_within(int64_t tiles)
@@ -147,7 +151,7 @@ static Status plan_stage(RingPipeline *ring, const DirectLayout *layout, int sta
                                             visit.away.count * bytes};
         }
     }
-    return exchange_create(ring->runtime->comm, "ring", transfers, count, exchange);
+    return exchange_replace(ring->runtime->comm, "ring", transfers, count, exchange);
 }
 
 static int stage_count(const RingPipeline *ring)
@@ -155,17 +159,26 @@ static int stage_count(const RingPipeline *ring)
     return (int)size_divide_up(ring->visits, ring->batch) + 2;
 }
 
-Status pipeline_create(Memory *memory, Slabs slabs, const Gravity *gravity, RingPipeline *ring)
+static int most_stages(const RingPipeline *ring)
+{
+    return ring->visits + 2;
+}
+
+Status pipeline_plan(Memory *memory, Slabs slabs, Precision precision, Softenings softenings,
+                     RingPipeline *ring)
 {
     Runtime *runtime = memory->runtime;
-    *ring = describe(slabs, runtime->device->kind);
+    describe(slabs, runtime->device->kind, ring);
     ring->runtime = runtime;
-    ring->softenings = gravity->softenings;
-    take_arrays(memory, runtime->world->rank, gravity->precision, ring);
+    ring->softenings = softenings;
+    reserve_arrays(memory, runtime->world->rank, precision, ring);
     TRY(memory_check(memory));
     for (int with_potential = 0; with_potential < PIPELINE_LAYOUTS; with_potential++) {
-        DirectLayout layout = pipeline_layout(slabs, gravity->precision, with_potential);
-        TRY(host_allocate(stage_count(ring), sizeof(Exchange *), &ring->stages[with_potential]));
+        DirectLayout layout = pipeline_layout(slabs, precision, with_potential);
+        if (!ring->stages[with_potential]) {
+            TRY(host_allocate(most_stages(ring), sizeof(Exchange *),
+                              &ring->stages[with_potential]));
+        }
         for (int stage = 0; stage < stage_count(ring); stage++) {
             TRY(plan_stage(ring, &layout, stage, &ring->stages[with_potential][stage]));
         }
@@ -176,7 +189,7 @@ Status pipeline_create(Memory *memory, Slabs slabs, const Gravity *gravity, Ring
 void pipeline_destroy(RingPipeline *ring)
 {
     for (int layout = 0; layout < PIPELINE_LAYOUTS; layout++) {
-        for (int stage = 0; ring->stages[layout] && stage < stage_count(ring); stage++) {
+        for (int stage = 0; ring->stages[layout] && stage < most_stages(ring); stage++) {
             exchange_destroy(ring->stages[layout][stage]);
         }
         free(ring->stages[layout]);

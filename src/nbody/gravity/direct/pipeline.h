@@ -21,6 +21,7 @@ typedef struct {
     int visits;
     int batch; /* visits in a stage */
     Exchange **stages[PIPELINE_LAYOUTS];
+    Buffer buffers[5]; /* of the rest */
 
     TileRun own;
     TileRun remote;    /* a place for each visit of two batches */
@@ -34,8 +35,10 @@ void pipeline_count_memory(Memory *counter, Slabs slabs, Precision precision, De
 /* Of an evaluation without the potential. Work is pairs of bodies. */
 StepCost pipeline_step_cost(Slabs slabs, Precision precision, DeviceKind device);
 
-/* Call pipeline_destroy afterwards, also if this fails, or on a zeroed one. */
-Status pipeline_create(Memory *memory, Slabs slabs, const Gravity *gravity, RingPipeline *ring);
+/* Start it zeroed, and call pipeline_destroy afterwards, also if this fails. It may be planned
+ * again for other bodies, once the streams are idle. */
+Status pipeline_plan(Memory *memory, Slabs slabs, Precision precision, Softenings softenings,
+                     RingPipeline *ring);
 void pipeline_destroy(RingPipeline *ring);
 
 /* Collective. Adds all bodies' terms to the sums of `own`, which the caller has packed. */

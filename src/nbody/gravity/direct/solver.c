@@ -14,12 +14,14 @@
 
 typedef struct {
     Runtime *runtime;
+    int64_t planned_changes; /* the store's count of them, when these slabs were active */
     Slabs slabs;
     Gravity gravity;
     bool has_ring;
     bool has_one_sided;
     OneSided one_sided;
 
+    double ring_mass;
     double mass_scale;
     double mass_limit; /* the ring's sources are lighter */
     RingPipeline ring;
@@ -60,9 +62,27 @@ static Status create_ring(Direct *direct, Memory *memory, double mass, double ma
 {
     direct->has_ring = true;
     direct->mass_limit = mass_limit;
-    direct->mass_scale = ldexp(1, isnormal(mass) ? -exponent_of(mass) : 0);
+    direct->ring_mass = mass;
     take_arrays(memory, direct);
-    return pipeline_create(memory, direct->slabs, &direct->gravity, &direct->ring);
+    return memory_check(memory);
+}
+
+/* Collective. The active bodies are taken to have their share of the mass. */
+static Status follow_active(Direct *direct, ParticleStore *store)
+{
+    if (direct->planned_changes == store->levels.changes) {
+        return OK;
+    }
+    const Level *active = store_active(store);
+    double mass =
+        direct->ring_mass * ((double)active->slabs.elements / (double)store->slabs.elements);
+    direct->planned_changes = store->levels.changes;
+    direct->slabs = active->slabs;
+    direct->mass_scale = ldexp(1, isnormal(mass) ? -exponent_of(mass) : 0);
+    TRY(direct->has_one_sided ? one_sided_plan(store, &direct->one_sided) : OK);
+    return direct->has_ring ? pipeline_plan(store->memory, active->slabs, direct->gravity.precision,
+                                            active->softenings, &direct->ring)
+                            : OK;
 }
 
 /* The ring takes each pair once, and in single precision at up to four times the rate. But without
@@ -79,7 +99,7 @@ static Status create(ParticleStore *store, Gravity gravity, void **self)
     const MassSurvey *masses = &store->masses;
     TRY(world_agree(store->runtime->world, host_allocate(1, sizeof(Direct), self)));
     Direct *direct = *self;
-    *direct = (Direct){.runtime = store->runtime, .slabs = store->slabs, .gravity = gravity};
+    *direct = (Direct){.runtime = store->runtime, .planned_changes = -1, .gravity = gravity};
     if (prefers_one_sided(gravity, store->slabs.elements, masses)) {
         direct->has_one_sided = true;
         return one_sided_create(store, DBL_TRUE_MIN, &direct->one_sided);
@@ -165,7 +185,7 @@ static Status evaluate_ring(Direct *direct, ParticleStore *store, Gravity gravit
     ScaleVerdict verdict;
     do {
         sum_scale_apply(&scale, &layout);
-        TRY(attempt(direct, &layout, &store->arrays));
+        TRY(attempt(direct, &layout, &store_active(store)->arrays));
         verdict = sum_scale_judge(&scale, direct->report_on_host);
     } while (verdict == SCALE_CHANGED);
     *outcome = (ForceOutcome){verdict == SCALE_FITS        ? FORCES_GOOD
@@ -180,12 +200,25 @@ static Status evaluate(void *self, ParticleStore *store, Gravity gravity, bool w
 {
     Direct *direct = self;
     *outcome = (ForceOutcome){FORCES_GOOD, -1};
+    TRY(follow_active(direct, store));
     TRY(direct->has_ring ? evaluate_ring(direct, store, gravity, with_potential, outcome) : OK);
+    if (store->levels.depth > 0 && outcome->verdict == FORCES_TOO_FAINT) {
+        outcome->verdict = FORCES_GOOD; /* beside the forces among all bodies, these are nothing */
+    }
     if (!direct->has_one_sided || outcome->verdict != FORCES_GOOD) {
         return OK;
     }
     return one_sided_evaluate(&direct->one_sided, store, gravity, with_potential, direct->has_ring,
                               outcome);
+}
+
+static double seconds(const ParticleStore *store, Gravity gravity, int64_t active)
+{
+    bool on_gpu = store->runtime->device->kind == DEVICE_GPU;
+    double ring = gravity.precision == PRECISION_SINGLE ? 1 : 3;
+    double one_sided = 8 * (double)store->masses.massive / (double)active;
+    double pairs = (double)active * (double)active * fmin(ring, one_sided);
+    return on_gpu ? 8e-5 + 3.2e-13 * pairs : 5e-5 + 3e-8 * (double)active + 2e-10 * pairs;
 }
 
 const GravitySolver DIRECT_SOLVER = {
@@ -196,4 +229,5 @@ const GravitySolver DIRECT_SOLVER = {
     .destroy = destroy,
     .count_memory = count_memory,
     .step_cost = step_cost,
+    .seconds = seconds,
 };

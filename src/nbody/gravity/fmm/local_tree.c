@@ -23,22 +23,14 @@ typedef struct {
     double roots;
 } TreeSizes;
 
-/* The domain cells change at every step, so sizes are rounded up: a new buffer costs a wait. */
-static void reserve_about(Memory *memory, double count, size_t item_bytes, Buffer *buffer)
-{
-    double needed = count * (double)item_bytes;
-    memory_reserve(memory, needed > (double)buffer->bytes ? needed + floor(needed / 16) : needed, 1,
-                   buffer);
-}
-
 static void reserve_arrays(Memory *memory, TreeSizes sizes, LocalTree *local)
 {
-    reserve_about(memory, sizes.nodes, sizeof(Multipole), &local->nodes);
-    reserve_about(memory, sizes.nodes, sizeof(BoundingBox), &local->bboxes);
-    reserve_about(memory, sizes.roots, sizeof(float), &local->tolerances);
-    reserve_about(memory, sizes.parents, sizeof(LocalExpansion), &local->local_expansions);
-    reserve_about(memory, USUAL_CHUNKS * sizes.parents, sizeof(ListChunk), &local->chunks);
-    reserve_about(memory, sizes.particles, sizeof(int32_t), &local->costs);
+    memory_reserve_about(memory, sizes.nodes, sizeof(Multipole), &local->nodes);
+    memory_reserve_about(memory, sizes.nodes, sizeof(BoundingBox), &local->bboxes);
+    memory_reserve_about(memory, sizes.roots, sizeof(float), &local->tolerances);
+    memory_reserve_about(memory, sizes.parents, sizeof(LocalExpansion), &local->local_expansions);
+    memory_reserve_about(memory, USUAL_CHUNKS * sizes.parents, sizeof(ListChunk), &local->chunks);
+    memory_reserve_about(memory, sizes.particles, sizeof(int32_t), &local->costs);
 }
 
 double local_tree_count_memory(Memory *memory, double particles, double own_cells, double cells)
@@ -177,7 +169,8 @@ Status local_tree_finish(LocalTree *local, WalkOutcome *outcome)
         int64_t wanted =
             size_max(own[WALK_CHUNKS + PASS_OWN_CELL], own[WALK_CHUNKS + PASS_OTHER_CELLS]);
         wanted += own[WALK_SHORT_OF_CHUNKS] > 0 ? wanted / 2 : 0;
-        reserve_about(local->sorted->memory, (double)wanted, sizeof(ListChunk), &local->chunks);
+        memory_reserve_about(local->sorted->memory, (double)wanted, sizeof(ListChunk),
+                             &local->chunks);
         TRY(memory_check(local->sorted->memory));
         TRY(local_tree_walk(local, PASS_OWN_CELL));
         TRY(local_tree_walk(local, PASS_OTHER_CELLS));

@@ -117,8 +117,9 @@ static void choose_units(Fmm *fmm, double strength)
 
 /* The opening criterion uses an acceleration estimated from the top-level monopoles. Where forces
  * nearly cancel, as along a line, that estimate is too high. If that has happened to more than a
- * few bodies, the walks are repeated with tighter tolerances. */
-static Status walk(Fmm *fmm, WalkOutcome *outcome)
+ * few bodies, the walks are repeated with tighter tolerances. Among only some of the bodies, forces
+ * that cancel are a small part of the whole, and need no more digits. */
+static Status walk(Fmm *fmm, bool has_all, WalkOutcome *outcome)
 {
     enum { MOST_ATTEMPTS = 5, TOLERABLE = 4 };
     for (int attempt = 1;; attempt++) {
@@ -128,8 +129,8 @@ static Status walk(Fmm *fmm, WalkOutcome *outcome)
         TRY(let_end(&fmm->let));
         TRY(local_tree_walk(&fmm->local, PASS_OTHER_CELLS));
         TRY(local_tree_finish(&fmm->local, outcome));
-        if (!outcome->is_finite || outcome->misjudged <= fmm->domain.bodies / TOLERABLE ||
-            attempt == MOST_ATTEMPTS) {
+        if (!has_all || !outcome->is_finite ||
+            outcome->misjudged <= fmm->domain.bodies / TOLERABLE || attempt == MOST_ATTEMPTS) {
             return OK;
         }
         fmm->repeats++;
@@ -157,6 +158,9 @@ static Status evaluate(void *self, ParticleStore *store, Gravity gravity, bool w
 {
     (void)with_potential;
     Fmm *fmm = self;
+    int depth = store->levels.depth;
+    domain_builder_follow(&fmm->domain, depth, store_active(store)->slabs.elements,
+                          store->slabs.elements);
     bool is_finite;
     TRY(fmm_build(fmm, store, gravity, &is_finite));
     *outcome = (ForceOutcome){is_finite ? FORCES_GOOD : FORCES_TOO_CLOSE, -1};
@@ -164,9 +168,17 @@ static Status evaluate(void *self, ParticleStore *store, Gravity gravity, bool w
         return OK;
     }
     WalkOutcome walked;
-    TRY(walk(fmm, &walked));
+    TRY(walk(fmm, depth == 0, &walked));
     TRY(dominant_add_forces(&fmm->dominant, &walked.is_finite));
-    return walked.is_finite ? OK : find_infinite_force(store, outcome);
+    outcome->verdict = walked.is_finite || depth == 0 ? FORCES_GOOD : FORCES_TOO_CLOSE;
+    return walked.is_finite || depth > 0 ? OK : find_infinite_force(store, outcome);
+}
+
+static double seconds(const ParticleStore *store, Gravity gravity, int64_t active)
+{
+    (void)gravity;
+    return store->runtime->device->kind == DEVICE_GPU ? 1.2e-3 + 2.7e-9 * (double)active
+                                                      : 5e-4 + 4e-6 * (double)active;
 }
 
 static void report(const void *self, SolverReport *report)
@@ -191,5 +203,6 @@ const GravitySolver FMM_SOLVER = {
     .destroy = destroy,
     .count_memory = count_memory,
     .step_cost = fmm_count_step,
+    .seconds = seconds,
     .report = report,
 };

@@ -49,7 +49,7 @@ static Status build_sample(StepCount *count, Gravity gravity, int64_t bodies)
 
     ParticleStore *store = &count->store;
     Slabs slabs = {size_divide_up(bodies, count->stride), 1, 1, NULL};
-    TRY(store_create(&count->memory, FMM_SOLVER.layout, slabs, store));
+    TRY(store_create(&count->memory, FMM_SOLVER.layout, slabs, gravity.softenings, store));
     TRY(sampler->take(sampler->context, count->stride, &store->host));
     TRY(store_upload(store));
     TRY(fmm_open(store, gravity, bodies, count->stride, &count->fmm));

@@ -114,6 +114,9 @@ void treepm_count_memory(Memory *memory, Gravity gravity, StoreShape shape)
     double even_ghosts = CLUSTERED_GHOSTS * ghosts * bodies / pow(levels.grid.side, 3);
     Arena arena = sorted_plan_arena(memory->ranks, shape.particles);
     columns_count_memory(memory, levels.grid);
+    if (gravity.has_levels) {
+        memory_borrow(memory, &arena, shape.particles, sizeof(float), &(Buffer){0});
+    }
     held_cells_count_memory(memory, &arena, shape.particles,
                             fmin(fmax(even_ghosts, shape.ghosts), bodies), ghosts);
     mesh_count_memory(memory, &arena, &levels, shape.cells / width, tiles);

@@ -16,6 +16,7 @@ static Status compute(const ShortRangeForce *short_range, GroupChoice choice, Ra
                       .choice = choice,
                       .with_potential = short_range->with_potential,
                       .forces = domain->sorted->forces.data,
+                      .pulls = domain->sorted->short_range_pulls,
                       .costs = columns_costs(domain),
                       .work = columns_work(domain)};
     if (slots.count > 0) {

@@ -1,0 +1,310 @@
+/* Individual steps by hierarchical Hamiltonian splitting (Pelupessy, Janes and Portegies Zwart
+ * 2012; Springel et al. 2021, section 4).
+ *
+ * A level takes kick-drift-kick steps with the forces among its own bodies. In place of its drift,
+ * those of them that are fast form the next level, which takes several steps. That level's first
+ * and last kicks also take back what this one's kicks have given them of their mutual forces. So
+ * every pair is kicked mutually, as often as its slower body steps, and no force is stored. */
+#include "nbody/integrate/individual.h"
+
+#include "nbody/integrate/level_plan.h"
+#include "nbody/integrate/time_step.h"
+
+#include <stdlib.h>
+
+#define USUAL_ETA 0.025
+
+/* At that eta: the steps for each radian of an orbit in an external field, and the most that few
+ * bodies take in their own orbits, however small their softening. */
+static const double FIELD_STEPS = 20;
+static const double MOST_FEW_STEPS = 100;
+
+/* A body is heavy if it has this many times the least m / eps^3; or as many times the least mass,
+ * and this share of the total. */
+static const double HEAVY_CONTRAST = 8;
+static const double HEAVY_SHARE = 1e-3;
+
+/* Of a box's cell, the most that bodies move between two kicks by the mesh, as a root mean square.
+ */
+static const double MESH_TRAVEL = 0.1;
+
+typedef struct {
+    StepCriterion masses; /* has only what follows from those */
+    Step step;
+    LevelReport report;
+} Individual;
+
+/* Times within the whole step are shares of it; with expansion, of its logarithm. */
+typedef struct {
+    double from;
+    double to;
+} Span;
+
+static double span_at(Span span, double share)
+{
+    return span.from + share * (span.to - span.from);
+}
+
+static bool has_few_bodies(const System *system)
+{
+    return system->particles.slabs.elements <= FEW_BODIES && !gravity_is_periodic(system->gravity);
+}
+
+static double scale_factor_at(const System *system, double time)
+{
+    const Individual *self = system->integrator_state;
+    double start = system->epoch.scale_factor;
+    return start * pow(self->step.end / start, time);
+}
+
+/* With expansion, the velocities within a whole step are the canonical ones. */
+static KickDrift move_over(const System *system, Span kick, Span drift)
+{
+    Expansion expansion = system->gravity.expansion;
+    if (!expansion_is_on(expansion)) {
+        double dt = ((const Individual *)system->integrator_state)->step.dt;
+        return (KickDrift){1, (kick.to - kick.from) * dt, (drift.to - drift.from) * dt};
+    }
+    return (KickDrift){1,
+                       expansion_kick(expansion, scale_factor_at(system, kick.from),
+                                      scale_factor_at(system, kick.to)),
+                       expansion_drift(expansion, scale_factor_at(system, drift.from),
+                                       scale_factor_at(system, drift.to))};
+}
+
+static double canonical_factor(const System *system, double time)
+{
+    return expansion_is_on(system->gravity.expansion) ? pow(scale_factor_at(system, time), 1.5) : 1;
+}
+
+/* `squared_time` is the distance that a unit acceleration gives in the span, times two. */
+static StepCriterion criterion_for(const System *system, double squared_time)
+{
+    StepCriterion criterion = ((const Individual *)system->integrator_state)->masses;
+    double fineness = USUAL_ETA / system->eta;
+    criterion.per_pull = squared_time / (2 * system->eta);
+    criterion.per_tide = squared_time * FIELD_STEPS * FIELD_STEPS * fineness;
+    criterion.reach_share =
+        has_few_bodies(system) ? 1 / (2 * USUAL_ETA * MOST_FEW_STEPS * MOST_FEW_STEPS) : 0;
+    return criterion;
+}
+
+static Status survey(System *system, Span span, Demands *demands)
+{
+    KickDrift move = move_over(system, span, span);
+    StepCriterion criterion = criterion_for(system, move.kick * move.drift);
+    return store_survey(&system->particles, &criterion, demands);
+}
+
+static Status count_mesh_steps(System *system, int64_t *steps)
+{
+    ParticleStore *store = &system->particles;
+    *steps = 1;
+    if (!gravity_is_periodic(system->gravity) || store->masses.total == 0) {
+        return OK;
+    }
+    double totals[INVARIANT_COUNT];
+    TRY(store_invariants(store, totals));
+    double speed =
+        sqrt(2 * totals[INVARIANT_KINETIC] / store->masses.total) * canonical_factor(system, 0);
+    double cells = speed * move_over(system, (Span){0, 1}, (Span){0, 1}).drift *
+                   store->sorted.partition.grid.cells_per_length;
+    double wanted = cells / MESH_TRAVEL * sqrt(USUAL_ETA / system->eta);
+    *steps = (int64_t)fmin(fmax(1, ceil(wanted)), INT32_MAX);
+    return OK;
+}
+
+static Status find_forces(System *system, bool with_potential)
+{
+    system->tally.counts[COUNT_OWN_STEPS] += store_active(&system->particles)->slabs.elements;
+    return system_find_forces(system, with_potential || has_few_bodies(system));
+}
+
+static void note_level(System *system, Span span, int64_t steps)
+{
+    LevelReport *report = &((Individual *)system->integrator_state)->report;
+    int depth = system->particles.levels.depth;
+    report->count = (int)size_max(report->count, depth + 1);
+    report->levels[depth].bodies = store_active(&system->particles)->slabs.elements;
+    report->levels[depth].steps = (double)steps / (span.to - span.from);
+}
+
+static Status advance_level(System *system, Span span, bool with_potential);
+
+/* Kicks the active bodies, and takes them across one step of their level. */
+// NOLINTNEXTLINE(misc-no-recursion): at most MOST_LEVELS deep
+static Status cross_step(System *system, Span step, Descent descent)
+{
+    int64_t active = descent.demands->from[0];
+    bool is_deepest = system->particles.levels.depth == MOST_LEVELS - 1;
+    int64_t fast = is_deepest ? 0 : demands_fast(descent.demands, descent.fast_bin);
+    system->tally.counts[COUNT_BODY_STEPS] += active - fast;
+    if (fast == 0) {
+        return system_kick_drift(system, descent.move);
+    }
+    TRY(system_descend(system, descent));
+    TRY(find_forces(system, false));
+    TRY(advance_level(system, step, false));
+    return store_ascend(&system->particles);
+}
+
+/* It starts with the active bodies' forces. */
+// NOLINTNEXTLINE(misc-no-recursion): likewise
+static Status advance_level(System *system, Span span, bool with_potential)
+{
+    bool is_first = system->particles.levels.depth == 0;
+    Demands demands;
+    TRY(survey(system, span, &demands));
+    if (!is_first && demands.highest == 0) {
+        /* Their own forces are slow, so the level above has kicked them enough. */
+        system->tally.counts[COUNT_BODY_STEPS] += demands.from[0];
+        return system_kick_drift(system, move_over(system, (Span){0}, span));
+    }
+    int64_t least = 2;
+    TRY(is_first ? count_mesh_steps(system, &least) : OK);
+    int64_t steps = level_plan_steps(system, &demands, least);
+    note_level(system, span, steps);
+
+    double kicked = is_first ? span.from : span_at(span, 0.5);
+    for (int64_t k = 0; k < steps; k++) {
+        Span step = {span_at(span, (double)k / (double)steps),
+                     span_at(span, (double)(k + 1) / (double)steps)};
+        TRY(k > 0 ? survey(system, span, &demands) : OK);
+        KickDrift move = move_over(system, (Span){kicked, span_at(step, 0.5)}, step);
+        move.keep = is_first && k == 0 ? canonical_factor(system, 0) : 1;
+        kicked = span_at(step, 0.5);
+        TRY(cross_step(system, step, (Descent){&demands, level_fast_bin(steps), move, 1}));
+        TRY(system->stash && !system->is_interrupted ? system_poll_interrupt(system) : OK);
+        if (system->is_interrupted) {
+            return OK;
+        }
+        TRY(find_forces(system, with_potential && k == steps - 1));
+    }
+    Span last = {kicked, is_first ? span.to : span_at(span, 0.5)};
+    double back = is_first ? 1 / canonical_factor(system, 1) : 1;
+    return system_kick(system, (KickDrift){back, back * move_over(system, last, last).kick, 0});
+}
+
+static Status take_step(System *system, Step step, bool with_potential)
+{
+    Individual *self = system->integrator_state;
+    self->step = step;
+    self->report.count = 0;
+    TRY(has_few_bodies(system) ? system_need_potential(system) : OK);
+    return advance_level(system, (Span){0, 1}, with_potential);
+}
+
+/* Returns the least mass and the least m / eps^3, with their signs reversed. */
+static Status find_lightest(const System *system, double negated[2])
+{
+    const Softenings *softenings = &system->gravity.softenings;
+    const Bodies *own = &system->particles.host;
+    negated[0] = negated[1] = -INFINITY;
+    for (int64_t first = own->range.first; first < range_end(own->range);) {
+        Range run = softening_run(softenings, first, range_end(own->range));
+        double least = INFINITY;
+        for (int64_t i = run.first; i < range_end(run); i++) {
+            double mass = own->mass[i - own->range.first];
+            least = mass < least ? mass : least;
+        }
+        negated[0] = fmax(negated[0], -least);
+        negated[1] = fmax(negated[1], -least / pow(softening_of(softenings, first), 3));
+        first = range_end(run);
+    }
+    return world_max_real(system->runtime->world, negated, 2);
+}
+
+static Status start(System *system)
+{
+    const double strongest_pull = 0.385; /* of a Plummer sphere, in G m / eps^2 */
+    Gravity gravity = system->gravity;
+    double negated[2];
+    TRY(find_lightest(system, negated));
+    TRY(world_agree(system->runtime->world,
+                    host_allocate(1, sizeof(Individual), &system->integrator_state)));
+    StepCriterion *masses = &((Individual *)system->integrator_state)->masses;
+    double weighty =
+        fmax(HEAVY_CONTRAST * -negated[0], HEAVY_SHARE * system->particles.masses.total);
+    for (int type = 0; type < SOFTENING_TYPES; type++) {
+        double length = gravity.softenings.length[type];
+        masses->heavy_mass[type] = fmin(weighty, HEAVY_CONTRAST * -negated[1] * pow(length, 3));
+        masses->pull_per_mass[type] = strongest_pull * gravity.constant / gravity.softening /
+                                      softening_pair_squared(length, gravity.softening);
+    }
+    return OK;
+}
+
+static void destroy(System *system)
+{
+    free(system->integrator_state);
+}
+
+/* The steps for each unit of time that the slowest eighth of the bodies need. A survey resolves
+ * nine decades of that, so it may take several to find the right ones. */
+static Status find_slow_rate(System *system, double *rate)
+{
+    enum { MOST_SURVEYS = 12, LEAP = 28 };
+    double span = 0x1p14;
+    *rate = 0;
+    for (int attempt = 0; attempt < MOST_SURVEYS && *rate == 0; attempt++) {
+        Demands demands;
+        StepCriterion criterion = criterion_for(system, span * span);
+        for (int type = 0; type < SOFTENING_TYPES; type++) {
+            criterion.heavy_mass[type] = INFINITY;
+        }
+        TRY(store_survey(&system->particles, &criterion, &demands));
+        int bin = DEMAND_BINS - 1;
+        while (demands.from[bin] < demands.from[0] - demands.from[0] / 8) {
+            bin--;
+        }
+        *rate = bin > 0 && bin < DEMAND_BINS - 1 ? sqrt(demand_bin_end(bin)) / span : 0;
+        span = ldexp(span, bin > 0 ? -LEAP : LEAP);
+    }
+    return OK;
+}
+
+/* The criterion cannot see orbits that are smaller than the softening. So the whole step also
+ * resolves the time in which the system crosses its gravitational radius. */
+static Status usual_rate(System *system, double *rate)
+{
+    if (gravity_is_periodic(system->gravity)) {
+        bool expands = expansion_is_on(system->gravity.expansion);
+        *rate = BOX_STEP_RATE * (expands ? 1 : time_step_hubble_rate(system));
+        return OK;
+    }
+    TRY(find_slow_rate(system, rate));
+    double other;
+    if (has_few_bodies(system)) {
+        TRY(store_download(&system->particles, HOST_HAS_STATE));
+        TRY(few_bodies_encounter_rate(system, &other));
+        other *= MOST_FEW_STEPS;
+    } else {
+        double totals[INVARIANT_COUNT];
+        TRY(system_measure(system, totals));
+        double mass = system->particles.masses.total;
+        double depth = -2 * totals[INVARIANT_POTENTIAL] / mass;
+        other = FIELD_STEPS * depth * sqrt(depth) / (system->gravity.constant * mass);
+    }
+    *rate = fmax(*rate, other);
+    return OK;
+}
+
+LevelReport individual_report(const System *system)
+{
+    const Individual *self = system->integrator_state;
+    return self ? self->report : (LevelReport){0};
+}
+
+const Integrator INDIVIDUAL_INTEGRATOR = {
+    .step = take_step,
+    .takes_boxes = true,
+    .has_levels = true,
+    .title = "Individual leapfrog",
+    .usual_eta = USUAL_ETA,
+    .error_bound = 0.01,
+    .own_steps = {"ForceEvaluations", "force_evaluations"},
+    .usual_rate = usual_rate,
+    .start = start,
+    .destroy = destroy,
+    .evaluations = 1,
+};
