@@ -4,6 +4,7 @@
 #pragma once
 
 #include "kernels/particles/particles.h"
+#include "kernels/particles/point_tags.h"
 
 #include <assert.h>
 
@@ -78,6 +79,7 @@ typedef struct {
     int64_t unsorted;
     CellGrid grid;
     double mass_scale;
+    PointTags tags;
     const int32_t *order;
     Particle *particles;
     Quarter *halves;

@@ -105,7 +105,7 @@ FORMULA void second_halves_at(const BoxPermute *job, int64_t i)
         ((const Quarter *)&job->particles[job->order[i / 2]])[2 + i % 2];
 }
 
-/* The first quarter has x and y, the second z, and the last the mass. */
+/* The first quarter has x and y, the second z, and the last the mass and the index. */
 FORMULA void halves_join_at(const BoxPermute *job, int64_t i)
 {
     Quarter *stored = (Quarter *)&job->particles[i / 2] + i % 2;
@@ -122,5 +122,9 @@ FORMULA void halves_join_at(const BoxPermute *job, int64_t i)
     } else {
         point->at[2] = first;
         point->mass = (float)(double_of_bits(late.words[0]) * job->mass_scale);
+        if (job->tags.table.kinds > 1) {
+            int type = softening_type(&job->tags.softenings, late.words[1]);
+            point->mass = mass_with_tag(point->mass, job->tags.of_type[type]);
+        }
     }
 }

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "kernels/particles/particles.h"
+#include "kernels/particles/point_tags.h"
 #include "kernels/particles/tree_layout.h"
 
 enum {
@@ -45,6 +46,7 @@ typedef struct {
 typedef struct {
     CellBlock block;
     int level;
+    TagTable tags; /* a node's squared softening is its bodies' mean, by mass */
 } MonopoleLevel;
 
 /* Counts the points of some own cells. */

@@ -4,7 +4,17 @@
 #include "kernels/particles/centroid.h"
 #include "kernels/treepm/cells_math.h"
 
-FORMULA void monopole_make(const CellBlock *block, const TreePlace *place)
+FORMULA int mean_tag(const TagTable *tags, const Node parts[CHILDREN], float mass)
+{
+    float mean = 0;
+    UNROLLED
+    for (int p = 0; p < CHILDREN; p++) {
+        mean += parts[p].point.mass / mass * tagged_softening(tags, parts[p].point.mass);
+    }
+    return tag_nearest(tags, mean);
+}
+
+FORMULA void monopole_make(const CellBlock *block, const TagTable *tags, const TreePlace *place)
 {
     const Runs *leaves = &block->trees.leaves;
     int32_t held = runs_start(leaves, place->run.cell + 1) - runs_start(leaves, place->run.cell);
@@ -33,6 +43,9 @@ FORMULA void monopole_make(const CellBlock *block, const TreePlace *place)
             node.radius = radius_with(node.radius, apart, parts[p].radius);
         }
     }
+    if (tags->kinds > 1) {
+        node.point.mass = mass_with_tag(node.point.mass, mean_tag(tags, parts, node.point.mass));
+    }
     block->nodes[place->node] = node.point;
     block->radii[place->node] = node.radius;
 }
@@ -40,5 +53,5 @@ FORMULA void monopole_make(const CellBlock *block, const TreePlace *place)
 FORMULA void monopole_level_at(const MonopoleLevel *job, int64_t slot)
 {
     TreePlace place = tree_place(&job->block.trees, job->level, slot);
-    monopole_make(&job->block, &place);
+    monopole_make(&job->block, &job->tags, &place);
 }

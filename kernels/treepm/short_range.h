@@ -6,8 +6,12 @@
 enum { SPLIT_TERMS = 4 };
 
 /* With s = r^2 + softening^2, the short-range potential is -(s^-1/2 - potential(s)) and the
- * acceleration is r (s^-3/2 - force(s)). Both fall smoothly to zero at r = 1, and end there. */
+ * acceleration is r (s^-3/2 - force(s)). Both fall smoothly to zero at r = 1, and end there.
+ *
+ * With softening by type, s has the pair's own length, and all else is as for the least. Such a
+ * pair's force ends a little before r = 1, and by then has turned into that of the least length. */
 typedef struct {
+    TagTable tags;
     float softening_squared;  /* above zero, so that a point's force on itself is zero, not NaN */
     float reach_squared;      /* s at r = 1 */
     float force[SPLIT_TERMS]; /* coefficients of powers of s, lowest first */

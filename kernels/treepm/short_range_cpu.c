@@ -9,6 +9,7 @@ enum { VECTORS = GROUP / LANES, LIST = 256 };
 
 typedef struct {
     Vector at[3];
+    Vector softening; /* half its square, if that is by type */
     Vector acceleration[3];
     Vector potential;
     Vector touching;
@@ -35,13 +36,16 @@ static inline Vector polynomial(const float *terms, int count, Vector s)
 }
 
 static inline __attribute__((always_inline)) Targets apply(const Walk *walk, Targets targets,
-                                                           bool with_potential)
+                                                           bool with_potential, bool by_type)
 {
     const PairLaw *law = &walk->job->law;
     Vector softening = vector_of(law->softening_squared);
     Vector reach = vector_of(law->reach_squared);
     Vector zero = vector_of(0);
     for (const Point *source = walk->list; source < walk->list + walk->listed; source++) {
+        if (by_type) {
+            softening = targets.softening + tagged_softening(&law->tags, source->mass);
+        }
         Vector x = source->at[0] - targets.at[0];
         Vector y = source->at[1] - targets.at[1];
         Vector z = source->at[2] - targets.at[2];
@@ -55,7 +59,7 @@ static inline __attribute__((always_inline)) Targets apply(const Walk *walk, Tar
         targets.acceleration[1] = vector_multiply_add(pull, y, targets.acceleration[1]);
         targets.acceleration[2] = vector_multiply_add(pull, z, targets.acceleration[2]);
         if (with_potential) {
-            VectorMask touches = s == softening;
+            VectorMask touches = s == (by_type ? zero : softening);
             Vector depth = inverse - polynomial(law->potential, SPLIT_TERMS + 1, s);
             targets.potential += vector_choose(touches, zero, mass * depth);
             targets.touching += vector_choose(touches, mass, zero);
@@ -67,8 +71,10 @@ static inline __attribute__((always_inline)) Targets apply(const Walk *walk, Tar
 static void flush(Walk *walk)
 {
     for (Targets *targets = walk->targets; targets < walk->targets + walk->vectors; targets++) {
-        *targets =
-            walk->job->with_potential ? apply(walk, *targets, true) : apply(walk, *targets, false);
+        bool with_potential = walk->job->with_potential;
+        *targets = walk->job->law.tags.kinds > 1 ? apply(walk, *targets, with_potential, true)
+                   : with_potential              ? apply(walk, *targets, true, false)
+                                                 : apply(walk, *targets, false, false);
     }
     walk->sources += walk->listed;
     walk->listed = 0;
@@ -115,6 +121,10 @@ static void take_targets(Walk *walk, const Group *group, int depth)
     for (int member = 0; member < walk->vectors * LANES; member++) {
         int32_t index = group_member(group, member);
         Point point = job->cells.own.points[index];
+        if (job->law.tags.kinds > 1) {
+            walk->targets[member / LANES].softening[member % LANES] =
+                tagged_softening(&job->law.tags, point.mass);
+        }
         point.at[2] += (float)(group_depth(&job->cells, group, index) - depth);
         for (int axis = 0; axis < 3; axis++) {
             walk->targets[member / LANES].at[axis][member % LANES] = point.at[axis];

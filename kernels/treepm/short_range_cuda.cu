@@ -29,7 +29,7 @@ struct Shared {
     Family stack[WARP * TREE_LEVELS];
 };
 
-template <bool WITH_POTENTIAL>
+template <bool WITH_POTENTIAL, bool BY_TYPE>
 struct Walk {
     const PairLaw &law;
     Shared &shared;
@@ -55,13 +55,17 @@ struct Walk {
 
     __device__ __forceinline__ void apply_list()
     {
+        float own = BY_TYPE ? tagged_softening(&law.tags, target.mass) : 0;
+        float listed_here = BY_TYPE ? tagged_softening(&law.tags, shared.list[lane].mass) : 0;
 #pragma unroll 16
         for (int k = 0; k < WARP; k++) {
             Point source = shared.list[k];
             float x = source.at[0] - target.at[0];
             float y = source.at[1] - target.at[1];
             float z = source.at[2] - target.at[2];
-            float s = fmaf(z, z, fmaf(y, y, fmaf(x, x, law.softening_squared)));
+            float softening =
+                BY_TYPE ? own + __shfl_sync(ALL_LANES, listed_here, k) : law.softening_squared;
+            float s = fmaf(z, z, fmaf(y, y, fmaf(x, x, softening)));
             float inverse = rsqrtf(s);
             float pull = source.mass * fmaf(inverse * inverse, inverse, -polynomial(law.force, s));
             float depth = source.mass * (inverse - polynomial(law.potential, s));
@@ -70,7 +74,7 @@ struct Walk {
                 acceleration[1] = fmaf(pull, y, acceleration[1]);
                 acceleration[2] = fmaf(pull, z, acceleration[2]);
                 if (WITH_POTENTIAL) {
-                    bool touches = s == law.softening_squared;
+                    bool touches = !BY_TYPE && s == softening;
                     potential += touches ? 0 : depth;
                     touching += touches ? source.mass : 0;
                 }
@@ -197,7 +201,7 @@ static __device__ __forceinline__ Bounds bounds_of_lanes(const Point &point)
     return bounds;
 }
 
-template <bool WITH_POTENTIAL>
+template <bool WITH_POTENTIAL, bool BY_TYPE>
 static __global__ void __launch_bounds__(WARPS *WARP)
     short_range_kernel(const __grid_constant__ ShortRange job)
 {
@@ -226,7 +230,7 @@ static __global__ void __launch_bounds__(WARPS *WARP)
     Point target = cells.own.points[index];
     target.at[2] += static_cast<float>(depth - depths.first);
 
-    Walk<WITH_POTENTIAL> walk = {
+    Walk<WITH_POTENTIAL, BY_TYPE> walk = {
         job.law, shared[warp], lane, target, bounds_of_lanes(target), {}, 0, 0, 0, 0};
     int neighbours = neighbour_count(depths);
     for (int first = 0; first < neighbours; first += WARP) {
@@ -255,8 +259,11 @@ static __global__ void __launch_bounds__(WARPS *WARP)
 
 static Status short_range(Stream *stream, const ShortRange *job)
 {
+    void (*const kernels[2][2])(ShortRange) = {
+        {short_range_kernel<false, false>, short_range_kernel<false, true>},
+        {short_range_kernel<true, false>, short_range_kernel<true, true>}};
     return launch(stream, "short range",
-                  job->with_potential ? short_range_kernel<true> : short_range_kernel<false>,
+                  kernels[job->with_potential ? 1 : 0][job->law.tags.kinds > 1 ? 1 : 0],
                   static_cast<unsigned>(size_divide_up(job->slots.count, WARPS)), WARPS * WARP,
                   *job);
 }

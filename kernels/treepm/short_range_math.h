@@ -141,18 +141,33 @@ FORMULA NodeAction family_visit(const PairLaw *law, const Bounds *bounds, const 
     return node_action(law, bounds, node);
 }
 
+/* The potential of a unit mass at a point of its own softening. */
+FORMULA float contact_potential(const PairLaw *law, float mass)
+{
+    if (law->tags.kinds < 2) {
+        return law->contact;
+    }
+    float s = 2 * tagged_softening(&law->tags, mass);
+    float far = 0;
+    for (int k = SPLIT_TERMS; k >= 0; k--) {
+        far = far * s + law->potential[k];
+    }
+    return far - 1 / sqrtf(s);
+}
+
 /* `touching` is the mass at the point itself, which `sum` leaves out. That includes its own, unless
- * a node stood for it. */
+ * a node stood for it. With softening by type, `sum` leaves nothing out. */
 FORMULA void short_range_store(const ShortRange *job, int32_t index, const float acceleration[3],
                                float sum, float touching, int32_t pairs)
 {
-    float others = touching - job->cells.own.points[index].mass;
+    float mass = job->cells.own.points[index].mass;
+    float others = touching - mass;
     bool counts = others > 0 || (others < 0 && job->law.contact > -INFINITY);
     Force force = job->forces[index];
     for (int axis = 0; axis < 3; axis++) {
         force.acceleration[axis] += acceleration[axis];
     }
-    force.potential += counts ? others * job->law.contact - sum : -sum;
+    force.potential += counts ? others * contact_potential(&job->law, mass) - sum : -sum;
     job->forces[index] = force;
     job->costs[index] = pairs;
     if (job->pulls) {

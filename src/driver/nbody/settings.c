@@ -3,6 +3,7 @@
 #include "driver/nbody/box.h"
 #include "driver/nbody/external.h"
 #include "driver/nbody/methods.h"
+#include "nbody/gravity/treepm/split.h"
 #include "nbody/models/models.h"
 #include "nbody/units.h"
 
@@ -232,11 +233,7 @@ static Status resolve_softening(NbodySettings *settings, BodyHeader *header)
     header->softens_by_type = least < most;
     settings->softening =
         header->softens_by_type ? softening_of_each(header) : lengths_of_all(least);
-    return header->softens_by_type && header->box > 0
-               ? bad_input("the softening is %s, but treepm takes one length for all types; give "
-                           "--softening LENGTH",
-                           body_header_describe_softening(header).text)
-               : OK;
+    return OK;
 }
 
 bool nbody_is_softened(const NbodySettings *settings, const BodyHeader *header)
@@ -294,6 +291,7 @@ Status nbody_settings_resolve(Log *log, NbodySettings *settings, BodyHeader *hea
     gravity->constant = isnan(settings->constant) ? usual : settings->constant;
     gravity->softening = header->softening;
     gravity->softenings = body_header_softenings(header);
+    TRY(gravity_is_periodic(*gravity) ? split_check_softenings(*gravity) : OK);
     header->units = settings->units;
     header->gravity = gravity->constant;
     return resolve_external(settings, header, gravity);

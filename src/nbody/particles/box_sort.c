@@ -207,6 +207,7 @@ static Status sort(SortedParticles *sorted, Unsorted unsorted)
                           .unsorted = unsorted.count,
                           .grid = sorted->partition.grid,
                           .mass_scale = sorted->mass_scale,
+                          .tags = sorted->tags,
                           .order = sorted->order.data,
                           .particles = sorted->particles.data,
                           .halves = sorted->forces.data,

@@ -8,6 +8,7 @@
 
 #include "comm/all_to_all.h"
 #include "kernels/particles/particles.h"
+#include "kernels/particles/point_tags.h"
 #include "nbody/particles/counters.h"
 
 typedef struct {
@@ -17,6 +18,7 @@ typedef struct {
     int64_t *cuts; /* each rank's first part, and the end */
     double mass_scale;
     ForceUnits units;
+    PointTags tags; /* in a box */
 
     Buffer storage;
     int64_t parked; /* the first so many particles there are not active, and nothing touches them */

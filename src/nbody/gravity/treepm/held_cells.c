@@ -204,7 +204,8 @@ static Status build_trees(const HeldCells *held, const CellBlock *block)
 {
     Runtime *runtime = runtime_of(held);
     TRY(span_begin(runtime->compute, SPAN_COMPUTE, "trees"));
-    for (MonopoleLevel job = {*block, 1}; job.level <= block->trees.levels; job.level++) {
+    for (MonopoleLevel job = {*block, 1, held->domain->sorted->tags.table};
+         job.level <= block->trees.levels; job.level++) {
         TRY(treepm_kernels(runtime->device).monopole_level(runtime->compute, &job));
     }
     return span_end(runtime->compute);

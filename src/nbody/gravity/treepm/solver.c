@@ -47,6 +47,7 @@ static Status create(ParticleStore *store, Gravity gravity, void **self)
     const MeshLevels *levels = &treepm->split.levels;
     double potential = gravity.constant * store->masses.total * levels->grid.cells_per_length;
     store->sorted.units = (ForceUnits){potential * levels->grid.cells_per_length, potential};
+    store->sorted.tags = treepm->split.tags;
     TRY(share_create(&store->sorted, levels, true, treepm->of_depth));
     return mesh_create(&treepm->of_depth->cells, &treepm->split, &treepm->mesh);
 }

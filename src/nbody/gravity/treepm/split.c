@@ -249,6 +249,58 @@ static double crowding(BodyCounts counts, CellGrid grid)
     return fmax((double)counts.massive / cells, fmin(counts.fine / cells, 32 * CROWDED));
 }
 
+static bool has_bodies(const Softenings *softenings, int type)
+{
+    return softenings->end[type] > (type > 0 ? softenings->end[type - 1] : 0);
+}
+
+static float half_squared(const Softenings *softenings, int type, CellGrid grid)
+{
+    return (float)softening_pair_squared(softenings->length[type] * grid.cells_per_length, 0);
+}
+
+static PointTags tags_for(const Softenings *softenings, CellGrid grid)
+{
+    PointTags tags = {.softenings = *softenings};
+    float last = -1;
+    for (int kind = 0; kind <= SOFTENING_TYPES; kind++) {
+        float next = INFINITY;
+        for (int type = 0; type < SOFTENING_TYPES; type++) {
+            float own = half_squared(softenings, type, grid);
+            if (has_bodies(softenings, type) && own > last) {
+                next = fminf(next, own);
+                tags.of_type[type] = kind * TAG_STEPS;
+            }
+        }
+        tags.table.kinds += next < INFINITY;
+        tags.table.half_squared[kind] = last = next < INFINITY ? next : last;
+    }
+    return tags;
+}
+
+/* A shorter length would leave no digits to a potential, from which the body's own is taken. */
+Status split_check_softenings(Gravity gravity)
+{
+    const double shortest = 1e-6;
+    const double widest = 0.3;
+    const Softenings *softenings = &gravity.softenings;
+    double cell = 1 / split_levels(gravity, 1).grid.cells_per_length;
+    for (int type = 0; softenings_differ(softenings) && type < SOFTENING_TYPES; type++) {
+        double length = softenings->length[type];
+        if (has_bodies(softenings, type) && length < shortest * cell) {
+            return bad_input("the softening of type %d is %g, but with lengths by type in this box "
+                             "each must be at least %.2g",
+                             type, length, shortest * cell);
+        }
+        if (has_bodies(softenings, type) && length > hypot(gravity.softening, widest * cell)) {
+            return bad_input("the softening of type %d is %g, but with a mesh of %d the lengths by "
+                             "type can reach only %.3g; give a shorter one, or a smaller --mesh",
+                             type, length, gravity.mesh, hypot(gravity.softening, widest * cell));
+        }
+    }
+    return OK;
+}
+
 ForceSplit split_make(Gravity gravity, BodyCounts counts)
 {
     ForceSplit split = {.levels = split_levels(gravity, counts.weighted)};
@@ -260,7 +312,9 @@ ForceSplit split_make(Gravity gravity, BodyCounts counts)
         far_potential(&cutoff, 0) + own_potential_excess(&cutoff, split.levels.points_per_cell);
     add_near_transform(&cutoff, pow(grid.side, -3), 0, 1, &split.background);
 
+    split.tags = tags_for(&gravity.softenings, grid);
     split.law = (PairLaw){
+        .tags = split.tags.table,
         .softening_squared = (float)squared,
         .reach_squared = (float)(1 + squared),
         .contact = gravity.softening > 0 ? (float)-near_potential(&cutoff, 0) : -INFINITY,

@@ -43,13 +43,17 @@ static inline int levels_global_side(const MeshLevels *levels)
 
 typedef struct {
     MeshLevels levels;
-    double softening;
+    double softening; /* the least */
+    PointTags tags;
     PairLaw law;
     double self;       /* what the mesh gives a unit mass of its own potential, without the sign */
     double background; /* gives the whole potential a mean of zero */
 } ForceSplit;
 
 ForceSplit split_make(Gravity gravity, BodyCounts counts);
+
+/* Refuses lengths by type that the short-range force cannot give. */
+Status split_check_softenings(Gravity gravity);
 
 /* Tables for radial_at. Both take a density contrast's modes to a potential's, with the
  * normalisation of the transforms. The first is times the squared wave number. */
