@@ -58,6 +58,13 @@ static inline void exact_sum_add(ExactSum *sum, double value)
     }
 }
 
+static inline void exact_sum_merge(ExactSum *sum, const ExactSum *part)
+{
+    for (int k = 0; k < EXACT_WORDS; k++) {
+        sum->words[k] += part->words[k];
+    }
+}
+
 FORMULA void exact_sum_add_atomically(ExactSum *sum, double value)
 {
     ExactTerm term = exact_term(value);

@@ -113,7 +113,8 @@ static Status sample_forces(Stream *stream, const SampleForces *pull)
     Access accesses[] = {
         READS(pull->target, BYTES_OF(SampleTarget, pull->targets)),
         READS(pull->index, BYTES_OF(int64_t, pull->targets)),
-        READS(pull->sources, BYTES_OF(Source, pull->source_count)),
+        READS(pull->sources.position,
+              BYTES_OF(double, pull->sources.count * pull->sources.position_stride)),
         WRITES(pull->sums, BYTES_OF(SampleSum, pull->targets)),
         WRITES(pull->largest, BYTES_OF(int64_t, pull->targets)),
     };

@@ -4,7 +4,7 @@
  * on how the sources are cut up. */
 #pragma once
 
-#include "kernels/direct/one_sided.h"
+#include "kernels/particles/particles.h"
 
 /* A term may have this many bits above its unit. */
 enum { SAMPLE_TERM_BITS = 50, SAMPLE_LIMB_BITS = 32 };
@@ -20,13 +20,14 @@ typedef struct {
     int64_t limbs[3][2];
 } SampleSum;
 
-/* Adds the force of some sources, whose strengths are their masses. */
+/* Adds the force over G of those sources that are lighter than a limit. */
 typedef struct {
     int64_t targets;
     const SampleTarget *target;
     const int64_t *index; /* each target's global one, for a source to skip itself */
-    int64_t source_count;
-    const Source *sources;
+    BodyView sources;
+    Softenings softenings;
+    double mass_limit;
     SampleSum *sums;
     int64_t *largest; /* for each target, raised to the bits of any term's largest component */
 } SampleForces;

@@ -8,7 +8,7 @@ enum { SAMPLE_SOURCES = 256 }; /* that one element takes */
 
 FORMULA int64_t sample_elements(const SampleForces *pull)
 {
-    return pull->targets * ((pull->source_count + SAMPLE_SOURCES - 1) / SAMPLE_SOURCES);
+    return pull->targets * ((pull->sources.count + SAMPLE_SOURCES - 1) / SAMPLE_SOURCES);
 }
 
 /* Neighbouring elements are different targets of the same sources, which a warp loads but once. */
@@ -17,8 +17,9 @@ FORMULA void sample_forces_at(const SampleForces *pull, int64_t element)
     int64_t t = element % pull->targets;
     int64_t first = element / pull->targets * SAMPLE_SOURCES;
     int64_t end = first + SAMPLE_SOURCES;
-    end = end < pull->source_count ? end : pull->source_count;
-    double itself = (double)pull->index[t];
+    end = end < pull->sources.count ? end : pull->sources.count;
+    const BodyView *sources = &pull->sources;
+    int64_t itself = pull->index[t];
     SampleTarget target = pull->target[t];
     double softening = softening_pair_squared(target.softening, 0);
 
@@ -27,15 +28,21 @@ FORMULA void sample_forces_at(const SampleForces *pull, int64_t element)
     uint64_t sums[3] = {0};
     int64_t largest = 0;
     for (int64_t s = first; s < end; s++) {
-        Source source = pull->sources[s];
+        double mass = sources->mass[s * sources->stride];
+        int64_t index = sources->index ? sources->index[s * sources->stride] : sources->first + s;
+        if (!(mass > 0 && mass < pull->mass_limit) || index == itself) {
+            continue;
+        }
         double apart[3];
-        double squared = source.index == itself ? 1 : softening + source.softening;
+        double squared =
+            softening + softening_pair_squared(softening_of(&pull->softenings, index), 0);
         for (int axis = 0; axis < 3; axis++) {
-            apart[axis] = source.position[axis] - target.position[axis];
+            apart[axis] =
+                sources->position[s * sources->position_stride + axis] - target.position[axis];
             squared += apart[axis] * apart[axis];
         }
         double inverse = inverse_root(squared);
-        double strength = source.strength * inverse * inverse * inverse;
+        double strength = mass * inverse * inverse * inverse;
         for (int axis = 0; axis < 3; axis++) {
             double term = strength * apart[axis];
             int64_t size = bits_of_double(term) & INT64_MAX;

@@ -77,6 +77,50 @@ typedef struct {
     int64_t *histogram; /* added to; see histogram_bins. The largest coordinate's exponent counts */
 } ParticlesAdvance;
 
+/* A body with its self-gravity, for work that needs no array of those. */
+typedef struct {
+    int64_t index;
+    double position[3];
+    double acceleration[3];
+    double potential;
+    double mass;
+} BodyForce;
+
+FORMULA BodyForce body_force(const Particle *particle, Force force, Force remainder,
+                             ForceUnits units)
+{
+    BodyForce body = {particle->index,
+                      {0, 0, 0},
+                      {0, 0, 0},
+                      ((double)force.potential + remainder.potential) * units.potential,
+                      particle->mass};
+    for (int axis = 0; axis < 3; axis++) {
+        body.position[axis] = particle->position[axis];
+        body.acceleration[axis] =
+            ((double)force.acceleration[axis] + remainder.acceleration[axis]) * units.acceleration;
+    }
+    return body;
+}
+
+/* Copies each particle whose index is in an ascending list to that place of `found`. */
+typedef struct {
+    ParticlesAdvance from; /* its particles and their forces */
+    int count;
+    const int64_t *indices;
+    BodyForce *found;
+} ParticlesFind;
+
+/* The bodies on a device, in either layout. The strides are in doubles. */
+typedef struct {
+    int64_t count;
+    const double *position;
+    int position_stride;
+    const double *mass;
+    int stride;
+    const int64_t *index; /* with that stride too; if NULL, they count from `first` */
+    int64_t first;
+} BodyView;
+
 /* ParticlesCount samples the cost of one particle in this many. */
 enum { COST_STRIDE = 16 };
 

@@ -33,6 +33,20 @@ static Status advance(Stream *stream, const ParticlesAdvance *job)
     return CPU_LAUNCH(stream, "advance", run_particles_advance_at, job, accesses);
 }
 
+CPU_EACH(ParticlesFind, particles_find_at, it->from.count)
+
+static Status particles_find(Stream *stream, const ParticlesFind *job)
+{
+    const ParticlesAdvance *from = &job->from;
+    Access accesses[] = {
+        READS(from->particles, BYTES_OF(Particle, from->count)),
+        READS(from->forces, BYTES_OF(Force, from->count)),
+        READS(from->remainders, BYTES_OF(Force, from->remainders ? from->count : 0)),
+        READS(job->indices, BYTES_OF(int64_t, job->count)),
+        WRITES(job->found, BYTES_OF(BodyForce, job->count))};
+    return CPU_LAUNCH(stream, "find", run_particles_find_at, job, accesses);
+}
+
 #define READS_DECOMPOSITION(decomposition)                                                         \
     READS((decomposition).subgrid, BYTES_OF(Subgrid, (decomposition).subgrids)),                   \
         READS((decomposition).entry, BYTES_OF(int32_t, (decomposition).entries))
@@ -132,6 +146,7 @@ void cpu_add_particle_kernels(ParticleKernels *kernels)
 {
     kernels->kick_drift = kick_drift;
     kernels->particles_advance = advance;
+    kernels->particles_find = particles_find;
     kernels->histogram_top = histogram_top;
     kernels->subgrids_start = subgrids_start;
     kernels->entries_number = entries_number;

@@ -17,6 +17,11 @@ static Status particles_advance(Stream *stream, const ParticlesAdvance *job)
     return launch_each<ParticlesAdvance, particles_advance_at>(stream, "advance", job, job->count);
 }
 
+static Status particles_find(Stream *stream, const ParticlesFind *job)
+{
+    return launch_each<ParticlesFind, particles_find_at>(stream, "find", job, job->from.count);
+}
+
 static Status histogram_top(Stream *stream, const HistogramTop *job)
 {
     return launch_each<HistogramTop, histogram_top_at>(stream, "extent", job, EXPONENT_BINS + 1);
@@ -64,6 +69,7 @@ void cuda_add_particle_kernels(ParticleKernels *kernels)
 {
     kernels->kick_drift = kick_drift;
     kernels->particles_advance = particles_advance;
+    kernels->particles_find = particles_find;
     kernels->histogram_top = histogram_top;
     kernels->subgrids_start = subgrids_start;
     kernels->entries_number = entries_number;

@@ -132,6 +132,26 @@ FORMULA void particles_advance_at(const ParticlesAdvance *step, int64_t i)
     step->particles[i] = particle;
 }
 
+FORMULA void particles_find_at(const ParticlesFind *job, int64_t i)
+{
+    const ParticlesAdvance *from = &job->from;
+    int64_t index = from->particles[i].index;
+    int low = 0;
+    for (int high = job->count - 1; low < high;) {
+        int middle = (low + high) / 2;
+        if (job->indices[middle] < index) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    if (job->indices[low] == index) {
+        Force none = {{0, 0, 0}, 0};
+        job->found[low] = body_force(&from->particles[i], from->forces[i],
+                                     from->remainders ? from->remainders[i] : none, from->units);
+    }
+}
+
 FORMULA void particles_count_at(const ParticlesCount *job, int64_t i)
 {
     SubgridRound round = *job->round;

@@ -13,6 +13,7 @@ typedef struct {
 
     Status (*particles_advance)(Stream *stream, const ParticlesAdvance *arguments);
     Status (*particles_invariants)(Stream *stream, const ParticlesInvariants *arguments);
+    Status (*particles_find)(Stream *stream, const ParticlesFind *arguments);
     Status (*histogram_top)(Stream *stream, const HistogramTop *arguments);
     Status (*subgrids_start)(Stream *stream, const SubgridsStart *arguments);
     Status (*particles_count)(Stream *stream, const ParticlesCount *arguments);

@@ -16,6 +16,7 @@ typedef struct Span {
     const char *name;
     const char *lane;
     SpanKind kind;
+    bool counts;
     bool closed;
     uint64_t range;
     struct Span *next;
@@ -27,6 +28,9 @@ struct Timeline {
     Span **pending_end;
     Span *spare;
     double seconds[SPAN_KINDS];
+    HostPhase phase;
+    double phase_began;
+    double phase_seconds[HOST_PHASES];
     int64_t passed;
     const int64_t *in_line; /* nanoseconds, */
     int64_t in_line_seen;   /* and as last read */
@@ -44,6 +48,7 @@ Status timeline_create(Device *device, Timeline **timeline)
 {
     TRY(ALLOCATE(*timeline, 1));
     (*timeline)->device = device;
+    (*timeline)->phase_began = host_seconds();
     (*timeline)->pending_end = &(*timeline)->pending;
     return OK;
 }
@@ -65,6 +70,13 @@ void timeline_destroy(Timeline *timeline)
     free(timeline);
 }
 
+/* No phase waits for a copy to the writer; the next step does. */
+static bool counts_now(const Timeline *timeline, SpanKind kind)
+{
+    return timeline->phase == PHASE_STEPS ||
+           (timeline->phase == PHASE_OUTPUT && kind == SPAN_IO_EXPOSED);
+}
+
 static Status open_span(Stream *stream, SpanKind kind, const char *name)
 {
     Timeline *timeline = stream->device->timeline;
@@ -74,7 +86,8 @@ static Status open_span(Stream *stream, SpanKind kind, const char *name)
     } else {
         TRY(ALLOCATE(span, 1));
     }
-    *span = (Span){span->begin, span->end, name, stream->name, kind, false, 0, NULL};
+    *span = (Span){span->begin, span->end, name, stream->name, kind, counts_now(timeline, kind),
+                   false,       0,         NULL};
     *timeline->pending_end = span;
     timeline->pending_end = &span->next;
     stream->open_span = span;
@@ -99,7 +112,8 @@ Status span_flush(Stream *stream)
 
 Status span_begin(Stream *stream, SpanKind kind, const char *name)
 {
-    if (!stream->open_span || stream->open_span->kind != kind) {
+    if (!stream->open_span || stream->open_span->kind != kind ||
+        stream->open_span->counts != counts_now(stream->device->timeline, kind)) {
         TRY(span_flush(stream));
         TRY(open_span(stream, kind, name));
     }
@@ -135,7 +149,7 @@ static Status keep(Timeline *timeline, const Span *span, double start, double se
 static Status account_as(Timeline *timeline, Span span, SpanKind kind, double start, double seconds)
 {
     span.kind = kind;
-    timeline->seconds[kind] += seconds;
+    timeline->seconds[kind] += span.counts ? seconds : 0;
     return timeline->anchor ? keep(timeline, &span, start, seconds) : OK;
 }
 
@@ -162,16 +176,18 @@ static Status account(Timeline *timeline, Span *span)
     if (span->kind != SPAN_IN_LINE) {
         return account_as(timeline, *span, span->kind, start, seconds);
     }
-    TRY(account_as(timeline, (Span){.name = "wait", .lane = span->lane}, SPAN_EXPOSED, start,
-                   seconds));
-    return account_as(timeline, (Span){.name = span->name, .lane = "exchange"}, SPAN_COMMUNICATION,
-                      start, seconds);
+    TRY(account_as(timeline, (Span){.name = "wait", .lane = span->lane, .counts = span->counts},
+                   SPAN_EXPOSED, start, seconds));
+    return account_as(timeline,
+                      (Span){.name = span->name, .lane = "exchange", .counts = span->counts},
+                      SPAN_COMMUNICATION, start, seconds);
 }
 
 static void collect_in_line(Timeline *timeline)
 {
     int64_t now = timeline->in_line ? __atomic_load_n(timeline->in_line, __ATOMIC_RELAXED) : 0;
-    double seconds = 1e-9 * (double)(now - timeline->in_line_seen);
+    double seconds =
+        timeline->phase == PHASE_STEPS ? 1e-9 * (double)(now - timeline->in_line_seen) : 0;
     timeline->passed += now != timeline->in_line_seen;
     timeline->in_line_seen = now;
     timeline->seconds[SPAN_COMPUTE] -= seconds;
@@ -230,7 +246,8 @@ DeviceProgress timeline_progress(const Timeline *timeline)
 Status timeline_add_host(Timeline *timeline, SpanKind kind, const char *name, const char *thread,
                          double start, double end)
 {
-    return account_as(timeline, (Span){.name = name, .lane = thread}, kind,
+    bool counts = timeline->phase == PHASE_STEPS || kind != SPAN_IO_EXPOSED;
+    return account_as(timeline, (Span){.name = name, .lane = thread, .counts = counts}, kind,
                       start - timeline->host_origin, end - start);
 }
 
@@ -245,6 +262,20 @@ Status timeline_reset(Timeline *timeline)
 double timeline_seconds(const Timeline *timeline, SpanKind kind)
 {
     return timeline->seconds[kind];
+}
+
+void timeline_enter(Timeline *timeline, HostPhase phase)
+{
+    double now = host_seconds();
+    collect_in_line(timeline);
+    timeline->phase_seconds[timeline->phase] += now - timeline->phase_began;
+    timeline->phase = phase;
+    timeline->phase_began = now;
+}
+
+double timeline_phase_seconds(const Timeline *timeline, HostPhase phase)
+{
+    return timeline->phase_seconds[phase];
 }
 
 Status timeline_start_trace(Timeline *timeline, Stream *stream)

@@ -18,6 +18,10 @@ typedef enum {
                   */
 } SpanKind;
 
+/* What the host is at. Outside the steps its own time counts, and so the spans that it waits for
+ * there do not: they are only traced. */
+typedef enum { PHASE_STEPS, PHASE_SET_UP, PHASE_OUTPUT, PHASE_FINISH, HOST_PHASES } HostPhase;
+
 enum { TRACE_LIMIT = 200000 }; /* spans kept on each rank */
 
 typedef struct {
@@ -74,6 +78,12 @@ Status timeline_reset(Timeline *timeline);
 
 /* Of the spans collected so far. */
 double timeline_seconds(const Timeline *timeline, SpanKind kind);
+
+/* A timeline starts in PHASE_STEPS. */
+void timeline_enter(Timeline *timeline, HostPhase phase);
+
+/* On the host's clock, up to the last change of phase. */
+double timeline_phase_seconds(const Timeline *timeline, HostPhase phase);
 
 /* From now on, keep each span besides the totals. `stream` must be idle. */
 Status timeline_start_trace(Timeline *timeline, Stream *stream);

@@ -129,6 +129,7 @@ Status launch_set_up(Launch *launch)
     TRY(stop_file_note(launch->settings->dir, &launch->stop_control.stop_file));
     TRY(run_folder_lock(&launch->run_folder));
     TRY(runtime_start(launch->world, &launch->settings->runtime, runtime));
+    timeline_enter(runtime->device->timeline, PHASE_SET_UP);
     TRY(job_find_limit(launch->world, launch->settings, &launch->stop_control.job_limit));
     TRY(timing_count_gpus(&launch->timing, runtime));
     TRY(open_problem(launch, runtime->placement.kind));

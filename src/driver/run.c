@@ -11,6 +11,11 @@
 
 #include <inttypes.h>
 
+static void enter(Launch *launch, HostPhase phase)
+{
+    timeline_enter(launch->runtime.device->timeline, phase);
+}
+
 static Status save(Launch *launch, int64_t step)
 {
     if (step == launch->saved_step) {
@@ -57,7 +62,9 @@ static Status time_lap(Launch *launch, double start, int64_t steps, const Positi
 static Status write_output(Launch *launch, Position *position)
 {
     int64_t before = position->snapshots;
+    enter(launch, PHASE_OUTPUT);
     TRY(launch->workload->write(launch->self, &launch->target));
+    enter(launch, PHASE_STEPS);
     *position = launch->workload->position(launch->self);
     if (position->snapshots > before) {
         launch->saved_step = -1;
@@ -99,9 +106,11 @@ static Status take_laps(Launch *launch, Position *position, StopReason *stop)
             *stop = verdict.stop;
             return meter_read(&launch->runtime, position->step, &meter->last);
         }
+        enter(launch, PHASE_OUTPUT);
         TRY(verdict.checkpoint ? save(launch, position->step) : OK);
+        TRY(verdict.times_disk ? time_disk(launch, position->step) : OK);
+        enter(launch, PHASE_STEPS);
         if (verdict.times_disk) {
-            TRY(time_disk(launch, position->step));
             continue;
         }
         TRY(take_lap(launch, verdict.stride, position));
@@ -129,6 +138,7 @@ static Status take_steps(Launch *launch, StopReason *stop)
     launch->timing.meter.before = meter_read_energy(&launch->runtime);
     TRY(take_laps(launch, &position, stop));
     launch->timing.meter.after = meter_read_energy(&launch->runtime);
+    enter(launch, PHASE_FINISH);
     bool saves_end = position.saves_end && run_keeps_checkpoints(launch->settings);
     return *stop || saves_end ? save(launch, position.step) : OK;
 }

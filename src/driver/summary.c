@@ -62,33 +62,81 @@ static Status add_ranks(Runtime *runtime, const Meter *meter, double gpu_hours, 
     return status;
 }
 
+/* The first five and `other` are exposed, and add up to the total. */
+enum {
+    SETUP,
+    COMPUTE,
+    EXPOSED,
+    IO_EXPOSED,
+    FINISH,
+    OTHER,
+    COMMUNICATION,
+    TOTAL,
+    IO,
+    PER_STEP,
+    PARTS
+};
+
+typedef struct {
+    double of[PARTS];
+} Seconds;
+
+/* So that they add up, the parts are those of one rank: the one that computed longest. The others
+ * waited for it. */
+static Status measure_seconds(Runtime *runtime, const Timing *timing, Seconds *seconds)
+{
+    Timeline *timeline = runtime->device->timeline;
+    timeline_enter(timeline, PHASE_FINISH);
+    Seconds own = {{[TOTAL] = host_seconds() - timing->started,
+                    [SETUP] = timing->setup,
+                    [COMPUTE] = timeline_seconds(timeline, SPAN_COMPUTE),
+                    [COMMUNICATION] = timeline_seconds(timeline, SPAN_COMMUNICATION),
+                    [EXPOSED] = timeline_seconds(timeline, SPAN_EXPOSED),
+                    [IO] = timeline_seconds(timeline, SPAN_IO),
+                    [IO_EXPOSED] = timeline_seconds(timeline, SPAN_IO_EXPOSED) +
+                                   timeline_phase_seconds(timeline, PHASE_OUTPUT),
+                    [FINISH] = timeline_phase_seconds(timeline, PHASE_FINISH),
+                    [PER_STEP] = sample_quantile(&timing->step_seconds, 0.5)}};
+    TRY(world_max_real(runtime->world, own.of + TOTAL, PARTS - TOTAL));
+    Seconds *all;
+    TRY(world_all_gather(runtime->world, &own, sizeof own, &all));
+    *seconds = all[0];
+    for (int rank = 1; rank < runtime->world->size; rank++) {
+        *seconds = all[rank].of[COMPUTE] > seconds->of[COMPUTE] ? all[rank] : *seconds;
+    }
+    free(all);
+
+    /* Output may begin by waiting for the last step's kernels, which must not count twice. */
+    double *of = seconds->of;
+    double rest = of[TOTAL] - of[SETUP] - of[COMPUTE] - of[EXPOSED] - of[FINISH];
+    of[IO_EXPOSED] = fmax(0, fmin(of[IO_EXPOSED], rest));
+    of[OTHER] = fmax(0, rest - of[IO_EXPOSED]);
+    return OK;
+}
+
 Status summary_add_measures(Runtime *runtime, const Timing *timing, uint64_t checksum,
                             json_t *summary)
 {
-    static const char *const NAMES[] = {"total",   "setup", "compute",    "communication",
-                                        "exposed", "io",    "io_exposed", "per_step"};
-    const Timeline *timeline = runtime->device->timeline;
-    double seconds[] = {
-        host_seconds() - timing->started,
-        timing->setup,
-        timeline_seconds(timeline, SPAN_COMPUTE),
-        timeline_seconds(timeline, SPAN_COMMUNICATION),
-        timeline_seconds(timeline, SPAN_EXPOSED),
-        timeline_seconds(timeline, SPAN_IO),
-        timeline_seconds(timeline, SPAN_IO_EXPOSED),
-        sample_quantile(&timing->step_seconds, 0.5),
-    };
-    TRY(world_max_real(runtime->world, seconds, COUNT_OF(seconds)));
+    static const struct {
+        const char *name;
+        int part;
+    } KEYS[] = {{"total", TOTAL},           {"setup", SETUP},
+                {"compute", COMPUTE},       {"communication", COMMUNICATION},
+                {"exposed", EXPOSED},       {"io", IO},
+                {"io_exposed", IO_EXPOSED}, {"finish", FINISH},
+                {"other", OTHER},           {"per_step", PER_STEP}};
+    Seconds seconds;
+    TRY(measure_seconds(runtime, timing, &seconds));
     TRY(world_reduce(runtime->world, (int64_t *)&checksum, 1, REDUCE_SUM));
 
     json_t *times = json_object();
-    for (int k = 0; k < COUNT_OF(seconds); k++) {
-        json_object_set_new(times, NAMES[k], json_measure(seconds[k]));
+    for (int k = 0; k < COUNT_OF(KEYS); k++) {
+        json_object_set_new(times, KEYS[k].name, json_measure(seconds.of[KEYS[k].part]));
     }
     char hexadecimal[17];
     snprintf(hexadecimal, sizeof hexadecimal, "%016" PRIx64, checksum);
     TRY(json_merge(summary, json_pack("{ss so}", "checksum", hexadecimal, "seconds", times)));
-    return add_ranks(runtime, &timing->meter, timing_gpu_hours(timing, seconds[0]), summary);
+    return add_ranks(runtime, &timing->meter, timing_gpu_hours(timing, seconds.of[TOTAL]), summary);
 }
 
 Status summary_write(const RunSettings *settings, const json_t *summary)

@@ -132,6 +132,7 @@ static Status write_moment(void *context)
     const Schedule *schedule = &output->schedule;
     Moment moment = schedule->next;
     bool is_end = moment.time == schedule->end.time;
+    timeline_enter(output->system->runtime->device->timeline, PHASE_OUTPUT);
     if (is_end) {
         if (moment_steps(moment) > output->diagnostics.measures.step) {
             TRY(add_row(output, moment_steps(moment), moment.time));
@@ -171,6 +172,10 @@ Status output_write(Output *output, const OutputTarget *target, int64_t step)
     }
     while (schedule->next.step == step && !output->reached_end) {
         Step ahead = {schedule->next.ahead, schedule->next.time};
+        /* A shorter last step is no cost of output. */
+        bool is_last_step = ahead.dt > 0 && ahead.end == schedule->end.time;
+        timeline_enter(output->system->runtime->device->timeline,
+                       is_last_step ? PHASE_STEPS : PHASE_OUTPUT);
         TRY(ahead.dt > 0 ? system_look_ahead(output->system, ahead, write_moment, output)
                          : write_moment(output));
         if (output->system->is_interrupted) {

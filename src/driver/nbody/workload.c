@@ -155,7 +155,7 @@ static Needs needs(const void *self, int ranks)
     const GravitySolver *solver = nbody->spec.gravity.solver;
     Bodies own = {.range = slabs_elements(needs.slabs, 0),
                   .needs_copy = solver->layout == &ARRAY_LAYOUT};
-    if (!solver->is_periodic || nbody_snapshot_style(settings).with_forces) {
+    if (own.needs_copy || nbody_snapshot_style(settings).with_forces) {
         bodies_take_forces(&needs.memory, &own);
     }
     if (nbody->lcdm.side) {

@@ -38,11 +38,29 @@ static void add_to_histogram(Sums *sums, const double position[3])
     sums->counts.outside += is_outside;
 }
 
-static void sums_add(void *context, const Bodies *bodies)
+static void sums_merge(Sums *sums, const Sums *part)
 {
-    Sums *sums = context;
-    sums->counts.bodies += bodies->range.count;
-    for (int64_t i = 0; i < bodies->range.count; i++) {
+    exact_sum_merge(&sums->mass, &part->mass);
+    sums->lightest = fmin(sums->lightest, part->lightest);
+    sums->counts.bodies += part->counts.bodies;
+    sums->counts.massless += part->counts.massless;
+    sums->counts.outside += part->counts.outside;
+    for (int axis = 0; axis < 3; axis++) {
+        for (int sign = 0; sign < 2; sign++) {
+            sums->highest[sign][axis] = fmax(sums->highest[sign][axis], part->highest[sign][axis]);
+        }
+        for (int bin = 0; bin < BINS; bin++) {
+            sums->counts.histogram[axis][bin] += part->counts.histogram[axis][bin];
+        }
+    }
+}
+
+static void add_part(const Bodies *bodies, Range part, void *all)
+{
+    Sums own = sums_begin(((const Sums *)all)->box);
+    Sums *sums = &own;
+    sums->counts.bodies = part.count;
+    for (int64_t i = part.first; i < range_end(part); i++) {
         const double *position = &bodies->position[3 * i];
         exact_sum_add(&sums->mass, bodies->mass[i]);
         sums->lightest =
@@ -56,6 +74,13 @@ static void sums_add(void *context, const Bodies *bodies)
             add_to_histogram(sums, position);
         }
     }
+#pragma omp critical
+    sums_merge(all, sums);
+}
+
+static void sums_add(void *sums, const Bodies *bodies)
+{
+    bodies_share_out(bodies, add_part, sums);
 }
 
 /* The fewest and the most bodies in any quarter of the side. */

@@ -6,6 +6,7 @@
 #include "io/matrices/h5_matrix.h"
 
 #include <stdio.h>
+#define XXH_INLINE_ALL
 #include <xxhash.h>
 
 #define CHECKPOINT_GROUP "Slabwise"

@@ -1,7 +1,6 @@
 #include "nbody/analysis/force_check.h"
 
 #include "base/statistics.h"
-#include "kernels/direct/one_sided_math.h"
 #include "kernels/direct/sample_math.h"
 #include "kernels/direct/table.h"
 #include "nbody/analysis/analysis.h"
@@ -16,7 +15,7 @@ static const double CANCELLATION = 0.01;
 /* Of the dominant bodies' force. The others' is lost in rounding not far below. */
 static const double FAINTEST_SHARE = 1e-9;
 
-enum { SEED = 1, LEAST_PIECE = 1024, MOST_PIECE = 1 << 18, USUAL_HEADROOM_BITS = 8 };
+enum { SEED = 1, USUAL_HEADROOM_BITS = 8 };
 
 typedef struct {
     SampleTarget *target;
@@ -34,17 +33,9 @@ typedef struct {
     double (*found)[3];    /* the solver's accelerations over G, less the dominant bodies' */
     double *dominant_pull; /* the sum of the sizes of those */
     double *errors;
-
+    BodyForce *bodies;
     Targets device;
-    int64_t piece;  /* the sources that are on the device at a time */
-    Source *staged; /* on the host */
-    Source *sources;
 } Check;
-
-static int64_t piece_for(int64_t own)
-{
-    return size_min(own, size_min(size_max(own / 16, LEAST_PIECE), MOST_PIECE));
-}
 
 static void take_arrays(Memory *memory, Check *check)
 {
@@ -59,64 +50,49 @@ static void take_arrays(Memory *memory, Check *check)
     MEMORY_TAKE(memory, check->device.index, check->count);
     MEMORY_TAKE(memory, check->device.sums, check->count);
     MEMORY_TAKE(memory, check->device.largest, check->count);
-    MEMORY_TAKE_IN(memory, IN_HOST, check->staged, check->piece);
-    MEMORY_TAKE(memory, check->sources, check->piece);
+    MEMORY_TAKE_IN(memory, IN_HOST, check->bodies, check->count);
 }
 
 static void count_memory(Memory *memory, Slabs slabs)
 {
-    take_arrays(memory, &(Check){.count = (int)size_min(slabs.elements, FORCE_SAMPLE),
-                                 .piece = piece_for(slabs_elements(slabs, 0).count)});
+    take_arrays(memory, &(Check){.count = (int)size_min(slabs.elements, FORCE_SAMPLE)});
 }
 
 /* One at random from each of `count` equal runs. */
 static Status pick_targets(Check *check)
 {
-    const System *system = check->system;
-    const Bodies *own = &system->particles.host;
+    System *system = check->system;
     for (int t = 0; t < check->count; t++) {
         Range run = range_part((Range){0, system->particles.slabs.elements}, check->count, t);
         Random random = {SEED, (uint64_t)t, 0};
-        int64_t index = run.first + (int64_t)(random_uniform(&random) * (double)run.count);
-        check->host.index[t] = index;
-        if (!range_holds(own->range, index)) {
-            continue;
-        }
+        check->host.index[t] = run.first + (int64_t)(random_uniform(&random) * (double)run.count);
+    }
+    TRY(store_find(&system->particles, check->host.index, check->count, check->bodies));
+    for (int t = 0; t < check->count; t++) {
         SampleTarget *target = &check->host.target[t];
-        target->softening = softening_of(&system->gravity.softenings, index);
+        target->softening = softening_of(&system->gravity.softenings, check->host.index[t]);
         for (int axis = 0; axis < 3; axis++) {
-            int64_t at = 3 * (index - own->range.first) + axis;
-            target->position[axis] = own->position[at];
-            check->found[t][axis] = own->acceleration[at] / system->gravity.constant;
+            target->position[axis] = check->bodies[t].position[axis];
+            check->found[t][axis] = check->bodies[t].acceleration[axis] / system->gravity.constant;
         }
     }
-    const ParticleStore *store = &system->particles;
-    TRY(store_share_sample(store, check->host.index, check->count, sizeof(SampleTarget),
-                           check->host.target));
-    return store_share_sample(store, check->host.index, check->count, sizeof *check->found,
-                              check->found);
+    return OK;
 }
 
-static Source source_of(const System *system, int64_t body)
-{
-    const Bodies *own = &system->particles.host;
-    return source_make(&own->position[3 * body], own->mass[body], &system->gravity.softenings,
-                       own->range.first + body);
-}
-
-static void subtract_source(Check *check, int t, const Source *source)
+static void subtract_source(Check *check, int t, const BodyForce *source)
 {
     const SampleTarget *target = &check->host.target[t];
-    if (source->index == (double)check->host.index[t]) {
+    if (source->index == check->host.index[t]) {
         return;
     }
     double apart[3];
     for (int axis = 0; axis < 3; axis++) {
         apart[axis] = source->position[axis] - target->position[axis];
     }
-    double softening = sqrt(softening_pair_squared(target->softening, 0) + source->softening);
+    double softening = sqrt(softening_pair_squared(
+        target->softening, softening_of(&check->system->gravity.softenings, source->index)));
     double distance = hypot(length_of(apart), softening);
-    double pull = source->strength / distance / distance;
+    double pull = source->mass / distance / distance;
     for (int axis = 0; axis < 3; axis++) {
         check->found[t][axis] -= pull * (apart[axis] / distance);
     }
@@ -126,40 +102,20 @@ static void subtract_source(Check *check, int t, const Source *source)
 /* If they have all the mass, their force is all there is to judge. */
 static Status subtract_dominant(Check *check)
 {
-    const ParticleStore *store = &check->system->particles;
+    ParticleStore *store = &check->system->particles;
     const MassSurvey *masses = &store->masses;
     if (masses->dominant == 0 || masses->other_mass == 0) {
         return OK;
     }
     check->mass_limit = masses->least_dominant;
-    Source sources[MOST_DOMINANT] = {0};
-    for (int k = 0; k < masses->dominant; k++) {
-        if (range_holds(store->host.range, masses->dominant_index[k])) {
-            sources[k] =
-                source_of(check->system, masses->dominant_index[k] - store->host.range.first);
-        }
-    }
-    TRY(store_share_sample(store, masses->dominant_index, masses->dominant, sizeof *sources,
-                           sources));
+    BodyForce sources[MOST_DOMINANT];
+    TRY(store_find(store, masses->dominant_index, masses->dominant, sources));
     for (int t = 0; t < check->count; t++) {
         for (int k = 0; k < masses->dominant; k++) {
             subtract_source(check, t, &sources[k]);
         }
     }
     return OK;
-}
-
-/* Fills the host's piece with the slab's next sources, and returns how many there are. */
-static int64_t stage_sources(const Check *check, int64_t *next)
-{
-    const Bodies *own = &check->system->particles.host;
-    int64_t count = 0;
-    for (; *next < own->range.count && count < check->piece; ++*next) {
-        if (own->mass[*next] > 0 && own->mass[*next] < check->mass_limit) {
-            check->staged[count++] = source_of(check->system, *next);
-        }
-    }
-    return count;
 }
 
 static Status add_sources(const Check *check)
@@ -170,17 +126,13 @@ static Status add_sources(const Check *check)
     SampleForces pull = {.targets = check->count,
                          .target = device->target,
                          .index = device->index,
-                         .sources = check->sources,
+                         .sources = store_device_view(&check->system->particles),
+                         .softenings = check->system->gravity.softenings,
+                         .mass_limit = check->mass_limit,
                          .sums = device->sums,
                          .largest = device->largest};
-    for (int64_t next = 0; next < check->system->particles.host.range.count;) {
-        pull.source_count = stage_sources(check, &next);
-        TRY(runtime_synchronize(runtime)); /* unlike the copy, this wait is watched */
-        TRY(runtime_copy(runtime, check->sources, check->staged,
-                         BYTES_OF(Source, pull.source_count)));
-        TRY_COMPUTE(compute, "force check",
-                    direct_kernels(runtime->device).sample_forces(compute, &pull));
-    }
+    TRY_COMPUTE(compute, "force check",
+                direct_kernels(runtime->device).sample_forces(compute, &pull));
     return OK;
 }
 
@@ -197,6 +149,7 @@ static Status sum_forces(Check *check)
     TRY(stream_zero(compute, device->sums, sum_bytes));
     TRY(stream_zero(compute, device->largest, words));
     TRY(add_sources(check));
+    TRY(runtime_synchronize(runtime)); /* unlike the copies, this wait is watched */
     TRY(stream_copy(compute, host->sums, device->sums, sum_bytes));
     TRY(stream_copy(compute, host->largest, device->largest, words));
     TRY(runtime_synchronize(runtime));
@@ -252,7 +205,7 @@ static double error_of(const Check *check, int t)
 
 static Status compare(Check *check, ForceErrors *errors)
 {
-    TRY(system_download(check->system, false));
+    TRY(check->system->has_stale_forces ? system_need_potential(check->system) : OK);
     take_arrays(&check->memory, check);
     TRY(world_agree(check->system->runtime->world, memory_check(&check->memory)));
     TRY(pick_targets(check));
@@ -272,8 +225,7 @@ Status force_check(System *system, int sample, ForceErrors *errors)
     Check check = {.system = system,
                    .memory.runtime = system->runtime,
                    .count = (int)size_min(sample, system->particles.slabs.elements),
-                   .mass_limit = INFINITY,
-                   .piece = piece_for(system->particles.host.range.count)};
+                   .mass_limit = INFINITY};
     Status status = runtime_drain(system->runtime, compare(&check, errors));
     memory_release(&check.memory);
     return status;

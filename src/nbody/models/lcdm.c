@@ -1,8 +1,10 @@
 /* With d the linear density contrast, the first-order displacement is i k d / k^2. The second is
  * the same of the sum of the three minors of the tidal tensor, k_a k_b d / k^2. Each of these
- * twelve fields is one transform on the device. The host keeps them, and does the rest. */
+ * twelve fields is one transform on the device. The host keeps them, and does the rest on all its
+ * threads. */
 #include "nbody/models/lcdm.h"
 
+#include "base/host.h"
 #include "comm/all_to_all.h"
 #include "kernels/treepm/table.h"
 #include "nbody/gravity/treepm/fourier.h"
@@ -53,6 +55,7 @@ typedef struct {
     const Lcdm *lcdm;
     System *system;
     Growth growth;
+    int threads;
     Memory memory;
     Fourier fourier;
     ModesDerive derive;
@@ -95,7 +98,7 @@ static void take_fields(Memory *memory, int side, Slabs homes, int rank, Maker *
     int64_t rows = (int64_t)own.count[0] * side;
     maker->points = (Range){(int64_t)own.first[0] * side * side, rows * side};
     maker->values = rows * 2 * row_modes(side);
-    MEMORY_TAKE_IN(memory, IN_HOST, maker->trace, maker->values);
+    MEMORY_TAKE_IN(memory, IN_HUGE_PAGES, maker->trace, maker->values);
     MEMORY_TAKE_IN(memory, IN_PINNED, maker->minors, maker->values);
     MEMORY_TAKE_IN(memory, IN_PINNED, maker->field,
                    size_max(maker->values, slabs_elements(homes, rank).count));
@@ -169,11 +172,13 @@ static Status sum_minors(Maker *maker)
     const float *field = maker->field;
     for (int axis = 0; axis < 3; axis++) {
         TRY(compute_field(maker, FIRST_ORDER, axis, axis));
+#pragma omp parallel for num_threads(maker->threads)
         for (int64_t i = 0; i < maker->values; i++) {
             maker->minors[i] += maker->trace[i] * field[i];
             maker->trace[i] += field[i];
         }
         TRY(compute_field(maker, FIRST_ORDER, axis, (axis + 1) % 3));
+#pragma omp parallel for num_threads(maker->threads)
         for (int64_t i = 0; i < maker->values; i++) {
             maker->minors[i] -= field[i] * field[i];
         }
@@ -185,6 +190,7 @@ static Status sum_minors(Maker *maker)
 static Status send_home(Maker *maker)
 {
     int side = maker->lcdm->side;
+#pragma omp parallel for num_threads(maker->threads)
     for (int64_t row = 0; row < maker->points.count / side; row++) {
         memcpy(maker->trace + row * side, maker->field + row * 2 * row_modes(side),
                (size_t)BYTES_OF(float, side));
@@ -211,6 +217,7 @@ static Status displace(Maker *maker, Order order, int axis)
     TRY(compute_field(maker, order, axis, NO_AXIS));
     TRY(send_home(maker));
     Bodies *host = &system->particles.host;
+#pragma omp parallel for num_threads(maker->threads)
     for (int64_t i = 0; i < host->range.count; i++) {
         double shift = length * maker->field[i];
         host->position[3 * i + axis] += shift;
@@ -222,6 +229,7 @@ static Status displace(Maker *maker, Order order, int axis)
 static void lay_lattice(int side, Gravity gravity, Bodies *bodies)
 {
     double mass = expansion_mass(gravity.expansion, gravity.constant, gravity.box) / pow(side, 3);
+#pragma omp parallel for num_threads(host_threads_for(bodies->range.count, bodies->threads))
     for (int64_t i = 0; i < bodies->range.count; i++) {
         int64_t rest = bodies->range.first + i;
         for (int axis = 2; axis >= 0; axis--, rest /= side) {
@@ -250,10 +258,13 @@ Status lcdm_make(const Lcdm *lcdm, System *system)
 {
     Maker maker = {.lcdm = lcdm,
                    .system = system,
+                   .threads = host_threads_for(system->particles.host.range.count,
+                                               system->particles.host.threads),
                    .memory.runtime = system->runtime,
                    .growth = cosmology_growth(system->gravity.expansion.cosmology,
                                               system->epoch.scale_factor)};
     Status status = runtime_drain(system->runtime, make(&maker));
+    host_dismiss_threads();
     fourier_destroy(&maker.fourier);
     all_to_all_free(&maker.homes);
     (maker.is_lent_to_mpi ? memory_abandon : memory_release)(&maker.memory);

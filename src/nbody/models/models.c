@@ -106,19 +106,36 @@ void model_stretch(double factor, Bodies *bodies)
     }
 }
 
-/* Collective. Its position, and then its velocity. */
-static Status find_centre_of_mass(World *world, const Bodies *bodies, double total_mass,
-                                  double centre[6])
+/* A position, and then a velocity. */
+typedef struct {
+    double total_mass;
+    ExactSum sums[6];
+} Centre;
+
+static void add_to_centre(const Bodies *bodies, Range part, void *context)
 {
+    Centre *all = context;
     ExactSum sums[6] = {0};
-    for (int64_t i = 0; i < bodies->range.count; i++) {
-        double share = bodies->mass[i] / total_mass;
+    for (int64_t i = part.first; i < range_end(part); i++) {
+        double share = bodies->mass[i] / all->total_mass;
         for (int axis = 0; axis < 3; axis++) {
             exact_sum_add(&sums[axis], share * bodies->position[3 * i + axis]);
             exact_sum_add(&sums[3 + axis], share * bodies->velocity[3 * i + axis]);
         }
     }
-    return exact_totals(world, sums, 6, centre);
+#pragma omp critical
+    for (int k = 0; k < COUNT_OF(sums); k++) {
+        exact_sum_merge(&all->sums[k], &sums[k]);
+    }
+}
+
+static void subtract_offset(const Bodies *bodies, Range part, void *context)
+{
+    const double *offset = context;
+    for (int64_t i = 3 * part.first; i < 3 * range_end(part); i++) {
+        bodies->position[i] -= offset[i % 3];
+        bodies->velocity[i] -= offset[3 + i % 3];
+    }
 }
 
 Status model_place(World *world, Model model, double gravity, Bodies *bodies)
@@ -129,7 +146,9 @@ Status model_place(World *world, Model model, double gravity, Bodies *bodies)
     }
     Scales scales = scales_of(model);
     double offset[6];
-    TRY(find_centre_of_mass(world, bodies, scales.mass, offset));
+    Centre centre = {.total_mass = scales.mass};
+    bodies_share_out(bodies, add_to_centre, &centre);
+    TRY(exact_totals(world, centre.sums, COUNT_OF(offset), offset));
 
     Scales own = {recipe->length, recipe->mass};
     double speedup = unit_speed(scales, gravity) / unit_speed(own, UNITS[recipe->units].gravity);
@@ -137,9 +156,6 @@ Status model_place(World *world, Model model, double gravity, Bodies *bodies)
         offset[axis] -= recipe->centre.position[axis] * (scales.length / own.length);
         offset[3 + axis] -= recipe->centre.velocity[axis] * speedup;
     }
-    for (int64_t i = 0; i < 3 * bodies->range.count; i++) {
-        bodies->position[i] -= offset[i % 3];
-        bodies->velocity[i] -= offset[3 + i % 3];
-    }
+    bodies_share_out(bodies, subtract_offset, offset);
     return OK;
 }

@@ -69,15 +69,39 @@ static Status download(ParticleStore *store, HostContents wanted)
     return runtime_synchronize(store->runtime);
 }
 
+static BodyForce force_on_host(const Bodies *host, int64_t i)
+{
+    BodyForce body = {
+        .index = host->range.first + i, .potential = host->potential[i], .mass = host->mass[i]};
+    memcpy(body.position, &host->position[3 * i], sizeof body.position);
+    memcpy(body.acceleration, &host->acceleration[3 * i], sizeof body.acceleration);
+    return body;
+}
+
 static Status visit_forces(ParticleStore *store, ForceVisitor *visit, void *context)
+{
+    TRY(store_download(store, HOST_HAS_FORCES));
+    for (int64_t i = 0; i < store->host.range.count; i++) {
+        BodyForce body = force_on_host(&store->host, i);
+        visit(context, &body);
+    }
+    return OK;
+}
+
+static BodyView view(const ParticleStore *store)
+{
+    Range own = store->host.range;
+    return (BodyView){own.count, store->arrays.position, 3, store->arrays.mass, 1, NULL, own.first};
+}
+
+static Status find(ParticleStore *store, const int64_t *indices, int count, BodyForce *found)
 {
     const Bodies *host = &store->host;
     TRY(store_download(store, HOST_HAS_FORCES));
-    for (int64_t i = 0; i < host->range.count; i++) {
-        BodyForce body = {.index = host->range.first + i, .potential = host->potential[i]};
-        memcpy(body.position, &host->position[3 * i], sizeof body.position);
-        memcpy(body.acceleration, &host->acceleration[3 * i], sizeof body.acceleration);
-        visit(context, &body);
+    for (int k = 0; k < count; k++) {
+        if (range_holds(host->range, indices[k])) {
+            found[k] = force_on_host(host, indices[k] - host->range.first);
+        }
     }
     return OK;
 }
@@ -141,6 +165,8 @@ const ParticleLayout ARRAY_LAYOUT = {
     .upload = upload,
     .download = download,
     .visit_forces = visit_forces,
+    .view = view,
+    .find = find,
     .kick_drift = kick_drift,
     .add_invariants = add_invariants,
     .stash = stash,

@@ -14,25 +14,21 @@ typedef struct {
     double *potential;
     double *mass;
     uint64_t *id;
+    int threads;    /* that may share a loop over them; 0 for one */
     bool lacks_ids; /* some were missing or negative */
     bool
         needs_copy; /* for a writer: all but the masses and ids are on the device, or will change */
 } Bodies;
 
-/* A body's self-gravity, for work that needs no array of it. */
-typedef struct {
-    int64_t index;
-    double position[3];
-    double acceleration[3];
-    double potential;
-} BodyForce;
-
-typedef void ForceVisitor(void *context, const BodyForce *body);
-
 /* Zeroed arrays: all of them; all but the accelerations and potentials; and then those. */
 void bodies_take(Memory *memory, Range range, Bodies *bodies);
 void bodies_take_state(Memory *memory, Range range, Bodies *bodies);
 void bodies_take_forces(Memory *memory, Bodies *bodies);
+
+/* Calls `task` for parts of the run, which count from its start, on the bodies' threads at once.
+ * Tasks merge their results in an OpenMP critical section, and the order must not matter. */
+typedef void BodiesTask(const Bodies *bodies, Range part, void *context);
+void bodies_share_out(const Bodies *bodies, BodiesTask *task, void *context);
 
 /* Refuses NaN, infinity and negative mass. `i` counts from the start of the run. */
 Status bodies_check_one(const Bodies *bodies, int64_t i);

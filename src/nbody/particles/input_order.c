@@ -1,5 +1,6 @@
 #include "nbody/particles/input_order.h"
 
+#include "base/host.h"
 #include "comm/all_to_all.h"
 #include "kernels/particles/particles.h"
 
@@ -20,6 +21,7 @@ static Status upload_pieces(SortedParticles *sorted, const Bodies *host, Particl
     int64_t size = piece_size((double)sorted->count);
     for (int64_t first = 0; first < sorted->count; first += size) {
         int64_t count = size_min(size, sorted->count - first);
+#pragma omp parallel for num_threads(host_threads_for(count, host->threads))
         for (int64_t i = first; i < first + count; i++) {
             Particle *particle = &piece[i - first];
             memcpy(particle->position, &host->position[3 * i], sizeof particle->position);
@@ -36,11 +38,15 @@ static Status upload_pieces(SortedParticles *sorted, const Bodies *host, Particl
 
 Status input_order_upload(SortedParticles *sorted, const Bodies *host)
 {
-    Particle *piece;
     TRY(sorted_replace(sorted, host->range.count));
-    TRY(ALLOCATE(piece, size_min(piece_size((double)sorted->count), sorted->count)));
-    Status status = runtime_drain(sorted->runtime, upload_pieces(sorted, host, piece));
-    free(piece);
+    Memory memory = {.runtime = sorted->runtime};
+    Particle *piece = NULL;
+    MEMORY_TAKE_IN(&memory, IN_PINNED, piece,
+                   size_min(piece_size((double)sorted->count), sorted->count));
+    Status status = memory_check(&memory);
+    status = status ? status : runtime_drain(sorted->runtime, upload_pieces(sorted, host, piece));
+    host_dismiss_threads();
+    memory_release(&memory);
     return status;
 }
 
@@ -141,36 +147,33 @@ static Particle *particle_in(const Records *records, int64_t i)
     return (Particle *)records->of[PARTICLES] + i;
 }
 
-static void read_force(const Transit *transit, const Records *records, int64_t i,
-                       double acceleration[3], double *potential)
+static BodyForce force_in(const Transit *transit, const Records *records, int64_t i)
 {
-    ForceUnits units = transit->sorted->units;
-    Force force = ((const Force *)records->of[FORCES])[i];
     Force rest =
         transit->arrays > REMAINDERS ? ((const Force *)records->of[REMAINDERS])[i] : (Force){0};
-    for (int axis = 0; axis < 3; axis++) {
-        acceleration[axis] =
-            ((double)force.acceleration[axis] + rest.acceleration[axis]) * units.acceleration;
-    }
-    *potential = ((double)force.potential + rest.potential) * units.potential;
+    return body_force(particle_in(records, i), ((const Force *)records->of[FORCES])[i], rest,
+                      transit->sorted->units);
 }
 
 static void move_vector(int moves, double on_host[3], double in_record[3])
 {
     for (int axis = 0; axis < 3; axis++) {
-        double was = on_host[axis];
+        double was = moves & STATE_TO_DEVICE ? on_host[axis] : 0;
         if (moves & STATE_TO_HOST) {
             on_host[axis] = in_record[axis];
         }
-        in_record[axis] = was;
+        if (moves & STATE_TO_DEVICE) {
+            in_record[axis] = was;
+        }
     }
 }
 
-/* The records are of the host's bodies, and get the state that those had. */
+/* The records are of the host's bodies, and may get the state that those had. */
 static void meet_host(const Transit *transit, const Records *records)
 {
     enum { LOOK_AHEAD = 16 };
     Bodies *host = transit->host;
+#pragma omp parallel for num_threads(host_threads_for(records->count, host->threads))
     for (int64_t k = 0; k < records->count; k++) {
         int64_t later = particle_in(records, size_min(k + LOOK_AHEAD, records->count - 1))->index;
         __builtin_prefetch(&host->position[3 * (later - host->range.first)]);
@@ -181,7 +184,9 @@ static void meet_host(const Transit *transit, const Records *records)
         move_vector(transit->moves, &host->position[3 * i], particle->position);
         move_vector(transit->moves, &host->velocity[3 * i], particle->velocity);
         if (transit->moves & FORCES_TO_HOST) {
-            read_force(transit, records, k, &host->acceleration[3 * i], &host->potential[i]);
+            BodyForce body = force_in(transit, records, k);
+            memcpy(&host->acceleration[3 * i], body.acceleration, sizeof body.acceleration);
+            host->potential[i] = body.potential;
         }
     }
 }
@@ -272,6 +277,7 @@ Status input_order_transfer(SortedParticles *sorted, int moves, int64_t bodies, 
     transit.bodies = bodies;
     transit.host = host;
     Status status = runtime_drain(sorted->runtime, transfer_pieces(&transit));
+    host_dismiss_threads();
     all_to_all_free(&transit.plan);
     memory_release(&transit.memory);
     return status;
@@ -285,10 +291,7 @@ static Status visit_pieces(Transit *transit, ForceVisitor *visit, void *context)
     for (int64_t number = 0; number < transit->pieces; number++) {
         TRY(copy_piece(transit, number, false));
         for (int64_t k = 0; k < transit->piece.count; k++) {
-            const Particle *particle = particle_in(&transit->piece, k);
-            BodyForce body = {.index = particle->index};
-            memcpy(body.position, particle->position, sizeof body.position);
-            read_force(transit, &transit->piece, k, body.acceleration, &body.potential);
+            BodyForce body = force_in(transit, &transit->piece, k);
             visit(context, &body);
         }
     }

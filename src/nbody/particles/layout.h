@@ -10,6 +10,9 @@ struct ParticleLayout {
     Status (*upload)(ParticleStore *store);
     Status (*download)(ParticleStore *store, HostContents wanted);
     Status (*visit_forces)(ParticleStore *store, ForceVisitor *visit, void *context);
+    BodyView (*view)(const ParticleStore *store);
+    Status (*find)(ParticleStore *store, const int64_t *indices, int count,
+                   BodyForce *found); /* the own */
     Status (*kick_drift)(ParticleStore *store, KickDrift move, bool drifts);
     Status (*add_invariants)(ParticleStore *store); /* to `sums` */
     Status (*stash)(ParticleStore *store, Stash *stash);

@@ -26,15 +26,37 @@ static void offer(Candidate heaviest[CANDIDATES], Candidate body)
     }
 }
 
-/* Places that no massive body fills have a mass of zero. */
-static Status find_heaviest(World *world, const Bodies *host, Candidate heaviest[CANDIDATES])
+/* Of one rank's bodies. Places that no massive body fills have a mass of zero. */
+typedef struct {
+    ExactSum total;
+    int64_t massive;
+    Candidate heaviest[CANDIDATES];
+} Weighing;
+
+/* Which of several equal bodies are kept depends on the order, but none of those is dominant. */
+static void weigh_part(const Bodies *bodies, Range part, void *context)
 {
-    Candidate own[CANDIDATES] = {0};
-    for (int64_t i = 0; i < host->range.count; i++) {
-        offer(own, (Candidate){host->mass[i], host->range.first + i});
+    Weighing own = {0};
+    for (int64_t i = part.first; i < range_end(part); i++) {
+        exact_sum_add(&own.total, bodies->mass[i]);
+        own.massive += bodies->mass[i] > 0;
+        offer(own.heaviest, (Candidate){bodies->mass[i], bodies->range.first + i});
     }
+    Weighing *all = context;
+#pragma omp critical
+    {
+        exact_sum_merge(&all->total, &own.total);
+        all->massive += own.massive;
+        for (int k = 0; k < CANDIDATES; k++) {
+            offer(all->heaviest, own.heaviest[k]);
+        }
+    }
+}
+
+static Status find_heaviest(World *world, const Weighing *own, Candidate heaviest[CANDIDATES])
+{
     Candidate *all;
-    TRY(world_all_gather(world, own, sizeof own, &all));
+    TRY(world_all_gather(world, own->heaviest, sizeof own->heaviest, &all));
     for (int64_t k = 0; k < (int64_t)world->size * CANDIDATES; k++) {
         offer(heaviest, all[k]);
     }
@@ -70,7 +92,31 @@ static void list_dominant(const Candidate heaviest[CANDIDATES], MassSurvey *surv
     }
 }
 
-/* A double's leading bits serve as its logarithm. */
+enum { DROPPED_BITS = 44 };
+
+/* Of the bodies' shares of the total mass. A double's leading bits serve as its logarithm. */
+typedef struct {
+    double total;
+    ExactSum squares;
+    int64_t logarithms;
+} Shares;
+
+static void add_shares(const Bodies *bodies, Range part, void *context)
+{
+    Shares *all = context;
+    Shares own = {.total = all->total};
+    for (int64_t i = part.first; i < range_end(part); i++) {
+        double share = bodies->mass[i] / own.total;
+        exact_sum_add(&own.squares, share * share);
+        own.logarithms += share > 0 ? bits_of_double(share) >> DROPPED_BITS : 0;
+    }
+#pragma omp critical
+    {
+        exact_sum_merge(&all->squares, &own.squares);
+        all->logarithms += own.logarithms;
+    }
+}
+
 Status masses_count_bodies(World *world, const Bodies *own, const MassSurvey *survey,
                            BodyCounts *counts)
 {
@@ -78,42 +124,34 @@ Status masses_count_bodies(World *world, const Bodies *own, const MassSurvey *su
     if (!(survey->total > 0)) {
         return OK;
     }
-    enum { DROPPED_BITS = 44 };
-    ExactSum squares = {0};
-    int64_t logarithms = 0;
-    for (int64_t i = 0; i < own->range.count; i++) {
-        double share = own->mass[i] / survey->total;
-        exact_sum_add(&squares, share * share);
-        logarithms += share > 0 ? bits_of_double(share) >> DROPPED_BITS : 0;
-    }
+    Shares shares = {.total = survey->total};
+    bodies_share_out(own, add_shares, &shares);
     double sum;
-    TRY(exact_totals(world, &squares, 1, &sum));
-    TRY(world_reduce(world, &logarithms, 1, REDUCE_SUM));
+    TRY(exact_totals(world, &shares.squares, 1, &sum));
+    TRY(world_reduce(world, &shares.logarithms, 1, REDUCE_SUM));
     counts->weighted = 1 / sum;
-    counts->fine = 1 / double_of_bits(logarithms / survey->massive << DROPPED_BITS);
+    counts->fine = 1 / double_of_bits(shares.logarithms / survey->massive << DROPPED_BITS);
     return OK;
 }
 
 Status mass_survey(World *world, const Bodies *own, int64_t bodies, int64_t *massive_before,
                    MassSurvey *survey)
 {
-    ExactSum total = {0};
+    Weighing weighing = {0};
+    bodies_share_out(own, weigh_part, &weighing);
     memset(massive_before, 0, (size_t)BYTES_OF(int64_t, world->size + 1));
-    for (int64_t i = 0; i < own->range.count; i++) {
-        exact_sum_add(&total, own->mass[i]);
-        massive_before[world->rank + 1] += own->mass[i] > 0;
-    }
+    massive_before[world->rank + 1] = weighing.massive;
     TRY(world_reduce(world, massive_before, world->size + 1, REDUCE_SUM));
     for (int rank = 0; rank < world->size; rank++) {
         massive_before[rank + 1] += massive_before[rank];
     }
     *survey = (MassSurvey){.massive = massive_before[world->size], .least_dominant = INFINITY};
-    TRY(exact_totals(world, &total, 1, &survey->total));
+    TRY(exact_totals(world, &weighing.total, 1, &survey->total));
     survey->other_mass = survey->total;
 
     Candidate heaviest[CANDIDATES] = {0};
-    TRY(find_heaviest(world, own, heaviest));
-    count_dominant(heaviest, bodies, total, survey);
+    TRY(find_heaviest(world, &weighing, heaviest));
+    count_dominant(heaviest, bodies, weighing.total, survey);
     list_dominant(heaviest, survey);
     return OK;
 }

@@ -11,6 +11,8 @@
 #include "kernels/particles/point_tags.h"
 #include "nbody/particles/counters.h"
 
+typedef void ForceVisitor(void *context, const BodyForce *body);
+
 typedef struct {
     Runtime *runtime;
     Memory *memory;

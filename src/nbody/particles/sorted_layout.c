@@ -48,6 +48,41 @@ static Status visit_forces(ParticleStore *store, ForceVisitor *visit, void *cont
     return input_order_visit(&store->sorted, visit, context);
 }
 
+static BodyView view(const ParticleStore *store)
+{
+    const Particle *first = store->sorted.particles.data;
+    int stride = sizeof(Particle) / sizeof(double);
+    return (BodyView){
+        store->sorted.count, first->position, stride, &first->mass, stride, &first->index, 0};
+}
+
+static Status queue_find(ParticleStore *store, Memory *memory, const int64_t *indices, int count,
+                         BodyForce *found)
+{
+    Stream *compute = store->runtime->compute;
+    ParticlesFind job = {sorted_with_forces(&store->sorted, (ParticlesAdvance){0}), count, NULL,
+                         NULL};
+    int64_t *listed = NULL;
+    MEMORY_TAKE(memory, listed, count);
+    memory_take_zeroed(memory, count, sizeof *found, &job.found);
+    TRY(memory_check(memory));
+    job.indices = listed;
+    TRY(stream_copy(compute, listed, indices, BYTES_OF(*indices, count)));
+    TRY_COMPUTE(compute, "find",
+                particle_kernels(store->runtime->device).particles_find(compute, &job));
+    TRY(runtime_synchronize(store->runtime));
+    return stream_copy(compute, found, job.found, BYTES_OF(*found, count));
+}
+
+static Status find(ParticleStore *store, const int64_t *indices, int count, BodyForce *found)
+{
+    Memory memory = {.runtime = store->runtime};
+    Status status =
+        runtime_drain(store->runtime, queue_find(store, &memory, indices, count, found));
+    memory_release(&memory);
+    return world_agree(store->runtime->world, status);
+}
+
 static ParticlesAdvance move_of(const ParticleStore *store, KickDrift move)
 {
     return (ParticlesAdvance){.keep = move.keep,
@@ -142,6 +177,8 @@ const ParticleLayout SORTED_LAYOUT = {
     .upload = upload,
     .download = download,
     .visit_forces = visit_forces,
+    .view = view,
+    .find = find,
     .kick_drift = kick_drift,
     .add_invariants = add_invariants,
     .stash = stash,

@@ -26,6 +26,7 @@ Status store_create(Memory *memory, const ParticleLayout *layout, Slabs slabs,
         (ParticleStore){.runtime = runtime, .memory = memory, .layout = layout, .slabs = slabs};
     store->levels.of_depth[0] = (Level){.slabs = slabs, .softenings = softenings};
     take_arrays(memory, runtime->world->rank, store);
+    store->host.threads = runtime->placement.threads;
     if (layout->is_in_input_order) {
         bodies_take_forces(memory, &store->host);
         store->has_host_forces = true;
@@ -94,6 +95,21 @@ Status store_visit_forces(ParticleStore *store, ForceVisitor *visit, void *conte
 {
     TRY(store_need_device(store));
     return store->layout->visit_forces(store, visit, context);
+}
+
+BodyView store_device_view(const ParticleStore *store)
+{
+    return store->layout->view(store);
+}
+
+/* Ranks give zeros for the bodies of others. */
+Status store_find(ParticleStore *store, const int64_t *indices, int count, BodyForce *found)
+{
+    memset(found, 0, (size_t)BYTES_OF(*found, count));
+    TRY(store_need_device(store));
+    TRY(store->layout->find(store, indices, count, found));
+    return world_reduce(store->runtime->world, (int64_t *)found,
+                        count * (int)(sizeof *found / sizeof(int64_t)), REDUCE_SUM);
 }
 
 Status store_need_device(ParticleStore *store)

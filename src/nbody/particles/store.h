@@ -117,6 +117,9 @@ Status store_kick_drift(ParticleStore *store, KickDrift move, bool drifts);
  * in another order. */
 bool store_view(const ParticleStore *store, Bodies *view);
 
+/* This rank's bodies on the device, in any order. */
+BodyView store_device_view(const ParticleStore *store);
+
 /* In the array layout: lists the places of this rank's active bodies of at least this mass, as
  * int64_t on the device. */
 Status store_list_by_mass(ParticleStore *store, double least_mass, Buffer *places, int64_t *count);
@@ -131,6 +134,9 @@ Status store_download(ParticleStore *store, HostContents wanted);
 
 /* Every body is visited on one rank. */
 Status store_visit_forces(ParticleStore *store, ForceVisitor *visit, void *context);
+
+/* Gives every rank some bodies, whose global indices ascend, with their forces. */
+Status store_find(ParticleStore *store, const int64_t *indices, int count, BodyForce *found);
 
 /* Call before work on the device's bodies, which a download may have swapped for a stash. */
 Status store_need_device(ParticleStore *store);
