@@ -1,14 +1,15 @@
 /* How short a body's leapfrog step must be: sqrt(2 eta eps / |a|), after Power et al. (2003).
+ * That is of self-gravity. An external field moves neighbours alike, so only its tide counts.
  *
  * A body's demand is the square of the number of such steps in some span of time. Demands are
- * counted in bins, four for each factor of two, and it is the bin that decides a body's level. */
+ * counted in bins, eight for each factor of two, and it is the bin that decides a body's level. */
 #pragma once
 
 #include "kernels/common/vector3.h"
 #include "kernels/external/field.h"
 #include "kernels/particles/softening.h"
 
-enum { DEMAND_BINS = 256, DEMAND_DROPPED_BITS = 50 };
+enum { DEMAND_BINS = 256, DEMAND_DROPPED_BITS = 49 };
 
 /* Bin 0 has the bodies that need no step shorter than the span. */
 FORMULA int demand_bin(double demand)
@@ -53,9 +54,6 @@ FORMULA Demand demand_of(const StepCriterion *criterion, const Softenings *softe
                          const ExternalField *field, PulledBody body)
 {
     FieldValue external = external_at(field, body.position);
-    for (int axis = 0; axis < 3; axis++) {
-        body.acceleration[axis] += external.acceleration[axis];
-    }
     int type = softening_type(softenings, body.index);
     double pull = norm3(body.acceleration);
     double length = softenings->length[type];

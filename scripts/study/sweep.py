@@ -12,7 +12,7 @@ from pathlib import Path
 
 from study import Json, Options, UsageError
 from study.launcher import BAD_INPUT, Launcher, RunError
-from study.workloads import INPUTS, OWN_OPTIONS, PINNED, WORKLOADS, with_an_end
+from study.workloads import INPUTS, OWN_OPTIONS, PINNED, WORKLOADS, names_in, with_an_end
 
 OUTPUTS = ("report.html", "scaling.csv", "projection.csv", "scaling.png", "points")
 DEVICE_OPTIONS = ("device", "gpu-ids", "threads", "transport")
@@ -84,12 +84,18 @@ class Sweep:
             "wall-limit": "never",
             "device": plan["device"],
         }
+        if self.options.get("time-steps") == "individual" and not self.asks_for_levels():
+            self.options["time-steps"] = "fixed"  # so that all steps cost the same
+            del self.options["eta"]
         if plan["device"] != "gpu":  # or one rank would take all the cores
             threads = os.environ.get("SLURM_CPUS_PER_TASK") or os.environ.get("OMP_NUM_THREADS")
             self.options.setdefault("threads", threads or "1")
         if self.gpu_shares:
             self.keep_to_one_gpu()
         self.words_for(self.growth(self.ranks[-1]))  # refuses what cannot grow
+
+    def asks_for_levels(self) -> bool:
+        return bool(names_in(self.words) & {"time-steps", "eta"})
 
     def keep_to_one_gpu(self) -> None:
         if self.options["device"] != "gpu":

@@ -31,7 +31,7 @@ def nbody_effort(summary: Json, options: Options) -> Effort | None:
         interactions = summary["body_steps"] / summary["steps"] * bodies
         basis = f"{HERMITE_FLOPS} flops for each active body and source"
         return Effort(HERMITE_FLOPS * interactions, "flops", "double", basis)
-    if summary["integrator"] != "leapfrog":
+    if summary["integrator"] != "leapfrog" or "force_evaluations" in summary:
         return None
     if "pairs_per_body" in summary:
         basis = f"{PAIR_FLOPS} flops for each of the walks' pairs; sorts, trees and a mesh are free"

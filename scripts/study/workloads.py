@@ -146,6 +146,15 @@ WORKLOADS = {
 }
 
 
+def names_in(words: list[str]) -> set[str]:
+    """Of the options."""
+    return {
+        word.lstrip("-").partition("=")[0].lower().replace("_", "-")
+        for word in words
+        if word.startswith("-")
+    }
+
+
 def with_an_end(words: list[str]) -> list[str]:
     """The user's ARGS, with a number of steps if they give none."""
     if not words or words[0] not in WORKLOADS:
@@ -153,11 +162,6 @@ def with_an_end(words: list[str]) -> list[str]:
     if {"--help", "-h"} & set(words):
         raise UsageError(f"'slabwise {words[0]} --help' lists that command's options")
     workload = WORKLOADS[words[0]]
-    named = {
-        word.lstrip("-").partition("=")[0].lower().replace("_", "-")
-        for word in words
-        if word.startswith("-")
-    }
-    if not workload.ends or named & set(workload.ends):
+    if not workload.ends or names_in(words) & set(workload.ends):
         return words
     return [*words, f"--{workload.ends[0]}={workload.steps}"]

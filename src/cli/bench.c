@@ -2,6 +2,7 @@
 
 #include "base/host.h"
 #include "cli/bench/lessons/table.h"
+#include "cli/bench/runs/runs.h"
 #include "cli/bench/shares/shares.h"
 #include "cli/command.h"
 #include "device/gpu_list.h"
@@ -14,6 +15,7 @@
 typedef struct {
     RuntimeSettings runtime;
     SharesSettings shares;
+    RunsSettings runs;
     int64_t n;
     Path matrix;
     bool json;
@@ -34,7 +36,7 @@ static const Option OPTIONS[] = {
 
 #define NAMES                                                                                      \
     "nbody|tree|orbits|treepm|matmul|solve|peak|vector-add|streams|memory|kernels|links|"          \
-    "overlap|shares|all"
+    "overlap|shares|runs|all"
 
 typedef enum { FOR_RANK_0, FOR_ANY_RANKS, FOR_SEVERAL_RANKS } Company;
 
@@ -66,6 +68,7 @@ static Options options_of(void *memory)
     Settings *settings = memory;
     return (Options){.groups = {{"The benchmark", OPTIONS, settings},
                                 shares_options(&settings->shares),
+                                runs_options(&settings->runs),
                                 runtime_options(&settings->runtime)}};
 }
 
@@ -176,9 +179,23 @@ static Status run_selected(Bench *bench, const char *name, const Settings *setti
     return settings->json && runtime->world->rank == 0 ? json_write(bench->results, stdout) : OK;
 }
 
+/* Refuses the options of one benchmark's group with any other. */
+static Status check_group(const Options *options, const void *group, const char *owner,
+                          const char *operand)
+{
+    Setting setting;
+    for (int index = 0; !spelling_same(operand, owner) && options_at(options, index, &setting);
+         index++) {
+        if (setting.given && setting.settings == group) {
+            return bad_input("--%s: is for bench %s", setting.option->name, owner);
+        }
+    }
+    return OK;
+}
+
 static Status check_usage(const Settings *settings, const Options *options, const char *operand)
 {
-    bool known = operand && spelling_is_among(operand, WORDS("shares", "all"));
+    bool known = operand && spelling_is_among(operand, WORDS("shares", "runs", "all"));
     for (int b = 0; operand && b < COUNT_OF(BENCHMARKS); b++) {
         known |= spelling_same(operand, BENCHMARKS[b].name);
     }
@@ -188,10 +205,14 @@ static Status check_usage(const Settings *settings, const Options *options, cons
     if (*settings->matrix && (!spelling_same(operand, "solve") || settings->n > 0)) {
         return bad_input("--matrix: is for bench solve, in place of --n");
     }
-    if (!spelling_same(operand, "shares")) {
-        return shares_refuse_options(options);
+    TRY(check_group(options, &settings->shares, "shares", operand));
+    TRY(check_group(options, &settings->runs, "runs", operand));
+    if (settings->n > 0 && spelling_same(operand, "runs")) {
+        return bad_input("--n: bench runs has sizes of its own");
     }
-    return settings->n > 0 ? bad_input("--n: bench shares takes --sizes in its place") : OK;
+    return settings->n > 0 && spelling_same(operand, "shares")
+               ? bad_input("--n: bench shares takes --sizes in its place")
+               : OK;
 }
 
 static Status run(World *world, void *memory, const Options *options, const char *operand)
@@ -200,6 +221,9 @@ static Status run(World *world, void *memory, const Options *options, const char
     TRY(check_usage(settings, options, operand));
     if (spelling_same(operand, "shares")) {
         return bench_shares(world, options, &settings->shares, &settings->runtime, settings->json);
+    }
+    if (spelling_same(operand, "runs")) {
+        return bench_runs(world, options, &settings->runs, &settings->runtime, settings->json);
     }
     DeviceKind asked = settings->runtime.device;
     Runtime runtime;

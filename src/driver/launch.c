@@ -38,6 +38,20 @@ static Status open_problem(Launch *launch, DeviceKind device)
     return resume_check(world, folder, launch->options, &launch->resume);
 }
 
+static Status print_plan(Launch *launch, DeviceKind device, const StepCost *counted, json_t *facts)
+{
+    const Workload *workload = launch->workload;
+    int ranks = planned_ranks(launch);
+    RunPlan plan = {workload->needs(launch->self, ranks),
+                    device,
+                    launch->options,
+                    counted,
+                    idle_ranks_advise(launch->world, workload, launch->self, ranks, counted),
+                    facts};
+    idle_ranks_warn(&launch->world->log, plan.advice, plan.needs.elements);
+    return plan_print(&plan, launch->settings->json);
+}
+
 Status launch_dry_run(Launch *launch)
 {
     World *world = launch->world;
@@ -59,14 +73,14 @@ Status launch_dry_run(Launch *launch)
                           : workload->verify(launch->self));
     TRY(run_folder_check(&launch->run_folder, launch->options, workload->files(launch->self)));
 
-    if (world->rank > 0) {
-        return OK;
+    json_t *facts = json_object();
+    Status status =
+        workload->describe && !settings->traffic ? workload->describe(launch->self, facts) : OK;
+    if (!status && world->rank == 0) {
+        status = print_plan(launch, device, settings->traffic ? &cost : NULL, facts);
     }
-    const StepCost *counted = settings->traffic ? &cost : NULL;
-    RunPlan plan = {workload->needs(launch->self, ranks), device, launch->options, counted,
-                    idle_ranks_advise(world, workload, launch->self, ranks, counted)};
-    idle_ranks_warn(&world->log, plan.advice, plan.needs.elements);
-    return plan_print(&plan, settings->json);
+    json_decref(facts);
+    return status;
 }
 
 static Status start_problem(Launch *launch)

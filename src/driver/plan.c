@@ -84,6 +84,7 @@ static Status print_json(const RunPlan *plan)
                   "device_bytes", peak.device, "host_bytes", peak.host, "output_bytes",
                   json_measure(needs->output_bytes), "checkpoint_bytes", needs->checkpoint_bytes);
     Status status = add_options(plan->options, result);
+    status = status ? status : json_merge(result, json_incref(plan->facts));
     status = status ? status : add_advice(plan->advice, result);
     status = status || !plan->cost ? status : add_step_cost(plan->cost, result);
     status = status ? status : json_write(result, stdout);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "driver/idle_ranks.h"
+#include "io/json.h"
 #include "io/options/options.h"
 
 typedef struct {
@@ -10,6 +11,7 @@ typedef struct {
     const Options *options;
     const StepCost *cost; /* NULL without --traffic */
     RankAdvice advice;
+    json_t *facts; /* the workload's own */
 } RunPlan;
 
 /* On standard output. */

@@ -87,8 +87,11 @@ typedef struct {
     /* In place of `verify`, on one process. It allocates nothing on a device. */
     Status (*count)(void *self, int ranks, StepCost *cost);
 
-    /* After either, on any one process: as `count`, but only the work and its mean. If it is NULL,
-     * `count` is called in its place, for any number of rank counts. */
+    /* After `verify`: adds members of its own to a dry run's plan. May be NULL. */
+    Status (*describe)(void *self, json_t *facts);
+
+    /* After `verify` or `count`, on any one process: as `count`, but only the work and its mean. If
+     * it is NULL, `count` is called in its place, for any number of rank counts. */
     Status (*weigh)(void *self, int ranks, StepCost *cost);
 
     /* Puts the problem onto the device. Nothing has been written yet. */

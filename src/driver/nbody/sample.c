@@ -12,7 +12,12 @@ static Status make_sample(const SampleSource *source, int64_t stride, Bodies *sa
     model.count = sample->range.count;
     model.softenings = softenings_of_sample(model.softenings, stride);
     model_make(model, constant, sample);
-    return model_place(source->nbody->world, model, constant, sample);
+
+    /* Every rank has the whole sample, and only that of rank 0 is placed. */
+    World *world = source->nbody->world;
+    Bodies counted = *sample;
+    counted.range.count = world->rank == 0 ? counted.range.count : 0;
+    return model_place(world, model, constant, &counted);
 }
 
 /* One of each `stride` bodies, by Fibonacci hashing: a fixed one would alias with a lattice. */

@@ -3,6 +3,7 @@
 #include "base/host.h"
 #include "driver/nbody/box.h"
 #include "driver/nbody/box_fit.h"
+#include "driver/nbody/forecast.h"
 #include "driver/nbody/input.h"
 #include "driver/nbody/methods.h"
 #include "driver/nbody/model_header.h"
@@ -226,6 +227,11 @@ static Status verify(void *self)
     return check_fit(nbody, &survey);
 }
 
+static Status describe(void *self, json_t *facts)
+{
+    return forecast_describe(&(SampleSource){self, model_of(self)}, facts);
+}
+
 static Status count(void *self, int ranks, StepCost *cost)
 {
     const Nbody *nbody = self;
@@ -409,6 +415,7 @@ const Workload NBODY_WORKLOAD = {
     .needs = needs,
     .survey = survey_box,
     .verify = verify,
+    .describe = describe,
     .count = count,
     .weigh = weigh,
     .start = start,

@@ -29,7 +29,7 @@ static const double HEAVY_SHARE = 1e-3;
 static const double MESH_TRAVEL = 0.1;
 
 typedef struct {
-    StepCriterion masses; /* has only what follows from those */
+    StepCriterion criterion; /* for no span */
     Step step;
     LevelReport report;
 } Individual;
@@ -77,16 +77,24 @@ static double canonical_factor(const System *system, double time)
     return expansion_is_on(system->gravity.expansion) ? pow(scale_factor_at(system, time), 1.5) : 1;
 }
 
-/* `squared_time` is the distance that a unit acceleration gives in the span, times two. */
+/* `squared_time` is the span's kick times its drift. */
+static StepCriterion with_span(StepCriterion criterion, double eta, double squared_time)
+{
+    criterion.per_pull = squared_time / (2 * eta);
+    criterion.per_tide = squared_time * FIELD_STEPS * FIELD_STEPS * USUAL_ETA / eta;
+    return criterion;
+}
+
+double individual_rate(double eta, double pull, double tide)
+{
+    StepCriterion criterion = with_span((StepCriterion){0}, eta, 1);
+    return sqrt(fmax(criterion.per_pull * pull, criterion.per_tide * tide));
+}
+
 static StepCriterion criterion_for(const System *system, double squared_time)
 {
-    StepCriterion criterion = ((const Individual *)system->integrator_state)->masses;
-    double fineness = USUAL_ETA / system->eta;
-    criterion.per_pull = squared_time / (2 * system->eta);
-    criterion.per_tide = squared_time * FIELD_STEPS * FIELD_STEPS * fineness;
-    criterion.reach_share =
-        has_few_bodies(system) ? 1 / (2 * USUAL_ETA * MOST_FEW_STEPS * MOST_FEW_STEPS) : 0;
-    return criterion;
+    const Individual *self = system->integrator_state;
+    return with_span(self->criterion, system->eta, squared_time);
 }
 
 static Status survey(System *system, Span span, Demands *demands)
@@ -222,14 +230,16 @@ static Status start(System *system)
     TRY(find_lightest(system, negated));
     TRY(world_agree(system->runtime->world,
                     host_allocate(1, sizeof(Individual), &system->integrator_state)));
-    StepCriterion *masses = &((Individual *)system->integrator_state)->masses;
+    StepCriterion *criterion = &((Individual *)system->integrator_state)->criterion;
+    criterion->reach_share =
+        has_few_bodies(system) ? 1 / (2 * USUAL_ETA * MOST_FEW_STEPS * MOST_FEW_STEPS) : 0;
     double weighty =
         fmax(HEAVY_CONTRAST * -negated[0], HEAVY_SHARE * system->particles.masses.total);
     for (int type = 0; type < SOFTENING_TYPES; type++) {
         double length = gravity.softenings.length[type];
-        masses->heavy_mass[type] = fmin(weighty, HEAVY_CONTRAST * -negated[1] * pow(length, 3));
-        masses->pull_per_mass[type] = strongest_pull * gravity.constant / gravity.softening /
-                                      softening_pair_squared(length, gravity.softening);
+        criterion->heavy_mass[type] = fmin(weighty, HEAVY_CONTRAST * -negated[1] * pow(length, 3));
+        criterion->pull_per_mass[type] = strongest_pull * gravity.constant / gravity.softening /
+                                         softening_pair_squared(length, gravity.softening);
     }
     return OK;
 }
@@ -240,11 +250,11 @@ static void destroy(System *system)
 }
 
 /* The steps for each unit of time that the slowest eighth of the bodies need. A survey resolves
- * nine decades of that, so it may take several to find the right ones. */
+ * five decades of that, so it may take several to find the right ones. */
 static Status find_slow_rate(System *system, double *rate)
 {
-    enum { MOST_SURVEYS = 12, LEAP = 28 };
-    double span = 0x1p14;
+    enum { MOST_SURVEYS = 24, LEAP = 15 };
+    double span = 0x1p4;
     *rate = 0;
     for (int attempt = 0; attempt < MOST_SURVEYS && *rate == 0; attempt++) {
         Demands demands;

@@ -1,5 +1,9 @@
 #include "nbody/integrate/level_plan.h"
 
+/* Bodies that change levels make the energy drift, which one level does not. So further levels
+ * must save a good part of the time. */
+static const double WORTHWHILE_SHARE = 0.75;
+
 /* The fewest steps that satisfy all bodies up to this bin. */
 static int64_t steps_for(int bin)
 {
@@ -51,7 +55,7 @@ int64_t level_plan_steps(const System *system, const Demands *demands, int64_t l
         plan.seconds_from[bin] = least_seconds(&plan, bin, demands->from[bin]);
     }
     double each = evaluation_seconds(&plan, demands->from[0]);
-    double fewest = (double)best * each;
+    double fewest = WORTHWHILE_SHARE * (double)best * each;
     for (int bin = plan.highest - 1; bin >= 0; bin--) {
         int64_t steps = size_max(least, steps_for(bin));
         double seconds = (double)steps * each + seconds_below(&plan, (double)steps);

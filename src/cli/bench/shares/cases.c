@@ -13,21 +13,22 @@ typedef struct {
 } Row;
 
 #define NBODY "nbody", "--snapshot-every=never"
+#define LEAPFROG NBODY, "--integrator=leapfrog", "--time-steps=fixed"
 
 const char *const CASE_SIZE_NAMES[] = {"large", "small", "tiny", NULL};
 const char *const CASE_ROW_NAMES[] = {"direct", "tree", "treepm", "product", "cg", "hermite", NULL};
 
 /* In the order of the names. A run's step is the median of those after its second. */
 static const Row ROWS[ROW_COUNT] = {
-    {WORDS(NBODY, "--model=plummer", "--gravity=direct"),
+    {WORDS(LEAPFROG, "--model=plummer", "--gravity=direct"),
      {{"512k", {"--n=512k", "--steps=9"}},
       {"181k", {"--n=181k", "--steps=29"}},
       {"1k", {"--n=1k", "--steps=5"}}}},
-    {WORDS(NBODY, "--model=plummer", "--gravity=tree"),
+    {WORDS(LEAPFROG, "--model=plummer", "--gravity=tree"),
      {{"16M", {"--n=16M", "--steps=19"}},
       {"2M", {"--n=2M", "--steps=49"}},
       {"2k", {"--n=2k", "--steps=5"}}}},
-    {WORDS(NBODY, "--model=lcdm"),
+    {WORDS(LEAPFROG, "--model=lcdm"),
      {{"256^3", {"--n=256^3", "--box=256Mpc", "--steps=19"}},
       {"128^3", {"--n=128^3", "--box=128Mpc", "--steps=19"}},
       {"16^3", {"--n=16^3", "--box=16Mpc", "--steps=5"}}}},

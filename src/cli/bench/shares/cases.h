@@ -1,7 +1,7 @@
 /* The runs that bench shares times: a row for each kind of work, in up to three sizes. */
 #pragma once
 
-#include "cli/bench/shares/child.h"
+#include "cli/bench/children/child.h"
 
 /* A small problem's step on eight shares is about as long as a large one's on eight GPUs. The tiny
  * ones suit a CPU. */

@@ -1,6 +1,6 @@
 #include "cli/bench/shares/mps.h"
 
-#include "cli/bench/shares/scratch.h"
+#include "cli/bench/children/scratch.h"
 
 #include <signal.h>
 #include <stdlib.h>

@@ -5,7 +5,7 @@
 
 #include "base/log.h"
 #include "base/quantity.h"
-#include "cli/bench/shares/child.h"
+#include "cli/bench/children/child.h"
 #include "io/path.h"
 
 enum { MPS_VARIABLE_LIMIT = 12 };

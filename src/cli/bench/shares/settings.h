@@ -15,9 +15,6 @@ typedef struct {
 
 OptionGroup shares_options(SharesSettings *settings);
 
-/* For the other benchmarks: refuses those options. */
-Status shares_refuse_options(const Options *options);
-
 typedef struct {
     int shares;
     DeviceKind device;
@@ -28,7 +25,3 @@ typedef struct {
 
 Status shares_plan(const SharesSettings *settings, const RuntimeSettings *runtime,
                    SharesPlan *plan);
-
-/* The options of the devices that each run gets, but for the transport. */
-Status shares_pass_options(const Options *options, const RuntimeSettings *runtime,
-                           const SharesPlan *plan, Arguments *words);

@@ -1,7 +1,7 @@
 #include "cli/bench/shares/shares.h"
 
+#include "cli/bench/children/runner.h"
 #include "cli/bench/shares/mps.h"
-#include "cli/bench/shares/runner.h"
 #include "cli/bench/table.h"
 
 #include <poll.h>
@@ -74,11 +74,15 @@ static Status check_mps(RunRequest request, const json_t *summary)
                : failure("the ranks did not run under MPS, so they took turns on the GPU");
 }
 
-static Status run(Shares *shares, RunRequest request, json_t **summary)
+static Status run(Shares *shares, Case which, RunRequest request, json_t **summary)
 {
+    Arguments words = {0};
+    case_add_arguments(which, &words);
+    request.words = &words;
+    request.name = "run";
     char name[96];
-    snprintf(name, sizeof name, "%s %s on %d rank%s", CASE_ROW_NAMES[request.which.row],
-             case_problem(request.which), request.ranks, request.ranks > 1 ? "s" : "");
+    snprintf(name, sizeof name, "%s %s on %d rank%s", CASE_ROW_NAMES[which.row],
+             case_problem(which), request.ranks, request.ranks > 1 ? "s" : "");
     Status status = runner_run(&shares->runner, request, summary);
     if (status && status->code == EXIT_STOPPED) {
         return status;
@@ -115,8 +119,8 @@ static Status time_transport(Shares *shares, TransportKind transport)
     const Variable *variables = shares->mps.is_running ? shares->mps.of_clients : NULL;
     for (int c = 0; c < plan->case_count; c++) {
         json_t *summary;
-        Status status =
-            run(shares, (RunRequest){plan->cases[c], plan->shares, transport, variables}, &summary);
+        Status status = run(shares, plan->cases[c],
+                            (RunRequest){.ranks = plan->shares, transport, variables}, &summary);
         status = status ? status : add_row(shares, plan->cases[c], shares->wholes[c], summary);
         json_decref(summary);
         TRY(status);
@@ -131,7 +135,7 @@ static Status time_all(Shares *shares)
     const SharesPlan *plan = &shares->plan;
     TRY(runner_open(&shares->runner));
     for (int c = 0; c < plan->case_count; c++) {
-        TRY(run(shares, (RunRequest){plan->cases[c], 1, TRANSPORT_AUTO, NULL}, &shares->wholes[c]));
+        TRY(run(shares, plan->cases[c], (RunRequest){.ranks = 1}, &shares->wholes[c]));
     }
     for (TransportKind kind = TRANSPORT_AUTO; kind <= TRANSPORT_STAGED; kind++) {
         TRY(plan->transports >> kind & 1 ? time_transport(shares, kind) : OK);
@@ -211,13 +215,10 @@ static Status finish(Shares *shares, bool as_json, Status status)
 Status bench_shares(World *world, const Options *options, const SharesSettings *settings,
                     const RuntimeSettings *runtime, bool as_json)
 {
-    if (world->size > 1 || world->launcher.kind == LAUNCHER_OPEN_MPI ||
-        world->launcher.kind == LAUNCHER_HYDRA) {
-        return bad_input("bench shares starts its own ranks: run it without a launcher");
-    }
+    TRY(runner_refuse_launcher(world, "shares"));
     Shares shares = {.log = &world->log};
     TRY(shares_plan(settings, runtime, &shares.plan));
-    TRY(shares_pass_options(options, runtime, &shares.plan, &shares.runner.options));
+    TRY(runner_pass_options(options, runtime, shares.plan.device, &shares.runner));
     TRY(runner_catch_signals());
     shares.rows = json_array();
     Status status =

@@ -83,12 +83,15 @@ static void mark(const ColumnOrder *order, Range own, int margin, const GhostLis
                  Needed *needed)
 {
     int width = order->grid.width;
+    int columns = grid_tile_columns(&order->grid);
     for (int64_t tile = 0; margin > 0 && tile < list->tiles.count; tile++) {
         mark_square(list->around + tile * TILES_AROUND, width, 0, 0, width, margin, needed);
     }
     for (int64_t column = own.first; margin == 0 && column < range_end(own); column++) {
-        int at = order->column_at[column];
-        mark_square(list->around, width, at / width, at % width, 1, 1, needed);
+        int at = order->column_at[column % columns];
+        const int32_t *around =
+            list->around + (column / columns - list->tiles.first) * TILES_AROUND;
+        mark_square(around, width, at / width, at % width, 1, 1, needed);
     }
 }
 

@@ -1,7 +1,7 @@
 /* Which cells of other ranks a rank needs, and the tables that find them.
  *
- * With one level, those are the neighbours of its own. With two, they are the rest of each of its
- * tiles, and the margins of those. */
+ * With a margin of 0, those are the neighbours of its own. With a two-level mesh, they are the rest
+ * of each of its tiles, and the margins of those. */
 #pragma once
 
 #include "kernels/treepm/cells.h"

@@ -1,8 +1,8 @@
 /* Runs this same program as a job of its own, and reads its summary. */
 #pragma once
 
-#include "cli/bench/shares/cases.h"
-#include "comm/exchange.h"
+#include "cli/bench/children/child.h"
+#include "driver/runtime_options.h"
 #include "io/json.h"
 #include "io/path.h"
 
@@ -12,6 +12,19 @@ typedef struct {
     Path program;
     Path folder;
 } Runner;
+
+Status runner_refuse_launcher(const World *world, const char *benchmark);
+
+/* Sets a bit for each of the names that `list` has. An empty list leaves `chosen` as it is. */
+Status runner_choose(const char *option, const char *list, const char *const *names,
+                     unsigned *chosen);
+
+/* This takes no GPU, so that the runs have all of it. */
+Status runner_choose_device(const RuntimeSettings *runtime, DeviceKind *device);
+
+/* Gives every run that device, and the user's other options of the runtime but the transport. */
+Status runner_pass_options(const Options *options, const RuntimeSettings *runtime,
+                           DeviceKind device, Runner *runner);
 
 /* From now on a signal that would end this process is only noted. */
 Status runner_catch_signals(void);
@@ -24,8 +37,9 @@ Status runner_open(Runner *runner);
 Status runner_close(Runner *runner);
 
 typedef struct {
-    Case which;
-    int ranks; /* one needs no launcher */
+    const Arguments *words; /* the command, and its own options */
+    const char *name;       /* of its folder, within the runner's */
+    int ranks;              /* one needs no launcher */
     TransportKind transport;
     const Variable *variables; /* may be NULL */
 } RunRequest;

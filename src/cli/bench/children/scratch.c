@@ -1,4 +1,4 @@
-#include "cli/bench/shares/scratch.h"
+#include "cli/bench/children/scratch.h"
 
 #include <errno.h>
 #include <ftw.h>

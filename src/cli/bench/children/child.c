@@ -1,4 +1,4 @@
-#include "cli/bench/shares/child.h"
+#include "cli/bench/children/child.h"
 
 #include "base/host.h"
 #include "io/path.h"

@@ -1,6 +1,6 @@
-#include "cli/bench/shares/runner.h"
+#include "cli/bench/children/runner.h"
 
-#include "cli/bench/shares/scratch.h"
+#include "cli/bench/children/scratch.h"
 #include "driver/folder.h"
 #include "driver/signals.h"
 #include "io/text/spelling.h"
@@ -45,7 +45,7 @@ Status runner_open(Runner *runner)
 {
     const char *temporary = getenv("TMPDIR");
     TRY(path_resolve("/proc/self/exe", runner->program));
-    return scratch_make(temporary && *temporary ? temporary : "/tmp", "shares", runner->folder);
+    return scratch_make(temporary && *temporary ? temporary : "/tmp", "bench", runner->folder);
 }
 
 Status runner_close(Runner *runner)
@@ -72,12 +72,12 @@ static void compose(const Runner *runner, RunRequest request, Arguments *command
         add_launcher(command, request.ranks);
     }
     arguments_add(command, "%s", runner->program);
-    case_add_arguments(request.which, command);
+    arguments_add_all(command, (const char *const *)request.words->each);
     arguments_add_all(command, (const char *const *)runner->options.each);
     arguments_add(command, "--transport=%s", TRANSPORT_NAMES[request.transport]);
-    arguments_add(command, "--dir=%s/run", runner->folder);
+    arguments_add(command, "--dir=%s/%s", runner->folder, request.name);
     arguments_add_all(command, WORDS("--overwrite", "--quiet"));
-    command->overflowed |= runner->options.overflowed;
+    command->overflowed |= runner->options.overflowed || request.words->overflowed;
 }
 
 /* mpirun passes SIGUSR1 on to its ranks. After SIGTERM it would kill them. */
@@ -93,10 +93,11 @@ static Status wait_for(Child *child)
     return runner_check_signals();
 }
 
-static Status read_summary(const Runner *runner, int ranks, json_t **summary)
+static Status read_summary(const Runner *runner, RunRequest request, json_t **summary)
 {
+    int ranks = request.ranks;
     Path path;
-    TRY(path_format(path, "%s/run/" SUMMARY_NAME, runner->folder));
+    TRY(path_format(path, "%s/%s/" SUMMARY_NAME, runner->folder, request.name));
     *summary = json_load_file(path, 0, NULL);
     if (!*summary || remove(path) != 0) {
         return failure("the run left no summary");
@@ -121,5 +122,5 @@ Status runner_run(const Runner *runner, RunRequest request, json_t **summary)
         status->code = child.code == EXIT_BAD_INPUT ? EXIT_BAD_INPUT : EXIT_FAILED;
         return status;
     }
-    return read_summary(runner, request.ranks, summary);
+    return read_summary(runner, request, summary);
 }
