@@ -129,7 +129,11 @@ FORMULA void particles_advance_at(const ParticlesAdvance *step, int64_t i)
         particle_drift(step, &particle);
         take_ticket(step->histogram, histogram_bin(&step->partition, particle.position));
     }
-    step->particles[i] = particle;
+    const double *was = step->particles[i].position;
+    if (step->forces || was[0] != particle.position[0] || was[1] != particle.position[1] ||
+        was[2] != particle.position[2]) {
+        step->particles[i] = particle;
+    }
 }
 
 FORMULA void particles_find_at(const ParticlesFind *job, int64_t i)

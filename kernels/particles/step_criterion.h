@@ -28,6 +28,11 @@ typedef struct {
     double per_pull; /* the demand is this times |a| / eps */
     double per_tide; /* or this times the external field's G M / r^3, if that is more */
 
+    /* Where eps is not far below the size of the orbits, as with few bodies or in a collapse, that
+     * rule is too lax. Mass M can give an acceleration a only with a tide of a^1.5 / sqrt(G M) or
+     * more, so this times |a|^1.5 counts as a tide too. */
+    double tide_per_pull;
+
     /* Of |phi| / |a|, which stands for eps if it is longer. 0 leaves the potentials unread. */
     double reach_share;
 
@@ -61,7 +66,8 @@ FORMULA Demand demand_of(const StepCriterion *criterion, const Softenings *softe
         length = fmax(length, criterion->reach_share * fabs(body.potential) / pull);
     }
     double own = criterion->per_pull * pull / length;
-    own = field->count > 0 ? fmax(own, criterion->per_tide * field_tide(&external)) : own;
+    double tide = criterion->tide_per_pull * pull * sqrt(pull);
+    own = fmax(own, criterion->per_tide * (field->count > 0 ? tide + field_tide(&external) : tide));
     double caused = body.mass > criterion->heavy_mass[type]
                         ? criterion->per_pull * criterion->pull_per_mass[type] * body.mass
                         : 0;

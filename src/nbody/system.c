@@ -273,16 +273,14 @@ static Status take_step_after_stash(System *system, Step step, bool with_potenti
 {
     const double long_wait = 2;
     const double cheap_share = 0.02;
-    double last[] = {system->step_seconds, system->stash_seconds};
-    TRY(world_max_real(system->runtime->world, last, COUNT_OF(last)));
-    double start = host_seconds();
-    if (last[0] > fmin(long_wait, last[1] / cheap_share)) {
-        bool is_free = system->particles.on_host >= HOST_HAS_STATE;
+    Slabs slabs = system->particles.slabs;
+    double stash_seconds = 1e-4 + 1e-8 * (double)slabs.elements / slabs.ranks;
+    TRY(world_max_real(system->runtime->world, &system->step_seconds, 1));
+    if (system->step_seconds > fmin(long_wait, stash_seconds / cheap_share)) {
         TRY(system_stash(system, copy));
         system->stash = copy;
-        system->stash_seconds = is_free ? system->stash_seconds : host_seconds() - start;
     }
-    start = host_seconds();
+    double start = host_seconds();
     TRY(take_step(system, step, with_potential));
     system->step_seconds = host_seconds() - start;
     store_drop_stash(&system->particles);

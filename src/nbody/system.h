@@ -41,8 +41,7 @@ struct System {
 
     /* An integrator with levels can give up a step only while the system holds a stash. */
     const Stash *stash;
-    double step_seconds; /* these two are of the last ones */
-    double stash_seconds;
+    double step_seconds; /* of the last one */
 
     Interrupt interrupt;
     bool is_interrupted; /* the last step was given up, and the system is as it was before that */

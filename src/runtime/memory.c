@@ -90,8 +90,9 @@ void memory_take_zeroed(Memory *memory, double count, size_t item_bytes, void *p
     }
 }
 
-static double with_headroom(double bytes, int ranks)
+static double with_headroom(const Memory *memory, double bytes)
 {
+    int ranks = is_counter(memory) ? memory->ranks : memory->runtime->world->size;
     const double little = 16 << 20;
     return ranks > 1 ? bytes + fmax(bytes / 16, fmin(bytes / 8, little)) : bytes;
 }
@@ -103,20 +104,31 @@ static Status grow(Memory *memory, double bytes, Buffer *buffer)
     if (buffer->data) {
         release(memory, find(memory, buffer->data));
     }
-    bytes = floor(with_headroom(bytes, runtime->world->size));
+    bytes = floor(bytes);
     TRY(allocate(memory, IN_DEVICE, bytes, &buffer->data));
     buffer->bytes = (int64_t)bytes;
     return OK;
 }
 
+/* It takes `room` if the buffer has less than `bytes`. */
+static void reserve(Memory *memory, double bytes, double room, Buffer *buffer)
+{
+    if (is_counter(memory)) {
+        add_bytes(memory, IN_DEVICE, room);
+    } else if (!memory->status && (!buffer->data || bytes > (double)buffer->bytes)) {
+        memory->status = grow(memory, room, buffer);
+    }
+}
+
 void memory_reserve(Memory *memory, double count, size_t item_bytes, Buffer *buffer)
 {
     double bytes = count * (double)item_bytes;
-    if (is_counter(memory)) {
-        add_bytes(memory, IN_DEVICE, with_headroom(bytes, memory->ranks));
-    } else if (!memory->status && (!buffer->data || bytes > (double)buffer->bytes)) {
-        memory->status = grow(memory, bytes, buffer);
-    }
+    reserve(memory, bytes, with_headroom(memory, bytes), buffer);
+}
+
+void memory_reserve_exactly(Memory *memory, double count, size_t item_bytes, Buffer *buffer)
+{
+    reserve(memory, count * (double)item_bytes, count * (double)item_bytes, buffer);
 }
 
 void memory_reserve_about(Memory *memory, double count, size_t item_bytes, Buffer *buffer)
@@ -129,7 +141,7 @@ void memory_reserve_about(Memory *memory, double count, size_t item_bytes, Buffe
 static Status grow_keeping(Memory *memory, double bytes, int64_t kept, Buffer *buffer)
 {
     Buffer larger = {0};
-    TRY(grow(memory, bytes, &larger));
+    TRY(grow(memory, with_headroom(memory, bytes), &larger));
     TRY(runtime_copy(memory->runtime, larger.data, buffer->data, kept));
     release(memory, find(memory, buffer->data));
     *buffer = larger;

@@ -69,7 +69,11 @@ typedef struct {
  * the contents are lost. No exchange of it may be under way. */
 void memory_reserve(Memory *memory, double count, size_t item_bytes, Buffer *buffer);
 
-/* The same for a size that changes at every step. A new buffer costs a wait, so it gets more. */
+/* The same without headroom, for a size that seldom grows. */
+void memory_reserve_exactly(Memory *memory, double count, size_t item_bytes, Buffer *buffer);
+
+/* As memory_reserve, for a size that changes at every step. A new buffer costs a wait, so it gets
+ * more. */
 void memory_reserve_about(Memory *memory, double count, size_t item_bytes, Buffer *buffer);
 
 /* The same as memory_reserve, but it keeps the buffer's first bytes. */

@@ -24,6 +24,9 @@ static const double MOST_FEW_STEPS = 100;
 static const double HEAVY_CONTRAST = 8;
 static const double HEAVY_SHARE = 1e-3;
 
+/* Of the least tide that self-gravity can have; it then gets 15 steps for each radian. */
+static const double OWN_TIDE_SHARE = 0.56;
+
 /* Of a box's cell, the most that bodies move between two kicks by the mesh, as a root mean square.
  */
 static const double MESH_TRAVEL = 0.1;
@@ -72,6 +75,17 @@ static KickDrift move_over(const System *system, Span kick, Span drift)
                                        scale_factor_at(system, drift.to))};
 }
 
+/* Where the kicks before and after a step meet. With expansion that is a little past the middle,
+ * which makes linear growth exact to third order while matter dominates. */
+static double kicks_meet(const System *system, Span step)
+{
+    bool expands = expansion_is_on(system->gravity.expansion);
+    double logarithm =
+        expands ? log(scale_factor_at(system, step.to - step.from) / system->epoch.scale_factor)
+                : 0;
+    return span_at(step, 0.5 + fmin(11.0 / 48 * logarithm, 0.25));
+}
+
 static double canonical_factor(const System *system, double time)
 {
     return expansion_is_on(system->gravity.expansion) ? pow(scale_factor_at(system, time), 1.5) : 1;
@@ -101,7 +115,9 @@ static Status survey(System *system, Span span, Demands *demands)
 {
     KickDrift move = move_over(system, span, span);
     StepCriterion criterion = criterion_for(system, move.kick * move.drift);
-    return store_survey(&system->particles, &criterion, demands);
+    TRY(store_survey(&system->particles, &criterion, demands));
+    level_excuse_stragglers(demands);
+    return OK;
 }
 
 static Status count_mesh_steps(System *system, int64_t *steps)
@@ -173,14 +189,14 @@ static Status advance_level(System *system, Span span, bool with_potential)
     int64_t steps = level_plan_steps(system, &demands, least);
     note_level(system, span, steps);
 
-    double kicked = is_first ? span.from : span_at(span, 0.5);
+    double kicked = is_first ? span.from : kicks_meet(system, span);
     for (int64_t k = 0; k < steps; k++) {
         Span step = {span_at(span, (double)k / (double)steps),
                      span_at(span, (double)(k + 1) / (double)steps)};
         TRY(k > 0 ? survey(system, span, &demands) : OK);
-        KickDrift move = move_over(system, (Span){kicked, span_at(step, 0.5)}, step);
+        KickDrift move = move_over(system, (Span){kicked, kicks_meet(system, step)}, step);
         move.keep = is_first && k == 0 ? canonical_factor(system, 0) : 1;
-        kicked = span_at(step, 0.5);
+        kicked = kicks_meet(system, step);
         TRY(cross_step(system, step, (Descent){&demands, level_fast_bin(steps), move, 1}));
         TRY(system->stash && !system->is_interrupted ? system_poll_interrupt(system) : OK);
         if (system->is_interrupted) {
@@ -188,7 +204,7 @@ static Status advance_level(System *system, Span span, bool with_potential)
         }
         TRY(find_forces(system, with_potential && k == steps - 1));
     }
-    Span last = {kicked, is_first ? span.to : span_at(span, 0.5)};
+    Span last = {kicked, is_first ? span.to : kicks_meet(system, span)};
     double back = is_first ? 1 / canonical_factor(system, 1) : 1;
     return system_kick(system, (KickDrift){back, back * move_over(system, last, last).kick, 0});
 }
@@ -233,6 +249,9 @@ static Status start(System *system)
     StepCriterion *criterion = &((Individual *)system->integrator_state)->criterion;
     criterion->reach_share =
         has_few_bodies(system) ? 1 / (2 * USUAL_ETA * MOST_FEW_STEPS * MOST_FEW_STEPS) : 0;
+    double strength = gravity.constant * system->particles.masses.total;
+    criterion->tide_per_pull =
+        strength > 0 && !gravity_is_periodic(gravity) ? OWN_TIDE_SHARE / sqrt(strength) : 0;
     double weighty =
         fmax(HEAVY_CONTRAST * -negated[0], HEAVY_SHARE * system->particles.masses.total);
     for (int type = 0; type < SOFTENING_TYPES; type++) {

@@ -10,6 +10,16 @@ static int64_t steps_for(int bin)
     return (int64_t)ceil(sqrt(demand_bin_end(bin)));
 }
 
+void level_excuse_stragglers(Demands *demands)
+{
+    enum { MOST_BINS = 5, ONE_IN = 1000 };
+    int lowest = (int)size_max(0, demands->highest - MOST_BINS);
+    while (demands->highest > lowest &&
+           demands->from[demands->highest] <= demands->from[0] / ONE_IN) {
+        demands->highest--;
+    }
+}
+
 typedef struct {
     const System *system;
     int highest;

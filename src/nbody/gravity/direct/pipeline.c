@@ -16,8 +16,10 @@ DirectLayout pipeline_layout(Slabs slabs, Precision precision, bool with_potenti
 static TileRun reserve_run(Memory *memory, const DirectLayout *layout, Range tiles,
                            Buffer buffers[2])
 {
-    memory_reserve(memory, (double)tiles.count, (size_t)direct_body_bytes(layout), &buffers[0]);
-    memory_reserve(memory, (double)tiles.count, (size_t)direct_sum_bytes(layout), &buffers[1]);
+    memory_reserve_exactly(memory, (double)tiles.count, (size_t)direct_body_bytes(layout),
+                           &buffers[0]);
+    memory_reserve_exactly(memory, (double)tiles.count, (size_t)direct_sum_bytes(layout),
+                           &buffers[1]);
     return (TileRun){tiles, buffers[0].data, buffers[1].data};
 }
 
@@ -35,8 +37,8 @@ static void reserve_arrays(Memory *memory, int rank, Precision precision, RingPi
     int64_t places = size_min(REMOTE_BUFFERS * ring->batch, ring->visits);
     ring->own = reserve_run(memory, &layout, slabs_tiles(ring->slabs, rank), ring->buffers);
     ring->remote = reserve_run(memory, &layout, (Range){0, places * most}, ring->buffers + 2);
-    memory_reserve(memory, (double)(ring->batch * most), (size_t)direct_sum_bytes(&layout),
-                   &ring->buffers[4]);
+    memory_reserve_exactly(memory, (double)(ring->batch * most), (size_t)direct_sum_bytes(&layout),
+                           &ring->buffers[4]);
     ring->returned = ring->buffers[4].data;
 }
 
