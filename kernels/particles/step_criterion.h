@@ -28,10 +28,11 @@ typedef struct {
     double per_pull; /* the demand is this times |a| / eps */
     double per_tide; /* or this times the external field's G M / r^3, if that is more */
 
-    /* Where eps is not far below the size of the orbits, as with few bodies or in a collapse, that
-     * rule is too lax. Mass M can give an acceleration a only with a tide of a^1.5 / sqrt(G M) or
-     * more, so this times |a|^1.5 counts as a tide too. */
-    double tide_per_pull;
+    /* That is too lax for a system of mass M with few bodies, whose orbits are little wider than
+     * eps, or whose encounters matter. It can give an acceleration a only with a tide of at least
+     * a^1.5 / sqrt(G M), and its bodies there move at about v = (G M a)^0.25. */
+    double per_own_tide; /* the demand is at least this times |a|^1.5, */
+    double per_crossing; /* and this times |a|^0.5 / eps^2 */
 
     /* Of |phi| / |a|, which stands for eps if it is longer. 0 leaves the potentials unread. */
     double reach_share;
@@ -55,6 +56,13 @@ typedef struct {
     int64_t index;
 } PulledBody;
 
+FORMULA double own_demand(const StepCriterion *criterion, double pull, double length, double tide)
+{
+    double of_few = sqrt(pull) * fmax(criterion->per_own_tide * pull,
+                                      criterion->per_crossing / (length * length));
+    return fmax(fmax(criterion->per_pull * pull / length, criterion->per_tide * tide), of_few);
+}
+
 FORMULA Demand demand_of(const StepCriterion *criterion, const Softenings *softenings,
                          const ExternalField *field, PulledBody body)
 {
@@ -65,9 +73,7 @@ FORMULA Demand demand_of(const StepCriterion *criterion, const Softenings *softe
     if (criterion->reach_share > 0 && pull > 0) {
         length = fmax(length, criterion->reach_share * fabs(body.potential) / pull);
     }
-    double own = criterion->per_pull * pull / length;
-    double tide = criterion->tide_per_pull * pull * sqrt(pull);
-    own = fmax(own, criterion->per_tide * (field->count > 0 ? tide + field_tide(&external) : tide));
+    double own = own_demand(criterion, pull, length, field->count > 0 ? field_tide(&external) : 0);
     double caused = body.mass > criterion->heavy_mass[type]
                         ? criterion->per_pull * criterion->pull_per_mass[type] * body.mass
                         : 0;

@@ -107,6 +107,9 @@ def test_the_summary_is_whole_and_quiet_means_quiet(run_on_device, device):
     seconds = summary["seconds"]
     for part in ("setup", "compute", "communication", "exposed", "io", "io_exposed", "per_step"):
         assert 0 < seconds[part] < seconds["total"]
+    exposed = ("setup", "compute", "exposed", "io_exposed", "finish", "other")
+    assert sum(seconds[part] for part in exposed) == pytest.approx(seconds["total"], rel=0.01)
+    assert seconds["finish"] > 0
     for rank in summary["per_rank"]:
         assert rank["bytes_sent"] > 6 * 280 * (16 + 48)  # six times its bodies, and as many sums
         assert (rank["gpu"] is None) == (device == "cpu")
@@ -115,7 +118,7 @@ def test_the_summary_is_whole_and_quiet_means_quiet(run_on_device, device):
 @pytest.mark.both_builds
 def test_a_dry_run_plans_for_gpus_that_are_not_here_and_writes_nothing(tmp_path):
     options = {"model": "plummer", "n": "1e8", "t_end": 1, "snapshot_every": 0.25, "dry_run": True}
-    words = flags(options | {"gravity": "direct", "ranks": 12, "device": "gpu"})
+    words = flags(options | {"gravity": "direct", "dt": 0.01, "ranks": 12, "device": "gpu"})
     plan = json.loads(succeed("nbody", *words, "--json", cwd=tmp_path).stdout)
     assert (len(plan["slabs"]), sum(plan["slabs"])) == (12, 10**8)
     assert plan["output_bytes"] == pytest.approx(5 * 64e8, rel=1e-3)

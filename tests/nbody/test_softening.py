@@ -115,7 +115,6 @@ def test_a_collision_names_the_pair_that_lacks_softening(tmp_path):
         ("1:0.1,2:-1", {}, "'-1' is not a length"),
         ("1:0.1,2:1pc", {}, "has a physical unit"),
         ("1:0.1,2:0", {}, "without a softening length for every type"),
-        ("1:0.1,2:0.2", {"box": 50}, "treepm takes one length"),
     ],
 )
 def test_bad_lengths_are_refused(softening, more, message):

@@ -7,32 +7,18 @@
  * every pair is kicked mutually, as often as its slower body steps, and no force is stored. */
 #include "nbody/integrate/individual.h"
 
+#include "nbody/integrate/criterion.h"
 #include "nbody/integrate/level_plan.h"
 #include "nbody/integrate/time_step.h"
 
 #include <stdlib.h>
-
-#define USUAL_ETA 0.025
-
-/* At that eta: the steps for each radian of an orbit in an external field, and the most that few
- * bodies take in their own orbits, however small their softening. */
-static const double FIELD_STEPS = 20;
-static const double MOST_FEW_STEPS = 100;
-
-/* A body is heavy if it has this many times the least m / eps^3; or as many times the least mass,
- * and this share of the total. */
-static const double HEAVY_CONTRAST = 8;
-static const double HEAVY_SHARE = 1e-3;
-
-/* Of the least tide that self-gravity can have; it then gets 15 steps for each radian. */
-static const double OWN_TIDE_SHARE = 0.56;
 
 /* Of a box's cell, the most that bodies move between two kicks by the mesh, as a root mean square.
  */
 static const double MESH_TRAVEL = 0.1;
 
 typedef struct {
-    StepCriterion criterion; /* for no span */
+    StepCriterion criterion; /* for a span of 1 */
     Step step;
     LevelReport report;
 } Individual;
@@ -50,7 +36,7 @@ static double span_at(Span span, double share)
 
 static bool has_few_bodies(const System *system)
 {
-    return system->particles.slabs.elements <= FEW_BODIES && !gravity_is_periodic(system->gravity);
+    return ((const Individual *)system->integrator_state)->criterion.reach_share > 0;
 }
 
 static double scale_factor_at(const System *system, double time)
@@ -76,7 +62,7 @@ static KickDrift move_over(const System *system, Span kick, Span drift)
 }
 
 /* Where the kicks before and after a step meet. With expansion that is a little past the middle,
- * which makes linear growth exact to third order while matter dominates. */
+ * which cancels the leading error in the rate of linear growth while matter dominates. */
 static double kicks_meet(const System *system, Span step)
 {
     bool expands = expansion_is_on(system->gravity.expansion);
@@ -91,30 +77,11 @@ static double canonical_factor(const System *system, double time)
     return expansion_is_on(system->gravity.expansion) ? pow(scale_factor_at(system, time), 1.5) : 1;
 }
 
-/* `squared_time` is the span's kick times its drift. */
-static StepCriterion with_span(StepCriterion criterion, double eta, double squared_time)
-{
-    criterion.per_pull = squared_time / (2 * eta);
-    criterion.per_tide = squared_time * FIELD_STEPS * FIELD_STEPS * USUAL_ETA / eta;
-    return criterion;
-}
-
-double individual_rate(double eta, double pull, double tide)
-{
-    StepCriterion criterion = with_span((StepCriterion){0}, eta, 1);
-    return sqrt(fmax(criterion.per_pull * pull, criterion.per_tide * tide));
-}
-
-static StepCriterion criterion_for(const System *system, double squared_time)
-{
-    const Individual *self = system->integrator_state;
-    return with_span(self->criterion, system->eta, squared_time);
-}
-
 static Status survey(System *system, Span span, Demands *demands)
 {
     KickDrift move = move_over(system, span, span);
-    StepCriterion criterion = criterion_for(system, move.kick * move.drift);
+    StepCriterion criterion = criterion_for_span(
+        ((const Individual *)system->integrator_state)->criterion, move.kick * move.drift);
     TRY(store_survey(&system->particles, &criterion, demands));
     level_excuse_stragglers(demands);
     return OK;
@@ -218,48 +185,13 @@ static Status take_step(System *system, Step step, bool with_potential)
     return advance_level(system, (Span){0, 1}, with_potential);
 }
 
-/* Returns the least mass and the least m / eps^3, with their signs reversed. */
-static Status find_lightest(const System *system, double negated[2])
-{
-    const Softenings *softenings = &system->gravity.softenings;
-    const Bodies *own = &system->particles.host;
-    negated[0] = negated[1] = -INFINITY;
-    for (int64_t first = own->range.first; first < range_end(own->range);) {
-        Range run = softening_run(softenings, first, range_end(own->range));
-        double least = INFINITY;
-        for (int64_t i = run.first; i < range_end(run); i++) {
-            double mass = own->mass[i - own->range.first];
-            least = mass < least ? mass : least;
-        }
-        negated[0] = fmax(negated[0], -least);
-        negated[1] = fmax(negated[1], -least / pow(softening_of(softenings, first), 3));
-        first = range_end(run);
-    }
-    return world_max_real(system->runtime->world, negated, 2);
-}
-
 static Status start(System *system)
 {
-    const double strongest_pull = 0.385; /* of a Plummer sphere, in G m / eps^2 */
-    Gravity gravity = system->gravity;
-    double negated[2];
-    TRY(find_lightest(system, negated));
+    StepCriterion criterion = criterion_make(system_spec(system), &system->particles.masses);
+    TRY(criterion_find_heavy(system, &criterion));
     TRY(world_agree(system->runtime->world,
                     host_allocate(1, sizeof(Individual), &system->integrator_state)));
-    StepCriterion *criterion = &((Individual *)system->integrator_state)->criterion;
-    criterion->reach_share =
-        has_few_bodies(system) ? 1 / (2 * USUAL_ETA * MOST_FEW_STEPS * MOST_FEW_STEPS) : 0;
-    double strength = gravity.constant * system->particles.masses.total;
-    criterion->tide_per_pull =
-        strength > 0 && !gravity_is_periodic(gravity) ? OWN_TIDE_SHARE / sqrt(strength) : 0;
-    double weighty =
-        fmax(HEAVY_CONTRAST * -negated[0], HEAVY_SHARE * system->particles.masses.total);
-    for (int type = 0; type < SOFTENING_TYPES; type++) {
-        double length = gravity.softenings.length[type];
-        criterion->heavy_mass[type] = fmin(weighty, HEAVY_CONTRAST * -negated[1] * pow(length, 3));
-        criterion->pull_per_mass[type] = strongest_pull * gravity.constant / gravity.softening /
-                                         softening_pair_squared(length, gravity.softening);
-    }
+    ((Individual *)system->integrator_state)->criterion = criterion;
     return OK;
 }
 
@@ -277,10 +209,8 @@ static Status find_slow_rate(System *system, double *rate)
     *rate = 0;
     for (int attempt = 0; attempt < MOST_SURVEYS && *rate == 0; attempt++) {
         Demands demands;
-        StepCriterion criterion = criterion_for(system, span * span);
-        for (int type = 0; type < SOFTENING_TYPES; type++) {
-            criterion.heavy_mass[type] = INFINITY;
-        }
+        StepCriterion criterion = criterion_for_span(
+            criterion_make(system_spec(system), &system->particles.masses), span * span);
         TRY(store_survey(&system->particles, &criterion, &demands));
         int bin = DEMAND_BINS - 1;
         while (demands.from[bin] < demands.from[0] - demands.from[0] / 8) {

@@ -9,9 +9,6 @@ extern const Integrator INDIVIDUAL_INTEGRATOR;
 /* Whole steps for each Hubble time, in a box. */
 enum { BOX_STEP_RATE = 20 };
 
-/* The steps for each unit of time that a body needs, from |a| / eps and the external tide. */
-double individual_rate(double eta, double pull, double tide);
-
 /* Of each level that the last step used, as it last was. */
 typedef struct {
     int count;

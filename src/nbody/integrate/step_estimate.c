@@ -1,6 +1,6 @@
 #include "nbody/integrate/step_estimate.h"
 
-#include "nbody/integrate/individual.h"
+#include "nbody/integrate/criterion.h"
 
 /* For each radian of the local orbit, at the usual eta. They are fitted to Plummer spheres and to
  * the planets. */
@@ -9,7 +9,7 @@ static const double RADAU_STEPS = 8;
 
 typedef struct {
     double acceleration;
-    double tide; /* the sum of G m / r^3, */
+    double tide;         /* the sum of G m / r^3, */
     double nearest_tide; /* and its largest term */
 } Pull;
 
@@ -47,12 +47,26 @@ static Pull pull_on(const Gravity *gravity, const Softenings *softenings, const 
     return pull;
 }
 
+/* A body with over half of the mass is taken to be dominant. */
+static StepCriterion criterion_of_sample(SystemSpec spec, const Bodies *sample, int64_t stride)
+{
+    MassSurvey masses = {.massive = spec.bodies - spec.massless};
+    double heaviest = 0;
+    for (int64_t i = 0; i < sample->range.count; i++) {
+        masses.total += (double)stride * sample->mass[i];
+        heaviest = fmax(heaviest, (double)stride * sample->mass[i]);
+    }
+    masses.other_mass = masses.total - (2 * heaviest > masses.total ? heaviest : 0);
+    return criterion_make(spec, &masses);
+}
+
 StepEstimate step_estimate_open(SystemSpec spec, const Bodies *sample, int64_t stride, double span)
 {
     const Integrator *integrator = spec.integrator;
     Softenings softenings = softenings_of_sample(spec.gravity.softenings, stride);
     double fineness = sqrt(integrator->usual_eta / spec.eta);
     bool is_shared = integrator == &RADAU_INTEGRATOR;
+    StepCriterion criterion = criterion_of_sample(spec, sample, stride);
     StepEstimate estimate = {0};
     for (int64_t i = 0; i < sample->range.count; i++) {
         Pull pull = pull_on(&spec.gravity, &softenings, sample, stride, i);
@@ -61,16 +75,17 @@ StepEstimate step_estimate_open(SystemSpec spec, const Bodies *sample, int64_t s
             pull.tide = fmin(pull.tide, 10 * (pull.tide - pull.nearest_tide));
         }
         FieldValue field = external_at(&spec.gravity.external, &sample->position[3 * i]);
-        double rate =
-            integrator->has_levels
-                ? individual_rate(spec.eta, pull.acceleration / softening_of(&softenings, i),
-                                  field_tide(&field))
-                : (is_shared ? RADAU_STEPS : HERMITE_STEPS) * fineness *
-                      sqrt(pull.tide + field_tide(&field));
+        double rate = integrator->has_levels
+                          ? sqrt(own_demand(&criterion, pull.acceleration,
+                                            softening_of(&softenings, i), field_tide(&field)))
+                          : (is_shared ? RADAU_STEPS : HERMITE_STEPS) * fineness *
+                                sqrt(pull.tide + field_tide(&field));
         estimate.mean += span * rate / (double)sample->range.count;
         estimate.most = fmax(estimate.most, span * rate);
     }
-    estimate.mean = is_shared ? estimate.most : estimate.mean;
+    /* A level's steps are those of its fastest body. */
+    double rounded = integrator->has_levels ? 2 * estimate.mean : estimate.mean;
+    estimate.mean = is_shared ? estimate.most : fmin(rounded, estimate.most);
     return estimate;
 }
 

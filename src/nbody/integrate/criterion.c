@@ -1,0 +1,85 @@
+#include "nbody/integrate/criterion.h"
+
+#include "nbody/integrate/few_bodies.h"
+
+static const double OWN_ORBIT_STEPS = 15; /* for each radian, at least */
+
+/* Encounters that a step skips heat N bodies by about 0.4 v dt / (N eps) of their energy in each
+ * crossing time. So a step may cross this many softening lengths for each body; or in all. */
+static const double CROSSED_FOR_EACH = 1e-4;
+static const double CROSSED_ALWAYS = 0.7;
+
+/* A body is heavy if it has this many times the least m / eps^3; or as many times the least mass,
+ * and this share of the total. */
+static const double HEAVY_CONTRAST = 8;
+static const double HEAVY_SHARE = 1e-3;
+
+StepCriterion criterion_make(SystemSpec spec, const MassSurvey *masses)
+{
+    double fineness = USUAL_ETA / spec.eta;
+    StepCriterion criterion = {.per_pull = 1 / (2 * spec.eta),
+                               .per_tide = fineness * FIELD_STEPS * FIELD_STEPS};
+    for (int type = 0; type < SOFTENING_TYPES; type++) {
+        criterion.heavy_mass[type] = INFINITY;
+    }
+    if (gravity_is_periodic(spec.gravity)) {
+        return criterion;
+    }
+    double strength = spec.gravity.constant * masses->total;
+    criterion.per_own_tide =
+        strength > 0 ? fineness * OWN_ORBIT_STEPS * OWN_ORBIT_STEPS / sqrt(strength) : 0;
+    if (spec.bodies <= FEW_BODIES) {
+        criterion.reach_share = 1 / (2 * USUAL_ETA * MOST_FEW_STEPS * MOST_FEW_STEPS);
+    } else {
+        double crossed = fmax(CROSSED_ALWAYS, CROSSED_FOR_EACH * (double)masses->massive);
+        criterion.per_crossing =
+            fineness * sqrt(spec.gravity.constant * masses->other_mass) / (crossed * crossed);
+    }
+    return criterion;
+}
+
+StepCriterion criterion_for_span(StepCriterion criterion, double squared_time)
+{
+    criterion.per_pull *= squared_time;
+    criterion.per_tide *= squared_time;
+    criterion.per_own_tide *= squared_time;
+    criterion.per_crossing *= squared_time;
+    return criterion;
+}
+
+/* Returns the least mass and the least m / eps^3, with their signs reversed. */
+static Status find_lightest(const System *system, double negated[2])
+{
+    const Softenings *softenings = &system->gravity.softenings;
+    const Bodies *own = &system->particles.host;
+    negated[0] = negated[1] = -INFINITY;
+    for (int64_t first = own->range.first; first < range_end(own->range);) {
+        Range run = softening_run(softenings, first, range_end(own->range));
+        double least = INFINITY;
+        for (int64_t i = run.first; i < range_end(run); i++) {
+            double mass = own->mass[i - own->range.first];
+            least = mass < least ? mass : least;
+        }
+        negated[0] = fmax(negated[0], -least);
+        negated[1] = fmax(negated[1], -least / pow(softening_of(softenings, first), 3));
+        first = range_end(run);
+    }
+    return world_max_real(system->runtime->world, negated, 2);
+}
+
+Status criterion_find_heavy(const System *system, StepCriterion *criterion)
+{
+    const double strongest_pull = 0.385; /* of a Plummer sphere, in G m / eps^2 */
+    Gravity gravity = system->gravity;
+    double negated[2];
+    TRY(find_lightest(system, negated));
+    double weighty =
+        fmax(HEAVY_CONTRAST * -negated[0], HEAVY_SHARE * system->particles.masses.total);
+    for (int type = 0; type < SOFTENING_TYPES; type++) {
+        double length = gravity.softenings.length[type];
+        criterion->heavy_mass[type] = fmin(weighty, HEAVY_CONTRAST * -negated[1] * pow(length, 3));
+        criterion->pull_per_mass[type] = strongest_pull * gravity.constant / gravity.softening /
+                                         softening_pair_squared(length, gravity.softening);
+    }
+    return OK;
+}
