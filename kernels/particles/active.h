@@ -9,7 +9,13 @@
  * the own and the joined bins of those bodies for which the two differ. */
 enum { SURVEY_OWN = DEMAND_BINS, SURVEY_JOINED = 2 * DEMAND_BINS, SURVEY_COUNTS = 3 * DEMAND_BINS };
 
-/* The sorted layout. A survey only adds to `counts`. A split kicks all as `move` says, drifts the
+/* A survey of the centres instead counts them first, and lists them after that. */
+enum {
+    CENTRE_WORDS = sizeof(Centre) / sizeof(int64_t),
+    CENTRE_COUNTS = 1 + MOST_CENTRES * CENTRE_WORDS
+};
+
+/* The sorted layout. A survey adds to `counts`. A split kicks all as `move` says, drifts the
  * slow ones, and lists the particles that are on the wrong side of `slow`, in two halves of
  * `misplaced`, with their numbers in `counts`. Swapping those puts the fast ones last. */
 typedef struct {
@@ -17,6 +23,8 @@ typedef struct {
     StepCriterion criterion;
     const float *pulls; /* if not NULL, the sizes of the accelerations that count, as in a Force */
     int64_t *counts;
+    uint8_t *bins; /* each body's joined one, which a survey sets and a split reads */
+    bool lists_centres;
 
     int fast_bin; /* the least */
     int64_t slow;
@@ -37,6 +45,8 @@ typedef struct {
     const double *potential;
     const double *mass;
     int64_t *counts;
+    uint8_t *bins; /* each body's joined one, which a survey sets and a split reads */
+    bool lists_centres;
 
     int fast_bin;
     uint32_t *marks; /* 1 or 0 for each body, and a last 0 */

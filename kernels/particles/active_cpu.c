@@ -17,9 +17,9 @@ CPU_EACH(ArraysPick, arrays_pick_at, it->count)
 
 static Status particles_survey(Stream *stream, const ParticlesDemand *job)
 {
-    Access accesses[] = {READS_FORCES(job),
-                         READS(job->move.particles, BYTES_OF(Particle, job->move.count)),
-                         WRITES(job->counts, BYTES_OF(int64_t, SURVEY_COUNTS))};
+    Access accesses[] = {
+        READS_FORCES(job), READS(job->move.particles, BYTES_OF(Particle, job->move.count)),
+        WRITES(job->bins, job->move.count), WRITES(job->counts, BYTES_OF(int64_t, SURVEY_COUNTS))};
     return CPU_LAUNCH(stream, "survey", run_particles_survey_at, job, accesses);
 }
 
@@ -30,6 +30,7 @@ static Status particles_split(Stream *stream, const ParticlesDemand *job)
         READS_FORCES(job),
         READS(move->remainders, BYTES_OF(Force, move->remainders ? move->count : 0)),
         WRITES(move->particles, BYTES_OF(Particle, move->count)),
+        READS(job->bins, move->count),
         WRITES(job->misplaced, BYTES_OF(int32_t, 2 * misplaced_most(job))),
         WRITES(job->counts, BYTES_OF(int64_t, 2))};
     TRY(CPU_LAUNCH(stream, "split", run_particles_split_at, job, accesses));
@@ -44,6 +45,8 @@ static Status arrays_survey(Stream *stream, const ArraysDemand *job)
 {
     int64_t bytes = BYTES_OF(double, job->move.bodies.count);
     Access accesses[] = {READS_PULLED(job, bytes), READS(job->move.position, 3 * bytes),
+                         READS(job->move.velocity, 3 * bytes),
+                         WRITES(job->bins, job->move.bodies.count),
                          WRITES(job->counts, BYTES_OF(int64_t, SURVEY_COUNTS))};
     return CPU_LAUNCH(stream, "survey", run_arrays_survey_at, job, accesses);
 }
@@ -51,8 +54,10 @@ static Status arrays_survey(Stream *stream, const ArraysDemand *job)
 static Status arrays_split(Stream *stream, const ArraysDemand *job)
 {
     int64_t bytes = BYTES_OF(double, job->move.bodies.count);
-    Access accesses[] = {READS_PULLED(job, bytes), WRITES(job->move.position, 3 * bytes),
+    Access accesses[] = {READS_PULLED(job, bytes),
+                         WRITES(job->move.position, 3 * bytes),
                          WRITES(job->move.velocity, 3 * bytes),
+                         READS(job->bins, job->move.bodies.count),
                          WRITES(job->marks, BYTES_OF(uint32_t, job->move.bodies.count + 1)),
                          WRITES(job->counts, BYTES_OF(int64_t, SOFTENING_TYPES))};
     return CPU_LAUNCH(stream, "split", run_arrays_split_at, job, accesses);

@@ -4,7 +4,8 @@
 #include "kernels/particles/active.h"
 #include "kernels/particles/particles_math.h"
 
-FORMULA void survey_add(int64_t *counts, Demand demand)
+/* Returns its joined bin. */
+FORMULA uint8_t survey_add(int64_t *counts, Demand demand)
 {
     if (demand.joined > 0) {
         take_ticket(counts, demand.joined);
@@ -13,33 +14,47 @@ FORMULA void survey_add(int64_t *counts, Demand demand)
         take_ticket(counts + SURVEY_OWN, demand.own);
         take_ticket(counts + SURVEY_JOINED, demand.joined);
     }
+    return (uint8_t)demand.joined;
 }
 
-FORMULA Demand particle_demand(const ParticlesDemand *job, const Particle *particle, int64_t i)
+FORMULA void survey_add_centre(int64_t *counts, Centre centre)
+{
+    memcpy(counts + 1 + add_atomically(counts, 1) * CENTRE_WORDS, &centre, sizeof centre);
+}
+
+FORMULA PulledBody particle_pulled(const ParticlesDemand *job, const Particle *particle, int64_t i)
 {
     const ParticlesAdvance *move = &job->move;
     Force force = move->forces[i];
-    PulledBody body = {particle->position,
-                       {0, 0, 0},
-                       force.potential * move->units.potential,
-                       particle->mass,
-                       particle->index};
+    PulledBody body = {{0, 0, 0},      {0, 0, 0},
+                       {0, 0, 0},      force.potential * move->units.potential,
+                       particle->mass, particle->index};
     for (int axis = 0; axis < 3; axis++) {
         float own = !job->pulls ? force.acceleration[axis] : axis == 0 ? job->pulls[i] : 0;
+        body.position[axis] = particle->position[axis];
+        body.velocity[axis] = particle->velocity[axis];
         body.acceleration[axis] = own * move->units.acceleration;
     }
-    return demand_of(&job->criterion, &move->softenings, &move->field, body);
+    return body;
 }
 
 FORMULA void particles_survey_at(const ParticlesDemand *job, int64_t i)
 {
-    survey_add(job->counts, particle_demand(job, &job->move.particles[i], i));
+    const ParticlesAdvance *move = &job->move;
+    PulledBody body = particle_pulled(job, &move->particles[i], i);
+    if (!job->lists_centres) {
+        job->bins[i] = survey_add(
+            job->counts, demand_of(&job->criterion, &move->softenings, &move->field, body));
+    } else if (body.mass >= job->criterion.least_centre) {
+        survey_add_centre(job->counts,
+                          centre_of(&job->criterion, &move->softenings, &move->field, body));
+    }
 }
 
 FORMULA void particles_split_at(const ParticlesDemand *job, int64_t i)
 {
     Particle particle = job->move.particles[i];
-    bool is_fast = particle_demand(job, &particle, i).joined >= job->fast_bin;
+    bool is_fast = job->bins[i] >= job->fast_bin;
     particle_kick(&job->move, i, &particle);
     if (!is_fast) {
         particle_drift(&job->move, &particle);
@@ -62,28 +77,36 @@ FORMULA void particles_swap_at(const ParticlesDemand *job, int64_t k)
     }
 }
 
-FORMULA Demand arrays_demand(const ArraysDemand *job, int64_t i)
+FORMULA PulledBody arrays_pulled(const ArraysDemand *job, int64_t i)
 {
     const ArraysKickDrift *move = &job->move;
-    const double *a = move->acceleration + 3 * i;
-    PulledBody body = {move->position + 3 * i,
-                       {a[0], a[1], a[2]},
-                       job->criterion.reach_share > 0 ? job->potential[i] : 0,
-                       job->mass[i],
-                       move->bodies.first + i};
-    return demand_of(&job->criterion, &job->softenings, &move->field, body);
+    PulledBody body = {{0, 0, 0},    {0, 0, 0},
+                       {0, 0, 0},    job->criterion.reach_share > 0 ? job->potential[i] : 0,
+                       job->mass[i], move->bodies.first + i};
+    for (int axis = 0; axis < 3; axis++) {
+        body.position[axis] = move->position[3 * i + axis];
+        body.velocity[axis] = move->velocity[3 * i + axis];
+        body.acceleration[axis] = move->acceleration[3 * i + axis];
+    }
+    return body;
 }
 
 FORMULA void arrays_survey_at(const ArraysDemand *job, int64_t i)
 {
-    survey_add(job->counts, arrays_demand(job, i));
+    if (!job->lists_centres) {
+        job->bins[i] = survey_add(job->counts, demand_of(&job->criterion, &job->softenings,
+                                                         &job->move.field, arrays_pulled(job, i)));
+    } else if (job->mass[i] >= job->criterion.least_centre) {
+        survey_add_centre(job->counts, centre_of(&job->criterion, &job->softenings,
+                                                 &job->move.field, arrays_pulled(job, i)));
+    }
 }
 
 /* For one element more than there are bodies. */
 FORMULA void arrays_split_at(const ArraysDemand *job, int64_t i)
 {
     const ArraysKickDrift *move = &job->move;
-    bool is_fast = i < move->bodies.count && arrays_demand(job, i).joined >= job->fast_bin;
+    bool is_fast = i < move->bodies.count && job->bins[i] >= job->fast_bin;
     job->marks[i] = is_fast;
     if (i == move->bodies.count) {
         return;

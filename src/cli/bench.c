@@ -12,13 +12,14 @@
 
 #include <string.h>
 
+/* An option's group is known by the address of its settings, so no group's come first. */
 typedef struct {
-    RuntimeSettings runtime;
-    SharesSettings shares;
-    RunsSettings runs;
     int64_t n;
     Path matrix;
     bool json;
+    RuntimeSettings runtime;
+    SharesSettings shares;
+    RunsSettings runs;
 } Settings;
 
 static const Option OPTIONS[] = {

@@ -17,6 +17,7 @@ def test_whole_runs_are_timed_and_judged(tmp_path):
     assert 0 < box["error"] < 0.005
     assert 79 < box["evaluations"] < 300
     assert 0 < merger["snapshot_wait_seconds"] < merger["total_seconds"] < merger["seconds"]
+    assert "checksum" not in result.stderr
     assert not list(tmp_path.glob("slabwise*"))
 
 

@@ -153,6 +153,50 @@ def test_an_external_field_gives_each_orbit_its_own_steps(run, tmp_path):
     assert result.summary["body_steps"] < 3 * len(radius)
 
 
+@pytest.mark.parametrize("centre", ["body", "field"])
+def test_eccentric_orbits_keep_their_energy(run_on_device, tmp_path, centre):
+    """With steps that followed each orbit, some would lose a percent in these ten periods."""
+    random = np.random.default_rng(5)
+    count = 1100
+    axis, e = random.uniform(1, 3, count), np.r_[[0.93] * 10, random.uniform(0, 0.8, count - 10)]
+    axis[:10] = np.linspace(1, 1.1, 10)
+    position = np.outer(axis * (1 + e), [1, 0, 0])
+    velocity = np.outer(np.sqrt((1 - e) / (1 + e) / axis), [0, 1, 0])
+    bodies, options = (0 * e, position, velocity), {"external": "plummer(mass=1,radius=0.01)"}
+    if centre == "body":
+        options = {}
+        bodies = [np.concatenate([[a], b]) for a, b in zip((1, [0] * 3, [0] * 3), bodies, strict=True)]
+    result = run_on_device(input=write_table(tmp_path / "in", *bodies), softening=0.01, t_end=20, **options)
+    energies = []
+    for _, x, v in (state_of(result.snapshot(k)) for k in (0, -1)):
+        energies.append(((v**2).sum(1) / 2 - ((x**2).sum(1) + 1e-4) ** -0.5)[-count:])
+    np.testing.assert_allclose(energies[1][:10], energies[0][:10], rtol=1e-5)
+    np.testing.assert_allclose(*energies, rtol=3e-3)
+
+
+@pytest.mark.parametrize("parts", [1, 1000], ids=["a point", "a cluster"])
+def test_a_fast_fly_by_gives_the_right_heat(run, tmp_path, parts):
+    mass, position, velocity = cluster(1100, seed=6)
+    other = [values[:parts] for values in cluster(1000, seed=7)]
+    bodies = (
+        np.r_[mass, np.full(parts, 1 / parts)],
+        np.r_[position, 0.3 * other[1] + [-6, 0.3, 0]],
+        np.r_[velocity, other[2] + [30, 0, 0]],
+    )
+    options = {"input": write_table(tmp_path / "in", *bodies), "softening": 0.05, "t_end": 0.4}
+    found, exact = (run(**options, **more).snapshot(-1) for more in ({}, {"dt": 0.001}))
+    unperturbed = run(input=write_table(tmp_path / "alone", mass, position, velocity), softening=0.05, t_end=0.4, dt=0.01)
+    before = unperturbed.snapshot(-1)["Velocities"]
+    heat = [np.mean((state["Velocities"][:1100] - before) ** 2) for state in (found, exact)]
+    assert heat[0] == pytest.approx(heat[1], rel=0.02)
+
+
+@pytest.mark.parametrize("count", [50, 2000])
+def test_a_quarter_of_eta_halves_every_step(run, count):
+    usual, fine = (run(model="plummer", n=count, t_end=0.1, eta=eta).summary for eta in (0.025, 0.00625))
+    assert fine["body_steps"] >= 1.7 * usual["body_steps"]
+
+
 def test_a_cluster_round_a_host_takes_few_steps(run_on_device):
     """A step of 2e-6 would take 10,000."""
     options = {"input": CASES / "cluster-round-host.txt", "units": "gadget", "softening": "1pc"}
@@ -250,6 +294,7 @@ def test_progress_shows_the_levels(tmp_path):
     [
         {"model": "hernquist", "n": 3000, "t_end": 0.5},
         {"model": "plummer", "n": 300, "softening": 0, "t_end": 0.5},
+        {"model": "plummer", "n": 300, "t_end": 0.05},
         {"input": CASES / "planets.txt", "units": "solar", "t_end": 5},
         {"model": "lcdm", "n": "8^3", "box": "32Mpc", "z_end": 0},
     ],
@@ -261,3 +306,13 @@ def test_a_dry_run_estimates_the_steps(run, problem):
     assert plan["steps"] in (None, result.summary["steps"])
     assert f"G = {plan['G']:g}" in planned.stderr
     assert plan["options"].keys() >= {"units", "gravity", "integrator", "softening"}
+
+
+def test_a_dry_run_does_not_miss_the_star_in_a_ring(run, tmp_path):
+    angle = np.arange(7000)
+    out = np.column_stack([np.cos(angle), np.sin(angle), 0 * angle])
+    mass, velocity = 0.0 * angle, np.cross([0, 0, 1], out)
+    mass[4001], out[4001], velocity[4001] = 1, 0, 0
+    problem = {"input": write_table(tmp_path / "in", mass, out, velocity), "softening": 0.01, "t_end": 1}
+    plan = json.loads(succeed("nbody", *flags(problem), "--dry-run", "--json").stdout)
+    assert 0.5 < plan["body_steps"] / run(**problem).summary["body_steps"] < 2

@@ -1,8 +1,10 @@
 #include "driver/nbody/forecast.h"
 
 #include "base/quantity.h"
+#include "nbody/integrate/criterion.h"
 #include "nbody/integrate/individual.h"
 #include "nbody/integrate/step_estimate.h"
+#include "nbody/integrate/time_step.h"
 #include "nbody/units.h"
 
 enum { SAMPLE_BODIES = 2048 };
@@ -14,16 +16,22 @@ static Status estimate_from_sample(const SampleSource *source, double span, Step
     Memory memory = {0};
     Bodies sample;
     bodies_take(&memory, (Range){0, size_divide_up(nbody->header.count, stride)}, &sample);
+    int64_t *massive_before = NULL;
+    MEMORY_TAKE_IN(&memory, IN_HOST, massive_before, nbody->world->size + 1);
     Status status = world_agree(nbody->world, memory_check(&memory));
-    status = status ? status : sample_of(source).take(source, stride, &sample);
-    for (int64_t i = 0; !status && nbody_from_model(nbody) && i < sample.range.count; i++) {
-        sample.mass[i] /= (double)stride; /* a smaller model has heavier bodies */
-    }
+    status = status ? status
+                    : world_agree(nbody->world, sample_of(source).take(source, stride, &sample));
+    Bodies counted = sample; /* every rank has all of it */
+    counted.range.count = nbody->world->rank == 0 ? sample.range.count : 0;
+    MassSurvey masses;
+    status = status
+                 ? status
+                 : mass_survey(nbody->world, &counted, sample.range.count, massive_before, &masses);
     if (!status) {
-        *estimate = step_estimate_open(nbody->spec, &sample, stride, span);
+        *estimate = step_estimate_open(nbody->spec, &sample, stride, &masses, span);
     }
     memory_release(&memory);
-    return world_agree(nbody->world, status);
+    return status;
 }
 
 /* Of the steps that are left. `whole` is NaN if the run will choose their length. */
@@ -33,8 +41,9 @@ static Status estimate_steps(const SampleSource *source, double *whole, StepEsti
     const NbodySettings *settings = nbody->settings;
     const BodyHeader *header = &nbody->header;
     bool has_levels = nbody->spec.integrator->has_levels;
-    double dt = isnan(settings->dt) && has_levels && header->is_comoving ? 1.0 / BOX_STEP_RATE
-                                                                         : settings->dt;
+    double dt = isnan(settings->dt) && has_levels && header->is_comoving
+                    ? time_step_for_rate(BOX_STEP_RATE * criterion_fineness(nbody->spec.eta))
+                    : settings->dt;
     double end = fmax(nbody_end_time(settings), header->time);
     double span = settings->steps >= 0  ? (double)settings->steps * dt
                   : header->is_comoving ? log(end / header->time)

@@ -27,6 +27,31 @@ static int64_t sampled_index(int64_t k, int64_t stride, int64_t bodies)
     return k * stride + (int64_t)(hash % (uint64_t)size_min(stride, bodies - k * stride));
 }
 
+static void take_body(const Bodies *piece, int64_t i, int64_t k, Bodies *sample)
+{
+    memcpy(&sample->position[3 * k], &piece->position[3 * i], sizeof(double[3]));
+    memcpy(&sample->velocity[3 * k], &piece->velocity[3 * i], sizeof(double[3]));
+}
+
+/* A body gets the mass of its whole run. One that is over twice as heavy as the sampled one, such
+ * as a star among planets, is taken in its place. */
+static void sample_piece(const Bodies *piece, int64_t stride, int64_t bodies, double *heaviest,
+                         Bodies *sample)
+{
+    for (int64_t i = 0; i < piece->range.count; i++) {
+        int64_t index = piece->range.first + i;
+        int64_t k = index / stride;
+        int64_t sampled = sampled_index(k, stride, bodies);
+        double mass = piece->mass[i];
+        *heaviest = index % stride == 0 ? 0 : *heaviest;
+        if (index == sampled ? !(*heaviest > 2 * mass) : mass > 2 * *heaviest) {
+            take_body(piece, i, k, sample);
+            *heaviest = mass;
+        }
+        sample->mass[k] += mass;
+    }
+}
+
 static Status read_sample(const BodyFile *file, int64_t stride, Bodies *sample)
 {
     Range all = {0, file->header.count};
@@ -34,18 +59,14 @@ static Status read_sample(const BodyFile *file, int64_t stride, Bodies *sample)
     Bodies piece;
     Memory memory = {0};
     bodies_take(&memory, (Range){0, most}, &piece);
-    piece.range.count = 0;
     Status status = memory_check(&memory);
-    for (int64_t k = 0; !status && k < sample->range.count; k++) {
-        int64_t index = sampled_index(k, stride, all.count);
-        if (!range_holds(piece.range, index)) {
-            piece.range = range_overlap(all, (Range){index / most * most, most});
-            status = body_file_read_alone(file, &piece);
+    double heaviest = 0;
+    for (int64_t first = 0; !status && first < all.count; first += most) {
+        piece.range = range_overlap(all, (Range){first, most});
+        status = body_file_read_alone(file, &piece);
+        if (!status) {
+            sample_piece(&piece, stride, all.count, &heaviest, sample);
         }
-        int64_t i = index - piece.range.first;
-        memcpy(&sample->position[3 * k], &piece.position[3 * i], sizeof(double[3]));
-        memcpy(&sample->velocity[3 * k], &piece.velocity[3 * i], sizeof(double[3]));
-        sample->mass[k] = piece.mass[i];
     }
     memory_release(&memory);
     bodies_number(sample);

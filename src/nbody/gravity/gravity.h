@@ -14,7 +14,8 @@ typedef struct Occupancy Occupancy; /* see treepm/occupancy.h */
 typedef struct {
     World *world; /* of one rank */
     double dt;    /* NaN if the run would choose it */
-    Status (*take)(const void *context, int64_t stride, Bodies *sample); /* one of each `stride` */
+    Status (*take)(const void *context, int64_t stride,
+                   Bodies *sample); /* one of each `stride`, with the mass of all */
     const void *context;
 } BodySampler;
 

@@ -4,13 +4,15 @@
 
 static const double OWN_ORBIT_STEPS = 15; /* for each radian, at least */
 
+static const double PASSING_STEPS = 10; /* in which a body moves by its distance from a mass */
+
 /* Encounters that a step skips heat N bodies by about 0.4 v dt / (N eps) of their energy in each
  * crossing time. So a step may cross this many softening lengths for each body; or in all. */
 static const double CROSSED_FOR_EACH = 1e-4;
 static const double CROSSED_ALWAYS = 0.7;
 
-/* A body is heavy if it has this many times the least m / eps^3; or as many times the least mass,
- * and this share of the total. */
+/* A body is heavy if it has this many times the least m / eps^3 of those with mass; or as many
+ * times the least mass, and this share of the total. */
 static const double HEAVY_CONTRAST = 8;
 static const double HEAVY_SHARE = 1e-3;
 
@@ -18,7 +20,9 @@ StepCriterion criterion_make(SystemSpec spec, const MassSurvey *masses)
 {
     double fineness = USUAL_ETA / spec.eta;
     StepCriterion criterion = {.per_pull = 1 / (2 * spec.eta),
-                               .per_tide = fineness * FIELD_STEPS * FIELD_STEPS};
+                               .per_tide = fineness * FIELD_STEPS * FIELD_STEPS,
+                               .constant = spec.gravity.constant,
+                               .least_centre = INFINITY};
     for (int type = 0; type < SOFTENING_TYPES; type++) {
         criterion.heavy_mass[type] = INFINITY;
     }
@@ -28,6 +32,13 @@ StepCriterion criterion_make(SystemSpec spec, const MassSurvey *masses)
     double strength = spec.gravity.constant * masses->total;
     criterion.per_own_tide =
         strength > 0 ? fineness * OWN_ORBIT_STEPS * OWN_ORBIT_STEPS / sqrt(strength) : 0;
+    criterion.per_passing = fineness * PASSING_STEPS * PASSING_STEPS;
+    criterion.least_centre = masses->least_centre;
+
+    /* A body's distance from the mass is at most sqrt(G M / |a|). In a field, or round a dominant
+     * body, the system's parts move apart however slowly they change. */
+    bool moves_together = strength > 0 && spec.gravity.external.count == 0 && masses->dominant == 0;
+    criterion.per_speed = moves_together ? criterion.per_passing / strength : 0;
     if (spec.bodies <= FEW_BODIES) {
         criterion.reach_share = 1 / (2 * USUAL_ETA * MOST_FEW_STEPS * MOST_FEW_STEPS);
     } else {
@@ -44,10 +55,12 @@ StepCriterion criterion_for_span(StepCriterion criterion, double squared_time)
     criterion.per_tide *= squared_time;
     criterion.per_own_tide *= squared_time;
     criterion.per_crossing *= squared_time;
+    criterion.per_passing *= squared_time;
+    criterion.per_speed *= squared_time;
     return criterion;
 }
 
-/* Returns the least mass and the least m / eps^3, with their signs reversed. */
+/* Returns the least mass, and the least m / eps^3 that is not 0, with their signs reversed. */
 static Status find_lightest(const System *system, double negated[2])
 {
     const Softenings *softenings = &system->gravity.softenings;
@@ -58,12 +71,14 @@ static Status find_lightest(const System *system, double negated[2])
         double least = INFINITY;
         for (int64_t i = run.first; i < range_end(run); i++) {
             double mass = own->mass[i - own->range.first];
-            least = mass < least ? mass : least;
+            least = mass < least && mass > 0 ? mass : least;
         }
         negated[0] = fmax(negated[0], -least);
         negated[1] = fmax(negated[1], -least / pow(softening_of(softenings, first), 3));
         first = range_end(run);
     }
+    bool has_massless = system->particles.masses.massive < system->particles.slabs.elements;
+    negated[0] = has_massless ? 0 : negated[0];
     return world_max_real(system->runtime->world, negated, 2);
 }
 

@@ -9,6 +9,12 @@
  * bodies take in their own orbits, however small their softening. */
 enum { FIELD_STEPS = 20, MOST_FEW_STEPS = 100 };
 
+/* Steps are this many times as many as at the usual eta. */
+static inline double criterion_fineness(double eta)
+{
+    return sqrt(USUAL_ETA / eta);
+}
+
 /* For a span of 1, and without heavy bodies. */
 StepCriterion criterion_make(SystemSpec spec, const MassSurvey *masses);
 

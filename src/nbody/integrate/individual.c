@@ -77,11 +77,13 @@ static double canonical_factor(const System *system, double time)
     return expansion_is_on(system->gravity.expansion) ? pow(scale_factor_at(system, time), 1.5) : 1;
 }
 
-static Status survey(System *system, Span span, Demands *demands)
+/* `lag` is from the time of the velocities to that of the positions. */
+static Status survey(System *system, Span span, Span lag, Demands *demands)
 {
     KickDrift move = move_over(system, span, span);
     StepCriterion criterion = criterion_for_span(
         ((const Individual *)system->integrator_state)->criterion, move.kick * move.drift);
+    criterion.lag = move_over(system, lag, lag).kick;
     TRY(store_survey(&system->particles, &criterion, demands));
     level_excuse_stragglers(demands);
     return OK;
@@ -100,7 +102,7 @@ static Status count_mesh_steps(System *system, int64_t *steps)
         sqrt(2 * totals[INVARIANT_KINETIC] / store->masses.total) * canonical_factor(system, 0);
     double cells = speed * move_over(system, (Span){0, 1}, (Span){0, 1}).drift *
                    store->sorted.partition.grid.cells_per_length;
-    double wanted = cells / MESH_TRAVEL * sqrt(USUAL_ETA / system->eta);
+    double wanted = cells / MESH_TRAVEL * criterion_fineness(system->eta);
     *steps = (int64_t)fmin(fmax(1, ceil(wanted)), INT32_MAX);
     return OK;
 }
@@ -118,6 +120,19 @@ static void note_level(System *system, Span span, int64_t steps)
     report->count = (int)size_max(report->count, depth + 1);
     report->levels[depth].bodies = store_active(&system->particles)->slabs.elements;
     report->levels[depth].steps = (double)steps / (span.to - span.from);
+}
+
+/* Before step k of a level. Where only centres have mass, a survey costs more than the forces, and
+ * demands change slowly. But a descent cannot use the last survey once the bodies are sorted anew.
+ */
+static bool needs_survey(const System *system, const Demands *last, int64_t steps, int64_t k)
+{
+    enum { STEPS_BETWEEN = 5 };
+    bool is_steady =
+        system->particles.masses.massive <= MOST_CENTRES && !gravity_is_periodic(system->gravity);
+    bool is_usable =
+        system->particles.layout == &ARRAY_LAYOUT || demands_fast(last, level_fast_bin(steps)) == 0;
+    return k > 0 && (!is_steady || !is_usable || k % STEPS_BETWEEN == 0);
 }
 
 static Status advance_level(System *system, Span span, bool with_potential);
@@ -145,7 +160,8 @@ static Status advance_level(System *system, Span span, bool with_potential)
 {
     bool is_first = system->particles.levels.depth == 0;
     Demands demands;
-    TRY(survey(system, span, &demands));
+    double kicked = is_first ? span.from : kicks_meet(system, span);
+    TRY(survey(system, span, (Span){kicked, span.from}, &demands));
     if (!is_first && demands.highest == 0) {
         /* Their own forces are slow, so the level above has kicked them enough. */
         system->tally.counts[COUNT_BODY_STEPS] += demands.from[0];
@@ -156,11 +172,12 @@ static Status advance_level(System *system, Span span, bool with_potential)
     int64_t steps = level_plan_steps(system, &demands, least);
     note_level(system, span, steps);
 
-    double kicked = is_first ? span.from : kicks_meet(system, span);
     for (int64_t k = 0; k < steps; k++) {
         Span step = {span_at(span, (double)k / (double)steps),
                      span_at(span, (double)(k + 1) / (double)steps)};
-        TRY(k > 0 ? survey(system, span, &demands) : OK);
+        TRY(needs_survey(system, &demands, steps, k)
+                ? survey(system, span, (Span){kicked, step.from}, &demands)
+                : OK);
         KickDrift move = move_over(system, (Span){kicked, kicks_meet(system, step)}, step);
         move.keep = is_first && k == 0 ? canonical_factor(system, 0) : 1;
         kicked = kicks_meet(system, step);
@@ -176,12 +193,28 @@ static Status advance_level(System *system, Span span, bool with_potential)
     return system_kick(system, (KickDrift){back, back * move_over(system, last, last).kick, 0});
 }
 
+static Status find_bulk_velocity(System *system)
+{
+    StepCriterion *criterion = &((Individual *)system->integrator_state)->criterion;
+    if (criterion->per_speed == 0) {
+        return OK;
+    }
+    double totals[INVARIANT_COUNT];
+    TRY(store_invariants(&system->particles, totals));
+    for (int axis = 0; axis < 3; axis++) {
+        criterion->bulk_velocity[axis] =
+            totals[INVARIANT_MOMENTUM + axis] / system->particles.masses.total;
+    }
+    return OK;
+}
+
 static Status take_step(System *system, Step step, bool with_potential)
 {
     Individual *self = system->integrator_state;
     self->step = step;
     self->report.count = 0;
     TRY(has_few_bodies(system) ? system_need_potential(system) : OK);
+    TRY(find_bulk_velocity(system));
     return advance_level(system, (Span){0, 1}, with_potential);
 }
 
@@ -207,15 +240,17 @@ static Status find_slow_rate(System *system, double *rate)
     enum { MOST_SURVEYS = 24, LEAP = 15 };
     double span = 0x1p4;
     *rate = 0;
+    TRY(find_bulk_velocity(system));
     for (int attempt = 0; attempt < MOST_SURVEYS && *rate == 0; attempt++) {
         Demands demands;
         StepCriterion criterion = criterion_for_span(
-            criterion_make(system_spec(system), &system->particles.masses), span * span);
+            ((const Individual *)system->integrator_state)->criterion, span * span);
         TRY(store_survey(&system->particles, &criterion, &demands));
         int bin = DEMAND_BINS - 1;
         while (demands.from[bin] < demands.from[0] - demands.from[0] / 8) {
             bin--;
         }
+        bin = (int)size_min(bin, demands.highest);
         *rate = bin > 0 && bin < DEMAND_BINS - 1 ? sqrt(demand_bin_end(bin)) / span : 0;
         span = ldexp(span, bin > 0 ? -LEAP : LEAP);
     }
@@ -228,7 +263,8 @@ static Status usual_rate(System *system, double *rate)
 {
     if (gravity_is_periodic(system->gravity)) {
         bool expands = expansion_is_on(system->gravity.expansion);
-        *rate = BOX_STEP_RATE * (expands ? 1 : time_step_hubble_rate(system));
+        *rate = BOX_STEP_RATE * criterion_fineness(system->eta) *
+                (expands ? 1 : time_step_hubble_rate(system));
         return OK;
     }
     TRY(find_slow_rate(system, rate));
@@ -244,7 +280,9 @@ static Status usual_rate(System *system, double *rate)
         double depth = -2 * totals[INVARIANT_POTENTIAL] / mass;
         other = FIELD_STEPS * depth * sqrt(depth) / (system->gravity.constant * mass);
     }
-    *rate = fmax(*rate, other);
+    /* It is rounded first, so that rounding never hides a smaller eta. */
+    double rounded = isnormal(other) ? (1 - 1e-9) / time_step_for_rate(other) : 0;
+    *rate = fmax(*rate, rounded * criterion_fineness(system->eta));
     return OK;
 }
 

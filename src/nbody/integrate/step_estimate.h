@@ -9,9 +9,10 @@ typedef struct {
     double most;
 } StepEstimate;
 
-/* In open space, over a time of `span`, if the bodies stay as they are. `sample` has one of each
- * `stride` of them. */
-StepEstimate step_estimate_open(SystemSpec spec, const Bodies *sample, int64_t stride, double span);
+/* In open space, over a time of `span`, if the bodies stay as they are. `bodies` has one of each
+ * `stride` of them, with the mass of all, and `masses` is their survey. */
+StepEstimate step_estimate_open(SystemSpec spec, const Bodies *bodies, int64_t stride,
+                                const MassSurvey *masses, double span);
 
 /* With individual steps in a box that expands to this scale factor, where the bodies' mean spacing
  * is so many Mpc/h. */

@@ -215,6 +215,14 @@ static Status rate_of_expansion(System *system, double *rate)
     return OK;
 }
 
+double time_step_for_rate(double rate)
+{
+    double longest = isnormal(rate) ? 1 / rate : 1; /* without forces any step is exact */
+    double decade = pow(10, floor(log10(longest)));
+    double digit = longest / decade;
+    return round_to_digits(decade * (digit >= 5 ? 5 : digit >= 2 ? 2 : 1), 1);
+}
+
 Status time_step_choose(System *system, double *dt)
 {
     TRY(system_need_potential(system));
@@ -245,9 +253,6 @@ Status time_step_choose(System *system, double *dt)
     }
     TRY(world_max_real(system->runtime->world, &rate, 1));
 
-    double longest = isnormal(rate) ? 1 / rate : 1; /* without forces any step is exact */
-    double decade = pow(10, floor(log10(longest)));
-    double digit = longest / decade;
-    *dt = round_to_digits(decade * (digit >= 5 ? 5 : digit >= 2 ? 2 : 1), 1);
+    *dt = time_step_for_rate(rate);
     return OK;
 }

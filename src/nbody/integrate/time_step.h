@@ -3,7 +3,10 @@
 
 #include "nbody/integrate/few_bodies.h"
 
-/* Collective. From the present state; 1, 2 or 5 times a power of ten. */
+/* The longest that is 1, 2 or 5 times a power of ten, and gives at least this many steps. */
+double time_step_for_rate(double rate);
+
+/* Collective. From the present state. */
 Status time_step_choose(System *system, double *dt);
 
 /* That of a flat universe with the density of the system's box. */

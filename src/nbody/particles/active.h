@@ -29,6 +29,8 @@ typedef struct {
     Slabs slabs;           /* the sorted layout uses only their number */
     Softenings softenings; /* by the layout's numbers */
 
+    Buffer bins; /* of the last survey; they last for as long as the bodies keep their places */
+
     int64_t parked; /* of the sorted layout: this rank's particles that are not active */
 
     ParticleArrays arrays; /* the rest are of the array layout */

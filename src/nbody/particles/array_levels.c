@@ -43,12 +43,14 @@ static ArraysDemand demand_job(const ParticleStore *store, const StepCriterion *
                           .softenings = level->softenings,
                           .potential = level->arrays.potential,
                           .mass = level->arrays.mass,
-                          .counts = store->levels.counts.on_device};
+                          .counts = store->levels.counts.on_device,
+                          .bins = level->bins.data};
 }
 
-Status array_survey(ParticleStore *store, const StepCriterion *criterion)
+Status array_survey(ParticleStore *store, const StepCriterion *criterion, bool lists_centres)
 {
     ArraysDemand job = demand_job(store, criterion, (KickDrift){0});
+    job.lists_centres = lists_centres;
     return particle_kernels(store->runtime->device).arrays_survey(store->runtime->compute, &job);
 }
 

@@ -20,7 +20,7 @@ struct ParticleLayout {
     Status (*need_device)(ParticleStore *store); /* may be NULL */
 
     /* It only queues a survey's counts. `next` has its slabs; `left` is no longer active. */
-    Status (*survey)(ParticleStore *store, const StepCriterion *criterion);
+    Status (*survey)(ParticleStore *store, const StepCriterion *criterion, bool lists_centres);
     Status (*descend)(ParticleStore *store, Descent descent, Level *next);
     Status (*ascend)(ParticleStore *store, Level *left);
 };

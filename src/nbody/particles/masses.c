@@ -1,5 +1,6 @@
 #include "nbody/particles/masses.h"
 
+#include "kernels/particles/step_criterion.h"
 #include "runtime/exact.h"
 
 #include <stdlib.h>
@@ -72,8 +73,10 @@ static void count_dominant(const Candidate heaviest[CANDIDATES], int64_t bodies,
         double least = heaviest[count - 1].mass;
         exact_sum_add(&rest, -least);
         double others = exact_sum_value(&rest);
-        if (least > heaviest[count].mass && least >= DOMINANT_SHARE * others &&
-            least * (double)(survey->massive - count) >= DOMINANT_CONTRAST * others) {
+        bool stands_out = least > heaviest[count].mass &&
+                          least * (double)(survey->massive - count) >= DOMINANT_CONTRAST * others;
+        survey->least_centre = stands_out && count <= MOST_CENTRES ? least : survey->least_centre;
+        if (stands_out && least >= DOMINANT_SHARE * others) {
             survey->dominant = count;
             survey->least_dominant = least;
             survey->other_mass = others;
@@ -145,7 +148,9 @@ Status mass_survey(World *world, const Bodies *own, int64_t bodies, int64_t *mas
     for (int rank = 0; rank < world->size; rank++) {
         massive_before[rank + 1] += massive_before[rank];
     }
-    *survey = (MassSurvey){.massive = massive_before[world->size], .least_dominant = INFINITY};
+    *survey = (MassSurvey){.massive = massive_before[world->size],
+                           .least_dominant = INFINITY,
+                           .least_centre = INFINITY};
     TRY(exact_totals(world, &weighing.total, 1, &survey->total));
     survey->other_mass = survey->total;
 
@@ -153,5 +158,8 @@ Status mass_survey(World *world, const Bodies *own, int64_t bodies, int64_t *mas
     TRY(find_heaviest(world, &weighing, heaviest));
     count_dominant(heaviest, bodies, weighing.total, survey);
     list_dominant(heaviest, survey);
+    if (survey->massive > 0 && survey->massive <= MOST_CENTRES) {
+        survey->least_centre = heaviest[survey->massive - 1].mass;
+    }
     return OK;
 }

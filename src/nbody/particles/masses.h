@@ -17,7 +17,9 @@ typedef struct {
     int dominant;
     int64_t dominant_index[MOST_DOMINANT]; /* global, ascending */
     double least_dominant;                 /* mass; infinity if none is dominant */
-    double other_mass;                     /* of all that are not dominant */
+    double
+        least_centre;  /* mass, of kernels/particles/step_criterion.h; infinity if there is none */
+    double other_mass; /* of all that are not dominant */
 } MassSurvey;
 
 /* Whether the dominant bodies have nearly all the mass, as a star has among its planets. */

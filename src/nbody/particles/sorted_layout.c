@@ -105,12 +105,14 @@ static ParticlesDemand demand_job(const ParticleStore *store, const StepCriterio
     return (ParticlesDemand){.move = sorted_with_forces(&store->sorted, move_of(store, move)),
                              .criterion = *criterion,
                              .pulls = store->sorted.short_range_pulls,
-                             .counts = store->levels.counts.on_device};
+                             .counts = store->levels.counts.on_device,
+                             .bins = store_active(store)->bins.data};
 }
 
-static Status survey(ParticleStore *store, const StepCriterion *criterion)
+static Status survey(ParticleStore *store, const StepCriterion *criterion, bool lists_centres)
 {
     ParticlesDemand job = demand_job(store, criterion, (KickDrift){0});
+    job.lists_centres = lists_centres;
     return particle_kernels(store->runtime->device).particles_survey(store->runtime->compute, &job);
 }
 

@@ -16,6 +16,10 @@ void store_count_memory(Memory *memory, const ParticleLayout *layout, StoreShape
 {
     take_arrays(memory, 0, &(ParticleStore){.slabs = shape.slabs});
     layout->count_memory(memory, shape);
+    if (shape.has_levels) {
+        double own = fmax(shape.particles, (double)slabs_elements(shape.slabs, 0).count);
+        memory_reserve(memory, 2 * own, 1, &(Buffer){0}); /* the bins of all levels */
+    }
 }
 
 Status store_create(Memory *memory, const ParticleLayout *layout, Slabs slabs,

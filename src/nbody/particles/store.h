@@ -145,8 +145,8 @@ Status store_need_device(ParticleStore *store);
  * potentials are there. */
 Status store_invariants(ParticleStore *store, double totals[INVARIANT_COUNT]);
 
-/* These three are those of active.h. A survey and a descent need the active bodies' forces, and a
- * descent and an ascent leave none. */
+/* These three are those of active.h. A survey finds the criterion's centres. It and a descent need
+ * the active bodies' forces, and a descent and an ascent leave none. */
 Status store_survey(ParticleStore *store, const StepCriterion *criterion, Demands *demands);
 Status store_descend(ParticleStore *store, Descent descent);
 Status store_ascend(ParticleStore *store);

@@ -101,6 +101,15 @@ def test_lengths_that_the_cells_cannot_give_are_refused(tmp_path, lengths, messa
     assert message in refusal("nbody", *words, ranks=2)
 
 
+def test_a_tracer_does_not_shorten_the_steps_of_the_others(run, tmp_path):
+    mass, position = clustered_bodies(2000)
+    counts = []
+    for last in (mass[-1], 0):
+        path = typed_box(tmp_path / "in.hdf5", [0, 2000], np.r_[mass[:-1], last], position)
+        counts.append(run(input=path, softening=0.0005, t_end=0.002).summary["body_steps"])
+    assert counts[1] == pytest.approx(counts[0], rel=0.05)
+
+
 def densest_point(position, box):
     cells = np.histogramdd(position, 16, [(0, box)] * 3)[0]
     centre = (np.array(np.unravel_index(cells.argmax(), cells.shape)) + 0.5) * box / 16

@@ -218,7 +218,7 @@ static double seconds(const ParticleStore *store, Gravity gravity, int64_t activ
     double ring = gravity.precision == PRECISION_SINGLE ? 1 : 3;
     double one_sided = 8 * (double)store->masses.massive / (double)active;
     double pairs = (double)active * (double)active * fmin(ring, one_sided);
-    return on_gpu ? 8e-5 + 3.2e-13 * pairs : 5e-5 + 3e-8 * (double)active + 2e-10 * pairs;
+    return on_gpu ? 8e-5 + 3.2e-13 * pairs : 2e-5 + 3e-8 * (double)active + 2e-10 * pairs;
 }
 
 const GravitySolver DIRECT_SOLVER = {
