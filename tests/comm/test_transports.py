@@ -97,11 +97,15 @@ def test_transfers_run_during_kernels_only_with_overlap(
         steps = [(s["ts"], s["ts"] + s["dur"]) for s in own if s["name"].startswith("step ")]
         own = [s for s in own if any(a < s["ts"] + s["dur"] / 2 < b for a, b in steps)]
         kinds = ("compute", "communication", "exposed")
-        totals.append({kind: 1e-6 * sum(s["dur"] for s in own if s["cat"] == kind) for kind in kinds})
+        totals.append(
+            {kind: 1e-6 * sum(s["dur"] for s in own if s["cat"] == kind) for kind in kinds}
+        )
     seconds = result.summary["seconds"]
     busiest = min(totals, key=lambda of: abs(of["compute"] - seconds["compute"]))
     assert seconds["compute"] == pytest.approx(max(of["compute"] for of in totals), rel=0.02)
-    assert {kind: seconds[kind] for kind in busiest} == pytest.approx(busiest, abs=0.02 * seconds["compute"])
+    assert {kind: seconds[kind] for kind in busiest} == pytest.approx(
+        busiest, abs=0.02 * seconds["compute"]
+    )
 
 
 def test_one_rank_has_no_communication(run):

@@ -165,8 +165,12 @@ def test_eccentric_orbits_keep_their_energy(run_on_device, tmp_path, centre):
     bodies, options = (0 * e, position, velocity), {"external": "plummer(mass=1,radius=0.01)"}
     if centre == "body":
         options = {}
-        bodies = [np.concatenate([[a], b]) for a, b in zip((1, [0] * 3, [0] * 3), bodies, strict=True)]
-    result = run_on_device(input=write_table(tmp_path / "in", *bodies), softening=0.01, t_end=20, **options)
+        bodies = [
+            np.concatenate([[a], b]) for a, b in zip((1, [0] * 3, [0] * 3), bodies, strict=True)
+        ]
+    result = run_on_device(
+        input=write_table(tmp_path / "in", *bodies), softening=0.01, t_end=20, **options
+    )
     energies = []
     for _, x, v in (state_of(result.snapshot(k)) for k in (0, -1)):
         energies.append(((v**2).sum(1) / 2 - ((x**2).sum(1) + 1e-4) ** -0.5)[-count:])
@@ -185,7 +189,12 @@ def test_a_fast_fly_by_gives_the_right_heat(run, tmp_path, parts):
     )
     options = {"input": write_table(tmp_path / "in", *bodies), "softening": 0.05, "t_end": 0.4}
     found, exact = (run(**options, **more).snapshot(-1) for more in ({}, {"dt": 0.001}))
-    unperturbed = run(input=write_table(tmp_path / "alone", mass, position, velocity), softening=0.05, t_end=0.4, dt=0.01)
+    unperturbed = run(
+        input=write_table(tmp_path / "alone", mass, position, velocity),
+        softening=0.05,
+        t_end=0.4,
+        dt=0.01,
+    )
     before = unperturbed.snapshot(-1)["Velocities"]
     heat = [np.mean((state["Velocities"][:1100] - before) ** 2) for state in (found, exact)]
     assert heat[0] == pytest.approx(heat[1], rel=0.02)
@@ -193,7 +202,9 @@ def test_a_fast_fly_by_gives_the_right_heat(run, tmp_path, parts):
 
 @pytest.mark.parametrize("count", [50, 2000])
 def test_a_quarter_of_eta_halves_every_step(run, count):
-    usual, fine = (run(model="plummer", n=count, t_end=0.1, eta=eta).summary for eta in (0.025, 0.00625))
+    usual, fine = (
+        run(model="plummer", n=count, t_end=0.1, eta=eta).summary for eta in (0.025, 0.00625)
+    )
     assert fine["body_steps"] >= 1.7 * usual["body_steps"]
 
 
@@ -268,7 +279,9 @@ def test_the_first_format_with_individual_steps_still_resumes(tmp_path):
 @pytest.mark.heavy
 @pytest.mark.parametrize("gravity", ["direct", "tree"])
 @pytest.mark.parametrize("end", [0.3, 0.6], ids=["within a shorter last step", "within a step"])
-def test_a_stop_gives_up_a_long_step_and_changes_no_bit(run_on_device, device, tmp_path, gravity, end):
+def test_a_stop_gives_up_a_long_step_and_changes_no_bit(
+    run_on_device, device, tmp_path, gravity, end
+):
     path = write_table(tmp_path / "in", *core_and_halo(1100, seed=4))
     options = {"input": path, "gravity": gravity, "softening": 0.02, "t_end": end}
     options |= {"time_steps": "individual", "dt": 0.5}
@@ -313,6 +326,10 @@ def test_a_dry_run_does_not_miss_the_star_in_a_ring(run, tmp_path):
     out = np.column_stack([np.cos(angle), np.sin(angle), 0 * angle])
     mass, velocity = 0.0 * angle, np.cross([0, 0, 1], out)
     mass[4001], out[4001], velocity[4001] = 1, 0, 0
-    problem = {"input": write_table(tmp_path / "in", mass, out, velocity), "softening": 0.01, "t_end": 1}
+    problem = {
+        "input": write_table(tmp_path / "in", mass, out, velocity),
+        "softening": 0.01,
+        "t_end": 1,
+    }
     plan = json.loads(succeed("nbody", *flags(problem), "--dry-run", "--json").stdout)
     assert 0.5 < plan["body_steps"] / run(**problem).summary["body_steps"] < 2

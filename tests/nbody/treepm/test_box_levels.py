@@ -21,7 +21,9 @@ def typed_box(path, counts, mass, position):
 def problem(request, tmp_path_factory, device):
     folder = tmp_path_factory.mktemp("problem")
     count = 3000 if device == "cpu" else 600000
-    path = typed_box(folder / "in.hdf5", [0, count // 3, count - count // 3], *clustered_bodies(count))
+    path = typed_box(
+        folder / "in.hdf5", [0, count // 3, count - count // 3], *clustered_bodies(count)
+    )
     options = {"input": path, "softening": "1:0.001,2:0.002", "mesh": request.param}
     options |= {"time_steps": "individual", "dt": 0.002, "t_end": 0.003}
     run = Run(folder, **options, device=device)
@@ -164,7 +166,9 @@ def test_a_zoom_makes_the_halo_of_the_whole_box(run_on_device, device, tmp_path)
     radii = np.linalg.norm(from_centre(end["Coordinates"], centre, box), axis=1)
     density = np.arange(1, side**3 + 1) / (4 / 3 * np.pi * np.sort(radii) ** 3) * (box / side) ** 3
     virial = np.sort(radii)[density > 200].max()
-    counts = write_zoom(whole.paths[0], tmp_path / "zoom.hdf5", side, np.flatnonzero(radii < 2 * virial))
+    counts = write_zoom(
+        whole.paths[0], tmp_path / "zoom.hdf5", side, np.flatnonzero(radii < 2 * virial)
+    )
     assert min(counts[1:4]) > 0
     assert sum(counts) < side**3 / 2
 
