@@ -123,7 +123,7 @@ def test_they_converge_on_the_true_paths_at_second_order(run, tmp_path, gravity)
 
 @pytest.mark.parametrize("gravity", ["direct", "tree"])
 def test_a_heavy_body_steps_with_those_that_it_holds(run_on_device, tmp_path, gravity):
-    """It has no acceleration of its own. Left on the longest step, it would pull only that often."""
+    """It has no acceleration. Left on the longest step, it would pull only that often."""
     radius = np.r_[0.05, np.linspace(5, 10, 1200)]
     angle = np.arange(len(radius))
     out = np.column_stack([np.cos(angle), np.sin(angle), 0 * angle])
