@@ -20,7 +20,7 @@ FORMULA int demand_bin(double demand)
 /* The least demand that is past this bin. */
 FORMULA double demand_bin_end(int bin)
 {
-    return double_of_bits(bits_of_double(1) + ((int64_t)bin << DEMAND_DROPPED_BITS));
+    return double_of_bits(bits_of_double(1) + bin * ((int64_t)1 << DEMAND_DROPPED_BITS));
 }
 
 enum { MOST_CENTRES = 8 };

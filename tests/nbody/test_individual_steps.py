@@ -52,13 +52,15 @@ def problem(request, tmp_path_factory, device):
     counts = [0, count // 2, count // 2 - count // 5, count // 5]
     path = write_typed_snapshot(folder / "in.hdf5", counts, mass, position, velocity)
     options = {"input": path, "gravity": request.param, "softening": "1:0.02,2:0.01,3:0.03"}
-    options |= {"time_steps": "individual", "dt": 0.02, "t_end": 0.05, "snapshot_at": 0.03}
+    dt = 2**-6 if device == "cpu" else 2**-9
+    options |= {"time_steps": "individual", "dt": dt, "t_end": 2.5 * dt, "snapshot_at": 1.5 * dt}
     options |= {"external": "plummer(mass=1,radius=2)"}
     run = Run(folder, **options, device=device)
     assert has_levels(run.summary)
     return options, run
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize(
     ("ranks", "transport"), [(2, "mpi"), (3, "staged"), (3, "nccl"), (5, "peer"), (8, "auto")]
 )
@@ -72,17 +74,28 @@ def test_ranks_change_no_bit(run_on_device, device, problem, ranks, transport):
 
 def test_a_resume_on_other_ranks_changes_no_bit(run_on_device, device, problem):
     options, unbroken = problem
-    first = run_on_device(**options | {"t_end": 0.03}, ranks=2)
-    succeed("nbody", "--resume", "--dir", first.dir, "--t-end", 0.05, "--device", device, ranks=3)
+    first = run_on_device(**options | {"t_end": options["snapshot_at"]}, ranks=2)
+    succeed(
+        "nbody",
+        "--resume",
+        "--dir",
+        first.dir,
+        "--t-end",
+        options["t_end"],
+        "--device",
+        device,
+        ranks=3,
+    )
     assert results(first.dir) == results(unbroken.dir)
     assert read_summary(first.dir)["body_steps"] == unbroken.summary["body_steps"]
 
 
 def test_snapshots_fall_when_asked_and_change_no_bit(run_on_device, problem):
     options, plain = problem
-    more = {"snapshot_at": "0.001,0.02,0.033", "diagnostics_every": "1step", "save_forces": True}
-    crowded = run_on_device(**options | more)
-    assert crowded.times() == [0, 0.001, 0.02, 0.033, 0.05]
+    times = [0.0001, options["dt"], 1.75 * options["dt"]]
+    more = {"snapshot_at": ",".join(map(str, times)), "diagnostics_every": "1step"}
+    crowded = run_on_device(**options | more, save_forces=True)
+    assert crowded.times() == [0, *times, options["t_end"]]
     assert crowded.summary["checksum"] == plain.summary["checksum"]
 
 
@@ -153,6 +166,7 @@ def test_an_external_field_gives_each_orbit_its_own_steps(run, tmp_path):
     assert result.summary["body_steps"] < 3 * len(radius)
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("centre", ["body", "field"])
 def test_eccentric_orbits_keep_their_energy(run_on_device, tmp_path, centre):
     """With steps that followed each orbit, some would lose a percent in these ten periods."""
@@ -178,6 +192,7 @@ def test_eccentric_orbits_keep_their_energy(run_on_device, tmp_path, centre):
     np.testing.assert_allclose(*energies, rtol=3e-3)
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("parts", [1, 1000], ids=["a point", "a cluster"])
 def test_a_fast_fly_by_gives_the_right_heat(run, tmp_path, parts):
     mass, position, velocity = cluster(1100, seed=6)

@@ -6,7 +6,9 @@
 #include "io/matrices/h5_matrix.h"
 
 #include <stdio.h>
-#define XXH_INLINE_ALL
+#ifndef __clang_analyzer__
+#define XXH_INLINE_ALL /* a row is so short that a call would take most of the time */
+#endif
 #include <xxhash.h>
 
 #define CHECKPOINT_GROUP "Slabwise"

@@ -6,7 +6,9 @@
 #include <math.h>
 #include <string.h>
 
-#define XXH_INLINE_ALL
+#ifndef __clang_analyzer__
+#define XXH_INLINE_ALL /* a row is so short that a call would take most of the time */
+#endif
 #include <xxhash.h>
 
 void bodies_take_state(Memory *memory, Range range, Bodies *bodies)

@@ -47,14 +47,15 @@ static const WholeRun RUNS[RUN_COUNT] = {
     [HERNQUIST] = {WORDS("--model=hernquist"), WORDS("--n=2M", "--softening=0.0005", "--t-end=1"),
                    WORDS("--n=4k", "--softening=0.005", "--t-end=0.1"), "--time-steps=fixed",
                    .bound = 0.02},
-    [GALAXY] = {WORDS("--softening=1:1.0,2:0.4"), WORDS("--t-end=3"), WORDS("--t-end=0.02")},
+    [GALAXY] = {WORDS("--softening=1:1.0,2:0.4"), WORDS("--t-end=3"), WORDS("--t-end=0.02"),
+                .reference = NULL},
     [SMALL_BOX] = {WORDS("--model=lcdm"), WORDS("--n=256^3", "--box=256Mpc", "--z-end=0"),
                    WORDS("--n=16^3", "--box=16Mpc", "--z-start=9", "--z-end=3"), "--dt=0.00125", 5,
                    0.005},
     [LARGE_BOX] = {WORDS("--model=lcdm", "--z-end=0"), WORDS("--n=256^3", "--box=1000Mpc"),
                    WORDS("--n=16^3", "--box=62.5Mpc"), "--dt=0.005", 0.8, 0.002},
     [MERGER] = {WORDS("--model=merger", "--dt=0.001", "--t-end=0.24", "--snapshot-every=0.08"),
-                WORDS("--n=16M"), WORDS("--n=2k")},
+                WORDS("--n=16M"), WORDS("--n=2k"), .reference = NULL},
 };
 
 enum { MERGER_SNAPSHOTS = 4 };
