@@ -192,6 +192,21 @@ def test_eccentric_orbits_keep_their_energy(run_on_device, tmp_path, centre):
     np.testing.assert_allclose(*energies, rtol=3e-3)
 
 
+@pytest.mark.parametrize("stars", [10, 70])
+def test_they_do_so_among_more_stars_than_centres(run_on_device, tmp_path, stars):
+    """All orbit the first star for one period, and the other stars are far away."""
+    count = 1100
+    e = np.linspace(0.8, 0.93, count)
+    position = np.r_[np.outer(1e5 * np.arange(stars), [0, 0, 1]), np.outer(1 + e, [1, 0, 0])]
+    velocity = np.r_[np.zeros((stars, 3)), np.outer(np.sqrt((1 - e) / (1 + e)), [0, 1, 0])]
+    path = write_table(tmp_path / "in", np.r_[np.ones(stars), 0 * e], position, velocity)
+    result = run_on_device(input=path, softening=0.01, t_end=6)
+    energies = []
+    for _, x, v in (state_of(result.snapshot(k)) for k in (0, -1)):
+        energies.append(((v**2).sum(1) / 2 - ((x**2).sum(1) + 1e-4) ** -0.5)[-count:])
+    np.testing.assert_allclose(*energies, rtol=1e-4)
+
+
 @pytest.mark.heavy
 @pytest.mark.parametrize("parts", [1, 1000], ids=["a point", "a cluster"])
 def test_a_fast_fly_by_gives_the_right_heat(run, tmp_path, parts):

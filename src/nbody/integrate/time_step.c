@@ -164,8 +164,11 @@ static void raise_to_body(void *context, const BodyForce *body)
     crowd->rate = fmax(crowd->rate, 2 * sqrt(fmax(depth, 0)) / softening);
 }
 
-static Status rate_of_many(System *system, double *rate)
+Status time_step_rate_of_many(System *system, double *rate)
 {
+    double totals[INVARIANT_COUNT];
+    TRY(system_measure(system, totals));
+    bool will_collapse = 4 * totals[INVARIANT_KINETIC] < -totals[INVARIANT_POTENTIAL];
     Gravity gravity = system->gravity;
     int count = gravity_is_periodic(gravity) ? 0 : system->particles.masses.dominant;
     Crowd crowd = {.gravity = gravity, .count = count};
@@ -178,6 +181,7 @@ static Status rate_of_many(System *system, double *rate)
             1, {{TERM_PLUMMER, {gravity.constant * dominant[k].mass, dominant[k].softening}}}};
         *rate = fmax(*rate, rate_in_field(system, &field, &dominant[k]));
     }
+    *rate *= will_collapse ? 4 : 1;
     return OK;
 }
 
@@ -239,11 +243,7 @@ Status time_step_choose(System *system, double *dt)
         TRY(few_bodies_encounter_rate(system, &rate));
         rate *= 100;
     } else {
-        double totals[INVARIANT_COUNT];
-        TRY(system_measure(system, totals));
-        bool will_collapse = 4 * totals[INVARIANT_KINETIC] < -totals[INVARIANT_POTENTIAL];
-        TRY(rate_of_many(system, &rate));
-        rate *= will_collapse ? 4 : 1;
+        TRY(time_step_rate_of_many(system, &rate));
         if (gravity_is_periodic(system->gravity)) {
             rate = fmax(rate, rate_of_haloes(system) * time_step_hubble_rate(system));
         }
