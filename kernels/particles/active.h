@@ -10,10 +10,7 @@
 enum { SURVEY_OWN = DEMAND_BINS, SURVEY_JOINED = 2 * DEMAND_BINS, SURVEY_COUNTS = 3 * DEMAND_BINS };
 
 /* A survey of the centres instead counts them first, and lists them after that. */
-enum {
-    CENTRE_WORDS = sizeof(Centre) / sizeof(int64_t),
-    CENTRE_COUNTS = 1 + MOST_CENTRES * CENTRE_WORDS
-};
+enum { CENTRE_WORDS = sizeof(Centre) / sizeof(int64_t) };
 
 /* The sorted layout. A survey adds to `counts`. A split kicks all as `move` says, drifts the
  * slow ones, and lists the particles that are on the wrong side of `slow`, in two halves of

@@ -15,11 +15,16 @@ CPU_EACH(ArraysPick, arrays_pick_at, it->count)
     READS((job)->move.forces, BYTES_OF(Force, (job)->move.count)),                                 \
         READS((job)->pulls, BYTES_OF(float, (job)->pulls ? (job)->move.count : 0))
 
+#define SURVEY_ACCESSES(job)                                                                       \
+    READS((job)->criterion.centres.list, BYTES_OF(Centre, (job)->criterion.centres.count)),        \
+        WRITES((job)->counts,                                                                      \
+               BYTES_OF(int64_t, (job)->lists_centres ? 1 + CENTRE_WORDS : SURVEY_COUNTS))
+
 static Status particles_survey(Stream *stream, const ParticlesDemand *job)
 {
-    Access accesses[] = {
-        READS_FORCES(job), READS(job->move.particles, BYTES_OF(Particle, job->move.count)),
-        WRITES(job->bins, job->move.count), WRITES(job->counts, BYTES_OF(int64_t, SURVEY_COUNTS))};
+    Access accesses[] = {READS_FORCES(job),
+                         READS(job->move.particles, BYTES_OF(Particle, job->move.count)),
+                         WRITES(job->bins, job->move.count), SURVEY_ACCESSES(job)};
     return CPU_LAUNCH(stream, "survey", run_particles_survey_at, job, accesses);
 }
 
@@ -46,8 +51,7 @@ static Status arrays_survey(Stream *stream, const ArraysDemand *job)
     int64_t bytes = BYTES_OF(double, job->move.bodies.count);
     Access accesses[] = {READS_PULLED(job, bytes), READS(job->move.position, 3 * bytes),
                          READS(job->move.velocity, 3 * bytes),
-                         WRITES(job->bins, job->move.bodies.count),
-                         WRITES(job->counts, BYTES_OF(int64_t, SURVEY_COUNTS))};
+                         WRITES(job->bins, job->move.bodies.count), SURVEY_ACCESSES(job)};
     return CPU_LAUNCH(stream, "survey", run_arrays_survey_at, job, accesses);
 }
 

@@ -23,15 +23,24 @@ FORMULA double demand_bin_end(int bin)
     return double_of_bits(bits_of_double(1) + bin * ((int64_t)1 << DEMAND_DROPPED_BITS));
 }
 
-enum { MOST_CENTRES = 8 };
+/* A body minds the heaviest few centres, which are the chiefs, and of the others the one with the
+ * strongest tide. */
+enum { MOST_CENTRES = 1024, MOST_CHIEFS = 8 };
 
-/* One of a few bodies that are far heavier than the rest, such as a star or a black hole. */
+/* A body that far lighter ones may orbit, such as a star or a black hole. */
 typedef struct {
     double position[3];
     double velocity[3];
     double mass;
     double softening;
+    double weight; /* m^(-2/3): times a squared distance, it ranks the tides */
 } Centre;
+
+typedef struct {
+    int count;
+    int chiefs;
+    const Centre *list; /* the heaviest first */
+} RankedCentres;
 
 typedef struct {
     double per_pull; /* the demand is this times |a| / eps */
@@ -51,8 +60,12 @@ typedef struct {
 
     double constant;     /* G */
     double least_centre; /* mass */
-    int centres;         /* of the active bodies */
-    Centre centre[MOST_CENTRES];
+    RankedCentres centres;
+
+    /* No demand is less. It is that of the closest orbit about a body that should be a centre, but
+     * is one too many. So steps do not change along such orbits either. */
+    double least_demand;
+
     double lag; /* the kick that would bring the velocities to the time of the positions */
 
     /* Of |phi| / |a|, which stands for eps if it is longer. 0 leaves the potentials unread. */
@@ -84,7 +97,7 @@ FORMULA Centre centre_of(const StepCriterion *criterion, const Softenings *softe
                          const ExternalField *field, PulledBody body)
 {
     FieldValue external = external_at(field, body.position);
-    Centre centre = {{0, 0, 0}, {0, 0, 0}, body.mass, softening_of(softenings, body.index)};
+    Centre centre = {{0, 0, 0}, {0, 0, 0}, body.mass, softening_of(softenings, body.index), 0};
     for (int axis = 0; axis < 3; axis++) {
         centre.position[axis] = body.position[axis];
         centre.velocity[axis] =
@@ -130,6 +143,31 @@ FORMULA double demand_of_centre(const StepCriterion *criterion, const Centre *bo
                 demand_of_pull(criterion, pull, length));
 }
 
+FORMULA double demand_of_centres(const StepCriterion *criterion, const Centre *body)
+{
+    RankedCentres centres = criterion->centres;
+    const Centre *centre = centres.list;
+    double demand = 0;
+    for (int c = 0; c < centres.chiefs; c++) {
+        demand = fmax(demand, demand_of_centre(criterion, body, &centre[c]));
+    }
+    int strongest = -1;
+    double least = INFINITY;
+    for (int c = centres.chiefs; c < centres.count && centre[c].mass >= body->mass; c++) {
+        double apart[3];
+        for (int axis = 0; axis < 3; axis++) {
+            apart[axis] = body->position[axis] - centre[c].position[axis];
+        }
+        double weakness = dot3(apart, apart) * centre[c].weight;
+        if (weakness < least && weakness > 0) {
+            strongest = c;
+            least = weakness;
+        }
+    }
+    return strongest >= 0 ? fmax(demand, demand_of_centre(criterion, body, &centre[strongest]))
+                          : demand;
+}
+
 FORMULA double own_demand(const StepCriterion *criterion, const Softenings *softenings,
                           const ExternalField *field, PulledBody body)
 {
@@ -138,7 +176,7 @@ FORMULA double own_demand(const StepCriterion *criterion, const Softenings *soft
     if (criterion->reach_share > 0 && pull > 0) {
         length = fmax(length, criterion->reach_share * fabs(body.potential) / pull);
     }
-    double demand = demand_of_pull(criterion, pull, length);
+    double demand = fmax(criterion->least_demand, demand_of_pull(criterion, pull, length));
     if (criterion->per_passing == 0) {
         return demand; /* a box needs no velocities */
     }
@@ -148,9 +186,7 @@ FORMULA double own_demand(const StepCriterion *criterion, const Softenings *soft
         relative[axis] = self.velocity[axis] - criterion->bulk_velocity[axis];
     }
     demand = fmax(demand, criterion->per_speed * dot3(relative, relative) * pull);
-    for (int c = 0; c < criterion->centres; c++) {
-        demand = fmax(demand, demand_of_centre(criterion, &self, &criterion->centre[c]));
-    }
+    demand = fmax(demand, demand_of_centres(criterion, &self));
     return field->count == 0
                ? demand
                : fmax(demand,

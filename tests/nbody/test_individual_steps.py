@@ -192,19 +192,42 @@ def test_eccentric_orbits_keep_their_energy(run_on_device, tmp_path, centre):
     np.testing.assert_allclose(*energies, rtol=3e-3)
 
 
-@pytest.mark.parametrize("stars", [10, 70])
-def test_they_do_so_among_more_stars_than_centres(run_on_device, tmp_path, stars):
-    """All orbit the first star for one period, and the other stars are far away."""
-    count = 1100
-    e = np.linspace(0.8, 0.93, count)
-    position = np.r_[np.outer(1e5 * np.arange(stars), [0, 0, 1]), np.outer(1 + e, [1, 0, 0])]
+def comets_of_the_last_star(stars, count, most_e, mass=0):
+    """Their period is 2 pi. The other stars are far away, and the first ten are heavier."""
+    e = np.linspace(0.8, most_e, count)
+    masses = np.r_[np.where(np.arange(stars) < min(10, stars - 1), 1.5, 1), mass + 0 * e]
+    position = np.r_[np.outer(1e5 * np.arange(stars)[::-1], [0, 0, 1]), np.outer(1 + e, [1, 0, 0])]
     velocity = np.r_[np.zeros((stars, 3)), np.outer(np.sqrt((1 - e) / (1 + e)), [0, 1, 0])]
-    path = write_table(tmp_path / "in", np.r_[np.ones(stars), 0 * e], position, velocity)
-    result = run_on_device(input=path, softening=0.01, t_end=6)
+    return masses, position, velocity
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize(
+    ("stars", "count", "most_e", "mass", "softening"),
+    [(12, 1100, 0.93, 0, 0.01), (70, 1000, 0.9, 1e-12, 0.02), (1100, 50, 0.999, 0, 0.1)],
+    ids=["massless", "light", "more stars than centres"],
+)
+def test_they_do_so_about_any_of_many_stars(
+    run_on_device, tmp_path, stars, count, most_e, mass, softening
+):
+    bodies = comets_of_the_last_star(stars, count, most_e, mass)
+    path = write_table(tmp_path / "in", *bodies)
+    result = run_on_device(input=path, softening=softening, t_end=6, precision="single")
     energies = []
     for _, x, v in (state_of(result.snapshot(k)) for k in (0, -1)):
-        energies.append(((v**2).sum(1) / 2 - ((x**2).sum(1) + 1e-4) ** -0.5)[-count:])
-    np.testing.assert_allclose(*energies, rtol=1e-4)
+        energies.append(((v**2).sum(1) / 2 - ((x**2).sum(1) + softening**2) ** -0.5)[-count:])
+    np.testing.assert_allclose(*energies, rtol=1e-5)
+
+
+@pytest.mark.parametrize("gravity", ["direct", "tree"])
+def test_many_centres_change_no_bit_on_any_ranks(run_on_device, device, tmp_path, gravity):
+    mass, position, velocity = core_and_halo(1200, seed=8)
+    mass[::30] *= np.random.default_rng(8).choice([40, 80], 40)
+    options = {"input": write_table(tmp_path / "in", mass, position, velocity), "gravity": gravity}
+    options |= {"softening": 0.02, "t_end": 0.01}
+    alone = run_on_device(**options)
+    shared = run_on_device(**options, ranks=3, device="check" if device == "cpu" else device)
+    assert shared.summary["checksum"] == alone.summary["checksum"]
 
 
 @pytest.mark.heavy

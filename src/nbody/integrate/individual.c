@@ -129,7 +129,7 @@ static bool needs_survey(const System *system, const Demands *last, int64_t step
 {
     enum { STEPS_BETWEEN = 5 };
     bool is_steady =
-        system->particles.masses.massive <= MOST_CENTRES && !gravity_is_periodic(system->gravity);
+        masses_are_all_centres(&system->particles.masses) && !gravity_is_periodic(system->gravity);
     bool is_usable =
         system->particles.layout == &ARRAY_LAYOUT || demands_fast(last, level_fast_bin(steps)) == 0;
     return k > 0 && (!is_steady || !is_usable || k % STEPS_BETWEEN == 0);
@@ -257,16 +257,6 @@ static Status find_slow_rate(System *system, double *rate)
     return OK;
 }
 
-/* Whether bodies may orbit single masses that are not centres: dominant bodies, or the few that
- * have mass among massless ones. The criterion does not know those pericentres. */
-static bool lacks_centres(const ParticleStore *store)
-{
-    const MassSurvey *masses = &store->masses;
-    bool few_have_mass = masses->massive > MOST_CENTRES && masses->massive <= FEW_BODIES;
-    return masses->least_dominant < masses->least_centre ||
-           (few_have_mass && masses->massive < store->slabs.elements);
-}
-
 /* The criterion cannot see orbits that are smaller than the softening. So the whole step also
  * resolves the time in which the system crosses its gravitational radius. */
 static Status usual_rate(System *system, double *rate)
@@ -289,13 +279,6 @@ static Status usual_rate(System *system, double *rate)
         double mass = system->particles.masses.total;
         double depth = -2 * totals[INVARIANT_POTENTIAL] / mass;
         other = FIELD_STEPS * depth * sqrt(depth) / (system->gravity.constant * mass);
-        if (lacks_centres(&system->particles)) {
-            double fixed;
-            TRY(store_download(&system->particles, HOST_HAS_STATE));
-            TRY(time_step_rate_of_many(system, &fixed));
-            TRY(world_max_real(system->runtime->world, &fixed, 1));
-            other = fmax(other, fixed);
-        }
     }
     /* It is rounded first, so that rounding never hides a smaller eta. */
     double rounded = isnormal(other) ? (1 - 1e-9) / time_step_for_rate(other) : 0;

@@ -70,7 +70,7 @@ static Pull pull_on(const Sampled *sample, int64_t i)
     return pull;
 }
 
-static StepCriterion criterion_of(const Sampled *sample)
+static StepCriterion criterion_of(const Sampled *sample, Centre centres[MOST_CENTRES])
 {
     MassSurvey masses = *sample->masses;
     masses.massive = size_min(masses.massive * sample->stride, sample->spec.bodies);
@@ -78,13 +78,14 @@ static StepCriterion criterion_of(const Sampled *sample)
     for (int64_t i = 0; i < sample->bodies->range.count; i++) {
         PulledBody body = body_of(sample->bodies, i);
         if (body.mass >= criterion.least_centre) {
-            criterion.centre[criterion.centres++] =
+            centres[criterion.centres.count++] =
                 centre_of(&criterion, &sample->softenings, &sample->spec.gravity.external, body);
         }
         for (int axis = 0; masses.total > 0 && axis < 3; axis++) {
             criterion.bulk_velocity[axis] += body.mass / masses.total * body.velocity[axis];
         }
     }
+    criterion.centres = centres_rank(centres, criterion.centres.count);
     return criterion;
 }
 
@@ -106,7 +107,8 @@ StepEstimate step_estimate_open(SystemSpec spec, const Bodies *bodies, int64_t s
     Sampled sample = {spec, softenings_of_sample(spec.gravity.softenings, stride), bodies, stride,
                       masses};
     bool has_levels = spec.integrator->has_levels;
-    StepCriterion criterion = criterion_of(&sample);
+    Centre centres[MOST_CENTRES];
+    StepCriterion criterion = criterion_of(&sample, centres);
     StepEstimate estimate = {0};
     double encounters = 0;
     for (int64_t i = 0; i < bodies->range.count; i++) {

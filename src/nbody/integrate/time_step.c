@@ -164,7 +164,7 @@ static void raise_to_body(void *context, const BodyForce *body)
     crowd->rate = fmax(crowd->rate, 2 * sqrt(fmax(depth, 0)) / softening);
 }
 
-Status time_step_rate_of_many(System *system, double *rate)
+static Status rate_of_many(System *system, double *rate)
 {
     double totals[INVARIANT_COUNT];
     TRY(system_measure(system, totals));
@@ -243,7 +243,7 @@ Status time_step_choose(System *system, double *dt)
         TRY(few_bodies_encounter_rate(system, &rate));
         rate *= 100;
     } else {
-        TRY(time_step_rate_of_many(system, &rate));
+        TRY(rate_of_many(system, &rate));
         if (gravity_is_periodic(system->gravity)) {
             rate = fmax(rate, rate_of_haloes(system) * time_step_hubble_rate(system));
         }

@@ -9,10 +9,6 @@ double time_step_for_rate(double rate);
 /* Collective. From the present state. */
 Status time_step_choose(System *system, double *dt);
 
-/* Collective. The fixed steps for each unit of time that this rank's share of many softened bodies
- * needs. The host has their state. */
-Status time_step_rate_of_many(System *system, double *rate);
-
 /* That of a flat universe with the density of the system's box. */
 double time_step_hubble_rate(const System *system);
 

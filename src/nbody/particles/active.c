@@ -1,8 +1,6 @@
 /* The store's calls for active.h. */
 #include "nbody/particles/layout.h"
 
-#include <stdlib.h>
-
 static void add_up_from_the_top(const int64_t counts[DEMAND_BINS], int64_t all,
                                 int64_t from[DEMAND_BINS])
 {
@@ -17,22 +15,13 @@ static int64_t own_count(const ParticleStore *store)
     return store->layout->is_in_input_order ? store_active_range(store).count : store->sorted.count;
 }
 
-/* Their order differs with the ranks, but a demand is only the greatest over them. */
-static Status gather_centres(ParticleStore *store, StepCriterion *criterion)
+static Status find_centres(ParticleStore *store, StepCriterion *criterion)
 {
-    Runtime *runtime = store->runtime;
-    Counters *counts = &store->levels.counts;
-    TRY_COMPUTE(runtime->compute, "levels", store->layout->survey(store, criterion, true));
-    TRY(counters_fetch(counts, runtime->compute, CENTRE_COUNTS));
-    int64_t(*lists)[CENTRE_COUNTS];
-    TRY(world_all_gather(runtime->world, counts->own, sizeof *lists, &lists));
-    for (int rank = 0; rank < runtime->world->size; rank++) {
-        memcpy(criterion->centre + criterion->centres, lists[rank] + 1,
-               (size_t)BYTES_OF(Centre, lists[rank][0]));
-        criterion->centres += (int)lists[rank][0];
-    }
-    free(lists);
-    return OK;
+    Centres *centres = &store->levels.centres;
+    TRY(centres->list ? OK : centres_create(store->memory, store->masses.most_centres, centres));
+    TRY_COMPUTE(store->runtime->compute, "levels",
+                store->layout->survey(store, criterion, centres->found.on_device));
+    return centres_share(centres, &criterion->centres);
 }
 
 Status store_survey(ParticleStore *store, const StepCriterion *criterion, Demands *demands)
@@ -43,9 +32,9 @@ Status store_survey(ParticleStore *store, const StepCriterion *criterion, Demand
                          &store->levels.of_depth[store->levels.depth].bins);
     TRY(memory_check(store->memory));
     *demands = (Demands){.criterion = *criterion};
-    TRY(criterion->least_centre < INFINITY ? gather_centres(store, &demands->criterion) : OK);
+    TRY(criterion->least_centre < INFINITY ? find_centres(store, &demands->criterion) : OK);
     TRY_COMPUTE(store->runtime->compute, "levels",
-                store->layout->survey(store, &demands->criterion, false));
+                store->layout->survey(store, &demands->criterion, NULL));
     TRY(counters_collect(counts, SURVEY_COUNTS));
     add_up_from_the_top(counts->all, store_active(store)->slabs.elements, demands->from);
     add_up_from_the_top(counts->own, 0, demands->own_from);

@@ -8,7 +8,7 @@
 #include "comm/all_to_all.h"
 #include "comm/slabs.h"
 #include "kernels/particles/active.h"
-#include "nbody/particles/counters.h"
+#include "nbody/particles/centres.h"
 #include "nbody/particles/kick_drift.h"
 
 enum { MOST_LEVELS = 16 };
@@ -44,6 +44,7 @@ typedef struct {
     int depth;
     int64_t changes; /* descents and ascents */
     Counters counts;
+    Centres centres;
 
     Buffer marks; /* the rest are of the array layout */
     Buffer scratch;

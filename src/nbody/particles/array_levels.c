@@ -47,10 +47,11 @@ static ArraysDemand demand_job(const ParticleStore *store, const StepCriterion *
                           .bins = level->bins.data};
 }
 
-Status array_survey(ParticleStore *store, const StepCriterion *criterion, bool lists_centres)
+Status array_survey(ParticleStore *store, const StepCriterion *criterion, int64_t *centres)
 {
     ArraysDemand job = demand_job(store, criterion, (KickDrift){0});
-    job.lists_centres = lists_centres;
+    job.lists_centres = centres != NULL;
+    job.counts = centres ? centres : job.counts;
     return particle_kernels(store->runtime->device).arrays_survey(store->runtime->compute, &job);
 }
 

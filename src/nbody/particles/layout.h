@@ -19,8 +19,10 @@ struct ParticleLayout {
     Status (*restore)(ParticleStore *store, const Stash *stash);
     Status (*need_device)(ParticleStore *store); /* may be NULL */
 
-    /* It only queues a survey's counts. `next` has its slabs; `left` is no longer active. */
-    Status (*survey)(ParticleStore *store, const StepCriterion *criterion, bool lists_centres);
+    /* It only queues a survey's counts; or the list of the centres, unless `centres` is NULL. */
+    Status (*survey)(ParticleStore *store, const StepCriterion *criterion, int64_t *centres);
+
+    /* `next` has its slabs; `left` is no longer active. */
     Status (*descend)(ParticleStore *store, Descent descent, Level *next);
     Status (*ascend)(ParticleStore *store, Level *left);
 };

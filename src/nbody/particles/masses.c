@@ -9,6 +9,10 @@
 static const double DOMINANT_SHARE = 0.1;
 static const double DOMINANT_CONTRAST = 100;
 
+static const double HOLDER_CONTRAST = 30; /* over the lightest body */
+
+enum { OCTAVES = 2048, FRACTION_BITS = DBL_MANT_DIG - 1 };
+
 enum { CANDIDATES = MOST_DOMINANT + 1 }; /* the last shows whether the one before it has an equal */
 
 typedef struct {
@@ -31,16 +35,21 @@ static void offer(Candidate heaviest[CANDIDATES], Candidate body)
 typedef struct {
     ExactSum total;
     int64_t massive;
+    double lightest;
+    int64_t of_octave[OCTAVES]; /* those with mass, by its exponent */
     Candidate heaviest[CANDIDATES];
 } Weighing;
 
 /* Which of several equal bodies are kept depends on the order, but none of those is dominant. */
 static void weigh_part(const Bodies *bodies, Range part, void *context)
 {
-    Weighing own = {0};
+    Weighing own = {.lightest = INFINITY};
     for (int64_t i = part.first; i < range_end(part); i++) {
         exact_sum_add(&own.total, bodies->mass[i]);
         own.massive += bodies->mass[i] > 0;
+        own.lightest = fmin(own.lightest, bodies->mass[i]);
+        own.of_octave[bits_of_double(fabs(bodies->mass[i])) >> FRACTION_BITS] +=
+            bodies->mass[i] > 0;
         offer(own.heaviest, (Candidate){bodies->mass[i], bodies->range.first + i});
     }
     Weighing *all = context;
@@ -48,6 +57,10 @@ static void weigh_part(const Bodies *bodies, Range part, void *context)
     {
         exact_sum_merge(&all->total, &own.total);
         all->massive += own.massive;
+        all->lightest = fmin(all->lightest, own.lightest);
+        for (int octave = 0; octave < OCTAVES; octave++) {
+            all->of_octave[octave] += own.of_octave[octave];
+        }
         for (int k = 0; k < CANDIDATES; k++) {
             offer(all->heaviest, own.heaviest[k]);
         }
@@ -75,7 +88,6 @@ static void count_dominant(const Candidate heaviest[CANDIDATES], int64_t bodies,
         double others = exact_sum_value(&rest);
         bool stands_out = least > heaviest[count].mass &&
                           least * (double)(survey->massive - count) >= DOMINANT_CONTRAST * others;
-        survey->least_centre = stands_out && count <= MOST_CENTRES ? least : survey->least_centre;
         if (stands_out && least >= DOMINANT_SHARE * others) {
             survey->dominant = count;
             survey->least_dominant = least;
@@ -93,6 +105,27 @@ static void list_dominant(const Candidate heaviest[CANDIDATES], MassSurvey *surv
         }
         survey->dominant_index[place] = heaviest[k].index;
     }
+}
+
+/* Of too many holders, it takes whole octaves of mass from the top. */
+static Status choose_centres(World *world, Weighing *own, double heaviest, MassSurvey *survey)
+{
+    double negated = -own->lightest;
+    TRY(world_max_real(world, &negated, 1));
+    TRY(world_reduce(world, own->of_octave, OCTAVES, REDUCE_SUM));
+    survey->lightest = fabs(negated);
+    survey->least_holder = fmax(HOLDER_CONTRAST * survey->lightest, DBL_TRUE_MIN);
+
+    double least = survey->massive <= MOST_CHIEFS ? DBL_TRUE_MIN : survey->least_holder;
+    for (int64_t octave = OCTAVES - 1; octave >= bits_of_double(least) >> FRACTION_BITS; octave--) {
+        if (survey->most_centres + own->of_octave[octave] > MOST_CENTRES) {
+            least = double_of_bits((octave + 1) << FRACTION_BITS);
+        } else {
+            survey->most_centres += (int)own->of_octave[octave];
+        }
+    }
+    survey->least_centre = heaviest >= least ? least : INFINITY;
+    return OK;
 }
 
 enum { DROPPED_BITS = 44 };
@@ -140,7 +173,7 @@ Status masses_count_bodies(World *world, const Bodies *own, const MassSurvey *su
 Status mass_survey(World *world, const Bodies *own, int64_t bodies, int64_t *massive_before,
                    MassSurvey *survey)
 {
-    Weighing weighing = {0};
+    Weighing weighing = {.lightest = INFINITY};
     bodies_share_out(own, weigh_part, &weighing);
     memset(massive_before, 0, (size_t)BYTES_OF(int64_t, world->size + 1));
     massive_before[world->rank + 1] = weighing.massive;
@@ -148,9 +181,7 @@ Status mass_survey(World *world, const Bodies *own, int64_t bodies, int64_t *mas
     for (int rank = 0; rank < world->size; rank++) {
         massive_before[rank + 1] += massive_before[rank];
     }
-    *survey = (MassSurvey){.massive = massive_before[world->size],
-                           .least_dominant = INFINITY,
-                           .least_centre = INFINITY};
+    *survey = (MassSurvey){.massive = massive_before[world->size], .least_dominant = INFINITY};
     TRY(exact_totals(world, &weighing.total, 1, &survey->total));
     survey->other_mass = survey->total;
 
@@ -158,8 +189,5 @@ Status mass_survey(World *world, const Bodies *own, int64_t bodies, int64_t *mas
     TRY(find_heaviest(world, &weighing, heaviest));
     count_dominant(heaviest, bodies, weighing.total, survey);
     list_dominant(heaviest, survey);
-    if (survey->massive > 0 && survey->massive <= MOST_CENTRES) {
-        survey->least_centre = heaviest[survey->massive - 1].mass;
-    }
-    return OK;
+    return choose_centres(world, &weighing, heaviest[0].mass, survey);
 }

@@ -8,6 +8,8 @@
 #include "comm/world.h"
 #include "nbody/particles/bodies.h"
 
+#include <float.h>
+
 enum { MOST_DOMINANT = 64 };
 
 /* The same on all ranks, and on any number of them. */
@@ -17,15 +19,26 @@ typedef struct {
     int dominant;
     int64_t dominant_index[MOST_DOMINANT]; /* global, ascending */
     double least_dominant;                 /* mass; infinity if none is dominant */
-    double
-        least_centre;  /* mass, of kernels/particles/step_criterion.h; infinity if there is none */
-    double other_mass; /* of all that are not dominant */
+    double other_mass;                     /* of all that are not dominant */
+
+    /* A holder is so heavy that the lightest bodies may orbit it. The heaviest holders are the
+     * centres of kernels/particles/step_criterion.h; so are all bodies with mass, if they are few.
+     */
+    double lightest; /* these three are masses */
+    double least_holder;
+    double least_centre; /* infinity if there is none */
+    int most_centres;
 } MassSurvey;
 
 /* Whether the dominant bodies have nearly all the mass, as a star has among its planets. */
 static inline bool masses_are_hosted(const MassSurvey *survey)
 {
     return survey->other_mass < 0.1 * survey->total;
+}
+
+static inline bool masses_are_all_centres(const MassSurvey *survey)
+{
+    return survey->least_centre == DBL_TRUE_MIN;
 }
 
 /* Collective, over `bodies` in all. `massive_before` gets the count of those with mass before each

@@ -109,10 +109,11 @@ static ParticlesDemand demand_job(const ParticleStore *store, const StepCriterio
                              .bins = store_active(store)->bins.data};
 }
 
-static Status survey(ParticleStore *store, const StepCriterion *criterion, bool lists_centres)
+static Status survey(ParticleStore *store, const StepCriterion *criterion, int64_t *centres)
 {
     ParticlesDemand job = demand_job(store, criterion, (KickDrift){0});
-    job.lists_centres = lists_centres;
+    job.lists_centres = centres != NULL;
+    job.counts = centres ? centres : job.counts;
     return particle_kernels(store->runtime->device).particles_survey(store->runtime->compute, &job);
 }
 
