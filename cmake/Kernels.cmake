@@ -87,6 +87,7 @@ file(CONFIGURE OUTPUT layers/external_kernels/external_terms.h CONTENT "${terms}
 add_kernel_layer(particles external_kernels)
 add_cuda(particles_kernels kernels/particles/invariants_cuda.cu kernels/particles/particles_cuda.cu
   kernels/particles/active_cuda.cu kernels/particles/box_sort_cuda.cu kernels/particles/sort_cuda.cu
+  kernels/particles/input_order_cuda.cu
   FLAGS -fmad=false)
 
 add_kernel_layer(direct particles_kernels)

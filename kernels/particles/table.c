@@ -9,6 +9,7 @@ ParticleKernels particle_kernels(const Device *device)
         cuda_add_particle_kernels(&kernels);
         cuda_add_box_sort_kernels(&kernels);
         cuda_add_active_kernels(&kernels);
+        cuda_add_input_order_kernels(&kernels);
         cuda_add_sort_kernels(&kernels);
         cuda_add_invariant_kernels(&kernels);
         return kernels;
@@ -17,6 +18,7 @@ ParticleKernels particle_kernels(const Device *device)
     cpu_add_particle_kernels(&kernels);
     cpu_add_box_sort_kernels(&kernels);
     cpu_add_active_kernels(&kernels);
+    cpu_add_input_order_kernels(&kernels);
     cpu_add_sort_kernels(&kernels);
     cpu_add_invariant_kernels(&kernels);
     return kernels;

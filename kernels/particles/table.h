@@ -4,6 +4,7 @@
 #include "kernels/common/table.h"
 #include "kernels/particles/active.h"
 #include "kernels/particles/box_sort.h"
+#include "kernels/particles/input_order.h"
 #include "kernels/particles/invariants.h"
 #include "kernels/particles/subgrids.h"
 
@@ -38,6 +39,11 @@ typedef struct {
     Status (*masses_mark)(Stream *stream, const MassesMark *arguments);
     Status (*marks_list)(Stream *stream, const MarksList *arguments);
     Status (*arrays_pick)(Stream *stream, const ArraysPick *arguments);
+
+    Status (*particles_bin)(Stream *stream, const ParticlesBin *arguments);
+    Status (*records_pick)(Stream *stream, const RecordsPick *arguments);
+    Status (*records_order)(Stream *stream, const RecordsOrder *arguments);
+    Status (*arrays_checksum)(Stream *stream, const ArraysChecksum *arguments);
 } ParticleKernels;
 
 ParticleKernels particle_kernels(const Device *device);
@@ -46,11 +52,13 @@ ParticleKernels particle_kernels(const Device *device);
 void cpu_add_particle_kernels(ParticleKernels *kernels);
 void cpu_add_box_sort_kernels(ParticleKernels *kernels);
 void cpu_add_active_kernels(ParticleKernels *kernels);
+void cpu_add_input_order_kernels(ParticleKernels *kernels);
 void cpu_add_sort_kernels(ParticleKernels *kernels);
 void cpu_add_invariant_kernels(ParticleKernels *kernels);
 void cuda_add_particle_kernels(ParticleKernels *kernels);
 void cuda_add_box_sort_kernels(ParticleKernels *kernels);
 void cuda_add_active_kernels(ParticleKernels *kernels);
+void cuda_add_input_order_kernels(ParticleKernels *kernels);
 void cuda_add_sort_kernels(ParticleKernels *kernels);
 void cuda_add_invariant_kernels(ParticleKernels *kernels);
 

@@ -125,3 +125,19 @@ Status all_to_all_exchange(Comm *comm, const char *name, const AllToAllArray *ar
     free(transfers.each);
     return status;
 }
+
+Status all_to_all_on_devices(Comm *comm, Stream *stream, const char *name,
+                             const AllToAllArray *arrays, int count, Exchange **exchange)
+{
+    TRY(comm_synchronize(comm, stream));
+    TRY(all_to_all_exchange(comm, name, arrays, count, exchange));
+    TRY(exchange_begin(*exchange, stream));
+    for (const AllToAllArray *array = arrays; array < arrays + count; array++) {
+        Range kept = peer_list_items(&array->plan->sends, comm->world->rank);
+        int64_t place = peer_list_items(&array->plan->receives, comm->world->rank).first;
+        int64_t bytes = array->item_bytes;
+        TRY(stream_copy(stream, (char *)array->received + place * bytes,
+                        (char *)array->sent + kept.first * bytes, kept.count * bytes));
+    }
+    return exchange_end(*exchange, stream);
+}

@@ -55,3 +55,8 @@ Status all_to_all_on_hosts(World *world, AllToAllArray array);
  * items for itself, which the caller can copy while the others travel. */
 Status all_to_all_exchange(Comm *comm, const char *name, const AllToAllArray *arrays, int count,
                            Exchange **exchange);
+
+/* The whole of that, in order on `stream`, where there is nothing to overlap it with. The host
+ * first waits for the stream. */
+Status all_to_all_on_devices(Comm *comm, Stream *stream, const char *name,
+                             const AllToAllArray *arrays, int count, Exchange **exchange);

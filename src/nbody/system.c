@@ -348,13 +348,6 @@ Status system_view_forces(System *system, Bodies *view)
     return OK;
 }
 
-Status system_checksum(System *system, uint64_t *checksum)
-{
-    TRY(store_download(&system->particles, HOST_HAS_STATE));
-    *checksum = bodies_checksum(&system->particles.host);
-    return world_agree(system->runtime->world, bodies_check_state(&system->particles.host));
-}
-
 Status system_stash(System *system, Stash *copy)
 {
     return store_stash(&system->particles, copy);

@@ -76,9 +76,6 @@ Status system_need_potential(System *system);
  * must be among particles.readers. */
 Status system_view(System *system, Bodies *view);
 
-/* This rank's part of bodies_checksum. */
-Status system_checksum(System *system, uint64_t *checksum);
-
 /* Copies the bodies to the host; and back, with their accelerations. */
 Status system_stash(System *system, Stash *copy);
 Status system_restore(System *system, const Stash *copy);

@@ -1,5 +1,6 @@
 """Nothing but the problem decides a bit of the result."""
 
+import numpy as np
 import pytest
 
 from harness import Run, need_transport, write_table
@@ -102,3 +103,25 @@ def test_the_checksum_tells_runs_apart(run):
     changes = [{}, {"seed": 2}, {"dt": 0.0100001}, {"precision": "double"}]
     problem = {"model": "plummer", "n": 100, "steps": 1, "dt": 0.01}
     assert len({run(**problem | change).summary["checksum"] for change in changes}) == len(changes)
+
+
+@pytest.mark.parametrize("ranks", [1, 3])
+@pytest.mark.parametrize(
+    "problem",
+    [
+        {"model": "belt", "n": 4200, "gravity": "direct", "softening": 0.001},
+        {"model": "belt", "n": 13001, "gravity": "tree", "softening": 0.001},
+        {"model": "cube", "n": 13001, "box": 1},
+        {"model": "plummer", "n": 2, "gravity": "tree"},
+    ],
+    ids=["direct", "tree", "box", "an empty rank"],
+)
+def test_the_checksum_is_the_sum_of_the_bodies_hashes(run_on_device, problem, ranks):
+    """The run ends within a step, where the hosts and the devices swap their states."""
+    xxh64 = pytest.importorskip("xxhash").xxh64_intdigest
+    result = run_on_device(**problem, dt=1e-3, t_end=5e-4, save_forces=True, ranks=ranks)
+    bodies = result.snapshot(-1)
+    ids = bodies["ParticleIDs"].view(float)
+    rows = np.column_stack([bodies["Coordinates"], bodies["Velocities"], bodies["Masses"], ids])
+    total = sum(xxh64(row.tobytes(), seed=index) for index, row in enumerate(rows))
+    assert result.summary["checksum"] == f"{total % 2**64:016x}"

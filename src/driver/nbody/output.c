@@ -140,16 +140,18 @@ static Status write_moment(void *context)
         output->tally = output->system->tally;
         output->reached_end = true;
     }
-    bool is_new = schedule_is_before(schedule, output->written.last_snapshot, moment.time);
-    if (!schedule->never && is_new) {
+    bool is_due = !schedule->never &&
+                  schedule_is_before(schedule, output->written.last_snapshot, moment.time);
+    if (is_due) {
         TRY(nbody_snapshot_style(output->settings).with_forces
                 ? system_need_potential(output->system)
                 : OK);
         TRY(analyse(output, moment.time));
-        TRY(write_snapshot(output, moment.time));
     }
-    /* This comes last: a step ahead, the device's bodies are gone once they are on the host. */
-    return is_end && moment.ahead > 0 ? system_checksum(output->system, &output->checksum) : OK;
+    /* A step ahead, the device's bodies are gone once they are on the host. */
+    TRY(is_end && moment.ahead > 0 ? store_checksum(&output->system->particles, &output->checksum)
+                                   : OK);
+    return is_due ? write_snapshot(output, moment.time) : OK;
 }
 
 static Status wait_for_writer(void *writer)

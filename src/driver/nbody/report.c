@@ -102,7 +102,7 @@ Status nbody_report(void *self, json_t *summary, uint64_t *checksum, char *line,
     if (!output->reached_end) {
         now = (Moment){schedule_time(&output->schedule, nbody->step), nbody->step, 0};
     }
-    TRY(now.ahead > 0 ? OK : system_checksum(&nbody->system, checksum));
+    TRY(now.ahead > 0 ? OK : store_checksum(&nbody->system.particles, checksum));
     snprintf(line, bytes, "Reached %s in %" PRId64 " steps",
              schedule_describe(&output->schedule, now.time, 6).text, moment_steps(now));
     if (nbody->system.particles.masses.total > 0) {

@@ -15,6 +15,8 @@ static bool has_mesh(Gravity gravity)
 /* Forces that are found again come out the same. */
 static Status measure_power(System *system, Findings *findings)
 {
+    TRY(system->particles.sorted.has_points ? OK
+                                            : system_find_forces(system, system->has_potential));
     TRY(system->gravity.solver->measure_power(system->solver_state, &findings->power));
     return system_find_forces(system, system->has_potential);
 }

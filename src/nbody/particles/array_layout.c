@@ -134,6 +134,30 @@ static Status add_invariants(ParticleStore *store)
     return particle_kernels(store->runtime->device).invariants(store->runtime->compute, &slab);
 }
 
+/* The ids visit the device a piece at a time. */
+static Status add_checksum(ParticleStore *store, Memory *memory, int64_t *checksum)
+{
+    Stream *compute = store->runtime->compute;
+    const ParticleArrays *arrays = &store->arrays;
+    Range own = store->host.range;
+    int64_t size = size_divide_up(own.count, 32);
+    uint64_t *id = NULL;
+    MEMORY_TAKE(memory, id, size);
+    TRY(world_agree(store->runtime->world, memory_check(memory)));
+    for (int64_t i = 0; i < own.count; i += size) {
+        ArraysChecksum job = {{own.first + i, size_min(size, own.count - i)},
+                              arrays->position + 3 * i,
+                              arrays->velocity + 3 * i,
+                              arrays->mass + i,
+                              id,
+                              checksum};
+        TRY(stream_copy(compute, id, store->host.id + i, BYTES_OF(*id, job.bodies.count)));
+        TRY_COMPUTE(compute, "checksum",
+                    particle_kernels(store->runtime->device).arrays_checksum(compute, &job));
+    }
+    return OK;
+}
+
 static Status copy_moving_arrays(ParticleStore *store, char *copy, bool to_device)
 {
     double *arrays[MOVING_ARRAYS] = {store->arrays.position, store->arrays.velocity,
@@ -169,6 +193,7 @@ const ParticleLayout ARRAY_LAYOUT = {
     .find = find,
     .kick_drift = kick_drift,
     .add_invariants = add_invariants,
+    .add_checksum = add_checksum,
     .stash = stash,
     .restore = restore,
     .survey = array_survey,

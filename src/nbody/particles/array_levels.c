@@ -179,19 +179,8 @@ static Status travel(ParticleStore *store, const Level *level, bool goes_back)
     AllToAllArray arrays[] = {{&plan, sizeof(double[3]), from.position, to.position},
                               {&plan, sizeof(double[3]), from.velocity, to.velocity},
                               {&plan, sizeof(double), from.mass, to.mass}};
-    int count = COUNT_OF(arrays) - goes_back;
-    Exchange **exchange = &store->levels.exchange;
-    TRY(runtime_synchronize(runtime));
-    TRY(all_to_all_exchange(runtime->comm, "active bodies", arrays, count, exchange));
-    TRY(exchange_begin(*exchange, runtime->compute));
-    Range kept = peer_list_items(&plan.sends, runtime->world->rank);
-    int64_t place = peer_list_items(&plan.receives, runtime->world->rank).first;
-    for (const AllToAllArray *array = arrays; array < arrays + count; array++) {
-        int64_t bytes = array->item_bytes;
-        TRY(stream_copy(runtime->compute, (char *)array->received + place * bytes,
-                        (char *)array->sent + kept.first * bytes, kept.count * bytes));
-    }
-    return exchange_end(*exchange, runtime->compute);
+    return all_to_all_on_devices(runtime->comm, runtime->compute, "active bodies", arrays,
+                                 COUNT_OF(arrays) - goes_back, &store->levels.exchange);
 }
 
 Status array_descend(ParticleStore *store, Descent descent, Level *next)

@@ -6,11 +6,6 @@
 #include <math.h>
 #include <string.h>
 
-#ifndef __clang_analyzer__
-#define XXH_INLINE_ALL /* a row is so short that a call would take most of the time */
-#endif
-#include <xxhash.h>
-
 void bodies_take_state(Memory *memory, Range range, Bodies *bodies)
 {
     *bodies = (Bodies){.range = range};
@@ -44,41 +39,44 @@ void bodies_share_out(const Bodies *bodies, BodiesTask *task, void *context)
     }
 }
 
-static void gather_values(const Bodies *bodies, int64_t i, double values[7])
+enum { BODY_VALUES = 7 };
+
+static double value_of(const Bodies *bodies, int64_t i, int k)
 {
-    memcpy(values, &bodies->position[3 * i], 3 * sizeof(double));
-    memcpy(values + 3, &bodies->velocity[3 * i], 3 * sizeof(double));
-    values[6] = bodies->mass[i];
+    return k < 3   ? bodies->position[3 * i + k]
+           : k < 6 ? bodies->velocity[3 * i + k - 3]
+                   : bodies->mass[i];
+}
+
+/* The first of a body's values that is refused; -1 if none is. */
+static int bad_value(const Bodies *bodies, int64_t i)
+{
+    for (int k = 0; k < BODY_VALUES; k++) {
+        if (!isfinite(value_of(bodies, i, k))) {
+            return k;
+        }
+    }
+    return bodies->mass[i] < 0 ? BODY_VALUES - 1 : -1;
 }
 
 Status bodies_check_one(const Bodies *bodies, int64_t i)
 {
     static const char *const NAMES[] = {"x", "y", "z", "vx", "vy", "vz", "the mass"};
+    int k = bad_value(bodies, i);
+    if (k < 0) {
+        return OK;
+    }
     int64_t number = bodies->range.first + i + 1;
-    double values[7];
-    gather_values(bodies, i, values);
-    for (int k = 0; k < 7; k++) {
-        if (!isfinite(values[k])) {
-            return bad_input("body %" PRId64 ": %s is %s", number, NAMES[k],
-                             isnan(values[k]) ? "NaN" : "infinite");
-        }
-    }
-    if (bodies->mass[i] < 0) {
-        return bad_input("body %" PRId64 ": the mass is negative (%g)", number, bodies->mass[i]);
-    }
-    return OK;
+    double value = value_of(bodies, i, k);
+    return isfinite(value) ? bad_input("body %" PRId64 ": the mass is negative (%g)", number, value)
+                           : bad_input("body %" PRId64 ": %s is %s", number, NAMES[k],
+                                       isnan(value) ? "NaN" : "infinite");
 }
 
 static void find_first_bad(const Bodies *bodies, Range part, void *first)
 {
     for (int64_t i = part.first; i < range_end(part); i++) {
-        double values[7];
-        gather_values(bodies, i, values);
-        bool is_good = values[6] >= 0;
-        for (int k = 0; k < 7; k++) {
-            is_good &= isfinite(values[k]) != 0;
-        }
-        if (!is_good) {
+        if (bad_value(bodies, i) >= 0) {
 #pragma omp critical
             *(int64_t *)first = size_min(*(int64_t *)first, i);
             return;
@@ -108,26 +106,4 @@ static void number_part(const Bodies *bodies, Range part, void *context)
 void bodies_number(Bodies *bodies)
 {
     bodies_share_out(bodies, number_part, NULL);
-}
-
-static void hash_part(const Bodies *bodies, Range part, void *total)
-{
-    uint64_t sum = 0;
-    for (int64_t i = part.first; i < range_end(part); i++) {
-        struct {
-            double values[7];
-            uint64_t id;
-        } body = {.id = bodies->id[i]};
-        gather_values(bodies, i, body.values);
-        sum += XXH64(&body, sizeof body, (uint64_t)(bodies->range.first + i));
-    }
-#pragma omp critical
-    *(uint64_t *)total += sum;
-}
-
-uint64_t bodies_checksum(const Bodies *bodies)
-{
-    uint64_t sum = 0;
-    bodies_share_out(bodies, hash_part, &sum);
-    return sum;
 }

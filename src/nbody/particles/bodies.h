@@ -38,7 +38,3 @@ Status bodies_check_state(const Bodies *bodies);
 
 /* Numbers the bodies from 1, by their global index. */
 void bodies_number(Bodies *bodies);
-
-/* This run's part of the checksum of positions, velocities, masses and ids. Parts add up modulo
- * 2^64, however the bodies are cut. */
-uint64_t bodies_checksum(const Bodies *bodies);

@@ -1,307 +1,260 @@
 #include "nbody/particles/input_order.h"
 
-#include "base/host.h"
-#include "comm/all_to_all.h"
-#include "kernels/particles/particles.h"
+#include "kernels/particles/table.h"
 
-#include <stdlib.h>
-
-/* A piece has runs from all over a rank's particles. Neighbours in space are often neighbours in
- * the input too, and a few ranks would else get all of every rank's piece. */
+/* On several ranks, a piece has runs from all over its home's bodies. Neighbours in the input are
+ * often neighbours in space, and a few ranks would else hold all of every home's piece. */
 enum { RUNS = 16 };
 
-/* A small part of the particles, so that it adds little to the host's memory. */
-static int64_t piece_size(double particles)
-{
-    return (int64_t)fmin(fmax(particles / 32, 1 << 16), 1 << 18) / RUNS * RUNS;
-}
-
-static Status upload_pieces(SortedParticles *sorted, const Bodies *host, Particle *piece)
-{
-    int64_t size = piece_size((double)sorted->count);
-    for (int64_t first = 0; first < sorted->count; first += size) {
-        int64_t count = size_min(size, sorted->count - first);
-#pragma omp parallel for num_threads(host_threads_for(count, host->threads))
-        for (int64_t i = first; i < first + count; i++) {
-            Particle *particle = &piece[i - first];
-            memcpy(particle->position, &host->position[3 * i], sizeof particle->position);
-            memcpy(particle->velocity, &host->velocity[3 * i], sizeof particle->velocity);
-            particle->mass = host->mass[i];
-            particle->index = host->range.first + i;
-        }
-        TRY(stream_copy(sorted->runtime->compute, (Particle *)sorted->particles.data + first, piece,
-                        BYTES_OF(*piece, count)));
-        TRY(runtime_synchronize(sorted->runtime));
-    }
-    return OK;
-}
-
-Status input_order_upload(SortedParticles *sorted, const Bodies *host)
-{
-    TRY(sorted_replace(sorted, host->range.count));
-    Memory memory = {.runtime = sorted->runtime};
-    Particle *piece = NULL;
-    MEMORY_TAKE_IN(&memory, IN_PINNED, piece,
-                   size_min(piece_size((double)sorted->count), sorted->count));
-    Status status = memory_check(&memory);
-    status = status ? status : runtime_drain(sorted->runtime, upload_pieces(sorted, host, piece));
-    host_dismiss_threads();
-    memory_release(&memory);
-    return status;
-}
-
-/* Of one piece. Forces have remainders if the particles do. */
-typedef enum { PARTICLES, FORCES, REMAINDERS, RECORD_ARRAYS } RecordArray;
-
-static int64_t item_bytes(int array)
-{
-    return array == PARTICLES ? sizeof(Particle) : sizeof(Force);
-}
-
-typedef struct {
-    char *of[RECORD_ARRAYS];
-    int64_t count;
-} Records;
+enum { MOST_ARRAYS = 13 };
 
 typedef struct {
     SortedParticles *sorted;
-    int moves;
-    int arrays;   /* the first so many are needed */
-    int64_t size; /* of a piece, at most */
-    int64_t pieces;
-    Memory memory;
-    Records piece;
-
-    int64_t bodies;
     Bodies *host;
-    Records sent;    /* the piece, in the order of the ranks */
-    int32_t *places; /* there, of each */
-    int64_t *next;   /* for each rank */
+    Memory memory;
+    Arena arena;
+    Buffer overflow[MOST_ARRAYS];
+    int arrays;
+
+    RecordsOrder order;
+    int32_t *places; /* of the particles, by piece and then by home */
+    int64_t *counts; /* of each piece and home */
+    int64_t *firsts;
+    int64_t *next;
+
+    Records sent; /* the rest serve several ranks */
+    Records arrived;
     AllToAll plan;
+    Exchange *exchange;
 } Transit;
 
-static void take_records(Memory *memory, MemorySpace space, int arrays, double count,
-                         Records *records)
+static RecordsOrder order_of(int64_t bodies, int ranks, int moves)
 {
-    for (int array = 0; array < arrays; array++) {
-        memory_take_in(memory, space, count, (size_t)item_bytes(array), &records->of[array]);
+    int64_t most = size_divide_up(bodies, ranks);
+    int64_t runs = ranks > 1 ? RUNS : 1;
+    int64_t size = size_min(size_max(size_divide_up(most, 32), size_min(most, 1 << 12)), 1 << 18);
+    int64_t run = size_max(1, size_divide_up(size, runs));
+    return (RecordsOrder){.cut = {bodies, ranks, run, size_divide_up(most, runs * run)},
+                          .moves = moves,
+                          .piece.size = runs * run};
+}
+
+static void *borrow(Transit *transit, bool is_needed, double count, size_t item_bytes)
+{
+    return is_needed ? memory_borrow(&transit->memory, &transit->arena, count, item_bytes,
+                                     &transit->overflow[transit->arrays++])
+                     : NULL;
+}
+
+static void take_arrays(Transit *transit, double particles)
+{
+    InputPieces cut = transit->order.cut;
+    OrderedPiece *piece = &transit->order.piece;
+    double size = (double)piece->size;
+    int moves = transit->order.moves;
+    bool has_state = moves & (STATE_TO_HOST | STATE_TO_DEVICE);
+    MEMORY_TAKE_IN(&transit->memory, IN_HOST, transit->counts, cut.pieces * cut.ranks);
+    MEMORY_TAKE_IN(&transit->memory, IN_HOST, transit->firsts, cut.pieces * cut.ranks + 1);
+    transit->next = borrow(transit, true, (double)(cut.pieces * cut.ranks), sizeof(int64_t));
+    transit->places = borrow(transit, true, particles, sizeof(int32_t));
+    piece->position = borrow(transit, has_state, size, sizeof(double[3]));
+    piece->velocity = borrow(transit, has_state, size, sizeof(double[3]));
+    piece->acceleration = borrow(transit, moves & FORCES_TO_HOST, size, sizeof(double[3]));
+    piece->potential = borrow(transit, moves & FORCES_TO_HOST, size, sizeof(double));
+    piece->id = borrow(transit, moves & TAKE_CHECKSUM, size, sizeof(uint64_t));
+}
+
+/* It has room for one more record, so that an array that is needed is never NULL. */
+static Records take_records(Transit *transit, int64_t count, bool has_remainders)
+{
+    bool has_forces = transit->order.moves & FORCES_TO_HOST;
+    double room = (double)count + 1;
+    Records records = {.particles = borrow(transit, true, room, sizeof(Particle))};
+    records.forces = borrow(transit, has_forces, room, sizeof(Force));
+    records.remainders = borrow(transit, has_forces && has_remainders, room, sizeof(Force));
+    return records;
+}
+
+void input_order_count_memory(Memory *counter, PartitionKind kind, int64_t bodies, double particles)
+{
+    size_t point_bytes = kind == PARTITION_COLUMNS ? sizeof(Point) : sizeof(PointMass);
+    Transit transit = {.memory = memory_counter(counter->ranks),
+                       .arena.bytes = particles * (double)point_bytes,
+                       .order = order_of(bodies, counter->ranks, STATE_TO_HOST)};
+    take_arrays(&transit, particles);
+    for (int way = 0; counter->ranks > 1 && way < 2; way++) {
+        take_records(&transit, transit.order.piece.size, false);
     }
+    memory_count_stage(counter, &transit.memory);
 }
 
-static void take_piece(Memory *memory, int ranks, double count, Transit *transit)
+static Status list_places(Transit *transit)
 {
-    take_records(memory, IN_PINNED, transit->arrays, count, &transit->piece);
-    if (ranks > 1) {
-        take_records(memory, IN_HOST, transit->arrays, count, &transit->sent);
-        MEMORY_TAKE_IN(memory, IN_HOST, transit->places, count);
-        MEMORY_TAKE_IN(memory, IN_HOST, transit->next, ranks);
+    Runtime *runtime = transit->sorted->runtime;
+    Stream *compute = runtime->compute;
+    ParticleKernels kernels = particle_kernels(runtime->device);
+    ParticlesBin bin = {transit->order.cut, transit->sorted->count, transit->sorted->particles.data,
+                        transit->next, NULL};
+    int64_t bins = bin.cut.pieces * bin.cut.ranks;
+    TRY(stream_zero(compute, bin.next, BYTES_OF(int64_t, bins)));
+    TRY_COMPUTE(compute, "input order", kernels.particles_bin(compute, &bin));
+    TRY(runtime_synchronize(runtime)); /* unlike the copy, this wait is watched */
+    TRY(runtime_copy(runtime, transit->counts, bin.next, BYTES_OF(int64_t, bins)));
+    for (int64_t b = 0; b < bins; b++) {
+        transit->firsts[b + 1] = transit->firsts[b] + transit->counts[b];
     }
+    TRY(stream_copy(compute, bin.next, transit->firsts, BYTES_OF(int64_t, bins)));
+    bin.places = transit->places;
+    TRY_COMPUTE(compute, "input order", kernels.particles_bin(compute, &bin));
+    return OK;
 }
 
-void input_order_count_memory(Memory *counter, double particles)
+/* Of this rank's particles that are in the piece. */
+static Range places_of(const Transit *transit, int64_t number)
 {
-    double piece = fmin(particles, (double)piece_size(particles));
-    Memory stage = memory_counter(counter->ranks);
-    take_piece(&stage, stage.ranks, piece, &(Transit){.arrays = RECORD_ARRAYS});
-    take_records(&stage, IN_HOST, RECORD_ARRAYS, stage.ranks > 1 ? piece : 0, &(Records){0});
-    memory_count_stage(counter, &stage);
+    const int64_t *firsts = transit->firsts + number * transit->order.cut.ranks;
+    return (Range){firsts[0], firsts[transit->order.cut.ranks] - firsts[0]};
 }
 
-static Transit transit_of(SortedParticles *sorted, int moves)
+static Status copy_runs(const Transit *transit, int64_t number, void *on_host, void *in_piece,
+                        int64_t item_bytes, bool to_host)
 {
-    int with_forces = sorted->remainders ? REMAINDERS + 1 : FORCES + 1;
-    int64_t size = piece_size((double)sorted->count);
-    return (Transit){.sorted = sorted,
-                     .moves = moves,
-                     .arrays = moves & FORCES_TO_HOST ? with_forces : PARTICLES + 1,
-                     .size = size,
-                     .pieces = size_divide_up(sorted->count, size),
-                     .memory.runtime = sorted->runtime};
-}
-
-/* Only the particles go back to the device. */
-static Status copy_piece(Transit *transit, int64_t number, bool to_device)
-{
-    const SortedParticles *sorted = transit->sorted;
-    Records *piece = &transit->piece;
-    piece->count = 0;
-    int64_t run = transit->size / RUNS;
-    for (int64_t first = number * run; first < sorted->count; first += transit->pieces * run) {
-        int64_t count = size_min(run, sorted->count - first);
-        for (int array = 0; array < (to_device ? PARTICLES + 1 : transit->arrays); array++) {
-            char *on_device = array == PARTICLES ? sorted->particles.data
-                              : array == FORCES  ? sorted->forces.data
-                                                 : sorted->remainders;
-            char *there = on_device + first * item_bytes(array);
-            char *here = piece->of[array] + piece->count * item_bytes(array);
-            TRY(stream_copy(sorted->runtime->compute, to_device ? there : here,
-                            to_device ? here : there, count * item_bytes(array)));
-        }
-        piece->count += count;
-    }
-    return runtime_synchronize(sorted->runtime);
-}
-
-static Particle *particle_in(const Records *records, int64_t i)
-{
-    return (Particle *)records->of[PARTICLES] + i;
-}
-
-static BodyForce force_in(const Transit *transit, const Records *records, int64_t i)
-{
-    Force rest =
-        transit->arrays > REMAINDERS ? ((const Force *)records->of[REMAINDERS])[i] : (Force){0};
-    return body_force(particle_in(records, i), ((const Force *)records->of[FORCES])[i], rest,
-                      transit->sorted->units);
-}
-
-static void move_vector(int moves, double on_host[3], double in_record[3])
-{
-    for (int axis = 0; axis < 3; axis++) {
-        double was = moves & STATE_TO_DEVICE ? on_host[axis] : 0;
-        if (moves & STATE_TO_HOST) {
-            on_host[axis] = in_record[axis];
-        }
-        if (moves & STATE_TO_DEVICE) {
-            in_record[axis] = was;
-        }
-    }
-}
-
-/* The records are of the host's bodies, and may get the state that those had. */
-static void meet_host(const Transit *transit, const Records *records)
-{
-    enum { LOOK_AHEAD = 16 };
-    Bodies *host = transit->host;
-#pragma omp parallel for num_threads(host_threads_for(records->count, host->threads))
-    for (int64_t k = 0; k < records->count; k++) {
-        int64_t later = particle_in(records, size_min(k + LOOK_AHEAD, records->count - 1))->index;
-        __builtin_prefetch(&host->position[3 * (later - host->range.first)]);
-        __builtin_prefetch(&host->velocity[3 * (later - host->range.first)]);
-
-        Particle *particle = particle_in(records, k);
-        int64_t i = particle->index - host->range.first;
-        move_vector(transit->moves, &host->position[3 * i], particle->position);
-        move_vector(transit->moves, &host->velocity[3 * i], particle->velocity);
-        if (transit->moves & FORCES_TO_HOST) {
-            BodyForce body = force_in(transit, records, k);
-            memcpy(&host->acceleration[3 * i], body.acceleration, sizeof body.acceleration);
-            host->potential[i] = body.potential;
-        }
-    }
-}
-
-static Status pack_by_home(Transit *transit)
-{
-    World *world = transit->sorted->runtime->world;
-    const Records *piece = &transit->piece;
-    memset(transit->next, 0, (size_t)BYTES_OF(int64_t, world->size));
-    for (int64_t k = 0; k < piece->count; k++) {
-        transit->places[k] = (int32_t)range_part_holding((Range){0, transit->bodies}, world->size,
-                                                         particle_in(piece, k)->index);
-        transit->next[transit->places[k]]++;
-    }
-    TRY(all_to_all_plan(world, transit->next, &transit->plan));
-    const PeerList *homes = &transit->plan.sends;
-    for (const Peer *home = homes->peers; home < homes->peers + homes->count; home++) {
-        transit->next[home->rank] = home->items.first;
-    }
-    for (int64_t k = 0; k < piece->count; k++) {
-        int32_t place = transit->places[k] = (int32_t)transit->next[transit->places[k]]++;
-        *particle_in(&transit->sent, place) = *particle_in(piece, k);
-        for (int array = FORCES; array < transit->arrays; array++) {
-            ((Force *)transit->sent.of[array])[place] = ((const Force *)piece->of[array])[k];
-        }
+    InputPieces cut = transit->order.cut;
+    int64_t own = transit->host->range.count;
+    char *there = in_piece;
+    for (int64_t first = number * cut.run; first < own; first += cut.pieces * cut.run) {
+        char *here = (char *)on_host + first * item_bytes;
+        int64_t bytes = size_min(cut.run, own - first) * item_bytes;
+        TRY(stream_copy(transit->sorted->runtime->compute, to_host ? here : there,
+                        to_host ? there : here, bytes));
+        there += bytes;
     }
     return OK;
 }
 
-static Status go_home_and_back(Transit *transit, const Records *arrived)
+static Status copy_piece(const Transit *transit, int64_t number, bool to_host)
+{
+    const OrderedPiece *piece = &transit->order.piece;
+    const Bodies *host = transit->host;
+    int moves = transit->order.moves;
+    if (moves & (to_host ? STATE_TO_HOST : STATE_TO_DEVICE)) {
+        TRY(copy_runs(transit, number, host->position, piece->position, sizeof(double[3]),
+                      to_host));
+        TRY(copy_runs(transit, number, host->velocity, piece->velocity, sizeof(double[3]),
+                      to_host));
+    }
+    if (to_host && moves & FORCES_TO_HOST) {
+        TRY(copy_runs(transit, number, host->acceleration, piece->acceleration, sizeof(double[3]),
+                      true));
+        TRY(copy_runs(transit, number, host->potential, piece->potential, sizeof(double), true));
+    }
+    return !to_host && moves & TAKE_CHECKSUM
+               ? copy_runs(transit, number, host->id, piece->id, sizeof(uint64_t), false)
+               : OK;
+}
+
+static Status meet_host(Transit *transit, int64_t number, Records records, const int32_t *places,
+                        int64_t count)
+{
+    Runtime *runtime = transit->sorted->runtime;
+    RecordsOrder order = transit->order;
+    order.records = records;
+    order.places = places;
+    order.count = count;
+    TRY(copy_piece(transit, number, false));
+    TRY_COMPUTE(runtime->compute, "input order",
+                particle_kernels(runtime->device).records_order(runtime->compute, &order));
+    return copy_piece(transit, number, true);
+}
+
+/* Only the particles go back. */
+static Status travel(Transit *transit, bool goes_back)
+{
+    Runtime *runtime = transit->sorted->runtime;
+    AllToAll plan = goes_back ? all_to_all_reversed(&transit->plan) : transit->plan;
+    Records from = goes_back ? transit->arrived : transit->sent;
+    Records to = goes_back ? transit->sent : transit->arrived;
+    AllToAllArray arrays[] = {{&plan, sizeof(Particle), from.particles, to.particles},
+                              {&plan, sizeof(Force), from.forces, to.forces},
+                              {&plan, sizeof(Force), from.remainders, to.remainders}};
+    int count = goes_back ? 1 : 1 + (from.forces != NULL) + (from.remainders != NULL);
+    TRY(all_to_all_on_devices(runtime->comm, runtime->compute, "input order", arrays, count,
+                              &transit->exchange));
+    return runtime_synchronize(runtime); /* unlike the next copy, this wait is watched */
+}
+
+static Status pick(Transit *transit, int64_t number, bool goes_back)
+{
+    Runtime *runtime = transit->sorted->runtime;
+    RecordsPick job = {transit->places + places_of(transit, number).first,
+                       sorted_records(transit->sorted), transit->sent, goes_back};
+    TRY_COMPUTE(runtime->compute, "input order",
+                particle_kernels(runtime->device).records_pick(runtime->compute, &job));
+    return OK;
+}
+
+static Status meet_other_hosts(Transit *transit, int64_t number)
 {
     World *world = transit->sorted->runtime->world;
-    const Records *sent = &transit->sent;
-    for (int array = 0; array < transit->arrays; array++) {
-        TRY(all_to_all_on_hosts(world, (AllToAllArray){&transit->plan, item_bytes(array),
-                                                       sent->of[array], arrived->of[array]}));
-    }
-    meet_host(transit, arrived);
-    if (!(transit->moves & STATE_TO_DEVICE)) {
+    transit->sent.count = places_of(transit, number).count;
+    TRY(pick(transit, number, false));
+    TRY(all_to_all_plan(world, transit->counts + number * world->size, &transit->plan));
+    transit->arrived.count = transit->plan.receives.items;
+    TRY(travel(transit, false));
+    TRY(meet_host(transit, number, transit->arrived, NULL, transit->arrived.count));
+    if (!(transit->order.moves & STATE_TO_DEVICE)) {
         return OK;
     }
-    AllToAll back = all_to_all_reversed(&transit->plan);
-    TRY(all_to_all_on_hosts(world, (AllToAllArray){&back, sizeof(Particle), arrived->of[PARTICLES],
-                                                   sent->of[PARTICLES]}));
-    for (int64_t k = 0; k < transit->piece.count; k++) {
-        *particle_in(&transit->piece, k) = *particle_in(sent, transit->places[k]);
-    }
-    return OK;
+    TRY(travel(transit, true));
+    return pick(transit, number, true);
 }
 
-static Status meet_other_hosts(Transit *transit)
+static Status take_travellers(Transit *transit)
 {
-    TRY(pack_by_home(transit));
-    Memory memory = {0};
-    Records arrived = {.count = transit->plan.receives.items};
-    take_records(&memory, IN_HUGE_PAGES, transit->arrays, (double)arrived.count, &arrived);
-    Status status = world_agree(transit->sorted->runtime->world, memory_check(&memory));
-    if (!status && (status = go_home_and_back(transit, &arrived))) {
-        memory_abandon(&memory);
-        memory_abandon(&transit->memory);
+    int64_t most_sent = 0;
+    for (int64_t number = 0; number < transit->order.cut.pieces; number++) {
+        most_sent = size_max(most_sent, places_of(transit, number).count);
     }
-    memory_release(&memory);
-    return status;
+    World *world = transit->sorted->runtime->world;
+    int64_t has_remainders = transit->sorted->remainders != NULL; /* an empty rank has none */
+    TRY(world_reduce(world, &has_remainders, 1, REDUCE_MAX));
+    transit->arrived = take_records(transit, transit->order.piece.size, has_remainders);
+    transit->sent = take_records(transit, most_sent, has_remainders);
+    return world_agree(world, memory_check(&transit->memory));
 }
 
 static Status transfer_pieces(Transit *transit)
 {
-    World *world = transit->sorted->runtime->world;
-    take_piece(&transit->memory, world->size,
-               (double)size_min(transit->size, transit->sorted->count), transit);
+    SortedParticles *sorted = transit->sorted;
+    World *world = sorted->runtime->world;
+    take_arrays(transit, (double)sorted->count + 1);
     TRY(world_agree(world, memory_check(&transit->memory)));
-    TRY(world_reduce(world, &transit->pieces, 1, REDUCE_MAX));
-    for (int64_t number = 0; number < transit->pieces; number++) {
-        TRY(copy_piece(transit, number, false));
-        if (world->size > 1) {
-            TRY(meet_other_hosts(transit));
-        } else {
-            meet_host(transit, &transit->piece);
-        }
-        TRY(transit->moves & STATE_TO_DEVICE ? copy_piece(transit, number, true) : OK);
+    TRY(list_places(transit));
+    TRY(world->size > 1 ? take_travellers(transit) : OK);
+    for (int64_t number = 0; number < transit->order.cut.pieces; number++) {
+        Range places = places_of(transit, number);
+        TRY(world->size > 1 ? meet_other_hosts(transit, number)
+                            : meet_host(transit, number, sorted_records(sorted),
+                                        transit->places + places.first, places.count));
     }
-    return OK;
+    return runtime_synchronize(sorted->runtime);
 }
 
-Status input_order_transfer(SortedParticles *sorted, int moves, int64_t bodies, Bodies *host)
+Status input_order_transfer(SortedParticles *sorted, int moves, int64_t bodies, Bodies *host,
+                            int64_t *checksum)
 {
-    Transit transit = transit_of(sorted, moves);
-    transit.bodies = bodies;
-    transit.host = host;
+    Transit transit = {.sorted = sorted,
+                       .host = host,
+                       .memory.runtime = sorted->runtime,
+                       .arena = {sorted->points.data, (double)sorted->points.bytes, 0},
+                       .order = order_of(bodies, sorted->runtime->world->size, moves)};
+    transit.order.first = host->range.first;
+    transit.order.units = sorted->units;
+    transit.order.checksum = checksum;
+    sorted->has_points = false;
     Status status = runtime_drain(sorted->runtime, transfer_pieces(&transit));
-    host_dismiss_threads();
+    exchange_destroy(transit.exchange);
     all_to_all_free(&transit.plan);
-    memory_release(&transit.memory);
-    return status;
-}
-
-static Status visit_pieces(Transit *transit, ForceVisitor *visit, void *context)
-{
-    take_piece(&transit->memory, 1, (double)size_min(transit->size, transit->sorted->count),
-               transit);
-    TRY(memory_check(&transit->memory));
-    for (int64_t number = 0; number < transit->pieces; number++) {
-        TRY(copy_piece(transit, number, false));
-        for (int64_t k = 0; k < transit->piece.count; k++) {
-            BodyForce body = force_in(transit, &transit->piece, k);
-            visit(context, &body);
-        }
-    }
-    return OK;
-}
-
-Status input_order_visit(SortedParticles *sorted, ForceVisitor *visit, void *context)
-{
-    Transit transit = transit_of(sorted, FORCES_TO_HOST);
-    Status status = runtime_drain(sorted->runtime, visit_pieces(&transit, visit, context));
     memory_release(&transit.memory);
     return status;
 }

@@ -15,6 +15,7 @@ struct ParticleLayout {
                    BodyForce *found); /* the own */
     Status (*kick_drift)(ParticleStore *store, KickDrift move, bool drifts);
     Status (*add_invariants)(ParticleStore *store); /* to `sums` */
+    Status (*add_checksum)(ParticleStore *store, Memory *memory, int64_t *checksum);
     Status (*stash)(ParticleStore *store, Stash *stash);
     Status (*restore)(ParticleStore *store, const Stash *stash);
     Status (*need_device)(ParticleStore *store); /* may be NULL */

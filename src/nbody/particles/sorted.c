@@ -215,6 +215,6 @@ Status sorted_migrate_and_sort(SortedParticles *sorted, int64_t *held)
     Unsorted unsorted = {.count = sorted->count};
     TRY(sorted->runtime->world->size > 1 ? migrate(sorted, held, &unsorted) : OK);
     TRY(sorter_for(sorted->partition.kind)->sort(sorted, unsorted));
-    sorted->is_sorted = true;
+    sorted->is_sorted = sorted->has_points = true;
     return OK;
 }

@@ -7,7 +7,7 @@
 #pragma once
 
 #include "comm/all_to_all.h"
-#include "kernels/particles/particles.h"
+#include "kernels/particles/input_order.h"
 #include "kernels/particles/point_tags.h"
 #include "nbody/particles/counters.h"
 
@@ -27,6 +27,7 @@ typedef struct {
 
     int64_t count;
     bool is_sorted;   /* as the last evaluation left them */
+    bool has_points;  /* a transfer to or from the input's order overwrites them */
     Buffer particles; /* the rest of the storage */
     Buffer points;    /* in a box, this and the next two lie in `spare` */
     Buffer forces;
@@ -94,6 +95,12 @@ Status sorted_replace(SortedParticles *sorted, int64_t count);
 
 /* Leaves so many of the storage's particles parked, and makes the rest active. */
 Status sorted_park(SortedParticles *sorted, int64_t parked);
+
+static inline Records sorted_records(const SortedParticles *sorted)
+{
+    return (Records){sorted->count, sorted->particles.data, sorted->forces.data,
+                     sorted->remainders};
+}
 
 /* Fills in the particles and their forces. */
 ParticlesAdvance sorted_with_forces(const SortedParticles *sorted, ParticlesAdvance step);

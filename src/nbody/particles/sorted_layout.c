@@ -1,24 +1,33 @@
 /* The layout of sorted.h, as the particle store calls it. */
 #include "kernels/particles/table.h"
+#include "nbody/particles/host_pieces.h"
 #include "nbody/particles/input_order.h"
 #include "nbody/particles/layout.h"
 
 static void count_memory(Memory *memory, StoreShape shape)
 {
     sorted_count_memory(memory, shape.partition, shape.particles, shape.cells);
-    input_order_count_memory(memory, shape.particles);
+    host_pieces_count_memory(memory, shape.particles);
+    input_order_count_memory(memory, shape.partition, shape.slabs.elements, shape.particles);
 }
 
 static Status upload(ParticleStore *store)
 {
     TRY(sorted_create(store->memory, store->masses.total, &store->sorted));
-    return input_order_upload(&store->sorted, &store->host);
+    return host_pieces_upload(&store->sorted, &store->host);
 }
 
 static Status transfer(ParticleStore *store, int moves)
 {
     TRY(moves & (STATE_TO_HOST | FORCES_TO_HOST) ? store_wait_for_readers(store) : OK);
-    return input_order_transfer(&store->sorted, moves, store->slabs.elements, &store->host);
+    return input_order_transfer(&store->sorted, moves, store->slabs.elements, &store->host, NULL);
+}
+
+static Status add_checksum(ParticleStore *store, Memory *memory, int64_t *checksum)
+{
+    (void)memory;
+    return input_order_transfer(&store->sorted, TAKE_CHECKSUM, store->slabs.elements, &store->host,
+                                checksum);
 }
 
 /* A swap leaves the forces and the indices alone, so those can still follow it. */
@@ -45,7 +54,7 @@ static Status need_device(ParticleStore *store)
 
 static Status visit_forces(ParticleStore *store, ForceVisitor *visit, void *context)
 {
-    return input_order_visit(&store->sorted, visit, context);
+    return host_pieces_visit(&store->sorted, visit, context);
 }
 
 static BodyView view(const ParticleStore *store)
@@ -184,6 +193,7 @@ const ParticleLayout SORTED_LAYOUT = {
     .find = find,
     .kick_drift = kick_drift,
     .add_invariants = add_invariants,
+    .add_checksum = add_checksum,
     .stash = stash,
     .restore = restore,
     .need_device = need_device,

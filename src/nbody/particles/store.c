@@ -9,7 +9,7 @@ static void take_arrays(Memory *memory, int rank, ParticleStore *store)
     bodies_take_state(memory, slabs_elements(store->slabs, rank), &store->host);
     MEMORY_TAKE_IN(memory, IN_HOST, store->massive_before, store->slabs.ranks + 1);
     MEMORY_TAKE(memory, store->sums, INVARIANT_COUNT);
-    counters_take(memory, SURVEY_COUNTS, &store->levels.counts);
+    counters_take(memory, size_max(SURVEY_COUNTS, CHECKSUM_WORDS), &store->levels.counts);
 }
 
 void store_count_memory(Memory *memory, const ParticleLayout *layout, StoreShape shape)
@@ -132,6 +132,30 @@ Status store_invariants(ParticleStore *store, double totals[INVARIANT_COUNT])
     TRY(stream_copy(compute, sums, store->sums, sizeof sums));
     TRY(runtime_synchronize(runtime));
     return exact_totals(runtime->world, sums, INVARIANT_COUNT, totals);
+}
+
+Status store_checksum(ParticleStore *store, uint64_t *checksum)
+{
+    World *world = store->runtime->world;
+    Counters *counts = &store->levels.counts;
+    Memory memory = {.runtime = store->runtime};
+    TRY(store_need_device(store));
+    Status status = store->layout->add_checksum(store, &memory, counts->on_device);
+    status = status ? status : counters_fetch(counts, store->runtime->compute, CHECKSUM_WORDS);
+    status = runtime_drain(store->runtime, status);
+    memory_release(&memory);
+    TRY(status);
+    *checksum = 0;
+    for (int sum = 0; sum < CHECKSUM_SUMS; sum++) {
+        *checksum += (uint64_t)counts->own[sum];
+    }
+    int64_t not_finite = counts->own[CHECKSUM_SUMS];
+    TRY(world_reduce(world, &not_finite, 1, REDUCE_SUM));
+    if (not_finite == 0) {
+        return OK;
+    }
+    TRY(store_download(store, HOST_HAS_STATE));
+    return world_agree(world, bodies_check_state(&store->host));
 }
 
 Status store_watch_report(ParticleStore *store, int64_t *worst)

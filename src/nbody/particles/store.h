@@ -145,6 +145,10 @@ Status store_need_device(ParticleStore *store);
  * potentials are there. */
 Status store_invariants(ParticleStore *store, double totals[INVARIANT_COUNT]);
 
+/* This rank's part of the checksum of positions, velocities, masses and ids. Parts add up modulo
+ * 2^64, however the bodies are cut. It fails if the state is not finite. */
+Status store_checksum(ParticleStore *store, uint64_t *checksum);
+
 /* These three are those of active.h. A survey finds the criterion's centres. It and a descent need
  * the active bodies' forces, and a descent and an ascent leave none. */
 Status store_survey(ParticleStore *store, const StepCriterion *criterion, Demands *demands);

@@ -24,7 +24,7 @@ static Status run_with(Runtime *runtime, CommonRule rule, System *system)
     }
 
     uint64_t checksum;
-    TRY(system_checksum(system, &checksum));
+    TRY(store_checksum(&system->particles, &checksum));
     int64_t totals[] = {(int64_t)checksum,
                         let->common_offsets[world->rank + 1] > let->common_offsets[world->rank],
                         let->plan.sends.count};
