@@ -109,7 +109,7 @@ add_cuda(integrate_kernels kernels/integrate/hermite_cuda.cu
 add_kernel_layer(fmm particles_kernels)
 add_simd_variants(fmm_kernels kernels/fmm/walk_cpu.c 32 -ffp-contract=fast)
 add_cuda(fmm_kernels kernels/fmm/walk_cuda.cu FLAGS -prec-div=false)
-add_cuda(fmm_kernels kernels/fmm/fmm_cuda.cu FLAGS -fmad=false)
+add_cuda(fmm_kernels kernels/fmm/fmm_cuda.cu kernels/fmm/few_cuda.cu FLAGS -fmad=false)
 
 add_kernel_layer(treepm particles_kernels)
 target_link_libraries(treepm_kernels PRIVATE fftw3f)

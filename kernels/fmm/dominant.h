@@ -4,12 +4,12 @@
 
 #include "kernels/particles/particles.h"
 
-/* In the units of the trees. */
+/* A body whose pull is summed in double, in the units of the trees. */
 typedef struct {
     PointMass point;
     double softening; /* half the square of the length; a pair adds its two */
     int64_t index;
-} DominantBody;
+} PairSource;
 
 /* The own particles, and all ranks' dominant bodies. */
 typedef struct {
@@ -19,7 +19,7 @@ typedef struct {
     Softenings softenings;
     double inverse_length;
     int dominant;
-    DominantBody *bodies;
+    PairSource *bodies;
 } DominantSet;
 
 /* Copies the own dominant bodies to their places in the list, and takes the mass from their

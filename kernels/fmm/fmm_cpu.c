@@ -96,7 +96,7 @@ static Status dominant_extract(Stream *stream, const DominantExtract *job)
     Access accesses[] = {READS(set->particles, BYTES_OF(Particle, set->count)),
                          READS(job->indices, BYTES_OF(int64_t, set->dominant)),
                          WRITES(set->points, BYTES_OF(PointMass, set->count)),
-                         WRITES(set->bodies, BYTES_OF(DominantBody, set->dominant))};
+                         WRITES(set->bodies, BYTES_OF(PairSource, set->dominant))};
     return CPU_LAUNCH(stream, "extract dominant", run_dominant_extract_at, job, accesses);
 }
 
@@ -105,7 +105,7 @@ static Status dominant_sum(Stream *stream, const DominantSum *job)
     const DominantSet *set = &job->set;
     Access accesses[] = {READS(set->particles, BYTES_OF(Particle, set->count)),
                          READS(set->points, BYTES_OF(PointMass, set->count)),
-                         READS(set->bodies, BYTES_OF(DominantBody, set->dominant)),
+                         READS(set->bodies, BYTES_OF(PairSource, set->dominant)),
                          WRITES(job->forces, BYTES_OF(Force, set->count)),
                          WRITES(job->remainders, BYTES_OF(Force, set->count)),
                          WRITES(job->not_finite, sizeof *job->not_finite)};

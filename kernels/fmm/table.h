@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernels/common/table.h"
-#include "kernels/fmm/dominant.h"
+#include "kernels/fmm/few.h"
 #include "kernels/fmm/let.h"
 
 typedef struct {
@@ -16,14 +16,18 @@ typedef struct {
     Status (*let_graft)(Stream *stream, const LetGraft *arguments);
     Status (*dominant_extract)(Stream *stream, const DominantExtract *arguments);
     Status (*dominant_sum)(Stream *stream, const DominantSum *arguments);
+    Status (*few_pack)(Stream *stream, const FewPack *arguments);
+    Status (*few_sum)(Stream *stream, const FewSum *arguments);
 } FmmKernels;
 
 FmmKernels fmm_kernels(const Device *device);
 
 /* For this folder: each file fills in its own entries. */
 void cpu_add_fmm_kernels(FmmKernels *kernels);
+void cpu_add_few_kernels(FmmKernels *kernels);
 DECLARE_FOR_EACH_SIMD(cpu_add_walk, single, FmmKernels);
 void cuda_add_fmm_kernels(FmmKernels *kernels);
+void cuda_add_few_kernels(FmmKernels *kernels);
 void cuda_add_walk_kernel(FmmKernels *kernels);
 
 /* Declares that the next kernel reads the own trees and their sources, or also writes the nodes. */

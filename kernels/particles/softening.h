@@ -26,6 +26,11 @@ FORMULA double softening_of(const Softenings *softenings, int64_t index)
     return softenings->length[softening_type(softenings, index)];
 }
 
+FORMULA bool softening_has_bodies(const Softenings *softenings, int type)
+{
+    return softenings->end[type] > (type > 0 ? softenings->end[type - 1] : 0);
+}
+
 /* The bodies from `first` on, up to one with another length or to `end`. */
 FORMULA Range softening_run(const Softenings *softenings, int64_t first, int64_t end)
 {

@@ -167,3 +167,15 @@ Status world_all_gather_v(World *world, void *data, int64_t item_bytes, const in
                         (GatherV){item_bytes, offsets, world->size}, copy));
     return copy_out(data, bytes, copy);
 }
+
+Status world_offsets(World *world, int64_t own, int64_t *offsets)
+{
+    int64_t *counts;
+    TRY(world_all_gather(world, &own, sizeof own, &counts));
+    offsets[0] = 0;
+    for (int rank = 0; rank < world->size; rank++) {
+        offsets[rank + 1] = offsets[rank] + counts[rank];
+    }
+    free(counts);
+    return OK;
+}

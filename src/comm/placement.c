@@ -108,6 +108,7 @@ static Status find_crowding(World *world, const Affinity *affinity, Placement *p
     int64_t anywhere = placement->shared_cores;
     TRY(world_reduce(world, &anywhere, 1, REDUCE_MAX));
     placement->shared_cores = anywhere;
+    world->threads = placement->threads;
     world->has_own_core = placement->kind == DEVICE_GPU && !placement->crowded;
     return OK;
 }

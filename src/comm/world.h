@@ -30,6 +30,7 @@ typedef struct {
     int nodes;
     double started;     /* on host_seconds() */
     bool takes_threads; /* a second thread may call MPI */
+    int threads;        /* that this rank may use for work on the host; 0 for one */
     bool has_own_core;  /* so its waits need not sleep soon */
     Launcher launcher;
     const ProcessHooks *process; /* may be NULL */
@@ -83,6 +84,9 @@ Status world_broadcast(World *world, void *data, int64_t bytes, int root);
  */
 Status world_all_gather(World *world, const void *own, int bytes, void *all);
 Status world_all_gather_node(World *world, const void *own, int bytes, void *all);
+
+/* The sum of the counts of the ranks before each, and last that of all. */
+Status world_offsets(World *world, int64_t own, int64_t *offsets);
 
 /* All-gather-v, in place. Rank r has filled in the items from offsets[r] to offsets[r + 1], and
  * gets the rest. At most 2 GiB in all. */

@@ -50,6 +50,8 @@ struct Backend {
 
     /* These may be NULL. */
     const Graphs *graphs;
+    bool (*pin)(void *memory, int64_t bytes);
+    void (*unpin)(void *memory);
     void (*close)(Device *device);
     Status (*attach)(Device *device);
     Status (*declare)(Stream *stream, const char *what, const Access *accesses, int count);

@@ -140,6 +140,18 @@ static void release(void *memory, bool pinned)
     (void)(pinned ? cudaFreeHost(memory) : cudaFree(memory));
 }
 
+static bool pin(void *memory, int64_t bytes)
+{
+    cudaError_t error = cudaHostRegister(memory, (size_t)bytes, cudaHostRegisterDefault);
+    (void)cudaGetLastError(); /* or a library would take a refusal for its own error */
+    return error == cudaSuccess;
+}
+
+static void unpin(void *memory)
+{
+    (void)cudaHostUnregister(memory);
+}
+
 static Status open_stream(Stream *stream, Priority priority)
 {
     int lowest;
@@ -293,6 +305,8 @@ Status cuda_backend(Backend *backend)
         .memory_free = memory_free,
         .allocate = allocate,
         .release = release,
+        .pin = pin,
+        .unpin = unpin,
         .sharing = &CUDA_SHARING,
         .graphs = &GRAPHS,
         .stream_open = open_stream,

@@ -103,6 +103,17 @@ void device_release_pinned(Device *device, void *memory)
     }
 }
 
+bool device_pin(Device *device, void *memory, int64_t bytes)
+{
+    const int64_t least = 32 << 20; /* a smaller array may share its pages with others */
+    return device->backend->pin && bytes > least && device->backend->pin(memory, bytes);
+}
+
+void device_unpin(Device *device, void *memory)
+{
+    device->backend->unpin(memory);
+}
+
 Status stream_create(Device *device, const char *name, Priority priority, Stream **stream)
 {
     TRY(ALLOCATE(*stream, 1));

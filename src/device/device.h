@@ -82,6 +82,11 @@ void device_release(Device *device, void *memory);
 Status device_allocate_pinned(Device *device, int64_t bytes, void *pointer);
 void device_release_pinned(Device *device, void *memory);
 
+/* Makes ordinary memory like that, where it matters and the system allows it. Returns whether it
+ * did; such memory must be unpinned before it is freed. */
+bool device_pin(Device *device, void *memory, int64_t bytes);
+void device_unpin(Device *device, void *memory);
+
 typedef enum { PRIORITY_NORMAL, PRIORITY_HIGH } Priority;
 
 /* Destroying a stream waits for its work, so do it before releasing what that work uses. */

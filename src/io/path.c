@@ -186,6 +186,11 @@ Status path_sync(const char *path)
     return status;
 }
 
+void path_start_sync(int descriptor)
+{
+    (void)sync_file_range(descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);
+}
+
 Status path_failure(const char *path, const char *action)
 {
     return failure("%s: cannot %s: %s", path, action, strerror(errno));

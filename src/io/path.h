@@ -57,5 +57,9 @@ Status path_close_output(const char *path, FILE *file);
  * pages then leave this node's cache, so that a read sees what the disk holds. */
 Status path_sync(const char *path);
 
+/* Has the disk start on what was written so far, which it would else do only at the sync. Any
+ * failure shows there. */
+void path_start_sync(int descriptor);
+
 /* A failure that names the file, the action and errno. */
 __attribute__((returns_nonnull)) Status path_failure(const char *path, const char *action);

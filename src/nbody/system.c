@@ -23,6 +23,7 @@ static StoreShape shape_of(DeviceKind device, SystemSpec spec, int ranks)
 {
     StoreShape shape = spec.gravity.solver->shape(device, spec.gravity, spec.bodies, ranks);
     shape.has_levels = spec.integrator->has_levels;
+    shape.is_watched = !integrator_is_adaptive(spec.integrator);
     return shape;
 }
 

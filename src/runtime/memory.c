@@ -7,6 +7,7 @@ typedef struct HeldArray {
     MemorySpace space;
     void *data;
     double bytes;
+    bool is_pinned_later;
 } HeldArray;
 
 static bool is_counter(const Memory *memory)
@@ -36,7 +37,7 @@ static Status allocate(Memory *memory, MemorySpace space, double bytes, void **p
         : space == IN_PINNED ? device_allocate_pinned(device_of(memory), size, pointer)
         : space == IN_HOST   ? host_allocate(size, 1, pointer)
                              : host_allocate_large(size, 1, pointer));
-    memory->arrays[memory->array_count++] = (HeldArray){space, *pointer, bytes};
+    memory->arrays[memory->array_count++] = (HeldArray){space, *pointer, bytes, false};
     add_bytes(memory, space, bytes);
     return OK;
 }
@@ -48,6 +49,9 @@ static void free_array(const Memory *memory, const HeldArray *array)
     } else if (array->space == IN_PINNED) {
         device_release_pinned(device_of(memory), array->data);
     } else {
+        if (array->is_pinned_later) {
+            device_unpin(device_of(memory), array->data);
+        }
         free(array->data);
     }
 }
@@ -179,9 +183,15 @@ Status memory_extend(Memory *memory, int64_t bytes, void *pointer)
         return host_exhausted((double)bytes);
     }
     add_bytes(memory, array->space, (double)bytes - array->bytes);
-    *array = (HeldArray){array->space, longer, (double)bytes};
+    *array = (HeldArray){array->space, longer, (double)bytes, false};
     *(void **)pointer = longer;
     return OK;
+}
+
+void memory_pin(Memory *memory, void *data)
+{
+    HeldArray *array = find(memory, data);
+    array->is_pinned_later = device_pin(device_of(memory), data, (int64_t)array->bytes);
 }
 
 Status memory_check(Memory *memory)

@@ -92,6 +92,10 @@ void *memory_borrow(Memory *memory, Arena *arena, double count, size_t item_byte
 /* Lengthens an array that this memory has in the host's own, and keeps its contents. */
 Status memory_extend(Memory *memory, int64_t bytes, void *pointer);
 
+/* Speeds up the copies of an array that this memory has in the host's own, and that stays as long
+ * as it is. Once its pages are filled, that is many times as quick as taking pinned memory. */
+void memory_pin(Memory *memory, void *data);
+
 /* Hands over the failure of any call so far. */
 Status memory_check(Memory *memory);
 

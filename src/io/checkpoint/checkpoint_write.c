@@ -1,3 +1,4 @@
+#include "base/host.h"
 #include "io/checkpoint/checkpoint_layout.h"
 #include "io/hdf5/h5_output.h"
 
@@ -83,17 +84,38 @@ static void fill(H5File *file, const void *argument)
     fill_matrices(file, summed);
 }
 
-static Status check_finite(const Array *array)
+/* Of these rows, counted from the rank's first; INT64_MAX if there is none. */
+static int64_t first_not_finite(const Array *array, Range rows)
 {
     const double *values = array->data;
-    for (int64_t i = 0; array->type == VALUE_REAL && i < array->rows.count * array->columns; i++) {
+    int64_t end = array->type == VALUE_REAL ? range_end(rows) * array->columns : 0;
+    for (int64_t i = rows.first * array->columns; i < end; i++) {
         if (!isfinite(values[i])) {
-            return failure("the state is no longer finite (%s, row %" PRId64 "), so no checkpoint "
-                           "was written",
-                           array->name, array->rows.first + i / array->columns + 1);
+            return i / array->columns;
         }
     }
-    return OK;
+    return INT64_MAX;
+}
+
+static Status check_and_hash(const Array *array, int threads, uint64_t *checksum)
+{
+    int parts = host_threads_for(array->rows.count / 16, threads);
+    uint64_t sum = 0;
+    int64_t bad = INT64_MAX;
+#pragma omp parallel for num_threads(parts) reduction(+ : sum) reduction(min : bad)
+    for (int part = 0; part < parts; part++) {
+        Range rows = range_part((Range){0, array->rows.count}, parts, part);
+        const char *data = (const char *)array->data + rows.first * array->columns * VALUE_BYTES;
+        bad = size_min(bad, first_not_finite(array, rows));
+        sum += checkpoint_hash((Range){array->rows.first + rows.first, rows.count}, array->columns,
+                               data);
+    }
+    *checksum = sum;
+    return bad == INT64_MAX
+               ? OK
+               : failure("the state is no longer finite (%s, row %" PRId64 "), so no checkpoint "
+                         "was written",
+                         array->name, array->rows.first + bad + 1);
 }
 
 Status checkpoint_write(World *world, const char *path, const char *previous,
@@ -103,10 +125,10 @@ Status checkpoint_write(World *world, const char *path, const char *previous,
     H5Output output = {path, previous, true, fill, &summed, .is_new = false};
     Status status = OK;
     for (int a = 0; a < contents->array_count; a++) {
-        const Array *array = &contents->arrays[a];
-        status = status ? status : check_finite(array);
-        summed.checksums[a] = checkpoint_hash(array->rows, array->columns, array->data);
+        status = status_first(
+            status, check_and_hash(&contents->arrays[a], world->threads, &summed.checksums[a]));
     }
+    host_dismiss_threads();
     for (int m = 0; m < contents->matrix_count; m++) {
         summed.checksums[ARRAY_LIMIT + m] = matrix_block_checksum(&contents->matrices[m].block);
     }

@@ -21,7 +21,8 @@ typedef struct {
     hid_t id;
     H5Mode mode;
     Status status;
-    World *world; /* in the two passes that all ranks make together */
+    World *world;   /* in the two passes that all ranks make together */
+    int descriptor; /* of the same file while its values are written, for path_start_sync */
 } H5File;
 
 bool h5_recognise(const unsigned char *head, size_t bytes);

@@ -4,6 +4,9 @@
 #include "io/replace.h"
 #include "io/striping.h"
 
+#include <fcntl.h>
+#include <unistd.h>
+
 static Status write_layout(const char *draft, const void *context)
 {
     const H5Output *output = context;
@@ -27,7 +30,11 @@ static Status write_rows(World *world, const char *draft, const H5Output *output
 {
     H5File file;
     TRY(h5_open_to_write(world, draft, &file));
+    file.descriptor = open(draft, O_RDONLY | O_CLOEXEC);
     output->fill(&file, output->contents);
+    if (file.descriptor >= 0) {
+        close(file.descriptor);
+    }
 
     /* Closing writes the file's first record again, which a disk that has just failed would refuse.
      * So after a failure the file stays open, until the process ends. */

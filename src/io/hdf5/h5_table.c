@@ -1,14 +1,15 @@
 #include "io/hdf5/h5_table.h"
 
 #include "io/hdf5/h5_chunks.h"
+#include "io/path.h"
 #include "io/row_bands.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* MPI-IO counts bytes in `int`; this keeps each call under 1 GiB. */
-enum { VALUES_PER_CALL = 1 << 26, CHECK_VALUES = 1 << 18 };
+/* The disk takes one call's values while the next call's are copied. */
+enum { VALUES_PER_CALL = 1 << 22, CHECK_VALUES = 1 << 18 };
 
 static int dimensions_of(const H5Table *table)
 {
@@ -55,6 +56,10 @@ static void move_window(H5File *file, const H5Table *table, hid_t dataset, Windo
                    table->name);
         H5Sclose(in_file);
         H5Sclose(in_memory);
+        if (file->mode == H5_WRITING &&
+            piece.rows.count * piece.columns.count > VALUES_PER_CALL / 2) {
+            path_start_sync(file->descriptor);
+        }
     }
 }
 
@@ -73,12 +78,16 @@ static void check_window(H5File *file, const H5Table *table, hid_t stored_type, 
         size_t row_bytes = (size_t)piece.columns.count * width;
         size_t values = (size_t)(piece.rows.count * piece.columns.count);
         const char *source = data + offset_of(table, window, stride, piece);
-        char *written = found + (size_t)most * width;
-        for (size_t i = 0; i < (size_t)piece.rows.count; i++) {
-            memcpy(written + i * row_bytes, source + i * (size_t)stride * width, row_bytes);
+        const char *written = source;
+        if (stride != piece.columns.count || H5Tequal(table->type, stored_type) <= 0) {
+            char *copy = found + (size_t)most * width;
+            for (size_t i = 0; i < (size_t)piece.rows.count; i++) {
+                memcpy(copy + i * row_bytes, source + i * (size_t)stride * width, row_bytes);
+            }
+            h5_checked(file, H5Tconvert(table->type, stored_type, values, copy, NULL, H5P_DEFAULT),
+                       table->name);
+            written = copy;
         }
-        h5_checked(file, H5Tconvert(table->type, stored_type, values, written, NULL, H5P_DEFAULT),
-                   table->name);
         h5_read_window(file, &stored, piece, piece.columns.count, found);
         h5_compare(file, table->name, found, written, values * H5Tget_size(stored_type));
     }

@@ -81,8 +81,8 @@ struct GravitySolver {
     /* How the bodies are shared among the ranks. It may say more in `remark`, for a dry run. */
     StoreShape (*shape)(DeviceKind device, Gravity gravity, int64_t bodies, int ranks);
 
-    /* Collective. Sets the accelerations, and the potentials if asked, and waits until that is
-     * done. */
+    /* Collective. Sets the accelerations, and the potentials if asked. It waits until that is
+     * done if the outcome, which starts as good, depends on it. */
     Status (*evaluate)(void *self, ParticleStore *store, Gravity gravity, bool with_potential,
                        ForceOutcome *outcome);
 

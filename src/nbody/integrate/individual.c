@@ -97,7 +97,11 @@ static Status count_mesh_steps(System *system, int64_t *steps)
         return OK;
     }
     double totals[INVARIANT_COUNT];
-    TRY(store_invariants(store, totals));
+    if (expansion_is_on(system->gravity.expansion)) {
+        totals[INVARIANT_KINETIC] = system->epoch.drain / pow(system->epoch.scale_factor, 2);
+    } else {
+        TRY(store_invariants(store, totals));
+    }
     double speed =
         sqrt(2 * totals[INVARIANT_KINETIC] / store->masses.total) * canonical_factor(system, 0);
     double cells = speed * move_over(system, (Span){0, 1}, (Span){0, 1}).drift *

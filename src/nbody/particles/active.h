@@ -18,7 +18,6 @@ typedef struct {
     double *position;
     double *velocity;
     double *acceleration;
-    double *earlier_acceleration; /* for the watch, which only sees all bodies */
     double *potential;
     double *mass;
 } ParticleArrays;

@@ -12,9 +12,13 @@ static void take_arrays(Memory *memory, double count, ParticleArrays *arrays)
     MEMORY_TAKE(memory, arrays->position, 3 * count);
     MEMORY_TAKE(memory, arrays->velocity, 3 * count);
     MEMORY_TAKE(memory, arrays->acceleration, 3 * count);
-    MEMORY_TAKE(memory, arrays->earlier_acceleration, 3 * count);
     memory_take_zeroed(memory, count, sizeof(double), &arrays->potential);
     MEMORY_TAKE(memory, arrays->mass, count);
+}
+
+static void take_watch(Memory *memory, double count, StepWatch *watch)
+{
+    MEMORY_TAKE(memory, watch->earlier_acceleration, 3 * count);
 }
 
 static void take_stash(Memory *memory, double count, Stash *copy)
@@ -27,6 +31,9 @@ static void count_memory(Memory *memory, StoreShape shape)
     double own = (double)slabs_elements(shape.slabs, 0).count;
     take_arrays(memory, own, &(ParticleArrays){0});
     take_stash(memory, own, &(Stash){0});
+    if (shape.is_watched) {
+        take_watch(memory, own, &(StepWatch){0});
+    }
     if (shape.has_levels) {
         array_levels_count_memory(memory, own);
     }
@@ -109,12 +116,16 @@ static Status find(ParticleStore *store, const int64_t *indices, int count, Body
 /* This layout serves open boundaries, which do not expand, so `keep` is always 1. */
 static Status kick_drift(ParticleStore *store, KickDrift move, bool drifts)
 {
-    const StepWatch *watch = &store->watch;
+    StepWatch *watch = &store->watch;
+    if (watch->worst && !watch->earlier_acceleration) {
+        take_watch(store->memory, (double)store->host.range.count, watch);
+        TRY(memory_check(store->memory));
+    }
     /* A change of force is harmless if it moves a body by only a tenth of the softening in a step,
      * as when bodies that sample a smooth system pass each other. */
     double harmless = 0.1 * watch->least_softening / fabs(2 * move.kick * watch->last_drift);
     ArraysKickDrift step = array_move(store, (KickDrift){1, move.kick, drifts ? move.drift : 0});
-    step.earlier = store->arrays.earlier_acceleration;
+    step.earlier = watch->earlier_acceleration;
     step.least_acceleration = fmax(watch->least_acceleration, harmless / WATCHED_ANGLE);
     step.worst = watch->worst;
     return particle_kernels(store->runtime->device).kick_drift(store->runtime->compute, &step);

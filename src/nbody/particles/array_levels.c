@@ -1,11 +1,12 @@
-/* Each level has arrays of its own, with copies of the fast bodies of the level above. */
+/* Each level has arrays of its own, with copies of the fast bodies of the level above.
+ * No level's forces outlast a descent, so all take the first level's arrays for those. */
 #include "nbody/particles/array_levels.h"
 
 #include "kernels/particles/table.h"
 
 #include <stdlib.h>
 
-enum { STATE_VALUES = 7, LEVEL_VALUES = STATE_VALUES + 4 };
+enum { STATE_VALUES = 7, FORCE_VALUES = 4 };
 
 static void reserve_marks(Memory *memory, double count, Levels *levels)
 {
@@ -17,7 +18,7 @@ static void reserve_marks(Memory *memory, double count, Levels *levels)
 void array_levels_count_memory(Memory *memory, double own)
 {
     reserve_marks(memory, own, &(Levels){0});
-    memory_reserve(memory, own, (LEVEL_VALUES + 1) * sizeof(double), &(Buffer){0});
+    memory_reserve(memory, own, (STATE_VALUES + 1) * sizeof(double), &(Buffer){0});
     memory_reserve(memory, memory->ranks > 1 ? own : 0, STATE_VALUES * sizeof(double),
                    &(Buffer){0});
 }
@@ -135,7 +136,9 @@ static StateArrays staged(const ParticleStore *store, const Level *level)
 static Status reserve_level(ParticleStore *store, Level *level)
 {
     int64_t count = level->plan.receives.items;
-    memory_reserve_about(store->memory, (double)count, LEVEL_VALUES * sizeof(double),
+    bool forces_fit = count <= store->host.range.count; /* shorter tiles may give a rank more */
+    memory_reserve_about(store->memory, (double)count,
+                         (STATE_VALUES + (forces_fit ? 0 : FORCE_VALUES)) * sizeof(double),
                          &level->values);
     if (store->slabs.ranks > 1) {
         memory_reserve_about(store->memory, (double)level->plan.sends.items,
@@ -143,11 +146,12 @@ static Status reserve_level(ParticleStore *store, Level *level)
     }
     TRY(memory_check(store->memory));
     StateArrays state = state_in(&level->values, count);
-    level->arrays = (ParticleArrays){.position = state.position,
-                                     .velocity = state.velocity,
-                                     .mass = state.mass,
-                                     .acceleration = state.mass + count,
-                                     .potential = state.mass + 4 * count};
+    level->arrays = (ParticleArrays){
+        .position = state.position,
+        .velocity = state.velocity,
+        .mass = state.mass,
+        .acceleration = forces_fit ? store->arrays.acceleration : state.mass + count,
+        .potential = forces_fit ? store->arrays.potential : state.mass + 4 * count};
     return OK;
 }
 

@@ -43,12 +43,7 @@ Status centres_share(Centres *centres, RankedCentres *ranked)
     World *world = found->runtime->world;
     Stream *compute = found->runtime->compute;
     TRY(counters_fetch(found, compute, found_words(centres)));
-    int64_t *counts;
-    TRY(world_all_gather(world, found->own, sizeof *counts, &counts));
-    for (int rank = 0; rank < world->size; rank++) {
-        centres->offsets[rank + 1] = centres->offsets[rank] + counts[rank];
-    }
-    free(counts);
+    TRY(world_offsets(world, found->own[0], centres->offsets));
 
     Centre *all = (Centre *)found->all;
     memcpy(all + centres->offsets[world->rank], found->own + 1,

@@ -175,12 +175,7 @@ Status mass_survey(World *world, const Bodies *own, int64_t bodies, int64_t *mas
 {
     Weighing weighing = {.lightest = INFINITY};
     bodies_share_out(own, weigh_part, &weighing);
-    memset(massive_before, 0, (size_t)BYTES_OF(int64_t, world->size + 1));
-    massive_before[world->rank + 1] = weighing.massive;
-    TRY(world_reduce(world, massive_before, world->size + 1, REDUCE_SUM));
-    for (int rank = 0; rank < world->size; rank++) {
-        massive_before[rank + 1] += massive_before[rank];
-    }
+    TRY(world_offsets(world, weighing.massive, massive_before));
     *survey = (MassSurvey){.massive = massive_before[world->size], .least_dominant = INFINITY};
     TRY(exact_totals(world, &weighing.total, 1, &survey->total));
     survey->other_mass = survey->total;

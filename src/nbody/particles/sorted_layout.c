@@ -14,6 +14,8 @@ static void count_memory(Memory *memory, StoreShape shape)
 static Status upload(ParticleStore *store)
 {
     TRY(sorted_create(store->memory, store->masses.total, &store->sorted));
+    memory_pin(store->memory, store->host.position);
+    memory_pin(store->memory, store->host.velocity);
     return host_pieces_upload(&store->sorted, &store->host);
 }
 

@@ -21,7 +21,8 @@ extern const ParticleLayout SORTED_LAYOUT;
 
 /* What the kicks need for kernels/particles/step_watch.h. */
 typedef struct {
-    int64_t *worst; /* on the device; NULL if the steps are not watched */
+    int64_t *worst;               /* on the device; NULL if the steps are not watched */
+    double *earlier_acceleration; /* of the array layout */
     double least_acceleration;
     double least_softening;
     double last_drift;
@@ -84,6 +85,7 @@ typedef struct {
     double cells;
     double ghosts;   /* in a box, where its input has been counted */
     bool has_levels; /* of active.h */
+    bool is_watched;
     char remark[REMARK_BYTES];
 } StoreShape;
 

@@ -2,8 +2,6 @@
 
 #include "kernels/direct/table.h"
 
-#include <stdlib.h>
-
 /* The sources that are gathered at a time. They fit a core's second-level cache. */
 enum { PIECE = 1 << 14 };
 
@@ -22,14 +20,8 @@ Status one_sided_create(ParticleStore *store, double least_mass, OneSided *one_s
 Status one_sided_plan(ParticleStore *store, OneSided *one_sided)
 {
     int64_t own;
-    int64_t *counts;
     TRY(store_list_by_mass(store, one_sided->least_mass, &one_sided->chosen, &own));
-    TRY(world_all_gather(store->runtime->world, &own, sizeof own, &counts));
-    for (int rank = 0; rank < store->slabs.ranks; rank++) {
-        one_sided->before[rank + 1] = one_sided->before[rank] + counts[rank];
-    }
-    free(counts);
-    return OK;
+    return world_offsets(store->runtime->world, own, one_sided->before);
 }
 
 static Status gather_piece(OneSided *one_sided, const ParticleStore *store, Gravity gravity,

@@ -38,7 +38,7 @@ Status dominant_extract(Dominant *dominant)
     Runtime *runtime = dominant->sorted->runtime;
     Stream *compute = runtime->compute;
     DominantExtract job = {set_of(dominant), dominant->least_mass, dominant->indices};
-    int64_t bytes = BYTES_OF(DominantBody, dominant->count);
+    int64_t bytes = BYTES_OF(PairSource, dominant->count);
     TRY(stream_zero(compute, dominant->bodies, bytes));
     TRY_COMPUTE(compute, "dominant bodies",
                 fmm_kernels(runtime->device).dominant_extract(compute, &job));

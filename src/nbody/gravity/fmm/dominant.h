@@ -10,7 +10,7 @@ typedef struct {
     int count;
     double least_mass;
     int64_t *indices; /* these two are on the device */
-    DominantBody *bodies;
+    PairSource *bodies;
     Counters not_finite;
 } Dominant;
 

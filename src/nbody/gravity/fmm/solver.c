@@ -3,7 +3,7 @@
  *     travels     counts          migrants                 roots   exports, LET
  *     computed    decomposition              sort, trees           own cells      the others
  *
- * The force of any dominant bodies is added last. */
+ * The force of any dominant bodies is added last. A level of few bodies has no tree. */
 #include "nbody/gravity/fmm/solver.h"
 
 #include "nbody/gravity/diagnosis.h"
@@ -52,7 +52,7 @@ static void sort_into_kinds(const Softenings *softenings, bool has_massless,
     for (int type = 0; type < SOFTENING_TYPES; type++) {
         int *kind = &decomposition->kind_of_type[type];
         *kind = -1;
-        if (softenings->end[type] == (type > 0 ? softenings->end[type - 1] : 0)) {
+        if (!softening_has_bodies(softenings, type)) {
             continue;
         }
         for (int other = 0; other < type && *kind < 0; other++) {
@@ -159,8 +159,11 @@ static Status evaluate(void *self, ParticleStore *store, Gravity gravity, bool w
     (void)with_potential;
     Fmm *fmm = self;
     int depth = store->levels.depth;
-    domain_builder_follow(&fmm->domain, depth, store_active(store)->slabs.elements,
-                          store->slabs.elements);
+    int64_t active = store_active(store)->slabs.elements;
+    if (few_active_suffice(store, active)) {
+        return few_active_evaluate(&fmm->few, store);
+    }
+    domain_builder_follow(&fmm->domain, depth, active, store->slabs.elements);
     bool is_finite;
     TRY(fmm_build(fmm, store, gravity, &is_finite));
     *outcome = (ForceOutcome){is_finite ? FORCES_GOOD : FORCES_TOO_CLOSE, -1};
@@ -170,15 +173,17 @@ static Status evaluate(void *self, ParticleStore *store, Gravity gravity, bool w
     WalkOutcome walked;
     TRY(walk(fmm, depth == 0, &walked));
     TRY(dominant_add_forces(&fmm->dominant, &walked.is_finite));
-    outcome->verdict = walked.is_finite || depth == 0 ? FORCES_GOOD : FORCES_TOO_CLOSE;
-    return walked.is_finite || depth > 0 ? OK : find_infinite_force(store, outcome);
+    return walked.is_finite ? OK : find_infinite_force(store, outcome);
 }
 
 static double seconds(const ParticleStore *store, Gravity gravity, int64_t active)
 {
     (void)gravity;
-    return store->runtime->device->kind == DEVICE_GPU ? 1.2e-3 + 2.7e-9 * (double)active
-                                                      : 5e-4 + 4e-6 * (double)active;
+    DeviceKind device = store->runtime->device->kind;
+    if (few_active_suffice(store, active)) {
+        return few_active_seconds(device, active);
+    }
+    return device == DEVICE_GPU ? 1.2e-3 + 2.7e-9 * (double)active : 5e-4 + 4e-6 * (double)active;
 }
 
 static void report(const void *self, SolverReport *report)

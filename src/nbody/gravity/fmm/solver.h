@@ -3,6 +3,7 @@
 
 #include "nbody/domain/domain_cells.h"
 #include "nbody/gravity/fmm/dominant.h"
+#include "nbody/gravity/fmm/few.h"
 #include "nbody/gravity/fmm/let.h"
 #include "nbody/gravity/gravity.h"
 
@@ -12,6 +13,7 @@ typedef struct {
     LocalTree local;
     LetExchange let;
     Dominant dominant;
+    FewActive few;
     int64_t repeats;
 } Fmm;
 

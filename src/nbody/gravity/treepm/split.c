@@ -249,11 +249,6 @@ static double crowding(BodyCounts counts, CellGrid grid)
     return fmax((double)counts.massive / cells, fmin(counts.fine / cells, 32 * CROWDED));
 }
 
-static bool has_bodies(const Softenings *softenings, int type)
-{
-    return softenings->end[type] > (type > 0 ? softenings->end[type - 1] : 0);
-}
-
 static float half_squared(const Softenings *softenings, int type, CellGrid grid)
 {
     return (float)softening_pair_squared(softenings->length[type] * grid.cells_per_length, 0);
@@ -267,7 +262,7 @@ static PointTags tags_for(const Softenings *softenings, CellGrid grid)
         float next = INFINITY;
         for (int type = 0; type < SOFTENING_TYPES; type++) {
             float own = half_squared(softenings, type, grid);
-            if (has_bodies(softenings, type) && own > last) {
+            if (softening_has_bodies(softenings, type) && own > last) {
                 next = fminf(next, own);
                 tags.of_type[type] = kind * TAG_STEPS;
             }
@@ -287,12 +282,13 @@ Status split_check_softenings(Gravity gravity)
     double cell = 1 / split_levels(gravity, 1).grid.cells_per_length;
     for (int type = 0; softenings_differ(softenings) && type < SOFTENING_TYPES; type++) {
         double length = softenings->length[type];
-        if (has_bodies(softenings, type) && length < shortest * cell) {
+        if (softening_has_bodies(softenings, type) && length < shortest * cell) {
             return bad_input("the softening of type %d is %g, but with lengths by type in this box "
                              "each must be at least %.2g",
                              type, length, shortest * cell);
         }
-        if (has_bodies(softenings, type) && length > hypot(gravity.softening, widest * cell)) {
+        if (softening_has_bodies(softenings, type) &&
+            length > hypot(gravity.softening, widest * cell)) {
             return bad_input("the softening of type %d is %g, but with a mesh of %d the lengths by "
                              "type can reach only %.3g; give a shorter one, or a smaller --mesh",
                              type, length, gravity.mesh, hypot(gravity.softening, widest * cell));
