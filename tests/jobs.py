@@ -43,7 +43,11 @@ class Job:
         )
 
     def __enter__(self):
-        self.wait_for(lambda: self.cue in self.said(), "the start")
+        try:
+            self.wait_for(lambda: self.cue in self.said(), "the start")
+        except BaseException:
+            self.__exit__()
+            raise
         return self
 
     def __exit__(self, *error):

@@ -212,7 +212,7 @@ def test_they_do_so_about_any_of_many_stars(
 ):
     bodies = comets_of_the_last_star(stars, count, most_e, mass)
     path = write_table(tmp_path / "in", *bodies)
-    result = run_on_device(input=path, softening=softening, t_end=6, precision="single")
+    result = run_on_device(input=path, softening=softening, t_end=6)
     energies = []
     for _, x, v in (state_of(result.snapshot(k)) for k in (0, -1)):
         energies.append(((v**2).sum(1) / 2 - ((x**2).sum(1) + softening**2) ** -0.5)[-count:])

@@ -112,7 +112,7 @@ Status criterion_find_heavy(const System *system, StepCriterion *criterion)
             fmin(weighty, HEAVY_CONTRAST * -extremes[NEGATED_DENSITY] * pow(length, 3));
         criterion->pull_per_mass[type] = pull_per_mass(gravity, length);
     }
-    criterion->least_demand =
-        gravity_is_periodic(gravity) ? 0 : criterion->per_pull * extremes[UNLISTED_PULL];
+    double pull = gravity_is_periodic(gravity) ? 0 : extremes[UNLISTED_PULL] * gravity.softening;
+    criterion->least_demand = demand_of_pull(criterion, pull, gravity.softening);
     return OK;
 }

@@ -9,8 +9,7 @@ static const double MOST_PAIRS = 1e7;
 Status watch_start(System *system)
 {
     ParticleStore *store = &system->particles;
-    memory_take_zeroed(store->memory, 1, sizeof(int64_t), &store->watch.worst);
-    TRY(world_agree(system->runtime->world, memory_check(store->memory)));
+    TRY(world_agree(system->runtime->world, store_start_watch(store)));
     SystemSpec spec = system_spec(system);
     int64_t massive = spec.bodies - spec.massless;
     if (massive <= FEW_BODIES && (double)massive * (double)spec.bodies <= MOST_PAIRS &&

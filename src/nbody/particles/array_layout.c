@@ -116,11 +116,7 @@ static Status find(ParticleStore *store, const int64_t *indices, int count, Body
 /* This layout serves open boundaries, which do not expand, so `keep` is always 1. */
 static Status kick_drift(ParticleStore *store, KickDrift move, bool drifts)
 {
-    StepWatch *watch = &store->watch;
-    if (watch->worst && !watch->earlier_acceleration) {
-        take_watch(store->memory, (double)store->host.range.count, watch);
-        TRY(memory_check(store->memory));
-    }
+    const StepWatch *watch = &store->watch;
     /* A change of force is harmless if it moves a body by only a tenth of the softening in a step,
      * as when bodies that sample a smooth system pass each other. */
     double harmless = 0.1 * watch->least_softening / fabs(2 * move.kick * watch->last_drift);
@@ -197,6 +193,7 @@ static Status restore(ParticleStore *store, const Stash *copy)
 const ParticleLayout ARRAY_LAYOUT = {
     .is_in_input_order = true,
     .count_memory = count_memory,
+    .take_watch = take_watch,
     .upload = upload,
     .download = download,
     .visit_forces = visit_forces,

@@ -7,6 +7,7 @@
 struct ParticleLayout {
     bool is_in_input_order; /* it uses `arrays`, and a stash holds the accelerations */
     void (*count_memory)(Memory *memory, StoreShape shape);
+    void (*take_watch)(Memory *memory, double count, StepWatch *watch); /* may be NULL */
     Status (*upload)(ParticleStore *store);
     Status (*download)(ParticleStore *store, HostContents wanted);
     Status (*visit_forces)(ParticleStore *store, ForceVisitor *visit, void *context);

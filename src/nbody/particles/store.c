@@ -47,6 +47,15 @@ void store_destroy(ParticleStore *store)
     }
 }
 
+Status store_start_watch(ParticleStore *store)
+{
+    memory_take_zeroed(store->memory, 1, sizeof *store->watch.worst, &store->watch.worst);
+    if (store->layout->take_watch) {
+        store->layout->take_watch(store->memory, (double)store->host.range.count, &store->watch);
+    }
+    return memory_check(store->memory);
+}
+
 Status store_kick_drift(ParticleStore *store, KickDrift move, bool drifts)
 {
     store->watch.last_drift = drifts ? move.drift : store->watch.last_drift;

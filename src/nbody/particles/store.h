@@ -112,6 +112,9 @@ static inline void store_outdate(ParticleStore *store, HostContents still_good)
     store->on_host = store->on_host < still_good ? store->on_host : still_good;
 }
 
+/* From here on, the kicks watch the steps. */
+Status store_start_watch(ParticleStore *store);
+
 /* Only queues its work. */
 Status store_kick_drift(ParticleStore *store, KickDrift move, bool drifts);
 
