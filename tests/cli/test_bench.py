@@ -62,6 +62,7 @@ def test_bench_treepm_tells_of_each_step_before_its_long_check():
     assert re.findall(r"A step at z = (\d+) takes [\d.]+ [mu]?s;", said) == ["49", "0"]
 
 
+@pytest.mark.heavy
 def test_bench_matmul_gives_each_way_its_rate_and_its_error(device):
     rows = rows_of("matmul", device, 301, ranks=2)
     assert len(rows) == (11 if device == "gpu" else 6)

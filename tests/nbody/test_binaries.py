@@ -213,7 +213,7 @@ def test_a_binary_feels_the_tide_of_all_bodies(run_on_device, tmp_path):
 
 
 @pytest.mark.heavy
-def test_a_binary_feels_the_octupole_of_a_field(run_on_device, tmp_path):
+def test_a_binary_feels_the_octupole_of_a_field(run, run_on_device, tmp_path):
     """Against Gauss-Radau steps. The quadrupole would leave it round."""
     mass, position, velocity = jacobi_system(1, {"m": 0.1, "a": 1})
     moved = mass, position + np.array([128, 0, 0]), velocity + np.array([0, np.sqrt(0.8 / 128), 0])
@@ -222,12 +222,10 @@ def test_a_binary_feels_the_octupole_of_a_field(run_on_device, tmp_path):
         "external": "point(mass=2)",
         "t_end": 2e4,
     }
-    result, exact = (
-        run_on_device(**options, **HERMITE),
-        run_on_device(**options, integrator="radau"),
-    )
+    result = run_on_device(**options, **HERMITE)
+    exact = run(**options, integrator="radau")
     assert regularised(result) == [0, 1]
-    found, exact = (elements(state_of(run.snapshot(-1)), 1)[1] for run in (result, exact))
+    found, exact = (elements(state_of(each.snapshot(-1)), 1)[1] for each in (result, exact))
     assert np.linalg.norm(found - exact) < 0.05 * np.linalg.norm(exact)
 
 
@@ -328,10 +326,11 @@ def test_mercury_keeps_its_axis_and_its_perihelion_advances(run):
 
 
 @pytest.mark.heavy
-def test_mercury_does_not_drift_in_5000_years(run):
-    options = {"units": "solar", "t_end": 5000, "diagnostics_every": "never"}
+def test_mercury_does_not_drift_in_1000_years(run):
+    options = {"units": "solar", "t_end": 1000, "diagnostics_every": "never"}
     last = run(input=CASES / "planets.txt", **HERMITE, **options, threads=1).snapshot(-1)
-    assert elements(state_of(last), 1, constant=SOLAR_G)[0] == pytest.approx(0.3870993, abs=1e-6)
+    exact = elements(ias15(*read_case("planets.txt"), 1000, SOLAR_G), 1, constant=SOLAR_G)[0]
+    assert elements(state_of(last), 1, constant=SOLAR_G)[0] == pytest.approx(exact, abs=1e-9)
 
 
 @pytest.mark.parametrize("dt", [0.02, 0.3, 1])

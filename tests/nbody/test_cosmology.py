@@ -156,6 +156,7 @@ def test_a_box_without_expansion_keeps_its_energy_and_momentum(run_on_device):
     assert [line for line in warnings if "ranks share one GPU" not in line] == []
 
 
+@pytest.mark.heavy
 def test_its_default_step_foresees_the_collapse_of_a_smooth_box(run_on_device, tmp_path):
     position = lattice(12, 1) + np.random.default_rng(1).normal(0, 1e-3, (12**3, 3))
     table = write_table(tmp_path / "bodies.txt", np.full(12**3, 12**-3), position)

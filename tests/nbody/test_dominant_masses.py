@@ -69,6 +69,7 @@ def test_the_kicks_carry_it(run_on_device, tmp_path, gravity, bound):
 
 
 @pytest.mark.parametrize("gravity", ["direct", "tree"])
+@pytest.mark.heavy
 def test_any_ranks_give_the_same_bits(run_on_device, device, tmp_path, gravity):
     path = write_table(tmp_path / "ring.txt", *ring(101, "binary")[:2])
     problem = EVALUATE | {"input": path, "softening": 0.01, "gravity": gravity}

@@ -156,6 +156,7 @@ def test_no_step_leaps_through_a_thin_disc(run_on_device, tmp_path, integrator, 
 
 
 @pytest.mark.parametrize("gravity", ["direct", "tree"])
+@pytest.mark.heavy
 def test_a_cluster_in_the_milky_way_has_the_same_bits_on_any_ranks_and_across_a_resume(
     tmp_path, device, gravity
 ):

@@ -72,6 +72,7 @@ def test_ranks_change_no_bit(run_on_device, device, problem, ranks, transport):
     assert found.summary["force_evaluations"] == alone.summary["force_evaluations"]
 
 
+@pytest.mark.heavy
 def test_a_resume_on_other_ranks_changes_no_bit(run_on_device, device, problem):
     options, unbroken = problem
     first = run_on_device(**options | {"t_end": options["snapshot_at"]}, ranks=2)
@@ -90,6 +91,7 @@ def test_a_resume_on_other_ranks_changes_no_bit(run_on_device, device, problem):
     assert read_summary(first.dir)["body_steps"] == unbroken.summary["body_steps"]
 
 
+@pytest.mark.heavy
 def test_snapshots_fall_when_asked_and_change_no_bit(run_on_device, problem):
     options, plain = problem
     times = [0.0001, options["dt"], 1.75 * options["dt"]]

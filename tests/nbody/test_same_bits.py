@@ -54,6 +54,7 @@ def test_overlap_off(run_on_device, device, on_one_rank, transport):
 
 
 @pytest.mark.parametrize(("ranks", "threads"), [(1, 2), (1, 7), (3, 3)])
+@pytest.mark.heavy
 def test_threads(run, ranks, threads):
     problem = {"model": "hernquist", "n": 17000 if ranks == 1 else 3000, "steps": 2}
     assert_same(run(**problem, ranks=ranks, threads=threads), run(**problem, threads=1))
@@ -87,6 +88,7 @@ def test_ranks_with_no_bodies(run_on_device, device, tmp_path, count, transport)
     assert_same(run_on_device(**problem, ranks=8, transport=transport), run_on_device(**problem))
 
 
+@pytest.mark.heavy
 def test_ranks_on_large_tiles(run_on_device, device):
     problem = {"model": "merger", "n": 33000 if device == "cpu" else 200000, "steps": 1}
     problem["gravity"] = "direct"

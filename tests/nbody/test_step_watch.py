@@ -10,6 +10,7 @@ from judges import CASES, jacobi_system
 
 
 @pytest.mark.parametrize(("gravity", "ranks"), [("direct", 1), ("direct", 3), ("tree", 2)])
+@pytest.mark.heavy
 def test_the_comet_is_named_though_the_energy_is_kept(run_on_device, gravity, ranks):
     options = {"input": CASES / "comet.txt", "units": "solar", "gravity": gravity, "ranks": ranks}
     result = run_on_device(**options, dt=0.01, t_end=3)

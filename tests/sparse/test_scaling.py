@@ -29,6 +29,7 @@ def error(x, expected):
 @pytest.mark.parametrize(
     "name", ["penalty5", "plate-1e8", "conv-penalty", "layers-1e7", "stokes-mantle"]
 )
+@pytest.mark.heavy
 def test_penalties_layers_and_si_units_give_the_right_x(solve_on_device, name):
     found, expected = solve_on_device(*case(name)), np.load(CASES / f"{name}-x.npy")
     is_pressure = scipy.io.mmread(case(name)[0]).diagonal() == 0

@@ -40,6 +40,7 @@ def test_ranks_change_no_bit(run_on_device, device, problem, ranks, transport):
     assert results(found.dir) == results(alone.dir)
 
 
+@pytest.mark.heavy
 def test_a_resume_on_other_ranks_changes_no_bit(run_on_device, device):
     options = {"model": "lcdm", "n": "8^3" if device == "cpu" else "96^3", "box": "8Mpc"}
     options |= {"z_start": 9, "snapshot_z": 5}

@@ -28,6 +28,7 @@ def alone(tmp_path_factory, device):
         (8, {}),
     ],
 )
+@pytest.mark.heavy
 def test_a_cosmological_run_has_the_same_bits(run_on_device, device, alone, ranks, how):
     need_transport(device, how.get("transport", "auto"))
     result = run_on_device(**LCDM, save_forces=True, ranks=ranks, **how)
