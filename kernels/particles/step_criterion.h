@@ -33,8 +33,14 @@ typedef struct {
     double velocity[3];
     double mass;
     double softening;
-    double weight; /* m^(-2/3): times a squared distance, it ranks the tides */
+    double weight;
 } Centre;
+
+/* Times a squared distance it gives the weakness, which is least for the strongest tide. */
+static inline double centre_weight(double mass)
+{
+    return pow(mass, -2.0 / 3);
+}
 
 typedef struct {
     int count;
@@ -61,11 +67,6 @@ typedef struct {
     double constant;     /* G */
     double least_centre; /* mass */
     RankedCentres centres;
-
-    /* No demand is less. It is that of the closest orbit about a body that should be a centre, but
-     * is one too many. So steps do not change along such orbits either. */
-    double least_demand;
-
     double lag; /* the kick that would bring the velocities to the time of the positions */
 
     /* Of |phi| / |a|, which stands for eps if it is longer. 0 leaves the potentials unread. */
@@ -176,7 +177,7 @@ FORMULA double own_demand(const StepCriterion *criterion, const Softenings *soft
     if (criterion->reach_share > 0 && pull > 0) {
         length = fmax(length, criterion->reach_share * fabs(body.potential) / pull);
     }
-    double demand = fmax(criterion->least_demand, demand_of_pull(criterion, pull, length));
+    double demand = demand_of_pull(criterion, pull, length);
     if (criterion->per_passing == 0) {
         return demand; /* a box needs no velocities */
     }

@@ -221,6 +221,38 @@ def test_they_do_so_about_any_of_many_stars(
     np.testing.assert_allclose(*energies, rtol=1e-5)
 
 
+@pytest.mark.heavy
+def test_a_heavy_moon_keeps_its_orbit_among_many_planets(run_on_device, tmp_path):
+    """A tenth of its planet's mass, for five periods. The other planets are far away, and so is
+    the middle, from which single precision would count."""
+    mass, position, velocity = comets_of_the_last_star(10, 1, 0.9, mass=0.1)
+    position[:9] = np.outer(np.arange(500, 5000, 500), [1, 1, 1])
+    velocity[-1] = [0, np.sqrt(1.1 * 0.1 / 1.9), 0]
+    position[-1] = [1.9, 0, 0]
+    path = write_table(tmp_path / "in", mass, position, velocity)
+    result = run_on_device(input=path, softening=0.02, t_end=10 * np.pi / np.sqrt(1.1))
+    _, x, v = state_of(result.snapshot(-1))
+    energy = np.sum((v[-1] - v[-2]) ** 2) / 2 - 1.1 / np.hypot(np.linalg.norm(x[-1] - x[-2]), 0.02)
+    assert energy == pytest.approx(1.1 * 0.05 / 1.9 - 1.1 / np.hypot(1.9, 0.02), rel=1e-6)
+
+
+@pytest.mark.parametrize("ranks", [1, 3])
+def test_the_whole_step_resolves_holders_only_if_they_hold(run, tmp_path, ranks):
+    mass, position, velocity = cluster(1200, seed=9)
+    mass[::12] = 0
+    options = {"softening": 1e-4, "t_end": 1e-5, "ranks": ranks}
+
+    def whole_step():
+        result = run(input=write_table(tmp_path / "in", mass, position, velocity), **options)
+        return float(re.search(r"^dt = (.*)", (result.dir / "run.ini").read_text(), re.M)[1])
+
+    closest = np.sqrt(2 * 0.025 * 1e-4**3 / (0.385 * mass.max()))
+    assert whole_step() > 3 * closest
+    position[::12] = position[1::12] + [1e-3, 0, 0]
+    velocity[::12] = velocity[1::12]
+    assert whole_step() < closest
+
+
 @pytest.mark.parametrize("gravity", ["direct", "tree"])
 def test_many_centres_change_no_bit_on_any_ranks(run_on_device, device, tmp_path, gravity):
     mass, position, velocity = core_and_halo(1200, seed=8)

@@ -63,8 +63,8 @@ static const Option OPTIONS[] = {
     {"precision", OPTION_CHOICE, PHYSICS(precision), CHOICES("auto", "single", "double"),
      .fallback = "auto",
      .help = "Of direct pair forces. auto is double without softening, or if single fails the "
-             "first check of the forces; else single. A tree is always single. Positions and "
-             "velocities are always double."},
+             "first check of the forces or would blur close orbits; else single. A tree is always "
+             "single. Positions and velocities are always double."},
     {"units", OPTION_CHOICE, PHYSICS(units), .choices = UNITS_NAMES,
      .help = "What the input's numbers mean; by default its own, or gadget for a GADGET file, or "
              "nbody. A file that states its physical units is converted to these."},

@@ -297,18 +297,43 @@ static Status upload(Nbody *nbody, Runtime *runtime)
     return nbody->is_resumed ? nbody_resume_integrator(nbody) : OK;
 }
 
-/* Single precision cannot resolve a small clump that is far from the centre. */
-static Status resolve_precision(Nbody *nbody, Runtime *runtime)
+/* Single precision cannot resolve a small clump that is far from the middle, nor the pericentres
+ * that a moon has yet to reach. */
+static Status judge_single(Nbody *nbody, bool *serves)
 {
+    const double most_softenings = 2000; /* then a ten-thousandth of one is resolved */
+    const ParticleStore *store = &nbody->system.particles;
+    Log *log = &nbody->world->log;
     ForceErrors errors;
     TRY(force_check(&nbody->system, FORCE_SAMPLE, &errors));
-    if (!force_check_fails(errors, force_check_bound(nbody->spec.gravity))) {
+    *serves = !force_check_fails(errors, force_check_bound(nbody->spec.gravity));
+    if (!*serves) {
+        log_note(
+            log,
+            "Chose --precision double: in single, the force errors have a median of %.1e and a "
+            "99th percentile of %.1e",
+            errors.median, errors.p99);
         return OK;
     }
-    log_note(&nbody->world->log,
-             "Chose --precision double: in single, the force errors have a median of %.1e and a "
-             "99th percentile of %.1e",
-             errors.median, errors.p99);
+    double span;
+    TRY(masses_span_of_centres(nbody->world, &store->host, &store->masses, &span));
+    *serves = !takes_steps(nbody) || span <= most_softenings * nbody->spec.gravity.softening;
+    if (!*serves) {
+        log_note(log,
+                 "Chose --precision double: single cannot resolve close orbits about bodies that "
+                 "lie %.2g softening lengths apart",
+                 span / nbody->spec.gravity.softening);
+    }
+    return OK;
+}
+
+static Status resolve_precision(Nbody *nbody, Runtime *runtime)
+{
+    bool serves;
+    TRY(judge_single(nbody, &serves));
+    if (serves) {
+        return OK;
+    }
     nbody->settings->precision = CHOICE_DOUBLE;
     nbody->spec.gravity.precision = PRECISION_DOUBLE;
     system_destroy(&nbody->system);

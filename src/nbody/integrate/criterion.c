@@ -57,62 +57,49 @@ StepCriterion criterion_for_span(StepCriterion criterion, double squared_time)
     criterion.per_crossing *= squared_time;
     criterion.per_passing *= squared_time;
     criterion.per_speed *= squared_time;
-    criterion.least_demand *= squared_time;
     return criterion;
 }
 
-/* Of a Plummer sphere, over the least softening, at most. */
-static double pull_per_mass(Gravity gravity, double softening)
+double criterion_pull_per_mass(const Gravity *gravity, double softening)
 {
-    const double strongest_pull = 0.385; /* in G m / eps^2 */
-    return strongest_pull * gravity.constant / gravity.softening /
-           softening_pair_squared(softening, gravity.softening);
+    const double strongest_pull = 0.385; /* of a Plummer sphere, in G m / eps^2 */
+    return strongest_pull * gravity->constant /
+           softening_pair_squared(softening, gravity->softening);
 }
 
-/* The least m / eps^3 that is not 0, with its sign reversed; and the strongest pull by a holder
- * that is no centre. */
-enum { NEGATED_DENSITY, UNLISTED_PULL, EXTREMES };
-
-static Status find_extremes(const System *system, double extremes[EXTREMES])
+/* The least m / eps^3 that is not 0. */
+static Status find_least_density(const System *system, double *density)
 {
     const Softenings *softenings = &system->gravity.softenings;
     const Bodies *own = &system->particles.host;
-    const MassSurvey *masses = &system->particles.masses;
-    extremes[NEGATED_DENSITY] = -INFINITY;
-    extremes[UNLISTED_PULL] = 0;
+    double negated = -INFINITY;
     for (int64_t first = own->range.first; first < range_end(own->range);) {
         Range run = softening_run(softenings, first, range_end(own->range));
         double least = INFINITY;
-        double most = 0;
         for (int64_t i = run.first; i < range_end(run); i++) {
             double mass = own->mass[i - own->range.first];
             least = mass < least && mass > 0 ? mass : least;
-            most = mass > most && mass < masses->least_centre ? mass : most;
         }
-        double length = softening_of(softenings, first);
-        double pull =
-            most >= masses->least_holder ? most * pull_per_mass(system->gravity, length) : 0;
-        extremes[NEGATED_DENSITY] = fmax(extremes[NEGATED_DENSITY], -least / pow(length, 3));
-        extremes[UNLISTED_PULL] = fmax(extremes[UNLISTED_PULL], pull);
+        negated = fmax(negated, -least / pow(softening_of(softenings, first), 3));
         first = range_end(run);
     }
-    return world_max_real(system->runtime->world, extremes, EXTREMES);
+    TRY(world_max_real(system->runtime->world, &negated, 1));
+    *density = -negated;
+    return OK;
 }
 
 Status criterion_find_heavy(const System *system, StepCriterion *criterion)
 {
-    Gravity gravity = system->gravity;
+    const Gravity *gravity = &system->gravity;
     const MassSurvey *masses = &system->particles.masses;
-    double extremes[EXTREMES];
-    TRY(find_extremes(system, extremes));
+    double density;
+    TRY(find_least_density(system, &density));
     double weighty = fmax(HEAVY_CONTRAST * masses->lightest, HEAVY_SHARE * masses->total);
     for (int type = 0; type < SOFTENING_TYPES; type++) {
-        double length = gravity.softenings.length[type];
-        criterion->heavy_mass[type] =
-            fmin(weighty, HEAVY_CONTRAST * -extremes[NEGATED_DENSITY] * pow(length, 3));
-        criterion->pull_per_mass[type] = pull_per_mass(gravity, length);
+        double length = gravity->softenings.length[type];
+        criterion->heavy_mass[type] = fmin(weighty, HEAVY_CONTRAST * density * pow(length, 3));
+        criterion->pull_per_mass[type] =
+            criterion_pull_per_mass(gravity, length) / gravity->softening;
     }
-    double pull = gravity_is_periodic(gravity) ? 0 : extremes[UNLISTED_PULL] * gravity.softening;
-    criterion->least_demand = demand_of_pull(criterion, pull, gravity.softening);
     return OK;
 }

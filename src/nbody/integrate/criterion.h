@@ -18,6 +18,9 @@ static inline double criterion_fineness(double eta)
 /* For a span of 1, and without heavy bodies. */
 StepCriterion criterion_make(SystemSpec spec, const MassSurvey *masses);
 
+/* The strongest pull that a body with this softening has on any other. */
+double criterion_pull_per_mass(const Gravity *gravity, double softening);
+
 /* Collective. Adds the heavy bodies, from the host's masses. */
 Status criterion_find_heavy(const System *system, StepCriterion *criterion);
 

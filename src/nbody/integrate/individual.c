@@ -8,6 +8,7 @@
 #include "nbody/integrate/individual.h"
 
 #include "nbody/integrate/criterion.h"
+#include "nbody/integrate/holders.h"
 #include "nbody/integrate/level_plan.h"
 #include "nbody/integrate/time_step.h"
 
@@ -273,6 +274,8 @@ static Status usual_rate(System *system, double *rate)
     }
     TRY(find_slow_rate(system, rate));
     double other;
+    TRY(holders_rate(system, &((const Individual *)system->integrator_state)->criterion, &other));
+    *rate = fmax(*rate, other);
     if (has_few_bodies(system)) {
         TRY(store_download(&system->particles, HOST_HAS_STATE));
         TRY(few_bodies_encounter_rate(system, &other));

@@ -27,7 +27,7 @@ static int heaviest_first(const void *a, const void *b)
 RankedCentres centres_rank(Centre *list, int count)
 {
     for (Centre *centre = list; centre < list + count; centre++) {
-        centre->weight = pow(centre->mass, -2.0 / 3);
+        centre->weight = centre_weight(centre->mass);
     }
     qsort(list, (size_t)count, sizeof *list, heaviest_first);
     int chiefs = (int)size_min(count, MOST_CHIEFS);

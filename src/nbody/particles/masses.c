@@ -9,8 +9,6 @@
 static const double DOMINANT_SHARE = 0.1;
 static const double DOMINANT_CONTRAST = 100;
 
-static const double HOLDER_CONTRAST = 30; /* over the lightest body */
-
 enum { OCTAVES = 2048, FRACTION_BITS = DBL_MANT_DIG - 1 };
 
 enum { CANDIDATES = MOST_DOMINANT + 1 }; /* the last shows whether the one before it has an equal */
@@ -108,7 +106,8 @@ static void list_dominant(const Candidate heaviest[CANDIDATES], MassSurvey *surv
 }
 
 /* Of too many holders, it takes whole octaves of mass from the top. */
-static Status choose_centres(World *world, Weighing *own, double heaviest, MassSurvey *survey)
+static Status choose_centres(World *world, Weighing *own, int64_t bodies, double heaviest,
+                             MassSurvey *survey)
 {
     double negated = -own->lightest;
     TRY(world_max_real(world, &negated, 1));
@@ -116,7 +115,8 @@ static Status choose_centres(World *world, Weighing *own, double heaviest, MassS
     survey->lightest = fabs(negated);
     survey->least_holder = fmax(HOLDER_CONTRAST * survey->lightest, DBL_TRUE_MIN);
 
-    double least = survey->massive <= MOST_CHIEFS ? DBL_TRUE_MIN : survey->least_holder;
+    bool are_few = survey->massive <= MOST_CHIEFS || bodies <= MOST_CENTRES;
+    double least = are_few ? DBL_TRUE_MIN : survey->least_holder;
     for (int64_t octave = OCTAVES - 1; octave >= bits_of_double(least) >> FRACTION_BITS; octave--) {
         if (survey->most_centres + own->of_octave[octave] > MOST_CENTRES) {
             least = double_of_bits((octave + 1) << FRACTION_BITS);
@@ -125,6 +125,26 @@ static Status choose_centres(World *world, Weighing *own, double heaviest, MassS
         }
     }
     survey->least_centre = heaviest >= least ? least : INFINITY;
+    return OK;
+}
+
+Status masses_span_of_centres(World *world, const Bodies *own, const MassSurvey *survey,
+                              double *span)
+{
+    enum { NEGATED = 3, IS_MINOR = 6, MAXIMA };
+    double most[MAXIMA] = {-INFINITY, -INFINITY, -INFINITY, -INFINITY, -INFINITY, -INFINITY, 0};
+    for (int64_t i = 0; i < own->range.count; i++) {
+        for (int axis = 0; own->mass[i] >= survey->least_centre && axis < 3; axis++) {
+            most[axis] = fmax(most[axis], own->position[3 * i + axis]);
+            most[NEGATED + axis] = fmax(most[NEGATED + axis], -own->position[3 * i + axis]);
+            most[IS_MINOR] = fmax(most[IS_MINOR], own->mass[i] < survey->least_dominant);
+        }
+    }
+    TRY(world_max_real(world, most, MAXIMA));
+    *span = 0;
+    for (int axis = 0; most[IS_MINOR] > 0 && axis < 3; axis++) {
+        *span = fmax(*span, most[axis] + most[NEGATED + axis]);
+    }
     return OK;
 }
 
@@ -184,5 +204,5 @@ Status mass_survey(World *world, const Bodies *own, int64_t bodies, int64_t *mas
     TRY(find_heaviest(world, &weighing, heaviest));
     count_dominant(heaviest, bodies, weighing.total, survey);
     list_dominant(heaviest, survey);
-    return choose_centres(world, &weighing, heaviest[0].mass, survey);
+    return choose_centres(world, &weighing, bodies, heaviest[0].mass, survey);
 }

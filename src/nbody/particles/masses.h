@@ -10,7 +10,7 @@
 
 #include <float.h>
 
-enum { MOST_DOMINANT = 64 };
+enum { MOST_DOMINANT = 64, HOLDER_CONTRAST = 30 /* over the lightest body */ };
 
 /* The same on all ranks, and on any number of them. */
 typedef struct {
@@ -45,6 +45,10 @@ static inline bool masses_are_all_centres(const MassSurvey *survey)
  * rank's run, and in all. */
 Status mass_survey(World *world, const Bodies *own, int64_t bodies, int64_t *massive_before,
                    MassSurvey *survey);
+
+/* Collective. The longest side of the box round all centres; 0 if each of them is dominant. */
+Status masses_span_of_centres(World *world, const Bodies *own, const MassSurvey *survey,
+                              double *span);
 
 /* How many bodies of one mass the total would make. All are 0 without mass. */
 typedef struct {
