@@ -26,6 +26,7 @@ SUBSET = {
         "test_a_term_far_above_the_total": ALL,
     },
     "nbody/test_same_bits.py": {
+        "test_the_checksum_is_the_sum": ["gpu-direct-1", "gpu-tree-3", "gpu-box-1"],
         "test_ranks_and_transport": ["gpu-mpi-3", "gpu-staged-3", "gpu-nccl-3"],
         "test_ranks_in_double": ["gpu-2"],
     },

@@ -192,3 +192,17 @@ def test_memory_for_writing_grows_with_the_slab(run):
         extra = more["peak_host_memory"] - less["peak_host_memory"]
         assert extra < 48 * bodies / ranks + 40e6  # the whole file has 256e6 bytes
         assert more["peak_memory"] == less["peak_memory"]
+
+
+@pytest.mark.heavy
+def test_threads_verify_a_large_checkpoint_as_one_does(run, tmp_path):
+    """Its vectors take two writes each, and two threads to read back."""
+    options = {"model": "belt", "n": 1500000, "steps": 0, "snapshot_every": "never"}
+    one, three = (run(**options, threads=threads).dir / "checkpoint.hdf5" for threads in (1, 3))
+    assert one.read_bytes() == three.read_bytes()
+
+    words = ["nbody", *flags(options), "--threads=3", "--device=cpu", "--overwrite"]
+    for good_writes, first_changed in [(7, "Coordinates"), (8, "Velocities")]:
+        env = faulty_disk(file="checkpoint", writes=f"lost {good_writes}")
+        error = refusal(*words, "--dir", tmp_path / "lost", code=1, env=env)
+        assert f"/{first_changed}: it reads back changed" in error

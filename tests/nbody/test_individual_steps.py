@@ -248,7 +248,7 @@ def test_the_whole_step_resolves_holders_only_if_they_hold(run, tmp_path, ranks)
 
     closest = np.sqrt(2 * 0.025 * 1e-4**3 / (0.385 * mass.max()))
     assert whole_step() > 3 * closest
-    position[::12] = position[1::12] + [1e-3, 0, 0]
+    position[::12] = position[1::12] + np.array([1e-3, 0, 0])
     velocity[::12] = velocity[1::12]
     assert whole_step() < closest
 

@@ -39,13 +39,18 @@ void h5_refuse(H5File *file, Status status)
     file->status = status_first(file->status, status);
 }
 
+void h5_refuse_as_changed(H5File *file, const char *what)
+{
+    h5_refuse(
+        file,
+        failure("cannot write %s: it reads back changed; the disk may be full or failing", what));
+}
+
 void h5_compare(H5File *file, const char *what, const void *found, const void *written,
                 size_t bytes)
 {
     if (memcmp(found, written, bytes) != 0) {
-        h5_refuse(file, failure("cannot write %s: it reads back changed; the disk may be full or "
-                                "failing",
-                                what));
+        h5_refuse_as_changed(file, what);
     }
 }
 

@@ -22,7 +22,7 @@ typedef struct {
     H5Mode mode;
     Status status;
     World *world;   /* in the two passes that all ranks make together */
-    int descriptor; /* of the same file while its values are written, for path_start_sync */
+    int descriptor; /* of the same file, in those passes */
 } H5File;
 
 bool h5_recognise(const unsigned char *head, size_t bytes);
@@ -43,6 +43,7 @@ Status h5_close(H5File *file);
 /* Passes a call's result through, and keeps the error if it is the first. */
 hid_t h5_checked(H5File *file, hid_t result, const char *what);
 void h5_refuse(H5File *file, Status status);
+void h5_refuse_as_changed(H5File *file, const char *what);
 void h5_compare(H5File *file, const char *what, const void *found, const void *written,
                 size_t bytes);
 hid_t h5_timeless_properties(H5File *file, hid_t kind);

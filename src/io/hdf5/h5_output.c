@@ -26,15 +26,21 @@ static Status lay_out(const char *draft, int writers, const H5Output *output)
     return h5_close(&file);
 }
 
+static void fill_rows(const char *draft, const H5Output *output, H5File *file)
+{
+    file->descriptor = open(draft, O_RDONLY | O_CLOEXEC);
+    h5_refuse(file, file->descriptor < 0 ? path_failure(draft, "open") : OK);
+    output->fill(file, output->contents);
+    if (file->descriptor >= 0) {
+        close(file->descriptor);
+    }
+}
+
 static Status write_rows(World *world, const char *draft, const H5Output *output)
 {
     H5File file;
     TRY(h5_open_to_write(world, draft, &file));
-    file.descriptor = open(draft, O_RDONLY | O_CLOEXEC);
-    output->fill(&file, output->contents);
-    if (file.descriptor >= 0) {
-        close(file.descriptor);
-    }
+    fill_rows(draft, output, &file);
 
     /* Closing writes the file's first record again, which a disk that has just failed would refuse.
      * So after a failure the file stays open, until the process ends. */
@@ -46,7 +52,7 @@ static Status check_rows(World *world, const char *draft, const H5Output *output
 {
     H5File file;
     TRY(h5_open_to_check(world, draft, &file));
-    output->fill(&file, output->contents);
+    fill_rows(draft, output, &file);
     return world_agree(world, h5_close(&file));
 }
 

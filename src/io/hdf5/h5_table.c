@@ -2,6 +2,7 @@
 
 #include "io/hdf5/h5_chunks.h"
 #include "io/path.h"
+#include "io/read_back.h"
 #include "io/row_bands.h"
 
 #include <inttypes.h>
@@ -78,16 +79,12 @@ static void check_window(H5File *file, const H5Table *table, hid_t stored_type, 
         size_t row_bytes = (size_t)piece.columns.count * width;
         size_t values = (size_t)(piece.rows.count * piece.columns.count);
         const char *source = data + offset_of(table, window, stride, piece);
-        const char *written = source;
-        if (stride != piece.columns.count || H5Tequal(table->type, stored_type) <= 0) {
-            char *copy = found + (size_t)most * width;
-            for (size_t i = 0; i < (size_t)piece.rows.count; i++) {
-                memcpy(copy + i * row_bytes, source + i * (size_t)stride * width, row_bytes);
-            }
-            h5_checked(file, H5Tconvert(table->type, stored_type, values, copy, NULL, H5P_DEFAULT),
-                       table->name);
-            written = copy;
+        char *written = found + (size_t)most * width;
+        for (size_t i = 0; i < (size_t)piece.rows.count; i++) {
+            memcpy(written + i * row_bytes, source + i * (size_t)stride * width, row_bytes);
         }
+        h5_checked(file, H5Tconvert(table->type, stored_type, values, written, NULL, H5P_DEFAULT),
+                   table->name);
         h5_read_window(file, &stored, piece, piece.columns.count, found);
         h5_compare(file, table->name, found, written, values * H5Tget_size(stored_type));
     }
@@ -117,6 +114,29 @@ typedef struct {
     hid_t dataset;
 } Writing;
 
+/* Whether the band is one run of bytes, alike in memory and in the file. */
+static bool is_stored_as_it_lies(const Writing *it, const Rectangle *band)
+{
+    return band->window.columns.count == it->table->columns && band->stride == it->table->columns &&
+           H5Tequal(it->table->type, it->stored_type) > 0;
+}
+
+static void check_bytes(const Writing *it, const Rectangle *band)
+{
+    H5File *file = it->file;
+    int64_t row_bytes = band->columns * band->item_bytes;
+    Range rows = band->window.rows;
+    Range bytes = {(int64_t)H5Dget_offset(it->dataset) + rows.first * row_bytes,
+                   rows.count * row_bytes};
+    bool differs;
+    int error = read_back(file->descriptor, bytes, band->data, file->world->threads, &differs);
+    if (error) {
+        h5_refuse(file, failure("cannot read back %s: %s", it->table->name, strerror(error)));
+    } else if (differs) {
+        h5_refuse_as_changed(file, it->table->name);
+    }
+}
+
 /* The file keeps any failure. */
 static Status write_or_check(void *context, const Rectangle *band)
 {
@@ -124,6 +144,8 @@ static Status write_or_check(void *context, const Rectangle *band)
     if (it->file->mode == H5_WRITING) {
         move_window(it->file, it->table, it->dataset, band->window, band->stride,
                     (char *)band->data);
+    } else if (is_stored_as_it_lies(it, band)) {
+        check_bytes(it, band);
     } else {
         check_window(it->file, it->table, it->stored_type, band->window, band->stride, band->data);
     }
