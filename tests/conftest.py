@@ -14,6 +14,7 @@ import gpu_quick  # noqa: E402
 import harness  # noqa: E402
 from cluster import started  # noqa: E402
 from harness import Run, gpu_refusal, has_address_sanitizer  # noqa: E402
+from lengthy import LENGTHY  # noqa: E402
 from products import Product  # noqa: E402
 from sanitizers import take_reports  # noqa: E402
 from systems import Solution  # noqa: E402
@@ -34,6 +35,8 @@ def pytest_collection_modifyitems(config, items):
             item.add_marker("slurm")
         if item.path.is_relative_to(harness.ROOT / "tests" / "scripts"):
             item.add_marker("scripts")
+        if item.name.startswith(LENGTHY):
+            item.add_marker("lengthy")
         if item.get_closest_marker("gpu") and (choices := gpu_quick.choices_of(item)):
             item.add_marker("gpu_quick")
             unmet -= choices

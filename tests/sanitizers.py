@@ -17,7 +17,6 @@ ASAN_OPTIONS = {
     "exitcode": EXIT_CODE,
     "log_path": REPORTS / "report",
     "detect_leaks": 1,
-    "quarantine_size_mb": 32,  # each leak check scans it, and small runs free far less
     "symbolize": 0,  # reading the symbols would triple the time of a short run
     "verify_asan_link_order": 0,  # faulty_disk.c is loaded before the sanitizer's library
     "allocator_may_return_null": 1,

@@ -59,6 +59,7 @@ def test_a_link_that_makes_no_sense_is_refused(word, cause):
     assert cause in refusal("nbody", "--model=cube", "--steps=1", word, ranks=2)
 
 
+@pytest.mark.heavy
 def test_bench_links_times_every_pair_and_size(device):
     words = [
         "--device",

@@ -79,6 +79,7 @@ def test_the_other_ready_runs_keep_their_energy(run, name):
     assert run(ROOT / "inputs" / f"{name}.ini", n=1500).summary["max_energy_error"] < 5e-3
 
 
+@pytest.mark.heavy
 def test_the_softened_galaxy_has_its_known_potential_energy(run_on_device, real_files):
     options = {"softening": 0.4, "steps": 0, "snapshot_every": "never"}
     summary = run_on_device(

@@ -69,6 +69,7 @@ def test_the_figure_eight_closes(run_on_device):
     np.testing.assert_allclose(last, first, atol=1e-6)
 
 
+@pytest.mark.heavy
 def test_the_pythagorean_problem_passes_its_close_encounters(run_on_device, tmp_path):
     position = np.array([[1, 3, 0], [-2, -1, 0], [1, -1, 0.0]])
     path = write_table(tmp_path / "three.txt", [3, 4, 5], position)

@@ -42,6 +42,7 @@ def test_so_has_one_on_pencils_of_which_a_rank_has_none(run):
     assert run(**short, ranks=17).output() == run(**short).output()
 
 
+@pytest.mark.heavy
 def test_output_does_not_change_it(run_on_device, alone):
     silent = {key: value for key, value in LCDM.items() if key != "snapshot_z"}
     result = run_on_device(**silent, snapshot_every="never", diagnostics_every="never", ranks=2)
@@ -49,6 +50,7 @@ def test_output_does_not_change_it(run_on_device, alone):
     assert not list(result.dir.glob("power*"))
 
 
+@pytest.mark.heavy
 def test_it_resumes_on_other_rank_counts(run_on_device, device, alone):
     folder = run_on_device(**LCDM | {"z_end": 9}, save_forces=True, ranks=3).dir
     for ranks, end in ((5, 1), (2, 0)):

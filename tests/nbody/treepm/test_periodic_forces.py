@@ -139,6 +139,7 @@ def test_all_bodies_in_one_cell_and_many_at_one_point(evaluate):
     assert (spread["Acceleration"] == alone["Acceleration"]).all()
 
 
+@pytest.mark.heavy
 def test_the_pairs_of_a_body_grow_slowly_as_its_cell_fills(run_on_device, tmp_path):
     def pairs(count):
         table = write_table(tmp_path / "bodies.txt", *clustered_bodies(count))

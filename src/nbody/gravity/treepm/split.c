@@ -170,8 +170,17 @@ static void add_near_transform(const Cutoff *cutoff, double factor, double wave_
         double shell = factor * simpson_weight(i, intervals) / intervals * 2 * cutoff->reach *
                        root * 4 * M_PI * r * r * near_potential(cutoff, r);
         transform[0] += shell;
+
+        /* Turning a unit vector gives each sine several times as quickly as a call. */
+        double angle = wave_step * r;
+        double turn[2] = {cos(angle), sin(angle)};
+        double cosine = 1;
+        double sine = 0;
         for (int k = 1; k < count; k++) {
-            transform[k] += shell * sin(k * wave_step * r) / (k * wave_step * r);
+            double next = cosine * turn[0] - sine * turn[1];
+            sine = sine * turn[0] + cosine * turn[1];
+            cosine = next;
+            transform[k] += shell * sine / (k * angle);
         }
     }
 }
