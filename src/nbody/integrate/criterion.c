@@ -4,6 +4,10 @@
 
 static const double OWN_ORBIT_STEPS = 15; /* for each radian, at least */
 
+/* A box has only the rule of the pull. Without this factor on it, haloes lose 0.5% of their power.
+ */
+static const double BOX_STRICTNESS = 1.4;
+
 static const double PASSING_STEPS = 10; /* in which a body moves by its distance from a mass */
 
 /* Encounters that a step skips heat N bodies by about 0.4 v dt / (N eps) of their energy in each
@@ -19,7 +23,8 @@ static const double HEAVY_SHARE = 1e-3;
 StepCriterion criterion_make(SystemSpec spec, const MassSurvey *masses)
 {
     double fineness = USUAL_ETA / spec.eta;
-    StepCriterion criterion = {.per_pull = 1 / (2 * spec.eta),
+    double strictness = gravity_is_periodic(spec.gravity) ? BOX_STRICTNESS : 1;
+    StepCriterion criterion = {.per_pull = strictness / (2 * spec.eta),
                                .per_tide = fineness * FIELD_STEPS * FIELD_STEPS,
                                .constant = spec.gravity.constant,
                                .least_centre = INFINITY};

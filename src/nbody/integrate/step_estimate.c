@@ -138,5 +138,5 @@ StepEstimate step_estimate_box(SystemSpec spec, double whole_steps, double end, 
 {
     double softenings = spec.gravity.box / cbrt((double)spec.bodies) / spec.gravity.softening;
     double fineness = sqrt(softenings / 40) * criterion_fineness(spec.eta);
-    return (StepEstimate){whole_steps + 200 * fineness * end / pow(spacing_mpc, 0.8), NAN};
+    return (StepEstimate){whole_steps + 245 * fineness * end / pow(spacing_mpc, 0.8), NAN};
 }
