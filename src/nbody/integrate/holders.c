@@ -7,9 +7,8 @@
 
 enum { SAMPLE = 64 };
 
-/* A held body is bound to a holder whose tide on it is a thousand times any other's. So its
- * weakness, as in kernels/particles/step_criterion.h, is under this share. Chance seldom does that.
- */
+/* A held body is bound to a holder whose tide on it is a thousand times any other's, which chance
+ * seldom gives. This is that ratio as one of weaknesses; see centre_weight. */
 static const double ISOLATION = 0.01;
 
 typedef struct {
@@ -20,8 +19,10 @@ typedef struct {
     int count;
     BodyState light[SAMPLE];
     double negated_weakness[SAMPLE]; /* the least */
-    int64_t rivals[SAMPLE]; /* the holders near that weakness; one that holds it counts once, others
-                               twice */
+
+    /* Of the holders within ISOLATION of that. Each adds 1 if it binds the body and is no centre,
+     * and else 2. So a total of 1 means that the body is held. */
+    int64_t rivals[SAMPLE];
 } Search;
 
 static bool is_light(const Search *search, double mass)
