@@ -33,7 +33,7 @@ endif()
 
 if(SLABWISE_SANITIZE)
   set(sanitizers -fsanitize=${SLABWISE_SANITIZE} -fno-sanitize-recover=all)
-  add_compile_options("$<$<COMPILE_LANGUAGE:C>:${sanitizers};-O1;-g1;-fno-omit-frame-pointer>")
+  add_compile_options("$<$<COMPILE_LANGUAGE:C>:${sanitizers};-g1;-fno-omit-frame-pointer>")
   add_link_options(${sanitizers})
 endif()
 
