@@ -71,7 +71,7 @@ add_library(utf16 OBJECT src/io/text/utf16.c)
 target_include_directories(utf16 PRIVATE ${PROJECT_BINARY_DIR}/layers/io)
 target_sources(io PRIVATE $<TARGET_OBJECTS:utf16>)
 target_link_libraries(io PUBLIC jansson xxhash
-                         PRIVATE hdf5_parallel MPI::MPI_C OpenMP::OpenMP_C ZLIB::ZLIB
+                         PRIVATE hdf5_parallel MPI::MPI_C OpenMP::OpenMP_C ZLIB::ZLIB zip
                                  ${CMAKE_DL_LIBS})
 
 add_layer(driver src/driver OWNS_PROCESS ON io)
@@ -79,7 +79,7 @@ target_link_libraries(driver PRIVATE MPI::MPI_C OpenMP::OpenMP_C rt ${CMAKE_DL_L
 
 add_layer(cli src/cli OWNS_PROCESS ON driver WITHOUT main.c preflight.c)
 add_bench_kernels(cli)
-target_link_libraries(cli PRIVATE openblas fftw3f)
+target_link_libraries(cli PRIVATE openblas fftw3f zip)
 include(cmake/Commit.cmake)
 
 add_executable(slabwise src/cli/main.c src/cli/preflight.c)

@@ -40,6 +40,7 @@ import_library(jansson jansson.h REQUIRED)
 import_library(xxhash xxhash.h REQUIRED)
 import_library(openblas openblas_config.h REQUIRED)
 import_library(fftw3f fftw3.h REQUIRED)
+import_library(zip zip.h REQUIRED)
 find_package(ZLIB REQUIRED)
 
 set(HAVE_CUDA OFF)

@@ -13,6 +13,7 @@ dependencies:
   - fftw
   - jansson
   - libhwloc
+  - libzip
   - openblas
   - xxhash
   - zlib

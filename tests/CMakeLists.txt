@@ -62,9 +62,9 @@ else()
   set(fuzzer replay)
   add_executable(${fuzzer} fuzz/replay.c)
 endif()
-target_sources(${fuzzer} PRIVATE fuzz/hdf5_recipe.c fuzz/parsers.c)
+target_sources(${fuzzer} PRIVATE fuzz/hdf5_recipe.c fuzz/parsers.c fuzz/zip_recipe.c)
 target_include_directories(${fuzzer} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(${fuzzer} PRIVATE cli hdf5_parallel MPI::MPI_C)
+target_link_libraries(${fuzzer} PRIVATE cli hdf5_parallel MPI::MPI_C zip)
 
 # add_copy_of_program(NAME SOURCES ... WRAP ...): the program, with these functions replaced
 function(add_copy_of_program name)

@@ -15,7 +15,7 @@ gpu_count() {
 }
 
 prepare_build() {
-    require compiler cmake make mpi hdf5 jansson xxhash openblas fftw zlib hwloc
+    require compiler cmake make mpi hdf5 jansson xxhash openblas fftw zlib libzip hwloc
     has nvcc || export PATH=$PATH:${CUDA_HOME:-/usr/local/cuda}/bin
 }
 

@@ -42,6 +42,7 @@ is_present() {
     clang-tidy) has clang-tidy && compgen -G "$(dirname "$(readlink -f "$(command -v clang-tidy)")")/../lib/clang/*/include/omp.h" >/dev/null ;;
     jansson | xxhash | cmocka | zlib | hwloc) has_header "$1.h" ;;
     fftw) has_header fftw3.h ;;
+    libzip) has_header zip.h ;;
     openblas) has_header openblas_config.h || has_header openblas/openblas_config.h ;;
     slurm) has slurmctld && has slurmd && has sbatch && has munged && has ip ;;
     python) has python3 && python3 -c 'import ensurepip, sys; sys.exit(sys.version_info < (3, 10))' 2>/dev/null ;;
@@ -58,6 +59,7 @@ apt_packages() {
     openblas) echo libopenblas-openmp-dev ;;
     fftw) echo libfftw3-dev ;;
     zlib) echo zlib1g-dev ;;
+    libzip) echo libzip-dev ;;
     clang-tidy) echo clang-tidy libomp-dev ;;
     slurm) echo slurm-wlm munge iproute2 ;;
     python) echo python3 python3-venv ;;

@@ -16,6 +16,9 @@ static Status print_json(const MatrixFile *file, int64_t nonzeros, int64_t step)
     if (*file->dataset) {
         json_object_set_new(description, "dataset", json_text(file->dataset));
     }
+    if (file->right_hand_side) {
+        json_object_set_new(description, "right_hand_side", json_integer(file->right_hand_side));
+    }
     if (step >= 0) {
         json_object_set_new(description, "step", json_integer(step));
     }
@@ -36,6 +39,9 @@ static Status print_text(const MatrixFile *file, int64_t nonzeros, int64_t step)
            "\nprecision  %s\n",
            file->format_name, file->rows, file->columns, file->is_vector ? " (a vector)" : "",
            nonzeros, file->is_single ? "single" : "double");
+    if (file->right_hand_side) {
+        printf("b          object %" PRId64 "\n", file->right_hand_side);
+    }
     if (step >= 0) {
         printf("step       %" PRId64 "\nverified   the seal, and each dataset's checksum\n", step);
     }

@@ -7,6 +7,7 @@
 #include <jansson.h>
 #include <stdio.h>
 #include <xxhash.h>
+#include <zip.h>
 #include <zlib.h>
 
 ShortText version_of_cuda(int code)
@@ -50,5 +51,6 @@ void version_print(void)
     print_line("FFTW", fftwf_version);
     print_line("Jansson", JANSSON_VERSION);
     print_line("xxHash", in_three_parts((int)XXH_versionNumber()).text);
+    print_line("libzip", zip_libzip_version());
     print_line("zlib", zlibVersion());
 }

@@ -22,7 +22,7 @@ def test_the_first_line_is_the_version_alone_and_the_libraries_follow() -> None:
     assert re.search(r"\d+\.\d+\.\d+", named["MPI"])[0] in execute(["mpirun", "--version"]).stdout
     assert ("libnccl" in execute(["ldd", PROGRAM]).stdout) <= (named.pop("NCCL") != "none")
     assert re.fullmatch(r"1\d\.\d|none", named.pop("CUDA"))
-    assert set(named) == {"MPI", "HDF5", "BLAS", "FFTW", "Jansson", "xxHash", "zlib"}
+    assert set(named) == {"MPI", "HDF5", "BLAS", "FFTW", "Jansson", "xxHash", "libzip", "zlib"}
     assert all(re.search(r"\d\.\d", value) for value in named.values())
 
 

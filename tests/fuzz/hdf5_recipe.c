@@ -14,9 +14,9 @@ typedef struct {
     double numbers[MOST_NUMBERS];
 } Value;
 
-static Value parse_value(const char *text)
+static Value parse_numbers(char kind, const char *text)
 {
-    Value value = {.kind = *text, .text = text + (text[0] && text[1] ? 2 : strlen(text))};
+    Value value = {.kind = kind, .text = text};
     const char *rest = value.text;
     for (char *end; value.count < MOST_NUMBERS; rest = end) {
         value.numbers[value.count] = strtod(rest, &end);
@@ -26,6 +26,11 @@ static Value parse_value(const char *text)
         value.count++;
     }
     return value;
+}
+
+static Value parse_value(const char *text)
+{
+    return parse_numbers(*text, text + (text[0] && text[1] ? 2 : strlen(text)));
 }
 
 static hid_t make_type(const Value *value)
@@ -72,9 +77,11 @@ static void add_dataset(hid_t file, hid_t links, const char *path, Value value)
                         ? H5Dcreate2(file, path, type, space, links, H5P_DEFAULT, H5P_DEFAULT)
                         : H5I_INVALID_HID;
     if (size <= MOST_WRITTEN && islower((unsigned char)value.kind)) {
+        const char *colon = strchr(value.text, ':');
+        Value given = parse_numbers(value.kind, colon ? colon + 1 : "");
         double values[MOST_WRITTEN];
         for (int i = 0; i < MOST_WRITTEN; i++) {
-            values[i] = i + 1;
+            values[i] = i < given.count ? given.numbers[i] : i + 1;
         }
         H5Dwrite(dataset, H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, values);
     }

@@ -7,6 +7,8 @@
 #include "driver/process.h"
 #include "driver/series.h"
 #include "fuzz/hdf5_recipe.h"
+#include "fuzz/zip_recipe.h"
+#include "io/archive.h"
 #include "io/bodies/body_survey.h"
 #include "io/bodies/power.h"
 #include "io/matrices/matrix_file.h"
@@ -69,6 +71,14 @@ static bool read_bodies(void)
     return read_types(0);
 }
 
+static Status check_run(void *context, MatrixRun run)
+{
+    const MatrixFile *file = context;
+    require(run.row >= 0 && run.row < file->rows && run.column >= 0 && run.column < file->columns,
+            "an entry lies within the matrix");
+    return OK;
+}
+
 static bool read_matrix(void)
 {
     MatrixFile file;
@@ -76,7 +86,11 @@ static bool read_matrix(void)
     Status status = matrix_file_open(&world, FILE_NAME, &(TableOptions){0}, &file);
     if (!status && (file.format != &H5_MATRIX_FORMAT || file.rows * file.columns <= MOST_READ)) {
         status = matrix_file_count(&world, &file, PRECISION_SINGLE, &nonzeros);
-        require(status || nonzeros <= file.rows * file.columns, "the nonzeros fit in the matrix");
+        require(status || (double)nonzeros <= (double)file.rows * (double)file.columns,
+                "the nonzeros fit in the matrix");
+    }
+    if (!status && file.is_sparse) {
+        status = matrix_file_deal(&world, &file, check_run, &file);
     }
     if (!status && file.rows <= MOST_READ && file.columns <= MOST_READ &&
         file.rows * file.columns <= MOST_READ) {
@@ -100,6 +114,22 @@ static bool try_bodies(char *text, size_t bytes)
 static bool try_matrix(char *text, size_t bytes)
 {
     save(FILE_NAME, text, bytes);
+    return read_matrix();
+}
+
+/* An archive as it is, or a recipe for one. */
+static bool try_npz(char *text, size_t bytes)
+{
+    if (archive_recognise((const unsigned char *)text, bytes)) {
+        return try_matrix(text, bytes);
+    }
+    return zip_recipe_write(FILE_NAME, text, bytes) && read_matrix();
+}
+
+static bool try_sparse_hdf5(char *text, size_t bytes)
+{
+    (void)bytes;
+    require(hdf5_recipe_write(FILE_NAME, text), "the HDF5 file is written");
     return read_matrix();
 }
 
@@ -227,9 +257,13 @@ static const struct {
     const char *name;
     bool (*try)(char *text, size_t bytes);
 } PARSERS[] = {
-    {"text", try_bodies}, {"gadget", try_bodies},     {"tipsy", try_bodies},  {"hdf5", try_hdf5},
-    {"csv", try_matrix},  {"market", try_matrix},     {"npy", try_matrix},    {"power", try_power},
-    {"words", try_words}, {"run-file", try_run_file}, {"series", try_series},
+    {"text", try_bodies},   {"gadget", try_bodies},
+    {"tipsy", try_bodies},  {"hdf5", try_hdf5},
+    {"csv", try_matrix},    {"market", try_matrix},
+    {"npy", try_matrix},    {"power", try_power},
+    {"words", try_words},   {"run-file", try_run_file},
+    {"series", try_series}, {"npz", try_npz},
+    {"petsc", try_matrix},  {"sparse-hdf5", try_sparse_hdf5},
 };
 
 static int chosen = -1;

@@ -3,11 +3,14 @@
 import gzip
 import io
 import sys
+import zipfile
 from pathlib import Path
 
 import numpy as np
+import scipy.sparse as sparse
 
 from body_files import gadget_bytes, tipsy_bytes
+from sparse_files import npz_bytes, petsc_bytes
 
 TABLE = "id,mass,x,y,z,vx,vy,vz\n7,1.5,.25,-1,0,1D-2,+3,0 # one\n9,2,1,1,1,0,0,0.5\n"
 SPECTRUM = "# Matter power spectrum P(k) at redshift z=2\n# Omega_m = 0.3, h: 0.7, mnu 0\n"
@@ -45,6 +48,13 @@ PACKED = (
     "a=i 4 3\na@scale_factor=d 0.5\na@add_offset=f 2\na@_FillValue=i 99\na@valid_range=f 0 50\n"
 )
 PACKED += "a@_Unsigned=s true\na@MATLAB_class=s int32"
+CSR = "A/indptr=i 3:0 1 3\nA/indices=u 3:2 1 0\nA/data=f 3\n"
+SPARSE_GROUPS = [
+    CSR + "A@encoding-type=v csr_matrix\nA@shape=i 2 3\nA/data@scale_factor=d 2",
+    CSR + "A@h5sparse_format=s csc\nA@h5sparse_shape=u 3 2\nb=d 3",
+    CSR + "A/shape=i 2:4 2",
+    "A/jc=u 3:0 1 3\nA/ir=u 3:2 0 1\nA/data=d 3\nA@MATLAB_sparse=u 3",
+]
 NBODY = "model lcdm|n 8^3|box 5Mpc|softening 1:2kpc,2:3|snapshot-at 1,2.5|wall-limit 1-02:03:04"
 NBODY += "|checkpoint-every 1h30m|link-bandwidth 2GB/s|diagnostics-every 5steps|save-forces on"
 SETTINGS = [
@@ -63,6 +73,21 @@ def npy(array, version):
     out = io.BytesIO()
     np.lib.format.write_array(out, array, version)
     return out.getvalue()
+
+
+def zip_recipe(archive, method):
+    with zipfile.ZipFile(io.BytesIO(archive)) as members:
+        names = members.namelist()
+        return b"\n".join(f"--{method} {name}\n".encode() + members.read(name) for name in names)
+
+
+def npz_seeds(matrix):
+    blocks = matrix.tobsr((2, 1))
+    formats = [matrix, matrix.tocsc(), matrix.tocoo(), blocks, matrix.todia()]
+    archives = [npz_bytes(each) for each in [*formats, sparse.coo_array(np.ones(2))]]
+    archives += [npz_bytes(blocks, data=np.asfortranarray(blocks.data))]
+    recipes = [zip_recipe(archive, "stored") for archive in archives]
+    return [*recipes, zip_recipe(archives[0], "deflated"), archives[0], npz_bytes(matrix, False)]
 
 
 def market(form, *lines):
@@ -113,6 +138,14 @@ def seeds():
             npy(np.asfortranarray(grid, ">i4"), (2, 0)),
             npy(np.ones(3), (3, 0)),
         ],
+        "npz": npz_seeds(sparse.csr_matrix(grid)),
+        "petsc": [
+            petsc_bytes(sparse.csr_matrix(grid), np.ones(2), [1, 0]),
+            petsc_bytes(sparse.csr_matrix(grid), integer=">i8", scalar=">f4"),
+            petsc_bytes(grid),
+            petsc_bytes(np.ones(3)),
+        ],
+        "sparse-hdf5": [group.encode() for group in SPARSE_GROUPS],
         "power": encoded(SPECTRUM, "P(k);k;modes\n4,5;0,1;1\n3;1;8\n"),
         "words": ["".join(f"--{key}={value}\0" for key, value in each).encode() for each in pairs]
         + [b"--dt\x001.25e-7\x00--n\x002M\x00--model\x00cube\x00poisson:1x2x3"],

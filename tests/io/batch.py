@@ -1,4 +1,4 @@
-"""Reads many text tables in one launch, by way of read_tables.c."""
+"""Reads many small files in one launch, by way of read_tables.c."""
 
 from typing import NamedTuple
 
@@ -26,13 +26,14 @@ def join(lines):
     return Reading("", np.reshape(values, (-1, int(columns))).tolist(), units, float(gravity))
 
 
-def read_tables(folder, tables, *common):
-    """Each table is its content, or that and its options. One rank and three must agree."""
+def read_tables(folder, tables, *common, ranks=(3,)):
+    """Each table is its content, or that and its options, of which the first may be a `:dataset`.
+    One rank must agree with each number of `ranks`."""
     commands = []
     for index, table in enumerate(tables):
         content, *options = table if isinstance(table, tuple) else [table]
         (folder / f"t{index}").write_bytes(content.encode() if type(content) is str else content)
-        commands.append("\t".join([f"t{index}", *options, *common]))
+        commands.append("\t".join([f"t{index}", *options, *common]).replace("\t:", ":", 1))
     (folder / "list").write_text("\n".join(commands))
 
     def read_on(ranks):
@@ -42,7 +43,8 @@ def read_tables(folder, tables, *common):
 
     alone = read_on(1)
     assert len(alone) == len(commands)
-    assert repr(read_on(3)) == repr(alone)  # as text, NaN equals NaN
+    for several in ranks:
+        assert repr(read_on(several)) == repr(alone)  # as text, NaN equals NaN
     return alone
 
 

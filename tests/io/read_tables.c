@@ -3,7 +3,7 @@
  * "refused" and the message, or "read", the units, G, the columns and the rank's own rows. */
 #include "driver/process.h"
 #include "io/bodies/body_file.h"
-#include "io/matrices/matrix_file.h"
+#include "io/matrices/csr_file.h"
 #include "nbody/units.h"
 
 #include <inttypes.h>
@@ -16,10 +16,12 @@ enum { MOST_WORDS = 16 };
 typedef struct {
     BodyReading reading;
     bool is_matrix;
+    bool is_csr;
 } Settings;
 
 static const Option OPTIONS[] = {
     {"matrix", OPTION_FLAG, offsetof(Settings, is_matrix), .help = "It is one."},
+    {"csr", OPTION_FLAG, offsetof(Settings, is_csr), .help = "A matrix, read as solve does."},
     {"units", OPTION_CHOICE, offsetof(Settings, reading.units), .choices = UNITS_NAMES},
     {0},
 };
@@ -78,6 +80,26 @@ static Status read_matrix(World *world, const char *path, const TableOptions *ta
     return status;
 }
 
+static Status read_csr(World *world, const char *path, const TableOptions *table, FILE *out)
+{
+    MatrixFile file;
+    CsrMatrix csr = {0};
+    Status status = matrix_file_open(world, path, table, &file);
+    if (!status) {
+        csr_set_shape(&csr, file.rows, file.columns, world->size);
+        status = csr_read(world, &file, true, &csr);
+    }
+    if (!status) {
+        fprintf(out, "read nbody 1 %" PRId64, file.columns);
+    }
+    for (int64_t at = 0; !status && at < csr.rows.count * file.columns; at++) {
+        print_values(&(double){csr_entry(&csr, at / file.columns, at % file.columns)}, 1, out);
+    }
+    csr_free(&csr);
+    matrix_file_close(&file);
+    return status;
+}
+
 static Status read_one(World *world, char *line, FILE *out)
 {
     char *words[MOST_WORDS];
@@ -90,8 +112,9 @@ static Status read_one(World *world, char *line, FILE *out)
     Options options = {.groups = {{"", OPTIONS, &settings}, table_options_of_either(table)}};
     const char *path;
     TRY(options_parse(&options, count, words, &path));
-    Status status = settings.is_matrix ? read_matrix(world, path, table, out)
-                                       : read_bodies(world, path, &settings.reading, out);
+    Status status = settings.is_csr      ? read_csr(world, path, table, out)
+                    : settings.is_matrix ? read_matrix(world, path, table, out)
+                                         : read_bodies(world, path, &settings.reading, out);
     if (status && status->code != EXIT_BAD_INPUT) {
         return status;
     }

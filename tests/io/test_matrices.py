@@ -168,7 +168,7 @@ BAD_FILES = {
     "holds the type '<U1'": npy_bytes(np.array([["a"]])),
     "holds records": npy_bytes(np.zeros(2, "f8,i4")),
     "has no 'shape'": npy_bytes(SMALL).replace(b"(2, 3)", b"(2,-3)"),
-    "mmwrite": b"PK\3\4" + bytes(40),
+    "its zip directory cannot be read": b"PK\3\4" + bytes(40),
     "unknown format": bytes(range(200)),
     "the file is empty": b"",
     "line 1: holds complex numbers": BANNER.replace("real", "complex") + "2 3 1\n1 1 1 0\n",

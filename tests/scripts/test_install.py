@@ -159,7 +159,13 @@ def test_the_debian_package_asks_for_its_libraries_and_its_launcher(tmp_path: Pa
     pack("DEB", tmp_path)
     (package,) = tmp_path.glob("*.deb")
     depends = output("dpkg-deb", "--field", package, "Depends")
-    for name in ("libhdf5-", "libjansson", "libfftw3-single", r"\b(openmpi-bin|mpich)(,|$)"):
+    for name in (
+        "libhdf5-",
+        "libjansson",
+        "libzip",
+        "libfftw3-single",
+        r"\b(openmpi-bin|mpich)(,|$)",
+    ):
         assert re.search(name, depends), depends
 
     output("dpkg-deb", "--extract", package, tmp_path)

@@ -9,8 +9,9 @@
 
 static const Option OPTIONS[] = {
     {"a", OPTION_PATH, FACTOR(0),
-     .help = "The left factor, usually given as the first argument: a file in .npy, .mtx, .mtx.gz "
-             "or .csv, FILE.h5 or FILE.h5:/dataset, or random:MxN."},
+     .help = "The left factor, usually given as the first argument: a file in .npy, .npz, .mtx, "
+             ".mtx.gz, "
+             ".csv or PETSc's binary format, FILE.h5 or FILE.h5:/dataset, or random:MxN."},
     {"b", OPTION_PATH, FACTOR(1), .help = "The right factor, usually the second argument."},
     {"output", OPTION_PATH, SETTING(output), .placeholder = "FILE",
      .help = "The product, in the format of its extension. A file that exists is refused without "

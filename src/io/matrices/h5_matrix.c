@@ -3,7 +3,8 @@
 #include "io/checkpoint/seal.h"
 #include "io/hdf5/h5_input.h"
 #include "io/hdf5/h5_packing.h"
-#include "io/matrices/matrix_file.h"
+#include "io/matrices/h5_sparse.h"
+#include "io/matrices/sparse_arrays.h"
 
 #include <inttypes.h>
 
@@ -18,38 +19,62 @@ H5Table h5_matrix_table(const char *name, const MatrixBlock *block)
     return table;
 }
 
-/* The datasets of a file, by their number of dimensions: one, two, or any other. */
+/* The datasets of a file, by their number of dimensions: one, two, or any other. A sparse matrix's
+ * group stands for its datasets, and has two. */
 typedef struct {
+    const H5File *file;
     int count[3];
     char last[3][H5_NAME_BYTES];
     char list[H5_NAME_BYTES];
 } Contents;
 
-static herr_t note_dataset(hid_t root, const char *name, const H5L_info_t *link, void *context)
+static void add_to_list(Contents *contents, const char *path)
 {
-    Contents *contents = context;
-    bool is_hard = link->type == H5L_TYPE_HARD;
-    hid_t dataset = is_hard ? H5Dopen2(root, name, H5P_DEFAULT) : -1;
-    if (dataset >= 0) {
-        hid_t space = H5Dget_space(dataset);
-        int dimensions = H5Sget_simple_extent_ndims(space);
-        H5Sclose(space);
-        H5Dclose(dataset);
+    size_t used = strlen(contents->list);
+    snprintf(contents->list + used, H5_NAME_BYTES - used, "%s%s", used ? ", " : "", path);
+}
 
-        int kind = dimensions == 1 || dimensions == 2 ? dimensions : 0;
-        contents->count[kind]++;
-        snprintf(contents->last[kind], H5_NAME_BYTES, "/%s", name);
+static void add_array(Contents *contents, const char *path, int dimensions)
+{
+    int kind = dimensions == 1 || dimensions == 2 ? dimensions : 0;
+    contents->count[kind]++;
+    snprintf(contents->last[kind], H5_NAME_BYTES, "%s", path);
+    add_to_list(contents, path);
+}
+
+static void add_dataset(Contents *contents, const char *path, hid_t dataset)
+{
+    char group[H5_NAME_BYTES];
+    snprintf(group, sizeof group, "%.*s", (int)size_max(1, path_name(path) - path - 1), path);
+    H5SparsePart part = h5_sparse_part(contents->file, group, path_name(path));
+    if (part == H5_SPARSE_POINTERS) {
+        add_array(contents, group, 2);
+    } else if (part == H5_SPARSE_NO_PART) {
+        hid_t space = H5Dget_space(dataset);
+        add_array(contents, path, H5Sget_simple_extent_ndims(space));
+        H5Sclose(space);
     }
-    if (dataset >= 0 || !is_hard) {
-        size_t used = strlen(contents->list);
-        snprintf(contents->list + used, H5_NAME_BYTES - used, "%s/%s", used ? ", " : "", name);
+}
+
+static herr_t note_dataset(hid_t root, const char *name, const H5L_info_t *link, void *contents)
+{
+    char path[H5_NAME_BYTES];
+    snprintf(path, sizeof path, "/%s", name);
+    if (link->type != H5L_TYPE_HARD) {
+        add_to_list(contents, path);
+        return 0;
+    }
+    hid_t dataset = H5Dopen2(root, name, H5P_DEFAULT);
+    if (dataset >= 0) {
+        add_dataset(contents, path, dataset);
+        H5Dclose(dataset);
     }
     return 0;
 }
 
 static Contents list_contents(H5File *file)
 {
-    Contents contents = {0};
+    Contents contents = {.file = file};
     h5_checked(file, H5Lvisit(file->id, H5_INDEX_NAME, H5_ITER_INC, note_dataset, &contents),
                "its contents");
     return contents;
@@ -104,7 +129,7 @@ static Status choose_dataset(H5File *h5, MatrixFile *file)
     return path_format(file->dataset, "%s", contents.last[kind]);
 }
 
-static Status describe_type(hid_t type, MatrixFile *file)
+Status h5_matrix_describe_type(hid_t type, MatrixFile *file)
 {
     H5T_class_t class = H5Tget_class(type);
     file->is_single = class == H5T_FLOAT && H5Tget_size(type) <= sizeof(float);
@@ -122,7 +147,7 @@ static Status describe_space(hid_t space, MatrixFile *file)
     hsize_t extent[H5S_MAX_RANK] = {0, 1};
     int dimensions = H5Sget_simple_extent_dims(space, extent, NULL);
     if (dimensions != 1 && dimensions != 2) {
-        return bad_input("has %d dimensions; a matrix has two, and a vector one", dimensions);
+        return matrix_file_dimensions(dimensions);
     }
     file->rows = extent[0] > INT64_MAX ? INT64_MAX : (int64_t)extent[0];
     file->columns = extent[1] > INT64_MAX ? INT64_MAX : (int64_t)extent[1];
@@ -130,16 +155,12 @@ static Status describe_space(hid_t space, MatrixFile *file)
     return OK;
 }
 
-static Status describe(H5File *h5, MatrixFile *file)
+static Status describe_dataset(H5File *h5, MatrixFile *file)
 {
-    hid_t dataset = *file->dataset ? H5Dopen2(h5->id, file->dataset, H5P_DEFAULT) : -1;
-    if (dataset < 0) {
-        TRY(choose_dataset(h5, file));
-        dataset = h5_checked(h5, H5Dopen2(h5->id, file->dataset, H5P_DEFAULT), file->dataset);
-    }
+    hid_t dataset = h5_checked(h5, H5Dopen2(h5->id, file->dataset, H5P_DEFAULT), file->dataset);
     hid_t type = h5_checked(h5, H5Dget_type(dataset), file->dataset);
     hid_t space = h5_checked(h5, H5Dget_space(dataset), file->dataset);
-    Status status = status_first(describe_type(type, file), describe_space(space, file));
+    Status status = status_first(h5_matrix_describe_type(type, file), describe_space(space, file));
     status = status_at(status ? status : h5_check_values(h5, dataset), "%s", file->dataset);
     H5Sclose(space);
     H5Tclose(type);
@@ -184,6 +205,31 @@ static Status describe_storage(H5File *h5, MatrixFile *file)
     return OK;
 }
 
+static bool names_matrix(const H5File *h5, const char *name)
+{
+    hid_t dataset = H5Dopen2(h5->id, name, H5P_DEFAULT);
+    H5Dclose(dataset);
+    return dataset >= 0 || h5_sparse_is_group(h5, name);
+}
+
+static Status describe(H5File *h5, MatrixFile *file)
+{
+    TRY(names_matrix(h5, file->dataset) ? OK : choose_dataset(h5, file));
+    if (h5_sparse_is_group(h5, file->dataset)) {
+        return h5_sparse_describe(h5, file);
+    }
+    TRY(describe_dataset(h5, file));
+    return h5->status ? OK : describe_storage(h5, file);
+}
+
+static Status read_description(MatrixFile *file)
+{
+    H5File h5;
+    TRY(h5_open(H5_READING, file->path, &h5));
+    h5_refuse(&h5, describe(&h5, file));
+    return h5_close(&h5);
+}
+
 static Status open_h5(World *world, MatrixFile *file)
 {
     unsigned char head[SEAL_BYTES];
@@ -191,12 +237,9 @@ static Status open_h5(World *world, MatrixFile *file)
     TRY(world_agree(world, path_read_head(file->path, head, &bytes)));
     TRY(seal_recognise(head, bytes) ? seal_check(world, file->path) : OK);
 
-    H5File h5;
     file->format_name = "hdf5";
-    TRY(status_at(h5_open(H5_READING, file->path, &h5), "%s", file->path));
-    h5_refuse(&h5, describe(&h5, file));
-    h5_refuse(&h5, h5.status ? OK : describe_storage(&h5, file));
-    return status_at(h5_close(&h5), "%s", file->path);
+    TRY(world_agree(world, status_at(read_description(file), "%s", file->path)));
+    return file->is_sparse ? sparse_arrays_open(world, file) : OK;
 }
 
 typedef struct {

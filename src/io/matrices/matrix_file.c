@@ -9,8 +9,8 @@
 
 enum { HEAD_BYTES = 4096 + 8 };
 
-static const MatrixFormat *const FORMATS[] = {&NPY_FORMAT, &H5_MATRIX_FORMAT, &MARKET_FORMAT,
-                                              &CSV_FORMAT};
+static const MatrixFormat *const FORMATS[] = {&NPY_FORMAT,       &NPZ_FORMAT,    &PETSC_FORMAT,
+                                              &H5_MATRIX_FORMAT, &MARKET_FORMAT, &CSV_FORMAT};
 
 static const char *next_line(const char *text)
 {
@@ -31,12 +31,9 @@ static bool is_harwell_boeing(const unsigned char *head, size_t bytes)
 /* What to say of a well-known format that is not read; else NULL. */
 static const char *foreign_format(const unsigned char *head, size_t bytes)
 {
-    if (bytes >= 4 && memcmp(head, "PK\3\4", 4) == 0) {
-        return "is a .npz or another zip archive; save one matrix with numpy.save, or a sparse one "
-               "with scipy.io.mmwrite";
-    }
-    if (bytes >= 19 && memcmp(head, "MATLAB", 6) == 0 && memmem(head, 19, "MAT-file", 8)) {
-        return "is a MAT-file; save the matrix as CSV with writematrix";
+    if (bytes >= 19 && memcmp(head, "MATLAB", 6) == 0 && memmem(head, 19, "MAT-file", 8) &&
+        !h5_recognise(head, bytes)) {
+        return "is a MAT-file, but not in HDF5; save the matrix with -v7.3";
     }
     if (is_harwell_boeing(head, bytes)) {
         return "is in the Harwell-Boeing or Rutherford-Boeing format; use Matrix Market, in which "
@@ -60,7 +57,8 @@ bool matrix_file_is_marked(const char *name)
     bool has_user_block =
         h5_recognise(head, got) && !h5_recognise(head, 8) && !seal_recognise(head, got);
     return *dataset || has_user_block || foreign_format(head, got) ||
-           NPY_FORMAT.recognise(head, got) || MARKET_FORMAT.recognise(head, got);
+           NPY_FORMAT.recognise(head, got) || NPZ_FORMAT.recognise(head, got) ||
+           PETSC_FORMAT.recognise(head, got) || MARKET_FORMAT.recognise(head, got);
 }
 
 static Status recognise(const char *name, MatrixFile *file)
@@ -78,11 +76,13 @@ static Status recognise(const char *name, MatrixFile *file)
         file->format = FORMATS[f]->recognise(head, got) ? FORMATS[f] : NULL;
     }
     if (!file->format) {
-        return bad_input("%s: unknown format; a matrix is NumPy's .npy, Matrix Market (also "
-                         "gzipped), CSV or HDF5. Text in UTF-16 needs its byte-order mark",
-                         file->path);
+        return bad_input(
+            "%s: unknown format; a matrix is NumPy's .npy, SciPy's .npz, Matrix Market (also "
+            "gzipped), PETSc's binary format, CSV or HDF5. Text in UTF-16 needs its byte-order "
+            "mark",
+            file->path);
     }
-    if (*dataset && file->format != &H5_MATRIX_FORMAT) {
+    if (*dataset && file->format != &H5_MATRIX_FORMAT && file->format != &PETSC_FORMAT) {
         return bad_input("%s: is not HDF5, so it has no dataset %s", file->path, dataset);
     }
     return OK;
@@ -150,6 +150,11 @@ Status matrix_file_complex(void)
     return bad_input("holds complex numbers; slabwise takes real matrices only");
 }
 
+Status matrix_file_dimensions(int64_t dimensions)
+{
+    return bad_input("has %" PRId64 " dimensions; a matrix has two, and a vector one", dimensions);
+}
+
 static Status check_range(Precision precision, int64_t row, int64_t column, double value)
 {
     if (precision == PRECISION_SINGLE && isinf((float)value) && isfinite(value)) {
@@ -198,8 +203,10 @@ Status matrix_file_read(World *world, const MatrixFile *file, MatrixBlock *block
 
 static Window even_share(const World *world, const MatrixFile *file)
 {
-    return (Window){range_part((Range){0, file->rows}, world->size, world->rank),
-                    {0, file->columns}};
+    Window share = {{0, file->rows}, {0, file->columns}};
+    Range *cut = file->by_columns && !file->is_vector ? &share.columns : &share.rows;
+    *cut = range_part(*cut, world->size, world->rank);
+    return share;
 }
 
 Status matrix_file_deal(World *world, const MatrixFile *file,

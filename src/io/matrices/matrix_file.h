@@ -12,15 +12,17 @@ typedef struct MatrixFormat MatrixFormat;
 
 typedef struct {
     Path path;
-    Path dataset; /* in an HDF5 file; else empty */
+    Path dataset; /* in an HDF5 file, or the number of an object of PETSc; else empty */
     TableOptions table;
     const char *format_name;
     int64_t rows;
     int64_t columns;
-    bool is_vector; /* it has one dimension, and counts as one column */
-    bool is_single; /* its entries are floats of at most 32 bits */
-    bool is_sparse; /* entries that it leaves out are zero, and those that it repeats add up */
-    int64_t listed; /* entries of a sparse one, as if all had a mirror image where some do */
+    bool is_vector;  /* it has one dimension, and counts as one column */
+    bool is_single;  /* its entries are floats of at most 32 bits */
+    bool is_sparse;  /* entries that it leaves out are zero, and those that it repeats add up */
+    int64_t listed;  /* entries of a sparse one, as if all had a mirror image where some do */
+    bool by_columns; /* a sparse one lists its entries a column at a time */
+    int64_t right_hand_side; /* the `dataset` of a vector that is stored with it as b; else 0 */
     const MatrixFormat *format;
     void *state; /* the format's; one allocation unless it has `close` */
 } MatrixFile;
@@ -46,7 +48,8 @@ enum { MATRIX_PIECE = 1 << 20 };
 struct MatrixFormat {
     bool (*recognise)(const unsigned char *head, size_t bytes);
 
-    /* Collective. Fills in the description, having checked it against the file's size. */
+    /* Collective. Fills in the description, having checked it against the file's size. It may hand
+     * the file over to another format, as sparse_arrays.h does. */
     Status (*open)(World *world, MatrixFile *file);
 
     /* Collective. Visits the entries in the window, which may be empty. Repeats of one come in the
@@ -56,12 +59,14 @@ struct MatrixFormat {
     /* Frees what the state holds. May be NULL. */
     void (*close)(MatrixFile *file);
 
-    /* For a sparse file; see matrix_file_deal. The window is the whole matrix. It refuses a
-     * value that is not finite, since only it knows the place. */
+    /* For a sparse file; see matrix_file_deal. The window is the whole matrix. A format of
+     * text refuses a value that is not finite, since only it knows the line. */
     Status (*deal)(World *world, const MatrixFile *file, const MatrixScan *scan);
 };
 
 extern const MatrixFormat NPY_FORMAT;
+extern const MatrixFormat NPZ_FORMAT;
+extern const MatrixFormat PETSC_FORMAT;
 extern const MatrixFormat H5_MATRIX_FORMAT;
 extern const MatrixFormat MARKET_FORMAT;
 extern const MatrixFormat CSV_FORMAT;
@@ -95,5 +100,6 @@ Status matrix_file_deal(World *world, const MatrixFile *file,
 Status matrix_file_count(World *world, const MatrixFile *file, Precision precision,
                          int64_t *nonzeros);
 
-/* For formats: the refusal of complex numbers. */
+/* For formats: the refusals of complex numbers, and of an array with so many dimensions. */
 __attribute__((returns_nonnull)) Status matrix_file_complex(void);
+__attribute__((returns_nonnull)) Status matrix_file_dimensions(int64_t dimensions);

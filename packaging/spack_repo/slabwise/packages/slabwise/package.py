@@ -27,6 +27,7 @@ class Slabwise(CMakePackage, CudaPackage):
     depends_on("jansson@2.11:")
     depends_on("xxhash@0.8:")
     depends_on("zlib-api")
+    depends_on("libzip@1.3.2:")
     depends_on("cuda@11.8:", when="+cuda")
     depends_on("nccl", when="+nccl")
 
