@@ -100,7 +100,7 @@ static Status find_dictionary(NpySource source, Range *dictionary)
 
 Status npy_header_read(NpySource source, NpyHeader *header)
 {
-    Range dictionary;
+    Range dictionary = {0};
     char *text;
     TRY(find_dictionary(source, &dictionary));
     TRY(ALLOCATE(text, dictionary.count + 1));
@@ -113,7 +113,7 @@ Status npy_header_read(NpySource source, NpyHeader *header)
 
 Status npy_header_skip(NpySource source, int64_t *start)
 {
-    Range dictionary;
+    Range dictionary = {0};
     TRY(find_dictionary(source, &dictionary));
     *start = range_end(dictionary);
     return OK;

@@ -82,7 +82,7 @@ static double body_bytes(const PetscContents *contents, PetscObject object)
 static Status add_object(Attempt *attempt)
 {
     PetscContents *contents = &attempt->contents;
-    PetscObject object;
+    PetscObject object = {0};
     TRY(read_header(attempt, &object));
     double end = (double)object.start + body_bytes(contents, object);
     if (end > (double)attempt->raw->bytes) {

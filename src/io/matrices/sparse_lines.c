@@ -49,7 +49,7 @@ Status sparse_lines_length(const SparseArrays *arrays, ArrayCursor *major, int64
 static Status add_lengths(const SparseArrays *arrays, ArrayCursor *major, Range lines, int64_t *sum)
 {
     for (int64_t line = lines.first; line < range_end(lines); line++) {
-        int64_t length;
+        int64_t length = 0;
         TRY(sparse_lines_length(arrays, major, line, &length));
         *sum += *sum <= arrays->shapes[ARRAY_MINOR].length ? length : 0;
     }
