@@ -66,7 +66,7 @@ static Status read_matrix(World *world, const char *path, const TableOptions *ta
 {
     MatrixFile file;
     Status status = matrix_file_open(world, path, table, &file);
-    Window own = {own_rows(world, file.rows), {0, file.columns}};
+    Window own = {own_rows(world, status ? 0 : file.rows), {0, file.columns}};
     MatrixBlock block = {PRECISION_DOUBLE, file.rows, file.columns, own, file.columns, NULL};
     int64_t count = own.rows.count * file.columns;
     status = status ? status : host_allocate(count, sizeof(double), &block.data);
