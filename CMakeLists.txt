@@ -62,7 +62,7 @@ add_layer(runtime src/runtime ON comm common_kernels)
 add_layer(nbody src/nbody ON runtime direct_kernels fmm_kernels integrate_kernels treepm_kernels)
 target_link_libraries(nbody PRIVATE xxhash OpenMP::OpenMP_C)
 add_layer(dense src/dense ON runtime dense_kernels)
-add_layer(sparse src/sparse ON runtime sparse_kernels)
+add_layer(sparse src/sparse ON runtime sparse_kernels multigrid_kernels)
 target_link_libraries(sparse PRIVATE OpenMP::OpenMP_C)
 
 add_layer(io src/io ON nbody dense sparse WITHOUT text/utf16.c)

@@ -132,6 +132,11 @@ add_kernel_layer(sparse common_kernels)
 target_compile_options(sparse_kernels PRIVATE ${align_loops})
 add_cuda(sparse_kernels kernels/sparse/krylov_cuda.cu kernels/sparse/spmv_cuda.cu FLAGS -fmad=false)
 
+add_kernel_layer(multigrid common_kernels)
+target_compile_options(multigrid_kernels PRIVATE ${align_loops})
+add_cuda(multigrid_kernels kernels/multigrid/cycle_cuda.cu kernels/multigrid/setup_cuda.cu
+  FLAGS -fmad=false)
+
 # The benchmarks' baselines and lessons, which the commands' layer holds.
 function(add_bench_kernels layer)
   set(bench src/cli/bench)

@@ -1,6 +1,6 @@
 """Draws a run into DIR/plots/: the bodies, orbits, Lagrangian radii and energy of nbody, a box's
-density and power spectrum, an animation, the residuals of solve, and one step of a --trace
-DIR/trace.json."""
+density and power spectrum, an animation, the residuals and multigrid levels of solve, and one step
+of a --trace DIR/trace.json."""
 
 import argparse
 import json
@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -30,7 +31,7 @@ from timeline import draw_step
 
 Picture = tuple[str, Figure | Iterator[Image]]  # with the name of its file
 
-FROM_SNAPSHOTS = re.compile(r"(bodies(_type\d)?|orbits|radii|density|power)\.png|animation\.gif")
+OPTIONAL = re.compile(r"(bodies(_type\d)?|orbits|radii|density|power|levels)\.png|animation\.gif")
 
 
 def read_rows(path: Path) -> NDArray[np.void]:
@@ -54,7 +55,7 @@ def plot_energy(path: Path, clock: str) -> Figure:
     return figure
 
 
-def plot_residuals(folder: Path) -> Figure:
+def plot_residuals(folder: Path, summary: dict[str, Any]) -> Figure:
     rows = read_rows(folder / "diagnostics.csv")
     figure = Figure(figsize=(7, 4.5), layout="constrained")
     panel = figure.subplots()
@@ -64,8 +65,6 @@ def plot_residuals(folder: Path) -> Figure:
     panel.xaxis.set_major_locator(MaxNLocator(integer=True))
     panel.grid(alpha=0.3)
 
-    path = folder / "summary.json"
-    summary = json.loads(path.read_text()) if path.exists() else {}
     if "tolerance" in summary:
         panel.axhline(summary["tolerance"], color="black", linestyle="--", label="tolerance")
         panel.legend()
@@ -75,6 +74,26 @@ def plot_residuals(folder: Path) -> Figure:
         )
     panel.set_yscale("log")
     return figure
+
+
+def plot_levels(summary: dict[str, Any]) -> Figure:
+    figure = Figure(figsize=(7, 4.5), layout="constrained")
+    panel = figure.subplots()
+    for name, marker in (("nonzeros", "s"), ("rows", "o")):
+        panel.semilogy([level[name] for level in summary["per_level"]], marker=marker, label=name)
+    panel.set(xlabel="level", title=f"operator complexity {summary['operator_complexity']:.2f}")
+    panel.xaxis.set_major_locator(MaxNLocator(integer=True))
+    panel.grid(alpha=0.3)
+    panel.legend()
+    return figure
+
+
+def solve_pictures(folder: Path) -> Iterator[Picture]:
+    path = folder / "summary.json"
+    summary = json.loads(path.read_text()) if path.exists() else {}
+    yield "residual.png", plot_residuals(folder, summary)
+    if summary.get("levels", 1) > 1:
+        yield "levels.png", plot_levels(summary)
 
 
 @dataclass
@@ -140,7 +159,7 @@ def pictures(folder: Path, framing: Framing) -> Iterator[Picture]:
         return
     with (folder / "diagnostics.csv").open() as file:
         if file.readline().startswith("iteration,"):
-            yield "residual.png", plot_residuals(folder)
+            yield from solve_pictures(folder)
             return
     series = read_series(folder)
     units = series[0].units if series else "nbody"
@@ -207,7 +226,7 @@ def main() -> int:
     try:
         (folder / "plots").mkdir(exist_ok=True)
         for stale in (folder / "plots").iterdir():
-            if FROM_SNAPSHOTS.fullmatch(stale.name):
+            if OPTIONAL.fullmatch(stale.name):
                 stale.unlink()
         for name, picture in pictures(folder, framing):
             if isinstance(picture, Figure):

@@ -49,6 +49,7 @@ add_test_program(nbody/fmm/test_common_parts)
 add_test_program(nbody/fmm/test_tree_waits)
 add_test_program(nbody/treepm/test_box_waits)
 add_test_program(driver/test_writer_waits)
+add_test_program(sparse/test_cycle)
 add_test_program(sparse/test_halo_waits)
 
 add_subdirectory(library)

@@ -122,6 +122,11 @@ SUBSET = {
         "test_the_history_is_that_of_scipys_method": ALL,
         "test_rows_of_every_length_are_summed_right": ["gpu-cg"],
     },
+    "sparse/test_minres.py": {"test_the_history_is_that_of_scipys_method": ALL},
+    "sparse/test_multigrid.py": {
+        "test_any_ranks_give_the_same_bits": ALL,
+        "test_shared_and_replicated_levels_agree": ALL,
+    },
     "sparse/test_operators.py": {"test_the_unit_tests_pass": ALL},
     "sparse/test_scaling.py": {
         "test_the_reported_errors_are_numpys": ALL,

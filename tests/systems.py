@@ -56,6 +56,11 @@ class Solution:
         return [self.summary[key] for key in keys] + files
 
 
+def checked(device):
+    """On the CPU, the device that finds races."""
+    return "gpu" if device == "gpu" else "check"
+
+
 def residual(a, x, b=None):
     b = a @ np.ones(len(x)) if b is None else b
     return np.linalg.norm(b - a @ x) / np.linalg.norm(b)

@@ -1,5 +1,4 @@
-/* The vector updates and scalar recurrences of CG, BiCGSTAB and GMRES, all with right
- * preconditioning.
+/* The vector updates and scalar recurrences of CG, MINRES, BiCGSTAB and GMRES.
  *
  * The scalars stay on the device, where one thread runs their recurrences. On convergence or
  * breakdown it sets `halt`, after which every kernel does nothing. So the host may queue any number
@@ -9,7 +8,7 @@
  * are multiplied by a power of two that keeps their squares in range.
  *
  * With row weights W, the residual that is held to the target is W r. BiCGSTAB and GMRES then solve
- * W A x = W b. CG must keep its matrix symmetric, so it uses W only in that norm. */
+ * W A x = W b. CG and MINRES must keep their matrix symmetric, so they use W only in that norm. */
 #pragma once
 
 #include "kernels/sparse/spmv.h"
@@ -27,6 +26,22 @@ typedef enum {
 
 enum { HISTORY_LIMIT = 64 };
 
+/* The names are those of Paige and Saunders (1975). Checkpoints hold them in this order. */
+typedef struct {
+    double sign; /* of the preconditioner, which may be negative definite */
+    double alpha;
+    double beta;
+    double earlier_beta;
+    double cosine;
+    double sine;
+    double gamma;
+    double delta;
+    double delta_bar;
+    double epsilon;
+    double phi;
+    double phi_bar;
+} MinresScalars;
+
 typedef struct {
     int64_t iteration;
     int64_t inner; /* iterations since the restart; of GMRES, the basis vectors in use */
@@ -39,15 +54,16 @@ typedef struct {
     double beta;
     double omega;
     double rho;
-    double reference; /* CG: the first p . A p; GMRES: the largest column's norm */
+    double reference; /* CG: the first p . A p; MINRES, GMRES: the largest column's norm */
+    MinresScalars minres;
 
     double measured;               /* the norm of a true residual */
     double weighted;               /* the same with the weights */
     double history[HISTORY_LIMIT]; /* the residual after iteration i is at i % HISTORY_LIMIT */
 } KrylovState;
 
-/* GMRES has the first five, and CG the first seven. Z and Q are scratch, which checkpoints leave
- * out. */
+/* GMRES has the first five, CG seven, and BiCGSTAB nine. Z and Q are scratch, which checkpoints
+ * leave out. */
 typedef enum {
     VECTOR_Z,
     VECTOR_Q,
@@ -58,6 +74,7 @@ typedef enum {
     VECTOR_P,
     VECTOR_V,
     VECTOR_SHADOW,
+    VECTOR_W,
     VECTOR_NAMES
 } VectorName;
 
@@ -101,7 +118,14 @@ FORMULA double *krylov_vector(const KrylovData *krylov, VectorName name)
     EACH(UPDATE_UNFUSED_CG_START, 1)                                                               \
     EACH(UPDATE_UNFUSED_CG_DIRECTION, 0)                                                           \
     EACH(UPDATE_UNFUSED_CG_RESIDUAL, 0)                                                            \
-    EACH(UPDATE_UNFUSED_CG_DOTS, 2)
+    EACH(UPDATE_UNFUSED_CG_DOTS, 2)                                                                \
+    EACH(UPDATE_MINRES_START, 0)                                                                   \
+    EACH(UPDATE_MINRES_PRECONDITION, 0)                                                            \
+    EACH(UPDATE_MINRES_LANCZOS, 0)                                                                 \
+    EACH(UPDATE_MINRES_NORM, 1)                                                                    \
+    EACH(UPDATE_MINRES_UNFUSED_NORM, 1)                                                            \
+    EACH(UPDATE_MINRES_RESIDUAL, 1)                                                                \
+    EACH(UPDATE_MINRES_ITERATE, 0)
 
 #define UPDATE_NAME(name, dots) name,
 typedef enum { EACH_UPDATE(UPDATE_NAME) } UpdateKind;
@@ -168,6 +192,10 @@ typedef enum {
     RECUR_GMRES_START,
     RECUR_GMRES_COLUMN,
     RECUR_GMRES_SOLUTION,
+    RECUR_MINRES_START,
+    RECUR_MINRES_ALPHA,
+    RECUR_MINRES_BETA,
+    RECUR_MINRES_RESIDUAL,
 } RecurrenceKind;
 
 /* A scalar recurrence. It rounds `count` exact sums into `totals` and clears them, and then updates

@@ -121,6 +121,46 @@ FORMULA void recur_gmres_solution(int64_t columns, LeastSquares problem)
     }
 }
 
+/* `squares` is v . M^-1 v, for the first Lanczos vector. */
+FORMULA void recur_minres_start(MinresScalars *s, double squares)
+{
+    s->sign = squares < 0 ? -1 : 1;
+    s->phi_bar = s->beta = s->earlier_beta = sqrt(fabs(squares));
+    s->cosine = -1;
+}
+
+/* The last rotation acts on the new column of the tridiagonal matrix. `gamma` holds its diagonal
+ * entry until the next rotation is known. */
+FORMULA void recur_minres_alpha(MinresScalars *s, double curvature)
+{
+    s->alpha = curvature / s->beta / s->beta;
+    s->delta = s->cosine * s->delta_bar + s->sine * s->alpha;
+    s->gamma = s->sine * s->delta_bar - s->cosine * s->alpha;
+}
+
+FORMULA void recur_minres_beta(KrylovState *state, double signed_squares)
+{
+    MinresScalars *s = &state->minres;
+    double squares = s->sign * signed_squares;
+    double gamma = sqrt(s->gamma * s->gamma + squares);
+    state->reference = fmax(state->reference, sqrt(s->alpha * s->alpha + squares));
+    if (squares < 0 || !(gamma > 16 * DBL_EPSILON * state->reference)) {
+        end_iteration(state, squares < 0       ? HALT_INDEFINITE
+                             : isfinite(gamma) ? HALT_SINGULAR
+                                               : HALT_DIVERGED);
+        return;
+    }
+    s->earlier_beta = s->beta;
+    state->beta = s->beta = sqrt(squares);
+    s->epsilon = s->sine * s->beta;
+    s->delta_bar = -s->cosine * s->beta;
+    s->cosine = s->gamma / gamma;
+    s->sine = s->beta / gamma;
+    s->gamma = gamma;
+    s->phi = s->cosine * s->phi_bar;
+    s->phi_bar *= s->sine;
+}
+
 FORMULA void recurrence_apply(const Recurrence *recurrence)
 {
     KrylovState *state = recurrence->state;
@@ -159,6 +199,18 @@ FORMULA void recurrence_apply(const Recurrence *recurrence)
         break;
     case RECUR_GMRES_SOLUTION:
         recur_gmres_solution(state->inner, recurrence->least_squares);
+        break;
+    case RECUR_MINRES_START:
+        recur_minres_start(&state->minres, totals[0]);
+        break;
+    case RECUR_MINRES_ALPHA:
+        recur_minres_alpha(&state->minres, totals[0]);
+        break;
+    case RECUR_MINRES_BETA:
+        recur_minres_beta(state, totals[0]);
+        break;
+    case RECUR_MINRES_RESIDUAL:
+        end_with_residual(state, sqrt(totals[0]), HALT_NONE);
         break;
     }
 }

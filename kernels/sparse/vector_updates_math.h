@@ -9,11 +9,12 @@ typedef struct {
     double alpha;
     double beta;
     double omega;
+    MinresScalars minres;
 } UpdateScalars;
 
 FORMULA UpdateScalars update_scalars(const KrylovState *state)
 {
-    UpdateScalars scalars = {state->alpha, state->beta, state->omega};
+    UpdateScalars scalars = {state->alpha, state->beta, state->omega, state->minres};
     return scalars;
 }
 
@@ -110,6 +111,42 @@ FORMULA void update_unfused(UpdateKind kind, const KrylovData *krylov, UpdateSca
     }
 }
 
+/* V and SHADOW are the last two Lanczos vectors, before they are normalised. P and W are the last
+ * two directions. */
+FORMULA void update_minres(UpdateKind kind, const KrylovData *krylov, MinresScalars s, int64_t row,
+                           double *first)
+{
+    if (kind == UPDATE_MINRES_START) {
+        AT(R) = AT(V) = AT(Q);
+        AT(SHADOW) = AT(P) = AT(W) = 0;
+    } else if (kind == UPDATE_MINRES_PRECONDITION) {
+        AT(Z) = krylov_inverse(krylov, row) * AT(V);
+    } else if (kind == UPDATE_MINRES_LANCZOS) {
+        double v = AT(V);
+        double p = AT(P);
+        double next =
+            (s.sign * AT(Q) - s.alpha * v) * (1 / s.beta) - s.beta / s.earlier_beta * AT(SHADOW);
+        AT(P) = s.sign / s.beta * AT(Z) - s.epsilon * AT(W) - s.delta * p;
+        AT(W) = p;
+        AT(SHADOW) = v;
+        AT(V) = next;
+    } else if (kind == UPDATE_MINRES_NORM) {
+        *first += AT(V) * (krylov_inverse(krylov, row) * AT(V));
+    } else if (kind == UPDATE_MINRES_UNFUSED_NORM) {
+        *first += AT(V) * AT(Z);
+    } else if (kind == UPDATE_MINRES_RESIDUAL) {
+        double p = AT(P) * (1 / s.gamma);
+        double r = s.sine * s.sine * AT(R) - s.phi / s.gamma * AT(V);
+        double weighted = krylov_weight(krylov, row) * r;
+        *first += weighted * weighted;
+        AT(CORRECTION) += s.phi * p;
+        AT(P) = p;
+        AT(R) = r;
+    } else {
+        AT(Z) = AT(X) + AT(CORRECTION) / krylov->scale;
+    }
+}
+
 /* Adds the row's terms of the dot products to `first` and `second`. */
 FORMULA void update_at(UpdateKind kind, const KrylovData *krylov, UpdateScalars s, int64_t row,
                        double *first, double *second)
@@ -128,8 +165,10 @@ FORMULA void update_at(UpdateKind kind, const KrylovData *krylov, UpdateScalars 
         update_cg(kind, krylov, s, row, first, second);
     } else if (kind < UPDATE_UNFUSED_REMOVE_WEIGHTS) {
         update_bicgstab(kind, krylov, s, row, first, second);
-    } else {
+    } else if (kind < UPDATE_MINRES_START) {
         update_unfused(kind, krylov, s, row, first, second);
+    } else {
+        update_minres(kind, krylov, s.minres, row, first);
     }
 }
 

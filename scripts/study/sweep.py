@@ -12,7 +12,15 @@ from pathlib import Path
 
 from study import Json, Options, UsageError
 from study.launcher import BAD_INPUT, Launcher, RunError
-from study.workloads import INPUTS, OWN_OPTIONS, PINNED, WORKLOADS, names_in, with_an_end
+from study.workloads import (
+    INPUTS,
+    OWN_OPTIONS,
+    PINNED,
+    WORKLOADS,
+    names_in,
+    takes_multigrid,
+    with_an_end,
+)
 
 OUTPUTS = ("report.html", "scaling.csv", "projection.csv", "scaling.png", "points")
 DEVICE_OPTIONS = ("device", "gpu-ids", "threads", "transport")
@@ -63,7 +71,7 @@ class Sweep:
         self.gpu_shares = gpu_shares
         self.points = folder / "points"
         self.words = with_an_end(words)
-        self.command = words[0]
+        self.command, self.given = words[0], names_in(words)
         self.workload = WORKLOADS[self.command]
         self.options: Options = {}
         self.pinned: Options = {}
@@ -87,6 +95,8 @@ class Sweep:
         if self.options.get("time-steps") == "individual" and not self.asks_for_levels():
             self.options["time-steps"] = "fixed"  # so that all steps cost the same
             del self.options["eta"]
+        if takes_multigrid(self.options):
+            self.solve_to_tolerance(plan["options"]["tolerance"])
         if plan["device"] != "gpu":  # or one rank would take all the cores
             threads = os.environ.get("SLURM_CPUS_PER_TASK") or os.environ.get("OMP_NUM_THREADS")
             self.options.setdefault("threads", threads or "1")
@@ -95,7 +105,12 @@ class Sweep:
         self.words_for(self.growth(self.ranks[-1]))  # refuses what cannot grow
 
     def asks_for_levels(self) -> bool:
-        return bool(names_in(self.words) & {"time-steps", "eta"})
+        return bool(self.given & {"time-steps", "eta"})
+
+    def solve_to_tolerance(self, tolerance: str) -> None:
+        self.options["tolerance"] = tolerance
+        if "max-iterations" not in self.given:
+            del self.options["max-iterations"]
 
     def keep_to_one_gpu(self) -> None:
         if self.options["device"] != "gpu":

@@ -46,15 +46,18 @@ def matmul_effort(summary: Json, _options: Options) -> Effort:
     return Effort(flops, "flops", summary["precision"], basis)
 
 
-def solve_effort(summary: Json, options: Options) -> Effort:
+def solve_effort(summary: Json, options: Options) -> Effort | None:
     """GMRES reads its basis four times, and that is half full on average."""
+    if summary["preconditioner"] == "amg":
+        return None
     basis_vectors = min(summary["iterations"], int(options["gmres-restart"])) / 2
     products, passes, for_jacobi = {
         "cg": (1, 10, 2),
+        "minres": (1, 22, 2),
         "bicgstab": (2, 22, 2),
         "gmres": (1, 9 + 4 * basis_vectors, 1),
     }[summary["method"]]
-    passes += for_jacobi if summary["preconditioner"] == "jacobi" else 0
+    passes += for_jacobi if summary["preconditioner"] in ("jacobi", "schur") else 0
     matrix = NONZERO_BYTES * summary["nonzeros"] + ROW_BYTES * summary["rows"]
     basis = f"the matrix once in each product, and {passes:g} passes over a vector; "
     basis += "a cache can exceed the peak, and so can fewer ranks than it was measured on"

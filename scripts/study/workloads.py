@@ -15,7 +15,7 @@ OWN_OPTIONS = {
     *("dry-run", "ranks", "traffic", "output", "snapshot-at", "snapshot-z"),
 }
 
-INPUTS = ("input", "a", "b", "initial-guess", "initial-spectrum")
+INPUTS = ("input", "a", "b", "initial-guess", "coordinates", "near-null", "initial-spectrum")
 
 TREES = ("tree", "treepm")
 
@@ -97,6 +97,17 @@ def grow_solve(options: Options, factor: float) -> Options:
     return grown
 
 
+def takes_multigrid(options: Options) -> bool:
+    is_implied = {"block-size", "coordinates", "near-null"} & set(options)
+    return options.get("preconditioner") in (("amg", "auto") if is_implied else ("amg",))
+
+
+def solve_work(summary: Json) -> float:
+    """With multigrid the whole solve counts, so more iterations make each worth less."""
+    steps = summary["iterations"] if summary["preconditioner"] == "amg" else 1
+    return float(summary["nonzeros"] / steps)
+
+
 def poisson_iterations(options: Options) -> float:
     """In proportion to the root of the condition number, which has a closed form."""
     sides = recipe_sizes(options, "a", "poisson")
@@ -135,7 +146,7 @@ WORKLOADS = {
     ),
     "solve": Workload(
         "rows",
-        lambda summary: summary["nonzeros"],
+        solve_work,
         grow_solve,
         solve_effort,
         {"tolerance": "1e-300"},

@@ -51,12 +51,13 @@ Status resume_check_sum_inputs(World *world, const Options *options, Inputs *inp
 {
     *inputs = (Inputs){0};
     Setting setting;
-    for (int index = 0, input = 0; input < INPUT_LIMIT && options_at(options, index, &setting);
-         index++) {
+    for (int index = 0, input = 0; options_at(options, index, &setting); index++) {
         if (is_input(setting.option)) {
             Path file;
             split_input(setting.option, path_of(&setting), file);
-            TRY(sum_file(world, file, &inputs->checksums[input++]));
+            uint64_t sum;
+            TRY(sum_file(world, file, &sum));
+            inputs->checksums[size_min(input++, INPUT_LIMIT - 1)] += sum;
         }
     }
     return OK;
@@ -191,7 +192,7 @@ static Status check_all(World *world, const Earlier *earlier, const Inputs *inpu
         const char *then = earlier->values[index];
         Status status = OK;
         if (is_input(setting.option)) {
-            uint64_t checksum = input < INPUT_LIMIT ? inputs->checksums[input++] : 0;
+            uint64_t checksum = inputs->checksums[size_min(input++, INPUT_LIMIT - 1)];
             *changed |= use == INPUTS_READ_AGAIN && !checksum &&
                         option_is_located(setting.option, path_of(&setting));
             status = use == INPUTS_CHECKED_ALREADY

@@ -6,7 +6,8 @@
 
 enum { INPUT_LIMIT = 4 };
 
-/* Of the files that fixed options name, in the order of the options; 0 where there is none. */
+/* Of the files that fixed options name, in the order of the options; 0 where there is none. Any
+ * further options share the last place, as they exclude each other. */
 typedef struct {
     uint64_t checksums[INPUT_LIMIT];
 } Inputs;

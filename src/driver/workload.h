@@ -49,7 +49,7 @@ typedef struct StopControl StopControl; /* see stop_control.h */
 
 /* The files that the user named. One that there is not is empty. */
 typedef struct {
-    const char *inputs[3]; /* no run removes or replaces them */
+    const char *inputs[5]; /* no run removes or replaces them */
     const char *output;
 } Files;
 

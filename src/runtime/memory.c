@@ -194,6 +194,11 @@ void memory_pin(Memory *memory, void *data)
     array->is_pinned_later = device_pin(device_of(memory), data, (int64_t)array->bytes);
 }
 
+void memory_release_one(Memory *memory, void *data)
+{
+    release(memory, find(memory, data));
+}
+
 Status memory_check(Memory *memory)
 {
     Status status = memory->status;

@@ -96,6 +96,9 @@ Status memory_extend(Memory *memory, int64_t bytes, void *pointer);
  * as it is. Once its pages are filled, that is many times as quick as taking pinned memory. */
 void memory_pin(Memory *memory, void *data);
 
+/* Frees one of its arrays, once the streams are done with it. */
+void memory_release_one(Memory *memory, void *data);
+
 /* Hands over the failure of any call so far. */
 Status memory_check(Memory *memory);
 

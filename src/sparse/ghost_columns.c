@@ -11,7 +11,8 @@ static int64_t slot_count(const GhostColumns *ghosts)
 
 static Status double_slots(GhostColumns *ghosts)
 {
-    GhostColumns larger = {.slot_bits = ghosts->slot_bits + 1, .count = ghosts->count};
+    GhostColumns larger = {
+        .slot_bits = ghosts->slot_bits + 1, .words = ghosts->words, .count = ghosts->count};
     TRY(ALLOCATE(larger.slots, slot_count(&larger)));
     for (int64_t slot = 0; ghosts->slots && slot < slot_count(ghosts); slot++) {
         GhostWord word = ghosts->slots[slot];
@@ -25,40 +26,43 @@ static Status double_slots(GhostColumns *ghosts)
 }
 
 /* The table stays at most half full. */
-static Status insert(GhostColumns *ghosts, int64_t column, int64_t *words)
+Status ghost_columns_add(GhostColumns *ghosts, int64_t column)
 {
+    TRY(ghosts->slots ? OK : double_slots(ghosts));
     GhostWord *word = ghost_columns_slot(ghosts, column);
     uint64_t bit = (uint64_t)1 << (column & 63);
-    *words += word->key == 0;
+    ghosts->words += word->key == 0;
     ghosts->count += !(word->bits & bit);
     word->key = (column >> 6) + 1;
     word->bits |= bit;
-    return 2 * *words > slot_count(ghosts) ? double_slots(ghosts) : OK;
+    return 2 * ghosts->words > slot_count(ghosts) ? double_slots(ghosts) : OK;
 }
 
 /* A row's columns ascend, so its ghosts are at its two ends. */
-static Status insert_all(const CsrMatrix *csr, GhostColumns *ghosts, int64_t *words)
+Status ghost_columns_add_all(GhostColumns *ghosts, const CsrMatrix *csr)
 {
     Range own = csr->own_columns;
     for (int64_t i = 0; own.count < csr->column_layout.elements && i < csr->rows.count; i++) {
         int64_t low = csr->starts[i];
         for (; low < csr->starts[i + 1] && csr->columns[low] < own.first; low++) {
-            TRY(insert(ghosts, csr->columns[low], words));
+            TRY(ghost_columns_add(ghosts, csr->columns[low]));
         }
         for (int64_t e = csr->starts[i + 1] - 1; e >= low && csr->columns[e] >= range_end(own);
              e--) {
-            TRY(insert(ghosts, csr->columns[e], words));
+            TRY(ghost_columns_add(ghosts, csr->columns[e]));
         }
     }
     return OK;
 }
 
-static Status number_ghosts(GhostColumns *ghosts, int64_t words)
+Status ghost_columns_sort(GhostColumns *ghosts, int64_t own_columns)
 {
+    int64_t words = ghosts->words;
     int64_t *keys;
+    TRY(csr_check_slab(size_max(ghosts->count, own_columns)));
     TRY(ALLOCATE(ghosts->columns, ghosts->count));
     TRY(ALLOCATE(keys, words));
-    for (int64_t slot = 0, k = 0; slot < slot_count(ghosts); slot++) {
+    for (int64_t slot = 0, k = 0; k < words; slot++) {
         if (ghosts->slots[slot].key) {
             keys[k++] = ghosts->slots[slot].key;
         }
@@ -79,12 +83,9 @@ static Status number_ghosts(GhostColumns *ghosts, int64_t words)
 
 Status ghost_columns_find(const CsrMatrix *csr, GhostColumns *ghosts)
 {
-    int64_t words = 0;
     *ghosts = (GhostColumns){0};
-    TRY(double_slots(ghosts));
-    TRY(insert_all(csr, ghosts, &words));
-    TRY(csr_check_slab(size_max(ghosts->count, csr->own_columns.count)));
-    return number_ghosts(ghosts, words);
+    TRY(ghost_columns_add_all(ghosts, csr));
+    return ghost_columns_sort(ghosts, csr->own_columns.count);
 }
 
 void ghost_columns_free(GhostColumns *ghosts)

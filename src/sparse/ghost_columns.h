@@ -15,11 +15,18 @@ typedef struct {
 typedef struct {
     GhostWord *slots;
     int slot_bits;
+    int64_t words; /* the slots in use */
     int64_t *columns;
     int64_t count;
 } GhostColumns;
 
-/* Call ghost_columns_free afterwards, also if this fails. */
+/* Start it zeroed, add one ghost at a time or all of a slab's, and sort them. That also refuses too
+ * many of them, or of the own columns. Call ghost_columns_free afterwards, also after a failure. */
+Status ghost_columns_add(GhostColumns *ghosts, int64_t column);
+Status ghost_columns_add_all(GhostColumns *ghosts, const CsrMatrix *csr);
+Status ghost_columns_sort(GhostColumns *ghosts, int64_t own_columns);
+
+/* All of that for a slab. */
 Status ghost_columns_find(const CsrMatrix *csr, GhostColumns *ghosts);
 void ghost_columns_free(GhostColumns *ghosts);
 

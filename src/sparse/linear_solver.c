@@ -20,9 +20,10 @@ SolveMethod linear_solver_method(const KrylovSettings *settings, bool is_symmetr
 static const Preconditioner *preconditioner_for(const KrylovSettings *settings,
                                                 bool has_zero_diagonal)
 {
-    return settings->preconditioner ? settings->preconditioner
-           : has_zero_diagonal      ? &NO_PRECONDITIONER
-                                    : &JACOBI_PRECONDITIONER;
+    return settings->preconditioner           ? settings->preconditioner
+           : settings->method == SOLVE_MINRES ? &SCHUR_PRECONDITIONER
+           : has_zero_diagonal                ? &NO_PRECONDITIONER
+                                              : &JACOBI_PRECONDITIONER;
 }
 
 KrylovPlan linear_solver_plan(const KrylovSettings *settings, Slabs row_layout, double nonzeros,
@@ -52,9 +53,9 @@ static void log_choices(const LinearSolver *solver, const Preconditioner *precon
         log_warning(log, "%s: row %" PRId64 " is all zeros, so the matrix is singular",
                     settings->matrix_name, matrix->properties.empty_row + 1);
     }
-    if (settings->method == SOLVE_CG && !matrix->is_symmetric) {
-        log_warning(log, "%s: is not symmetric; cg converges only if it nearly is",
-                    settings->matrix_name);
+    if (!KRYLOV_METHODS[solver->control.method]->scales_rows && !matrix->is_symmetric) {
+        log_warning(log, "%s: is not symmetric; %s converges only if it nearly is",
+                    settings->matrix_name, SOLVE_METHOD_NAMES[solver->control.method]);
     }
     bool has_none = preconditioner == &NO_PRECONDITIONER;
     const char *lacking =
@@ -65,6 +66,18 @@ static void log_choices(const LinearSolver *solver, const Preconditioner *precon
              matrix->csr->input_rows ? ", reordered" : "",
              SOLVE_METHOD_NAMES[solver->control.method], has_none ? "without" : "with",
              has_none ? lacking : preconditioner_name(preconditioner));
+}
+
+static void log_levels(const LinearSolver *solver)
+{
+    LevelSizes sizes = krylov_level_sizes(&solver->krylov);
+    if (solver->krylov.preconditioner->level_sizes) {
+        log_note(&solver->matrix.world->log,
+                 "Levels of multigrid: %d, down to %" PRId64
+                 " rows; operator complexity %.2f; set up in %.2g s",
+                 sizes.count, sizes.rows[sizes.count - 1], operator_complexity(&sizes),
+                 solver->krylov.preconditioner_seconds);
+    }
 }
 
 static Status analyse(World *world, const CsrMatrix *csr, LinearSolver *solver)
@@ -96,9 +109,12 @@ Status linear_solver_create(Runtime *runtime, const CsrMatrix *csr, const Krylov
     TRY(world_agree(runtime->world, status_at(refusal, "%s", settings->matrix_name)));
     log_choices(solver, preconditioner);
 
-    TRY(krylov_create(runtime, matrix, KRYLOV_METHODS[control->method],
-                      restart_for(settings, csr->row_layout), &solver->krylov));
-    return krylov_set_preconditioner(&solver->krylov, preconditioner);
+    KrylovChoices choices = {KRYLOV_METHODS[control->method],
+                             restart_for(settings, csr->row_layout), preconditioner,
+                             settings->near_null};
+    TRY(krylov_create(runtime, matrix, choices, &solver->krylov));
+    log_levels(solver);
+    return OK;
 }
 
 void linear_solver_destroy(LinearSolver *solver)

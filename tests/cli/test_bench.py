@@ -97,6 +97,12 @@ def test_bench_solve_times_a_file_and_its_reading(device, tmp_path):
     assert found["read_bytes_per_second_per_rank"] == pytest.approx(rate)
     assert [(row["case"], row["rows"]) for row in found["solve"]] == [("a.mtx", 900)] * 2
 
+    jacobi, amg = found["whole_solves"]
+    assert (jacobi["ending"], amg["ending"], amg["preconditioner"]) == ("converged",) * 2 + ("amg",)
+    assert 5 * amg["iterations"] < jacobi["iterations"]
+    assert amg["share_of_jacobi"] == pytest.approx(amg["seconds"] / jacobi["seconds"])
+    assert 12 * grid(30, 30).nnz < jacobi["device_bytes"] < amg["device_bytes"]
+
     scipy.io.mmwrite(path, grid(30, 30) - 3 * scipy.sparse.eye(900))
     assert "not definite" in refusal(*words, ranks=2)
 

@@ -230,6 +230,15 @@ def test_inspect_and_matmul_take_each_format(multiply, tmp_path, content, more):
     assert np.array_equal(multiply(tmp_path / "a", DENSE.T.copy(), ranks=2).c, DENSE @ DENSE.T)
 
 
+def test_the_vec_after_a_mat_is_its_right_hand_side_also_after_a_resume(solve, tmp_path):
+    a, b, path = grid(5, 4), np.arange(20.0), tmp_path / "system"
+    path.write_bytes(petsc_bytes(a, b, -b))
+    named = solve(path, path)
+    assert residual(a, named.x, b) < 1e-8
+    default = solve(path, max_iterations=2, code=3)
+    assert default.launch(path, resume=True, max_iterations=99, ranks=2).result() == named.result()
+
+
 def test_damage_that_only_the_last_rank_finds_is_reported_once(tmp_path):
     (tmp_path / "a.npz").write_bytes(with_field(npz_bytes(SQUARE), 16, 0))
     error = refusal("solve", "a.npz", "--dry-run", "--device", "cpu", ranks=3, cwd=tmp_path)

@@ -102,6 +102,14 @@ def test_a_weak_study_grows_the_problem_and_writes_no_result(tmp_path, device, w
         assert "--method=cg" in (tmp_path / "study/points/3-on-1.log").read_text()
 
 
+def test_a_study_of_multigrid_times_whole_solves(tmp_path):
+    words = ["solve", "poisson:12x12x12", "--preconditioner=amg", "--tolerance=1e-6"]
+    scale(tmp_path / "study", "--ranks=1", "--", *words, "--device=cpu")
+    summary = json.loads((tmp_path / "study/points/1-on-1.json").read_text())
+    assert (summary["ending"], summary["tolerance"]) == ("converged", 1e-6)
+    assert "cannot count the exchanges of multigrid" in Page(tmp_path / "study").text
+
+
 def test_a_weak_solve_beside_a_strong_one(tmp_path):
     weak, strong = tmp_path / "weak", tmp_path / "<b>strong"
     words = ["--ranks=1", "--", "solve", "poisson:24x24x24", "--device=cpu"]

@@ -45,6 +45,13 @@ def test_plot_draws_a_solves_residuals(solve, b, options):
     assert (pixels[..., 2] - pixels[..., 0] > 0.3).any() == (b is None)  # the blue line
 
 
+def test_plot_draws_the_levels_of_multigrid(solve):
+    folder = solve("poisson:9x9x9", preconditioner="amg").dir
+    assert execute([ROOT / "scripts" / "plot", folder], env=THIS_PYTHON).returncode == 0
+    pixels = matplotlib.image.imread(folder / "plots" / "levels.png")
+    assert (pixels[..., 2] - pixels[..., 0] > 0.3).any()  # the blue line
+
+
 @pytest.mark.parametrize(
     "problem", [["matmul", "random:99x99", "random:99x99"], ["solve", "poisson:9x9x9"]]
 )

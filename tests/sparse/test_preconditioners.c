@@ -193,7 +193,7 @@ TEST(with_row_weights_jacobi_through_apply_converges_as_fast_as_fused_jacobi)
 {
     RowGenerator matrix = {.key = GRADED_ROWS, .make_row = tridiagonal_row};
     inverse = (RowGenerator){.key = GRADED_ROWS, .make_row = jacobi_row};
-    for (SolveMethod method = SOLVE_BICGSTAB; method < SOLVE_METHODS; method++) {
+    for (SolveMethod method = SOLVE_BICGSTAB; method <= SOLVE_GMRES; method++) {
         Result fused = solve(matrix, method, &JACOBI_PRECONDITIONER, false);
         Result applied = solve(matrix, method, &BY_PRODUCT, false);
         assert_solved(&applied);

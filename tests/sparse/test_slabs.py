@@ -22,13 +22,9 @@ from harness import (
 )
 from jobs import read_summary, stop_during_a_checkpoint
 from products import normal
-from systems import METHODS, grid, irregular, residual
+from systems import METHODS, checked, grid, irregular, residual
 
 EACH_METHOD = pytest.mark.parametrize("method", METHODS)
-
-
-def checked(device):
-    return "gpu" if device == "gpu" else "check"
 
 
 def hard_for(method):

@@ -1,8 +1,10 @@
-/* bench solve: iterations of CG on all ranks, in turn with a loop of library calls on rank 0. */
+/* bench solve: iterations of CG on all ranks, in turn with a loop of library calls on rank 0; and
+ * whole solves. */
 #include "base/host.h"
 #include "cli/bench/bench.h"
 #include "cli/bench/plain_cg.h"
 #include "cli/bench/power_law.h"
+#include "cli/bench/whole_solve.h"
 #include "driver/capacity.h"
 #include "driver/solve/operand.h"
 #include "io/matrices/matrix_name.h"
@@ -23,6 +25,7 @@ static const double AGREEMENT = 1e-8;
 typedef struct {
     Bench *bench;
     json_t *rows;
+    json_t *whole_solves; /* NULL in a case that has none */
     double copy_rate;
     const char *name;
     Operand matrix;
@@ -41,11 +44,12 @@ static Needs trial_needs(const void *context, int ranks)
     bool is_file = trial->matrix.file.format != NULL;
     CsrMatrix shape = {0};
     csr_set_shape(&shape, rows, rows, ranks);
-    KrylovPlan plan = {.slab = is_file ? csr_largest_slab(shape.row_layout, nonzeros)
-                                       : generator_largest_slab(&trial->matrix.generator,
-                                                                shape.row_layout, nonzeros),
-                       .method = &CG_METHOD,
-                       .preconditioner = &JACOBI_PRECONDITIONER};
+    KrylovPlan plan = {
+        .slab = is_file
+                    ? csr_largest_slab(shape.row_layout, nonzeros)
+                    : generator_largest_slab(&trial->matrix.generator, shape.row_layout, nonzeros),
+        .method = &CG_METHOD,
+        .preconditioner = trial->whole_solves ? &AMG_PRECONDITIONER : &JACOBI_PRECONDITIONER};
     Needs needs = {.slabs.elements = rows, .elements = "rows", .memory = memory_counter(ranks)};
     operand_count_memory(&needs.memory, &trial->matrix, shape.row_layout, plan.slab);
     krylov_count_memory(&needs.memory, plan);
@@ -96,7 +100,9 @@ static Status set_up(Trial *trial)
         trial->b[i] = entry_random(1, csr_input_row(csr, i), 0);
     }
     TRY(plain_cg_create(runtime, csr, trial->b, &trial->plain));
-    TRY(krylov_create(runtime, &trial->analysis, &CG_METHOD, 0, &trial->solver));
+    TRY(krylov_create(runtime, &trial->analysis,
+                      (KrylovChoices){&CG_METHOD, .preconditioner = &NO_PRECONDITIONER},
+                      &trial->solver));
     TRY(stream_copy(runtime->compute, krylov_vector(&trial->solver.data, VECTOR_B), trial->b,
                     BYTES_OF(*trial->b, csr->rows.count)));
     return krylov_scale_b(&trial->solver, 1);
@@ -195,6 +201,9 @@ static Status run_case(Trial trial, const char *name, Operand matrix)
     status = runtime_drain(trial.bench->runtime, status);
     krylov_destroy(&trial.solver);
     plain_cg_destroy(&trial.plain);
+    if (!status && trial.whole_solves && trial.analysis.properties.zero_diagonal < 0) {
+        status = whole_solves_time(trial.bench->runtime, name, &trial.csr, trial.whole_solves);
+    }
     analysis_free(&trial.analysis);
     csr_free(&trial.csr);
     free(trial.b);
@@ -232,6 +241,7 @@ static Status run_recipes(Trial trial)
         return bad_input("--n: a matrix has at most 2^30 rows");
     }
     TRY(run_poisson(trial, (int)lround(cbrt((double)points))));
+    trial.whole_solves = NULL;
     TRY(run_case(trial, "power law",
                  (Operand){.file = {.rows = rows, .listed = POWER_LAW_MEAN_LENGTH * rows},
                            .generator = power_law_generator(rows)}));
@@ -253,6 +263,7 @@ Status bench_solve(Bench *bench)
     World *world = bench->runtime->world;
     Trial trial = {.bench = bench};
     TRY(bench_add_rows(bench, "solve", &trial.rows));
+    TRY(bench_add_rows(bench, "whole_solves", &trial.whole_solves));
     TRY(bench_copy(world, bench_worker(bench), bench->gpu.device ? 1 << 30 : 1 << 27,
                    &trial.copy_rate));
     TRY(json_merge(bench->results, json_pack("{sf}", "copy_bytes_per_second", trial.copy_rate)));
@@ -265,6 +276,7 @@ Status bench_solve(Bench *bench)
                "of copy    of %.1f GB/s, read plus written, in a copy within each rank's memory\n",
                world->size, bench->gpu.device ? "calls to cuSPARSE and cuBLAS" : "plain loops",
                trial.copy_rate / 1e9);
+        whole_solves_print(trial.whole_solves);
     }
     return OK;
 }

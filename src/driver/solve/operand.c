@@ -44,6 +44,27 @@ Status operand_open(World *world, const char *name, const TableOptions *table, u
     return OK;
 }
 
+static Status name_right_hand_side(const MatrixFile *file, Path name)
+{
+    return path_format(name, "%s:%" PRId64, file->path, file->right_hand_side);
+}
+
+Status operand_default_right_hand_side(const Operand *matrix, Path b)
+{
+    return !*b && matrix->file.right_hand_side ? name_right_hand_side(&matrix->file, b) : OK;
+}
+
+Status operand_take_right_hand_side(World *world, Operand *b)
+{
+    if (!b->file.right_hand_side) {
+        return OK;
+    }
+    Path name;
+    TRY(name_right_hand_side(&b->file, name));
+    matrix_file_close(&b->file);
+    return matrix_file_open(world, name, &(TableOptions){0}, &b->file);
+}
+
 Status operand_check_matrix(const Operand *matrix)
 {
     const MatrixFile *file = &matrix->file;

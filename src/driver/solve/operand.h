@@ -17,6 +17,12 @@ typedef struct {
 Status operand_open(World *world, const char *name, const TableOptions *table, uint64_t key,
                     Operand *operand);
 
+/* If `b` is empty and the matrix's file has a right-hand side, names that in `b`. */
+Status operand_default_right_hand_side(const Operand *matrix, Path b);
+
+/* Collective. If what was opened as b is a matrix with a right-hand side, opens that instead. */
+Status operand_take_right_hand_side(World *world, Operand *b);
+
 /* These refuse a matrix that is not square, and what is not a vector of its size. */
 Status operand_check_matrix(const Operand *matrix);
 Status operand_check_vector(const Operand *vector, const char *role, const Operand *matrix);

@@ -2,6 +2,7 @@
 
 #include "driver/matrix_transfer.h"
 #include "driver/record.h"
+#include "driver/solve/modes.h"
 #include "io/matrices/csr_file.h"
 
 #include <stdlib.h>
@@ -42,9 +43,20 @@ static const Field WEIGHT_FIELDS[] = {
     {0},
 };
 
-/* Only in a solve that is. */
+/* Each of these three only in a solve that needs it. */
 static const Field REORDERED_FIELDS[] = {
     {"Reordered", VALUE_INTEGER, 1, AT(is_reordered)},
+    {0},
+};
+
+static const Field MODE_FIELDS[] = {
+    {"BlockSize", VALUE_INTEGER, 1, AT(modes.block_size)},
+    {"NearNullVectors", VALUE_INTEGER, 1, AT(modes.count)},
+    {0},
+};
+
+static const Field MINRES_FIELDS[] = {
+    {"Minres", VALUE_REAL, sizeof(MinresScalars) / sizeof(double), AT(saved.minres)},
     {0},
 };
 
@@ -109,6 +121,7 @@ WriteJob saving_plan(const Solve *solve, KrylovPlan plan, double nonzeros, Memor
     bool is_reordered = operand_may_be_reordered(&solve->operands[OPERAND_A], solver.size);
     status_free(solve_saves_matrix(solve) ? csr_plan_save(&csr, is_reordered, counter, &contents)
                                           : OK);
+    status_free(modes_save(&csr, solve->modes, &contents));
     return record_job(&contents);
 }
 
@@ -127,7 +140,14 @@ Status saving_list(void *self, CheckpointContents *contents)
     solve->saved = *solve->solver.krylov.state;
     solve->scale = solve->solver.krylov.data.scale;
     solve->is_reordered = solve->csr.input_rows != NULL;
-    contents->version = solve->is_reordered ? CHECKPOINT_REORDERED : CHECKPOINT_WITH_WEIGHTS;
+    bool has_modes = solve->modes.block_size > 0 || solve->modes.count > 0;
+    bool is_minres = solver->method == &MINRES_METHOD;
+    contents->version = has_modes || is_minres ? CHECKPOINT_WITH_MODES
+                        : solve->is_reordered  ? CHECKPOINT_REORDERED
+                                               : CHECKPOINT_WITH_WEIGHTS;
+    TRY(modes_save(&solve->csr, solve->modes, contents));
+    TRY(has_modes ? checkpoint_add_fields(contents, MODE_FIELDS, solve) : OK);
+    TRY(is_minres ? checkpoint_add_fields(contents, MINRES_FIELDS, solve) : OK);
     TRY(solve->is_reordered ? checkpoint_add_fields(contents, REORDERED_FIELDS, solve) : OK);
     TRY(checkpoint_add_fields(contents, WEIGHT_FIELDS, solve));
     return checkpoint_add_fields(contents, FIELDS, solve);
@@ -140,11 +160,11 @@ Status saving_read_values(Solve *solve)
     control->goal = solve->settings->tolerance;
     control->progress = control->best;
     control->progress_iteration = solve->saved.iteration;
-    if (checkpoint_has_field(solve->checkpoint, WEIGHT_FIELDS[0].name)) {
-        TRY(checkpoint_read_fields(solve->checkpoint, WEIGHT_FIELDS, solve));
-    }
-    if (checkpoint_has_field(solve->checkpoint, REORDERED_FIELDS[0].name)) {
-        TRY(checkpoint_read_fields(solve->checkpoint, REORDERED_FIELDS, solve));
+    const Field *const optional[] = {WEIGHT_FIELDS, REORDERED_FIELDS, MODE_FIELDS, MINRES_FIELDS};
+    for (int f = 0; f < COUNT_OF(optional); f++) {
+        if (checkpoint_has_field(solve->checkpoint, optional[f]->name)) {
+            TRY(checkpoint_read_fields(solve->checkpoint, optional[f], solve));
+        }
     }
     solve->has_checkpoint = true;
     if (control->method <= SOLVE_AUTO || control->method >= SOLVE_METHODS ||

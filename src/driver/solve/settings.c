@@ -7,22 +7,26 @@
 
 static const Option OPTIONS[] = {
     {"a", OPTION_PATH, OPERAND(OPERAND_A), .is_operand = true, .placeholder = "MATRIX",
-     .help =
-         "The square matrix, usually given as the first argument: a file in .mtx, .mtx.gz, .npy "
-         "or .csv, FILE.h5 or FILE.h5:/dataset, poisson:NXxNYxNZ, or random:NxN."},
+     .help = "The square matrix, usually given as the first argument: a file in .mtx, .mtx.gz, "
+             ".npz, .npy, "
+             ".csv or PETSc's binary format, FILE.h5 or FILE.h5:/dataset, poisson:NXxNYxNZ, or "
+             "random:NxN."},
     {"b", OPTION_PATH, OPERAND(OPERAND_B), .is_operand = true, .placeholder = "VECTOR",
      .help = "The right-hand side, usually the second argument: one row or one column in any of "
-             "those files, or random:Nx1. By default A times a vector of ones."},
+             "those files, or random:Nx1. By default the Vec that follows A in a file of PETSc, or "
+             "else A times a vector of ones."},
     {"output", OPTION_PATH, SETTING(output), .placeholder = "FILE",
      .help = "The solution, in the format of its extension. A file that exists is refused without "
              "--overwrite. With no output, the solution is not kept."},
     {"method", OPTION_CHOICE, SETTING(method), .on_resume = FIXED, .fallback = "auto",
      .choices = SOLVE_METHOD_NAMES,
      .help = "auto is cg if the matrix is symmetric to rounding, else bicgstab, and after a "
-             "breakdown gmres."},
+             "breakdown gmres. minres is for symmetric matrices that are not definite."},
     {"preconditioner", OPTION_CHOICE, SETTING(preconditioner), .on_resume = FIXED,
      .fallback = "auto", .choices = PRECONDITIONER_NAMES,
-     .help = "auto is jacobi unless the diagonal has a zero."},
+     .help = "amg is algebraic multigrid, and schur a diagonal for saddle points. auto is amg with "
+             "--block-size, --coordinates or --near-null, schur for minres, and else jacobi unless "
+             "the diagonal has a zero."},
     {"reorder", OPTION_CHOICE, SETTING(reorder), .on_resume = FIXED, .fallback = "auto",
      CHOICES("auto", "on", "off"),
      .help = "Renumbers the rows so that ranks exchange less; x stays in the input's order. auto "
@@ -33,6 +37,18 @@ static const Option OPTIONS[] = {
      .help = "The iterations of gmres between two restarts. Each takes the memory of a vector."},
     {"initial-guess", OPTION_PATH, OPERAND(OPERAND_GUESS), .placeholder = "VECTOR",
      .help = "The x to start from, in any form of b. By default zero."},
+    {"block-size", OPTION_COUNT, SETTING(block_size), .on_resume = FIXED, .placeholder = "N",
+     .least = 1, .most = NEAR_NULL_LIMIT,
+     .help = "For amg: the unknowns of one node, which are consecutive rows. By default 1, or the "
+             "columns of --coordinates."},
+    {"coordinates", OPTION_PATH, OPERAND(OPERAND_COORDINATES), .placeholder = "FILE",
+     .rival = "near-null",
+     .help = "For amg in elasticity: a matrix with each node's 2 or 3 coordinates in a row. They "
+             "give the rigid-body modes."},
+    {"near-null", OPTION_PATH, OPERAND(OPERAND_NEAR_NULL), .placeholder = "FILE",
+     .rival = "coordinates",
+     .help = "For amg: a matrix whose columns are vectors that A nearly annihilates. By default a "
+             "constant for each of a node's unknowns."},
     {"tolerance", OPTION_POSITIVE, SETTING(tolerance), .on_resume = FIXED, .placeholder = "X",
      .fallback = "1e-8",
      .help = "For the 2-norm of the true residual b - Ax over that of b, both as they stand and "

@@ -5,7 +5,14 @@
 #include "io/path.h"
 #include "io/text/table_options.h"
 
-typedef enum { OPERAND_A, OPERAND_B, OPERAND_GUESS, OPERANDS } OperandName;
+typedef enum {
+    OPERAND_A,
+    OPERAND_B,
+    OPERAND_GUESS,
+    OPERAND_COORDINATES,
+    OPERAND_NEAR_NULL,
+    OPERANDS
+} OperandName;
 
 typedef struct {
     Path operands[OPERANDS];
@@ -14,6 +21,7 @@ typedef struct {
     int method;
     int preconditioner; /* indexes PRECONDITIONERS */
     int reorder;        /* a Reordering */
+    int64_t block_size;
     int64_t gmres_restart;
     double tolerance;
     int64_t max_iterations;

@@ -2,6 +2,7 @@
 
 #include "base/host.h"
 #include "driver/capacity.h"
+#include "driver/solve/modes.h"
 #include "driver/solve/saving.h"
 #include "io/matrices/csr_file.h"
 #include "io/matrices/csv_answers.h"
@@ -36,11 +37,18 @@ static Status check_new_vectors(Runtime *runtime, NeedsOf *needs_of, const void 
     return capacity_check(runtime, with_checkpoint_copy, &(NewVectors){needs_of, solver});
 }
 
+static const Preconditioner *preconditioner_of(const SolveSettings *settings)
+{
+    const Preconditioner *named = PRECONDITIONERS[settings->preconditioner];
+    return !named && modes_are_given(settings) ? &AMG_PRECONDITIONER : named;
+}
+
 KrylovSettings solve_krylov_settings(const Solve *solve)
 {
     const SolveSettings *settings = solve->settings;
     return (KrylovSettings){.method = settings->method,
-                            .preconditioner = PRECONDITIONERS[settings->preconditioner],
+                            .preconditioner = preconditioner_of(settings),
+                            .near_null = solve->modes,
                             .gmres_restart = settings->gmres_restart,
                             .tolerance = settings->tolerance,
                             .max_iterations = settings->max_iterations,
@@ -83,6 +91,22 @@ static void set_size(Solve *solve, int64_t rows)
     }
 }
 
+static Status open_modes(Solve *solve, const TableOptions *tables)
+{
+    const SolveSettings *settings = solve->settings;
+    const Preconditioner *preconditioner = preconditioner_of(settings);
+    if (modes_are_given(settings) && preconditioner != &AMG_PRECONDITIONER) {
+        log_warning(&solve->world->log,
+                    "--preconditioner %s ignores --block-size, --coordinates and --near-null",
+                    preconditioner_name(preconditioner));
+        return OK;
+    }
+    for (OperandName name = OPERAND_COORDINATES; name <= OPERAND_NEAR_NULL; name++) {
+        TRY(*settings->operands[name] ? open_operand(solve, name, &tables[name]) : OK);
+    }
+    return modes_describe(settings, solve->operands, &solve->modes);
+}
+
 Status solve_create(World *world, Machine machine, void *options, void **self)
 {
     static const char *const ROLES[] = {
@@ -98,14 +122,17 @@ Status solve_create(World *world, Machine machine, void *options, void **self)
     TRY(csv_answers_for(world, &settings->table, settings->operands, OPERANDS, tables));
     TRY(open_operand(solve, OPERAND_A, &tables[OPERAND_A]));
     TRY(operand_check_matrix(matrix));
-    for (OperandName name = OPERAND_B; name < OPERANDS; name++) {
+    TRY(operand_default_right_hand_side(matrix, settings->operands[OPERAND_B]));
+    for (OperandName name = OPERAND_B; name <= OPERAND_GUESS; name++) {
         if (*settings->operands[name]) {
             TRY(open_operand(solve, name, &tables[name]));
+            TRY(name == OPERAND_B ? operand_take_right_hand_side(world, &solve->operands[name])
+                                  : OK);
             TRY(operand_check_vector(&solve->operands[name], ROLES[name], matrix));
         }
     }
     set_size(solve, matrix->file.rows);
-    return OK;
+    return open_modes(solve, tables);
 }
 
 Status solve_load(World *world, Machine machine, void *options, Checkpoint *checkpoint, void **self)
@@ -170,6 +197,14 @@ static Status read_vector(const Solve *solve, OperandName name, double **values)
                                                     solve->settings->operands[OPERAND_A], row + 1));
 }
 
+static Status read_modes(Solve *solve)
+{
+    return solve->checkpoint ? modes_load(solve->world, solve->checkpoint, &solve->csr,
+                                          &solve->memory, &solve->modes)
+                             : modes_read(solve->world, solve->operands, &solve->csr,
+                                          &solve->memory, &solve->modes);
+}
+
 Status solve_check_ranks(const Solve *solve)
 {
     int64_t share = size_divide_up(solve->csr.row_layout.elements, solve->ranks);
@@ -181,13 +216,13 @@ Status solve_verify(void *self)
     Solve *solve = self;
     TRY(solve_check_ranks(solve));
     TRY(solve_make_csr(solve, false));
-    for (OperandName name = OPERAND_B; name < OPERANDS; name++) {
+    for (OperandName name = OPERAND_B; name <= OPERAND_GUESS; name++) {
         double *values = NULL;
         Status status = solve->operands[name].file.format ? read_vector(solve, name, &values) : OK;
         free(values);
         TRY(status);
     }
-    return OK;
+    return solve->checkpoint ? OK : read_modes(solve);
 }
 
 static Status add_read_span(Runtime *runtime, double began)
@@ -245,6 +280,7 @@ Status solve_start(void *self, Runtime *runtime)
     Solve *solve = self;
     double began = host_seconds();
     TRY(solve_make_csr(solve, true));
+    TRY(read_modes(solve));
     TRY(solve_saves_matrix(solve) ? add_read_span(runtime, began) : OK);
     KrylovSettings settings = solve_krylov_settings(solve);
     TRY(linear_solver_create(runtime, &solve->csr, &settings, &solve->solver));

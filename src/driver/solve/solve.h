@@ -21,6 +21,7 @@ typedef struct {
     CsrMatrix csr;
     Memory memory;
     int64_t *row_lengths; /* see csr_save */
+    NearNullSpace modes;
     LinearSolver solver;
     KrylovState saved;    /* on its way to a checkpoint, or from one */
     double scale;         /* likewise */

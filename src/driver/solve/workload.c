@@ -1,6 +1,7 @@
 #include "driver/solve/workload.h"
 
 #include "driver/matrix_transfer.h"
+#include "driver/solve/modes.h"
 #include "driver/solve/saving.h"
 #include "kernels/common/entry_math.h"
 #include "sparse/krylov/failure_message.h"
@@ -51,6 +52,7 @@ static Needs needs(const void *self, int ranks)
                                      : "the rows may be reordered; --traffic tells");
     }
     operand_count_memory(&needs.memory, matrix, needs.slabs, plan.slab);
+    modes_count_memory(&needs.memory, plan.slab.rows, solve->modes);
     linear_solver_count_memory(&needs.memory, plan);
     WriteJob checkpoint = saving_plan(solve, plan, nonzeros, &needs.memory);
     writer_count_memory(&needs.memory, &checkpoint, 1, 1);
@@ -78,6 +80,10 @@ static Status count(void *self, int ranks, StepCost *cost)
     Solve *solve = self;
     const CsrMatrix *csr = &solve->csr;
     bool from_file = solve_saves_matrix(solve);
+    if (solve_krylov_settings(solve).preconditioner == &AMG_PRECONDITIONER) {
+        return bad_input(
+            "--traffic cannot count the exchanges of multigrid, as only a run builds its levels");
+    }
     TRY(solve_check_ranks(solve));
     TRY(solve_make_csr(solve, from_file));
     TRY(from_file ? choose_method(solve) : OK);
@@ -181,6 +187,18 @@ static Status measure_result(const Solve *solve, uint64_t *checksum, double *err
     return world_max_real(solve->world, error, 1);
 }
 
+static Status report_levels(const KrylovSolver *solver, json_t *summary)
+{
+    LevelSizes sizes = krylov_level_sizes(solver);
+    json_t *each = json_array();
+    for (int l = 0; l < sizes.count; l++) {
+        json_array_append_new(each, json_pack("{sI sI}", "rows", (json_int_t)sizes.rows[l],
+                                              "nonzeros", (json_int_t)sizes.nonzeros[l]));
+    }
+    return json_merge(summary, json_pack("{si sf so}", "levels", sizes.count, "operator_complexity",
+                                         operator_complexity(&sizes), "per_level", each));
+}
+
 static Status report(void *self, json_t *summary, uint64_t *checksum, char *line, size_t bytes)
 {
     Solve *solve = self;
@@ -213,6 +231,7 @@ static Status report(void *self, json_t *summary, uint64_t *checksum, char *line
                              preconditioner_name(solve->solver.krylov.preconditioner), "tolerance",
                              solve->settings->tolerance, "steps", iterations, "iterations",
                              iterations, "restarts", (json_int_t)control->restarts)));
+    TRY(report_levels(&solve->solver.krylov, summary));
     return json_merge(summary,
                       json_pack("{so so so so so ss?}", "residual", json_measure(residuals->plain),
                                 "scaled_residual", json_measure(residuals->scaled),
@@ -232,7 +251,8 @@ static Files files(const void *self)
     const Solve *solve = self;
     const Operand *operands = solve->operands;
     return (Files){{operands[OPERAND_A].file.path, operands[OPERAND_B].file.path,
-                    operands[OPERAND_GUESS].file.path},
+                    operands[OPERAND_GUESS].file.path, operands[OPERAND_COORDINATES].file.path,
+                    operands[OPERAND_NEAR_NULL].file.path},
                    solve->output.path};
 }
 

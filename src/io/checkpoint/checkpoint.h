@@ -27,7 +27,8 @@ enum {
     CHECKPOINT_WITH_ORBITS = 7,  /* an external field, or an adaptive integrator's state */
     CHECKPOINT_REORDERED = 7,    /* a solve whose rows are not in the input's order */
     CHECKPOINT_WITH_LEVELS = 8,  /* of individual leapfrog steps */
-    CHECKPOINT_VERSION = CHECKPOINT_WITH_LEVELS
+    CHECKPOINT_WITH_MODES = 9,   /* a solve with near-null vectors or nodes, or by MINRES */
+    CHECKPOINT_VERSION = CHECKPOINT_WITH_MODES
 };
 
 #define CHECKPOINT_MATRICES "/Matrices"

@@ -4,7 +4,7 @@
 #include "comm/world.h"
 #include "io/text/table_options.h"
 
-enum { MOST_TABLES = 3 };
+enum { MOST_TABLES = 5 };
 
 /* Collective. The options for each of the named matrices, of which some may be empty or recipes.
  * A table alone obeys an answer. Of several, only those obey that leave its question in doubt. If

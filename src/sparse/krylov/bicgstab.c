@@ -35,7 +35,7 @@ static Status iterate(KrylovSolver *solver, int64_t inner)
 }
 
 const KrylovMethod BICGSTAB_METHOD = {
-    .vectors = VECTOR_NAMES,
+    .vectors = VECTOR_W,
     .scales_rows = true,
     .products = 2,
     .reductions = 3,

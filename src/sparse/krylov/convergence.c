@@ -143,7 +143,7 @@ static Status update_criteria(ConvergenceControl *control, bool *changed)
 static Status weight_rows(ConvergenceControl *control)
 {
     bool needs_weights =
-        control->method != SOLVE_CG && analysis_needs_equilibration(control->matrix);
+        control->solver->method->scales_rows && analysis_needs_equilibration(control->matrix);
     return needs_weights || control->solver->data.weights
                ? reweight(control, (ColumnScaling){.kind = COLUMNS_AS_GIVEN})
                : OK;
@@ -272,8 +272,9 @@ static Status restart_or_end(ConvergenceControl *control, double before)
 {
     bool can_fall_back = control->settings->method == SOLVE_AUTO && control->method != SOLVE_GMRES;
     const KrylovState *state = control->solver->state;
-    bool recurrence_holds = control->method == SOLVE_CG && control->halt == HALT_REACHED &&
-                            control->residual <= control->goal && state->beta > 0;
+    bool recurrence_holds = !control->solver->method->scales_rows &&
+                            control->halt == HALT_REACHED && control->residual <= control->goal &&
+                            state->beta > 0;
     bool is_field_unsolved = control->halt == HALT_REACHED && leaves_field_behind(control);
     control->ending = judge_restart(control, before, can_fall_back);
     bool reweighted = false;
@@ -396,14 +397,15 @@ Status convergence_resume(ConvergenceControl *control)
     return check_iteration_limit(control);
 }
 
-/* The iteration at which BiCGSTAB counts as stalled, unless its residual halves first. In exact
- * arithmetic it would end within as many iterations as there are rows. The others need no such
- * test: CG's error falls even while its residual does not, and GMRES is judged at its restarts. */
+/* The iteration at which BiCGSTAB or MINRES counts as stalled, unless its residual halves first. In
+ * exact arithmetic each would end within as many iterations as there are rows. The others need no
+ * such test: CG's error falls even while its residual does not, and GMRES is judged at its
+ * restarts. */
 static int64_t stall_iteration(const ConvergenceControl *control)
 {
     enum { LEAST_PATIENCE = 100 };
-    bool can_stall =
-        control->method == SOLVE_BICGSTAB && control->settings->tolerance >= UNREACHABLE_TOLERANCE;
+    bool can_stall = (control->method == SOLVE_BICGSTAB || control->method == SOLVE_MINRES) &&
+                     control->settings->tolerance >= UNREACHABLE_TOLERANCE;
     return can_stall
                ? control->progress_iteration + size_max(LEAST_PATIENCE, 2 * control->solver->size)
                : INT64_MAX;

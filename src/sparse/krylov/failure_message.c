@@ -15,6 +15,12 @@ static const char *remedy(const ConvergenceControl *control)
         control->halt != HALT_INDEFINITE) {
         return "--preconditioner jacobi";
     }
+    if (solver->preconditioner == &AMG_PRECONDITIONER) {
+        return "--preconditioner jacobi";
+    }
+    if (matrix->is_symmetric && control->halt == HALT_INDEFINITE) {
+        return "--method minres, or --method gmres";
+    }
     if (control->method != SOLVE_GMRES) {
         return control->settings->method == SOLVE_AUTO && control->ending == BROKE_DOWN
                    ? "--method gmres, with a smaller --gmres-restart"
@@ -47,7 +53,8 @@ static void explain_limit(const ConvergenceControl *control, char *text, size_t 
         snprintf(text, bytes,
                  "%s reached --max-iterations. Raise that, with --resume if the run keeps "
                  "checkpoints; or try %s%s",
-                 method, remedy(control), control->method == SOLVE_GMRES ? CHECK : "");
+                 method, remedy(control),
+                 control->method == SOLVE_GMRES || control->method == SOLVE_MINRES ? CHECK : "");
     }
 }
 

@@ -7,6 +7,7 @@
 typedef struct {
     SolveMethod method; /* SOLVE_AUTO may also fall back to GMRES, after a breakdown */
     const Preconditioner *preconditioner; /* NULL for Jacobi, unless the diagonal has a zero */
+    NearNullSpace near_null;              /* for multigrid */
     int64_t gmres_restart;
     double tolerance;
     int64_t max_iterations;

@@ -28,12 +28,11 @@ static void take_vectors(Memory *memory, const KrylovSolver *solver, int64_t cou
     memory_take_zeroed(memory, (double)(count * solver->data.stride), sizeof(double), vectors);
 }
 
-static void take_arrays(Memory *memory, KrylovSolver *solver)
+static void take_scalars(Memory *memory, KrylovSolver *solver)
 {
     memory_take_zeroed(memory, 1, sizeof(KrylovState), &solver->data.state);
     MEMORY_TAKE_IN(memory, IN_PINNED, solver->state, 1);
     memory_take_zeroed(memory, PLAIN_DOTS, sizeof(double), &solver->totals);
-    take_vectors(memory, solver, solver->data.vector_count, &solver->data.vectors);
 }
 
 static void take_method_arrays(Memory *memory, KrylovSolver *solver)
@@ -58,7 +57,8 @@ void krylov_count_memory(Memory *counter, KrylovPlan plan)
 {
     KrylovSolver solver = krylov_describe(plan.method, plan.restart, plan.slab.rows);
     spmv_count_memory(counter, plan.slab);
-    take_arrays(counter, &solver);
+    take_scalars(counter, &solver);
+    take_vectors(counter, &solver, solver.data.vector_count, &solver.data.vectors);
     take_method_arrays(counter, &solver);
     take_vectors(counter, &solver, plan.preconditioner->diagonal != NULL, &solver.data.inverse);
     take_vectors(counter, &solver, plan.has_weights, &solver.data.weights);
@@ -76,29 +76,35 @@ Status krylov_set_method(KrylovSolver *solver, const KrylovMethod *method)
     return world_agree(solver->runtime->world, memory_check(&solver->method_memory));
 }
 
-static Status allocate(KrylovSolver *solver)
+static Status allocate_scalars(KrylovSolver *solver)
 {
-    take_arrays(&solver->memory, solver);
+    take_scalars(&solver->memory, solver);
     TRY(memory_check(&solver->memory));
     *solver->state = (KrylovState){0};
     return OK;
 }
 
-Status krylov_create(Runtime *runtime, const MatrixAnalysis *matrix, const KrylovMethod *method,
-                     int64_t restart, KrylovSolver *solver)
+/* The preconditioner comes first, so that its set-up has the room of the matrix and the vectors. */
+Status krylov_create(Runtime *runtime, const MatrixAnalysis *matrix, KrylovChoices choices,
+                     KrylovSolver *solver)
 {
     const CsrMatrix *csr = matrix->csr;
-    *solver = krylov_describe(method, restart, csr->rows.count);
+    *solver = krylov_describe(choices.method, choices.restart, csr->rows.count);
     solver->runtime = runtime;
     solver->matrix = matrix;
     solver->size = csr->row_layout.elements;
     solver->rows = csr->rows;
     solver->data.tiles = (Tiles){csr->rows.count, csr_tile_rows(csr->row_layout)};
     solver->memory = solver->method_memory = solver->diagonal_memory = (Memory){.runtime = runtime};
+    TRY(world_agree(runtime->world, allocate_scalars(solver)));
+    solver->context = (PreconditionerContext){
+        runtime, matrix, choices.near_null, &solver->spmv, &solver->data.state->halt, NULL};
+    TRY(krylov_set_preconditioner(solver, choices.preconditioner));
     TRY(csr->is_poisson ? spmv_create(runtime, csr, &solver->spmv)
                         : spmv_create_planned(runtime, csr, &matrix->halo, &solver->spmv));
-    TRY(world_agree(runtime->world, allocate(solver)));
-    return krylov_set_method(solver, method);
+    take_vectors(&solver->memory, solver, solver->data.vector_count, &solver->data.vectors);
+    TRY(world_agree(runtime->world, memory_check(&solver->memory)));
+    return krylov_set_method(solver, choices.method);
 }
 
 static void release_preconditioner(KrylovSolver *solver)
@@ -106,7 +112,9 @@ static void release_preconditioner(KrylovSolver *solver)
     if (solver->context.state && solver->preconditioner->destroy) {
         solver->preconditioner->destroy(solver->context.state);
     }
+    solver->context.state = NULL;
     memory_release(&solver->diagonal_memory);
+    solver->data.inverse = NULL;
 }
 
 void krylov_destroy(KrylovSolver *solver)
@@ -138,6 +146,9 @@ static Status set_diagonal(KrylovSolver *solver, const double *weights)
     double *inverse = NULL;
     Status status = solver->preconditioner->diagonal(solver->matrix, weights, &inverse);
     if (!status && inverse) {
+        for (int64_t i = 0; solver->method->needs_definite && i < solver->rows.count; i++) {
+            inverse[i] = fabs(inverse[i]);
+        }
         status = set_vector(solver, &solver->diagonal_memory, inverse, &solver->data.inverse);
     }
     free(inverse);
@@ -148,14 +159,20 @@ Status krylov_set_preconditioner(KrylovSolver *solver, const Preconditioner *pre
 {
     release_preconditioner(solver);
     solver->preconditioner = preconditioner;
-    solver->context =
-        (PreconditionerContext){solver->runtime, solver->matrix, &solver->data.state->halt, NULL};
-    if (krylov_is_fused(solver)) {
-        solver->data.uniform = unit_scale(solver->matrix->properties.largest);
-        return set_diagonal(solver, NULL);
-    }
-    solver->data.uniform = 1;
-    return world_agree(solver->runtime->world, preconditioner->setup(&solver->context));
+    double began = host_seconds();
+    bool is_fused = krylov_is_fused(solver);
+    solver->data.uniform = is_fused ? unit_scale(solver->matrix->properties.largest) : 1;
+    TRY(is_fused ? set_diagonal(solver, NULL)
+                 : world_agree(solver->runtime->world, preconditioner->setup(&solver->context)));
+    solver->preconditioner_seconds = host_seconds() - began;
+    return OK;
+}
+
+LevelSizes krylov_level_sizes(const KrylovSolver *solver)
+{
+    return solver->preconditioner->level_sizes
+               ? solver->preconditioner->level_sizes(solver->context.state)
+               : (LevelSizes){1, {solver->size}, {solver->matrix->csr->nonzeros}};
 }
 
 Status krylov_set_weights(KrylovSolver *solver, const double *weights)
@@ -271,18 +288,23 @@ static Status queue_iterations(KrylovSolver *solver, Range inner)
 
 /* A GPU's launch queue is finite, and a launch blocks when it is full. With several ranks the host
  * queues fewer iterations than that, so that its watchdog can still notice a lost rank. The
- * peer transport queues fewest events, and GMRES most kernels. */
-static int64_t watched_iterations(const KrylovSolver *solver)
+ * peer transport queues fewest events, and GMRES most kernels. A multigrid cycle has so many that
+ * one iteration after a halt would cost more than all the waits. */
+static int64_t batch_iterations(const KrylovSolver *solver, int64_t most)
 {
-    return comm_transport(solver->runtime->comm) == TRANSPORT_PEER && !solver->method->has_basis
-               ? 24
-               : 8;
+    const Runtime *runtime = solver->runtime;
+    bool has_few_launches =
+        comm_transport(runtime->comm) == TRANSPORT_PEER && !solver->method->has_basis;
+    return solver->preconditioner->level_sizes ? 1
+           : runtime->world->size == 1         ? most
+           : has_few_launches                  ? 24
+                                               : 8;
 }
 
 Status krylov_iterate(KrylovSolver *solver, int64_t most)
 {
     const KrylovState *state = solver->state;
-    int64_t batch = solver->runtime->world->size > 1 ? watched_iterations(solver) : most;
+    int64_t batch = batch_iterations(solver, most);
     int64_t end = state->inner + most;
     end = solver->method->has_basis ? size_min(end, solver->least_squares.restart) : end;
     while (state->inner < end && !state->halt) {

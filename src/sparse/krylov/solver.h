@@ -14,7 +14,8 @@ typedef struct {
     VectorName vectors; /* it uses those before this one */
     bool has_basis;
     bool scales_rows; /* it solves W A x = W b; else the weights only enter its residual's norm */
-    int products;     /* in an iteration, without the preconditioner's */
+    bool needs_definite; /* its preconditioner, so a diagonal one loses its signs */
+    int products;        /* in an iteration, without the preconditioner's */
     int reductions;
     int dots; /* in those; with a basis, in the first iteration */
 
@@ -41,7 +42,8 @@ struct KrylovSolver {
 
     const Preconditioner *preconditioner;
     PreconditionerContext context;
-    bool z_is_current; /* for CG with `apply`: Z holds M^-1 r */
+    double preconditioner_seconds; /* of its set-up */
+    bool z_is_current; /* for CG and MINRES with `apply`: Z holds what the next iteration needs */
 
     Memory memory;
     Memory method_memory;
@@ -49,10 +51,17 @@ struct KrylovSolver {
     Replay iterations;
 };
 
-/* All vectors are zero. `restart` is GMRES's. The analysis is borrowed. krylov_set_preconditioner
- * must follow. Call krylov_destroy afterwards, also if this fails. */
-Status krylov_create(Runtime *runtime, const MatrixAnalysis *matrix, const KrylovMethod *method,
-                     int64_t restart, KrylovSolver *solver);
+typedef struct {
+    const KrylovMethod *method;
+    int64_t restart; /* of GMRES */
+    const Preconditioner *preconditioner;
+    NearNullSpace near_null;
+} KrylovChoices;
+
+/* All vectors are zero. The analysis is borrowed. Call krylov_destroy afterwards, also if this
+ * fails. */
+Status krylov_create(Runtime *runtime, const MatrixAnalysis *matrix, KrylovChoices choices,
+                     KrylovSolver *solver);
 void krylov_destroy(KrylovSolver *solver);
 
 /* Changes to a method that needs no further vector but its basis. krylov_restart must follow. */
@@ -61,6 +70,9 @@ Status krylov_set_method(KrylovSolver *solver, const KrylovMethod *method);
 /* Sets it up, in place of any earlier one. The streams must be idle, and there be no weights yet.
  */
 Status krylov_set_preconditioner(KrylovSolver *solver, const Preconditioner *preconditioner);
+
+/* Those of the preconditioner, or A's alone. */
+LevelSizes krylov_level_sizes(const KrylovSolver *solver);
 
 /* Takes a weight for each of the rank's rows, from the host. A method that scales its rows also
  * gets the diagonal preconditioner of W A. */
@@ -99,7 +111,7 @@ Status krylov_measure(KrylovSolver *solver, bool corrected);
 /* The same for Z as it is, after a change of the weights. */
 Status krylov_measure_again(KrylovSolver *solver);
 
-/* After a measurement, lets CG go on towards a new target without a restart. */
+/* After a measurement, lets CG or MINRES go on towards a new target without a restart. */
 Status krylov_continue(KrylovSolver *solver, double target);
 
 /* After a measurement, makes Z the new x, and starts the method from its true residual. */

@@ -1,15 +1,9 @@
 /* The Jacobi preconditioner: M is the diagonal of the matrix. */
 #include "sparse/precondition/preconditioner.h"
 
-#include <inttypes.h>
-
 static Status check(const MatrixAnalysis *matrix)
 {
-    int64_t row = matrix->properties.zero_diagonal;
-    return row < 0 ? OK
-                   : bad_input("row %" PRId64 " has a zero on the diagonal, which --preconditioner "
-                               "jacobi would divide by; use none",
-                               row + 1);
+    return preconditioner_check_diagonal(matrix, "jacobi");
 }
 
 static Status invert_diagonal(const MatrixAnalysis *matrix, const double *weights, double **inverse)

@@ -6,10 +6,26 @@
 
 #include "runtime/memory.h"
 #include "sparse/analysis.h"
+#include "sparse/near_null.h"
+#include "sparse/spmv.h"
+
+enum { LEVEL_LIMIT = 32 };
+
+/* The matrices of a multilevel method, from A down. */
+typedef struct {
+    int count;
+    int64_t rows[LEVEL_LIMIT];
+    int64_t nonzeros[LEVEL_LIMIT];
+} LevelSizes;
+
+/* The nonzeros of all levels over those of A. */
+double operator_complexity(const LevelSizes *sizes);
 
 typedef struct {
     Runtime *runtime;
     const MatrixAnalysis *matrix; /* its CSR rows may be gone after `setup` */
+    NearNullSpace near_null;      /* its vectors may be gone after `setup` */
+    Spmv *spmv;                   /* the solver's A on the devices, for `apply` alone */
     const int64_t *halt;          /* on the device; once it is not zero, results are ignored */
     void *state;                  /* for `setup` to fill in */
 } PreconditionerContext;
@@ -28,6 +44,8 @@ typedef struct {
      * in the matrix's row layout. The solver takes care of any row weights. */
     Status (*apply)(const PreconditionerContext *context, const double *r, double *z);
 
+    LevelSizes (*level_sizes)(const void *state);
+
     /* Adds what `setup` would take to a counter, for plans and the memory check. */
     void (*count_memory)(Memory *counter, SlabSize size);
 
@@ -42,7 +60,9 @@ typedef struct {
 /* The table of preconditioners: X_PRECONDITIONER, and its name in --preconditioner. */
 #define EACH_PRECONDITIONER(EACH)                                                                  \
     EACH(JACOBI, "jacobi")                                                                         \
-    EACH(NO, "none")
+    EACH(NO, "none")                                                                               \
+    EACH(AMG, "amg")                                                                               \
+    EACH(SCHUR, "schur")
 
 #define DECLARE_PRECONDITIONER(X, name) extern const Preconditioner X##_PRECONDITIONER;
 EACH_PRECONDITIONER(DECLARE_PRECONDITIONER)
@@ -51,6 +71,9 @@ EACH_PRECONDITIONER(DECLARE_PRECONDITIONER)
  * with NULL. */
 extern const char *const PRECONDITIONER_NAMES[];
 extern const Preconditioner *const PRECONDITIONERS[];
+
+/* A `check` that refuses a zero on the diagonal. */
+Status preconditioner_check_diagonal(const MatrixAnalysis *matrix, const char *name);
 
 /* One that is not in the table is "a custom preconditioner". */
 const char *preconditioner_name(const Preconditioner *preconditioner);

@@ -1,5 +1,7 @@
 #include "sparse/precondition/preconditioner.h"
 
+#include <inttypes.h>
+
 #define NAME(X, name) name,
 #define ENTRY(X, name) &X##_PRECONDITIONER,
 
@@ -14,4 +16,22 @@ const char *preconditioner_name(const Preconditioner *preconditioner)
         }
     }
     return "a custom preconditioner";
+}
+
+double operator_complexity(const LevelSizes *sizes)
+{
+    double coarse = 0;
+    for (int l = 1; l < sizes->count; l++) {
+        coarse += (double)sizes->nonzeros[l];
+    }
+    return 1 + coarse / (double)size_max(1, sizes->nonzeros[0]);
+}
+
+Status preconditioner_check_diagonal(const MatrixAnalysis *matrix, const char *name)
+{
+    int64_t row = matrix->properties.zero_diagonal;
+    return row < 0 ? OK
+                   : bad_input("row %" PRId64 " has a zero on the diagonal, which --preconditioner "
+                               "%s would divide by; use none",
+                               row + 1, name);
 }

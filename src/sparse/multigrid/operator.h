@@ -1,0 +1,20 @@
+/* A matrix as the cycle multiplies by it: its tiles without ghosts while the halo travels, and then
+ * the rest. */
+#pragma once
+
+#include "sparse/multigrid/matrix.h"
+
+typedef struct {
+    const DeviceMatrix *matrix;
+    const char *name;
+    int64_t tile_rows;
+    int64_t tile_count;
+    int64_t interior; /* the tiles that come first */
+    int32_t *tiles;
+} Operator;
+
+Status operator_create(const Setup *setup, Memory *memory, const DeviceMatrix *matrix,
+                       const char *name, Operator *op);
+
+/* Collective. Queues the product with `vector`, and the update. The halo is that vector's. */
+Status operator_apply(const Operator *op, Halo *halo, const double *vector, CycleUpdate update);
