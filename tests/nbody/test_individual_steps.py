@@ -236,10 +236,29 @@ def test_a_heavy_moon_keeps_its_orbit_among_many_planets(run_on_device, tmp_path
     assert energy == pytest.approx(1.1 * 0.05 / 1.9 - 1.1 / np.hypot(1.9, 0.02), rel=1e-6)
 
 
-@pytest.mark.parametrize("ranks", [1, 3])
-def test_the_whole_step_resolves_holders_only_if_they_hold(run, tmp_path, ranks):
-    mass, position, velocity = cluster(1200, seed=9)
+@pytest.mark.heavy
+@pytest.mark.parametrize("weight", [60, 1], ids=["a lone centre", "no centre"])
+def test_a_close_orbit_far_from_the_middle_keeps_its_energy(run, tmp_path, weight):
+    """From apocentre, with an eccentricity of 0.9, for one period."""
+    _, position, velocity = cluster(1030, seed=9)
+    mass, position[0] = np.r_[weight, 0, np.ones(1028)] / 1030, [1, 0.5, 0.3]
+    axis, softening = 2e-5, 2e-6
+    position[1] = position[0] + 1.9 * axis * np.array([0.8, 0.6, 0])
+    velocity[1] = velocity[0] + [0, 0, np.sqrt(mass[0] / (19 * axis))]
+    path = write_table(tmp_path / "in", mass, position, velocity)
+    result = run(input=path, softening=softening, t_end=2 * np.pi * np.sqrt(axis**3 / mass[0]))
+    energies = []
+    for _, x, v in (state_of(result.snapshot(k)) for k in (0, -1)):
+        distance = np.hypot(np.linalg.norm(x[1] - x[0]), softening)
+        energies.append(np.sum((v[1] - v[0]) ** 2) / 2 - mass[0] / distance)
+    assert energies[1] == pytest.approx(energies[0], rel=1e-4)
+
+
+@pytest.mark.parametrize(("ranks", "hosts"), [(1, 1), (3, 1), (2, 1 / 400)])
+def test_the_whole_step_resolves_holders_only_if_they_hold(run, tmp_path, ranks, hosts):
+    mass, position, velocity = cluster(1400, seed=9)
     mass[::12] = 0
+    mass[1::12] *= hosts
     options = {"softening": 1e-4, "t_end": 1e-5, "ranks": ranks}
 
     def whole_step():

@@ -12,6 +12,7 @@
 #include "driver/nbody/sample.h"
 #include "driver/nbody/saving.h"
 #include "driver/stop_control.h"
+#include "nbody/integrate/holders.h"
 #include "nbody/integrate/time_step.h"
 #include "nbody/models/models.h"
 
@@ -297,12 +298,35 @@ static Status upload(Nbody *nbody, Runtime *runtime)
     return nbody->is_resumed ? nbody_resume_integrator(nbody) : OK;
 }
 
+/* Single precision counts from the middle of the bodies, and a holder may come to lie anywhere
+ * among them. Only a dominant body's force is summed in double. */
+static Status judge_close_orbits(Nbody *nbody, bool *serves)
+{
+    const double most_softenings = 2000; /* then a ten-thousandth of one is resolved */
+    const ParticleStore *store = &nbody->system.particles;
+    BodySurvey survey;
+    TRY(body_survey(nbody->world, &store->host, 0, &survey));
+    double span = fmax(survey.extent[0], fmax(survey.extent[1], survey.extent[2]));
+    if (span <= most_softenings * nbody->spec.gravity.softening) {
+        return OK;
+    }
+    bool has_orbits;
+    TRY(masses_have_minor_centre(nbody->world, &store->host, &store->masses, &has_orbits));
+    TRY(has_orbits ? OK : holders_hold_any(&nbody->system, &has_orbits));
+    *serves = !has_orbits;
+    if (has_orbits) {
+        log_note(&nbody->world->log,
+                 "Chose --precision double: single cannot resolve close orbits among bodies that "
+                 "lie %.2g softening lengths apart",
+                 span / nbody->spec.gravity.softening);
+    }
+    return OK;
+}
+
 /* Single precision cannot resolve a small clump that is far from the middle, nor the pericentres
  * that a moon has yet to reach. */
 static Status judge_single(Nbody *nbody, bool *serves)
 {
-    const double most_softenings = 2000; /* then a ten-thousandth of one is resolved */
-    const ParticleStore *store = &nbody->system.particles;
     Log *log = &nbody->world->log;
     ForceErrors errors;
     TRY(force_check(&nbody->system, FORCE_SAMPLE, &errors));
@@ -315,16 +339,7 @@ static Status judge_single(Nbody *nbody, bool *serves)
             errors.median, errors.p99);
         return OK;
     }
-    double span;
-    TRY(masses_span_of_centres(nbody->world, &store->host, &store->masses, &span));
-    *serves = !takes_steps(nbody) || span <= most_softenings * nbody->spec.gravity.softening;
-    if (!*serves) {
-        log_note(log,
-                 "Chose --precision double: single cannot resolve close orbits about bodies that "
-                 "lie %.2g softening lengths apart",
-                 span / nbody->spec.gravity.softening);
-    }
-    return OK;
+    return takes_steps(nbody) ? judge_close_orbits(nbody, serves) : OK;
 }
 
 static Status resolve_precision(Nbody *nbody, Runtime *runtime)

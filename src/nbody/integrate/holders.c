@@ -30,6 +30,11 @@ static bool is_light(const Search *search, double mass)
     return mass * HOLDER_CONTRAST <= search->heaviest;
 }
 
+static bool could_hold(double mass, const BodyState *light)
+{
+    return mass >= HOLDER_CONTRAST * light->mass;
+}
+
 static void find_heaviest(const Bodies *own, Range part, void *context)
 {
     Search *search = context;
@@ -93,14 +98,16 @@ static void find_least_weakness(const Bodies *own, Range part, void *context)
         negated[k] = -INFINITY;
     }
     for (int64_t i = part.first; i < range_end(part); i++) {
-        if (is_light(search, own->mass[i])) {
+        if (own->mass[i] < search->system->particles.masses.least_holder) {
             continue;
         }
         BodyState holder = body_at(search->system, i);
         double weight = centre_weight(holder.mass);
         for (int k = 0; k < search->count; k++) {
             double found = -weight * squared_distance(&search->light[k], &holder);
-            negated[k] = found > negated[k] ? found : negated[k];
+            negated[k] = found > negated[k] && could_hold(holder.mass, &search->light[k])
+                             ? found
+                             : negated[k];
         }
     }
 #pragma omp critical
@@ -123,14 +130,15 @@ static void count_rivals(const Bodies *own, Range part, void *context)
 {
     Search *search = context;
     for (int64_t i = part.first; i < range_end(part); i++) {
-        if (is_light(search, own->mass[i])) {
+        if (own->mass[i] < search->system->particles.masses.least_holder) {
             continue;
         }
         BodyState holder = body_at(search->system, i);
         double weight = ISOLATION * centre_weight(holder.mass);
         for (int k = 0; k < search->count; k++) {
             const BodyState *light = &search->light[k];
-            if (weight * squared_distance(light, &holder) < -search->negated_weakness[k]) {
+            if (could_hold(holder.mass, light) &&
+                weight * squared_distance(light, &holder) < -search->negated_weakness[k]) {
                 add_atomically(&search->rivals[k],
                                holds_unseen(search->system, &holder, light) ? 1 : 2);
             }
@@ -160,20 +168,37 @@ static Status count_held(Search *search, int *held)
     return OK;
 }
 
+static Status run_search(System *system, Search *search, int *held)
+{
+    World *world = system->runtime->world;
+    *search = (Search){.system = system};
+    *held = 0;
+    bodies_share_out(&system->particles.host, find_heaviest, search);
+    TRY(world_max_real(world, &search->heaviest, 1));
+    if (search->heaviest == 0) {
+        return OK;
+    }
+    TRY(world_max_real(world, &search->pull, 1));
+    TRY(store_download(&system->particles, HOST_HAS_STATE));
+    return count_held(search, held);
+}
+
+Status holders_hold_any(System *system, bool *hold)
+{
+    Search search;
+    int held;
+    TRY(run_search(system, &search, &held));
+    *hold = held > 0;
+    return OK;
+}
+
 Status holders_rate(System *system, const StepCriterion *criterion, double *rate)
 {
     World *world = system->runtime->world;
-    Search search = {.system = system};
+    Search search;
+    int held;
     *rate = 0;
-    bodies_share_out(&system->particles.host, find_heaviest, &search);
-    TRY(world_max_real(world, &search.heaviest, 1));
-    if (search.heaviest == 0) {
-        return OK;
-    }
-    int held = 0;
-    TRY(world_max_real(world, &search.pull, 1));
-    TRY(store_download(&system->particles, HOST_HAS_STATE));
-    TRY(count_held(&search, &held));
+    TRY(run_search(system, &search, &held));
     if (held > 0) {
         log_note(
             &world->log,

@@ -4,6 +4,9 @@
 
 #include "nbody/system.h"
 
-/* Collective. The steps for each unit of time that the closest such orbit could need; or 0, if no
- * body of a sample of the light ones is on one. Those orbits do not form in the course of a run. */
+/* Collective. Whether any body of a sample of the light ones is on such an orbit. Those orbits do
+ * not form in the course of a run. */
+Status holders_hold_any(System *system, bool *hold);
+
+/* Collective. If so, the steps for each unit of time that the closest one could need; else 0. */
 Status holders_rate(System *system, const StepCriterion *criterion, double *rate);

@@ -128,23 +128,15 @@ static Status choose_centres(World *world, Weighing *own, int64_t bodies, double
     return OK;
 }
 
-Status masses_span_of_centres(World *world, const Bodies *own, const MassSurvey *survey,
-                              double *span)
+Status masses_have_minor_centre(World *world, const Bodies *own, const MassSurvey *survey,
+                                bool *found)
 {
-    enum { NEGATED = 3, IS_MINOR = 6, MAXIMA };
-    double most[MAXIMA] = {-INFINITY, -INFINITY, -INFINITY, -INFINITY, -INFINITY, -INFINITY, 0};
+    int64_t any = false;
     for (int64_t i = 0; i < own->range.count; i++) {
-        for (int axis = 0; own->mass[i] >= survey->least_centre && axis < 3; axis++) {
-            most[axis] = fmax(most[axis], own->position[3 * i + axis]);
-            most[NEGATED + axis] = fmax(most[NEGATED + axis], -own->position[3 * i + axis]);
-            most[IS_MINOR] = fmax(most[IS_MINOR], own->mass[i] < survey->least_dominant);
-        }
+        any |= own->mass[i] >= survey->least_centre && own->mass[i] < survey->least_dominant;
     }
-    TRY(world_max_real(world, most, MAXIMA));
-    *span = 0;
-    for (int axis = 0; most[IS_MINOR] > 0 && axis < 3; axis++) {
-        *span = fmax(*span, most[axis] + most[NEGATED + axis]);
-    }
+    TRY(world_reduce(world, &any, 1, REDUCE_MAX));
+    *found = any;
     return OK;
 }
 

@@ -46,9 +46,9 @@ static inline bool masses_are_all_centres(const MassSurvey *survey)
 Status mass_survey(World *world, const Bodies *own, int64_t bodies, int64_t *massive_before,
                    MassSurvey *survey);
 
-/* Collective. The longest side of the box round all centres; 0 if each of them is dominant. */
-Status masses_span_of_centres(World *world, const Bodies *own, const MassSurvey *survey,
-                              double *span);
+/* Collective. Whether any centre is not dominant. */
+Status masses_have_minor_centre(World *world, const Bodies *own, const MassSurvey *survey,
+                                bool *found);
 
 /* How many bodies of one mass the total would make. All are 0 without mass. */
 typedef struct {
