@@ -104,7 +104,7 @@ def test_a_weak_study_grows_the_problem_and_writes_no_result(tmp_path, device, w
 
 def test_a_study_of_multigrid_times_whole_solves(tmp_path):
     words = ["solve", "poisson:12x12x12", "--preconditioner=amg", "--tolerance=1e-6"]
-    scale(tmp_path / "study", "--ranks=1", "--", *words, "--device=cpu")
+    scale(tmp_path / "study", "--ranks=1", "--", *words, "--device=cpu", most=2)
     summary = json.loads((tmp_path / "study/points/1-on-1.json").read_text())
     assert (summary["ending"], summary["tolerance"]) == ("converged", 1e-6)
     assert "cannot count the exchanges of multigrid" in Page(tmp_path / "study").text

@@ -1,4 +1,4 @@
-"""Algebraic multigrid: few iterations on any mesh, right solutions, and the same bits on any ranks."""
+"""Algebraic multigrid: few iterations, right solutions, and the same bits on any ranks."""
 
 import itertools
 import json
