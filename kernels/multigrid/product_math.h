@@ -22,6 +22,7 @@ typedef struct {
     int64_t workers;
     int64_t run;
     int slot_bits;
+    int64_t filled_length; /* rows up to this long are done */
     HashSlot *slots;
 } Product;
 
@@ -63,7 +64,13 @@ FORMULA HashSlot *hash_find(HashSlot *table, int bits, int32_t stamp, int32_t co
     return &table[at];
 }
 
-/* Leaves the row's length in c.starts, unless that would fill more than a quarter of the table. */
+/* A row may fill a quarter of its table. */
+FORMULA int64_t product_longest_row(const Product *job)
+{
+    return ((int64_t)1 << job->slot_bits) / 4;
+}
+
+/* Leaves the row's length in c.starts, unless it is too long for the table. */
 FORMULA bool product_count_row(const Product *job, HashSlot *table, int64_t row)
 {
     int bits = job->slot_bits;
@@ -76,7 +83,7 @@ FORMULA bool product_count_row(const Product *job, HashSlot *table, int64_t row)
             length += slot->stamp != stamp;
             slot->stamp = stamp;
             slot->column = terms.columns[k];
-            if (4 * length > (int64_t)1 << bits) {
+            if (length > product_longest_row(job)) {
                 return false;
             }
         }
@@ -114,19 +121,28 @@ FORMULA void product_fill_row(const Product *job, HashSlot *table, int64_t row)
     }
 }
 
-/* For each worker. Until C has columns, it counts the rows whose length is still zero, and returns
- * how many did not fit. */
+/* Until C has columns, it counts a row whose length is still zero. Returns whether the row needs a
+ * larger table. */
+FORMULA bool product_row(const Product *job, HashSlot *table, int64_t row)
+{
+    if (!job->c.columns) {
+        return job->c.starts[row] == 0 && !product_count_row(job, table, row);
+    }
+    int64_t length = row_length(&job->c, row);
+    if (length > job->filled_length && length <= product_longest_row(job)) {
+        product_fill_row(job, table, row);
+    }
+    return length > product_longest_row(job);
+}
+
+/* For each worker: how many of its rows need a larger table. */
 FORMULA int64_t product_at(const Product *job, int64_t worker)
 {
     HashSlot *table = job->slots + (worker << job->slot_bits);
     int64_t too_long = 0;
     for (int64_t first = worker * job->run; first < job->a.rows; first += job->workers * job->run) {
         for (int64_t row = first; row < first + job->run && row < job->a.rows; row++) {
-            if (job->c.columns) {
-                product_fill_row(job, table, row);
-            } else if (job->c.starts[row] == 0) {
-                too_long += !product_count_row(job, table, row);
-            }
+            too_long += product_row(job, table, row);
         }
     }
     return too_long;

@@ -60,6 +60,14 @@ def good_npz():
     return [(file, sparse.load_npz(io.BytesIO(file))) for file in files]
 
 
+def as_sbaij(size):
+    """A symmetric matrix, and what PETSc writes of it."""
+    whole = (SQUARE + SQUARE.T).toarray() + np.eye(6)
+    blocks = np.arange(6) // size
+    upper = sparse.bsr_matrix(whole * (blocks[:, None] <= blocks), blocksize=(size, size))
+    return whole, upper.tocsr()
+
+
 def good_petsc():
     widths = [{"integer": i, "scalar": s} for i in (">i4", ">i8") for s in (">f4", ">f8")]
     cases = [(petsc_bytes(it, **how), it) for it in (CSR, B, DENSE) for how in widths]
@@ -68,8 +76,12 @@ def good_petsc():
 
     # With the Vec, these have the size of a Mat alone whose scalars are twice as wide.
     for scalar, nonzeros in (">f4", 8), (">f8", 7):
-        mat = sparse.csr_matrix((np.arange(36) < nonzeros).reshape(6, 6) * 1.5)
+        mat = sparse.csr_matrix((np.arange(36) >= 36 - nonzeros).reshape(6, 6) * 1.5)
         cases += [(petsc_bytes(mat, B, scalar=scalar), mat)]
+    for whole, upper in map(as_sbaij, (1, 2, 3)):
+        cases += [((petsc_bytes(upper), ":sbaij"), whole)]
+        cases += [((petsc_bytes(B, upper), ":2:aij"), upper)]
+    cases += [(petsc_bytes(sparse.diags(B)), np.diag(B))]
     return [*cases, ((petsc_bytes(CSR, SQUARE), ":2"), SQUARE)]
 
 
@@ -159,6 +171,8 @@ def bad_petsc():
         (petsc_bytes(B, B), "holds 0 Mat and 2 Vec"),
         ((whole, ":3"), "numbered from 1 to 2"),
         ((petsc_bytes(CSR, [1]), ":2"), "is an IS"),
+        *((petsc_bytes(as_sbaij(size)[1]), "may be half of a symmetric") for size in (1, 2, 3)),
+        ((petsc_bytes(as_sbaij(1)[1].T), ":sbaij"), "is not of type SBAIJ"),
     ]
 
 

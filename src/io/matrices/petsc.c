@@ -1,5 +1,7 @@
-/* Reads a Mat or a Vec from a binary file of PETSc. FILE:N names the file's Nth object. */
+/* Reads a Mat or a Vec from a binary file of PETSc. FILE:N names the file's Nth object, and a
+ * last :aij or :sbaij the type of a Mat. */
 #include "io/matrices/petsc_objects.h"
+#include "io/matrices/petsc_type.h"
 #include "io/matrices/sparse_arrays.h"
 
 #include <inttypes.h>
@@ -147,10 +149,15 @@ static Status read_description(MatrixFile *file)
 static Status open_petsc(World *world, MatrixFile *file)
 {
     file->format_name = "petsc";
+    PetscType type = petsc_type_split(file->dataset);
     TRY(world_agree(world, read_description(file)));
     log_note(&world->log, "%s: taking PETSc's scalars as real %s, by the file's size", file->path,
              file->is_single ? "floats" : "doubles");
-    return file->is_sparse ? sparse_arrays_open(world, file) : OK;
+    if (!file->is_sparse) {
+        return OK;
+    }
+    TRY(sparse_arrays_open(world, file));
+    return petsc_type_apply(world, type, file);
 }
 
 const MatrixFormat PETSC_FORMAT = {petsc_recognise, open_petsc, raw_matrix_scan, NULL, NULL};

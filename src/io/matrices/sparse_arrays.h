@@ -47,6 +47,10 @@ typedef struct {
     int64_t block_columns;
     bool is_fortran; /* the values' first subscript, which is their index, varies fastest */
 
+    /* Of a symmetric CSR matrix that stores only its upper triangle of blocks: their size. Else 0.
+     */
+    int64_t mirrored_blocks;
+
     /* Set by sparse_arrays_open. Compressed lines are cut into even parts, and these are the
      * numbers of indices before each. */
     int parts;

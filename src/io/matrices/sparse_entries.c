@@ -51,6 +51,10 @@ static Status visit_block(Reading *reading, int64_t line, int64_t at, int64_t pa
         return offer(reading, line * rows + pass % rows, place * columns + pass / rows,
                      pass * arrays->shapes[ARRAY_MINOR].length + at);
     }
+    if (arrays->mirrored_blocks &&
+        place / arrays->mirrored_blocks > line / arrays->mirrored_blocks) {
+        TRY(offer(reading, place, line, at));
+    }
     for (int64_t i = 0; i < rows; i++) {
         for (int64_t j = 0; j < columns; j++) {
             TRY(offer(reading, line * rows + i, place * columns + j,
@@ -63,7 +67,7 @@ static Status visit_block(Reading *reading, int64_t line, int64_t at, int64_t pa
 static Status pass_over_lines(Reading *reading, int64_t pass)
 {
     const SparseArrays *arrays = reading->arrays;
-    int64_t first = reading->window.rows.first / arrays->block_rows;
+    int64_t first = arrays->mirrored_blocks ? 0 : reading->window.rows.first / arrays->block_rows;
     int64_t end = size_divide_up(range_end(reading->window.rows), arrays->block_rows);
     LineStart next = sparse_lines_find(reading->file, first, reading->share.first);
     for (; next.line < end && next.start < range_end(reading->share); next.line++) {

@@ -54,20 +54,21 @@ static Status take_tables(const Setup *setup, Memory *tables, int slot_bits, Pro
     return memory_check(tables);
 }
 
-/* Rows that overflow their tables are counted again, with larger ones. Not collective. */
-static Status count_rows(const Setup *setup, Memory *tables, Product *job)
+/* Counts the rows, or fills them. Those that overflow their tables get a further pass, with fewer
+ * and larger ones, so a long row takes no threads from the short ones. Not collective. */
+static Status pass_over_rows(const Setup *setup, Memory *tables, Product job)
 {
     enum { MOST_BITS = 30 };
     for (int64_t too_long = 1; too_long > 0;) {
-        if (job->slot_bits >= MOST_BITS) {
+        if (job.slot_bits >= MOST_BITS) {
             return failure("a row of a coarse matrix has over 2^28 entries");
         }
-        TRY(take_tables(setup, tables, job->slot_bits + 2, job));
-        TRY(SETUP_RUN(setup, product, job, job->workers));
+        TRY(take_tables(setup, tables, job.slot_bits + 2, &job));
+        TRY(SETUP_RUN(setup, product, &job, job.workers));
         TRY(setup_read(setup, setup->tally, &too_long));
+        job.filled_length = product_longest_row(&job);
     }
-    return stream_zero(setup->runtime->compute, job->slots,
-                       BYTES_OF(HashSlot, job->workers << job->slot_bits));
+    return OK;
 }
 
 static Status multiply_rows(const Setup *setup, Memory *tables, Product job, ProductBudget *budget,
@@ -84,7 +85,7 @@ static Status multiply_rows(const Setup *setup, Memory *tables, Product job, Pro
     }
     TRY(csr_take_starts(setup, &c->memory, job.a.rows, &c->csr));
     job.c = c->csr;
-    TRY(world_agree(setup->world, count_rows(setup, tables, &job)));
+    TRY(world_agree(setup->world, pass_over_rows(setup, tables, job)));
     TRY(setup_scan(setup, c->csr.starts, c->csr.rows, &c->csr.count));
     cost = c->csr.count;
     TRY(partition_reduce(setup, c->rows, &cost, REDUCE_SUM));
@@ -94,7 +95,7 @@ static Status multiply_rows(const Setup *setup, Memory *tables, Product job, Pro
     }
     TRY(csr_take_entries(setup, &c->memory, &c->csr));
     job.c = c->csr;
-    return SETUP_RUN(setup, product, &job, job.workers);
+    return world_agree(setup->world, pass_over_rows(setup, tables, job));
 }
 
 static Status multiply(const Setup *setup, Memory *scratch, const DeviceMatrix *a, DeviceMatrix *b,
