@@ -5,6 +5,7 @@
  * A row's entries are added in turn, on both devices. */
 #pragma once
 
+#include "kernels/common/panel.h"
 #include "kernels/multigrid/device_csr.h"
 
 enum { CYCLE_THREADS = 256, CYCLE_CHUNK = 8 * CYCLE_THREADS };
@@ -45,12 +46,18 @@ FORMULA void cycle_vectors_at(const CycleVectors *job, int64_t row)
     }
 }
 
-/* With the product, for some tiles of rows. */
+/* The vectors x that share a pass over M, and their updates. */
 typedef struct {
-    CycleUpdate update;
+    int width;
+    const double *vectors[PANEL_LIMIT];
+    CycleUpdate updates[PANEL_LIMIT];
+} CyclePanel;
+
+/* With the products, for some tiles of rows. */
+typedef struct {
+    CyclePanel panel;
     DeviceCsr matrix;
-    const double *vector;
-    Range read;        /* the elements of it that these tiles may need */
+    Range read;        /* the elements of x that these tiles may need */
     int64_t tile_rows; /* at most CYCLE_THREADS */
     int64_t tile_count;
     const int32_t *tiles;

@@ -20,11 +20,12 @@ static Status cycle_vectors(Stream *stream, const CycleVectors *job)
 
 /* Without software prefetching a core has too few loads in flight to reach the memory's
  * bandwidth. */
-static inline void run_tile(const CycleRows *job, int64_t first, bool is_single)
+static inline void run_tile(const CycleRows *job, int v, int64_t first, bool is_single)
 {
     enum { AHEAD = 256, VALUES_IN_LINE = 8 };
     const DeviceCsr matrix = job->matrix;
-    const CycleUpdate update = job->update;
+    const CycleUpdate update = job->panel.updates[v];
+    const double *vector = job->panel.vectors[v];
     int64_t fetched = matrix.starts[first];
     for (int64_t row = first; row < size_min(first + job->tile_rows, matrix.rows); row++) {
         for (; fetched < matrix.starts[row + 1]; fetched += VALUES_IN_LINE) {
@@ -34,8 +35,7 @@ static inline void run_tile(const CycleRows *job, int64_t first, bool is_single)
         }
         double sum = 0;
         FOR_ENTRIES (e, matrix, row) {
-            sum +=
-                (is_single ? matrix.singles[e] : matrix.values[e]) * job->vector[matrix.columns[e]];
+            sum += (is_single ? matrix.singles[e] : matrix.values[e]) * vector[matrix.columns[e]];
         }
         cycle_store(&update, row, sum);
     }
@@ -44,15 +44,17 @@ static inline void run_tile(const CycleRows *job, int64_t first, bool is_single)
 static void run_rows(const void *arguments, int threads)
 {
     const CycleRows *job = arguments;
-    if (*job->update.halt) {
-        return;
-    }
 #pragma omp parallel for num_threads(host_threads_for(job->tile_count *CYCLE_CHUNK, threads))
     for (int64_t t = 0; t < job->tile_count; t++) {
-        if (job->matrix.singles) {
-            run_tile(job, job->tiles[t] * job->tile_rows, true);
-        } else {
-            run_tile(job, job->tiles[t] * job->tile_rows, false);
+        for (int v = 0; v < job->panel.width; v++) {
+            if (*job->panel.updates[v].halt) {
+                continue;
+            }
+            if (job->matrix.singles) {
+                run_tile(job, v, job->tiles[t] * job->tile_rows, true);
+            } else {
+                run_tile(job, v, job->tiles[t] * job->tile_rows, false);
+            }
         }
     }
 }
@@ -60,9 +62,13 @@ static void run_rows(const void *arguments, int threads)
 static Status cycle_rows(Stream *stream, const CycleRows *job)
 {
     const DeviceCsr *matrix = &job->matrix;
+    for (int v = 0; v < job->panel.width; v++) {
+        Access accesses[] = {
+            TOUCHES(job->panel.updates[v]),
+            READS(job->panel.vectors[v] + job->read.first, BYTES_OF(double, job->read.count))};
+        TRY(stream_declare(stream, "cycle's rows", accesses, COUNT_OF(accesses)));
+    }
     Access accesses[] = {
-        TOUCHES(job->update),
-        READS(job->vector + job->read.first, BYTES_OF(double, job->read.count)),
         READS(job->tiles, BYTES_OF(int32_t, job->tile_count)),
         READS(matrix->starts, BYTES_OF(int64_t, matrix->rows + 1)),
         READS(matrix->columns, BYTES_OF(int32_t, matrix->count)),

@@ -35,7 +35,7 @@ static void run_on_tiles(const KrylovData *krylov, TileWork *work, const void *a
 {
     Tiles tiles = krylov->tiles;
     if (!krylov->state->halt) {
-        tiles_run((TileLoop){work, arguments, tiles_count(tiles), tiles.tile_rows, dots, sums},
+        tiles_run(&(TileLoop){work, arguments, tiles_count(tiles), tiles.tile_rows, dots, sums}, 1,
                   host_threads_for(tiles.rows, threads));
     }
 }

@@ -14,6 +14,7 @@
 
 #include "base/sizes.h"
 #include "kernels/common/exact_sum.h"
+#include "kernels/common/panel.h"
 
 enum {
     SUM_LANES = 32,
@@ -51,10 +52,10 @@ typedef struct {
 
 typedef struct {
     const double *vector;
-    const double *extras; /* the ghosts, and then the sums of segments */
-    int64_t length;       /* of the vector */
+    double *extras; /* the ghosts, and then the sums of segments */
+    int64_t length; /* of the vector */
     int64_t extra_count;
-    const int64_t *halt; /* if that is not zero, the kernel does nothing */
+    const int64_t *halt; /* if that is not zero, kernels leave this vector out */
 } SparseSource;
 
 FORMULA double sparse_fetch(const SparseSource *source, int32_t column)
@@ -63,11 +64,16 @@ FORMULA double sparse_fetch(const SparseSource *source, int32_t column)
 }
 
 typedef struct {
-    SparseSource source;
+    int width;
+    SparseSource each[PANEL_LIMIT];
+} SparseSources;
+
+typedef struct {
+    SparseSources sources;
     SparseEntries entries;
     int64_t count;
-    int64_t *starts; /* of each segment's entries, and their end */
-    double *sums;
+    int64_t *starts;   /* of each segment's entries, and their end */
+    int64_t first_sum; /* among the extras */
 } SparseSegments;
 
 /* One pass over a tile. A tile with both interior and boundary rows may get a pass for each kind,
@@ -88,13 +94,13 @@ typedef struct {
 } SparseTarget;
 
 typedef struct {
-    SparseSource source;
+    SparseSources sources;
     SparseEntries entries;
     Tiles tiles;
     int64_t count;
     TilePass *passes;
     uint16_t *ends; /* for each pass, where each row ends, from first_entry */
-    SparseTarget target;
+    SparseTarget targets[PANEL_LIMIT];
 } SparseRows;
 
 /* Stores a row's sum, and adds its terms of the two dot products. */

@@ -16,25 +16,36 @@ static double take_total(double *terms, int width)
     return sum_over_lanes(lanes);
 }
 
-void tiles_run(TileLoop loop, int threads)
+static void add_tile(const TileLoop *loop, int64_t index, TileTerms *terms, ExactSum *sums)
 {
-    int width = (int)size_min(loop.tile_rows, TILE_THREADS);
+    int width = (int)size_min(loop->tile_rows, TILE_THREADS);
+    bool counts = loop->work(loop->arguments, index, terms);
+    for (int k = 0; k < loop->dots; k++) {
+        double total = take_total(terms[k], width);
+        exact_sum_add(&sums[k], counts ? total : 0);
+    }
+}
+
+void tiles_run(const TileLoop *loops, int count, int threads)
+{
+    int64_t tiles = count > 0 ? loops->count : 0;
 #pragma omp parallel num_threads(threads)
     {
         TileTerms terms[TILE_DOT_LIMIT] = {0};
-        ExactSum sums[TILE_DOT_LIMIT] = {0};
-#pragma omp for schedule(dynamic, 1 + loop.count / (16 * threads)) nowait
-        for (int64_t index = 0; index < loop.count; index++) {
-            bool counts = loop.work(loop.arguments, index, terms);
-            for (int k = 0; k < loop.dots; k++) {
-                double total = take_total(terms[k], width);
-                exact_sum_add(&sums[k], counts ? total : 0);
+        ExactSum sums[PANEL_LIMIT][TILE_DOT_LIMIT];
+        memset(sums, 0, (size_t)count * sizeof *sums);
+#pragma omp for schedule(dynamic, 1 + tiles / (16 * threads)) nowait
+        for (int64_t index = 0; index < tiles; index++) {
+            for (int l = 0; l < count; l++) {
+                add_tile(&loops[l], index, terms, sums[l]);
             }
         }
 #pragma omp critical(tiles)
-        for (int k = 0; k < loop.dots; k++) {
-            for (int word = 0; word < EXACT_WORDS; word++) {
-                loop.sums[k].words[word] += sums[k].words[word];
+        for (int l = 0; l < count; l++) {
+            for (int k = 0; k < loops[l].dots; k++) {
+                for (int word = 0; word < EXACT_WORDS; word++) {
+                    loops[l].sums[k].words[word] += sums[l][k].words[word];
+                }
             }
         }
     }

@@ -19,7 +19,9 @@ typedef struct {
     ExactSum *sums;
 } TileLoop;
 
-void tiles_run(TileLoop loop, int threads);
+/* Up to PANEL_LIMIT loops over the same tiles. All take a tile in turn, while it is in the cache.
+ */
+void tiles_run(const TileLoop *loops, int count, int threads);
 
 /* It overwrites the lanes. */
 static inline double sum_over_lanes(double lanes[SUM_LANES])

@@ -27,6 +27,14 @@ double capacity_host_bytes(const Needs *needs, bool on_gpu)
     return peak.host + (on_gpu ? 0 : peak.device);
 }
 
+static Needs least_needs(NeedsOf *needs_of, const void *problem, int ranks)
+{
+    Needs needs = needs_of(problem, ranks);
+    needs.memory.held.device -= needs.optional.device;
+    needs.memory.held.host -= needs.optional.host;
+    return needs;
+}
+
 static bool fits_gpu(const Needs *needs, const Room *room)
 {
     return !room->on_gpu || memory_peak(&needs->memory).device <= room->gpu_bytes;
@@ -80,7 +88,7 @@ static int fewest_ranks_that_fit(NeedsOf *needs_of, const void *problem, const R
                                  int too_few)
 {
     int enough = 2 * too_few;
-    while (!fits(needs_of(problem, enough), room)) {
+    while (!fits(least_needs(needs_of, problem, enough), room)) {
         if (2 * enough > MOST_PLANNED_RANKS) {
             return 0;
         }
@@ -89,7 +97,7 @@ static int fewest_ranks_that_fit(NeedsOf *needs_of, const void *problem, const R
     }
     while (enough - too_few > 1) {
         int middle = too_few + (enough - too_few) / 2;
-        *(fits(needs_of(problem, middle), room) ? &enough : &too_few) = middle;
+        *(fits(least_needs(needs_of, problem, middle), room) ? &enough : &too_few) = middle;
     }
     return enough;
 }
@@ -97,7 +105,7 @@ static int fewest_ranks_that_fit(NeedsOf *needs_of, const void *problem, const R
 Status capacity_check_alone(Runtime *runtime, NeedsOf *needs_of, const void *problem)
 {
     Room room;
-    Needs needs = needs_of(problem, runtime->world->size);
+    Needs needs = least_needs(needs_of, problem, runtime->world->size);
     TRY(measure_room(runtime, &needs, &room));
     if (fits(needs, &room)) {
         return OK;

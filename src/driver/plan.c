@@ -130,6 +130,10 @@ Status plan_print(const RunPlan *plan, bool as_json)
         printf("%s on the GPU, ", format_bytes(memory_peak(&needs->memory).device).text);
     }
     printf("%s on the host\n", format_bytes(capacity_host_bytes(needs, on_gpu)).text);
+    if (needs->optional.device > 0) {
+        printf("  %s of that is for a quicker method, which a run leaves out if there is no room\n",
+               format_bytes(needs->optional.device).text);
+    }
     printf("output: %s\n", isnan(needs->output_bytes) ? "unknown until the step is chosen"
                                                       : format_bytes(needs->output_bytes).text);
     printf("checkpoints: %s each; two are kept, and a third while it is written\n",

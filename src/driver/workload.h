@@ -47,7 +47,7 @@ typedef struct {
 
 typedef struct StopControl StopControl; /* see stop_control.h */
 
-/* The files that the user named. One that there is not is empty. */
+/* The files that the user named. One that there is not is empty; unused inputs are NULL. */
 typedef struct {
     const char *inputs[5]; /* no run removes or replaces them */
     const char *output;
@@ -57,7 +57,7 @@ static inline bool files_has_input(Files files, const char *path)
 {
     bool found = false;
     for (int input = 0; input < COUNT_OF(files.inputs); input++) {
-        found |= path_same_file(path, files.inputs[input]);
+        found |= files.inputs[input] && path_same_file(path, files.inputs[input]);
     }
     return found;
 }

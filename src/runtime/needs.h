@@ -12,6 +12,7 @@ typedef struct {
     const char *elements; /* what the slabs are of, such as "bodies" */
     int grid_columns;     /* ranks that share each slab */
     Memory memory;        /* a counter, of the fullest rank */
+    Footprint optional;   /* of its peak, what a run does without if there is no room */
     double thread_bytes; /* of address space that a library maps for each thread, and hardly uses */
     double output_bytes; /* in all; NaN if only the run can tell */
     double checkpoint_bytes;   /* of one */

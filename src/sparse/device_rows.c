@@ -19,9 +19,9 @@ typedef struct {
     const GhostColumns *ghosts;
     bool splits_tiles;
     RowKind kind;
+    int width;
     bool writes;
-    Counts *before;                    /* for each tile, the counts of all earlier ones */
-    int64_t first_sum[SEGMENT_LEVELS]; /* among the extras */
+    Counts *before; /* for each tile, the counts of all earlier ones */
     DeviceRows *result;
     Memory scratch; /* of `before` and `image` */
     char *image;
@@ -89,7 +89,7 @@ static void add_row(const Builder *builder, Range entries, Counts *counts)
     Terms terms = {entries, false};
     for (int level = 0; terms.range.count > SHORT_ROW; level++) {
         const SparseSegments *segments = &builder->result->segments[level];
-        Range sums = {builder->first_sum[level] + counts->segments[level],
+        Range sums = {segments->first_sum + counts->segments[level],
                       size_divide_up(terms.range.count, SEGMENT_ENTRIES)};
         for (int64_t k = 1; builder->writes && k <= sums.count; k++) {
             segments->starts[counts->segments[level] + k] =
@@ -166,7 +166,7 @@ static void count_tiles(Builder *builder)
 
     result->extra_count = builder->kind == BOUNDARY ? builder->ghosts->count : 0;
     for (int level = 0; level < SEGMENT_LEVELS; level++) {
-        builder->first_sum[level] = result->extra_count;
+        result->segments[level].first_sum = result->extra_count;
         result->extra_count += result->segments[level].count;
     }
 }
@@ -199,14 +199,14 @@ static void place(const Builder *builder, char *base)
     DeviceRows *result = builder->result;
     SparseRows *rows = &result->rows;
     result->bytes = 0;
-    result->extras = place_array(result, base, result->extra_count, sizeof(double));
+    result->extras =
+        place_array(result, base, builder->width * result->extra_count, sizeof(double));
     rows->passes = place_array(result, base, rows->count, sizeof(TilePass));
     rows->ends = place_array(result, base, rows->count * rows->tiles.tile_rows, sizeof(uint16_t));
     place_entries(result, base, &rows->entries);
     for (int level = 0; level < SEGMENT_LEVELS && result->segments[level].count > 0; level++) {
         SparseSegments *segments = &result->segments[level];
         segments->starts = place_array(result, base, segments->count + 1, sizeof(int64_t));
-        segments->sums = base ? result->extras + builder->first_sum[level] : NULL;
         place_entries(result, base, &segments->entries);
     }
 }
@@ -224,7 +224,7 @@ static void take_counts(Builder *builder)
                    tiles_count(builder->result->rows.tiles));
 }
 
-void device_rows_count_memory(Memory *counter, SlabSize size)
+void device_rows_count_memory(Memory *counter, SlabSize size, int width)
 {
     enum { TILE_THICKNESS = 8 }; /* in a mesh, about the rows behind each one on a slab's face */
     Tiles tiles = {size.rows, size.tile_rows};
@@ -235,7 +235,8 @@ void device_rows_count_memory(Memory *counter, SlabSize size)
                          .rows.tiles = tiles,
                          .rows.entries.count = (int64_t)size.nonzeros,
                          .extra_count = size.ghosts};
-    Builder builder = {.result = &result, .scratch = memory_counter(counter->ranks)};
+    Builder builder = {
+        .width = width, .result = &result, .scratch = memory_counter(counter->ranks)};
     take_counts(&builder);
     take_storage(counter, &builder);
     memory_count_stage(counter, &builder.scratch);
@@ -259,10 +260,10 @@ static Status build(Memory *memory, Builder *builder)
 }
 
 Status device_rows_create(Memory *memory, const CsrMatrix *csr, const GhostColumns *ghosts,
-                          bool splits_tiles, RowKind kind, DeviceRows *result)
+                          bool splits_tiles, RowKind kind, int width, DeviceRows *result)
 {
     *result = (DeviceRows){.rows.tiles = tiles_of(csr)};
-    Builder builder = {csr, ghosts, splits_tiles, kind, .result = result};
+    Builder builder = {csr, ghosts, splits_tiles, kind, width, .result = result};
     Status status = build(memory, &builder);
     memory_release(&builder.scratch);
     return status;

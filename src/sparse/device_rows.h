@@ -38,7 +38,7 @@ static inline bool slab_boundary_splits_tiles(SlabBoundary boundary)
 typedef struct {
     SparseRows rows;
     SparseSegments segments[SEGMENT_LEVELS];
-    double *extras; /* see SparseSource; only boundary rows have the ghosts */
+    double *extras; /* of each vector in turn; only boundary rows have the ghosts */
     int64_t extra_count;
     char *storage; /* of all these arrays */
     double bytes;
@@ -46,7 +46,7 @@ typedef struct {
 
 /* Takes the storage from `memory`. The result must not move. */
 Status device_rows_create(Memory *memory, const CsrMatrix *csr, const GhostColumns *ghosts,
-                          bool splits_tiles, RowKind kind, DeviceRows *result);
+                          bool splits_tiles, RowKind kind, int width, DeviceRows *result);
 
 /* For both kinds, in a slab whose rows are all short. Its image on the host is a stage. */
-void device_rows_count_memory(Memory *counter, SlabSize size);
+void device_rows_count_memory(Memory *counter, SlabSize size, int width);

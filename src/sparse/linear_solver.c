@@ -4,11 +4,7 @@
 #include "sparse/krylov/failure_message.h"
 
 #include <inttypes.h>
-
-static int64_t restart_for(const KrylovSettings *settings, Slabs row_layout)
-{
-    return size_min(settings->gmres_restart, row_layout.elements);
-}
+#include <stdlib.h>
 
 SolveMethod linear_solver_method(const KrylovSettings *settings, bool is_symmetric)
 {
@@ -17,25 +13,23 @@ SolveMethod linear_solver_method(const KrylovSettings *settings, bool is_symmetr
                                           : SOLVE_BICGSTAB;
 }
 
-static const Preconditioner *preconditioner_for(const KrylovSettings *settings,
-                                                bool has_zero_diagonal)
+static KrylovChoices choose(const KrylovSettings *settings, AutoStage stage, int64_t rows,
+                            bool is_symmetric, bool has_zero_diagonal)
 {
-    return settings->preconditioner           ? settings->preconditioner
-           : settings->method == SOLVE_MINRES ? &SCHUR_PRECONDITIONER
-           : has_zero_diagonal                ? &NO_PRECONDITIONER
-                                              : &JACOBI_PRECONDITIONER;
+    return (KrylovChoices){KRYLOV_METHODS[linear_solver_method(settings, is_symmetric)],
+                           size_min(settings->gmres_restart, rows),
+                           choice_preconditioner(settings, stage, has_zero_diagonal),
+                           settings->columns, settings->near_null};
 }
 
-KrylovPlan linear_solver_plan(const KrylovSettings *settings, Slabs row_layout, double nonzeros,
-                              const RowGenerator *generator)
+KrylovPlan linear_solver_plan(const KrylovSettings *settings, AutoStage stage, Slabs row_layout,
+                              double nonzeros, const RowGenerator *generator)
 {
     bool is_poisson = generator && generator_is_poisson(generator);
-    return (KrylovPlan){.slab = generator ? generator_largest_slab(generator, row_layout, nonzeros)
-                                          : csr_largest_slab(row_layout, nonzeros),
-                        .method = KRYLOV_METHODS[linear_solver_method(settings, is_poisson)],
-                        .restart = restart_for(settings, row_layout),
-                        .preconditioner = preconditioner_for(settings, false),
-                        .has_weights = !is_poisson};
+    KrylovChoices choices = choose(settings, stage, row_layout.elements, is_poisson, false);
+    return (KrylovPlan){generator ? generator_largest_slab(generator, row_layout, nonzeros)
+                                  : csr_largest_slab(row_layout, nonzeros),
+                        choices, choices.method->has_basis, !is_poisson};
 }
 
 void linear_solver_count_memory(Memory *counter, KrylovPlan plan)
@@ -49,13 +43,14 @@ static void log_choices(const LinearSolver *solver, const Preconditioner *precon
     const KrylovSettings *settings = &solver->settings;
     const MatrixAnalysis *matrix = &solver->matrix;
     Log *log = &matrix->world->log;
+    int64_t method = solver->solves.controls->method;
     if (matrix->properties.empty_row >= 0) {
         log_warning(log, "%s: row %" PRId64 " is all zeros, so the matrix is singular",
                     settings->matrix_name, matrix->properties.empty_row + 1);
     }
-    if (!KRYLOV_METHODS[solver->control.method]->scales_rows && !matrix->is_symmetric) {
+    if (!KRYLOV_METHODS[method]->scales_rows && !matrix->is_symmetric) {
         log_warning(log, "%s: is not symmetric; %s converges only if it nearly is",
-                    settings->matrix_name, SOLVE_METHOD_NAMES[solver->control.method]);
+                    settings->matrix_name, SOLVE_METHOD_NAMES[method]);
     }
     bool has_none = preconditioner == &NO_PRECONDITIONER;
     const char *lacking =
@@ -63,15 +58,15 @@ static void log_choices(const LinearSolver *solver, const Preconditioner *precon
     log_note(log, "%" PRId64 " rows, %" PRId64 " nonzeros, %s%s; %s, %s %s",
              matrix->csr->row_layout.elements, matrix->csr->nonzeros,
              matrix->is_symmetric ? "symmetric" : "not symmetric",
-             matrix->csr->input_rows ? ", reordered" : "",
-             SOLVE_METHOD_NAMES[solver->control.method], has_none ? "without" : "with",
+             matrix->csr->input_rows ? ", reordered" : "", SOLVE_METHOD_NAMES[method],
+             has_none ? "without" : "with",
              has_none ? lacking : preconditioner_name(preconditioner));
 }
 
 static void log_levels(const LinearSolver *solver)
 {
     LevelSizes sizes = krylov_level_sizes(&solver->krylov);
-    if (solver->krylov.preconditioner->level_sizes) {
+    if (solver->krylov.choices.preconditioner->level_sizes) {
         log_note(&solver->matrix.world->log,
                  "Levels of multigrid: %d, down to %" PRId64
                  " rows; operator complexity %.2f; set up in %.2g s",
@@ -80,47 +75,112 @@ static void log_levels(const LinearSolver *solver)
     }
 }
 
-static Status analyse(World *world, const CsrMatrix *csr, LinearSolver *solver)
+static KrylovChoices choices_of(const LinearSolver *solver)
 {
+    const MatrixAnalysis *matrix = &solver->matrix;
+    return choose(&solver->settings, solver->stage, matrix->csr->row_layout.elements,
+                  matrix->is_symmetric, matrix->properties.zero_diagonal >= 0);
+}
+
+static Status analyse(World *world, const CsrMatrix *csr, const KrylovSettings *settings,
+                      LinearSolver *solver)
+{
+    solver->settings = *settings;
+    solver->solves.columns = settings->columns;
     if (csr->row_layout.elements != csr->column_layout.elements) {
-        return world_agree(world, bad_input("%s: is not square", solver->settings.matrix_name));
+        return world_agree(world, bad_input("%s: is not square", settings->matrix_name));
     }
+    TRY(world_agree(world, ALLOCATE(solver->solves.controls, settings->columns)));
     TRY(analysis_create(world, csr, &solver->matrix));
     return csr->is_poisson ? OK : contrast_find(&solver->matrix);
+}
+
+/* Makes the system for the stage, and gives each solver the method of its control. */
+static Status make_system(Runtime *runtime, LinearSolver *solver)
+{
+    ConvergenceControl *controls = solver->solves.controls;
+    KrylovChoices choices = choices_of(solver);
+    if (KRYLOV_METHODS[controls->method]->vectors > choices.method->vectors) {
+        choices.method = KRYLOV_METHODS[controls->method]; /* a release that judged symmetry
+                                                              otherwise began it */
+    }
+    TRY(krylov_create(runtime, &solver->matrix, choices, &solver->krylov));
+    for (int64_t c = 0; c < solver->solves.columns; c++) {
+        controls[c].settings = &solver->settings;
+        controls[c].solver = &solver->krylov.solvers[c];
+        controls[c].matrix = &solver->matrix;
+        TRY(krylov_set_method(controls[c].solver, KRYLOV_METHODS[controls[c].method]));
+    }
+    log_levels(solver);
+    return OK;
+}
+
+static void give_up_multigrid(LinearSolver *solver, const char *cause)
+{
+    solver->stage = AUTO_SETTLED;
+    log_warning(&solver->matrix.world->log,
+                "going on with --preconditioner %s in place of multigrid: %s",
+                preconditioner_name(choices_of(solver).preconditioner), cause);
+}
+
+/* Only the set-up finds how much memory the levels take. */
+static Status make_system_or_fall_back(Runtime *runtime, LinearSolver *solver)
+{
+    Status status = make_system(runtime, solver);
+    if (!status || !status->agreed || solver->stage != AUTO_MULTIGRID) {
+        return status;
+    }
+    give_up_multigrid(solver, status->message);
+    status_free(status);
+    TRY(runtime_synchronize(runtime));
+    krylov_destroy(&solver->krylov);
+    return make_system(runtime, solver);
+}
+
+static Status introduce(LinearSolver *solver)
+{
+    const Preconditioner *preconditioner = choices_of(solver).preconditioner;
+    Status refusal = preconditioner->check ? preconditioner->check(&solver->matrix) : OK;
+    TRY(world_agree(solver->matrix.world, status_at(refusal, "%s", solver->settings.matrix_name)));
+    log_choices(solver, preconditioner);
+    return OK;
 }
 
 Status linear_solver_create(Runtime *runtime, const CsrMatrix *csr, const KrylovSettings *settings,
                             LinearSolver *solver)
 {
     const MatrixAnalysis *matrix = &solver->matrix;
-    ConvergenceControl *control = &solver->control;
-    solver->settings = *settings;
-    control->settings = &solver->settings;
-    control->solver = &solver->krylov;
-    control->matrix = matrix;
-    TRY(analyse(runtime->world, csr, solver));
-
-    if (control->method == SOLVE_AUTO) {
-        control->method = linear_solver_method(settings, matrix->is_symmetric);
+    TRY(analyse(runtime->world, csr, settings, solver));
+    for (int64_t c = 0; c < settings->columns; c++) {
+        solver->solves.controls[c].method = linear_solver_method(settings, matrix->is_symmetric);
     }
-    const Preconditioner *preconditioner =
-        preconditioner_for(settings, matrix->properties.zero_diagonal >= 0);
-    Status refusal = preconditioner->check ? preconditioner->check(matrix) : OK;
-    TRY(world_agree(runtime->world, status_at(refusal, "%s", settings->matrix_name)));
-    log_choices(solver, preconditioner);
+    solver->stage = choice_first_stage(settings, csr->row_layout.elements);
+    bool has_zero_diagonal = matrix->properties.zero_diagonal >= 0;
+    if (solver->stage == AUTO_MULTIGRID && (has_zero_diagonal || settings->multigrid_shortage)) {
+        give_up_multigrid(solver, has_zero_diagonal ? "the diagonal has a zero"
+                                                    : settings->multigrid_shortage);
+    }
+    solver->stage = has_zero_diagonal ? AUTO_SETTLED : solver->stage;
+    TRY(introduce(solver));
+    return make_system_or_fall_back(runtime, solver);
+}
 
-    KrylovChoices choices = {KRYLOV_METHODS[control->method],
-                             restart_for(settings, csr->row_layout), preconditioner,
-                             settings->near_null};
-    TRY(krylov_create(runtime, matrix, choices, &solver->krylov));
-    log_levels(solver);
-    return OK;
+Status linear_solver_recreate(Runtime *runtime, const CsrMatrix *csr,
+                              const KrylovSettings *settings, AutoStage stage,
+                              const ConvergenceControl *controls, LinearSolver *solver)
+{
+    TRY(analyse(runtime->world, csr, settings, solver));
+    memcpy(solver->solves.controls, controls, (size_t)settings->columns * sizeof *controls);
+    solver->stage = stage;
+    TRY(introduce(solver));
+    return make_system(runtime, solver);
 }
 
 void linear_solver_destroy(LinearSolver *solver)
 {
     krylov_destroy(&solver->krylov);
     analysis_free(&solver->matrix);
+    free(solver->solves.controls);
     *solver = (LinearSolver){0};
 }
 
@@ -139,33 +199,168 @@ Status linear_solver_check(const LinearSolver *solver)
 }
 
 /* A b of zeros gives an x of zeros, whatever the guess. */
-Status linear_solver_begin(LinearSolver *solver, const double *b, const double *guess)
+static Status begin_column(ConvergenceControl *control, const double *b, const double *guess,
+                           int64_t iteration)
 {
-    KrylovSolver *krylov = &solver->krylov;
+    KrylovSolver *krylov = control->solver;
+    World *world = krylov->runtime->world;
     double largest = 0;
     for (int64_t i = 0; i < krylov->rows.count; i++) {
         largest = isfinite(b[i]) ? fmax(largest, fabs(b[i])) : INFINITY;
     }
-    TRY(world_max_real(solver->matrix.world, &largest, 1));
+    TRY(world_max_real(world, &largest, 1));
     if (isinf(largest)) {
-        return world_agree(solver->matrix.world, bad_input("the right-hand side is not finite"));
+        return world_agree(world, bad_input("the right-hand side is not finite"));
     }
     TRY(krylov_upload(krylov, krylov_vector(&krylov->data, VECTOR_B), b));
     if (guess && largest > 0) {
         TRY(krylov_upload(krylov, krylov_vector(&krylov->data, VECTOR_X), guess));
     }
-    return convergence_begin(&solver->control, largest);
+    return convergence_begin(control, largest, iteration);
+}
+
+Status linear_solver_begin(LinearSolver *solver, const double *b, const double *guess)
+{
+    int64_t rows = solver->matrix.csr->rows.count;
+    for (int64_t c = 0; c < solver->solves.columns; c++) {
+        TRY(begin_column(&solver->solves.controls[c], b + c * rows, guess ? guess + c * rows : NULL,
+                         0));
+    }
+    lockstep_start(&solver->solves);
+    return OK;
+}
+
+Status linear_solver_resume(LinearSolver *solver)
+{
+    for (int64_t c = 0; c < solver->solves.columns; c++) {
+        TRY(convergence_resume(&solver->solves.controls[c]));
+    }
+    lockstep_start(&solver->solves);
+    return OK;
+}
+
+/* What a right-hand side takes along to another preconditioner. */
+typedef struct {
+    double *b;
+    double *x; /* NULL for zero */
+    int64_t iteration;
+} Handover;
+
+/* It keeps an iterate that is better than zero. A method that multigrid has failed starts afresh.
+ */
+static Status hand_over(LinearSolver *solver, ConvergenceControl *control, Handover *handover)
+{
+    KrylovSolver *krylov = control->solver;
+    bool is_done = control->ending == CONVERGED;
+    TRY(control->ending ? OK : convergence_measure(control));
+    TRY(krylov_download(krylov, krylov_vector(&krylov->data, VECTOR_B), handover->b));
+    TRY(krylov_download(krylov, krylov_vector(&krylov->data, VECTOR_Z), handover->x));
+    handover->x =
+        is_done || (control->ending != BROKE_DOWN && control->residual < 1) ? handover->x : NULL;
+    handover->iteration = is_done ? krylov->state->iteration : solver->solves.iteration;
+    bool keeps_method = is_done || solver->stage == AUTO_MULTIGRID;
+    *control = (ConvergenceControl){
+        .method = keeps_method
+                      ? control->method
+                      : linear_solver_method(&solver->settings, solver->matrix.is_symmetric),
+        .restarts = control->restarts + !is_done};
+    return OK;
+}
+
+/* All the devices' memory is freed first, so a change takes no more than a start in the new stage.
+ */
+static Status rebuild(LinearSolver *solver, Memory *scratch)
+{
+    Runtime *runtime = solver->krylov.runtime;
+    Lockstep *all = &solver->solves;
+    int64_t rows = solver->matrix.csr->rows.count;
+    Handover *handovers = NULL;
+    double *vectors = NULL;
+    MEMORY_TAKE_IN(scratch, IN_HOST, handovers, all->columns);
+    MEMORY_TAKE_IN(scratch, IN_HUGE_PAGES, vectors, 2 * all->columns * rows);
+    TRY(world_agree(runtime->world, memory_check(scratch)));
+    for (int64_t c = 0; c < all->columns; c++) {
+        handovers[c] = (Handover){vectors + 2 * c * rows, vectors + (2 * c + 1) * rows, 0};
+        TRY(hand_over(solver, &all->controls[c], &handovers[c]));
+    }
+    krylov_destroy(&solver->krylov);
+    TRY(make_system_or_fall_back(runtime, solver));
+    for (int64_t c = 0; c < all->columns; c++) {
+        TRY(begin_column(&all->controls[c], handovers[c].b, handovers[c].x,
+                         handovers[c].iteration));
+    }
+    return OK;
+}
+
+static Status judge_stage(LinearSolver *solver)
+{
+    AutoStage before = solver->stage;
+    AutoStage next;
+    TRY(choice_judge(before, &solver->solves, &next));
+    solver->stage = next;
+    if (before == AUTO_PROBING && next == AUTO_MULTIGRID) {
+        if (solver->settings.multigrid_shortage) {
+            give_up_multigrid(solver, solver->settings.multigrid_shortage);
+            return OK;
+        }
+        log_note(&solver->matrix.world->log,
+                 "Going on with multigrid after %" PRId64
+                 " iterations, as Jacobi would take longer",
+                 solver->solves.iteration);
+    } else if (before == AUTO_MULTIGRID && next == AUTO_SETTLED) {
+        char cause[80];
+        snprintf(cause, sizeof cause, "it has stalled by iteration %" PRId64,
+                 solver->solves.iteration);
+        give_up_multigrid(solver, cause);
+    } else {
+        return OK;
+    }
+    Memory scratch = {0};
+    Status status = rebuild(solver, &scratch);
+    memory_release(&scratch);
+    host_dismiss_threads();
+    return status;
+}
+
+/* The stage is judged as a solve leaves an interval's end, and not as it arrives there. So one that
+ * stops at its limit of iterations goes on as an unbroken one does. */
+Status linear_solver_advance(LinearSolver *solver, int64_t most)
+{
+    Lockstep *all = &solver->solves;
+    int64_t interval = choice_interval(solver->stage, &solver->matrix);
+    TRY(solver->stage != AUTO_SETTLED && all->iteration % interval == 0 ? judge_stage(solver) : OK);
+    interval = choice_interval(solver->stage, &solver->matrix);
+    int64_t left = solver->stage == AUTO_SETTLED ? most : interval - all->iteration % interval;
+    TRY(lockstep_advance(all, size_min(most, left)));
+    bool has_ended = linear_solver_is_over(solver) && lockstep_count(all, OUT_OF_ITERATIONS) == 0;
+    return has_ended && solver->stage == AUTO_MULTIGRID ? judge_stage(solver) : OK;
+}
+
+Status linear_solver_failure(const LinearSolver *solver)
+{
+    const Lockstep *all = &solver->solves;
+    const ConvergenceControl *laggard = lockstep_laggard(all);
+    Status status = convergence_failure(laggard);
+    return all->columns == 1 ? status
+                             : status_at(status,
+                                         "%" PRId64 " of %" PRId64
+                                         " right-hand sides failed, first column %" PRId64,
+                                         all->columns - lockstep_count(all, CONVERGED),
+                                         all->columns, (int64_t)(laggard - all->controls) + 1);
 }
 
 Status linear_solver_solve(LinearSolver *solver, const double *b, const double *guess, double *x)
 {
-    KrylovSolver *krylov = &solver->krylov;
     TRY(linear_solver_check(solver));
     TRY(linear_solver_begin(solver, b, guess));
     host_dismiss_threads();
-    while (!solver->control.ending) {
-        TRY(convergence_advance(&solver->control, HISTORY_LIMIT));
+    while (!linear_solver_is_over(solver)) {
+        TRY(linear_solver_advance(solver, HISTORY_LIMIT));
     }
-    TRY(krylov_download(krylov, krylov_vector(&krylov->data, VECTOR_Z), x));
-    return convergence_failure(&solver->control);
+    for (int64_t c = 0; c < solver->solves.columns; c++) {
+        KrylovSolver *krylov = &solver->krylov.solvers[c];
+        TRY(krylov_download(krylov, krylov_vector(&krylov->data, VECTOR_Z),
+                            x + c * krylov->rows.count));
+    }
+    return linear_solver_failure(solver);
 }

@@ -2,27 +2,31 @@
 
 #include "kernels/sparse/table.h"
 
-static Status upload(Runtime *runtime, const CsrMatrix *csr, const HostHalo *plan, Spmv *spmv)
+static Status upload(Runtime *runtime, const CsrMatrix *csr, const HostHalo *plan, int width,
+                     Spmv *spmv)
 {
     *spmv = (Spmv){.memory.runtime = runtime};
     bool splits_tiles = slab_boundary_splits_tiles(slab_boundary_find(csr));
     for (RowKind kind = INTERIOR; kind < ROW_KINDS; kind++) {
-        TRY(device_rows_create(&spmv->memory, csr, &plan->ghosts, splits_tiles, kind,
+        TRY(device_rows_create(&spmv->memory, csr, &plan->ghosts, splits_tiles, kind, width,
                                &spmv->by_kind[kind]));
     }
-    return halo_create(&spmv->memory, plan, spmv->by_kind[BOUNDARY].extras, &spmv->halo);
+    const DeviceRows *boundary = &spmv->by_kind[BOUNDARY];
+    return halo_create(&spmv->memory, plan,
+                       (HaloTarget){width, boundary->extras, boundary->extra_count}, &spmv->halo);
 }
 
-Status spmv_create_planned(Runtime *runtime, const CsrMatrix *csr, const HostHalo *plan, Spmv *spmv)
+Status spmv_create_planned(Runtime *runtime, const CsrMatrix *csr, const HostHalo *plan, int width,
+                           Spmv *spmv)
 {
-    return world_agree(runtime->world, upload(runtime, csr, plan, spmv));
+    return world_agree(runtime->world, upload(runtime, csr, plan, width, spmv));
 }
 
-Status spmv_create(Runtime *runtime, const CsrMatrix *csr, Spmv *spmv)
+Status spmv_create(Runtime *runtime, const CsrMatrix *csr, int width, Spmv *spmv)
 {
     HostHalo plan;
     Status status = host_halo_create(runtime->world, csr, &plan);
-    status = status ? status : spmv_create_planned(runtime, csr, &plan, spmv);
+    status = status ? status : spmv_create_planned(runtime, csr, &plan, width, spmv);
     host_halo_free(&plan);
     return status;
 }
@@ -33,8 +37,7 @@ void spmv_destroy(Spmv *spmv)
     memory_release(&spmv->memory);
 }
 
-static Status multiply_rows(const Spmv *spmv, RowKind kind, SparseSource source,
-                            SparseTarget target)
+static Status multiply_rows(const Spmv *spmv, RowKind kind, const SpmvProduct *products, int width)
 {
     static const char *const NAMES[] = {"interior rows", "boundary rows"};
     const DeviceRows *matrix = &spmv->by_kind[kind];
@@ -43,33 +46,39 @@ static Status multiply_rows(const Spmv *spmv, RowKind kind, SparseSource source,
     if (matrix->rows.count == 0) {
         return OK;
     }
-    source.extras = matrix->extras;
-    source.extra_count = matrix->extra_count;
+    SparseRows rows = matrix->rows;
+    rows.sources.width = width;
+    for (int v = 0; v < width; v++) {
+        rows.sources.each[v] =
+            (SparseSource){products[v].x, matrix->extras + v * matrix->extra_count,
+                           spmv->halo.gather.length, matrix->extra_count, products[v].halt};
+        rows.targets[v] = products[v].target;
+    }
 
     TRY(span_begin(compute, SPAN_COMPUTE, NAMES[kind]));
     for (int level = 0; level < SEGMENT_LEVELS && matrix->segments[level].count > 0; level++) {
         SparseSegments segments = matrix->segments[level];
-        segments.source = source;
+        segments.sources = rows.sources;
         TRY(kernels.sparse_segments(compute, &segments));
     }
-    SparseRows rows = matrix->rows;
-    rows.source = source;
-    rows.target = target;
     TRY(kernels.sparse_rows(compute, &rows));
     return span_end(compute);
 }
 
-Status spmv_multiply(Spmv *spmv, const double *x, const int64_t *halt, SparseTarget target)
+Status spmv_multiply(Spmv *spmv, const SpmvProduct *products, int width)
 {
-    SparseSource source = {.vector = x, .length = spmv->halo.gather.length, .halt = halt};
-    TRY(halo_begin(&spmv->halo, x));
-    TRY(multiply_rows(spmv, INTERIOR, source, target));
-    TRY(halo_end(&spmv->halo));
-    return multiply_rows(spmv, BOUNDARY, source, target);
+    const double *vectors[PANEL_LIMIT];
+    for (int v = 0; v < width; v++) {
+        vectors[v] = products[v].x;
+    }
+    TRY(halo_begin(&spmv->halo, vectors, width));
+    TRY(multiply_rows(spmv, INTERIOR, products, width));
+    TRY(halo_end(&spmv->halo, width));
+    return multiply_rows(spmv, BOUNDARY, products, width);
 }
 
-void spmv_count_memory(Memory *counter, SlabSize size)
+void spmv_count_memory(Memory *counter, SlabSize size, int width)
 {
-    device_rows_count_memory(counter, size);
-    halo_count_memory(counter, size.ghosts);
+    device_rows_count_memory(counter, size, width);
+    halo_count_memory(counter, size.ghosts, width);
 }

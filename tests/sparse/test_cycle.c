@@ -45,19 +45,23 @@ typedef struct {
 
 static void apply_to_both(Memory *memory, Cycle *cycle, Range rows, Images *images)
 {
-    double *r = NULL;
-    double *z = NULL;
-    MEMORY_TAKE(memory, r, rows.count);
-    MEMORY_TAKE(memory, z, rows.count);
-    assert_ok(memory_check(memory));
+    int64_t bytes = BYTES_OF(double, rows.count);
+    ResidualPanel panel = {.width = 2};
     for (int v = 0; v < 2; v++) {
+        double *r = NULL;
+        MEMORY_TAKE(memory, r, rows.count);
+        MEMORY_TAKE(memory, panel.each[v].z, rows.count);
+        memory_take_zeroed(memory, 1, sizeof(int64_t), &panel.each[v].halt);
+        assert_ok(memory_check(memory));
         for (int64_t row = rows.first; row < range_end(rows); row++) {
             images->r[v][row] = entry_random(2, row, v);
         }
-        int64_t bytes = BYTES_OF(double, rows.count);
         assert_ok(runtime_copy(runtime, r, images->r[v] + rows.first, bytes));
-        assert_ok(cycle_apply(cycle, r, z));
-        assert_ok(runtime_copy(runtime, images->z[v] + rows.first, z, bytes));
+        panel.each[v].r = r;
+    }
+    assert_ok(cycle_apply(cycle, &panel));
+    for (int v = 0; v < 2; v++) {
+        assert_ok(runtime_copy(runtime, images->z[v] + rows.first, panel.each[v].z, bytes));
     }
 }
 
@@ -74,13 +78,11 @@ static void find_images(int64_t block_size, int64_t replicated_entries, Images *
     Memory memory = {.runtime = runtime};
     Spmv spmv;
     Setup setup;
-    int64_t *halt = NULL;
-    memory_take_zeroed(&memory, 1, sizeof *halt, &halt);
     assert_ok(setup_create(&memory, &setup));
-    assert_ok(spmv_create(runtime, &csr, &spmv));
+    assert_ok(spmv_create(runtime, &csr, 2, &spmv));
     assert_ok(hierarchy_create(&setup, &analysis, (NearNullSpace){.block_size = block_size},
                                replicated_entries, &hierarchy));
-    assert_ok(cycle_create(&setup, &hierarchy, &spmv, halt, &cycle));
+    assert_ok(cycle_create(&setup, &hierarchy, &spmv, 2, &cycle));
     *images = (Images){0};
     apply_to_both(&memory, &cycle, csr.rows, images);
     for (int l = 0; l < hierarchy.sizes.count; l++) {

@@ -5,7 +5,7 @@
 
 static Status step(void *solver)
 {
-    return krylov_iterate(solver, 1);
+    return krylov_iterate(krylov_alone(solver), 1);
 }
 
 static Status drop_each(Runtime *runtime, CsrMatrix *csr, LinearSolver *solver)
@@ -17,7 +17,7 @@ static Status drop_each(Runtime *runtime, CsrMatrix *csr, LinearSolver *solver)
     TRY(csr_generate(runtime->world, &poisson, true, csr));
     TRY(linear_solver_create(runtime, csr, &settings, solver));
     TRY(linear_solver_begin(solver, csr->values, NULL)); /* any b that is not zero */
-    return waits_drop_each(runtime, step, &solver->krylov);
+    return waits_drop_each(runtime, step, solver->krylov.solvers);
 }
 
 static Status test(Runtime *runtime)

@@ -76,7 +76,7 @@ static Status setup(PreconditionerContext *context)
     m.columns = columns;
     m.values = values;
     TRY(host_allocate(1, sizeof(Spmv), &context->state));
-    return spmv_create(context->runtime, &m, context->state);
+    return spmv_create(context->runtime, &m, context->width, context->state);
 }
 
 static void destroy(void *state)
@@ -85,9 +85,14 @@ static void destroy(void *state)
     free(state);
 }
 
-static Status apply(const PreconditionerContext *context, const double *r, double *z)
+static Status apply(const PreconditionerContext *context, const ResidualPanel *panel)
 {
-    return spmv_multiply(context->state, r, context->halt, (SparseTarget){.product = z});
+    SpmvProduct products[PANEL_LIMIT];
+    for (int v = 0; v < panel->width; v++) {
+        products[v] =
+            (SpmvProduct){panel->each[v].r, panel->each[v].halt, {.product = panel->each[v].z}};
+    }
+    return spmv_multiply(context->state, products, panel->width);
 }
 
 static const Preconditioner BY_PRODUCT = {.setup = setup, .destroy = destroy, .apply = apply};
@@ -108,11 +113,11 @@ static double solution_at(int64_t row)
  * does. */
 static void solve_with_pauses(LinearSolver *solver, const double *b, double *x)
 {
-    KrylovSolver *krylov = &solver->krylov;
+    KrylovSolver *krylov = solver->krylov.solvers;
     assert_ok(linear_solver_begin(solver, b, NULL));
-    while (!solver->control.ending) {
-        assert_ok(convergence_measure(&solver->control));
-        assert_ok(convergence_advance(&solver->control, 1));
+    while (!linear_solver_is_over(solver)) {
+        assert_ok(convergence_measure(solver->solves.controls));
+        assert_ok(linear_solver_advance(solver, 1));
     }
     assert_ok(krylov_download(krylov, krylov_vector(&krylov->data, VECTOR_Z), x));
 }
@@ -143,8 +148,8 @@ static Result solve(RowGenerator matrix, SolveMethod method, const Preconditione
     } else {
         assert_ok(linear_solver_solve(&solver, b, NULL, result.x));
     }
-    result.iterations = solver.krylov.state->iteration;
-    result.reweightings = solver.control.reweightings;
+    result.iterations = solver.solves.iteration;
+    result.reweightings = solver.solves.controls->reweightings;
     linear_solver_destroy(&solver);
     csr_free(&csr);
     return result;

@@ -71,7 +71,7 @@ static void set_up(int64_t rows, RowGenerator generator, Trial *trial)
     *trial = (Trial){.csr.threads = runtime->device->threads, .memory.runtime = runtime};
     csr_set_shape(csr, rows, generator.sizes[COLUMNS], runtime->world->size);
     assert_ok(csr_generate(runtime->world, &generator, true, csr));
-    assert_ok(spmv_create(runtime, csr, &trial->spmv));
+    assert_ok(spmv_create(runtime, csr, 1, &trial->spmv));
     memory_take_zeroed(&trial->memory, 1, sizeof(int64_t), &trial->halt);
     memory_take_zeroed(&trial->memory, 2, sizeof(ExactSum), &trial->sums);
     upload_random(trial, X_KEY, csr->own_columns, &trial->x);
@@ -94,7 +94,7 @@ static double *multiply(Trial *trial, SparseTarget target)
     target.product = trial->y;
     target.sums = trial->sums;
     assert_ok(ALLOCATE(y, trial->csr.rows.count));
-    assert_ok(spmv_multiply(&trial->spmv, trial->x, trial->halt, target));
+    assert_ok(spmv_multiply(&trial->spmv, &(SpmvProduct){trial->x, trial->halt, target}, 1));
     copy(y, trial->y, BYTES_OF(double, trial->csr.rows.count));
     return y;
 }

@@ -32,7 +32,7 @@ typedef struct {
     CsrMatrix csr;
     MatrixAnalysis analysis;
     double *b;
-    KrylovSolver solver;
+    KrylovSystem system;
     PlainCg plain;
 } Trial;
 
@@ -44,12 +44,13 @@ static Needs trial_needs(const void *context, int ranks)
     bool is_file = trial->matrix.file.format != NULL;
     CsrMatrix shape = {0};
     csr_set_shape(&shape, rows, rows, ranks);
-    KrylovPlan plan = {
-        .slab = is_file
-                    ? csr_largest_slab(shape.row_layout, nonzeros)
-                    : generator_largest_slab(&trial->matrix.generator, shape.row_layout, nonzeros),
-        .method = &CG_METHOD,
-        .preconditioner = trial->whole_solves ? &AMG_PRECONDITIONER : &JACOBI_PRECONDITIONER};
+    KrylovPlan plan = {.slab = is_file ? csr_largest_slab(shape.row_layout, nonzeros)
+                                       : generator_largest_slab(&trial->matrix.generator,
+                                                                shape.row_layout, nonzeros),
+                       .choices = {&CG_METHOD,
+                                   .preconditioner = trial->whole_solves ? &AMG_PRECONDITIONER
+                                                                         : &JACOBI_PRECONDITIONER,
+                                   .columns = 1}};
     Needs needs = {.slabs.elements = rows, .elements = "rows", .memory = memory_counter(ranks)};
     operand_count_memory(&needs.memory, &trial->matrix, shape.row_layout, plan.slab);
     krylov_count_memory(&needs.memory, plan);
@@ -100,19 +101,20 @@ static Status set_up(Trial *trial)
         trial->b[i] = entry_random(1, csr_input_row(csr, i), 0);
     }
     TRY(plain_cg_create(runtime, csr, trial->b, &trial->plain));
-    TRY(krylov_create(runtime, &trial->analysis,
-                      (KrylovChoices){&CG_METHOD, .preconditioner = &NO_PRECONDITIONER},
-                      &trial->solver));
-    TRY(stream_copy(runtime->compute, krylov_vector(&trial->solver.data, VECTOR_B), trial->b,
-                    BYTES_OF(*trial->b, csr->rows.count)));
-    return krylov_scale_b(&trial->solver, 1);
+    TRY(krylov_create(
+        runtime, &trial->analysis,
+        (KrylovChoices){&CG_METHOD, .preconditioner = &NO_PRECONDITIONER, .columns = 1},
+        &trial->system));
+    TRY(stream_copy(runtime->compute, krylov_vector(&trial->system.solvers->data, VECTOR_B),
+                    trial->b, BYTES_OF(*trial->b, csr->rows.count)));
+    return krylov_scale_b(trial->system.solvers, 1);
 }
 
 /* Both start from zero. The times are those of one iteration. */
 static Status take_turn(Trial *trial, bool jacobi, int iterations, double *plain, double *own)
 {
     World *world = trial->bench->runtime->world;
-    KrylovSolver *solver = &trial->solver;
+    KrylovSolver *solver = trial->system.solvers;
     Status status = world->rank == 0 ? plain_cg_start(&trial->plain, jacobi) : OK;
     double began = host_seconds();
     status = status || world->rank > 0 ? status : plain_cg_iterate(&trial->plain, iterations);
@@ -123,7 +125,7 @@ static Status take_turn(Trial *trial, bool jacobi, int iterations, double *plain
     TRY(krylov_measure(solver, false));
     TRY(krylov_restart(solver, 0));
     began = host_seconds();
-    TRY(krylov_iterate(solver, iterations));
+    TRY(krylov_iterate(krylov_alone(solver), iterations));
     *own = (host_seconds() - began) / iterations;
     if (solver->state->halt) {
         return bad_input("bench solve: %s: cg ends in under %d iterations, and cannot be timed; "
@@ -137,8 +139,8 @@ static Status take_turn(Trial *trial, bool jacobi, int iterations, double *plain
 static Status check_residual(Trial *trial, double recursive, const char *whose)
 {
     World *world = trial->bench->runtime->world;
-    const KrylovState *state = trial->solver.state;
-    TRY(krylov_measure(&trial->solver, true));
+    const KrylovState *state = trial->system.solvers->state;
+    TRY(krylov_measure(trial->system.solvers, true));
     bool agrees =
         fabs(state->measured - recursive) <= AGREEMENT * fmax(recursive, state->first_residual);
     return world_agree(world,
@@ -150,18 +152,18 @@ static Status check_residual(Trial *trial, double recursive, const char *whose)
 
 static Status add_row(Trial *trial, bool jacobi, Measurement time, json_t **row)
 {
-    int64_t bytes = (int64_t)trial->solver.spmv.memory.held.device;
+    int64_t bytes = (int64_t)trial->system.spmv.memory.held.device;
     TRY(world_reduce(trial->bench->runtime->world, &bytes, 1, REDUCE_SUM));
     double passes = PASSES + jacobi * JACOBI_PASSES;
-    double rate =
-        ((double)bytes + passes * (double)trial->solver.size * sizeof(double)) / time.median;
+    double rate = ((double)bytes + passes * (double)trial->system.solvers->size * sizeof(double)) /
+                  time.median;
 
     *row = table_add_row(trial->rows, trial->name, time);
     table_set(*row, "bytes_per_second", rate);
     table_set(*row, "share_of_copy", rate / trial->copy_rate);
     table_set(*row, "bytes_per_nonzero", (double)bytes / (double)trial->csr.nonzeros);
     return json_merge(*row, json_pack("{ss sI sI}", "preconditioner", jacobi ? "jacobi" : "none",
-                                      "rows", (json_int_t)trial->solver.size, "nonzeros",
+                                      "rows", (json_int_t)trial->system.solvers->size, "nonzeros",
                                       (json_int_t)trial->csr.nonzeros));
 }
 
@@ -172,7 +174,7 @@ static Status measure(Trial *trial, bool jacobi)
     double plain[TURNS];
     double own[TURNS];
     double ratios[TURNS];
-    TRY(krylov_set_preconditioner(&trial->solver,
+    TRY(krylov_set_preconditioner(&trial->system,
                                   jacobi ? &JACOBI_PRECONDITIONER : &NO_PRECONDITIONER));
     host_dismiss_threads();
     TRY(take_turn(trial, jacobi, COMPARED_ITERATIONS, plain, own));
@@ -181,7 +183,7 @@ static Status measure(Trial *trial, bool jacobi)
         TRY(take_turn(trial, jacobi, ITERATIONS, &plain[turn], &own[turn]));
         ratios[turn] = plain[turn] / own[turn];
     }
-    TRY(check_residual(trial, trial->solver.state->residual, "the recurred one"));
+    TRY(check_residual(trial, trial->system.solvers->state->residual, "the recurred one"));
 
     json_t *row;
     TRY(add_row(trial, jacobi, measurement_of(own, TURNS), &row));
@@ -199,7 +201,7 @@ static Status run_case(Trial trial, const char *name, Operand matrix)
     status =
         status || trial.analysis.properties.zero_diagonal >= 0 ? status : measure(&trial, true);
     status = runtime_drain(trial.bench->runtime, status);
-    krylov_destroy(&trial.solver);
+    krylov_destroy(&trial.system);
     plain_cg_destroy(&trial.plain);
     if (!status && trial.whole_solves && trial.analysis.properties.zero_diagonal < 0) {
         status = whole_solves_time(trial.bench->runtime, name, &trial.csr, trial.whole_solves);

@@ -28,13 +28,13 @@ static Status solve(Solves *solves, int turn, LinearSolver *solver)
     host_dismiss_threads();
     TRY(world_barrier(world));
     double began = host_seconds();
-    while (!solver->control.ending) {
-        TRY(convergence_advance(&solver->control, HISTORY_LIMIT));
+    while (!linear_solver_is_over(solver)) {
+        TRY(linear_solver_advance(solver, HISTORY_LIMIT));
     }
     solves->iterating[turn] = host_seconds() - began;
     solves->set_up[turn] = solver->krylov.preconditioner_seconds;
-    solves->iterations = solver->krylov.state->iteration;
-    solves->ending = solver->control.ending;
+    solves->iterations = solver->solves.iteration;
+    solves->ending = solver->solves.controls->ending;
     solves->levels = krylov_level_sizes(&solver->krylov);
     TRY(world_max_real(world, &solves->iterating[turn], 1));
     return world_max_real(world, &solves->set_up[turn], 1);

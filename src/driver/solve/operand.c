@@ -75,19 +75,51 @@ Status operand_check_matrix(const Operand *matrix)
     return file->rows > 0 ? OK : bad_input("%s: has no rows", matrix->name);
 }
 
-Status operand_check_vector(const Operand *vector, const char *role, const Operand *matrix)
+/* Zero if it has none of the matrix's size. */
+static int64_t count_vectors(const Operand *vectors, const Operand *matrix)
 {
-    const MatrixFile *file = &vector->file;
-    if (generator_is_poisson(&vector->generator)) {
-        return bad_input("%s: is a matrix, and cannot be the %s", vector->name, role);
+    const MatrixFile *file = &vectors->file;
+    return file->rows == matrix->file.rows ? file->columns
+                                           : file->rows == 1 && file->columns == matrix->file.rows;
+}
+
+static Status refuse_poisson(const Operand *vectors, const char *role)
+{
+    return generator_is_poisson(&vectors->generator)
+               ? bad_input("%s: is a matrix, and cannot be the %s", vectors->name, role)
+               : OK;
+}
+
+Status operand_count_right_hand_sides(const Operand *b, const Operand *matrix, int64_t *columns)
+{
+    TRY(refuse_poisson(b, "right-hand side"));
+    *columns = count_vectors(b, matrix);
+    if (*columns == 0) {
+        return bad_input("%s: is %s, but the right-hand side must be one vector of %" PRId64
+                         ", or a column of that for each system, as %s is %s%s",
+                         b->name, matrix_file_shape(&b->file).text, matrix->file.rows, matrix->name,
+                         matrix_file_shape(&matrix->file).text,
+                         b->file.columns == matrix->file.rows ? "; transpose it" : "");
     }
-    if (size_min(file->rows, file->columns) != 1 ||
-        size_max(file->rows, file->columns) != matrix->file.rows) {
-        return bad_input("%s: is %s, but the %s must be one vector of %" PRId64 ", as %s is %s",
-                         vector->name, matrix_file_shape(file).text, role, matrix->file.rows,
-                         matrix->name, matrix_file_shape(&matrix->file).text);
+    return *columns <= COLUMN_LIMIT
+               ? OK
+               : bad_input("%s: has %" PRId64
+                           " columns, and a solve takes at most %d right-hand sides",
+                           b->name, *columns, COLUMN_LIMIT);
+}
+
+Status operand_check_guess(const Operand *guess, const Operand *matrix, int64_t columns)
+{
+    TRY(refuse_poisson(guess, "initial guess"));
+    if (count_vectors(guess, matrix) == columns) {
+        return OK;
     }
-    return OK;
+    char count[32];
+    snprintf(count, sizeof count, "%" PRId64 " columns", columns);
+    return bad_input("%s: is %s, but the initial guess must be %s of %" PRId64
+                     ", like the right-hand side",
+                     guess->name, matrix_file_shape(&guess->file).text,
+                     columns == 1 ? "one vector" : count, matrix->file.rows);
 }
 
 double operand_guess_nonzeros(const Operand *matrix)
@@ -110,40 +142,50 @@ Status operand_make_csr(World *world, const Operand *matrix, bool fills, CsrMatr
     return fills ? csr_reorder(world, matrix->reordering, csr) : OK;
 }
 
-/* The elements whose numbers in the input are those of the rank's rows. */
-static Status read_file(World *world, const Operand *vector, const CsrMatrix *csr, double *values)
+/* The rows whose numbers in the input are those of the rank's, one after another. */
+static Status read_file(World *world, const Operand *vectors, const CsrMatrix *csr, int64_t columns,
+                        double *values)
 {
     Range rows = csr->rows;
-    MatrixBlock block = matrix_block_column(csr->row_layout.elements, rows, values);
-    TRY(matrix_file_read(world, &vector->file, &block));
-    int64_t i = 0;
-    while (i < rows.count && isfinite(values[i])) {
-        i++;
+    MatrixBlock block = {
+        PRECISION_DOUBLE, csr->row_layout.elements, columns, {rows, {0, columns}}, columns, values};
+    TRY(matrix_file_read(world, &vectors->file, &block));
+    int64_t at = 0;
+    while (at < rows.count * columns && isfinite(values[at])) {
+        at++;
     }
-    return world_agree(world, i == rows.count
-                                  ? OK
-                                  : bad_input("%s: element %" PRId64 ": %g is not a finite number",
-                                              vector->name, rows.first + i + 1, values[i]));
+    char column[40] = "";
+    if (columns > 1) {
+        snprintf(column, sizeof column, " of column %" PRId64, at % columns + 1);
+    }
+    return world_agree(
+        world, at == rows.count * columns
+                   ? OK
+                   : bad_input("%s: element %" PRId64 "%s: %g is not a finite number",
+                               vectors->name, rows.first + at / columns + 1, column, values[at]));
 }
 
-Status operand_read_vector(World *world, const Operand *vector, const CsrMatrix *csr,
-                           double *values)
+Status operand_read_vectors(World *world, const Operand *vectors, const CsrMatrix *csr,
+                            int64_t columns, double *values)
 {
-    if (generator_exists(&vector->generator)) {
-        bool is_row = vector->file.columns > 1;
-        for (int64_t i = 0; i < csr->rows.count; i++) {
-            int64_t row = csr_input_row(csr, i);
-            values[i] = entry_random(vector->generator.key, is_row ? 0 : row, is_row ? row : 0);
+    if (generator_exists(&vectors->generator)) {
+        bool is_row = vectors->file.columns > columns;
+        for (int64_t c = 0; c < columns; c++) {
+            for (int64_t i = 0; i < csr->rows.count; i++) {
+                int64_t row = csr_input_row(csr, i);
+                values[c * csr->rows.count + i] =
+                    entry_random(vectors->generator.key, is_row ? 0 : row, is_row ? row : c);
+            }
         }
         return OK;
     }
-    if (!csr->input_rows) {
-        return read_file(world, vector, csr, values);
+    if (!csr->input_rows && columns == 1) {
+        return read_file(world, vectors, csr, 1, values);
     }
     double *as_read = NULL;
-    Status status = world_agree(world, ALLOCATE(as_read, csr->rows.count));
-    status = status ? status : read_file(world, vector, csr, as_read);
-    status = status ? status : vector_from_input_order(world, csr, as_read, values);
+    Status status = world_agree(world, ALLOCATE(as_read, columns * csr->rows.count));
+    status = status ? status : read_file(world, vectors, csr, columns, as_read);
+    status = status ? status : vectors_from_table(world, csr, columns, as_read, values);
     free(as_read);
     return status;
 }

@@ -5,6 +5,8 @@
 #include "sparse/generator.h"
 #include "sparse/reorder/reorder.h"
 
+enum { COLUMN_LIMIT = 1 << 16 };
+
 /* Start it zeroed but for `reordering`. */
 typedef struct {
     Reordering reordering; /* of a matrix */
@@ -23,9 +25,12 @@ Status operand_default_right_hand_side(const Operand *matrix, Path b);
 /* Collective. If what was opened as b is a matrix with a right-hand side, opens that instead. */
 Status operand_take_right_hand_side(World *world, Operand *b);
 
-/* These refuse a matrix that is not square, and what is not a vector of its size. */
+/* Refuses a matrix that is not square. */
 Status operand_check_matrix(const Operand *matrix);
-Status operand_check_vector(const Operand *vector, const char *role, const Operand *matrix);
+
+/* Each vector is a column with the matrix's rows. A single one may be a row. */
+Status operand_count_right_hand_sides(const Operand *b, const Operand *matrix, int64_t *columns);
+Status operand_check_guess(const Operand *guess, const Operand *matrix, int64_t columns);
 
 /* Before the matrix is read: at least its rows. */
 double operand_guess_nonzeros(const Operand *matrix);
@@ -37,9 +42,10 @@ bool operand_may_be_reordered(const Operand *matrix, int64_t rows);
  * a file are those of the input's order. */
 Status operand_make_csr(World *world, const Operand *matrix, bool fills, CsrMatrix *csr);
 
-/* Collective. Fills in the zeroed elements for the rank's rows of a matrix, on the host. */
-Status operand_read_vector(World *world, const Operand *vector, const CsrMatrix *csr,
-                           double *values);
+/* Collective. Fills in the zeroed elements for the rank's rows of a matrix, on the host, of each
+ * vector in turn. */
+Status operand_read_vectors(World *world, const Operand *vectors, const CsrMatrix *csr,
+                            int64_t columns, double *values);
 
 /* A slab on the host, and its making. */
 void operand_count_memory(Memory *counter, const Operand *matrix, Slabs row_layout, SlabSize size);

@@ -3,6 +3,7 @@
 #include "base/host.h"
 #include "driver/capacity.h"
 #include "driver/solve/modes.h"
+#include "driver/solve/planning.h"
 #include "driver/solve/saving.h"
 #include "io/matrices/csr_file.h"
 #include "io/matrices/csv_answers.h"
@@ -37,31 +38,24 @@ static Status check_new_vectors(Runtime *runtime, NeedsOf *needs_of, const void 
     return capacity_check(runtime, with_checkpoint_copy, &(NewVectors){needs_of, solver});
 }
 
-static const Preconditioner *preconditioner_of(const SolveSettings *settings)
-{
-    const Preconditioner *named = PRECONDITIONERS[settings->preconditioner];
-    return !named && modes_are_given(settings) ? &AMG_PRECONDITIONER : named;
-}
-
 KrylovSettings solve_krylov_settings(const Solve *solve)
 {
     const SolveSettings *settings = solve->settings;
-    return (KrylovSettings){.method = settings->method,
-                            .preconditioner = preconditioner_of(settings),
-                            .near_null = solve->modes,
-                            .gmres_restart = settings->gmres_restart,
-                            .tolerance = settings->tolerance,
-                            .max_iterations = settings->max_iterations,
-                            .matrix_name = settings->operands[OPERAND_A],
-                            .guess_name = settings->operands[OPERAND_GUESS],
-                            .output_name = settings->output,
-                            .check_capacity = check_new_vectors};
-}
-
-MatrixBlock solve_result(const Solve *solve)
-{
-    const KrylovSolver *krylov = &solve->solver.krylov;
-    return matrix_block_column(krylov->size, krylov->rows, krylov_vector(&krylov->data, VECTOR_Z));
+    const RowGenerator *generator = &solve->operands[OPERAND_A].generator;
+    return (KrylovSettings){
+        .method = settings->method,
+        .preconditioner = PRECONDITIONERS[settings->preconditioner],
+        .columns = solve->columns,
+        .condition = generator_is_poisson(generator) ? poisson_condition(&generator->grid) : 0,
+        .multigrid_shortage = solve->multigrid_shortage ? solve->multigrid_shortage->message : NULL,
+        .near_null = solve->modes,
+        .gmres_restart = settings->gmres_restart,
+        .tolerance = settings->tolerance,
+        .max_iterations = settings->max_iterations,
+        .matrix_name = settings->operands[OPERAND_A],
+        .guess_name = settings->operands[OPERAND_GUESS],
+        .output_name = settings->output,
+        .check_capacity = check_new_vectors};
 }
 
 static Status begin(World *world, Machine machine, SolveSettings *settings, void **self)
@@ -71,6 +65,7 @@ static Status begin(World *world, Machine machine, SolveSettings *settings, void
     solve->world = world;
     solve->ranks = machine.ranks;
     solve->settings = settings;
+    solve->columns = 1;
     solve->csr.threads = machine.threads;
     solve->operands[OPERAND_A].reordering = settings->reorder;
     return matrix_output_name(world, settings->output, "x", &solve->output);
@@ -94,8 +89,8 @@ static void set_size(Solve *solve, int64_t rows)
 static Status open_modes(Solve *solve, const TableOptions *tables)
 {
     const SolveSettings *settings = solve->settings;
-    const Preconditioner *preconditioner = preconditioner_of(settings);
-    if (modes_are_given(settings) && preconditioner != &AMG_PRECONDITIONER) {
+    const Preconditioner *preconditioner = PRECONDITIONERS[settings->preconditioner];
+    if (modes_are_given(settings) && preconditioner && preconditioner != &AMG_PRECONDITIONER) {
         log_warning(&solve->world->log,
                     "--preconditioner %s ignores --block-size, --coordinates and --near-null",
                     preconditioner_name(preconditioner));
@@ -109,8 +104,6 @@ static Status open_modes(Solve *solve, const TableOptions *tables)
 
 Status solve_create(World *world, Machine machine, void *options, void **self)
 {
-    static const char *const ROLES[] = {
-        [OPERAND_B] = "right-hand side", [OPERAND_GUESS] = "initial guess"};
     SolveSettings *settings = options;
     TRY(begin(world, machine, settings, self));
     if (!*settings->operands[OPERAND_A]) {
@@ -123,13 +116,14 @@ Status solve_create(World *world, Machine machine, void *options, void **self)
     TRY(open_operand(solve, OPERAND_A, &tables[OPERAND_A]));
     TRY(operand_check_matrix(matrix));
     TRY(operand_default_right_hand_side(matrix, settings->operands[OPERAND_B]));
-    for (OperandName name = OPERAND_B; name <= OPERAND_GUESS; name++) {
-        if (*settings->operands[name]) {
-            TRY(open_operand(solve, name, &tables[name]));
-            TRY(name == OPERAND_B ? operand_take_right_hand_side(world, &solve->operands[name])
-                                  : OK);
-            TRY(operand_check_vector(&solve->operands[name], ROLES[name], matrix));
-        }
+    if (*settings->operands[OPERAND_B]) {
+        TRY(open_operand(solve, OPERAND_B, &tables[OPERAND_B]));
+        TRY(operand_take_right_hand_side(world, &solve->operands[OPERAND_B]));
+        TRY(operand_count_right_hand_sides(&solve->operands[OPERAND_B], matrix, &solve->columns));
+    }
+    if (*settings->operands[OPERAND_GUESS]) {
+        TRY(open_operand(solve, OPERAND_GUESS, &tables[OPERAND_GUESS]));
+        TRY(operand_check_guess(&solve->operands[OPERAND_GUESS], matrix, solve->columns));
     }
     set_size(solve, matrix->file.rows);
     return open_modes(solve, tables);
@@ -144,9 +138,9 @@ Status solve_load(World *world, Machine machine, void *options, Checkpoint *chec
     TRY(saving_read_values(solve));
     solve->operands[OPERAND_A].reordering = solve->is_reordered ? REORDER_ON : REORDER_OFF;
     set_size(solve, solve->csr.row_layout.elements);
-    if (settings->max_iterations < solve->saved.iteration) {
+    if (settings->max_iterations < solve->step) {
         return bad_input("--resume: max-iterations is %" PRId64 ", but the run has taken %" PRId64,
-                         settings->max_iterations, solve->saved.iteration);
+                         settings->max_iterations, solve->step);
     }
     return solve_saves_matrix(solve) ? OK : open_operand(solve, OPERAND_A, &solve->settings->table);
 }
@@ -160,6 +154,7 @@ void solve_destroy(void *self)
         csr_free(&solve->csr);
         memory_release(&solve->memory);
         free(solve->x);
+        status_free(solve->multigrid_shortage);
         for (OperandName name = OPERAND_A; name < OPERANDS; name++) {
             matrix_file_close(&solve->operands[name].file);
         }
@@ -179,10 +174,10 @@ Status solve_make_csr(Solve *solve, bool fills)
 static Status read_vector(const Solve *solve, OperandName name, double **values)
 {
     const CsrMatrix *csr = &solve->csr;
-    TRY(world_agree(solve->world, ALLOCATE(*values, csr->rows.count)));
+    TRY(world_agree(solve->world, ALLOCATE(*values, solve->columns * csr->rows.count)));
     if (solve->operands[name].name) {
-        return world_agree(solve->world,
-                           operand_read_vector(solve->world, &solve->operands[name], csr, *values));
+        return world_agree(solve->world, operand_read_vectors(solve->world, &solve->operands[name],
+                                                              csr, solve->columns, *values));
     }
     csr_sum_rows(csr, *values);
     int64_t row = INT64_MAX;
@@ -243,7 +238,7 @@ static Status read_vectors(const Solve *solve, double **b, double **guess)
 {
     TRY(read_traced(solve, OPERAND_B, b));
     int64_t has_nonzero = false;
-    for (int64_t i = 0; !has_nonzero && i < solve->csr.rows.count; i++) {
+    for (int64_t i = 0; !has_nonzero && i < solve->columns * solve->csr.rows.count; i++) {
         has_nonzero = (*b)[i] != 0;
     }
     TRY(world_reduce(solve->world, &has_nonzero, 1, REDUCE_MAX));
@@ -272,18 +267,35 @@ static Status start_afresh(Solve *solve)
 static Status resume(Solve *solve)
 {
     TRY(saving_read_vectors(solve));
-    return convergence_resume(&solve->solver.control);
+    return linear_solver_resume(&solve->solver);
+}
+
+static Status make_solver(Solve *solve, Runtime *runtime)
+{
+    KrylovSettings settings = solve_krylov_settings(solve);
+    if (!solve->checkpoint) {
+        return linear_solver_create(runtime, &solve->csr, &settings, &solve->solver);
+    }
+    ConvergenceControl *controls = NULL;
+    TRY(world_agree(solve->world, ALLOCATE(controls, solve->columns)));
+    for (int64_t c = 0; c < solve->columns; c++) {
+        controls[c] = solve->saved[c].control;
+    }
+    Status status = linear_solver_recreate(runtime, &solve->csr, &settings, solve->stage, controls,
+                                           &solve->solver);
+    free(controls);
+    return status;
 }
 
 Status solve_start(void *self, Runtime *runtime)
 {
     Solve *solve = self;
     double began = host_seconds();
+    solve->multigrid_shortage = planning_check_multigrid(runtime, solve);
     TRY(solve_make_csr(solve, true));
     TRY(read_modes(solve));
     TRY(solve_saves_matrix(solve) ? add_read_span(runtime, began) : OK);
-    KrylovSettings settings = solve_krylov_settings(solve);
-    TRY(linear_solver_create(runtime, &solve->csr, &settings, &solve->solver));
+    TRY(make_solver(solve, runtime));
     solve->set_up_seconds = host_seconds() - began;
     if (!*solve->output.path) {
         log_note(&solve->world->log, "There is no --output, so the solution is not kept");

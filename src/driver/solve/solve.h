@@ -8,6 +8,13 @@
 #include "io/matrices/matrix_output.h"
 #include "sparse/linear_solver.h"
 
+/* What a checkpoint holds of one right-hand side, besides its vectors. */
+typedef struct {
+    ConvergenceControl control;
+    KrylovState state;
+    double scale;
+} SavedColumn;
+
 typedef struct {
     World *world;
     int ranks; /* of the run, or of the plan */
@@ -22,11 +29,17 @@ typedef struct {
     Memory memory;
     int64_t *row_lengths; /* see csr_save */
     NearNullSpace modes;
+    int64_t columns; /* of b and x */
+    Status multigrid_shortage;
     LinearSolver solver;
-    KrylovState saved;    /* on its way to a checkpoint, or from one */
-    double scale;         /* likewise */
-    int64_t is_reordered; /* likewise */
-    double *x;            /* of a reordered solve, in the input's order, for the writer */
+    double *x; /* for the writer, unless it is one vector in the input's order */
+
+    /* On their way to a checkpoint, or from one. */
+    SavedColumn *saved;
+    uint64_t *saved_table;
+    int64_t step;
+    int64_t stage;
+    int64_t is_reordered;
 
     Writer *writer;
     Series series;
@@ -36,9 +49,6 @@ typedef struct {
 bool solve_saves_matrix(const Solve *solve);
 
 KrylovSettings solve_krylov_settings(const Solve *solve);
-
-/* The result, or during a run the last iterate that was measured, as a column on the device. */
-MatrixBlock solve_result(const Solve *solve);
 
 Status solve_create(World *world, Machine machine, void *options, void **self);
 Status solve_load(World *world, Machine machine, void *options, Checkpoint *checkpoint,

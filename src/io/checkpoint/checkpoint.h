@@ -23,12 +23,12 @@ enum {
     CHECKPOINT_WITH_MATRICES = 2,
     CHECKPOINT_WITH_BOX = 3,
     CHECKPOINT_WITH_SOFTENINGS = 4,
-    CHECKPOINT_WITH_WEIGHTS = 6, /* 5 had Hermite steps without guides or binaries */
-    CHECKPOINT_WITH_ORBITS = 7,  /* an external field, or an adaptive integrator's state */
-    CHECKPOINT_REORDERED = 7,    /* a solve whose rows are not in the input's order */
-    CHECKPOINT_WITH_LEVELS = 8,  /* of individual leapfrog steps */
-    CHECKPOINT_WITH_MODES = 9,   /* a solve with near-null vectors or nodes, or by MINRES */
-    CHECKPOINT_VERSION = CHECKPOINT_WITH_MODES
+    CHECKPOINT_WITH_WEIGHTS = 6,   /* 5 had Hermite steps without guides or binaries */
+    CHECKPOINT_WITH_ORBITS = 7,    /* an external field, or an adaptive integrator's state */
+    CHECKPOINT_REORDERED = 7,      /* a solve whose rows are not in the input's order */
+    CHECKPOINT_WITH_LEVELS = 8,    /* of individual leapfrog steps */
+    CHECKPOINT_WITH_MULTIGRID = 9, /* or that may change to it; also MINRES, and several b */
+    CHECKPOINT_VERSION = CHECKPOINT_WITH_MULTIGRID
 };
 
 #define CHECKPOINT_MATRICES "/Matrices"

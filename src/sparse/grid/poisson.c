@@ -132,3 +132,13 @@ int64_t poisson_estimate_ghosts(const GridOrder *grid, int64_t rows, int ranks)
     return grid_is_reordered(grid) ? ghosts_of_blocks(grid, ranks)
                                    : ghosts_in_input_order(grid, rows, ranks);
 }
+
+double poisson_condition(const GridOrder *grid)
+{
+    double least = 0;
+    for (int axis = 0; axis < 3; axis++) {
+        double sine = sin(M_PI / (2 * (double)grid->sides[axis] + 2));
+        least += 4 * sine * sine;
+    }
+    return (12 - least) / least;
+}

@@ -15,3 +15,6 @@ void poisson_make_rows(const GridOrder *grid, Range rows, int64_t e, CsrMatrix *
 
 /* About the most ghosts of a slab of this many rows, without looking at each slab. */
 int64_t poisson_estimate_ghosts(const GridOrder *grid, int64_t rows, int ranks);
+
+/* The ratio of the matrix's largest eigenvalue to its least. */
+double poisson_condition(const GridOrder *grid);

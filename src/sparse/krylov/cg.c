@@ -6,61 +6,54 @@
 #include "sparse/krylov/methods.h"
 #include "sparse/krylov/steps.h"
 
-/* z = M^-1 r, for a preconditioner that is not fused */
-static Status precondition(KrylovSolver *solver, VectorName r)
-{
-    solver->z_is_current = true;
-    return krylov_apply(solver, r);
-}
-
-static Status start(KrylovSolver *solver)
+static Status start(KrylovPanel panel)
 {
     /* r = q;  p = 0;  rho = r . z */
-    if (krylov_is_fused(solver)) {
-        return krylov_update_and_recur(solver, UPDATE_CG_START, RECUR_START);
+    if (panel_is_fused(panel)) {
+        return krylov_update_and_recur(panel, UPDATE_CG_START, RECUR_START);
     }
-    TRY(precondition(solver, VECTOR_Q));
-    return krylov_update_and_recur(solver, UPDATE_UNFUSED_CG_START, RECUR_START);
+    TRY(krylov_apply_for_next(panel, VECTOR_Q));
+    return krylov_update_and_recur(panel, UPDATE_UNFUSED_CG_START, RECUR_START);
 }
 
-static Status update_direction(KrylovSolver *solver)
+static Status update_direction(KrylovPanel panel)
 {
-    if (krylov_is_fused(solver)) {
-        return krylov_update(solver, UPDATE_CG_DIRECTION);
+    if (panel_is_fused(panel)) {
+        return krylov_update(panel, UPDATE_CG_DIRECTION);
     }
-    TRY(solver->z_is_current ? OK : precondition(solver, VECTOR_R));
-    return krylov_update(solver, UPDATE_UNFUSED_CG_DIRECTION);
+    TRY(krylov_z_is_current(panel) ? OK : krylov_apply_for_next(panel, VECTOR_R));
+    return krylov_update(panel, UPDATE_UNFUSED_CG_DIRECTION);
 }
 
-static Status update_residual(KrylovSolver *solver)
+static Status update_residual(KrylovPanel panel)
 {
-    if (krylov_is_fused(solver)) {
-        return krylov_update_and_recur(solver, UPDATE_CG_RESIDUAL, RECUR_CG_BETA);
+    if (panel_is_fused(panel)) {
+        return krylov_update_and_recur(panel, UPDATE_CG_RESIDUAL, RECUR_CG_BETA);
     }
-    TRY(krylov_update(solver, UPDATE_UNFUSED_CG_RESIDUAL));
-    TRY(precondition(solver, VECTOR_R));
-    return krylov_update_and_recur(solver, UPDATE_UNFUSED_CG_DOTS, RECUR_CG_BETA);
+    TRY(krylov_update(panel, UPDATE_UNFUSED_CG_RESIDUAL));
+    TRY(krylov_apply_for_next(panel, VECTOR_R));
+    return krylov_update_and_recur(panel, UPDATE_UNFUSED_CG_DOTS, RECUR_CG_BETA);
 }
 
-static Status iterate(KrylovSolver *solver, int64_t inner)
+static Status iterate(KrylovPanel panel, int64_t queued)
 {
-    (void)inner;
+    (void)queued;
 
     /* d += alpha p;  p = z + beta p */
-    TRY(update_direction(solver));
+    TRY(update_direction(panel));
 
     /* q = A p;  alpha = rho / (p . q) */
-    TRY(krylov_multiply_and_recur(solver, (KrylovProduct){VECTOR_P, VECTOR_Q, VECTOR_P, 1},
+    TRY(krylov_multiply_and_recur(panel, (KrylovProduct){VECTOR_P, VECTOR_Q, VECTOR_P, 1},
                                   RECUR_CG_ALPHA));
 
     /* r -= alpha q;  z = M^-1 r;  beta = (r . z) / rho;  rho = r . z */
-    return update_residual(solver);
+    return update_residual(panel);
 }
 
-static Status form_iterate(KrylovSolver *solver)
+static Status form_iterate(KrylovPanel panel)
 {
     /* Z = x + d + alpha p */
-    return krylov_update(solver, UPDATE_CG_ITERATE);
+    return krylov_update(panel, UPDATE_CG_ITERATE);
 }
 
 const KrylovMethod CG_METHOD = {

@@ -20,13 +20,21 @@ static const double LEAST_GAIN = 1e-9;
 
 const char *const ENDING_NAMES[] = {NULL, "converged", "max-iterations", "stagnation", "breakdown"};
 
-const char *const BREAKDOWNS[] = {
+static const char *const BREAKDOWNS[] = {
     [HALT_INDEFINITE] = "the matrix is not definite",
     [HALT_ORTHOGONAL] = "two of its vectors became orthogonal",
     [HALT_SINGULAR] = "the matrix, as preconditioned, is singular to within rounding",
     [HALT_DIVERGED] = "its residual grew without bound",
     [HALT_STALLED] = "its residual stopped falling",
 };
+
+/* Multigrid is not definite for a matrix that is not. MINRES needs only the former to be. */
+const char *convergence_breakdown(const ConvergenceControl *control)
+{
+    return control->halt == HALT_INDEFINITE && control->method == SOLVE_MINRES
+               ? "its preconditioner is not definite"
+               : BREAKDOWNS[control->halt];
+}
 
 static double relative(const ConvergenceControl *control, double norm)
 {
@@ -113,6 +121,7 @@ static void forget_residuals(ConvergenceControl *control)
 {
     control->best = control->residual;
     control->idle_restarts = 0;
+    control->low = control->earlier_low = INFINITY;
     record_progress(control, control->residual, control->solver->state->iteration);
 }
 
@@ -165,7 +174,7 @@ static Needs basis_needs(const void *self, int ranks)
     int64_t rows = size_divide_up(solver->rows.count * solver->runtime->world->size, ranks);
     Needs needs = {
         .slabs.elements = solver->size, .elements = "rows", .memory = memory_counter(ranks)};
-    krylov_count_method(&needs.memory, &GMRES_METHOD, solver->least_squares.restart, rows);
+    krylov_count_bases(&needs.memory, solver->system->choices, rows);
     return needs;
 }
 
@@ -176,7 +185,7 @@ static Status fall_back(ConvergenceControl *control, double before)
     KrylovSolver *solver = control->solver;
     Log *log = &solver->runtime->world->log;
     const KrylovSettings *settings = control->settings;
-    Status room = settings->check_capacity
+    Status room = settings->check_capacity && !solver->system->stacks.bases
                       ? settings->check_capacity(solver->runtime, basis_needs, solver)
                       : OK;
     if (room) {
@@ -186,7 +195,7 @@ static Status fall_back(ConvergenceControl *control, double before)
     }
     log_warning(log, "%s broke down in iteration %" PRId64 ": %s; going on with gmres",
                 SOLVE_METHOD_NAMES[control->method], solver->state->iteration,
-                BREAKDOWNS[control->halt]);
+                convergence_breakdown(control));
     TRY(control->residual > before ? measure(control, false) : OK);
     control->ending = RUNNING;
     control->method = SOLVE_GMRES;
@@ -370,11 +379,12 @@ static Status start_from_x(ConvergenceControl *control)
     return restart(control);
 }
 
-Status convergence_begin(ConvergenceControl *control, double largest)
+Status convergence_begin(ConvergenceControl *control, double largest, int64_t iteration)
 {
     control->goal = control->settings->tolerance;
     TRY(krylov_scale_b(control->solver, largest));
     control->b_norm = control->solver->state->measured;
+    control->solver->state->iteration = iteration;
     TRY(measure(control, false));
     if (!isfinite(control->residual)) {
         return world_agree(control->solver->runtime->world,
@@ -411,18 +421,20 @@ static int64_t stall_iteration(const ConvergenceControl *control)
                : INT64_MAX;
 }
 
-Status convergence_advance(ConvergenceControl *control, int64_t most)
+int64_t convergence_next_check(const ConvergenceControl *control)
+{
+    int64_t next = control->solver->state->iteration + 1;
+    return size_min(control->settings->max_iterations, size_max(next, stall_iteration(control)));
+}
+
+Status convergence_check(ConvergenceControl *control, int64_t before)
 {
     const KrylovState *state = control->solver->state;
-    int64_t first = state->iteration + 1;
-    int64_t last =
-        size_min(control->settings->max_iterations, size_max(first, stall_iteration(control)));
-    TRY(krylov_iterate(control->solver,
-                       size_min(size_min(most, HISTORY_LIMIT), last - state->iteration)));
     control->history_count = 0;
-    for (int64_t iteration = first; iteration <= state->iteration; iteration++) {
+    for (int64_t iteration = before + 1; iteration <= state->iteration; iteration++) {
         double residual = relative(control, state->history[iteration % HISTORY_LIMIT]);
         control->history[control->history_count++] = residual;
+        control->low = fmin(control->low, residual);
         if (residual <= control->progress / 2) {
             record_progress(control, residual, iteration);
         }

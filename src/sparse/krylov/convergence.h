@@ -12,9 +12,6 @@ typedef enum { RUNNING, CONVERGED, OUT_OF_ITERATIONS, STAGNATED, BROKE_DOWN } En
 /* As in summary.json. */
 extern const char *const ENDING_NAMES[];
 
-/* The cause of each halt that is a breakdown. */
-extern const char *const BREAKDOWNS[];
-
 /* Rounding errors hold a true residual above this only if the matrix is singular, or nearly so. */
 static const double SUSPECT_RESIDUAL = 1e-6;
 
@@ -36,6 +33,8 @@ typedef struct {
     double recursive; /* the recursively updated residual at that halt */
     double progress;  /* the residual when it last fell by half */
     int64_t progress_iteration;
+    double low;         /* the lowest residual since convergence_mark */
+    double earlier_low; /* and between the last two; infinite if the residuals are not comparable */
 
     double residual;     /* the last that was measured */
     Residuals residuals; /* without the weights; complete after an ending or convergence_measure */
@@ -48,13 +47,25 @@ typedef struct {
     double history[HISTORY_LIMIT]; /* the residual after each iteration of the last call */
 } ConvergenceControl;
 
-/* The first starts from X, with `largest` the largest magnitude in B. The second goes on from a
- * state that was restored. */
-Status convergence_begin(ConvergenceControl *control, double largest);
+/* The first starts from X, with `largest` the largest magnitude in B, and counts on from
+ * `iteration`. The second goes on from a state that was restored. */
+Status convergence_begin(ConvergenceControl *control, double largest, int64_t iteration);
 Status convergence_resume(ConvergenceControl *control);
 
-/* At most so many iterations. After an ending, the result is in Z. */
-Status convergence_advance(ConvergenceControl *control, int64_t most);
+/* The iteration by which the host must look at the solve again. */
+int64_t convergence_next_check(const ConvergenceControl *control);
+
+/* After krylov_iterate has gone on from this iteration. After an ending, the result is in Z. */
+Status convergence_check(ConvergenceControl *control, int64_t before);
+
+static inline void convergence_mark(ConvergenceControl *control)
+{
+    control->earlier_low = control->low;
+    control->low = INFINITY;
+}
+
+/* The cause of the last halt, which was a breakdown. */
+const char *convergence_breakdown(const ConvergenceControl *control);
 
 /* Leaves the iterate in Z and completes the residuals, for a solve that has not ended. */
 Status convergence_measure(ConvergenceControl *control);

@@ -10,13 +10,15 @@ static const char *remedy(const ConvergenceControl *control)
 {
     const KrylovSolver *solver = control->solver;
     const MatrixAnalysis *matrix = control->matrix;
-    bool is_preconditioned = solver->preconditioner != &NO_PRECONDITIONER;
+    const Preconditioner *preconditioner = solver->system->choices.preconditioner;
+    bool is_preconditioned = preconditioner != &NO_PRECONDITIONER;
     if (!is_preconditioned && matrix->properties.zero_diagonal < 0 && control->method == SOLVE_CG &&
         control->halt != HALT_INDEFINITE) {
         return "--preconditioner jacobi";
     }
-    if (solver->preconditioner == &AMG_PRECONDITIONER) {
-        return "--preconditioner jacobi";
+    if (preconditioner == &AMG_PRECONDITIONER) {
+        return control->halt == HALT_INDEFINITE ? "--method gmres, or --preconditioner jacobi"
+                                                : "--preconditioner jacobi";
     }
     if (matrix->is_symmetric && control->halt == HALT_INDEFINITE) {
         return "--method minres, or --method gmres";
@@ -100,7 +102,7 @@ static void explain(const ConvergenceControl *control, char *text, size_t bytes)
                  "the largest rows for the plain residual to show it. Multiply the rows that fix "
                  "values, and their b, up to the size of the others");
     } else if (control->ending == BROKE_DOWN) {
-        snprintf(text, bytes, "%s broke down: %s. Try %s%s", method, BREAKDOWNS[control->halt],
+        snprintf(text, bytes, "%s broke down: %s. Try %s%s", method, convergence_breakdown(control),
                  remedy(control), CHECK);
     } else {
         snprintf(text, bytes,

@@ -18,31 +18,29 @@ static Status gram_schmidt(KrylovSolver *solver, GramSchmidt step)
     return OK;
 }
 
-static Status start(KrylovSolver *solver)
+static Status start(KrylovPanel panel)
 {
     /* v_0 = r;  g = |r| e_0;  alpha = 1 / |r| */
-    TRY(stream_copy(solver->runtime->compute, solver->basis, krylov_vector(&solver->data, VECTOR_Q),
-                    BYTES_OF(double, solver->rows.count)));
-    return krylov_recur(solver, RECUR_GMRES_START, 0, NULL);
+    FOR_PANEL (solver, panel) {
+        TRY(stream_copy(solver->runtime->compute, solver->basis,
+                        krylov_vector(&solver->data, VECTOR_Q),
+                        BYTES_OF(double, solver->rows.count)));
+        TRY(krylov_recur(solver, RECUR_GMRES_START, 0, NULL));
+    }
+    return OK;
+}
+
+static double *basis_vector(const KrylovSolver *solver, int64_t j)
+{
+    return solver->basis + j * solver->data.stride;
 }
 
 /* V is the basis so far; h1 and h2 are the coefficients of the two passes. */
-static Status iterate(KrylovSolver *solver, int64_t j)
+static Status orthogonalize(KrylovSolver *solver, int64_t j)
 {
     double *h1 = least_squares_list(solver->least_squares, LIST_FIRST_PASS);
     double *h2 = least_squares_list(solver->least_squares, LIST_SECOND_PASS);
-    double *v = solver->basis + j * solver->data.stride;
-    double *w = v + solver->data.stride;
-
-    /* v_j = alpha (v_j - V h2);  z = M^-1 v_j */
-    TRY(gram_schmidt(
-        solver,
-        (GramSchmidt){.target = v, .coefficients = h2, .subtracted = j, .normalizes = true}));
-    TRY(krylov_finish_preconditioning(solver));
-
-    /* w = A z, which will become v_(j+1) */
-    TRY(krylov_multiply(solver, VECTOR_Z,
-                        (SparseTarget){.product = w, .weights = krylov_row_scales(solver)}));
+    double *w = basis_vector(solver, j + 1);
 
     /* h1 = V^T w */
     TRY(gram_schmidt(solver, (GramSchmidt){.target = w, .projected = j + 1}));
@@ -58,21 +56,50 @@ static Status iterate(KrylovSolver *solver, int64_t j)
     return krylov_recur(solver, RECUR_GMRES_COLUMN, j + 2, h2);
 }
 
-static Status form_iterate(KrylovSolver *solver)
+/* Each solver has its own j, as they restart at different times. */
+static Status iterate(KrylovPanel panel, int64_t queued)
 {
-    /* y = -R^-1 g */
-    double *y = least_squares_list(solver->least_squares, LIST_SOLUTION);
-    TRY(krylov_recur(solver, RECUR_GMRES_SOLUTION, 0, NULL));
+    SparseTarget products[PANEL_LIMIT];
+    for (int v = 0; v < panel.width; v++) {
+        KrylovSolver *solver = panel.each[v];
+        int64_t j = solver->state->inner + queued;
+        double *h2 = least_squares_list(solver->least_squares, LIST_SECOND_PASS);
 
-    /* d = 0 - V y */
-    TRY(krylov_clear(solver, VECTOR_CORRECTION));
-    TRY(gram_schmidt(solver,
-                     (GramSchmidt){.target = krylov_vector(&solver->data, VECTOR_CORRECTION),
-                                   .coefficients = y,
-                                   .subtracted = solver->state->inner}));
+        /* v_j = alpha (v_j - V h2);  z = M^-1 v_j */
+        TRY(gram_schmidt(solver, (GramSchmidt){.target = basis_vector(solver, j),
+                                               .coefficients = h2,
+                                               .subtracted = j,
+                                               .normalizes = true}));
+        products[v] = (SparseTarget){.product = basis_vector(solver, j + 1),
+                                     .weights = krylov_row_scales(solver)};
+    }
+    TRY(krylov_finish_preconditioning(panel));
+
+    /* w = A z, which will become v_(j+1) */
+    TRY(krylov_multiply(panel, VECTOR_Z, products));
+    FOR_PANEL (solver, panel) {
+        TRY(orthogonalize(solver, solver->state->inner + queued));
+    }
+    return OK;
+}
+
+static Status form_iterate(KrylovPanel panel)
+{
+    FOR_PANEL (solver, panel) {
+        /* y = -R^-1 g */
+        double *y = least_squares_list(solver->least_squares, LIST_SOLUTION);
+        TRY(krylov_recur(solver, RECUR_GMRES_SOLUTION, 0, NULL));
+
+        /* d = 0 - V y */
+        TRY(krylov_clear(solver, VECTOR_CORRECTION));
+        TRY(gram_schmidt(solver,
+                         (GramSchmidt){.target = krylov_vector(&solver->data, VECTOR_CORRECTION),
+                                       .coefficients = y,
+                                       .subtracted = solver->state->inner}));
+    }
 
     /* Z = x + M^-1 d */
-    return krylov_add_correction(solver);
+    return krylov_add_correction(panel);
 }
 
 const KrylovMethod GMRES_METHOD = {

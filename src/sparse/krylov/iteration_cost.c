@@ -1,5 +1,6 @@
 #include "sparse/krylov/iteration_cost.h"
 
+#include "sparse/device_rows.h"
 #include "sparse/grid/grid_neighbours.h"
 
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* The table of Krylov methods. */
 #pragma once
 
-#include "sparse/krylov/solver.h"
+#include "sparse/krylov/system.h"
 
 /* Checkpoints hold these numbers. */
 typedef enum {

@@ -6,7 +6,7 @@
  * is collective. */
 #pragma once
 
-#include "sparse/krylov/solver.h"
+#include "sparse/krylov/system.h"
 
 /* Counts the hosts' copies of the vectors, as a stage. A matrix that is known to need no scaling
  * takes only one. */

@@ -6,11 +6,15 @@
 
 typedef struct {
     SolveMethod method; /* SOLVE_AUTO may also fall back to GMRES, after a breakdown */
-    const Preconditioner *preconditioner; /* NULL for Jacobi, unless the diagonal has a zero */
+    const Preconditioner *preconditioner; /* NULL for the rules of precondition/choice.h */
+    int64_t columns;                      /* right-hand sides */
     NearNullSpace near_null;              /* for multigrid */
     int64_t gmres_restart;
     double tolerance;
     int64_t max_iterations;
+
+    double condition;               /* of the matrix, if that is known; else 0 */
+    const char *multigrid_shortage; /* why there is no room for multigrid; else NULL */
 
     /* For messages. The last says where the caller keeps x, and may be empty. */
     const char *matrix_name;
@@ -34,7 +38,8 @@ static inline int64_t krylov_default_iterations(int64_t rows)
 /* What the command has without any options, for a matrix of so many rows. */
 static inline KrylovSettings krylov_defaults(int64_t rows)
 {
-    return (KrylovSettings){.gmres_restart = 100,
+    return (KrylovSettings){.columns = 1,
+                            .gmres_restart = 100,
                             .tolerance = 1e-8,
                             .max_iterations = krylov_default_iterations(rows),
                             .matrix_name = "the matrix",

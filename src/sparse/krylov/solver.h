@@ -1,14 +1,28 @@
-/* A Krylov method's vectors and scalars on the devices, and how the host starts, runs and measures
- * it. kernels/sparse/krylov.h describes the state. Every call that returns a Status is collective.
- */
+/* A Krylov method's vectors and scalars on the devices, for one right-hand side, and how the host
+ * starts, runs and measures it. kernels/sparse/krylov.h describes the state, and system.h makes
+ * the solvers. Every call that returns a Status is collective. */
 #pragma once
 
 #include "kernels/sparse/krylov.h"
 #include "runtime/replay.h"
-#include "sparse/precondition/preconditioner.h"
-#include "sparse/spmv.h"
 
+typedef struct KrylovSystem KrylovSystem;
 typedef struct KrylovSolver KrylovSolver;
+
+/* Solvers of one system and one method, whose iterations share their passes over the matrices. */
+typedef struct {
+    int width;
+    KrylovSolver *each[PANEL_LIMIT];
+} KrylovPanel;
+
+#define FOR_PANEL(solver, panel)                                                                   \
+    for (KrylovSolver *const *at_ = (panel).each, *solver;                                         \
+         at_ < (panel).each + (panel).width && ((solver) = *at_); at_++)
+
+static inline KrylovPanel krylov_alone(KrylovSolver *solver)
+{
+    return (KrylovPanel){1, {solver}};
+}
 
 typedef struct {
     VectorName vectors; /* it uses those before this one */
@@ -20,19 +34,19 @@ typedef struct {
     int dots; /* in those; with a basis, in the first iteration */
 
     /* Each of these only queues work. */
-    Status (*start)(KrylovSolver *solver); /* from the residual in Q */
-    Status (*iterate)(KrylovSolver *solver, int64_t inner);
-    Status (*form_iterate)(KrylovSolver *solver); /* x plus its correction, in Z */
+    Status (*start)(KrylovPanel panel); /* from the residual in Q */
+    Status (*iterate)(KrylovPanel panel,
+                      int64_t queued);         /* after so many since the host's states */
+    Status (*form_iterate)(KrylovPanel panel); /* x plus its correction, in Z */
 } KrylovMethod;
 
-/* Start it zeroed. It must not move. */
+/* Its arrays are parts of the system's. */
 struct KrylovSolver {
+    KrylovSystem *system;
     Runtime *runtime;
-    const MatrixAnalysis *matrix;
     const KrylovMethod *method;
     int64_t size; /* rows on all ranks */
     Range rows;
-    Spmv spmv;
 
     KrylovData data;
     double *totals;
@@ -40,60 +54,9 @@ struct KrylovSolver {
     LeastSquares least_squares;
     KrylovState *state; /* the host's copy */
 
-    const Preconditioner *preconditioner;
-    PreconditionerContext context;
-    double preconditioner_seconds; /* of its set-up */
     bool z_is_current; /* for CG and MINRES with `apply`: Z holds what the next iteration needs */
-
-    Memory memory;
-    Memory method_memory;
-    Memory diagonal_memory;
-    Replay iterations;
+    Replay iterations; /* of a panel that begins with it */
 };
-
-typedef struct {
-    const KrylovMethod *method;
-    int64_t restart; /* of GMRES */
-    const Preconditioner *preconditioner;
-    NearNullSpace near_null;
-} KrylovChoices;
-
-/* All vectors are zero. The analysis is borrowed. Call krylov_destroy afterwards, also if this
- * fails. */
-Status krylov_create(Runtime *runtime, const MatrixAnalysis *matrix, KrylovChoices choices,
-                     KrylovSolver *solver);
-void krylov_destroy(KrylovSolver *solver);
-
-/* Changes to a method that needs no further vector but its basis. krylov_restart must follow. */
-Status krylov_set_method(KrylovSolver *solver, const KrylovMethod *method);
-
-/* Sets it up, in place of any earlier one. The streams must be idle, and there be no weights yet.
- */
-Status krylov_set_preconditioner(KrylovSolver *solver, const Preconditioner *preconditioner);
-
-/* Those of the preconditioner, or A's alone. */
-LevelSizes krylov_level_sizes(const KrylovSolver *solver);
-
-/* Takes a weight for each of the rank's rows, from the host. A method that scales its rows also
- * gets the diagonal preconditioner of W A. */
-Status krylov_set_weights(KrylovSolver *solver, const double *weights);
-
-/* What a solver's memory depends on. */
-typedef struct {
-    SlabSize slab;
-    const KrylovMethod *method;
-    int64_t restart;
-    const Preconditioner *preconditioner;
-    bool has_weights;
-} KrylovPlan;
-
-/* The whole solver; and what krylov_set_method takes. */
-void krylov_count_memory(Memory *counter, KrylovPlan plan);
-void krylov_count_method(Memory *counter, const KrylovMethod *method, int64_t restart,
-                         int64_t rows);
-
-/* A solver that has its sizes, but no arrays. */
-KrylovSolver krylov_describe(const KrylovMethod *method, int64_t restart, int64_t rows);
 
 /* Copies the rank's part of a vector from the device or to it, and waits for it. */
 Status krylov_download(KrylovSolver *solver, const double *vector, double *host);
@@ -117,5 +80,6 @@ Status krylov_continue(KrylovSolver *solver, double target);
 /* After a measurement, makes Z the new x, and starts the method from its true residual. */
 Status krylov_restart(KrylovSolver *solver, double target);
 
-/* At least one iteration and at most `most`, which is within HISTORY_LIMIT; fewer after a halt. */
-Status krylov_iterate(KrylovSolver *solver, int64_t most);
+/* At most `most` iterations of each solver, which is within HISTORY_LIMIT. All may take fewer once
+ * one has halted. */
+Status krylov_iterate(KrylovPanel panel, int64_t most);

@@ -14,20 +14,26 @@ Status krylov_copy(KrylovSolver *solver, VectorName target, VectorName source)
                        krylov_vector(&solver->data, source), BYTES_OF(double, solver->rows.count));
 }
 
-Status krylov_update(KrylovSolver *solver, UpdateKind kind)
+Status krylov_update(KrylovPanel panel, UpdateKind kind)
 {
-    Stream *compute = solver->runtime->compute;
-    VectorUpdate update = {solver->data, kind};
-    TRY_COMPUTE(compute, "vectors",
-                sparse_kernels(compute->device).vector_update(compute, &update));
+    FOR_PANEL (solver, panel) {
+        Stream *compute = solver->runtime->compute;
+        VectorUpdate update = {solver->data, kind};
+        TRY_COMPUTE(compute, "vectors",
+                    sparse_kernels(compute->device).vector_update(compute, &update));
+    }
     return OK;
 }
 
-Status krylov_multiply(KrylovSolver *solver, VectorName vector, SparseTarget target)
+Status krylov_multiply(KrylovPanel panel, VectorName vector, const SparseTarget *targets)
 {
-    KrylovData *data = &solver->data;
-    target.sums = data->sums;
-    return spmv_multiply(&solver->spmv, krylov_vector(data, vector), &data->state->halt, target);
+    SpmvProduct products[PANEL_LIMIT];
+    for (int v = 0; v < panel.width; v++) {
+        const KrylovData *data = &panel.each[v]->data;
+        products[v] = (SpmvProduct){krylov_vector(data, vector), &data->state->halt, targets[v]};
+        products[v].target.sums = data->sums;
+    }
+    return spmv_multiply(&panel.each[0]->system->spmv, products, panel.width);
 }
 
 Status krylov_recur(KrylovSolver *solver, RecurrenceKind kind, int64_t count, double *totals)
@@ -41,44 +47,81 @@ Status krylov_recur(KrylovSolver *solver, RecurrenceKind kind, int64_t count, do
     return OK;
 }
 
-Status krylov_update_and_recur(KrylovSolver *solver, UpdateKind update, RecurrenceKind recurrence)
+static Status recur_each(KrylovPanel panel, RecurrenceKind kind, int64_t count)
 {
-    TRY(krylov_update(solver, update));
-    return krylov_recur(solver, recurrence, update_dots(update), solver->totals);
+    FOR_PANEL (solver, panel) {
+        TRY(krylov_recur(solver, kind, count, solver->totals));
+    }
+    return OK;
 }
 
-Status krylov_multiply_and_recur(KrylovSolver *solver, KrylovProduct step,
-                                 RecurrenceKind recurrence)
+Status krylov_update_and_recur(KrylovPanel panel, UpdateKind update, RecurrenceKind recurrence)
 {
-    SparseTarget target = {.product = krylov_vector(&solver->data, step.product),
-                           .dot_with = krylov_vector(&solver->data, step.dot_with),
-                           .dots = step.dots,
-                           .weights = krylov_row_scales(solver)};
-    TRY(krylov_multiply(solver, step.vector, target));
-    return krylov_recur(solver, recurrence, step.dots, solver->totals);
+    TRY(krylov_update(panel, update));
+    return recur_each(panel, recurrence, update_dots(update));
 }
 
-Status krylov_apply(KrylovSolver *solver, VectorName source)
+Status krylov_multiply_and_recur(KrylovPanel panel, KrylovProduct step, RecurrenceKind recurrence)
 {
-    return solver->preconditioner->apply(&solver->context, krylov_vector(&solver->data, source),
-                                         krylov_vector(&solver->data, VECTOR_Z));
+    SparseTarget targets[PANEL_LIMIT];
+    for (int v = 0; v < panel.width; v++) {
+        const KrylovSolver *solver = panel.each[v];
+        targets[v] = (SparseTarget){.product = krylov_vector(&solver->data, step.product),
+                                    .dot_with = krylov_vector(&solver->data, step.dot_with),
+                                    .dots = step.dots,
+                                    .weights = krylov_row_scales(solver)};
+    }
+    TRY(krylov_multiply(panel, step.vector, targets));
+    return recur_each(panel, recurrence, step.dots);
 }
 
-Status krylov_finish_preconditioning(KrylovSolver *solver)
+Status krylov_apply(KrylovPanel panel, VectorName source)
 {
-    if (krylov_is_fused(solver)) {
+    const KrylovSystem *system = panel.each[0]->system;
+    ResidualPanel residuals = {.width = panel.width};
+    for (int v = 0; v < panel.width; v++) {
+        const KrylovData *data = &panel.each[v]->data;
+        residuals.each[v].r = krylov_vector(data, source);
+        residuals.each[v].z = krylov_vector(data, VECTOR_Z);
+        residuals.each[v].halt = &data->state->halt;
+    }
+    return system->choices.preconditioner->apply(&system->context, &residuals);
+}
+
+Status krylov_apply_for_next(KrylovPanel panel, VectorName source)
+{
+    FOR_PANEL (solver, panel) {
+        solver->z_is_current = true;
+    }
+    return krylov_apply(panel, source);
+}
+
+bool krylov_z_is_current(KrylovPanel panel)
+{
+    bool is_current = true;
+    FOR_PANEL (solver, panel) {
+        is_current &= solver->z_is_current;
+    }
+    return is_current;
+}
+
+Status krylov_finish_preconditioning(KrylovPanel panel)
+{
+    if (panel_is_fused(panel)) {
         return OK;
     }
-    TRY(krylov_update(solver, UPDATE_UNFUSED_REMOVE_WEIGHTS));
-    return krylov_apply(solver, VECTOR_Q);
+    TRY(krylov_update(panel, UPDATE_UNFUSED_REMOVE_WEIGHTS));
+    return krylov_apply(panel, VECTOR_Q);
 }
 
-Status krylov_add_correction(KrylovSolver *solver)
+Status krylov_add_correction(KrylovPanel panel)
 {
-    if (krylov_is_fused(solver)) {
-        return krylov_update(solver, UPDATE_ITERATE);
+    if (panel_is_fused(panel)) {
+        return krylov_update(panel, UPDATE_ITERATE);
     }
-    TRY(krylov_copy(solver, VECTOR_Z, VECTOR_CORRECTION));
-    TRY(krylov_finish_preconditioning(solver));
-    return krylov_update(solver, UPDATE_UNFUSED_ITERATE);
+    FOR_PANEL (solver, panel) {
+        TRY(krylov_copy(solver, VECTOR_Z, VECTOR_CORRECTION));
+    }
+    TRY(krylov_finish_preconditioning(panel));
+    return krylov_update(panel, UPDATE_UNFUSED_ITERATE);
 }

@@ -2,7 +2,7 @@
  * must take the same steps. */
 #pragma once
 
-#include "sparse/krylov/solver.h"
+#include "sparse/krylov/system.h"
 
 /* The weights, if the method multiplies the rows by them; else NULL. */
 static inline const double *krylov_row_scales(const KrylovSolver *solver)
@@ -10,26 +10,24 @@ static inline const double *krylov_row_scales(const KrylovSolver *solver)
     return solver->method->scales_rows ? solver->data.weights : NULL;
 }
 
-/* Whether the vector updates apply the preconditioner themselves. If not, they apply the identity.
- */
-static inline bool krylov_is_fused(const KrylovSolver *solver)
+static inline bool panel_is_fused(KrylovPanel panel)
 {
-    return !solver->preconditioner->apply;
+    return krylov_is_fused(panel.each[0]->system);
 }
 
 Status krylov_clear(KrylovSolver *solver, VectorName name);
 Status krylov_copy(KrylovSolver *solver, VectorName target, VectorName source);
 
 /* A vector update. If it has dot products, a recurrence must take them next. */
-Status krylov_update(KrylovSolver *solver, UpdateKind kind);
+Status krylov_update(KrylovPanel panel, UpdateKind kind);
 
-/* An SpMV. The same holds for the target's dot products. */
-Status krylov_multiply(KrylovSolver *solver, VectorName vector, SparseTarget target);
+/* An SpMV, with a target for each solver. The same holds for their dot products. */
+Status krylov_multiply(KrylovPanel panel, VectorName vector, const SparseTarget *targets);
 
 /* Sums `count` dot products over all ranks into `totals`, and runs a scalar recurrence on them. */
 Status krylov_recur(KrylovSolver *solver, RecurrenceKind kind, int64_t count, double *totals);
 
-Status krylov_update_and_recur(KrylovSolver *solver, UpdateKind update, RecurrenceKind recurrence);
+Status krylov_update_and_recur(KrylovPanel panel, UpdateKind update, RecurrenceKind recurrence);
 
 /* product = W A vector, with product . dot_with, and if `dots` is 2 also product . product. */
 typedef struct {
@@ -39,15 +37,19 @@ typedef struct {
     int dots;
 } KrylovProduct;
 
-Status krylov_multiply_and_recur(KrylovSolver *solver, KrylovProduct step,
-                                 RecurrenceKind recurrence);
+Status krylov_multiply_and_recur(KrylovPanel panel, KrylovProduct step, RecurrenceKind recurrence);
 
 /* Z = M^-1 source, by the preconditioner's `apply`. */
-Status krylov_apply(KrylovSolver *solver, VectorName source);
+Status krylov_apply(KrylovPanel panel, VectorName source);
+
+/* For CG and MINRES: the same, for a Z that the next iteration needs. Until a measurement
+ * overwrites it, the second function is then true. */
+Status krylov_apply_for_next(KrylovPanel panel, VectorName source);
+bool krylov_z_is_current(KrylovPanel panel);
 
 /* For BiCGSTAB and GMRES, after an update that preconditions a vector into Z. If that was not
  * fused, Z becomes M^-1 W^-1 Z, which is the preconditioner of W A, and Q is overwritten. */
-Status krylov_finish_preconditioning(KrylovSolver *solver);
+Status krylov_finish_preconditioning(KrylovPanel panel);
 
 /* For the same methods: Z = x + M^-1 d, for the correction d. */
-Status krylov_add_correction(KrylovSolver *solver);
+Status krylov_add_correction(KrylovPanel panel);

@@ -90,11 +90,15 @@ void take_with_margins(Memory *memory, Range span, int64_t vectors, void *pointe
     *(void **)pointer = start ? start - span.first : NULL;
 }
 
-Status column_map_halo(const ColumnMap *map, const char *name, void *vector, Halo *halo)
+Status column_map_halo(const ColumnMap *map, Memory *memory, const char *name, HaloTarget vectors,
+                       Halo *halo)
 {
     *halo = (Halo){.runtime = map->memory.runtime, .gather = map->gather};
-    AllToAllArray array = {&map->from_owners, sizeof(double), map->gather.packed, vector};
-    return all_to_all_exchange(halo->runtime->comm, name, &array, 1, &halo->exchange);
+    if (vectors.width > 1) {
+        MEMORY_TAKE(memory, halo->gather.packed, vectors.width * map->gather.count);
+        TRY(memory_check(memory));
+    }
+    return halo_plan(halo, name, &map->from_owners, vectors);
 }
 
 Status column_map_fill(const Setup *setup, const ColumnMap *map, void *vector)
@@ -103,9 +107,9 @@ Status column_map_fill(const Setup *setup, const ColumnMap *map, void *vector)
         return OK;
     }
     Halo halo;
-    Status status = column_map_halo(map, "set-up's halo", vector, &halo);
-    status = status ? status : halo_begin(&halo, vector);
-    status = status ? status : halo_end(&halo);
+    Status status = column_map_halo(map, NULL, "set-up's halo", (HaloTarget){1, vector, 0}, &halo);
+    status = status ? status : halo_begin(&halo, &(const double *){vector}, 1);
+    status = status ? status : halo_end(&halo, 1);
     status = status ? status : runtime_synchronize(setup->runtime);
     halo_destroy(&halo);
     return status;

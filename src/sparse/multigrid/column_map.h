@@ -37,8 +37,10 @@ static inline Range column_map_span(const ColumnMap *map)
  * column 0. */
 void take_with_margins(Memory *memory, Range span, int64_t vectors, void *pointer);
 
-/* A lasting exchange that fills such a vector's ghosts. The map must outlive it. Not collective. */
-Status column_map_halo(const ColumnMap *map, const char *name, void *vector, Halo *halo);
+/* A lasting exchange that fills such vectors' ghosts. The map must outlive it. Only several
+ * vectors take `memory`. Not collective. */
+Status column_map_halo(const ColumnMap *map, Memory *memory, const char *name, HaloTarget vectors,
+                       Halo *halo);
 
 /* Fills them once. */
 Status column_map_fill(const Setup *setup, const ColumnMap *map, void *vector);

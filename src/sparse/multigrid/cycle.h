@@ -14,7 +14,8 @@ typedef struct {
     Operator a;
     Operator p;
     Operator r;
-    double *rhs; /* the finest has the caller's */
+    int64_t stride; /* between the vectors of a panel, in the next two */
+    double *rhs;    /* the finest has the caller's */
     double *vectors[CYCLE_VECTORS];
     Halo for_a[CYCLE_VECTORS];
     Halo for_r; /* of the residual */
@@ -25,16 +26,16 @@ typedef struct {
 typedef struct {
     const Hierarchy *hierarchy;
     Spmv *finest;
-    const int64_t *halt;
+    int width;
     CycleLevel levels[LEVEL_LIMIT];
     Memory memory;
 } Cycle;
 
-/* It borrows the hierarchy, and the finest matrix, which need not be made yet. `halt` is as in
- * spmv_multiply. */
-Status cycle_create(const Setup *setup, const Hierarchy *hierarchy, Spmv *finest,
-                    const int64_t *halt, Cycle *cycle);
+/* For panels of up to `width` vectors. It borrows the hierarchy, and the finest matrix, which need
+ * not be made yet. */
+Status cycle_create(const Setup *setup, const Hierarchy *hierarchy, Spmv *finest, int width,
+                    Cycle *cycle);
 void cycle_free(Cycle *cycle);
 
-/* Collective. Queues one cycle for A z = r, from a z of zeros. */
-Status cycle_apply(Cycle *cycle, const double *r, double *z);
+/* Collective. Queues one cycle for each A z = r, from a z of zeros. */
+Status cycle_apply(Cycle *cycle, const ResidualPanel *panel);

@@ -16,5 +16,5 @@ typedef struct {
 Status operator_create(const Setup *setup, Memory *memory, const DeviceMatrix *matrix,
                        const char *name, Operator *op);
 
-/* Collective. Queues the product with `vector`, and the update. The halo is that vector's. */
-Status operator_apply(const Operator *op, Halo *halo, const double *vector, CycleUpdate update);
+/* Collective. Queues the products and their updates. The halo is that of the panel's vectors. */
+Status operator_apply(const Operator *op, Halo *halo, const CyclePanel *panel);

@@ -17,7 +17,9 @@ Status setup_read(const Setup *setup, int64_t *counter, int64_t *value)
 
 Status setup_release(Memory *scratch, Status status)
 {
-    status = runtime_drain(scratch->runtime, status);
+    Runtime *runtime = scratch->runtime;
+    status = status && status->agreed ? status_first(status, runtime_synchronize(runtime))
+                                      : runtime_drain(runtime, status);
     memory_release(scratch);
     return status;
 }

@@ -35,7 +35,8 @@ static inline Memory setup_scratch(const Setup *setup)
     return (Memory){.runtime = setup->runtime};
 }
 
-/* Waits for the device, and releases the memory. Passes `status` through. */
+/* Waits for the device, and releases the memory. Passes `status` through. After a failure that
+ * all ranks have agreed on, such as a lack of memory, the solve may go on without multigrid. */
 Status setup_release(Memory *scratch, Status status);
 
 /* all_to_all_on_hosts, for arrays in `scratch`. After a failure that memory is abandoned. */

@@ -20,7 +20,7 @@ static Status build(Memory *scratch, const PreconditionerContext *context)
     TRY(setup_create(scratch, &setup));
     TRY(hierarchy_create(&setup, context->matrix, context->near_null, REPLICATED_ENTRIES,
                          &multigrid->hierarchy));
-    return cycle_create(&setup, &multigrid->hierarchy, context->spmv, context->halt,
+    return cycle_create(&setup, &multigrid->hierarchy, context->spmv, context->width,
                         &multigrid->cycle);
 }
 
@@ -39,9 +39,9 @@ static void destroy(void *state)
     free(multigrid);
 }
 
-static Status apply(const PreconditionerContext *context, const double *r, double *z)
+static Status apply(const PreconditionerContext *context, const ResidualPanel *panel)
 {
-    return cycle_apply(&((Multigrid *)context->state)->cycle, r, z);
+    return cycle_apply(&((Multigrid *)context->state)->cycle, panel);
 }
 
 static LevelSizes level_sizes(const void *state)
@@ -52,10 +52,10 @@ static LevelSizes level_sizes(const void *state)
 /* A prediction for meshes. P and R of the finest level have up to half of A's entries each, and
  * the coarser levels together about as many as A. The set-up takes no more than that and the
  * solver's own arrays, which come after it. */
-static void count_memory(Memory *counter, SlabSize size)
+static void count_memory(Memory *counter, SlabSize size, int width)
 {
     const double entry_bytes = sizeof(int32_t) + sizeof(double);
-    const double vectors = 5;
+    const double vectors = 2 + 3 * width;
     double *unused;
     memory_take(counter, 2 * size.nonzeros * entry_bytes, 1, &unused);
     MEMORY_TAKE(counter, unused, vectors * (double)(size.rows + size.ghosts));

@@ -26,9 +26,20 @@ typedef struct {
     const MatrixAnalysis *matrix; /* its CSR rows may be gone after `setup` */
     NearNullSpace near_null;      /* its vectors may be gone after `setup` */
     Spmv *spmv;                   /* the solver's A on the devices, for `apply` alone */
-    const int64_t *halt;          /* on the device; once it is not zero, results are ignored */
+    int width;                    /* of the widest panel */
     void *state;                  /* for `setup` to fill in */
 } PreconditionerContext;
+
+/* The residuals of several right-hand sides. Each r and z is a separate array on the device, in the
+ * matrix's row layout. */
+typedef struct {
+    int width;
+    struct {
+        const double *r;
+        double *z;
+        const int64_t *halt; /* on the device; once it is not zero, z is ignored */
+    } each[PANEL_LIMIT];
+} ResidualPanel;
 
 /* It has either `setup` and `apply`, or `diagonal`. Any other member may be NULL. */
 typedef struct {
@@ -40,14 +51,14 @@ typedef struct {
     Status (*setup)(PreconditionerContext *context);
     void (*destroy)(void *state);
 
-    /* Collective. Queues z = M^-1 r on the compute stream. They are separate arrays on the device,
-     * in the matrix's row layout. The solver takes care of any row weights. */
-    Status (*apply)(const PreconditionerContext *context, const double *r, double *z);
+    /* Collective. Queues each z = M^-1 r on the compute stream. The solver takes care of any row
+     * weights. */
+    Status (*apply)(const PreconditionerContext *context, const ResidualPanel *panel);
 
     LevelSizes (*level_sizes)(const void *state);
 
     /* Adds what `setup` would take to a counter, for plans and the memory check. */
-    void (*count_memory)(Memory *counter, SlabSize size);
+    void (*count_memory)(Memory *counter, SlabSize size, int width);
 
     /* The fast path: a diagonal M^-1 is fused into the vector updates, and costs no launch.
      *

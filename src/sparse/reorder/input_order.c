@@ -110,3 +110,39 @@ Status vector_to_input_order(World *world, const CsrMatrix *csr, const double *v
     }
     return world->size > 1 ? return_others(world, csr, vector, in_input_order) : OK;
 }
+
+Status vectors_from_table(World *world, const CsrMatrix *csr, int64_t columns, const double *table,
+                          double *vectors)
+{
+    if (csr->input_rows && columns == 1) {
+        return vector_from_input_order(world, csr, table, vectors);
+    }
+    double *column = NULL;
+    Status status = world_agree(world, ALLOCATE(column, csr->input_rows ? csr->rows.count : 0));
+    for (int64_t c = 0; !status && c < columns; c++) {
+        double *vector = vectors + c * csr->rows.count;
+        for (int64_t i = 0; i < csr->rows.count; i++) {
+            (csr->input_rows ? column : vector)[i] = table[i * columns + c];
+        }
+        status = csr->input_rows ? vector_from_input_order(world, csr, column, vector) : OK;
+    }
+    free(column);
+    return status;
+}
+
+Status vector_into_table(World *world, const CsrMatrix *csr, const double *vector, int64_t columns,
+                         double *first)
+{
+    if (csr->input_rows && columns == 1) {
+        return vector_to_input_order(world, csr, vector, first);
+    }
+    double *column = NULL;
+    Status status = world_agree(world, ALLOCATE(column, csr->input_rows ? csr->rows.count : 0));
+    status =
+        status || !csr->input_rows ? status : vector_to_input_order(world, csr, vector, column);
+    for (int64_t i = 0; !status && i < csr->rows.count; i++) {
+        first[i * columns] = (csr->input_rows ? column : vector)[i];
+    }
+    free(column);
+    return status;
+}

@@ -1,0 +1,129 @@
+#include "sparse/precondition/choice.h"
+
+/* What multigrid costs, in iterations with Jacobi: its set-up, and then each right-hand side. */
+static const double SET_UP_COST = 150;
+static const double SOLVE_COST = 200;
+
+/* A smaller matrix takes less time by either than the program does to start. */
+enum { LEAST_ROWS = 1 << 14 };
+
+/* Jacobi's first iterations do not show its rate, and many solves need no more. */
+enum { LEAST_PROBE = 96 };
+
+/* Multigrid has stalled if an interval lowers the residual by less than this factor. */
+static const double LEAST_FALL = 3;
+
+/* About a half of the textbook bound for CG, which is what the Poisson matrix takes. */
+static double predict_from_condition(const KrylovSettings *settings)
+{
+    return sqrt(settings->condition) * log(1 / settings->tolerance) / 4;
+}
+
+AutoStage choice_first_stage(const KrylovSettings *settings, int64_t rows)
+{
+    if (settings->preconditioner) {
+        return AUTO_SETTLED;
+    }
+    if (settings->near_null.block_size > 0 || settings->near_null.count > 0) {
+        return AUTO_MULTIGRID;
+    }
+    if (rows < LEAST_ROWS || settings->tolerance < UNREACHABLE_TOLERANCE) {
+        return AUTO_SETTLED;
+    }
+    if (settings->condition > 0) {
+        bool pays =
+            predict_from_condition(settings) > SET_UP_COST / (double)settings->columns + SOLVE_COST;
+        return pays ? AUTO_MULTIGRID : AUTO_SETTLED;
+    }
+    return settings->method == SOLVE_MINRES ? AUTO_SETTLED : AUTO_PROBING;
+}
+
+const Preconditioner *choice_preconditioner(const KrylovSettings *settings, AutoStage stage,
+                                            bool has_zero_diagonal)
+{
+    return settings->preconditioner           ? settings->preconditioner
+           : stage == AUTO_MULTIGRID          ? &AMG_PRECONDITIONER
+           : settings->method == SOLVE_MINRES ? &SCHUR_PRECONDITIONER
+           : has_zero_diagonal                ? &NO_PRECONDITIONER
+                                              : &JACOBI_PRECONDITIONER;
+}
+
+/* Without symmetry a cycle may diverge, which soon shows. With it, a slow start is usual. */
+int64_t choice_interval(AutoStage stage, const MatrixAnalysis *matrix)
+{
+    return stage == AUTO_MULTIGRID && !matrix->is_symmetric ? 8 : 32;
+}
+
+/* Whether the row sums to about zero, and its entries with the diagonal's sign are small. Higher
+ * orders and obtuse meshes have some; elasticity and central differences of a strong wind have too
+ * many for scalar multigrid. */
+static bool is_like_diffusion(const MatrixAnalysis *matrix, int64_t i)
+{
+    const CsrMatrix *csr = matrix->csr;
+    double diagonal = csr_diagonal(csr, i);
+    double sum = 0;
+    double positive = -1;
+    for (int64_t e = csr->starts[i]; e < csr->starts[i + 1]; e++) {
+        double entry = csr->values[e] / diagonal;
+        sum += entry;
+        positive += entry > 0 ? entry : 0;
+    }
+    return fabs(sum) <= 0.05 && positive <= (matrix->is_symmetric ? 0.5 : 0.1);
+}
+
+static Status suits_multigrid(const MatrixAnalysis *matrix, bool *suits)
+{
+    const CsrMatrix *csr = matrix->csr;
+    int64_t rows = 0;
+#pragma omp parallel for num_threads(csr_threads(csr)) reduction(+ : rows)
+    for (int64_t i = 0; i < csr->rows.count; i++) {
+        rows += is_like_diffusion(matrix, i);
+    }
+    TRY(world_reduce(matrix->world, &rows, 1, REDUCE_SUM));
+    *suits = 2 * rows > csr->row_layout.elements;
+    return OK;
+}
+
+static bool is_jacobi_dearer(const Lockstep *all, int64_t interval)
+{
+    double saving = -SET_UP_COST;
+    for (const ConvergenceControl *it = all->controls; it < all->controls + all->columns; it++) {
+        if (!it->ending && isfinite(it->earlier_low) && it->low > it->goal) {
+            double rate = log(it->earlier_low / it->low) / (double)interval;
+            saving += rate > 0 ? log(it->low / it->goal) / rate - SOLVE_COST : INFINITY;
+        }
+    }
+    return saving > 0;
+}
+
+static bool has_multigrid_failed(const Lockstep *all)
+{
+    bool has_failed = false;
+    for (const ConvergenceControl *it = all->controls; it < all->controls + all->columns; it++) {
+        has_failed |= it->ending == STAGNATED || it->ending == BROKE_DOWN ||
+                      (!it->ending && it->low > it->goal && it->low * LEAST_FALL > it->earlier_low);
+    }
+    return has_failed;
+}
+
+/* Multigrid fails on the Poisson matrix only at a tolerance that rounding puts out of all reach. */
+Status choice_judge(AutoStage stage, Lockstep *all, AutoStage *next)
+{
+    const MatrixAnalysis *matrix = all->controls->matrix;
+    bool is_final =
+        matrix->csr->is_poisson || all->controls->settings->tolerance < UNREACHABLE_TOLERANCE;
+    *next = stage;
+    if (stage == AUTO_MULTIGRID && !is_final && has_multigrid_failed(all)) {
+        *next = AUTO_SETTLED;
+    }
+    if (stage == AUTO_PROBING && all->iteration >= LEAST_PROBE &&
+        is_jacobi_dearer(all, choice_interval(stage, matrix))) {
+        bool suits;
+        TRY(suits_multigrid(matrix, &suits));
+        *next = suits ? AUTO_MULTIGRID : AUTO_SETTLED;
+    }
+    for (int64_t c = 0; c < all->columns; c++) {
+        convergence_mark(&all->controls[c]);
+    }
+    return OK;
+}
