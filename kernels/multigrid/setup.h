@@ -36,6 +36,7 @@
     EACH(magnitudes, Magnitudes, 64)                                                               \
     EACH(diagonal, Diagonal, 8)                                                                    \
     EACH(scaled_bound, Diagonal, 8)                                                                \
+    EACH(undominated, DeviceCsr, 8)                                                                \
     EACH(lanczos_start, Lanczos, 1)                                                                \
     EACH(lanczos_multiply, Lanczos, 8)                                                             \
     EACH(lanczos_subtract, Lanczos, 1)

@@ -56,6 +56,16 @@ FORMULA int64_t scaled_bound_at(const Diagonal *job, int64_t row)
     return 0;
 }
 
+/* Whether the row's other entries add up to over five times its diagonal. */
+FORMULA int64_t undominated_at(const DeviceCsr *matrix, int64_t row)
+{
+    double excess = 0;
+    FOR_ENTRIES (e, *matrix, row) {
+        excess += fabs(matrix->values[e]) * (matrix->columns[e] == row ? -5 : 1);
+    }
+    return excess > 0;
+}
+
 /* Lanczos steps on D^-1 A, in the inner product of |D|. Each formula returns its term of a dot
  * product as an integer, so their sum does not depend on their order. */
 typedef struct {

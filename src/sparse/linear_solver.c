@@ -327,10 +327,9 @@ static Status judge_stage(LinearSolver *solver)
 Status linear_solver_advance(LinearSolver *solver, int64_t most)
 {
     Lockstep *all = &solver->solves;
-    int64_t interval = choice_interval(solver->stage, &solver->matrix);
-    TRY(solver->stage != AUTO_SETTLED && all->iteration % interval == 0 ? judge_stage(solver) : OK);
-    interval = choice_interval(solver->stage, &solver->matrix);
-    int64_t left = solver->stage == AUTO_SETTLED ? most : interval - all->iteration % interval;
+    int64_t into_interval = all->iteration % CHOICE_INTERVAL;
+    TRY(solver->stage != AUTO_SETTLED && into_interval == 0 ? judge_stage(solver) : OK);
+    int64_t left = solver->stage == AUTO_SETTLED ? most : CHOICE_INTERVAL - into_interval;
     TRY(lockstep_advance(all, size_min(most, left)));
     bool has_ended = linear_solver_is_over(solver) && lockstep_count(all, OUT_OF_ITERATIONS) == 0;
     return has_ended && solver->stage == AUTO_MULTIGRID ? judge_stage(solver) : OK;

@@ -18,6 +18,7 @@ typedef struct {
     Carried fine;
     Carried coarse;
     DeviceMatrix ap;
+    bool is_convective; /* so no further prolongator is smoothed */
 } Builder;
 
 static Level *last_level(const Builder *builder)
@@ -101,6 +102,25 @@ static Status coarsen(Builder *builder, const Coarsening *job, ProductBudget *bu
     }
     TRY(matrix_transpose(setup, &level->p, &level->r));
     return matrix_multiply(setup, &level->r, &builder->ap, budget, &level[1].a);
+}
+
+/* Where convection outweighs diffusion, a smoothed prolongator turns upwind differences into
+ * central ones, on which the smoother diverges. With plain aggregation, the coarse matrix of an
+ * M-matrix is one too. */
+static Status check_dominance(Builder *builder)
+{
+    const Setup *setup = builder->setup;
+    const Level *level = last_level(builder);
+    const DeviceMatrix *coarse = &level[1].a;
+    if (builder->hierarchy->is_symmetric || builder->fine.modes.vectors.count > 0 ||
+        level->p.columns.partition.total == 0) {
+        return OK;
+    }
+    int64_t rows;
+    TRY(SETUP_RUN(setup, undominated, &coarse->csr, coarse->csr.rows));
+    TRY(partition_tally(setup, coarse->rows, &rows));
+    builder->is_convective = 100 * rows > coarse->rows.total;
+    return OK;
 }
 
 static Status coarsen_unsmoothed(Builder *builder, Coarsening job)
@@ -198,8 +218,11 @@ static Status complete_level(Builder *builder, Memory *scratch)
                       diagonal.scales,    builder->fine.modes,     true,
                       &hierarchy->memory, &builder->coarse.memory};
     ProductBudget budget = budget_of(builder);
-    TRY(coarsen(builder, &job, &budget));
-    TRY(budget.is_exceeded ? coarsen_unsmoothed(builder, job) : OK);
+    if (!builder->is_convective) {
+        TRY(coarsen(builder, &job, &budget));
+        TRY(budget.is_exceeded ? OK : check_dominance(builder));
+    }
+    TRY(budget.is_exceeded || builder->is_convective ? coarsen_unsmoothed(builder, job) : OK);
     matrix_free(&builder->ap);
     if (level->p.columns.partition.total == 0) {
         return OK;

@@ -7,8 +7,9 @@ static const double SOLVE_COST = 200;
 /* A smaller matrix takes less time by either than the program does to start. */
 enum { LEAST_ROWS = 1 << 14 };
 
-/* Jacobi's first iterations do not show its rate, and many solves need no more. */
-enum { LEAST_PROBE = 96 };
+/* Jacobi's first iterations do not show its rate, and many solves need no more. With convection the
+ * residual stays level until the iterations have crossed the mesh, and then falls at once. */
+enum { SYMMETRIC_PROBE = 96, UNSYMMETRIC_PROBE = 512 };
 
 /* Multigrid has stalled if an interval lowers the residual by less than this factor. */
 static const double LEAST_FALL = 3;
@@ -48,18 +49,11 @@ const Preconditioner *choice_preconditioner(const KrylovSettings *settings, Auto
                                               : &JACOBI_PRECONDITIONER;
 }
 
-/* Without symmetry a cycle may diverge, which soon shows. With it, a slow start is usual. */
-int64_t choice_interval(AutoStage stage, const MatrixAnalysis *matrix)
-{
-    return stage == AUTO_MULTIGRID && !matrix->is_symmetric ? 8 : 32;
-}
-
 /* Whether the row sums to about zero, and its entries with the diagonal's sign are small. Higher
  * orders and obtuse meshes have some; elasticity and central differences of a strong wind have too
  * many for scalar multigrid. */
-static bool is_like_diffusion(const MatrixAnalysis *matrix, int64_t i)
+static bool is_like_diffusion(const CsrMatrix *csr, int64_t i)
 {
-    const CsrMatrix *csr = matrix->csr;
     double diagonal = csr_diagonal(csr, i);
     double sum = 0;
     double positive = -1;
@@ -68,28 +62,31 @@ static bool is_like_diffusion(const MatrixAnalysis *matrix, int64_t i)
         sum += entry;
         positive += entry > 0 ? entry : 0;
     }
-    return fabs(sum) <= 0.05 && positive <= (matrix->is_symmetric ? 0.5 : 0.1);
+    return fabs(sum) <= 0.05 && positive <= 0.5;
 }
 
+/* Without symmetry, rows of very different sizes may have been scaled, and Galerkin products would
+ * then weight them wrongly. */
 static Status suits_multigrid(const MatrixAnalysis *matrix, bool *suits)
 {
     const CsrMatrix *csr = matrix->csr;
     int64_t rows = 0;
 #pragma omp parallel for num_threads(csr_threads(csr)) reduction(+ : rows)
     for (int64_t i = 0; i < csr->rows.count; i++) {
-        rows += is_like_diffusion(matrix, i);
+        rows += is_like_diffusion(csr, i);
     }
     TRY(world_reduce(matrix->world, &rows, 1, REDUCE_SUM));
-    *suits = 2 * rows > csr->row_layout.elements;
+    *suits = 2 * rows > csr->row_layout.elements &&
+             (matrix->is_symmetric || matrix->properties.contrast <= 1000);
     return OK;
 }
 
-static bool is_jacobi_dearer(const Lockstep *all, int64_t interval)
+static bool is_jacobi_dearer(const Lockstep *all)
 {
     double saving = -SET_UP_COST;
     for (const ConvergenceControl *it = all->controls; it < all->controls + all->columns; it++) {
         if (!it->ending && isfinite(it->earlier_low) && it->low > it->goal) {
-            double rate = log(it->earlier_low / it->low) / (double)interval;
+            double rate = log(it->earlier_low / it->low) / CHOICE_INTERVAL;
             saving += rate > 0 ? log(it->low / it->goal) / rate - SOLVE_COST : INFINITY;
         }
     }
@@ -116,8 +113,8 @@ Status choice_judge(AutoStage stage, Lockstep *all, AutoStage *next)
     if (stage == AUTO_MULTIGRID && !is_final && has_multigrid_failed(all)) {
         *next = AUTO_SETTLED;
     }
-    if (stage == AUTO_PROBING && all->iteration >= LEAST_PROBE &&
-        is_jacobi_dearer(all, choice_interval(stage, matrix))) {
+    int64_t probe = matrix->is_symmetric ? SYMMETRIC_PROBE : UNSYMMETRIC_PROBE;
+    if (stage == AUTO_PROBING && all->iteration >= probe && is_jacobi_dearer(all)) {
         bool suits;
         TRY(suits_multigrid(matrix, &suits));
         *next = suits ? AUTO_MULTIGRID : AUTO_SETTLED;

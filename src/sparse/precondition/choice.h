@@ -22,7 +22,7 @@ const Preconditioner *choice_preconditioner(const KrylovSettings *settings, Auto
                                             bool has_zero_diagonal);
 
 /* The stage is judged at each multiple of this iteration. */
-int64_t choice_interval(AutoStage stage, const MatrixAnalysis *matrix);
+enum { CHOICE_INTERVAL = 32 };
 
 /* Collective. The stage in which to go on from there. */
 Status choice_judge(AutoStage stage, Lockstep *all, AutoStage *next);
