@@ -130,7 +130,8 @@ set(align_loops -falign-functions=64 -falign-loops=64)
 
 add_kernel_layer(sparse common_kernels)
 target_compile_options(sparse_kernels PRIVATE ${align_loops})
-add_cuda(sparse_kernels kernels/sparse/krylov_cuda.cu kernels/sparse/spmv_cuda.cu FLAGS -fmad=false)
+add_cuda(sparse_kernels kernels/sparse/krylov_cuda.cu kernels/sparse/layout_cuda.cu
+  kernels/sparse/spmv_cuda.cu FLAGS -fmad=false)
 
 add_kernel_layer(multigrid common_kernels)
 target_compile_options(multigrid_kernels PRIVATE ${align_loops})

@@ -80,6 +80,8 @@ add_copy_of_program(slabwise_with_fake_gpus SOURCES fake_gpus.c
   WRAP gpu_list gpu_health gpu_energy device_create device_memory_free)
 add_copy_of_program(slabwise_with_faulty_peer SOURCES comm/faulty_peer.c
   WRAP placement_choose comm_probe peer_kernels)
+add_copy_of_program(slabwise_with_scarce_memory SOURCES scarce_memory.c
+  WRAP device_allocate host_memory_available)
 add_copy_of_program(slabwise_with_leak SOURCES planted_leak.c WRAP free MPI_Comm_free)
 add_copy_of_program(resident SOURCES resident.c WRAP main MPI_Init_thread MPI_Finalize)
 add_copy_of_program(resident_with_leak SOURCES resident.c planted_leak.c

@@ -1,6 +1,7 @@
 #include "sparse/csr.h"
 
 #include "kernels/sparse/spmv.h"
+#include "sparse/grid/poisson.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -101,6 +102,10 @@ void csr_sum_rows(const CsrMatrix *csr, double *sums)
 {
 #pragma omp parallel for num_threads(csr_threads(csr))
     for (int64_t i = 0; i < csr->rows.count; i++) {
+        if (csr_is_implicit(csr)) {
+            sums[i] = poisson_row_sum(&csr->grid, csr_input_row(csr, i));
+            continue;
+        }
         sums[i] = 0;
         for (int64_t e = csr->starts[i]; e < csr->starts[i + 1]; e++) {
             sums[i] += csr->values[e];
@@ -179,10 +184,12 @@ static void take_rows(Memory *memory, int64_t rows, double nonzeros, CsrMatrix *
     MEMORY_TAKE_IN(memory, IN_HUGE_PAGES, csr->values, nonzeros);
 }
 
-void csr_count_memory(Memory *counter, SlabSize size, bool is_reordered)
+void csr_count_memory(Memory *counter, SlabSize size, bool has_rows, bool is_reordered)
 {
     CsrMatrix csr = {0};
-    take_rows(counter, size.rows, size.nonzeros, &csr);
+    if (has_rows) {
+        take_rows(counter, size.rows, size.nonzeros, &csr);
+    }
     MEMORY_TAKE_IN(counter, IN_HUGE_PAGES, csr.input_rows, is_reordered ? size.rows : 0);
 }
 

@@ -11,6 +11,7 @@
 #include "base/host.h"
 #include "comm/slabs.h"
 #include "comm/world.h"
+#include "kernels/sparse/grid_order.h"
 #include "runtime/memory.h"
 
 #include <math.h>
@@ -35,6 +36,7 @@ typedef struct {
     int64_t *nonzeros_before; /* each tile of rows, and the end; the layouts borrow it */
     int64_t nonzeros; /* of all ranks; until the rows are filled in, repeats count each time */
     bool is_poisson;  /* see generator_poisson */
+    GridOrder grid;   /* if so */
 
     Range rows;        /* this rank's */
     Range own_columns; /* this rank's elements of x */
@@ -65,6 +67,12 @@ Status csr_check_slab(int64_t count);
 /* The first keeps the layouts and input_rows. */
 void csr_drop_rows(CsrMatrix *csr);
 void csr_free(CsrMatrix *csr);
+
+/* Whether it is a Poisson matrix whose rows only the devices make; see csr_generate_implicit. */
+static inline bool csr_is_implicit(const CsrMatrix *csr)
+{
+    return csr->is_poisson && !csr->starts;
+}
 
 /* In the next five, i counts from this rank's first row. Messages name a row by the first. */
 static inline int64_t csr_input_row(const CsrMatrix *csr, int64_t i)
@@ -114,7 +122,7 @@ typedef struct {
  * has no ghosts, as only the rows tell them. */
 SlabSize csr_largest_slab(Slabs row_layout, double nonzeros);
 
-void csr_count_memory(Memory *counter, SlabSize size, bool is_reordered);
+void csr_count_memory(Memory *counter, SlabSize size, bool has_rows, bool is_reordered);
 
 /* The rest is for code that makes a matrix. After csr_begin_count, each rank adds the nonzeros that
  * it knows of in tile t to nonzeros_before[t + 1]. One of the next two then fixes the layouts: the

@@ -1,227 +1,180 @@
-/* Several threads make two passes over the tiles. The first counts what each tile adds to each
- * array, and a prefix sum of those counts tells the second where to write it. */
+/* The host counts what each tile adds to each array, and a prefix sum of those counts tells the
+ * kernels of kernels/sparse/layout.h where to write it. */
 #include "sparse/device_rows.h"
+
+#include "kernels/sparse/table.h"
+#include "sparse/csr_pieces.h"
+#include "sparse/grid/grid_neighbours.h"
 
 _Static_assert(TILE_ROW_LIMIT *SHORT_ROW <= UINT16_MAX, "the ends of rows have 16 bits");
 
-enum { ALIGNMENT = 256 };
-
-/* The elements used in each of the arrays. */
-typedef struct {
-    int64_t passes;
-    int64_t entries;
-    int64_t segments[SEGMENT_LEVELS];
-    int64_t segment_entries[SEGMENT_LEVELS];
-} Counts;
-
 typedef struct {
     const CsrMatrix *csr;
-    const GhostColumns *ghosts;
-    bool splits_tiles;
-    RowKind kind;
-    int width;
-    bool writes;
-    Counts *before; /* for each tile, the counts of all earlier ones */
-    DeviceRows *result;
-    Memory scratch; /* of `before` and `image` */
-    char *image;
+    Tiles tiles;
+    DeviceRows *by_kind;
+    Memory scratch;
+    TileLayout *layouts;    /* on the host */
+    int64_t *boundary_rows; /* of each tile */
+    Layout job;
 } Builder;
-
-/* What a row adds up: a range of the CSR entries, or of the segment sums among the extras. */
-typedef struct {
-    Range range;
-    bool of_sums;
-} Terms;
-
-static RowKind row_kind_of(const CsrMatrix *csr, Range entries)
-{
-    bool is_interior =
-        entries.count == 0 || (range_holds(csr->own_columns, csr->columns[entries.first]) &&
-                               range_holds(csr->own_columns, csr->columns[range_end(entries) - 1]));
-    return is_interior ? INTERIOR : BOUNDARY;
-}
 
 static Tiles tiles_of(const CsrMatrix *csr)
 {
     return (Tiles){csr->rows.count, csr_tile_rows(csr->row_layout)};
 }
 
-static int count_boundary_rows(const CsrMatrix *csr, Tiles tiles, int64_t tile)
+static Range rows_of_tile(Tiles tiles, int64_t tile)
 {
-    int count = 0;
-    for (int row = 0; row < tiles_height(tiles, tile); row++) {
-        count += row_kind_of(csr, csr_row(csr, tile * tiles.tile_rows + row)) == BOUNDARY;
+    return (Range){tile * tiles.tile_rows, tiles_height(tiles, tile)};
+}
+
+/* Adds each row to the counts of its kind. Returns the number of boundary rows. */
+static int64_t count_rows(const CsrMatrix *csr, Range rows, LayoutCounts counts[ROW_KINDS])
+{
+    bool has_others = csr->own_columns.count < csr->column_layout.elements;
+    Bricks bricks = bricks_of(&csr->grid);
+    int64_t stencil[POISSON_STENCIL_POINTS];
+    int64_t boundary = 0;
+    for (int64_t i = rows.first; i < range_end(rows); i++) {
+        const int64_t *columns = csr->starts ? csr->columns + csr->starts[i] : stencil;
+        int64_t length = csr->starts ? csr_row(csr, i).count
+                                     : poisson_columns(&bricks, csr->rows.first + i, stencil);
+        RowKind kind = has_others ? row_kind_of(csr->own_columns, columns, length) : INTERIOR;
+        layout_count_row(&counts[kind], length);
+        boundary += kind == BOUNDARY;
     }
-    return count;
+    return boundary;
 }
 
 SlabBoundary slab_boundary_find(const CsrMatrix *csr)
 {
     SlabBoundary boundary = {.tiles = tiles_of(csr)};
-    bool has_others = csr->own_columns.count < csr->column_layout.elements;
-    for (int64_t tile = 0; has_others && tile < tiles_count(boundary.tiles); tile++) {
-        slab_boundary_add_tile(&boundary, tile, count_boundary_rows(csr, boundary.tiles, tile));
+    for (int64_t tile = 0; tile < tiles_count(boundary.tiles); tile++) {
+        LayoutCounts counts[ROW_KINDS] = {0};
+        slab_boundary_add_tile(&boundary, tile,
+                               count_rows(csr, rows_of_tile(boundary.tiles, tile), counts));
     }
     return boundary;
 }
 
-static int32_t local_column(const Builder *builder, int64_t column)
-{
-    Range own = builder->csr->own_columns;
-    return range_holds(own, column) ? (int32_t)(column - own.first)
-                                    : ~ghost_columns_number(builder->ghosts, column);
-}
-
-static void append(const Builder *builder, Terms terms, SparseEntries entries, int64_t *counts)
+/* Only these tiles of an implicit matrix need their rows counted one by one. */
+static void mark_boundary_tiles(Builder *builder)
 {
     const CsrMatrix *csr = builder->csr;
-    for (int64_t k = 0; builder->writes && k < terms.range.count; k++) {
-        int64_t at = terms.range.first + k;
-        entries.columns[*counts + k] =
-            terms.of_sums ? ~(int32_t)at : local_column(builder, csr->columns[at]);
-        entries.values[*counts + k] = terms.of_sums ? 1 : csr->values[at];
-    }
-    *counts += terms.range.count;
-}
-
-static void add_row(const Builder *builder, Range entries, Counts *counts)
-{
-    Terms terms = {entries, false};
-    for (int level = 0; terms.range.count > SHORT_ROW; level++) {
-        const SparseSegments *segments = &builder->result->segments[level];
-        Range sums = {segments->first_sum + counts->segments[level],
-                      size_divide_up(terms.range.count, SEGMENT_ENTRIES)};
-        for (int64_t k = 1; builder->writes && k <= sums.count; k++) {
-            segments->starts[counts->segments[level] + k] =
-                counts->segment_entries[level] + size_min(k * SEGMENT_ENTRIES, terms.range.count);
+    GridNeighbours neighbours;
+    grid_neighbours_of_rest(&csr->grid, csr->rows, &neighbours);
+    for (int64_t row = csr->rows.first; row < range_end(csr->rows);) {
+        row = grid_neighbours_first(&neighbours, (Range){row, range_end(csr->rows) - row});
+        if (row < 0) {
+            return;
         }
-        counts->segments[level] += sums.count;
-        append(builder, terms, segments->entries, &counts->segment_entries[level]);
-        terms = (Terms){sums, true};
+        int64_t tile = (row - csr->rows.first) / builder->tiles.tile_rows;
+        builder->boundary_rows[tile] = 1;
+        row = csr->rows.first + range_end(rows_of_tile(builder->tiles, tile));
     }
-    append(builder, terms, builder->result->rows.entries, &counts->entries);
 }
 
-/* Returns the counts with this tile added. */
-static Counts add_tile(const Builder *builder, int64_t tile, Counts counts)
-{
-    const CsrMatrix *csr = builder->csr;
-    const SparseRows *rows = &builder->result->rows;
-    int64_t first = tile * rows->tiles.tile_rows;
-    int height = tiles_height(rows->tiles, tile);
-    int boundary = count_boundary_rows(csr, rows->tiles, tile);
-    bool is_split = builder->splits_tiles && boundary > 0 && boundary < height;
-    bool has[ROW_KINDS] = {[INTERIOR] = boundary == 0 || is_split, [BOUNDARY] = boundary > 0};
-    if (!has[builder->kind]) {
-        return counts;
-    }
-
-    bool is_second = builder->kind == BOUNDARY;
-    TilePass pass = {counts.entries, (int32_t)tile, is_second && has[INTERIOR],
-                     is_second || !has[BOUNDARY]};
-    for (int row = 0; row < height; row++) {
-        Range entries = csr_row(csr, first + row);
-        if (!is_split || row_kind_of(csr, entries) == builder->kind) {
-            add_row(builder, entries, &counts);
-        }
-        if (builder->writes) {
-            rows->ends[counts.passes * rows->tiles.tile_rows + row] =
-                (uint16_t)(counts.entries - pass.first_entry);
-        }
-    }
-    if (builder->writes) {
-        rows->passes[counts.passes] = pass;
-    }
-    counts.passes++;
-    return counts;
-}
-
-/* Adds `more` to the totals, and returns the totals from before. */
-static Counts add_to_totals(DeviceRows *result, Counts more)
-{
-    Counts before = {.passes = result->rows.count, .entries = result->rows.entries.count};
-    result->rows.count += more.passes;
-    result->rows.entries.count += more.entries;
-    for (int level = 0; level < SEGMENT_LEVELS; level++) {
-        SparseSegments *segments = &result->segments[level];
-        before.segments[level] = segments->count;
-        before.segment_entries[level] = segments->entries.count;
-        segments->count += more.segments[level];
-        segments->entries.count += more.segment_entries[level];
-    }
-    return before;
-}
-
+/* Leaves each tile's own counts in its layout. */
 static void count_tiles(Builder *builder)
 {
-    DeviceRows *result = builder->result;
-    int64_t tiles = tiles_count(result->rows.tiles);
-#pragma omp parallel for num_threads(csr_threads(builder->csr))
-    for (int64_t tile = 0; tile < tiles; tile++) {
-        builder->before[tile] = add_tile(builder, tile, (Counts){0});
+    const CsrMatrix *csr = builder->csr;
+    if (csr_is_implicit(csr)) {
+        mark_boundary_tiles(builder);
     }
-    for (int64_t tile = 0; tile < tiles; tile++) {
-        builder->before[tile] = add_to_totals(result, builder->before[tile]);
+#pragma omp parallel for num_threads(csr_threads(csr)) schedule(static, 16)
+    for (int64_t tile = 0; tile < tiles_count(builder->tiles); tile++) {
+        Range rows = rows_of_tile(builder->tiles, tile);
+        LayoutCounts *counts = builder->layouts[tile].before;
+        if (csr_is_implicit(csr) && !builder->boundary_rows[tile]) {
+            counts[INTERIOR].entries =
+                csr_entries_before(csr, range_end(rows)) - csr_entries_before(csr, rows.first);
+        } else {
+            builder->boundary_rows[tile] = count_rows(csr, rows, counts);
+        }
     }
+}
 
-    result->extra_count = builder->kind == BOUNDARY ? builder->ghosts->count : 0;
+static void add_counts(LayoutCounts *total, LayoutCounts more)
+{
+    total->passes += more.passes;
+    total->entries += more.entries;
     for (int level = 0; level < SEGMENT_LEVELS; level++) {
-        result->segments[level].first_sum = result->extra_count;
-        result->extra_count += result->segments[level].count;
+        total->segments[level] += more.segments[level];
+        total->segment_entries[level] += more.segment_entries[level];
     }
 }
 
-static void write_tiles(Builder *builder)
+/* Chooses each tile's passes, and replaces its counts by those of all earlier tiles. */
+static void sum_tiles(Builder *builder, LayoutCounts totals[ROW_KINDS])
 {
-    builder->writes = true;
-#pragma omp parallel for num_threads(csr_threads(builder->csr))
-    for (int64_t tile = 0; tile < tiles_count(builder->result->rows.tiles); tile++) {
-        add_tile(builder, tile, builder->before[tile]);
+    SlabBoundary boundary = {.tiles = builder->tiles};
+    for (int64_t tile = 0; tile < tiles_count(builder->tiles); tile++) {
+        slab_boundary_add_tile(&boundary, tile, builder->boundary_rows[tile]);
+    }
+    for (int64_t tile = 0; tile < tiles_count(builder->tiles); tile++) {
+        TileLayout *layout = &builder->layouts[tile];
+        TileLayout own = *layout;
+        int64_t rows = builder->boundary_rows[tile];
+        layout->has_pass[BOUNDARY] = rows > 0;
+        layout->has_pass[INTERIOR] = rows == 0 || (slab_boundary_splits_tiles(boundary) &&
+                                                   rows < tiles_height(builder->tiles, tile));
+        for (RowKind kind = INTERIOR; kind < ROW_KINDS; kind++) {
+            layout->before[kind] = totals[kind];
+            totals[kind].passes += layout->has_pass[kind];
+        }
+        add_counts(&totals[layout->has_pass[INTERIOR] ? INTERIOR : BOUNDARY], own.before[INTERIOR]);
+        add_counts(&totals[BOUNDARY], own.before[BOUNDARY]);
     }
 }
 
-static void *place_array(DeviceRows *result, char *base, int64_t count, size_t item_bytes)
+static void take_entries(Memory *memory, int64_t count, SparseEntries *entries)
 {
-    void *start = base ? base + (int64_t)result->bytes : NULL;
-    result->bytes += ceil((double)count * (double)item_bytes / ALIGNMENT) * ALIGNMENT;
-    return start;
+    entries->count = count;
+    MEMORY_TAKE(memory, entries->columns, count);
+    MEMORY_TAKE(memory, entries->values, count);
 }
 
-static void place_entries(DeviceRows *result, char *base, SparseEntries *entries)
+static LayoutTarget take_matrix(Memory *memory, Tiles tiles, LayoutCounts total, int64_t ghosts,
+                                int width, DeviceRows *matrix)
 {
-    entries->columns = place_array(result, base, entries->count, sizeof(int32_t));
-    entries->values = place_array(result, base, entries->count, sizeof(double));
-}
-
-/* Points the arrays into the memory at `base`. With NULL it only finds their size. */
-static void place(const Builder *builder, char *base)
-{
-    DeviceRows *result = builder->result;
-    SparseRows *rows = &result->rows;
-    result->bytes = 0;
-    result->extras =
-        place_array(result, base, builder->width * result->extra_count, sizeof(double));
-    rows->passes = place_array(result, base, rows->count, sizeof(TilePass));
-    rows->ends = place_array(result, base, rows->count * rows->tiles.tile_rows, sizeof(uint16_t));
-    place_entries(result, base, &rows->entries);
-    for (int level = 0; level < SEGMENT_LEVELS && result->segments[level].count > 0; level++) {
-        SparseSegments *segments = &result->segments[level];
-        segments->starts = place_array(result, base, segments->count + 1, sizeof(int64_t));
-        place_entries(result, base, &segments->entries);
+    SparseRows *rows = &matrix->rows;
+    *matrix = (DeviceRows){.rows = {.tiles = tiles, .count = total.passes}, .extra_count = ghosts};
+    MEMORY_TAKE(memory, rows->passes, total.passes);
+    MEMORY_TAKE(memory, rows->ends, total.passes * tiles.tile_rows);
+    take_entries(memory, total.entries, &rows->entries);
+    LayoutTarget target = {rows->passes, rows->ends, .entries = rows->entries};
+    for (int level = 0; level < SEGMENT_LEVELS && total.segments[level] > 0; level++) {
+        SparseSegments *segments = &matrix->segments[level];
+        segments->count = total.segments[level];
+        segments->first_sum = matrix->extra_count;
+        matrix->extra_count += segments->count;
+        memory_take_zeroed(memory, (double)(segments->count + 1), sizeof(int64_t),
+                           &segments->starts);
+        take_entries(memory, total.segment_entries[level], &segments->entries);
+        target.segment_starts[level] = segments->starts;
+        target.first_sums[level] = segments->first_sum;
+        target.segment_entries[level] = segments->entries;
     }
-}
-
-static void take_storage(Memory *memory, Builder *builder)
-{
-    place(builder, NULL);
-    MEMORY_TAKE(memory, builder->result->storage, builder->result->bytes);
-    MEMORY_TAKE_IN(&builder->scratch, IN_HUGE_PAGES, builder->image, builder->result->bytes);
+    MEMORY_TAKE(memory, matrix->extras, width * matrix->extra_count);
+    return target;
 }
 
 static void take_counts(Builder *builder)
 {
-    MEMORY_TAKE_IN(&builder->scratch, IN_HOST, builder->before,
-                   tiles_count(builder->result->rows.tiles));
+    MEMORY_TAKE_IN(&builder->scratch, IN_HOST, builder->layouts, tiles_count(builder->tiles));
+    MEMORY_TAKE_IN(&builder->scratch, IN_HOST, builder->boundary_rows, tiles_count(builder->tiles));
+}
+
+static void take_piece(Builder *builder, int64_t rows, int64_t entries)
+{
+    Memory *scratch = &builder->scratch;
+    Layout *job = &builder->job;
+    MEMORY_TAKE(scratch, job->piece.starts, rows + 1);
+    MEMORY_TAKE(scratch, job->piece.columns, entries);
+    MEMORY_TAKE(scratch, job->piece.values, entries);
+    MEMORY_TAKE(scratch, job->places, rows);
+    MEMORY_TAKE(scratch, job->tiles, size_divide_up(rows, builder->tiles.tile_rows));
+    MEMORY_TAKE(scratch, job->ghosts, job->ghost_count);
 }
 
 void device_rows_count_memory(Memory *counter, SlabSize size, int width)
@@ -231,40 +184,69 @@ void device_rows_count_memory(Memory *counter, SlabSize size, int width)
     SlabBoundary boundary = {tiles, .tile_rows = size_min(size.rows, TILE_THICKNESS * size.ghosts)};
     int64_t second_passes =
         slab_boundary_splits_tiles(boundary) ? boundary.tile_rows / size.tile_rows : 0;
-    DeviceRows result = {.rows.count = tiles_count(tiles) + second_passes,
-                         .rows.tiles = tiles,
-                         .rows.entries.count = (int64_t)size.nonzeros,
-                         .extra_count = size.ghosts};
+    LayoutCounts total = {tiles_count(tiles) + second_passes, .entries = (int64_t)size.nonzeros};
+    take_matrix(counter, tiles, total, size.ghosts, width, &(DeviceRows){0});
+
     Builder builder = {
-        .width = width, .result = &result, .scratch = memory_counter(counter->ranks)};
+        .tiles = tiles, .scratch = memory_counter(counter->ranks), .job.ghost_count = size.ghosts};
+    double share = fmax((double)csr_piece_limit(size.nonzeros) / fmax(1, size.nonzeros),
+                        1 / fmax(1, (double)tiles_count(tiles)));
     take_counts(&builder);
-    take_storage(counter, &builder);
+    take_piece(&builder, (int64_t)(fmin(1, share) * (double)size.rows),
+               (int64_t)(fmin(1, share) * size.nonzeros));
     memory_count_stage(counter, &builder.scratch);
 }
 
-/* Writes the arrays into an image on the host, and copies that to the device. */
-static Status build(Memory *memory, Builder *builder)
+static Status lay_out_pieces(Stream *compute, Builder *builder)
 {
-    DeviceRows *result = builder->result;
+    SparseKernels kernels = sparse_kernels(compute->device);
+    Layout *job = &builder->job;
+    for (CsrPiece next = csr_next_piece(builder->csr, (CsrPiece){0}); next.rows.count > 0;
+         next = csr_next_piece(builder->csr, next)) {
+        job->piece.rows = next.rows;
+        job->piece.entries = next.entries;
+        TRY(stream_copy(compute, job->tiles, builder->layouts + next.rows.first / job->tile_rows,
+                        BYTES_OF(TileLayout, size_divide_up(next.rows.count, job->tile_rows))));
+        TRY(csr_fill_piece(compute, builder->csr, job->piece));
+        TRY(kernels.layout_tile(compute, job));
+        TRY(next.entries.count > 0 ? kernels.layout_entries(compute, job) : OK);
+    }
+    return OK;
+}
+
+static Status build(Memory *memory, const GhostColumns *ghosts, int width, Builder *builder)
+{
+    Stream *compute = memory->runtime->compute;
+    Layout *job = &builder->job;
+    LayoutCounts totals[ROW_KINDS] = {0};
     take_counts(builder);
     TRY(memory_check(&builder->scratch));
     count_tiles(builder);
-    take_storage(memory, builder);
+    sum_tiles(builder, totals);
+
+    *job = (Layout){.tile_rows = builder->tiles.tile_rows,
+                    .own_columns = builder->csr->own_columns,
+                    .ghost_count = ghosts->count,
+                    .run = compute->device->kind == DEVICE_GPU ? 4 : 4096};
+    for (RowKind kind = INTERIOR; kind < ROW_KINDS; kind++) {
+        job->targets[kind] =
+            take_matrix(memory, builder->tiles, totals[kind], kind == BOUNDARY ? ghosts->count : 0,
+                        width, &builder->by_kind[kind]);
+    }
+    CsrPiece largest = csr_largest_piece(builder->csr);
+    take_piece(builder, largest.rows.count, largest.entries.count);
     TRY(memory_check(memory));
     TRY(memory_check(&builder->scratch));
-
-    place(builder, builder->image);
-    write_tiles(builder);
-    place(builder, result->storage);
-    return runtime_copy(memory->runtime, result->storage, builder->image, (int64_t)result->bytes);
+    TRY(stream_copy(compute, job->ghosts, ghosts->columns, BYTES_OF(int64_t, ghosts->count)));
+    return lay_out_pieces(compute, builder);
 }
 
 Status device_rows_create(Memory *memory, const CsrMatrix *csr, const GhostColumns *ghosts,
-                          bool splits_tiles, RowKind kind, int width, DeviceRows *result)
+                          int width, DeviceRows by_kind[ROW_KINDS])
 {
-    *result = (DeviceRows){.rows.tiles = tiles_of(csr)};
-    Builder builder = {csr, ghosts, splits_tiles, kind, width, .result = result};
-    Status status = build(memory, &builder);
+    Builder builder = {csr, tiles_of(csr), by_kind, .scratch.runtime = memory->runtime};
+    Status status = build(memory, ghosts, width, &builder);
+    status = status_first(status, stream_synchronize(memory->runtime->compute));
     memory_release(&builder.scratch);
     return status;
 }

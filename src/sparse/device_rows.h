@@ -3,11 +3,9 @@
  */
 #pragma once
 
-#include "kernels/sparse/spmv.h"
+#include "kernels/sparse/layout.h"
 #include "runtime/memory.h"
 #include "sparse/ghost_columns.h"
-
-typedef enum { INTERIOR, BOUNDARY, ROW_KINDS } RowKind;
 
 /* How a slab's boundary rows lie in its tiles. */
 typedef struct {
@@ -17,6 +15,7 @@ typedef struct {
     int64_t mixed_rows; /* of those among them that have interior rows too */
 } SlabBoundary;
 
+/* For a matrix that has its rows. */
 SlabBoundary slab_boundary_find(const CsrMatrix *csr);
 
 static inline void slab_boundary_add_tile(SlabBoundary *boundary, int64_t tile, int64_t rows)
@@ -40,13 +39,11 @@ typedef struct {
     SparseSegments segments[SEGMENT_LEVELS];
     double *extras; /* of each vector in turn; only boundary rows have the ghosts */
     int64_t extra_count;
-    char *storage; /* of all these arrays */
-    double bytes;
 } DeviceRows;
 
-/* Takes the storage from `memory`. The result must not move. */
+/* Makes both kinds, for panels of up to `width` vectors, in `memory`. */
 Status device_rows_create(Memory *memory, const CsrMatrix *csr, const GhostColumns *ghosts,
-                          bool splits_tiles, RowKind kind, int width, DeviceRows *result);
+                          int width, DeviceRows by_kind[ROW_KINDS]);
 
-/* For both kinds, in a slab whose rows are all short. Its image on the host is a stage. */
+/* For a slab whose rows are all short. The piece on its way is a stage. */
 void device_rows_count_memory(Memory *counter, SlabSize size, int width);

@@ -60,7 +60,7 @@ static void count_even_slab(const RowGenerator *generator, int rank, CsrMatrix *
 static void make_rows(const RowGenerator *generator, Range rows, int64_t e, CsrMatrix *csr)
 {
     if (generator_is_poisson(generator)) {
-        poisson_make_rows(&generator->grid, rows, e, csr);
+        poisson_make_rows(rows, csr);
         return;
     }
     for (int64_t row = rows.first; row < range_end(rows); row++) {
@@ -69,15 +69,20 @@ static void make_rows(const RowGenerator *generator, Range rows, int64_t e, CsrM
     }
 }
 
-static Status make_slab(const RowGenerator *generator, int rank, CsrMatrix *csr)
+static Status make_slab(const RowGenerator *generator, int rank, bool is_implicit, CsrMatrix *csr)
 {
-    TRY(csr_allocate(csr));
+    TRY(is_implicit ? csr_check_slab(csr->rows.count) : csr_allocate(csr));
     TRY(grid_is_reordered(&generator->grid) ? csr_allocate_input_rows(csr) : OK);
     Range tiles = slabs_tiles(csr->row_layout, rank);
 #pragma omp parallel for num_threads(csr_threads(csr))
     for (int64_t tile = tiles.first; tile < range_end(tiles); tile++) {
-        make_rows(generator, slabs_tile_elements(csr->row_layout, tile),
-                  csr->row_layout.work_before[tile] - csr->entries.first, csr);
+        Range rows = slabs_tile_elements(csr->row_layout, tile);
+        if (!is_implicit) {
+            make_rows(generator, rows, csr->row_layout.work_before[tile] - csr->entries.first, csr);
+        }
+        if (csr->input_rows) {
+            poisson_list_input_rows(rows, csr);
+        }
     }
     return OK;
 }
@@ -85,8 +90,15 @@ static Status make_slab(const RowGenerator *generator, int rank, CsrMatrix *csr)
 Status csr_generate(World *world, const RowGenerator *generator, bool fills, CsrMatrix *csr)
 {
     csr->is_poisson = generator_is_poisson(generator);
+    csr->grid = generator->grid;
     TRY(csr_begin_count(world, csr));
     count_even_slab(generator, world->rank, csr);
     TRY(csr_partition_by_gather(world, csr));
-    return fills ? world_agree(world, make_slab(generator, world->rank, csr)) : OK;
+    return fills ? world_agree(world, make_slab(generator, world->rank, false, csr)) : OK;
+}
+
+Status csr_generate_implicit(World *world, const RowGenerator *generator, CsrMatrix *csr)
+{
+    TRY(csr_generate(world, generator, false, csr));
+    return world_agree(world, make_slab(generator, world->rank, true, csr));
 }

@@ -42,3 +42,7 @@ SlabSize generator_largest_slab(const RowGenerator *generator, Slabs row_layout,
 
 /* Collective. Makes a matrix whose shape is set; without `fills`, only its layouts. */
 Status csr_generate(World *world, const RowGenerator *generator, bool fills, CsrMatrix *csr);
+
+/* Collective. The Poisson matrix without its rows, which the devices make when a solve needs them.
+ */
+Status csr_generate_implicit(World *world, const RowGenerator *generator, CsrMatrix *csr);

@@ -1,5 +1,7 @@
 #include "sparse/ghost_columns.h"
 
+#include "sparse/grid/grid_neighbours.h"
+
 #include "base/statistics.h"
 
 #include <stdlib.h>
@@ -39,8 +41,35 @@ Status ghost_columns_add(GhostColumns *ghosts, int64_t column)
 }
 
 /* A row's columns ascend, so its ghosts are at its two ends. */
+static Status add_layer(GhostColumns *ghosts, const CsrMatrix *csr, const GridBox *layer)
+{
+    GridBlock points = {*layer, {0, grid_box_points(layer)}};
+    GridBlock brick = {0};
+    for (int64_t p = 0; p < points.rows.count; p++) {
+        int64_t point[3];
+        grid_point_of(&points, p, point);
+        brick = grid_box_holds(&brick.box, point) ? brick : grid_brick_of_point(&csr->grid, point);
+        int64_t column = grid_row_of(&brick, point);
+        TRY(range_holds(csr->own_columns, column) ? OK : ghost_columns_add(ghosts, column));
+    }
+    return OK;
+}
+
+static Status add_neighbours(GhostColumns *ghosts, const CsrMatrix *csr)
+{
+    GridNeighbours neighbours;
+    grid_neighbours_of_run(&csr->grid, csr->rows, &neighbours);
+    for (int l = 0; l < neighbours.count; l++) {
+        TRY(add_layer(ghosts, csr, &neighbours.layers[l]));
+    }
+    return OK;
+}
+
 Status ghost_columns_add_all(GhostColumns *ghosts, const CsrMatrix *csr)
 {
+    if (csr_is_implicit(csr)) {
+        return add_neighbours(ghosts, csr);
+    }
     Range own = csr->own_columns;
     for (int64_t i = 0; own.count < csr->column_layout.elements && i < csr->rows.count; i++) {
         int64_t low = csr->starts[i];

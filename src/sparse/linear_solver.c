@@ -2,6 +2,7 @@
 
 #include "sparse/contrast.h"
 #include "sparse/krylov/failure_message.h"
+#include "sparse/stages.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -13,20 +14,11 @@ SolveMethod linear_solver_method(const KrylovSettings *settings, bool is_symmetr
                                           : SOLVE_BICGSTAB;
 }
 
-static KrylovChoices choose(const KrylovSettings *settings, AutoStage stage, int64_t rows,
-                            bool is_symmetric, bool has_zero_diagonal)
-{
-    return (KrylovChoices){KRYLOV_METHODS[linear_solver_method(settings, is_symmetric)],
-                           size_min(settings->gmres_restart, rows),
-                           choice_preconditioner(settings, stage, has_zero_diagonal),
-                           settings->columns, settings->near_null};
-}
-
 KrylovPlan linear_solver_plan(const KrylovSettings *settings, AutoStage stage, Slabs row_layout,
                               double nonzeros, const RowGenerator *generator)
 {
     bool is_poisson = generator && generator_is_poisson(generator);
-    KrylovChoices choices = choose(settings, stage, row_layout.elements, is_poisson, false);
+    KrylovChoices choices = stages_choose(settings, stage, row_layout.elements, is_poisson, false);
     return (KrylovPlan){generator ? generator_largest_slab(generator, row_layout, nonzeros)
                                   : csr_largest_slab(row_layout, nonzeros),
                         choices, choices.method->has_basis, !is_poisson};
@@ -63,25 +55,6 @@ static void log_choices(const LinearSolver *solver, const Preconditioner *precon
              has_none ? lacking : preconditioner_name(preconditioner));
 }
 
-static void log_levels(const LinearSolver *solver)
-{
-    LevelSizes sizes = krylov_level_sizes(&solver->krylov);
-    if (solver->krylov.choices.preconditioner->level_sizes) {
-        log_note(&solver->matrix.world->log,
-                 "Levels of multigrid: %d, down to %" PRId64
-                 " rows; operator complexity %.2f; set up in %.2g s",
-                 sizes.count, sizes.rows[sizes.count - 1], operator_complexity(&sizes),
-                 solver->krylov.preconditioner_seconds);
-    }
-}
-
-static KrylovChoices choices_of(const LinearSolver *solver)
-{
-    const MatrixAnalysis *matrix = &solver->matrix;
-    return choose(&solver->settings, solver->stage, matrix->csr->row_layout.elements,
-                  matrix->is_symmetric, matrix->properties.zero_diagonal >= 0);
-}
-
 static Status analyse(World *world, const CsrMatrix *csr, const KrylovSettings *settings,
                       LinearSolver *solver)
 {
@@ -95,51 +68,9 @@ static Status analyse(World *world, const CsrMatrix *csr, const KrylovSettings *
     return csr->is_poisson ? OK : contrast_find(&solver->matrix);
 }
 
-/* Makes the system for the stage, and gives each solver the method of its control. */
-static Status make_system(Runtime *runtime, LinearSolver *solver)
-{
-    ConvergenceControl *controls = solver->solves.controls;
-    KrylovChoices choices = choices_of(solver);
-    if (KRYLOV_METHODS[controls->method]->vectors > choices.method->vectors) {
-        choices.method = KRYLOV_METHODS[controls->method]; /* a release that judged symmetry
-                                                              otherwise began it */
-    }
-    TRY(krylov_create(runtime, &solver->matrix, choices, &solver->krylov));
-    for (int64_t c = 0; c < solver->solves.columns; c++) {
-        controls[c].settings = &solver->settings;
-        controls[c].solver = &solver->krylov.solvers[c];
-        controls[c].matrix = &solver->matrix;
-        TRY(krylov_set_method(controls[c].solver, KRYLOV_METHODS[controls[c].method]));
-    }
-    log_levels(solver);
-    return OK;
-}
-
-static void give_up_multigrid(LinearSolver *solver, const char *cause)
-{
-    solver->stage = AUTO_SETTLED;
-    log_warning(&solver->matrix.world->log,
-                "going on with --preconditioner %s in place of multigrid: %s",
-                preconditioner_name(choices_of(solver).preconditioner), cause);
-}
-
-/* Only the set-up finds how much memory the levels take. */
-static Status make_system_or_fall_back(Runtime *runtime, LinearSolver *solver)
-{
-    Status status = make_system(runtime, solver);
-    if (!status || !status->agreed || solver->stage != AUTO_MULTIGRID) {
-        return status;
-    }
-    give_up_multigrid(solver, status->message);
-    status_free(status);
-    TRY(runtime_synchronize(runtime));
-    krylov_destroy(&solver->krylov);
-    return make_system(runtime, solver);
-}
-
 static Status introduce(LinearSolver *solver)
 {
-    const Preconditioner *preconditioner = choices_of(solver).preconditioner;
+    const Preconditioner *preconditioner = stages_choices(solver).preconditioner;
     Status refusal = preconditioner->check ? preconditioner->check(&solver->matrix) : OK;
     TRY(world_agree(solver->matrix.world, status_at(refusal, "%s", solver->settings.matrix_name)));
     log_choices(solver, preconditioner);
@@ -154,15 +85,16 @@ Status linear_solver_create(Runtime *runtime, const CsrMatrix *csr, const Krylov
     for (int64_t c = 0; c < settings->columns; c++) {
         solver->solves.controls[c].method = linear_solver_method(settings, matrix->is_symmetric);
     }
-    solver->stage = choice_first_stage(settings, csr->row_layout.elements);
+    solver->stage =
+        choice_first_stage(settings, csr->row_layout.elements, csr->is_poisson ? &csr->grid : NULL);
     bool has_zero_diagonal = matrix->properties.zero_diagonal >= 0;
     if (solver->stage == AUTO_MULTIGRID && (has_zero_diagonal || settings->multigrid_shortage)) {
-        give_up_multigrid(solver, has_zero_diagonal ? "the diagonal has a zero"
-                                                    : settings->multigrid_shortage);
+        stages_give_up_multigrid(solver, has_zero_diagonal ? "the diagonal has a zero"
+                                                           : settings->multigrid_shortage);
     }
     solver->stage = has_zero_diagonal ? AUTO_SETTLED : solver->stage;
     TRY(introduce(solver));
-    return make_system_or_fall_back(runtime, solver);
+    return stages_make_system_or_fall_back(runtime, solver);
 }
 
 Status linear_solver_recreate(Runtime *runtime, const CsrMatrix *csr,
@@ -173,7 +105,7 @@ Status linear_solver_recreate(Runtime *runtime, const CsrMatrix *csr,
     memcpy(solver->solves.controls, controls, (size_t)settings->columns * sizeof *controls);
     solver->stage = stage;
     TRY(introduce(solver));
-    return make_system(runtime, solver);
+    return stages_make_system(runtime, solver);
 }
 
 void linear_solver_destroy(LinearSolver *solver)
@@ -198,33 +130,12 @@ Status linear_solver_check(const LinearSolver *solver)
                         solver->settings.matrix_name, row + 1, FLOATING_CONTRAST));
 }
 
-/* A b of zeros gives an x of zeros, whatever the guess. */
-static Status begin_column(ConvergenceControl *control, const double *b, const double *guess,
-                           int64_t iteration)
-{
-    KrylovSolver *krylov = control->solver;
-    World *world = krylov->runtime->world;
-    double largest = 0;
-    for (int64_t i = 0; i < krylov->rows.count; i++) {
-        largest = isfinite(b[i]) ? fmax(largest, fabs(b[i])) : INFINITY;
-    }
-    TRY(world_max_real(world, &largest, 1));
-    if (isinf(largest)) {
-        return world_agree(world, bad_input("the right-hand side is not finite"));
-    }
-    TRY(krylov_upload(krylov, krylov_vector(&krylov->data, VECTOR_B), b));
-    if (guess && largest > 0) {
-        TRY(krylov_upload(krylov, krylov_vector(&krylov->data, VECTOR_X), guess));
-    }
-    return convergence_begin(control, largest, iteration);
-}
-
 Status linear_solver_begin(LinearSolver *solver, const double *b, const double *guess)
 {
     int64_t rows = solver->matrix.csr->rows.count;
     for (int64_t c = 0; c < solver->solves.columns; c++) {
-        TRY(begin_column(&solver->solves.controls[c], b + c * rows, guess ? guess + c * rows : NULL,
-                         0));
+        TRY(convergence_begin(&solver->solves.controls[c], b + c * rows,
+                              guess ? guess + c * rows : NULL, 0));
     }
     lockstep_start(&solver->solves);
     return OK;
@@ -239,100 +150,17 @@ Status linear_solver_resume(LinearSolver *solver)
     return OK;
 }
 
-/* What a right-hand side takes along to another preconditioner. */
-typedef struct {
-    double *b;
-    double *x; /* NULL for zero */
-    int64_t iteration;
-} Handover;
-
-/* It keeps an iterate that is better than zero. A method that multigrid has failed starts afresh.
- */
-static Status hand_over(LinearSolver *solver, ConvergenceControl *control, Handover *handover)
-{
-    KrylovSolver *krylov = control->solver;
-    bool is_done = control->ending == CONVERGED;
-    TRY(control->ending ? OK : convergence_measure(control));
-    TRY(krylov_download(krylov, krylov_vector(&krylov->data, VECTOR_B), handover->b));
-    TRY(krylov_download(krylov, krylov_vector(&krylov->data, VECTOR_Z), handover->x));
-    handover->x =
-        is_done || (control->ending != BROKE_DOWN && control->residual < 1) ? handover->x : NULL;
-    handover->iteration = is_done ? krylov->state->iteration : solver->solves.iteration;
-    bool keeps_method = is_done || solver->stage == AUTO_MULTIGRID;
-    *control = (ConvergenceControl){
-        .method = keeps_method
-                      ? control->method
-                      : linear_solver_method(&solver->settings, solver->matrix.is_symmetric),
-        .restarts = control->restarts + !is_done};
-    return OK;
-}
-
-/* All the devices' memory is freed first, so a change takes no more than a start in the new stage.
- */
-static Status rebuild(LinearSolver *solver, Memory *scratch)
-{
-    Runtime *runtime = solver->krylov.runtime;
-    Lockstep *all = &solver->solves;
-    int64_t rows = solver->matrix.csr->rows.count;
-    Handover *handovers = NULL;
-    double *vectors = NULL;
-    MEMORY_TAKE_IN(scratch, IN_HOST, handovers, all->columns);
-    MEMORY_TAKE_IN(scratch, IN_HUGE_PAGES, vectors, 2 * all->columns * rows);
-    TRY(world_agree(runtime->world, memory_check(scratch)));
-    for (int64_t c = 0; c < all->columns; c++) {
-        handovers[c] = (Handover){vectors + 2 * c * rows, vectors + (2 * c + 1) * rows, 0};
-        TRY(hand_over(solver, &all->controls[c], &handovers[c]));
-    }
-    krylov_destroy(&solver->krylov);
-    TRY(make_system_or_fall_back(runtime, solver));
-    for (int64_t c = 0; c < all->columns; c++) {
-        TRY(begin_column(&all->controls[c], handovers[c].b, handovers[c].x,
-                         handovers[c].iteration));
-    }
-    return OK;
-}
-
-static Status judge_stage(LinearSolver *solver)
-{
-    AutoStage before = solver->stage;
-    AutoStage next;
-    TRY(choice_judge(before, &solver->solves, &next));
-    solver->stage = next;
-    if (before == AUTO_PROBING && next == AUTO_MULTIGRID) {
-        if (solver->settings.multigrid_shortage) {
-            give_up_multigrid(solver, solver->settings.multigrid_shortage);
-            return OK;
-        }
-        log_note(&solver->matrix.world->log,
-                 "Going on with multigrid after %" PRId64
-                 " iterations, as Jacobi would take longer",
-                 solver->solves.iteration);
-    } else if (before == AUTO_MULTIGRID && next == AUTO_SETTLED) {
-        char cause[80];
-        snprintf(cause, sizeof cause, "it has stalled by iteration %" PRId64,
-                 solver->solves.iteration);
-        give_up_multigrid(solver, cause);
-    } else {
-        return OK;
-    }
-    Memory scratch = {0};
-    Status status = rebuild(solver, &scratch);
-    memory_release(&scratch);
-    host_dismiss_threads();
-    return status;
-}
-
 /* The stage is judged as a solve leaves an interval's end, and not as it arrives there. So one that
  * stops at its limit of iterations goes on as an unbroken one does. */
 Status linear_solver_advance(LinearSolver *solver, int64_t most)
 {
     Lockstep *all = &solver->solves;
     int64_t into_interval = all->iteration % CHOICE_INTERVAL;
-    TRY(solver->stage != AUTO_SETTLED && into_interval == 0 ? judge_stage(solver) : OK);
+    TRY(solver->stage != AUTO_SETTLED && into_interval == 0 ? stages_judge(solver) : OK);
     int64_t left = solver->stage == AUTO_SETTLED ? most : CHOICE_INTERVAL - into_interval;
     TRY(lockstep_advance(all, size_min(most, left)));
     bool has_ended = linear_solver_is_over(solver) && lockstep_count(all, OUT_OF_ITERATIONS) == 0;
-    return has_ended && solver->stage == AUTO_MULTIGRID ? judge_stage(solver) : OK;
+    return has_ended && solver->stage == AUTO_MULTIGRID ? stages_judge(solver) : OK;
 }
 
 Status linear_solver_failure(const LinearSolver *solver)

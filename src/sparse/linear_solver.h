@@ -23,9 +23,8 @@ typedef struct {
     int64_t stage; /* an AutoStage */
 } LinearSolver;
 
-/* The matrix is borrowed, and must keep its rows; only the Poisson matrix may drop them after this,
- * if the settings have its condition. Logs what it chose. Call linear_solver_destroy afterwards,
- * also if this fails. */
+/* The matrix is borrowed, and must keep its rows unless it is implicit. Logs what it chose. Call
+ * linear_solver_destroy afterwards, also if this fails. */
 Status linear_solver_create(Runtime *runtime, const CsrMatrix *csr, const KrylovSettings *settings,
                             LinearSolver *solver);
 

@@ -1,6 +1,7 @@
 #include "sparse/properties.h"
 
 #include "kernels/common/entry_math.h"
+#include "kernels/sparse/poisson_math.h"
 
 #include <float.h>
 
@@ -12,11 +13,31 @@ static void raise_to(double *most, double value)
     *most = value > *most ? value : *most;
 }
 
+static MatrixProperties properties_of_poisson(const GridOrder *grid)
+{
+    double norm = POISSON_DIAGONAL;
+    for (int axis = 0; axis < 3; axis++) {
+        norm += (double)size_min(2, grid->sides[axis] - 1);
+    }
+    return (MatrixProperties){.equals_transpose = true,
+                              .is_single = true,
+                              .zero_diagonal = -1,
+                              .empty_row = -1,
+                              .largest = POISSON_DIAGONAL,
+                              .row_spread = 1,
+                              .norm = norm / POISSON_DIAGONAL,
+                              .contrast = 1};
+}
+
 /* Exact symmetry is tested by comparing the checksums of A and its transpose, which needs no
  * exchange of entries. A collision, at odds of 2^-64, could only cause a poor choice of method,
  * never a wrong answer. */
 Status properties_find(World *world, const CsrMatrix *csr, MatrixProperties *properties)
 {
+    if (csr_is_implicit(csr)) {
+        *properties = properties_of_poisson(&csr->grid);
+        return OK;
+    }
     enum { ZERO_DIAGONAL, EMPTY_ROW, FIRSTS };
     enum { LARGEST, NEGATED_LEAST, LARGEST_BALANCED, NEGATED_LEAST_BALANCED, NORM, MAXIMA };
     enum { HASH_DIFFERENCE, DOUBLES, BALANCED_ROWS, SUMS };

@@ -6,11 +6,7 @@ static Status upload(Runtime *runtime, const CsrMatrix *csr, const HostHalo *pla
                      Spmv *spmv)
 {
     *spmv = (Spmv){.memory.runtime = runtime};
-    bool splits_tiles = slab_boundary_splits_tiles(slab_boundary_find(csr));
-    for (RowKind kind = INTERIOR; kind < ROW_KINDS; kind++) {
-        TRY(device_rows_create(&spmv->memory, csr, &plan->ghosts, splits_tiles, kind, width,
-                               &spmv->by_kind[kind]));
-    }
+    TRY(device_rows_create(&spmv->memory, csr, &plan->ghosts, width, spmv->by_kind));
     const DeviceRows *boundary = &spmv->by_kind[BOUNDARY];
     return halo_create(&spmv->memory, plan,
                        (HaloTarget){width, boundary->extras, boundary->extra_count}, &spmv->halo);

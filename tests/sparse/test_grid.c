@@ -23,13 +23,14 @@ static GridOrder random_grid(uint64_t seed)
 /* As one rank's slab. Call csr_free afterwards. */
 static CsrMatrix make_slab(const GridOrder *grid, Range rows)
 {
-    CsrMatrix csr = {.rows = rows, .own_columns = rows};
+    CsrMatrix csr = {.is_poisson = true, .grid = *grid, .rows = rows, .own_columns = rows};
     csr.column_layout.elements = grid_whole(grid).rows.count;
-    csr.entries.count =
-        poisson_nonzeros_before(grid, range_end(rows)) - poisson_nonzeros_before(grid, rows.first);
+    csr.entries.first = poisson_nonzeros_before(grid, rows.first);
+    csr.entries.count = poisson_nonzeros_before(grid, range_end(rows)) - csr.entries.first;
     assert_ok(csr_allocate(&csr));
     assert_ok(csr_allocate_input_rows(&csr));
-    poisson_make_rows(grid, rows, 0, &csr);
+    poisson_make_rows(rows, &csr);
+    poisson_list_input_rows(rows, &csr);
     assert_int_equal(csr.starts[rows.count], csr.entries.count);
     return csr;
 }

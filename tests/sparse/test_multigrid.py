@@ -65,17 +65,23 @@ def hubs(n):
     return laplacian(links) + 1e-3 * sparse.eye(n)
 
 
+def upwind(n, peclet):
+    back = sparse.diags([-1.0, 1], [-1, 0], (n, n))
+    return grid(n, n) + peclet * sparse.kronsum(back, back / 2)
+
+
 def error(found, a, b):
     exact = scipy.sparse.linalg.spsolve(sparse.csc_matrix(a), b)
     return np.linalg.norm(found.x - exact) / np.linalg.norm(exact)
 
 
-# Jacobi takes at least four times each limit.
+# Jacobi takes several times each limit.
 SCALAR_PROBLEMS = {
     "a chain": (lambda: grid(3000), 18),
     "anisotropy": (lambda: sparse.kronsum(grid(70), 1e-4 * grid(70)), 14),
     "jumps": (lambda: medium(blocks(1e6)), 30),
     "convection": (lambda: grid(70, 70, wind=0.9), 16),
+    "convection alone": (lambda: upwind(70, 1000), 30),
     "negative and tiny": (lambda: -1e-200 * grid(60, 60), 13),
 }
 
@@ -197,16 +203,29 @@ def test_a_resume_needs_no_coordinates_and_refuses_others(solve_on_device, devic
     assert found.launch(resume=True, ranks=3, max_iterations=99, device=device).result() == expected
 
 
-def test_the_first_format_with_modes_and_minres_still_resumes(tmp_path):
-    # The second difference on 12 points, with b = 1, 2, ... 12, after two iterations
+def test_the_first_format_with_modes_minres_and_columns_still_resumes(tmp_path):
+    # The second difference on 12 points, with b = 1, 2, ... 12 and its squares, after two iterations
     path = tmp_path / "checkpoint.hdf5"
     shutil.copy(ROOT / "tests" / "data" / "checkpoint-v9.hdf5", path)
     with h5py.File(path) as file:
         assert [file["Slabwise"].attrs[name] for name in ("FormatVersion", "Step")] == [9, 2]
         assert file["NearNull"].shape == (12, 2)
-    options = {"resume": True, "dir": tmp_path, "output": tmp_path / "x.npy", "max_iterations": 13}
+    options = {"resume": True, "dir": tmp_path, "output": tmp_path / "x.npy", "max_iterations": 9}
     succeed("solve", *flags(options), ranks=2)
-    assert residual(grid(12), np.load(tmp_path / "x.npy"), np.arange(1, 13)) < 1e-8
+    b = np.arange(1, 13)[:, None] ** [1, 2]
+    assert residual(grid(12), np.load(tmp_path / "x.npy"), b) < 1e-8
+
+
+def test_minres_with_modes_resumes_a_reordered_solve(solve, tmp_path):
+    a, places = beam(8, 2)
+    options = with_coordinates(tmp_path, places) | {"reorder": "on", "method": "minres"}
+    found = solve(a, max_iterations=2, code=3, **options)
+    assert found.launch(resume=True, max_iterations=99).result() == solve(a, **options).result()
+
+
+def test_an_indefinite_cycle_is_named_when_it_breaks_minres_down(solve):
+    found = solve(grid(20, 20) - sparse.eye(400), method="minres", code=3, **AMG)
+    assert "its preconditioner is not definite. Try --method gmres" in found.stderr
 
 
 def test_memory_is_under_twice_jacobis_and_about_as_planned(solve):

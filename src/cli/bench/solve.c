@@ -52,7 +52,7 @@ static Needs trial_needs(const void *context, int ranks)
                                                                          : &JACOBI_PRECONDITIONER,
                                    .columns = 1}};
     Needs needs = {.slabs.elements = rows, .elements = "rows", .memory = memory_counter(ranks)};
-    operand_count_memory(&needs.memory, &trial->matrix, shape.row_layout, plan.slab);
+    operand_count_memory(&needs.memory, &trial->matrix, shape.row_layout, plan.slab, true);
     krylov_count_memory(&needs.memory, plan);
     if (trial->bench->runtime->world->rank == 0) {
         plain_cg_count_memory(&needs.memory, rows, nonzeros);

@@ -191,9 +191,11 @@ Status operand_read_vectors(World *world, const Operand *vectors, const CsrMatri
 }
 
 /* Reordering holds two copies of the rows, which is less than reading them takes. */
-void operand_count_memory(Memory *counter, const Operand *matrix, Slabs row_layout, SlabSize size)
+void operand_count_memory(Memory *counter, const Operand *matrix, Slabs row_layout, SlabSize size,
+                          bool has_rows)
 {
-    csr_count_memory(counter, size, operand_may_be_reordered(matrix, row_layout.elements));
+    csr_count_memory(counter, size, has_rows,
+                     operand_may_be_reordered(matrix, row_layout.elements));
     if (!generator_exists(&matrix->generator)) {
         assembly_count_memory(counter, size.nonzeros);
     }

@@ -47,5 +47,6 @@ Status operand_make_csr(World *world, const Operand *matrix, bool fills, CsrMatr
 Status operand_read_vectors(World *world, const Operand *vectors, const CsrMatrix *csr,
                             int64_t columns, double *values);
 
-/* A slab on the host, and its making. */
-void operand_count_memory(Memory *counter, const Operand *matrix, Slabs row_layout, SlabSize size);
+/* A slab on the host, which has no rows if it is implicit, and its making. */
+void operand_count_memory(Memory *counter, const Operand *matrix, Slabs row_layout, SlabSize size,
+                          bool has_rows);

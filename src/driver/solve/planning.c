@@ -9,8 +9,11 @@
 static AutoStage stage_of(const Solve *solve)
 {
     KrylovSettings settings = solve_krylov_settings(solve);
-    return solve->checkpoint ? (AutoStage)solve->stage
-                             : choice_first_stage(&settings, solve->csr.row_layout.elements);
+    const RowGenerator *generator = &solve->operands[OPERAND_A].generator;
+    return solve->checkpoint
+               ? (AutoStage)solve->stage
+               : choice_first_stage(&settings, solve->csr.row_layout.elements,
+                                    generator_is_poisson(generator) ? &generator->grid : NULL);
 }
 
 /* A resumed solve keeps the bases that it had reached. */
@@ -48,7 +51,8 @@ static Needs needs_in(const Solve *solve, AutoStage stage, int ranks)
                  : solve->csr.starts ? ""
                                      : "the rows may be reordered; --traffic tells");
     }
-    operand_count_memory(&needs.memory, matrix, needs.slabs, plan.slab);
+    operand_count_memory(&needs.memory, matrix, needs.slabs, plan.slab,
+                         !generator_is_poisson(&matrix->generator));
     modes_count_memory(&needs.memory, plan.slab.rows, solve->modes);
     linear_solver_count_memory(&needs.memory, plan);
     WriteJob checkpoint = saving_plan(solve, plan, nonzeros, &needs.memory);

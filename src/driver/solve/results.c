@@ -83,12 +83,17 @@ static Status add_column(Solve *solve, int64_t column, Totals *totals)
     MatrixBlock result = matrix_block_column(solver->size, solver->rows, result_of(solver));
     MatrixBlock x;
     TRY(matrix_block_download(solver->runtime, &result, &x));
+    uint64_t checksum = 0;
+    double error = totals->error;
+#pragma omp parallel for num_threads(csr_threads(&solve->csr)) reduction(+ : checksum) reduction(max : error)
     for (int64_t i = 0; i < x.own.rows.count; i++) {
         double value = ((const double *)x.data)[i];
         double difference = fabs(value - 1);
-        totals->checksum += entry_hash(csr_input_row(&solve->csr, i), column, value);
-        totals->error = difference > totals->error ? difference : totals->error;
+        checksum += entry_hash(csr_input_row(&solve->csr, i), column, value);
+        error = difference > error ? difference : error;
     }
+    totals->checksum += checksum;
+    totals->error = error;
     free(x.data);
     return OK;
 }

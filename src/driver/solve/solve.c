@@ -41,12 +41,10 @@ static Status check_new_vectors(Runtime *runtime, NeedsOf *needs_of, const void 
 KrylovSettings solve_krylov_settings(const Solve *solve)
 {
     const SolveSettings *settings = solve->settings;
-    const RowGenerator *generator = &solve->operands[OPERAND_A].generator;
     return (KrylovSettings){
         .method = settings->method,
         .preconditioner = PRECONDITIONERS[settings->preconditioner],
         .columns = solve->columns,
-        .condition = generator_is_poisson(generator) ? poisson_condition(&generator->grid) : 0,
         .multigrid_shortage = solve->multigrid_shortage ? solve->multigrid_shortage->message : NULL,
         .near_null = solve->modes,
         .gmres_restart = settings->gmres_restart,
@@ -164,6 +162,10 @@ void solve_destroy(void *self)
 
 Status solve_make_csr(Solve *solve, bool fills)
 {
+    const RowGenerator *generator = &solve->operands[OPERAND_A].generator;
+    if (fills && generator_is_poisson(generator)) {
+        return csr_generate_implicit(solve->world, generator, &solve->csr);
+    }
     return solve->checkpoint && solve_saves_matrix(solve)
                ? csr_load(solve->world, solve->checkpoint, fills, &solve->csr)
                : operand_make_csr(solve->world, &solve->operands[OPERAND_A], fills, &solve->csr);
@@ -181,6 +183,7 @@ static Status read_vector(const Solve *solve, OperandName name, double **values)
     }
     csr_sum_rows(csr, *values);
     int64_t row = INT64_MAX;
+#pragma omp parallel for num_threads(csr_threads(csr)) reduction(min : row)
     for (int64_t i = 0; i < csr->rows.count; i++) {
         row = isfinite((*values)[i]) ? row : size_min(row, csr_input_row(csr, i));
     }
@@ -302,9 +305,6 @@ Status solve_start(void *self, Runtime *runtime)
     }
     TRY(solve->checkpoint ? resume(solve) : start_afresh(solve));
     host_dismiss_threads();
-    if (solve->csr.is_poisson) {
-        csr_drop_rows(&solve->csr);
-    }
     solve->checkpoint = NULL;
     return OK;
 }

@@ -3,7 +3,7 @@
  * Poisson matrix that is far too large to make. */
 #pragma once
 
-#include "sparse/grid/grid_order.h"
+#include "kernels/sparse/grid_order.h"
 
 /* A descent has under 44 levels. It gives a run at most two blocks on each, with six faces. */
 enum { GRID_LAYER_LIMIT = 44 * 2 * 6 };

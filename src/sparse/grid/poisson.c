@@ -1,98 +1,39 @@
 #include "sparse/grid/poisson.h"
 
-/* The points on the grid's faces lack a neighbour for each. */
-static int64_t nonzeros_in(const GridOrder *grid, const GridBlock *block)
+void poisson_make_rows(Range rows, CsrMatrix *csr)
 {
-    const Range *axes = block->box.axes;
-    int64_t nonzeros = POISSON_STENCIL_POINTS * block->rows.count;
-    for (int axis = 0; axis < 3; axis++) {
-        int faces = (axes[axis].first == 0) + (range_end(axes[axis]) == grid->sides[axis]);
-        nonzeros -= faces * axes[(axis + 1) % 3].count * axes[(axis + 2) % 3].count;
-    }
-    return nonzeros;
-}
-
-int64_t poisson_nonzeros_before(const GridOrder *grid, int64_t row)
-{
-    GridBlock block = grid_whole(grid);
-    if (row == block.rows.count) {
-        return nonzeros_in(grid, &block);
-    }
-    int64_t nonzeros = 0;
-    while (row > block.rows.first) {
-        GridBlock halves[2];
-        grid_bisect(grid, &block, halves);
-        bool is_upper = row >= halves[1].rows.first;
-        nonzeros += is_upper ? nonzeros_in(grid, &halves[0]) : 0;
-        block = halves[is_upper];
-    }
-    return nonzeros;
-}
-
-/* The brick of the current row, and the last one that was met across each of its faces. */
-typedef struct {
-    const GridOrder *grid;
-    GridBlock own;
-    GridBlock across[3][2];
-} Bricks;
-
-/* The row of the point that lies one step along an axis, down or up; -1 outside the grid. */
-static inline int64_t neighbour_of(Bricks *bricks, const int64_t point[3], int axis, bool is_up)
-{
-    int64_t other[3] = {point[0], point[1], point[2]};
-    other[axis] += is_up ? 1 : -1;
-    if (range_holds(bricks->own.box.axes[axis], other[axis])) {
-        return grid_row_of(&bricks->own, other);
-    }
-    if (!range_holds((Range){0, bricks->grid->sides[axis]}, other[axis])) {
-        return -1;
-    }
-    GridBlock *brick = &bricks->across[axis][is_up];
-    if (!grid_box_holds(&brick->box, other)) {
-        *brick = grid_brick_of_point(bricks->grid, other);
-    }
-    return grid_row_of(brick, other);
-}
-
-/* Returns the row's length. */
-static int list_columns(Bricks *bricks, int64_t row, const int64_t point[3], int64_t *columns)
-{
-    const int64_t stencil[POISSON_STENCIL_POINTS] = {
-        neighbour_of(bricks, point, 2, false), neighbour_of(bricks, point, 1, false),
-        neighbour_of(bricks, point, 0, false), row,
-        neighbour_of(bricks, point, 0, true),  neighbour_of(bricks, point, 1, true),
-        neighbour_of(bricks, point, 2, true)};
-    int length = 0;
-    for (int p = 0; p < POISSON_STENCIL_POINTS; p++) {
-        if (stencil[p] >= 0) {
-            int at = length++;
-            for (; at > 0 && columns[at - 1] > stencil[p]; at--) {
-                columns[at] = columns[at - 1];
-            }
-            columns[at] = stencil[p];
+    int64_t first = poisson_nonzeros_before(&csr->grid, rows.first) - csr->entries.first;
+    int64_t *starts = csr->starts + (rows.first - csr->rows.first);
+    Bricks bricks = bricks_of(&csr->grid);
+    for (int64_t row = rows.first, e = first; row < range_end(rows); row++) {
+        for (int64_t end = e + poisson_columns(&bricks, row, csr->columns + e); e < end; e++) {
+            csr->values[e] = csr->columns[e] == row ? POISSON_DIAGONAL : -1;
         }
+        *++starts = e;
     }
-    return length;
 }
 
-void poisson_make_rows(const GridOrder *grid, Range rows, int64_t e, CsrMatrix *csr)
+void poisson_list_input_rows(Range rows, CsrMatrix *csr)
+{
+    GridBlock whole = grid_whole(&csr->grid);
+    Bricks bricks = bricks_of(&csr->grid);
+    for (int64_t row = rows.first; row < range_end(rows); row++) {
+        int64_t point[3];
+        bricks_find_point(&bricks, row, point);
+        csr->input_rows[row - csr->rows.first] = grid_row_of(&whole, point);
+    }
+}
+
+double poisson_row_sum(const GridOrder *grid, int64_t input_row)
 {
     GridBlock whole = grid_whole(grid);
-    Bricks bricks = {.grid = grid};
-    for (int64_t row = rows.first; row < range_end(rows); row++) {
-        if (!range_holds(bricks.own.rows, row)) {
-            bricks.own = grid_brick_of_row(grid, row);
-        }
-        int64_t point[3];
-        grid_point_of(&bricks.own, row, point);
-        for (int64_t end = e + list_columns(&bricks, row, point, csr->columns + e); e < end; e++) {
-            csr->values[e] = csr->columns[e] == row ? 6 : -1;
-        }
-        csr->starts[row - csr->rows.first + 1] = e;
-        if (csr->input_rows) {
-            csr->input_rows[row - csr->rows.first] = grid_row_of(&whole, point);
-        }
+    int64_t point[3];
+    grid_point_of(&whole, input_row, point);
+    int missing = 0;
+    for (int axis = 0; axis < 3; axis++) {
+        missing += (point[axis] == 0) + (point[axis] == grid->sides[axis] - 1);
     }
+    return missing;
 }
 
 /* Along each axis, a slab has up to two faces. A face is one layer, or the whole of a thinner slab.

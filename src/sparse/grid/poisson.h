@@ -1,17 +1,14 @@
 /* The seven-point Laplacian on a grid, with zeros outside, in any GridOrder. */
 #pragma once
 
+#include "kernels/sparse/poisson_math.h"
 #include "sparse/csr.h"
-#include "sparse/grid/grid_order.h"
 
-enum { POISSON_STENCIL_POINTS = 7 };
+/* Each fills in some of a slab's rows on the host. Several threads may call them at once. */
+void poisson_make_rows(Range rows, CsrMatrix *csr);
+void poisson_list_input_rows(Range rows, CsrMatrix *csr);
 
-/* The entries of the rows before this one. */
-int64_t poisson_nonzeros_before(const GridOrder *grid, int64_t row);
-
-/* Fills in some of a slab's rows, from entry `e` of the slab on, and their input_rows if it has
- * those. Several threads may call it at once. */
-void poisson_make_rows(const GridOrder *grid, Range rows, int64_t e, CsrMatrix *csr);
+double poisson_row_sum(const GridOrder *grid, int64_t input_row);
 
 /* About the most ghosts of a slab of this many rows, without looking at each slab. */
 int64_t poisson_estimate_ghosts(const GridOrder *grid, int64_t rows, int ranks);

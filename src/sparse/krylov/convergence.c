@@ -379,8 +379,32 @@ static Status start_from_x(ConvergenceControl *control)
     return restart(control);
 }
 
-Status convergence_begin(ConvergenceControl *control, double largest, int64_t iteration)
+static Status find_largest(const ConvergenceControl *control, const double *b, double *result)
 {
+    const CsrMatrix *csr = control->matrix->csr;
+    World *world = control->matrix->world;
+    double largest = 0;
+#pragma omp parallel for num_threads(csr_threads(csr)) reduction(max : largest)
+    for (int64_t i = 0; i < csr->rows.count; i++) {
+        double size = isfinite(b[i]) ? fabs(b[i]) : INFINITY;
+        largest = size > largest ? size : largest;
+    }
+    *result = largest;
+    TRY(world_max_real(world, result, 1));
+    return isinf(*result) ? world_agree(world, bad_input("the right-hand side is not finite")) : OK;
+}
+
+/* A b of zeros gives an x of zeros, whatever the guess. */
+Status convergence_begin(ConvergenceControl *control, const double *b, const double *guess,
+                         int64_t iteration)
+{
+    KrylovSolver *solver = control->solver;
+    double largest;
+    TRY(find_largest(control, b, &largest));
+    TRY(krylov_upload(solver, krylov_vector(&solver->data, VECTOR_B), b));
+    if (guess && largest > 0) {
+        TRY(krylov_upload(solver, krylov_vector(&solver->data, VECTOR_X), guess));
+    }
     control->goal = control->settings->tolerance;
     TRY(krylov_scale_b(control->solver, largest));
     control->b_norm = control->solver->state->measured;

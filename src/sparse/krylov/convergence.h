@@ -47,9 +47,10 @@ typedef struct {
     double history[HISTORY_LIMIT]; /* the residual after each iteration of the last call */
 } ConvergenceControl;
 
-/* The first starts from X, with `largest` the largest magnitude in B, and counts on from
+/* The first takes vectors on the host, of which the guess may be NULL, and counts on from
  * `iteration`. The second goes on from a state that was restored. */
-Status convergence_begin(ConvergenceControl *control, double largest, int64_t iteration);
+Status convergence_begin(ConvergenceControl *control, const double *b, const double *guess,
+                         int64_t iteration);
 Status convergence_resume(ConvergenceControl *control);
 
 /* The iteration by which the host must look at the solve again. */

@@ -13,7 +13,6 @@ typedef struct {
     double tolerance;
     int64_t max_iterations;
 
-    double condition;               /* of the matrix, if that is known; else 0 */
     const char *multigrid_shortage; /* why there is no room for multigrid; else NULL */
 
     /* For messages. The last says where the caller keeps x, and may be empty. */

@@ -67,9 +67,15 @@ void krylov_count_memory(Memory *counter, KrylovPlan plan)
 {
     const Preconditioner *preconditioner = plan.choices.preconditioner;
     KrylovSystem system = krylov_describe(plan.choices, plan.slab.rows);
-    spmv_count_memory(counter, plan.slab, widest_panel(plan.choices));
     take_solvers(counter, &system);
+
+    /* The matrix passes through its stage before the vectors are there. */
+    double other_stages = counter->stage.device;
+    spmv_count_memory(counter, plan.slab, widest_panel(plan.choices));
+    double peak = memory_peak(counter).device;
     take_vectors(counter, &system, plan.choices.method->vectors, &system.stacks.vectors);
+    counter->stage.device = fmax(other_stages, peak - counter->held.device);
+
     take_vectors(counter, &system, preconditioner->diagonal != NULL, &system.stacks.inverses);
     take_vectors(counter, &system, plan.has_weights, &system.stacks.weights);
     if (plan.has_basis) {

@@ -1,5 +1,7 @@
 #include "sparse/multigrid/matrix.h"
 
+#include "sparse/csr_pieces.h"
+
 void matrix_free(DeviceMatrix *matrix)
 {
     column_map_free(&matrix->columns);
@@ -29,9 +31,28 @@ Status csr_take_counted(const Setup *setup, Memory *memory, DeviceCsr *csr)
 }
 
 /* The global columns pass through the room of the values. */
+/* Only the columns need a stage, as they shrink to 32 bits. */
+static Status fill_pieces(const Setup *setup, Memory *scratch, const CsrMatrix *csr,
+                          DeviceMatrix *matrix)
+{
+    int64_t *columns = NULL;
+    MEMORY_TAKE(scratch, columns, csr_largest_piece(csr).entries.count);
+    TRY(setup_check(setup, scratch));
+    for (CsrPiece piece = csr_next_piece(csr, (CsrPiece){0}); piece.rows.count > 0;
+         piece = csr_next_piece(csr, piece)) {
+        piece.starts = matrix->csr.starts + piece.rows.first;
+        piece.columns = columns;
+        piece.values = matrix->csr.values + piece.entries.first;
+        Localize job = {columns, matrix->columns.numbers,
+                        matrix->csr.columns + piece.entries.first};
+        TRY(csr_fill_piece(setup->runtime->compute, csr, piece));
+        TRY(SETUP_RUN(setup, localize, &job, piece.entries.count));
+    }
+    return OK;
+}
+
 Status matrix_upload(const Setup *setup, const CsrMatrix *csr, Partition rows, DeviceMatrix *matrix)
 {
-    Stream *compute = setup->runtime->compute;
     DeviceCsr *copy = &matrix->csr;
     matrix->rows = matrix->columns.partition = rows;
     TRY(column_map_plan(setup, ghost_columns_add_all(&matrix->columns.ghosts, csr),
@@ -39,11 +60,8 @@ Status matrix_upload(const Setup *setup, const CsrMatrix *csr, Partition rows, D
     TRY(csr_take_starts(setup, &matrix->memory, rows.own.count, copy));
     copy->count = csr->entries.count;
     TRY(csr_take_entries(setup, &matrix->memory, copy));
-    TRY(stream_copy(compute, copy->starts, csr->starts, BYTES_OF(int64_t, copy->rows + 1)));
-    TRY(stream_copy(compute, copy->values, csr->columns, BYTES_OF(int64_t, copy->count)));
-    Localize job = {(const void *)copy->values, matrix->columns.numbers, copy->columns};
-    TRY(SETUP_RUN(setup, localize, &job, copy->count));
-    return runtime_copy(setup->runtime, copy->values, csr->values, BYTES_OF(double, copy->count));
+    Memory scratch = setup_scratch(setup);
+    return setup_release(&scratch, fill_pieces(setup, &scratch, csr, matrix));
 }
 
 Status entry_list_take(const Setup *setup, Memory *memory, EntryList *list, HostEntries *host)

@@ -1,5 +1,7 @@
 #include "sparse/precondition/choice.h"
 
+#include "sparse/grid/poisson.h"
+
 /* What multigrid costs, in iterations with Jacobi: its set-up, and then each right-hand side. */
 static const double SET_UP_COST = 150;
 static const double SOLVE_COST = 200;
@@ -15,12 +17,12 @@ enum { SYMMETRIC_PROBE = 96, UNSYMMETRIC_PROBE = 512 };
 static const double LEAST_FALL = 3;
 
 /* About a half of the textbook bound for CG, which is what the Poisson matrix takes. */
-static double predict_from_condition(const KrylovSettings *settings)
+static double predict_from_condition(double condition, double tolerance)
 {
-    return sqrt(settings->condition) * log(1 / settings->tolerance) / 4;
+    return sqrt(condition) * log(1 / tolerance) / 4;
 }
 
-AutoStage choice_first_stage(const KrylovSettings *settings, int64_t rows)
+AutoStage choice_first_stage(const KrylovSettings *settings, int64_t rows, const GridOrder *poisson)
 {
     if (settings->preconditioner) {
         return AUTO_SETTLED;
@@ -31,9 +33,9 @@ AutoStage choice_first_stage(const KrylovSettings *settings, int64_t rows)
     if (rows < LEAST_ROWS || settings->tolerance < UNREACHABLE_TOLERANCE) {
         return AUTO_SETTLED;
     }
-    if (settings->condition > 0) {
-        bool pays =
-            predict_from_condition(settings) > SET_UP_COST / (double)settings->columns + SOLVE_COST;
+    if (poisson) {
+        bool pays = predict_from_condition(poisson_condition(poisson), settings->tolerance) >
+                    SET_UP_COST / (double)settings->columns + SOLVE_COST;
         return pays ? AUTO_MULTIGRID : AUTO_SETTLED;
     }
     return settings->method == SOLVE_MINRES ? AUTO_SETTLED : AUTO_PROBING;

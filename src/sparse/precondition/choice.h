@@ -15,8 +15,10 @@ typedef enum {
     AUTO_STAGES
 } AutoStage;
 
-/* The stage to start in, for a matrix of so many rows that has no zero on its diagonal. */
-AutoStage choice_first_stage(const KrylovSettings *settings, int64_t rows);
+/* The stage to start in, for a matrix of so many rows that has no zero on its diagonal. The grid is
+ * that of the Poisson matrix, whose iterations can be foretold; else NULL. */
+AutoStage choice_first_stage(const KrylovSettings *settings, int64_t rows,
+                             const GridOrder *poisson);
 
 const Preconditioner *choice_preconditioner(const KrylovSettings *settings, AutoStage stage,
                                             bool has_zero_diagonal);

@@ -1,4 +1,5 @@
 /* The Jacobi preconditioner: M is the diagonal of the matrix. */
+#include "kernels/sparse/poisson_math.h"
 #include "sparse/precondition/preconditioner.h"
 
 static Status check(const MatrixAnalysis *matrix)
@@ -12,7 +13,8 @@ static Status invert_diagonal(const MatrixAnalysis *matrix, const double *weight
     TRY(world_agree(matrix->world, ALLOCATE(*inverse, csr->rows.count)));
 #pragma omp parallel for num_threads(csr_threads(csr))
     for (int64_t i = 0; i < csr->rows.count; i++) {
-        (*inverse)[i] = 1 / csr_diagonal(csr, i) / (weights ? weights[i] : 1);
+        (*inverse)[i] = 1 / (csr->is_poisson ? POISSON_DIAGONAL : csr_diagonal(csr, i)) /
+                        (weights ? weights[i] : 1);
     }
     return OK;
 }
