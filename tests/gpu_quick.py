@@ -122,6 +122,8 @@ SUBSET = {
         "test_the_history_is_that_of_scipys_method": ALL,
         "test_rows_of_every_length_are_summed_right": ["gpu-cg"],
     },
+    "sparse/test_auto.py": {"test_a_slow_solve_changes_to_multigrid": ALL},
+    "sparse/test_right_hand_sides.py": {"test_each_has_the_bits_that_it_has_alone": ALL},
     "sparse/test_minres.py": {"test_the_history_is_that_of_scipys_method": ALL},
     "sparse/test_multigrid.py": {
         "test_any_ranks_give_the_same_bits": ALL,

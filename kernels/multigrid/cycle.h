@@ -5,7 +5,7 @@
  * A row's entries are added in turn, on both devices. */
 #pragma once
 
-#include "kernels/common/panel.h"
+#include "kernels/common/bundle.h"
 #include "kernels/multigrid/device_csr.h"
 
 enum { CYCLE_THREADS = 256, CYCLE_CHUNK = 8 * CYCLE_THREADS };
@@ -49,13 +49,13 @@ FORMULA void cycle_vectors_at(const CycleVectors *job, int64_t row)
 /* The vectors x that share a pass over M, and their updates. */
 typedef struct {
     int width;
-    const double *vectors[PANEL_LIMIT];
-    CycleUpdate updates[PANEL_LIMIT];
-} CyclePanel;
+    const double *vectors[BUNDLE_LIMIT];
+    CycleUpdate updates[BUNDLE_LIMIT];
+} CycleBundle;
 
 /* With the products, for some tiles of rows. */
 typedef struct {
-    CyclePanel panel;
+    CycleBundle bundle;
     DeviceCsr matrix;
     Range read;        /* the elements of x that these tiles may need */
     int64_t tile_rows; /* at most CYCLE_THREADS */

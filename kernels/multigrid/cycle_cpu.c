@@ -24,8 +24,8 @@ static inline void run_tile(const CycleRows *job, int v, int64_t first, bool is_
 {
     enum { AHEAD = 256, VALUES_IN_LINE = 8 };
     const DeviceCsr matrix = job->matrix;
-    const CycleUpdate update = job->panel.updates[v];
-    const double *vector = job->panel.vectors[v];
+    const CycleUpdate update = job->bundle.updates[v];
+    const double *vector = job->bundle.vectors[v];
     int64_t fetched = matrix.starts[first];
     for (int64_t row = first; row < size_min(first + job->tile_rows, matrix.rows); row++) {
         for (; fetched < matrix.starts[row + 1]; fetched += VALUES_IN_LINE) {
@@ -46,8 +46,8 @@ static void run_rows(const void *arguments, int threads)
     const CycleRows *job = arguments;
 #pragma omp parallel for num_threads(host_threads_for(job->tile_count *CYCLE_CHUNK, threads))
     for (int64_t t = 0; t < job->tile_count; t++) {
-        for (int v = 0; v < job->panel.width; v++) {
-            if (*job->panel.updates[v].halt) {
+        for (int v = 0; v < job->bundle.width; v++) {
+            if (*job->bundle.updates[v].halt) {
                 continue;
             }
             if (job->matrix.singles) {
@@ -62,10 +62,10 @@ static void run_rows(const void *arguments, int threads)
 static Status cycle_rows(Stream *stream, const CycleRows *job)
 {
     const DeviceCsr *matrix = &job->matrix;
-    for (int v = 0; v < job->panel.width; v++) {
+    for (int v = 0; v < job->bundle.width; v++) {
         Access accesses[] = {
-            TOUCHES(job->panel.updates[v]),
-            READS(job->panel.vectors[v] + job->read.first, BYTES_OF(double, job->read.count))};
+            TOUCHES(job->bundle.updates[v]),
+            READS(job->bundle.vectors[v] + job->read.first, BYTES_OF(double, job->read.count))};
         TRY(stream_declare(stream, "cycle's rows", accesses, COUNT_OF(accesses)));
     }
     Access accesses[] = {

@@ -1,5 +1,5 @@
+#include "kernels/common/bundle.cuh"
 #include "kernels/common/launch.cuh"
-#include "kernels/common/panel.cuh"
 
 extern "C" {
 #include "kernels/multigrid/table.h"
@@ -20,7 +20,7 @@ static __global__ void __launch_bounds__(CYCLE_THREADS)
 {
     constexpr int EACH = CYCLE_CHUNK / CYCLE_THREADS;
     __shared__ double products[CYCLE_CHUNK];
-    unsigned running = running_vectors<WIDTH>(job.panel.width, job.panel.updates);
+    unsigned running = running_vectors<WIDTH>(job.bundle.width, job.bundle.updates);
     if (!running) {
         return;
     }
@@ -46,7 +46,8 @@ static __global__ void __launch_bounds__(CYCLE_THREADS)
 #pragma unroll
             for (int k = 0; k < EACH; k++) {
                 int at = k * CYCLE_THREADS + static_cast<int>(threadIdx.x);
-                products[at] = chunk + at < last ? values[k] * job.panel.vectors[v][columns[k]] : 0;
+                products[at] =
+                    chunk + at < last ? values[k] * job.bundle.vectors[v][columns[k]] : 0;
             }
             __syncthreads();
             for (int64_t e = start > chunk ? start : chunk; e < end && e < chunk + CYCLE_CHUNK;
@@ -58,7 +59,7 @@ static __global__ void __launch_bounds__(CYCLE_THREADS)
     }
     FOR_RUNNING (v, running) {
         if (row < end_row) {
-            cycle_store(&job.panel.updates[v], row, sums[v]);
+            cycle_store(&job.bundle.updates[v], row, sums[v]);
         }
     }
 }
@@ -73,8 +74,8 @@ static Status launch_rows(Stream *stream, const CycleRows *job)
 
 static Status cycle_rows(Stream *stream, const CycleRows *job)
 {
-    return job->panel.width == 1 ? launch_rows<1>(stream, job)
-                                 : launch_rows<PANEL_LIMIT>(stream, job);
+    return job->bundle.width == 1 ? launch_rows<1>(stream, job)
+                                  : launch_rows<BUNDLE_LIMIT>(stream, job);
 }
 
 void cuda_add_cycle_kernels(MultigridKernels *kernels)

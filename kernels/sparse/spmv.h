@@ -13,8 +13,8 @@
 #pragma once
 
 #include "base/sizes.h"
+#include "kernels/common/bundle.h"
 #include "kernels/common/exact_sum.h"
-#include "kernels/common/panel.h"
 
 enum {
     SUM_LANES = 32,
@@ -65,7 +65,7 @@ FORMULA double sparse_fetch(const SparseSource *source, int32_t column)
 
 typedef struct {
     int width;
-    SparseSource each[PANEL_LIMIT];
+    SparseSource each[BUNDLE_LIMIT];
 } SparseSources;
 
 typedef struct {
@@ -100,7 +100,7 @@ typedef struct {
     int64_t count;
     TilePass *passes;
     uint16_t *ends; /* for each pass, where each row ends, from first_entry */
-    SparseTarget targets[PANEL_LIMIT];
+    SparseTarget targets[BUNDLE_LIMIT];
 } SparseRows;
 
 /* Stores a row's sum, and adds its terms of the two dot products. */

@@ -50,7 +50,7 @@ static Status sparse_segments(Stream *stream, const SparseSegments *segments)
     return CPU_LAUNCH(stream, "segments", run_segments, segments, accesses);
 }
 
-/* One vector of a panel. */
+/* One vector of a bundle. */
 typedef struct {
     const SparseRows *rows;
     int vector;
@@ -106,8 +106,8 @@ static bool multiply_tile_pass(const void *arguments, int64_t index, TileTerms *
 static void run_rows(const void *arguments, int threads)
 {
     const SparseRows *rows = arguments;
-    RowsOfVector jobs[PANEL_LIMIT];
-    TileLoop loops[PANEL_LIMIT];
+    RowsOfVector jobs[BUNDLE_LIMIT];
+    TileLoop loops[BUNDLE_LIMIT];
     int count = 0;
     for (int v = 0; v < rows->sources.width; v++) {
         jobs[v] = (RowsOfVector){rows, v};

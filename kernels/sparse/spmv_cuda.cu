@@ -1,6 +1,6 @@
 /* The matrix is read once in each product, so its loads ask not to displace the vector in the
- * cache. Its entries then wait in registers while each vector of a panel takes its turn. */
-#include "kernels/common/panel.cuh"
+ * cache. Its entries then wait in registers while each vector of a bundle takes its turn. */
+#include "kernels/common/bundle.cuh"
 #include "kernels/sparse/tile_dots_cuda.cuh"
 
 extern "C" {
@@ -76,7 +76,7 @@ static Status sparse_segments(Stream *stream, const SparseSegments *segments)
 {
     auto blocks = static_cast<unsigned>(size_divide_up(segments->count, SEGMENT_THREADS / WARP));
     return launch(stream, "segments",
-                  segments->sources.width == 1 ? segments_kernel<1> : segments_kernel<PANEL_LIMIT>,
+                  segments->sources.width == 1 ? segments_kernel<1> : segments_kernel<BUNDLE_LIMIT>,
                   blocks, SEGMENT_THREADS, *segments);
 }
 
@@ -161,7 +161,7 @@ static __global__ void __launch_bounds__(TILE_THREADS)
 static Status sparse_rows(Stream *stream, const SparseRows *rows)
 {
     return launch(stream, "rows",
-                  rows->sources.width == 1 ? rows_kernel<1> : rows_kernel<PANEL_LIMIT>,
+                  rows->sources.width == 1 ? rows_kernel<1> : rows_kernel<BUNDLE_LIMIT>,
                   static_cast<unsigned>(rows->count), TILE_THREADS, *rows);
 }
 

@@ -32,7 +32,7 @@ void tiles_run(const TileLoop *loops, int count, int threads)
 #pragma omp parallel num_threads(threads)
     {
         TileTerms terms[TILE_DOT_LIMIT] = {0};
-        ExactSum sums[PANEL_LIMIT][TILE_DOT_LIMIT];
+        ExactSum sums[BUNDLE_LIMIT][TILE_DOT_LIMIT];
         memset(sums, 0, (size_t)count * sizeof *sums);
 #pragma omp for schedule(dynamic, 1 + tiles / (16 * threads)) nowait
         for (int64_t index = 0; index < tiles; index++) {

@@ -19,7 +19,7 @@ typedef struct {
     ExactSum *sums;
 } TileLoop;
 
-/* Up to PANEL_LIMIT loops over the same tiles. All take a tile in turn, while it is in the cache.
+/* Up to BUNDLE_LIMIT loops over the same tiles. All take a tile in turn, while it is in the cache.
  */
 void tiles_run(const TileLoop *loops, int count, int threads);
 

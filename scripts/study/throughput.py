@@ -1,5 +1,6 @@
 """What a step does in flops or bytes, whichever bounds it, to hold against the hardware's peak."""
 
+import math
 from dataclasses import dataclass
 
 from study import Json, Options
@@ -7,6 +8,7 @@ from study import Json, Options
 # As the benchmarks count them. Direct summation computes each pair once, for two interactions.
 DIRECT_FLOPS, PAIR_FLOPS, HERMITE_FLOPS = 13, 19, 44
 
+BUNDLE = 8  # right-hand sides in one pass over the matrix
 NONZERO_BYTES, ROW_BYTES, ELEMENT_BYTES = 12, 2, 8
 
 
@@ -61,4 +63,6 @@ def solve_effort(summary: Json, options: Options) -> Effort | None:
     matrix = NONZERO_BYTES * summary["nonzeros"] + ROW_BYTES * summary["rows"]
     basis = f"the matrix once in each product, and {passes:g} passes over a vector; "
     basis += "a cache can exceed the peak, and so can fewer ranks than it was measured on"
-    return Effort(products * matrix + ELEMENT_BYTES * passes * summary["rows"], "bytes", "", basis)
+    columns = summary["right_hand_sides"]
+    vectors = ELEMENT_BYTES * passes * summary["rows"] * columns
+    return Effort(products * matrix * math.ceil(columns / BUNDLE) + vectors, "bytes", "", basis)

@@ -92,8 +92,8 @@ def grow_solve(options: Options, factor: float) -> Options:
     sides[growing[-1]] = max(1, round(sides[growing[-1]] * rows / math.prod(sides)))
     grown = {"a": recipe("poisson", sides)}
     for name in {"b", "initial-guess"} & set(options):
-        recipe_sizes(options, name, "random")
-        grown[name] = recipe("random", [math.prod(sides), 1])
+        length, columns = recipe_sizes(options, name, "random")
+        grown[name] = recipe("random", [math.prod(sides), columns if length > 1 else 1])
     return grown
 
 

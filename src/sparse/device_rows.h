@@ -41,7 +41,7 @@ typedef struct {
     int64_t extra_count;
 } DeviceRows;
 
-/* Makes both kinds, for panels of up to `width` vectors, in `memory`. */
+/* Makes both kinds, for bundles of up to `width` vectors, in `memory`. */
 Status device_rows_create(Memory *memory, const CsrMatrix *csr, const GhostColumns *ghosts,
                           int width, DeviceRows by_kind[ROW_KINDS]);
 

@@ -15,7 +15,7 @@ void halo_count_memory(Memory *counter, int64_t sent, int width)
 
 Status halo_plan(Halo *halo, const char *name, const AllToAll *from_owners, HaloTarget ghosts)
 {
-    AllToAllArray arrays[PANEL_LIMIT];
+    AllToAllArray arrays[BUNDLE_LIMIT];
     for (int v = 0; v < ghosts.width; v++) {
         arrays[v] = (AllToAllArray){from_owners, sizeof(double),
                                     halo->gather.packed + v * halo->gather.count,
@@ -40,7 +40,7 @@ Status halo_create(Memory *memory, const HostHalo *plan, HaloTarget ghosts, Halo
 
 void halo_destroy(Halo *halo)
 {
-    for (int v = 0; v < PANEL_LIMIT; v++) {
+    for (int v = 0; v < BUNDLE_LIMIT; v++) {
         exchange_destroy(halo->exchanges[v]);
     }
 }

@@ -1,5 +1,5 @@
 /* The halo exchange between devices: it fetches the elements of x in a slab's ghost columns, for
- * all vectors of a panel at once. */
+ * all vectors of a bundle at once. */
 #pragma once
 
 #include "kernels/sparse/spmv.h"
@@ -9,11 +9,11 @@
 /* Start it zeroed, and call halo_destroy afterwards, also after a failure. */
 typedef struct {
     Runtime *runtime;
-    SparseGather gather;              /* `packed` has room for each vector in turn */
-    Exchange *exchanges[PANEL_LIMIT]; /* for each width */
+    SparseGather gather;               /* `packed` has room for each vector in turn */
+    Exchange *exchanges[BUNDLE_LIMIT]; /* for each width */
 } Halo;
 
-/* Where the ghosts of a panel's vectors arrive, on the device. */
+/* Where the ghosts of a bundle's vectors arrive, on the device. */
 typedef struct {
     int width; /* the most */
     double *first;

@@ -63,7 +63,7 @@ static Status multiply_rows(const Spmv *spmv, RowKind kind, const SpmvProduct *p
 
 Status spmv_multiply(Spmv *spmv, const SpmvProduct *products, int width)
 {
-    const double *vectors[PANEL_LIMIT];
+    const double *vectors[BUNDLE_LIMIT];
     for (int v = 0; v < width; v++) {
         vectors[v] = products[v].x;
     }

@@ -12,8 +12,8 @@ typedef struct {
     Halo halo;
 } Spmv;
 
-/* Collective. Copies the matrix to the devices, for panels of up to `width` vectors; the CSR matrix
- * may be freed afterwards. Call spmv_destroy afterwards, also if this fails. */
+/* Collective. Copies the matrix to the devices, for bundles of up to `width` vectors; the CSR
+ * matrix may be freed afterwards. Call spmv_destroy afterwards, also if this fails. */
 Status spmv_create(Runtime *runtime, const CsrMatrix *csr, int width, Spmv *spmv);
 void spmv_destroy(Spmv *spmv);
 

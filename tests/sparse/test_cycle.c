@@ -46,22 +46,22 @@ typedef struct {
 static void apply_to_both(Memory *memory, Cycle *cycle, Range rows, Images *images)
 {
     int64_t bytes = BYTES_OF(double, rows.count);
-    ResidualPanel panel = {.width = 2};
+    ResidualBundle bundle = {.width = 2};
     for (int v = 0; v < 2; v++) {
         double *r = NULL;
         MEMORY_TAKE(memory, r, rows.count);
-        MEMORY_TAKE(memory, panel.each[v].z, rows.count);
-        memory_take_zeroed(memory, 1, sizeof(int64_t), &panel.each[v].halt);
+        MEMORY_TAKE(memory, bundle.each[v].z, rows.count);
+        memory_take_zeroed(memory, 1, sizeof(int64_t), &bundle.each[v].halt);
         assert_ok(memory_check(memory));
         for (int64_t row = rows.first; row < range_end(rows); row++) {
             images->r[v][row] = entry_random(2, row, v);
         }
         assert_ok(runtime_copy(runtime, r, images->r[v] + rows.first, bytes));
-        panel.each[v].r = r;
+        bundle.each[v].r = r;
     }
-    assert_ok(cycle_apply(cycle, &panel));
+    assert_ok(cycle_apply(cycle, &bundle));
     for (int v = 0; v < 2; v++) {
-        assert_ok(runtime_copy(runtime, images->z[v] + rows.first, panel.each[v].z, bytes));
+        assert_ok(runtime_copy(runtime, images->z[v] + rows.first, bundle.each[v].z, bytes));
     }
 }
 

@@ -85,14 +85,14 @@ static void destroy(void *state)
     free(state);
 }
 
-static Status apply(const PreconditionerContext *context, const ResidualPanel *panel)
+static Status apply(const PreconditionerContext *context, const ResidualBundle *bundle)
 {
-    SpmvProduct products[PANEL_LIMIT];
-    for (int v = 0; v < panel->width; v++) {
+    SpmvProduct products[BUNDLE_LIMIT];
+    for (int v = 0; v < bundle->width; v++) {
         products[v] =
-            (SpmvProduct){panel->each[v].r, panel->each[v].halt, {.product = panel->each[v].z}};
+            (SpmvProduct){bundle->each[v].r, bundle->each[v].halt, {.product = bundle->each[v].z}};
     }
-    return spmv_multiply(context->state, products, panel->width);
+    return spmv_multiply(context->state, products, bundle->width);
 }
 
 static const Preconditioner BY_PRODUCT = {.setup = setup, .destroy = destroy, .apply = apply};

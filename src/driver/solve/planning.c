@@ -105,7 +105,7 @@ static const KrylovMethod *planned_method(const Solve *solve)
     return plan.has_basis ? &GMRES_METHOD : plan.choices.method;
 }
 
-/* The right-hand sides of a panel share their exchanges, but not their messages. */
+/* The right-hand sides of a bundle share their exchanges, but not their messages. */
 static void count_columns(const Solve *solve, StepCost *cost)
 {
     double *const each[] = {&cost->work,        &cost->mean_work,       &cost->covering_work,
@@ -114,7 +114,7 @@ static void count_columns(const Solve *solve, StepCost *cost)
     for (int k = 0; k < COUNT_OF(each); k++) {
         *each[k] *= (double)solve->columns;
     }
-    cost->exchanges *= (double)size_divide_up(solve->columns, PANEL_LIMIT);
+    cost->exchanges *= (double)size_divide_up(solve->columns, BUNDLE_LIMIT);
 }
 
 Status planning_count(void *self, int ranks, StepCost *cost)

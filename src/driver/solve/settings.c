@@ -8,13 +8,12 @@
 static const Option OPTIONS[] = {
     {"a", OPTION_PATH, OPERAND(OPERAND_A), .is_operand = true, .placeholder = "MATRIX",
      .help = "The square matrix, usually given as the first argument: a file in .mtx, .mtx.gz, "
-             ".npz, .npy, "
-             ".csv or PETSc's binary format, FILE.h5 or FILE.h5:/dataset, poisson:NXxNYxNZ, or "
-             "random:NxN."},
+             ".npz, .npy, .csv or PETSc's binary format, FILE.h5 or FILE.h5:/dataset, "
+             "poisson:NXxNYxNZ, or random:NxN."},
     {"b", OPTION_PATH, OPERAND(OPERAND_B), .is_operand = true, .placeholder = "VECTOR",
-     .help = "The right-hand side, usually the second argument: one row or one column in any of "
-             "those files, or random:Nx1. By default the Vec that follows A in a file of PETSc, or "
-             "else A times a vector of ones."},
+     .help = "The right-hand side, usually the second argument: a row, or a column for each of "
+             "several, in any of those files, or random:NxK. By default the Vec that follows A in "
+             "a file of PETSc, or else A times a vector of ones."},
     {"output", OPTION_PATH, SETTING(output), .placeholder = "FILE",
      .help = "The solution, in the format of its extension. A file that exists is refused without "
              "--overwrite. With no output, the solution is not kept."},
@@ -24,9 +23,9 @@ static const Option OPTIONS[] = {
              "breakdown gmres. minres is for symmetric matrices that are not definite."},
     {"preconditioner", OPTION_CHOICE, SETTING(preconditioner), .on_resume = FIXED,
      .fallback = "auto", .choices = PRECONDITIONER_NAMES,
-     .help = "amg is algebraic multigrid, and schur a diagonal for saddle points. auto is amg with "
-             "--block-size, --coordinates or --near-null, schur for minres, and else jacobi unless "
-             "the diagonal has a zero."},
+     .help = "amg is algebraic multigrid, and schur a diagonal for saddle points. auto starts with "
+             "jacobi, or schur for minres, and takes amg where that pays, or with --block-size, "
+             "--coordinates or --near-null. It falls back where amg fails."},
     {"reorder", OPTION_CHOICE, SETTING(reorder), .on_resume = FIXED, .fallback = "auto",
      CHOICES("auto", "on", "off"),
      .help = "Renumbers the rows so that ranks exchange less; x stays in the input's order. auto "

@@ -6,54 +6,54 @@
 #include "sparse/krylov/methods.h"
 #include "sparse/krylov/steps.h"
 
-static Status start(KrylovPanel panel)
+static Status start(KrylovBundle bundle)
 {
     /* r = q;  p = 0;  rho = r . z */
-    if (panel_is_fused(panel)) {
-        return krylov_update_and_recur(panel, UPDATE_CG_START, RECUR_START);
+    if (bundle_is_fused(bundle)) {
+        return krylov_update_and_recur(bundle, UPDATE_CG_START, RECUR_START);
     }
-    TRY(krylov_apply_for_next(panel, VECTOR_Q));
-    return krylov_update_and_recur(panel, UPDATE_UNFUSED_CG_START, RECUR_START);
+    TRY(krylov_apply_for_next(bundle, VECTOR_Q));
+    return krylov_update_and_recur(bundle, UPDATE_UNFUSED_CG_START, RECUR_START);
 }
 
-static Status update_direction(KrylovPanel panel)
+static Status update_direction(KrylovBundle bundle)
 {
-    if (panel_is_fused(panel)) {
-        return krylov_update(panel, UPDATE_CG_DIRECTION);
+    if (bundle_is_fused(bundle)) {
+        return krylov_update(bundle, UPDATE_CG_DIRECTION);
     }
-    TRY(krylov_z_is_current(panel) ? OK : krylov_apply_for_next(panel, VECTOR_R));
-    return krylov_update(panel, UPDATE_UNFUSED_CG_DIRECTION);
+    TRY(krylov_z_is_current(bundle) ? OK : krylov_apply_for_next(bundle, VECTOR_R));
+    return krylov_update(bundle, UPDATE_UNFUSED_CG_DIRECTION);
 }
 
-static Status update_residual(KrylovPanel panel)
+static Status update_residual(KrylovBundle bundle)
 {
-    if (panel_is_fused(panel)) {
-        return krylov_update_and_recur(panel, UPDATE_CG_RESIDUAL, RECUR_CG_BETA);
+    if (bundle_is_fused(bundle)) {
+        return krylov_update_and_recur(bundle, UPDATE_CG_RESIDUAL, RECUR_CG_BETA);
     }
-    TRY(krylov_update(panel, UPDATE_UNFUSED_CG_RESIDUAL));
-    TRY(krylov_apply_for_next(panel, VECTOR_R));
-    return krylov_update_and_recur(panel, UPDATE_UNFUSED_CG_DOTS, RECUR_CG_BETA);
+    TRY(krylov_update(bundle, UPDATE_UNFUSED_CG_RESIDUAL));
+    TRY(krylov_apply_for_next(bundle, VECTOR_R));
+    return krylov_update_and_recur(bundle, UPDATE_UNFUSED_CG_DOTS, RECUR_CG_BETA);
 }
 
-static Status iterate(KrylovPanel panel, int64_t queued)
+static Status iterate(KrylovBundle bundle, int64_t queued)
 {
     (void)queued;
 
     /* d += alpha p;  p = z + beta p */
-    TRY(update_direction(panel));
+    TRY(update_direction(bundle));
 
     /* q = A p;  alpha = rho / (p . q) */
-    TRY(krylov_multiply_and_recur(panel, (KrylovProduct){VECTOR_P, VECTOR_Q, VECTOR_P, 1},
+    TRY(krylov_multiply_and_recur(bundle, (KrylovProduct){VECTOR_P, VECTOR_Q, VECTOR_P, 1},
                                   RECUR_CG_ALPHA));
 
     /* r -= alpha q;  z = M^-1 r;  beta = (r . z) / rho;  rho = r . z */
-    return update_residual(panel);
+    return update_residual(bundle);
 }
 
-static Status form_iterate(KrylovPanel panel)
+static Status form_iterate(KrylovBundle bundle)
 {
     /* Z = x + d + alpha p */
-    return krylov_update(panel, UPDATE_CG_ITERATE);
+    return krylov_update(bundle, UPDATE_CG_ITERATE);
 }
 
 const KrylovMethod CG_METHOD = {

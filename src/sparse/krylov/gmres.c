@@ -18,10 +18,10 @@ static Status gram_schmidt(KrylovSolver *solver, GramSchmidt step)
     return OK;
 }
 
-static Status start(KrylovPanel panel)
+static Status start(KrylovBundle bundle)
 {
     /* v_0 = r;  g = |r| e_0;  alpha = 1 / |r| */
-    FOR_PANEL (solver, panel) {
+    FOR_BUNDLE (solver, bundle) {
         TRY(stream_copy(solver->runtime->compute, solver->basis,
                         krylov_vector(&solver->data, VECTOR_Q),
                         BYTES_OF(double, solver->rows.count)));
@@ -57,11 +57,11 @@ static Status orthogonalize(KrylovSolver *solver, int64_t j)
 }
 
 /* Each solver has its own j, as they restart at different times. */
-static Status iterate(KrylovPanel panel, int64_t queued)
+static Status iterate(KrylovBundle bundle, int64_t queued)
 {
-    SparseTarget products[PANEL_LIMIT];
-    for (int v = 0; v < panel.width; v++) {
-        KrylovSolver *solver = panel.each[v];
+    SparseTarget products[BUNDLE_LIMIT];
+    for (int v = 0; v < bundle.width; v++) {
+        KrylovSolver *solver = bundle.each[v];
         int64_t j = solver->state->inner + queued;
         double *h2 = least_squares_list(solver->least_squares, LIST_SECOND_PASS);
 
@@ -73,19 +73,19 @@ static Status iterate(KrylovPanel panel, int64_t queued)
         products[v] = (SparseTarget){.product = basis_vector(solver, j + 1),
                                      .weights = krylov_row_scales(solver)};
     }
-    TRY(krylov_finish_preconditioning(panel));
+    TRY(krylov_finish_preconditioning(bundle));
 
     /* w = A z, which will become v_(j+1) */
-    TRY(krylov_multiply(panel, VECTOR_Z, products));
-    FOR_PANEL (solver, panel) {
+    TRY(krylov_multiply(bundle, VECTOR_Z, products));
+    FOR_BUNDLE (solver, bundle) {
         TRY(orthogonalize(solver, solver->state->inner + queued));
     }
     return OK;
 }
 
-static Status form_iterate(KrylovPanel panel)
+static Status form_iterate(KrylovBundle bundle)
 {
-    FOR_PANEL (solver, panel) {
+    FOR_BUNDLE (solver, bundle) {
         /* y = -R^-1 g */
         double *y = least_squares_list(solver->least_squares, LIST_SOLUTION);
         TRY(krylov_recur(solver, RECUR_GMRES_SOLUTION, 0, NULL));
@@ -99,7 +99,7 @@ static Status form_iterate(KrylovPanel panel)
     }
 
     /* Z = x + M^-1 d */
-    return krylov_add_correction(panel);
+    return krylov_add_correction(bundle);
 }
 
 const KrylovMethod GMRES_METHOD = {

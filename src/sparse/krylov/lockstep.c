@@ -31,26 +31,26 @@ static bool is_behind(const ConvergenceControl *control, int64_t goal)
     return !control->ending && iteration_of(control) < goal;
 }
 
-/* One batch of iterations for the panel that begins with this column. */
-static Status advance_panel(Lockstep *all, int64_t first, Range iterations)
+/* One batch of iterations for the bundle that begins with this column. */
+static Status advance_bundle(Lockstep *all, int64_t first, Range iterations)
 {
-    KrylovPanel panel = {0};
-    ConvergenceControl *members[PANEL_LIMIT];
-    int64_t before[PANEL_LIMIT];
+    KrylovBundle bundle = {0};
+    ConvergenceControl *members[BUNDLE_LIMIT];
+    int64_t before[BUNDLE_LIMIT];
     int64_t goal = range_end(iterations);
     int64_t most = iterations.count;
-    for (int64_t c = first; c < all->columns && panel.width < PANEL_LIMIT; c++) {
+    for (int64_t c = first; c < all->columns && bundle.width < BUNDLE_LIMIT; c++) {
         ConvergenceControl *control = &all->controls[c];
         if (is_behind(control, goal) && control->method == all->controls[first].method) {
             most = size_min(most, size_min(goal, convergence_next_check(control)) -
                                       iteration_of(control));
-            members[panel.width] = control;
-            before[panel.width] = iteration_of(control);
-            panel.each[panel.width++] = control->solver;
+            members[bundle.width] = control;
+            before[bundle.width] = iteration_of(control);
+            bundle.each[bundle.width++] = control->solver;
         }
     }
-    TRY(krylov_iterate(panel, most));
-    for (int v = 0; v < panel.width; v++) {
+    TRY(krylov_iterate(bundle, most));
+    for (int v = 0; v < bundle.width; v++) {
         TRY(convergence_check(members[v], before[v]));
         merge_history(all, members[v], iterations.first);
     }
@@ -63,7 +63,7 @@ Status lockstep_advance(Lockstep *all, int64_t most)
     all->history_count = 0;
     for (int64_t c = 0; c < all->columns; c++) {
         while (is_behind(&all->controls[c], range_end(iterations))) {
-            TRY(advance_panel(all, c, iterations));
+            TRY(advance_bundle(all, c, iterations));
         }
     }
     return OK;

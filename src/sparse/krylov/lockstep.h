@@ -1,4 +1,4 @@
-/* Advances the solves of several right-hand sides together, in panels. Each keeps its own
+/* Advances the solves of several right-hand sides together, in bundles. Each keeps its own
  * recurrences and its own convergence control, so it gets the bits that it would get alone. */
 #pragma once
 

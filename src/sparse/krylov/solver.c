@@ -27,13 +27,13 @@ static Status send_state(KrylovSolver *solver)
                        sizeof *solver->state);
 }
 
-static Status fetch_states(KrylovPanel panel)
+static Status fetch_states(KrylovBundle bundle)
 {
-    FOR_PANEL (solver, panel) {
+    FOR_BUNDLE (solver, bundle) {
         TRY(stream_copy(solver->runtime->compute, solver->state, solver->data.state,
                         sizeof *solver->state));
     }
-    return runtime_synchronize(panel.each[0]->runtime);
+    return runtime_synchronize(bundle.each[0]->runtime);
 }
 
 /* Q holds A x, and gets the residual b - A x. */
@@ -93,24 +93,24 @@ Status krylov_continue(KrylovSolver *solver, double target)
 
 static Status queue_iteration(void *context)
 {
-    const KrylovPanel *panel = context;
-    return panel->each[0]->method->iterate(*panel, 0);
+    const KrylovBundle *bundle = context;
+    return bundle->each[0]->method->iterate(*bundle, 0);
 }
 
 /* Without a basis, and with a fused preconditioner, all iterations queue the same work. */
-static Status queue_iterations(KrylovPanel panel, int64_t count)
+static Status queue_iterations(KrylovBundle bundle, int64_t count)
 {
-    KrylovSolver *first = panel.each[0];
+    KrylovSolver *first = bundle.each[0];
     if (!first->method->has_basis && krylov_is_fused(first->system)) {
-        KrylovData key[PANEL_LIMIT] = {0};
-        for (int v = 0; v < panel.width; v++) {
-            key[v] = panel.each[v]->data;
+        KrylovData key[BUNDLE_LIMIT] = {0};
+        for (int v = 0; v < bundle.width; v++) {
+            key[v] = bundle.each[v]->data;
         }
-        ReplayWork work = {queue_iteration, &panel, key, sizeof key};
+        ReplayWork work = {queue_iteration, &bundle, key, sizeof key};
         return replay_queue(first->runtime, &first->iterations, work, count);
     }
     for (int64_t queued = 0; queued < count; queued++) {
-        TRY(first->method->iterate(panel, queued));
+        TRY(first->method->iterate(bundle, queued));
     }
     return OK;
 }
@@ -119,31 +119,31 @@ static Status queue_iterations(KrylovPanel panel, int64_t count)
  * queues fewer iterations than that, so that its watchdog can still notice a lost rank. The
  * peer transport queues fewest events, and GMRES most kernels. A multigrid cycle has so many that
  * one iteration after a halt would cost more than all the waits. */
-static int64_t batch_iterations(KrylovPanel panel, int64_t most)
+static int64_t batch_iterations(KrylovBundle bundle, int64_t most)
 {
-    const KrylovSolver *solver = panel.each[0];
+    const KrylovSolver *solver = bundle.each[0];
     const Runtime *runtime = solver->runtime;
     bool has_few_launches =
         comm_transport(runtime->comm) == TRANSPORT_PEER && !solver->method->has_basis;
     return solver->system->choices.preconditioner->level_sizes ? 1
            : runtime->world->size == 1                         ? most
-                                       : size_divide_up(has_few_launches ? 24 : 8, panel.width);
+                                       : size_divide_up(has_few_launches ? 24 : 8, bundle.width);
 }
 
-Status krylov_iterate(KrylovPanel panel, int64_t most)
+Status krylov_iterate(KrylovBundle bundle, int64_t most)
 {
-    int64_t batch = batch_iterations(panel, most);
+    int64_t batch = batch_iterations(bundle, most);
     bool has_halted = false;
-    FOR_PANEL (solver, panel) {
+    FOR_BUNDLE (solver, bundle) {
         if (solver->method->has_basis) {
             most = size_min(most, solver->least_squares.restart - solver->state->inner);
         }
         has_halted |= solver->state->halt != HALT_NONE;
     }
     for (int64_t done = 0; done < most && !has_halted; done += batch) {
-        TRY(queue_iterations(panel, size_min(most - done, batch)));
-        TRY(fetch_states(panel));
-        FOR_PANEL (solver, panel) {
+        TRY(queue_iterations(bundle, size_min(most - done, batch)));
+        TRY(fetch_states(bundle));
+        FOR_BUNDLE (solver, bundle) {
             has_halted |= solver->state->halt != HALT_NONE;
         }
     }

@@ -12,16 +12,16 @@ typedef struct KrylovSolver KrylovSolver;
 /* Solvers of one system and one method, whose iterations share their passes over the matrices. */
 typedef struct {
     int width;
-    KrylovSolver *each[PANEL_LIMIT];
-} KrylovPanel;
+    KrylovSolver *each[BUNDLE_LIMIT];
+} KrylovBundle;
 
-#define FOR_PANEL(solver, panel)                                                                   \
-    for (KrylovSolver *const *at_ = (panel).each, *solver;                                         \
-         at_ < (panel).each + (panel).width && ((solver) = *at_); at_++)
+#define FOR_BUNDLE(solver, bundle)                                                                 \
+    for (KrylovSolver *const *at_ = (bundle).each, *solver;                                        \
+         at_ < (bundle).each + (bundle).width && ((solver) = *at_); at_++)
 
-static inline KrylovPanel krylov_alone(KrylovSolver *solver)
+static inline KrylovBundle krylov_alone(KrylovSolver *solver)
 {
-    return (KrylovPanel){1, {solver}};
+    return (KrylovBundle){1, {solver}};
 }
 
 typedef struct {
@@ -34,10 +34,10 @@ typedef struct {
     int dots; /* in those; with a basis, in the first iteration */
 
     /* Each of these only queues work. */
-    Status (*start)(KrylovPanel panel); /* from the residual in Q */
-    Status (*iterate)(KrylovPanel panel,
-                      int64_t queued);         /* after so many since the host's states */
-    Status (*form_iterate)(KrylovPanel panel); /* x plus its correction, in Z */
+    Status (*start)(KrylovBundle bundle); /* from the residual in Q */
+    Status (*iterate)(KrylovBundle bundle,
+                      int64_t queued);           /* after so many since the host's states */
+    Status (*form_iterate)(KrylovBundle bundle); /* x plus its correction, in Z */
 } KrylovMethod;
 
 /* Its arrays are parts of the system's. */
@@ -55,7 +55,7 @@ struct KrylovSolver {
     KrylovState *state; /* the host's copy */
 
     bool z_is_current; /* for CG and MINRES with `apply`: Z holds what the next iteration needs */
-    Replay iterations; /* of a panel that begins with it */
+    Replay iterations; /* of a bundle that begins with it */
 };
 
 /* Copies the rank's part of a vector from the device or to it, and waits for it. */
@@ -82,4 +82,4 @@ Status krylov_restart(KrylovSolver *solver, double target);
 
 /* At most `most` iterations of each solver, which is within HISTORY_LIMIT. All may take fewer once
  * one has halted. */
-Status krylov_iterate(KrylovPanel panel, int64_t most);
+Status krylov_iterate(KrylovBundle bundle, int64_t most);

@@ -14,9 +14,9 @@ Status krylov_copy(KrylovSolver *solver, VectorName target, VectorName source)
                        krylov_vector(&solver->data, source), BYTES_OF(double, solver->rows.count));
 }
 
-Status krylov_update(KrylovPanel panel, UpdateKind kind)
+Status krylov_update(KrylovBundle bundle, UpdateKind kind)
 {
-    FOR_PANEL (solver, panel) {
+    FOR_BUNDLE (solver, bundle) {
         Stream *compute = solver->runtime->compute;
         VectorUpdate update = {solver->data, kind};
         TRY_COMPUTE(compute, "vectors",
@@ -25,15 +25,15 @@ Status krylov_update(KrylovPanel panel, UpdateKind kind)
     return OK;
 }
 
-Status krylov_multiply(KrylovPanel panel, VectorName vector, const SparseTarget *targets)
+Status krylov_multiply(KrylovBundle bundle, VectorName vector, const SparseTarget *targets)
 {
-    SpmvProduct products[PANEL_LIMIT];
-    for (int v = 0; v < panel.width; v++) {
-        const KrylovData *data = &panel.each[v]->data;
+    SpmvProduct products[BUNDLE_LIMIT];
+    for (int v = 0; v < bundle.width; v++) {
+        const KrylovData *data = &bundle.each[v]->data;
         products[v] = (SpmvProduct){krylov_vector(data, vector), &data->state->halt, targets[v]};
         products[v].target.sums = data->sums;
     }
-    return spmv_multiply(&panel.each[0]->system->spmv, products, panel.width);
+    return spmv_multiply(&bundle.each[0]->system->spmv, products, bundle.width);
 }
 
 Status krylov_recur(KrylovSolver *solver, RecurrenceKind kind, int64_t count, double *totals)
@@ -47,40 +47,40 @@ Status krylov_recur(KrylovSolver *solver, RecurrenceKind kind, int64_t count, do
     return OK;
 }
 
-static Status recur_each(KrylovPanel panel, RecurrenceKind kind, int64_t count)
+static Status recur_each(KrylovBundle bundle, RecurrenceKind kind, int64_t count)
 {
-    FOR_PANEL (solver, panel) {
+    FOR_BUNDLE (solver, bundle) {
         TRY(krylov_recur(solver, kind, count, solver->totals));
     }
     return OK;
 }
 
-Status krylov_update_and_recur(KrylovPanel panel, UpdateKind update, RecurrenceKind recurrence)
+Status krylov_update_and_recur(KrylovBundle bundle, UpdateKind update, RecurrenceKind recurrence)
 {
-    TRY(krylov_update(panel, update));
-    return recur_each(panel, recurrence, update_dots(update));
+    TRY(krylov_update(bundle, update));
+    return recur_each(bundle, recurrence, update_dots(update));
 }
 
-Status krylov_multiply_and_recur(KrylovPanel panel, KrylovProduct step, RecurrenceKind recurrence)
+Status krylov_multiply_and_recur(KrylovBundle bundle, KrylovProduct step, RecurrenceKind recurrence)
 {
-    SparseTarget targets[PANEL_LIMIT];
-    for (int v = 0; v < panel.width; v++) {
-        const KrylovSolver *solver = panel.each[v];
+    SparseTarget targets[BUNDLE_LIMIT];
+    for (int v = 0; v < bundle.width; v++) {
+        const KrylovSolver *solver = bundle.each[v];
         targets[v] = (SparseTarget){.product = krylov_vector(&solver->data, step.product),
                                     .dot_with = krylov_vector(&solver->data, step.dot_with),
                                     .dots = step.dots,
                                     .weights = krylov_row_scales(solver)};
     }
-    TRY(krylov_multiply(panel, step.vector, targets));
-    return recur_each(panel, recurrence, step.dots);
+    TRY(krylov_multiply(bundle, step.vector, targets));
+    return recur_each(bundle, recurrence, step.dots);
 }
 
-Status krylov_apply(KrylovPanel panel, VectorName source)
+Status krylov_apply(KrylovBundle bundle, VectorName source)
 {
-    const KrylovSystem *system = panel.each[0]->system;
-    ResidualPanel residuals = {.width = panel.width};
-    for (int v = 0; v < panel.width; v++) {
-        const KrylovData *data = &panel.each[v]->data;
+    const KrylovSystem *system = bundle.each[0]->system;
+    ResidualBundle residuals = {.width = bundle.width};
+    for (int v = 0; v < bundle.width; v++) {
+        const KrylovData *data = &bundle.each[v]->data;
         residuals.each[v].r = krylov_vector(data, source);
         residuals.each[v].z = krylov_vector(data, VECTOR_Z);
         residuals.each[v].halt = &data->state->halt;
@@ -88,40 +88,40 @@ Status krylov_apply(KrylovPanel panel, VectorName source)
     return system->choices.preconditioner->apply(&system->context, &residuals);
 }
 
-Status krylov_apply_for_next(KrylovPanel panel, VectorName source)
+Status krylov_apply_for_next(KrylovBundle bundle, VectorName source)
 {
-    FOR_PANEL (solver, panel) {
+    FOR_BUNDLE (solver, bundle) {
         solver->z_is_current = true;
     }
-    return krylov_apply(panel, source);
+    return krylov_apply(bundle, source);
 }
 
-bool krylov_z_is_current(KrylovPanel panel)
+bool krylov_z_is_current(KrylovBundle bundle)
 {
     bool is_current = true;
-    FOR_PANEL (solver, panel) {
+    FOR_BUNDLE (solver, bundle) {
         is_current &= solver->z_is_current;
     }
     return is_current;
 }
 
-Status krylov_finish_preconditioning(KrylovPanel panel)
+Status krylov_finish_preconditioning(KrylovBundle bundle)
 {
-    if (panel_is_fused(panel)) {
+    if (bundle_is_fused(bundle)) {
         return OK;
     }
-    TRY(krylov_update(panel, UPDATE_UNFUSED_REMOVE_WEIGHTS));
-    return krylov_apply(panel, VECTOR_Q);
+    TRY(krylov_update(bundle, UPDATE_UNFUSED_REMOVE_WEIGHTS));
+    return krylov_apply(bundle, VECTOR_Q);
 }
 
-Status krylov_add_correction(KrylovPanel panel)
+Status krylov_add_correction(KrylovBundle bundle)
 {
-    if (panel_is_fused(panel)) {
-        return krylov_update(panel, UPDATE_ITERATE);
+    if (bundle_is_fused(bundle)) {
+        return krylov_update(bundle, UPDATE_ITERATE);
     }
-    FOR_PANEL (solver, panel) {
+    FOR_BUNDLE (solver, bundle) {
         TRY(krylov_copy(solver, VECTOR_Z, VECTOR_CORRECTION));
     }
-    TRY(krylov_finish_preconditioning(panel));
-    return krylov_update(panel, UPDATE_UNFUSED_ITERATE);
+    TRY(krylov_finish_preconditioning(bundle));
+    return krylov_update(bundle, UPDATE_UNFUSED_ITERATE);
 }

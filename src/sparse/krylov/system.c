@@ -13,9 +13,9 @@ KrylovSystem krylov_describe(KrylovChoices choices, int64_t rows)
     return (KrylovSystem){.choices = choices, .stride = size_round_up(rows, rows >= 512 ? 32 : 4)};
 }
 
-static int widest_panel(KrylovChoices choices)
+static int widest_bundle(KrylovChoices choices)
 {
-    return (int)size_min(choices.columns, PANEL_LIMIT);
+    return (int)size_min(choices.columns, BUNDLE_LIMIT);
 }
 
 /* So many items for each solver. */
@@ -71,7 +71,7 @@ void krylov_count_memory(Memory *counter, KrylovPlan plan)
 
     /* The matrix passes through its stage before the vectors are there. */
     double other_stages = counter->stage.device;
-    spmv_count_memory(counter, plan.slab, widest_panel(plan.choices));
+    spmv_count_memory(counter, plan.slab, widest_bundle(plan.choices));
     double peak = memory_peak(counter).device;
     take_vectors(counter, &system, plan.choices.method->vectors, &system.stacks.vectors);
     counter->stage.device = fmax(other_stages, peak - counter->held.device);
@@ -82,7 +82,7 @@ void krylov_count_memory(Memory *counter, KrylovPlan plan)
         take_bases(counter, &system);
     }
     if (preconditioner->count_memory) {
-        preconditioner->count_memory(counter, plan.slab, widest_panel(plan.choices));
+        preconditioner->count_memory(counter, plan.slab, widest_bundle(plan.choices));
     }
 }
 
@@ -141,7 +141,7 @@ Status krylov_create(Runtime *runtime, const MatrixAnalysis *matrix, KrylovChoic
                      KrylovSystem *system)
 {
     const CsrMatrix *csr = matrix->csr;
-    int width = widest_panel(choices);
+    int width = widest_bundle(choices);
     *system = krylov_describe(choices, csr->rows.count);
     system->runtime = runtime;
     system->matrix = matrix;

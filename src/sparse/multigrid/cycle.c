@@ -84,10 +84,10 @@ void cycle_free(Cycle *cycle)
 typedef struct {
     Cycle *cycle;
     int l;
-    const ResidualPanel *panel;
+    const ResidualBundle *bundle;
 } Visit;
 
-/* A level's arrays, for one vector of the panel. */
+/* A level's arrays, for one vector of the bundle. */
 typedef struct {
     const double *rhs;
     double *result;
@@ -100,14 +100,14 @@ static Arrays arrays_at(Visit at, int l, int v)
 {
     const CycleLevel *work = &at.cycle->levels[l];
     double *iterate = work->vectors[VECTOR_OF_ITERATE] + v * work->stride;
-    return (Arrays){l == 0 ? at.panel->each[v].r : work->rhs + v * work->stride,
-                    l == 0 ? at.panel->each[v].z : iterate,
+    return (Arrays){l == 0 ? at.bundle->each[v].r : work->rhs + v * work->stride,
+                    l == 0 ? at.bundle->each[v].z : iterate,
                     work->vectors[VECTOR_OF_RESIDUAL] + v * work->stride, iterate,
-                    at.panel->each[v].halt};
+                    at.bundle->each[v].halt};
 }
 
 /* Without a product, or with the one in each result. */
-static Status update_vectors(Visit at, const CyclePanel *steps, bool has_products)
+static Status update_vectors(Visit at, const CycleBundle *steps, bool has_products)
 {
     Stream *compute = at.cycle->memory.runtime->compute;
     for (int v = 0; v < steps->width; v++) {
@@ -120,10 +120,10 @@ static Status update_vectors(Visit at, const CyclePanel *steps, bool has_product
 
 /* The updates with the products of A and the level's vectors of one kind. On the finest level those
  * pass through the results. */
-static Status update_with_a(Visit at, CycleVector source, CyclePanel *steps)
+static Status update_with_a(Visit at, CycleVector source, CycleBundle *steps)
 {
     CycleLevel *work = &at.cycle->levels[at.l];
-    SpmvProduct products[PANEL_LIMIT];
+    SpmvProduct products[BUNDLE_LIMIT];
     for (int v = 0; v < steps->width; v++) {
         Arrays own = arrays_at(at, at.l, v);
         steps->vectors[v] = source == VECTOR_OF_ITERATE ? own.iterate : own.residual;
@@ -148,7 +148,7 @@ static Status smooth(Visit at, bool from_zero)
     double first = hierarchy->is_symmetric ? 4 / (3 * bound) : 1;
     double second = hierarchy->is_symmetric ? 12 / (5 * bound) : 1;
     double momentum = hierarchy->is_symmetric ? 0.2 : 0;
-    CyclePanel steps = {.width = at.panel->width};
+    CycleBundle steps = {.width = at.bundle->width};
     for (int v = 0; v < steps.width; v++) {
         Arrays own = arrays_at(at, at.l, v);
         steps.updates[v] = (CycleUpdate){.rows = level->rows.own.count,
@@ -183,8 +183,8 @@ static Status restrict_residual(Visit at)
     const Level *level = &at.cycle->hierarchy->levels[at.l];
     CycleLevel *work = &at.cycle->levels[at.l];
     Partition made = level->r.rows;
-    CyclePanel residuals = {.width = at.panel->width};
-    CyclePanel parts = residuals;
+    CycleBundle residuals = {.width = at.bundle->width};
+    CycleBundle parts = residuals;
     for (int v = 0; v < parts.width; v++) {
         Arrays own = arrays_at(at, at.l, v);
         double *part =
@@ -207,7 +207,7 @@ static Status restrict_residual(Visit at)
 static Status add_correction(Visit at)
 {
     CycleLevel *work = &at.cycle->levels[at.l];
-    CyclePanel steps = {.width = at.panel->width};
+    CycleBundle steps = {.width = at.bundle->width};
     for (int v = 0; v < steps.width; v++) {
         Arrays own = arrays_at(at, at.l, v);
         steps.vectors[v] = arrays_at(at, at.l + 1, v).result;
@@ -220,7 +220,7 @@ static Status add_correction(Visit at)
 static Status apply_inverse(Visit at)
 {
     CycleLevel *work = &at.cycle->levels[at.l];
-    CyclePanel steps = {.width = at.panel->width};
+    CycleBundle steps = {.width = at.bundle->width};
     for (int v = 0; v < steps.width; v++) {
         Arrays own = arrays_at(at, at.l, v);
         steps.vectors[v] = own.rhs;
@@ -245,14 +245,14 @@ static Status ascend(Visit at)
     return at.cycle->hierarchy->levels[at.l].is_inverted ? OK : smooth(at, false);
 }
 
-Status cycle_apply(Cycle *cycle, const ResidualPanel *panel)
+Status cycle_apply(Cycle *cycle, const ResidualBundle *bundle)
 {
     int count = cycle->hierarchy->sizes.count;
     for (int l = 0; l < count; l++) {
-        TRY(descend((Visit){cycle, l, panel}));
+        TRY(descend((Visit){cycle, l, bundle}));
     }
     for (int l = count - 1; l >= 0; l--) {
-        TRY(ascend((Visit){cycle, l, panel}));
+        TRY(ascend((Visit){cycle, l, bundle}));
     }
     return OK;
 }

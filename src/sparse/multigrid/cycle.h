@@ -14,7 +14,7 @@ typedef struct {
     Operator a;
     Operator p;
     Operator r;
-    int64_t stride; /* between the vectors of a panel, in the next two */
+    int64_t stride; /* between the vectors of a bundle, in the next two */
     double *rhs;    /* the finest has the caller's */
     double *vectors[CYCLE_VECTORS];
     Halo for_a[CYCLE_VECTORS];
@@ -31,11 +31,11 @@ typedef struct {
     Memory memory;
 } Cycle;
 
-/* For panels of up to `width` vectors. It borrows the hierarchy, and the finest matrix, which need
+/* For bundles of up to `width` vectors. It borrows the hierarchy, and the finest matrix, which need
  * not be made yet. */
 Status cycle_create(const Setup *setup, const Hierarchy *hierarchy, Spmv *finest, int width,
                     Cycle *cycle);
 void cycle_free(Cycle *cycle);
 
 /* Collective. Queues one cycle for each A z = r, from a z of zeros. */
-Status cycle_apply(Cycle *cycle, const ResidualPanel *panel);
+Status cycle_apply(Cycle *cycle, const ResidualBundle *bundle);

@@ -49,14 +49,14 @@ static Status multiply_tiles(const Operator *op, CycleRows job, Range tiles)
     return OK;
 }
 
-Status operator_apply(const Operator *op, Halo *halo, const CyclePanel *panel)
+Status operator_apply(const Operator *op, Halo *halo, const CycleBundle *bundle)
 {
     const ColumnMap *columns = &op->matrix->columns;
     CycleRows job = {
-        *panel, op->matrix->csr, {0, columns->partition.own.count}, .tile_rows = op->tile_rows};
-    TRY(halo_begin(halo, panel->vectors, panel->width));
+        *bundle, op->matrix->csr, {0, columns->partition.own.count}, .tile_rows = op->tile_rows};
+    TRY(halo_begin(halo, bundle->vectors, bundle->width));
     TRY(multiply_tiles(op, job, (Range){0, op->interior}));
-    TRY(halo_end(halo, panel->width));
+    TRY(halo_end(halo, bundle->width));
     job.read = column_map_span(columns);
     return multiply_tiles(op, job, (Range){op->interior, op->tile_count - op->interior});
 }

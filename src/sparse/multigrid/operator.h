@@ -16,5 +16,5 @@ typedef struct {
 Status operator_create(const Setup *setup, Memory *memory, const DeviceMatrix *matrix,
                        const char *name, Operator *op);
 
-/* Collective. Queues the products and their updates. The halo is that of the panel's vectors. */
-Status operator_apply(const Operator *op, Halo *halo, const CyclePanel *panel);
+/* Collective. Queues the products and their updates. The halo is that of the bundle's vectors. */
+Status operator_apply(const Operator *op, Halo *halo, const CycleBundle *bundle);

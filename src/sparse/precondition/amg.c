@@ -39,9 +39,9 @@ static void destroy(void *state)
     free(multigrid);
 }
 
-static Status apply(const PreconditionerContext *context, const ResidualPanel *panel)
+static Status apply(const PreconditionerContext *context, const ResidualBundle *bundle)
 {
-    return cycle_apply(&((Multigrid *)context->state)->cycle, panel);
+    return cycle_apply(&((Multigrid *)context->state)->cycle, bundle);
 }
 
 static LevelSizes level_sizes(const void *state)

@@ -26,7 +26,7 @@ typedef struct {
     const MatrixAnalysis *matrix; /* its CSR rows may be gone after `setup` */
     NearNullSpace near_null;      /* its vectors may be gone after `setup` */
     Spmv *spmv;                   /* the solver's A on the devices, for `apply` alone */
-    int width;                    /* of the widest panel */
+    int width;                    /* of the widest bundle */
     void *state;                  /* for `setup` to fill in */
 } PreconditionerContext;
 
@@ -38,8 +38,8 @@ typedef struct {
         const double *r;
         double *z;
         const int64_t *halt; /* on the device; once it is not zero, z is ignored */
-    } each[PANEL_LIMIT];
-} ResidualPanel;
+    } each[BUNDLE_LIMIT];
+} ResidualBundle;
 
 /* It has either `setup` and `apply`, or `diagonal`. Any other member may be NULL. */
 typedef struct {
@@ -53,7 +53,7 @@ typedef struct {
 
     /* Collective. Queues each z = M^-1 r on the compute stream. The solver takes care of any row
      * weights. */
-    Status (*apply)(const PreconditionerContext *context, const ResidualPanel *panel);
+    Status (*apply)(const PreconditionerContext *context, const ResidualBundle *bundle);
 
     LevelSizes (*level_sizes)(const void *state);
 

@@ -1,8 +1,8 @@
-/* Kernels that take a panel of vectors have a parameter WIDTH. It is 1 or PANEL_LIMIT, so that a
+/* Kernels that take a bundle of vectors have a parameter WIDTH. It is 1 or BUNDLE_LIMIT, so that a
  * single vector pays for no more registers than it needs. */
 #pragma once
 
-#include "kernels/common/panel.h"
+#include "kernels/common/bundle.h"
 
 /* A bit for each vector that has not halted. */
 template <int WIDTH, typename Vector>
