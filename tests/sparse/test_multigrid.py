@@ -204,7 +204,7 @@ def test_a_resume_needs_no_coordinates_and_refuses_others(solve_on_device, devic
 
 
 def test_the_first_format_with_modes_minres_and_columns_still_resumes(tmp_path):
-    # The second difference on 12 points, with b = 1, 2, ... 12 and its squares, after two iterations
+    # The second difference on 12 points, with b = 1, 2, ... 12 and b², after two iterations
     path = tmp_path / "checkpoint.hdf5"
     shutil.copy(ROOT / "tests" / "data" / "checkpoint-v9.hdf5", path)
     with h5py.File(path) as file:

@@ -1,4 +1,4 @@
-"""Several right-hand sides in one solve: each is right, and has the bits that it would have alone."""
+"""Several right-hand sides in one solve: each is right, and has the bits that it has alone."""
 
 import json
 
