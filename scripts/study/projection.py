@@ -27,7 +27,8 @@ def iteration_warnings(ranks: int, growth: float, efficiency: float) -> list[str
     if growth < NOTABLE_GROWTH:
         return []
     return [
-        "These efficiencies are those of one iteration. A larger grid needs more iterations: "
+        "These efficiencies are those of one iteration. Without multigrid, a larger grid needs "
+        "more iterations: "
         f"on {ranks:,} ranks about {growth:.3g} times as many, so the efficiency of a whole solve "
         f"is about {efficiency / growth:.0%}."
     ]

@@ -95,6 +95,7 @@ def test_the_wall_limit_leaves_time_for_a_slow_write(tmp_path):
 def test_a_run_times_the_disk_before_it_stops_for_fear_of_it(tmp_path):
     """At 50 MB/s, twice this checkpoint would take all the time that there is."""
     words = ["solve", "poisson:160x160x160", "--method=bicgstab", "--max-iterations=2"]
+    words += ["--preconditioner=jacobi"]
     words += ["--device=cpu", "--checkpoint-every=never", "--dir", tmp_path]
     size = json.loads(succeed(*words, "--dry-run", "--json").stdout)["checkpoint_bytes"]
     result = launch(*words, f"--wall-limit={2 * size / 50e6 + 3}s", ranks=2)

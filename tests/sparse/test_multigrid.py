@@ -216,6 +216,22 @@ def test_the_first_format_with_modes_minres_and_columns_still_resumes(tmp_path):
     assert residual(grid(12), np.load(tmp_path / "x.npy"), b) < 1e-8
 
 
+def test_auto_keeps_it_for_a_body_whose_residual_is_slow_to_fall(solve):
+    a, _ = beam(150, 2)
+    found = solve(a, normal(8, a.shape[0]), block_size=2, tolerance=1e-5)
+    assert found.history()[1][33:65].min() > found.history()[1][1:33].min() / 3
+    assert found.summary["preconditioner"] == "amg"
+
+
+def test_a_column_that_is_good_at_the_limit_goes_on_with_the_others(solve):
+    a, b = medium(blocks(1e4)[:8, :8, :8]), normal(2, 512, 2)
+    b[:, 1] = a @ b[:, 1]
+    found = solve(a, b, max_iterations=9, code=3, **AMG)
+    assert found.summary["per_right_hand_side"][0]["ending"] == "converged"
+    whole = solve(a, b, **AMG)
+    assert found.launch(resume=True, max_iterations=99).result() == whole.result()
+
+
 def test_minres_with_modes_resumes_a_reordered_solve(solve, tmp_path):
     a, places = beam(8, 2)
     options = with_coordinates(tmp_path, places) | {"reorder": "on", "method": "minres"}

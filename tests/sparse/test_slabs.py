@@ -107,6 +107,7 @@ def test_threads_that_set_a_matrix_up_do_not_change_the_bits(solve):
 def test_cpu_and_gpu_give_the_same_bits(solve, method):
     lengths = [63, 64, 1025, 70000]
     options = {"method": method, "max_iterations": 11, "tolerance": 1e-30, "code": 3}
+    options["preconditioner"] = "jacobi"
     for a in (irregular(3, 70000, lengths), "poisson:7x6x5", "poisson:211x199x201"):
         on_gpu = solve(a, device="gpu", gmres_restart=10, **options)
         assert on_gpu.result() == solve(a, ranks=2, gmres_restart=10, **options).result()
@@ -217,5 +218,6 @@ def test_halos_travel_during_interior_rows_only_with_overlap(device, tmp_path, o
     # On busy cores, only a kernel that outlasts a time slice lets MPI's thread run meanwhile.
     matrix = "poisson:40x40x2500" if device == "cpu" else "poisson:128x128x2048"
     options |= {"max_iterations": 20, "checkpoint_every": "never", "dir": tmp_path / "run"}
+    options["preconditioner"] = "jacobi"
     assert launch("solve", matrix, *flags(options), ranks=2).returncode == 3
     assert bool(ends_during(options["trace"], "halo", "interior rows")) == (overlap == "on")

@@ -206,13 +206,19 @@ WriteJob saving_plan(const Solve *solve, KrylovPlan plan, double nonzeros, Memor
     return record_job(&contents);
 }
 
+/* If the limit of iterations stops one solve, those that it found converged go on with that one, as
+ * in an unbroken run. */
 static Status add_scalars(Solve *solve, CheckpointContents *contents)
 {
+    bool goes_on = lockstep_count(&solve->solver.solves, OUT_OF_ITERATIONS) > 0;
     TRY(world_agree(solve->world, take_records(solve)));
     for (int64_t c = 0; c < solve->columns; c++) {
         const ConvergenceControl *control = &solve->solver.solves.controls[c];
         solve->saved[c] =
             (SavedColumn){*control, *control->solver->state, control->solver->data.scale};
+        if (goes_on && control->was_cut_short) {
+            solve->saved[c].control.ending = OUT_OF_ITERATIONS;
+        }
     }
     if (solve->columns > 1) {
         copy_table(solve, true);

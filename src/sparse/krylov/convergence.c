@@ -347,7 +347,8 @@ static Status check_iteration_limit(ConvergenceControl *control)
     control->ending = OUT_OF_ITERATIONS;
     TRY(convergence_measure(control));
     TRY(test_convergence(control));
-    if (control->ending == CONVERGED) {
+    control->was_cut_short = control->ending == CONVERGED;
+    if (control->was_cut_short && control->settings->columns == 1) {
         correct_history(control);
     }
     return OK;

@@ -40,6 +40,7 @@ typedef struct {
     Residuals residuals; /* without the weights; complete after an ending or convergence_measure */
 
     ColumnScaling columns; /* the scaling used for those */
+    bool was_cut_short;    /* it has converged at the limit of iterations, and else would go on */
     bool knows_connectivity;
     bool is_one_field;
 

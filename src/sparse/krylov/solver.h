@@ -15,9 +15,11 @@ typedef struct {
     KrylovSolver *each[BUNDLE_LIMIT];
 } KrylovBundle;
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): it declares `solver` */
 #define FOR_BUNDLE(solver, bundle)                                                                 \
     for (KrylovSolver *const *at_ = (bundle).each, *solver;                                        \
-         at_ < (bundle).each + (bundle).width && ((solver) = *at_); at_++)
+         at_ < (bundle).each + (bundle).width && (solver = *at_); at_++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static inline KrylovBundle krylov_alone(KrylovSolver *solver)
 {

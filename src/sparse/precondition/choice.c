@@ -13,13 +13,15 @@ enum { LEAST_ROWS = 1 << 14 };
  * residual stays level until the iterations have crossed the mesh, and then falls at once. */
 enum { SYMMETRIC_PROBE = 96, UNSYMMETRIC_PROBE = 512 };
 
-/* Multigrid has stalled if an interval lowers the residual by less than this factor. */
-static const double LEAST_FALL = 3;
-
 /* About a half of the textbook bound for CG, which is what the Poisson matrix takes. */
 static double predict_from_condition(double condition, double tolerance)
 {
     return sqrt(condition) * log(1 / tolerance) / 4;
+}
+
+static bool has_modes(const KrylovSettings *settings)
+{
+    return settings->near_null.block_size > 0 || settings->near_null.count > 0;
 }
 
 AutoStage choice_first_stage(const KrylovSettings *settings, int64_t rows, const GridOrder *poisson)
@@ -27,7 +29,7 @@ AutoStage choice_first_stage(const KrylovSettings *settings, int64_t rows, const
     if (settings->preconditioner) {
         return AUTO_SETTLED;
     }
-    if (settings->near_null.block_size > 0 || settings->near_null.count > 0) {
+    if (has_modes(settings)) {
         return AUTO_MULTIGRID;
     }
     if (rows < LEAST_ROWS || settings->tolerance < UNREACHABLE_TOLERANCE) {
@@ -95,22 +97,33 @@ static bool is_jacobi_dearer(const Lockstep *all)
     return saving > 0;
 }
 
+/* The iterations in which multigrid must halve the residual. CG's may stay level for long while its
+ * error falls. A problem with modes is then far harder still for Jacobi, so CG keeps multigrid. */
+static int64_t patience(const ConvergenceControl *control)
+{
+    bool is_cg = control->method == SOLVE_CG;
+    if (has_modes(control->settings)) {
+        return is_cg ? INT64_MAX : 256;
+    }
+    return is_cg ? 128 : 32;
+}
+
+/* Where only rounding holds the true residual up, Jacobi would do no better. */
 static bool has_multigrid_failed(const Lockstep *all)
 {
     bool has_failed = false;
     for (const ConvergenceControl *it = all->controls; it < all->controls + all->columns; it++) {
-        has_failed |= it->ending == STAGNATED || it->ending == BROKE_DOWN ||
-                      (!it->ending && it->low > it->goal && it->low * LEAST_FALL > it->earlier_low);
+        has_failed |= it->ending == BROKE_DOWN ||
+                      (it->ending == STAGNATED && it->halt != HALT_REACHED) ||
+                      (!it->ending && all->iteration - it->progress_iteration >= patience(it));
     }
     return has_failed;
 }
 
-/* Multigrid fails on the Poisson matrix only at a tolerance that rounding puts out of all reach. */
 Status choice_judge(AutoStage stage, Lockstep *all, AutoStage *next)
 {
     const MatrixAnalysis *matrix = all->controls->matrix;
-    bool is_final =
-        matrix->csr->is_poisson || all->controls->settings->tolerance < UNREACHABLE_TOLERANCE;
+    bool is_final = all->controls->settings->tolerance < UNREACHABLE_TOLERANCE;
     *next = stage;
     if (stage == AUTO_MULTIGRID && !is_final && has_multigrid_failed(all)) {
         *next = AUTO_SETTLED;
