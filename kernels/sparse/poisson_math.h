@@ -43,11 +43,12 @@ typedef struct {
     GridBlock across[3][2];
 } Bricks;
 
-FORMULA Bricks bricks_of(const GridOrder *grid)
+FORMULA Bricks bricks_of(const GridOrder *grid, int64_t row)
 {
     Bricks bricks;
     memset(&bricks, 0, sizeof bricks);
     bricks.grid = grid;
+    bricks.own = grid_brick_of_row(grid, row);
     return bricks;
 }
 
@@ -112,8 +113,8 @@ typedef struct {
 FORMULA void poisson_rows_at(const PoissonRows *job, int64_t index)
 {
     const CsrPiece *piece = &job->piece;
-    Bricks bricks = bricks_of(&job->grid);
     int64_t first = index * job->run;
+    Bricks bricks = bricks_of(&job->grid, job->first_row + first);
     int64_t e = poisson_nonzeros_before(&job->grid, job->first_row + first) - job->slab_entry;
     if (index == 0) {
         piece->starts[0] = e;

@@ -32,7 +32,7 @@ static Range rows_of_tile(Tiles tiles, int64_t tile)
 static int64_t count_rows(const CsrMatrix *csr, Range rows, LayoutCounts counts[ROW_KINDS])
 {
     bool has_others = csr->own_columns.count < csr->column_layout.elements;
-    Bricks bricks = bricks_of(&csr->grid);
+    Bricks bricks = bricks_of(&csr->grid, csr->rows.first + rows.first);
     int64_t stencil[POISSON_STENCIL_POINTS];
     int64_t boundary = 0;
     for (int64_t i = rows.first; i < range_end(rows); i++) {

@@ -4,7 +4,7 @@ void poisson_make_rows(Range rows, CsrMatrix *csr)
 {
     int64_t first = poisson_nonzeros_before(&csr->grid, rows.first) - csr->entries.first;
     int64_t *starts = csr->starts + (rows.first - csr->rows.first);
-    Bricks bricks = bricks_of(&csr->grid);
+    Bricks bricks = bricks_of(&csr->grid, rows.first);
     for (int64_t row = rows.first, e = first; row < range_end(rows); row++) {
         for (int64_t end = e + poisson_columns(&bricks, row, csr->columns + e); e < end; e++) {
             csr->values[e] = csr->columns[e] == row ? POISSON_DIAGONAL : -1;
@@ -16,7 +16,7 @@ void poisson_make_rows(Range rows, CsrMatrix *csr)
 void poisson_list_input_rows(Range rows, CsrMatrix *csr)
 {
     GridBlock whole = grid_whole(&csr->grid);
-    Bricks bricks = bricks_of(&csr->grid);
+    Bricks bricks = bricks_of(&csr->grid, rows.first);
     for (int64_t row = rows.first; row < range_end(rows); row++) {
         int64_t point[3];
         bricks_find_point(&bricks, row, point);
