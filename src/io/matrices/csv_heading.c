@@ -149,7 +149,7 @@ static Status pass_numbered_line(Search *search, bool *has_passed)
     RowKind kind = !has_header || above->is_comment ? ROW_OF_MATRIX
                    : above->repeats                 ? ROW_BELOW_REPEATS
                                                     : ROW_BELOW_HEADER;
-    StopDecision verdict;
+    Verdict verdict;
     TRY(text_numbering_judge_line(reader, &search->heading->table.dialect, kind, &verdict));
     if (verdict == VERDICT_DATA && (answer == ANSWER_AUTO || has_header)) {
         return OK;

@@ -59,7 +59,7 @@ bool csv_header_is_short(const LineAbove *above, Outline row)
 }
 
 /* A title may be one cell short by chance, so the labels must show themselves. */
-static StopDecision judge_below_short(const LineAbove *above, const Numbering *rows)
+static Verdict judge_below_short(const LineAbove *above, const Numbering *rows)
 {
     const Spelling *first = &rows->first_column;
     bool is_quoted = above->outline.opens_quoted && first->quoted == first->count;
@@ -82,14 +82,14 @@ static bool holds_names(const Spelling *column)
 }
 
 /* An index may have any name, so whole numbers are in doubt wherever something sets them off. */
-static StopDecision judge_below_header(const LineAbove *above, const Numbering *rows)
+static Verdict judge_below_header(const LineAbove *above, const Numbering *rows)
 {
     const Spelling *first = &rows->first_column;
     bool counts = text_numbering_counts(first);
     if (holds_names(first) || (above->names_index[0] && (counts || first->words > 0))) {
         return VERDICT_LABELS;
     }
-    StopDecision verdict = text_numbering_judge_column(rows);
+    Verdict verdict = text_numbering_judge_column(rows);
     bool may_be_index =
         first->bare == first->count && first->count > 1 && !rows->repeats &&
         rows->others.count > 0 &&
@@ -99,7 +99,7 @@ static StopDecision judge_below_header(const LineAbove *above, const Numbering *
 }
 
 /* Of the column after some labels. If those repeat, they may be one level of several. */
-static StopDecision judge_next_level(bool names_index, bool labels_repeat, const Numbering *rows)
+static Verdict judge_next_level(bool names_index, bool labels_repeat, const Numbering *rows)
 {
     const Spelling *column = &rows->first_column;
     if (rows->others.numbers == 0) {
@@ -121,7 +121,7 @@ static Status add_levels(TextReader *reader, const Dialect *dialect, const LineA
     for (bool repeats = rows.repeats && above->unnamed == 0; labels->columns < MOST_LEVELS;
          labels->columns++) {
         TRY(text_numbering_survey_after(reader, dialect, labels->columns, &rows));
-        StopDecision verdict =
+        Verdict verdict =
             judge_next_level(above->names_index[labels->columns], repeats, &rows);
         labels->is_in_doubt |= verdict == VERDICT_IN_DOUBT;
         if (verdict == VERDICT_DATA || (verdict == VERDICT_IN_DOUBT && answer != ANSWER_YES)) {
@@ -155,7 +155,7 @@ Status csv_count_labels(TextReader *reader, const Dialect *dialect, const LineAb
     Numbering rows;
     TRY(text_numbering_survey(reader, dialect, &rows));
     bool fits = csv_header_fits(above, row);
-    StopDecision verdict = fits && above->unnamed > 0        ? VERDICT_LABELS
+    Verdict verdict = fits && above->unnamed > 0        ? VERDICT_LABELS
                            : row.cells == 1                  ? VERDICT_DATA
                            : fits                            ? judge_below_header(above, &rows)
                            : csv_header_is_short(above, row) ? judge_below_short(above, &rows)

@@ -299,7 +299,7 @@ static Status pass_words(TextReader *reader, Search *search, Outline *row)
 
 /* Below a comment that names the columns, only what is surely no row is passed. */
 static Status judge_first_line(TextReader *reader, const Search *search, Outline row,
-                               StopDecision *verdict)
+                               Verdict *verdict)
 {
     TRY(text_numbering_judge_line(reader, &search->heading->table.dialect, ROW_OF_QUANTITIES,
                                   verdict));
@@ -320,7 +320,7 @@ static Status pass_numbered_header(TextReader *reader, Search *search, Outline *
         search->score == SCORE_LINE_FITS) {
         return OK;
     }
-    StopDecision verdict;
+    Verdict verdict;
     TRY(judge_first_line(reader, search, *row, &verdict));
     if (verdict == VERDICT_DATA) {
         return OK;

@@ -110,7 +110,7 @@ static bool stands_out(const Spelling *labels, const Spelling *data)
            (labels->count >= TELLING_RUN || data->padded > 0 || counts_from_zero(labels));
 }
 
-StopDecision text_numbering_judge_column(const Numbering *numbering)
+Verdict text_numbering_judge_column(const Numbering *numbering)
 {
     const Spelling *column = &numbering->first_column;
     if (numbering->others.count == 0) {
@@ -190,7 +190,7 @@ static Spelling joined(Spelling a, Spelling b)
                       .padded = a.padded + b.padded};
 }
 
-static StopDecision judge(Candidate candidate, RowKind kind, const Numbering *below)
+static Verdict judge(Candidate candidate, RowKind kind, const Numbering *below)
 {
     const Spelling *names = &candidate.names;
     bool lacks_corner = !candidate.has_corner && below->filled == names->count + 1 &&
@@ -233,7 +233,7 @@ static StopDecision judge(Candidate candidate, RowKind kind, const Numbering *be
 }
 
 Status text_numbering_judge_line(TextReader *reader, const Dialect *dialect, RowKind kind,
-                                 StopDecision *verdict)
+                                 Verdict *verdict)
 {
     TextPlace start = text_place(reader);
     char *line;

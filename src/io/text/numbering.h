@@ -6,7 +6,7 @@
 
 #include "io/text/table.h"
 
-typedef enum { VERDICT_DATA, VERDICT_LABELS, VERDICT_IN_DOUBT } StopDecision;
+typedef enum { VERDICT_DATA, VERDICT_LABELS, VERDICT_IN_DOUBT } Verdict;
 
 /* Of some cells, in their order. */
 typedef struct {
@@ -43,7 +43,7 @@ bool text_numbering_names_index(const char *name);
 /* Bare numbers that go up by one from 0 or 1. */
 bool text_numbering_counts(const Spelling *spelling);
 
-StopDecision text_numbering_judge_column(const Numbering *numbering);
+Verdict text_numbering_judge_column(const Numbering *numbering);
 
 /* For a first column that is no data, and has this name: notes whether it holds names. */
 Status text_numbering_find_names(TextReader *reader, const char *name, TextTable *table);
@@ -55,7 +55,7 @@ typedef enum { ROW_OF_QUANTITIES, ROW_OF_MATRIX, ROW_BELOW_HEADER, ROW_BELOW_REP
 
 /* Of the next line, which has numbers. */
 Status text_numbering_judge_line(TextReader *reader, const Dialect *dialect, RowKind kind,
-                                 StopDecision *verdict);
+                                 Verdict *verdict);
 
 /* The refusal of such a line that is in doubt. */
 __attribute__((returns_nonnull)) Status text_numbering_doubt(void);
