@@ -83,6 +83,19 @@ def test_guesses_and_text_have_a_column_for_each(solve):
     assert [it["iterations"] for it in found.summary["per_right_hand_side"]] == [0, 9]
 
 
+@pytest.mark.parametrize(("rows", "first"), [(9, 1), (2, 0)])
+def test_a_column_that_counts_the_rows_is_not_solved_unasked(solve, tmp_path, rows, first):
+    a = grid(rows).toarray()
+    table = np.c_[first + np.arange(rows), 7 - 3 * np.arange(rows) ** 2]
+    files = tmp_path / "a.csv", tmp_path / "b.csv"
+    np.savetxt(files[0], a, delimiter=",")
+    np.savetxt(files[1], table, "%d", ",")
+    assert "b.csv: column 1 may be data" in refusal("solve", *files, "--dir", tmp_path / "run")
+    x = np.linalg.solve(a, table)
+    assert solve(*files, row_labels="yes", ranks=2).x == pytest.approx(x[:, 1])
+    assert solve(*files, row_labels="no").x == pytest.approx(x)
+
+
 def test_they_share_their_exchanges_and_are_planned(solve):
     words = ["poisson:20x20x20", "random:8000x12"]
     found = solve(*words, ranks=2, tolerance=1e-300, max_iterations=20, code=3)

@@ -9,7 +9,7 @@ Status factors_open(World *world, const MatmulSettings *settings, MatrixFile fil
     if (!*settings->factors[0] || !*settings->factors[1]) {
         return bad_input("matmul needs two matrices: slabwise matmul A B --output C");
     }
-    TableOptions tables[2];
+    TableOptions tables[2] = {0};
     TRY(csv_answers_for(world, &settings->table, settings->factors, 2, tables));
     for (int f = 0; f < 2; f++) {
         const char *name = settings->factors[f];

@@ -109,7 +109,8 @@ Status solve_create(World *world, Machine machine, void *options, void **self)
     }
     Solve *solve = *self;
     const Operand *matrix = &solve->operands[OPERAND_A];
-    TableOptions tables[OPERANDS];
+    TableOptions tables[OPERANDS] = {
+        [OPERAND_B].holds_vectors = true, [OPERAND_GUESS].holds_vectors = true};
     TRY(csv_answers_for(world, &settings->table, settings->operands, OPERANDS, tables));
     TRY(open_operand(solve, OPERAND_A, &tables[OPERAND_A]));
     TRY(operand_check_matrix(matrix));

@@ -78,6 +78,7 @@ static Status share(const TableOptions *given, const Path *names, int count, Tab
     }
     Table tables[MOST_TABLES] = {0};
     for (int t = 0; t < count; t++) {
+        tables[t].options.holds_vectors = own[t].holds_vectors;
         if (is_table[t]) {
             try_table(names[t], *given, &tables[t]);
         }
@@ -91,7 +92,8 @@ Status csv_answers_for(World *world, const TableOptions *given, const Path *name
                        TableOptions *own)
 {
     for (int t = 0; t < count; t++) {
-        own[t] = *given;
+        own[t].header = given->header;
+        own[t].row_labels = given->row_labels;
     }
     bool has_answer = given->header != ANSWER_AUTO || given->row_labels != ANSWER_AUTO;
     return has_answer ? world_agree(world, share(given, names, count, own)) : OK;

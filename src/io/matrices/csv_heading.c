@@ -288,7 +288,7 @@ static Status resolve_columns(Search *search)
     TRY(check_for_entries(search));
     CsvLabels labels = {0};
     Status status = csv_count_labels(search->reader, &table->dialect, above, search->row,
-                                     search->options->row_labels, &labels);
+                                     search->options, &labels);
     heading->asks[QUESTION_LABELS] = status && labels.is_in_doubt;
     TRY(status);
     heading->label_columns = labels.columns;

@@ -2,7 +2,6 @@
 
 #include "base/sizes.h"
 #include "io/text/spelling.h"
-#include "io/text/table_options.h"
 
 #include <string.h>
 
@@ -121,8 +120,7 @@ static Status add_levels(TextReader *reader, const Dialect *dialect, const LineA
     for (bool repeats = rows.repeats && above->unnamed == 0; labels->columns < MOST_LEVELS;
          labels->columns++) {
         TRY(text_numbering_survey_after(reader, dialect, labels->columns, &rows));
-        Verdict verdict =
-            judge_next_level(above->names_index[labels->columns], repeats, &rows);
+        Verdict verdict = judge_next_level(above->names_index[labels->columns], repeats, &rows);
         labels->is_in_doubt |= verdict == VERDICT_IN_DOUBT;
         if (verdict == VERDICT_DATA || (verdict == VERDICT_IN_DOUBT && answer != ANSWER_YES)) {
             break;
@@ -150,16 +148,21 @@ static Status check_late_index(TextReader *reader, const Dialect *dialect, int c
 
 /* pandas and R's write.csv leave the corner of a header empty, above each column of labels. */
 Status csv_count_labels(TextReader *reader, const Dialect *dialect, const LineAbove *above,
-                        Outline row, int answer, CsvLabels *labels)
+                        Outline row, const TableOptions *options, CsvLabels *labels)
 {
+    int answer = options->row_labels;
     Numbering rows;
     TRY(text_numbering_survey(reader, dialect, &rows));
     bool fits = csv_header_fits(above, row);
     Verdict verdict = fits && above->unnamed > 0        ? VERDICT_LABELS
-                           : row.cells == 1                  ? VERDICT_DATA
-                           : fits                            ? judge_below_header(above, &rows)
-                           : csv_header_is_short(above, row) ? judge_below_short(above, &rows)
-                                                             : text_numbering_judge_column(&rows);
+                      : row.cells == 1                  ? VERDICT_DATA
+                      : fits                            ? judge_below_header(above, &rows)
+                      : csv_header_is_short(above, row) ? judge_below_short(above, &rows)
+                                                        : text_numbering_judge_column(&rows);
+    if (verdict == VERDICT_DATA && options->holds_vectors && row.filled > 1 &&
+        rows.first_column.count > 1 && text_numbering_counts(&rows.first_column)) {
+        verdict = VERDICT_IN_DOUBT;
+    }
     *labels = (CsvLabels){.is_in_doubt = verdict == VERDICT_IN_DOUBT};
     if (verdict == VERDICT_LABELS || (answer == ANSWER_YES && row.cells > 1)) {
         labels->columns = fits ? (int)size_max(1, size_min(above->unnamed, CELL_LIMIT)) : 1;

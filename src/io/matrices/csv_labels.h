@@ -2,6 +2,7 @@
 #pragma once
 
 #include "io/text/numbering.h"
+#include "io/text/table_options.h"
 
 enum { MOST_LEVELS = 8 }; /* of labels that have names */
 
@@ -34,7 +35,7 @@ typedef struct {
     bool is_in_doubt; /* but for the user's answer */
 } CsvLabels;
 
-/* The reader stands before the rows, and stays there. `answer` is the user's, about the column that
+/* The reader stands before the rows, and stays there. The user's answer is about the column that
  * is in doubt or else the first. Without one, such a column is refused. */
 Status csv_count_labels(TextReader *reader, const Dialect *dialect, const LineAbove *above,
-                        Outline row, int answer, CsvLabels *labels);
+                        Outline row, const TableOptions *options, CsvLabels *labels);

@@ -9,7 +9,8 @@ enum { ANSWER_AUTO, ANSWER_YES, ANSWER_NO };
 typedef struct {
     Path columns; /* of bodies: their names, between commas */
     int header;
-    int row_labels; /* of a matrix */
+    int row_labels;     /* of a matrix */
+    bool holds_vectors; /* the caller's to set: a column that counts is then seldom data */
 } TableOptions;
 
 OptionGroup table_options_of_bodies(TableOptions *options);
