@@ -101,11 +101,10 @@ def test_transfers_run_during_kernels_only_with_overlap(
             {kind: 1e-6 * sum(s["dur"] for s in own if s["cat"] == kind) for kind in kinds}
         )
     seconds = result.summary["seconds"]
-    busiest = min(totals, key=lambda of: abs(of["compute"] - seconds["compute"]))
     assert seconds["compute"] == pytest.approx(max(of["compute"] for of in totals), rel=0.02)
-    assert {kind: seconds[kind] for kind in busiest} == pytest.approx(
-        busiest, abs=0.02 * seconds["compute"]
-    )
+    # The ranks may compute for so nearly as long that the trace cannot tell which was the busier.
+    reported = {kind: seconds[kind] for kind in kinds}
+    assert reported in [pytest.approx(of, abs=0.02 * seconds["compute"]) for of in totals]
 
 
 def test_one_rank_has_no_communication(run):
