@@ -79,6 +79,7 @@ def test_bench_links_times_every_pair_and_size(device):
         assert row["bytes_per_second"] == pytest.approx(row["bytes"] / row["seconds"])
 
 
+@pytest.mark.heavy
 def test_bench_links_times_all_ranks_at_once(device):
     words = ["--device", "check" if device == "cpu" else device, "--n=5000", "--json"]
     found = json.loads(succeed("bench", "links", *words, "--link-latency=1ms", ranks=3).stdout)

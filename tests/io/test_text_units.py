@@ -132,6 +132,7 @@ def test_units_that_cannot_be_honoured_are_refused_by_name(tmp_path):
     assert misreadings(tmp_path, cases) == {}
 
 
+@pytest.mark.heavy
 def test_the_advice_on_units_in_comments_leads_to_their_g(tmp_path):
     comments = {
         "SI units": 6.6743e-11,

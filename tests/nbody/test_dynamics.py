@@ -74,6 +74,7 @@ def test_a_small_merger_runs_to_its_end(run_on_device):
     assert separation(-1) < 0.3
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("name", ["plummer", "collapse"])
 def test_the_other_ready_runs_keep_their_energy(run, name):
     assert run(ROOT / "inputs" / f"{name}.ini", n=1500).summary["max_energy_error"] < 5e-3

@@ -44,6 +44,7 @@ CASES = {  # how masses and positions change, the softening, and G
 }
 
 
+@pytest.mark.heavy
 @both_precisions
 @pytest.mark.parametrize("case", CASES)
 def test_median_error_is_under_the_limit(run_on_device, tmp_path, case, precision):

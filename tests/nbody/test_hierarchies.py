@@ -24,6 +24,7 @@ def degrees_apart(found, exact, groups):
     return np.degrees(np.linalg.norm(pole(found, *groups) - pole(exact, *groups)))
 
 
+@pytest.mark.heavy
 def test_a_binary_that_dissolves_at_each_outer_pericentre_keeps_precessing(run_on_device, tmp_path):
     triple = jacobi_system(0.6, {"m": 0.6, "a": 1.7}, {"m": 1, "a": 39, "e": 0.17, "inc": 0.4})
     found, exact = run_far_from_stars(run_on_device, tmp_path, triple, 5e4), ias15(*triple, 5e4)

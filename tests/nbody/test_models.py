@@ -39,6 +39,7 @@ def is_uniform(values):
     return 0 <= values.min() < values.max() <= 1 and stats.kstest(values, "uniform").pvalue > 1e-3
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("model", ["belt", "binaries", "stream", "hernquist", "merger"])
 def test_a_model_has_the_same_bits_on_any_number_of_ranks(run, model):
     runs = [run(model=model, n=1219, steps=0, ranks=ranks) for ranks in (1, 2, 3, 5, 8)]
@@ -113,6 +114,7 @@ def test_a_physical_model_is_converted_to_other_units(run, model, units, mass, l
     assert potentials[1] == pytest.approx(potentials[0] * mass * speed**2, rel=1e-3)
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize(
     ("model", "softening"),
     [("plummer", 0.3), ("hernquist", 0), ("hernquist", 0.05), ("hernquist", 1), ("stream", "10pc")],
@@ -138,6 +140,7 @@ def test_a_softened_cusp_keeps_its_lagrangian_radii(run):
     assert radii[1] == pytest.approx(radii[0], rel=0.08)
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("softening", ["0.015", "0.1", "1:0.2,2:0.02"])
 def test_a_mergers_halo_and_disc_balance_the_runs_own_forces(run, softening):
     """Of the first galaxy, whose disc is not tilted. The other's tide is small inside r = 0.8."""

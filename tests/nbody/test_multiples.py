@@ -56,6 +56,7 @@ def test_any_few_stars_follow_ias15_as_one_multiple(run_on_device, tmp_path, cou
     assert regularised(result) == list(range(count))
 
 
+@pytest.mark.heavy
 def test_a_multiple_feels_the_tide_of_a_field(run_on_device, tmp_path):
     """Against Gauss-Radau steps, which know nothing of multiples."""
     path = write_table(tmp_path / "in", *within_cluster(compact_triple(axis=4e-4)))

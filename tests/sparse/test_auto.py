@@ -14,6 +14,7 @@ from systems import checked, grid, residual
 CHAIN = grid(17000)  # Jacobi needs as many iterations as it has rows
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("columns", [1, 3])
 def test_a_slow_solve_changes_to_multigrid_alike_on_any_ranks(solve, device, columns):
     b = np.squeeze(normal(1, 17000, columns))
@@ -65,6 +66,7 @@ def test_a_grid_is_planned_with_multigrid_where_it_is_wide(matrix, options, expe
     assert planned() == planned("--preconditioner", "amg" if expected else "jacobi")
 
 
+@pytest.mark.heavy
 def test_where_multigrid_stalls_jacobi_takes_over(solve_on_device, device):
     a = grid(30, 30, wind=6)  # central differences, on which the smoother diverges
     b = a @ normal(3, 900, 2)

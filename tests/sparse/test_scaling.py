@@ -101,6 +101,7 @@ def test_scales_of_30_decades_give_the_right_x_or_none(tmp_path, kind):
     assert converged >= 5
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("method", ["auto", "gmres"])
 @pytest.mark.parametrize("unit", [1e2, 1e15])
 @pytest.mark.parametrize("diagonal", [2.5, 3])

@@ -42,6 +42,7 @@ def test_any_ranks_give_the_same_bits(solve, device, method, small):
         assert solve(*system, ranks=ranks, **options).result() == expected, ranks
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize(
     ("name", "ranks"), [("LFAT5", 8), ("nos7", 5), ("west0067", 2), ("bcsstk14", 3)]
 )

@@ -26,6 +26,7 @@ def assert_within(result, mass, position, softening, accuracy=1e-3, constant=1.0
     return errors
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize(
     ("shape", "softening", "ranks"),
     [
