@@ -88,6 +88,7 @@ def test_bench_solve_checks_cg_against_its_baseline(device):
         assert 12 < row["bytes_per_nonzero"] < 16
 
 
+@pytest.mark.heavy
 def test_bench_solve_times_a_file_and_its_reading(device, tmp_path):
     path = tmp_path / "a.mtx"
     words = ["bench", "solve", "--matrix", path, "--device", device, "--threads", 1]

@@ -185,6 +185,7 @@ def test_a_transport_that_fails_is_a_fault_only_if_runs_take_it(tmp_path):
     assert "--transport staged" in findings(chart)["transport"]["remedy"]
 
 
+@pytest.mark.heavy
 def test_ranks_that_get_stuck_in_a_transport_still_give_a_verdict(tmp_path):
     stuck = ["--device=cpu", "--link-latency=9s", "--timeout=5s"]
     verdict = examine(tmp_path, *stuck, code=1, ranks=2)["verdict"]

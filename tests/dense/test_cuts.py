@@ -54,6 +54,7 @@ def test_every_transport_gives_the_same_bits(multiply, device, transport, method
     assert multiply(*DEEP, ranks=3, grid_columns=1, overlap="off", **options).result() == expected
 
 
+@pytest.mark.heavy
 @METHODS
 def test_threads_do_not_change_the_bits(multiply, method):
     factors = ("random:1100x300", "random:300x500")

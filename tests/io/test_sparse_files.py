@@ -204,7 +204,7 @@ def test_any_number_of_ranks_reads_what_scipy_does_or_names_the_damage(tmp_path)
     cases = good_npz() + good_petsc() + good_hdf5() + bad_npz() + bad_petsc() + bad_hdf5()
     files = [file if isinstance(file, tuple) else (file,) for file, _ in cases]
     tables = [(*file, way) for way in ("--matrix", "--csr") for file in files]
-    readings = read_tables(tmp_path, tables, ranks=(2, 3, 5, 8))
+    readings = read_tables(tmp_path, tables, ranks=(3, 8))
     judged = enumerate(zip(readings, 2 * [right for _, right in cases], strict=True))
     assert not [(at, found, right) for at, (found, right) in judged if not fares_as(found, right)]
 

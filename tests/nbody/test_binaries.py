@@ -94,6 +94,7 @@ def test_a_distant_star_still_turns_a_regularised_binary(run_on_device, tmp_path
     assert np.abs(momentum - momentum[0]).max() < 2e-4
 
 
+@pytest.mark.heavy
 def test_the_octupole_makes_a_round_binary_eccentric(run_on_device, tmp_path):
     """The orbits lie in one plane, so the quadrupole would leave it round."""
     bodies = jacobi_system(1, {"m": 0.1, "a": 1}, {"m": 2, "a": 80, "e": 0.6})
@@ -107,6 +108,7 @@ def test_the_octupole_makes_a_round_binary_eccentric(run_on_device, tmp_path):
     assert result.summary["block_steps"] < 30000
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("mass", [0, 0.1], ids=["a massless planet", "a third star"])
 def test_a_body_round_a_binary_precesses(run_on_device, tmp_path, mass):
     """The planet feels both members, and the star only their mean field."""
@@ -121,6 +123,7 @@ def test_a_body_round_a_binary_precesses(run_on_device, tmp_path, mass):
     assert np.linalg.norm(found - exact) < 0.02 * np.linalg.norm(exact - first)
 
 
+@pytest.mark.heavy
 def test_a_circumbinary_planet_with_a_moon_follows_ias15_among_many_bodies(run_on_device, tmp_path):
     """Neither has the binary for its neighbour."""
     others = [{"m": 1e-11, "a": 300 + k, "f": k} for k in range(32)]
@@ -196,6 +199,7 @@ def test_a_moon_feels_two_regularised_pairs(run_on_device, tmp_path):
     np.testing.assert_allclose(found[4] - found[2], exact[4] - exact[2], rtol=0, atol=1e-4)
 
 
+@pytest.mark.heavy
 def test_a_binary_feels_the_tide_of_all_bodies(run_on_device, tmp_path):
     """Eight on a ring round it, of which its neighbour would give an eighth."""
     pair = jacobi_system(1, {"m": 1, "a": 1, "e": 0.3, "inc": 0.8})
@@ -229,6 +233,7 @@ def test_a_binary_feels_the_octupole_of_a_field(run, run_on_device, tmp_path):
     assert np.linalg.norm(found - exact) < 0.05 * np.linalg.norm(exact)
 
 
+@pytest.mark.heavy
 def test_a_regularised_binary_keeps_its_phase_in_a_weak_tide(run_on_device, tmp_path):
     """The tide shifts it by about 2e-3 over these 12,000 orbits."""
     inner = {"m": 0.5, "a": 1, "e": 0.05, "inc": 1, "omega": 0.7, "M": 1}
@@ -317,6 +322,7 @@ def test_long_steps_fail_the_checks_of_the_energy_and_of_massless_bodies(run, tm
     assert "soften" not in said
 
 
+@pytest.mark.heavy
 def test_mercury_keeps_its_axis_and_its_perihelion_advances(run):
     result = run(input=CASES / "planets.txt", **HERMITE, units="solar", t_end=100)
     states = state_of(result.snapshot(-1)), ias15(*read_case("planets.txt"), 100, SOLAR_G)

@@ -95,6 +95,7 @@ SPHERES = {  # the share of the mass within a radius, and the share that the mod
 }
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("model", SPHERES)
 def test_spheres_have_their_profile_and_are_in_equilibrium(run, model):
     within, kept = SPHERES[model]
@@ -108,6 +109,7 @@ def test_spheres_have_their_profile_and_are_in_equilibrium(run, model):
     assert np.abs(bodies["Masses"] @ bodies["Velocities"]).max() < 1e-15
 
 
+@pytest.mark.heavy
 def test_hernquist_speeds_follow_the_jeans_equation(run):
     bodies = run(model="hernquist", n=30000, softening=0, steps=0).snapshot(0)
     s = 3 * np.linalg.norm(bodies["Coordinates"] - np.median(bodies["Coordinates"], axis=0), axis=1)

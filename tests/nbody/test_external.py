@@ -140,6 +140,7 @@ def test_a_radial_orbit_passes_through_a_cusp(run, tmp_path, integrator, mass):
     assert energy == pytest.approx(-0.5, rel=1e-11 if integrator == "radau" else 1e-5)
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize(("integrator", "error"), [("radau", 1e-11), ("hermite", 1e-5)])
 @pytest.mark.parametrize("mass", [0, 1e-30])
 def test_no_step_leaps_through_a_thin_disc(run_on_device, tmp_path, integrator, error, mass):

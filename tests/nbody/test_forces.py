@@ -67,6 +67,7 @@ def test_median_error_is_under_the_limit(run_on_device, tmp_path, case, precisio
         assert errors[24] < 10 * LIMIT[precision]
 
 
+@pytest.mark.heavy
 @both_precisions
 @pytest.mark.parametrize(
     ("heavy", "distance"), [(1e14, 1e7), (1e18, 1.5e8), (1e18, 1e10), (1e18, 30)]
@@ -146,6 +147,7 @@ def test_bodies_at_one_point_are_fine_with_softening(run_on_device, tmp_path):
     assert (result.snapshot(-1)["Coordinates"] == 7).all()
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize(("precision", "most"), [("single", 325), ("double", 450)])
 def test_device_memory_for_each_body_on_three_ranks(run_on_device, precision, most):
     result = run_on_device(model="cube", n=3 * 8192, t_end=1e-4, precision=precision, ranks=3)

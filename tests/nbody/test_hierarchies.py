@@ -106,6 +106,7 @@ def test_planets_in_a_cluster_keep_their_places(run_on_device, tmp_path):
     np.testing.assert_allclose(found[1], ias15(*system, 3e3)[1], rtol=0, atol=3e-4)
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("integrator", ["hermite", "radau"])
 @pytest.mark.parametrize("light", [0, 1e-3])
 def test_close_orbits_keep_their_size_in_a_galaxy(run_on_device, tmp_path, integrator, light):

@@ -254,6 +254,7 @@ def test_a_close_orbit_far_from_the_middle_keeps_its_energy(run, tmp_path, weigh
     assert energies[1] == pytest.approx(energies[0], rel=1e-4)
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize(("ranks", "hosts"), [(1, 1), (3, 1), (2, 1 / 400)])
 def test_the_whole_step_resolves_holders_only_if_they_hold(run, tmp_path, ranks, hosts):
     mass, position, velocity = cluster(1400, seed=9)
@@ -314,6 +315,7 @@ def test_a_quarter_of_eta_halves_every_step(run, count):
     assert fine["body_steps"] >= 1.7 * usual["body_steps"]
 
 
+@pytest.mark.heavy
 def test_a_cluster_round_a_host_takes_few_steps(run_on_device):
     """A step of 2e-6 would take 10,000."""
     options = {"input": CASES / "cluster-round-host.txt", "units": "gadget", "softening": "1pc"}

@@ -50,6 +50,7 @@ def test_more_sources_than_are_gathered_at_once(run_on_device, tmp_path):
     assert three.output() == one.output()
 
 
+@pytest.mark.heavy
 def test_in_a_tree_they_cost_nothing_as_sources(run_on_device, tmp_path):
     """A body meets no more than the massive ones, and in a distant clump hardly those."""
     mass, position, velocity = mostly_massless(8000, 800)

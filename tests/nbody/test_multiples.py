@@ -26,6 +26,7 @@ def compact_triple(axis=1e-4, mass=0.01):
     return jacobi_system(mass, inner, {"m": 0.6 * mass, "a": 6 * axis, "e": 0.2, "inc": 0.5})
 
 
+@pytest.mark.heavy
 def test_a_compact_triple_neither_spoils_a_cluster_nor_sets_its_steps(run_on_device, tmp_path):
     """Over 350 inner orbits."""
     bodies = within_cluster(compact_triple(axis=2e-4))
@@ -89,6 +90,7 @@ def test_a_binary_comes_out_of_an_encounter_regularised_alone(run_on_device, tmp
     assert result.summary["energy_error"] < 1e-5
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("distance", [6e-4, 1.2e-3])
 def test_a_star_round_a_triple_precesses(run_on_device, tmp_path, distance):
     inner = {"m": 0.01, "a": 1e-5}, {"m": 0.01, "a": 5e-5, "inc": 0.2}
@@ -149,6 +151,7 @@ def test_many_triples_are_regularised_at_once(run_on_device, tmp_path):
     assert result.summary["energy_error"] < 1e-6
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("light", [0, 1e-12])
 def test_a_planet_of_a_triple_feels_all_three_stars(run_on_device, tmp_path, light):
     mass, position, velocity = compact_triple()

@@ -24,6 +24,7 @@ def test_a_tolerance_below_rounding_is_stagnation(solve_on_device, method):
     assert residual(a, found.x, b) < 1e-14
 
 
+@pytest.mark.heavy
 def test_a_plateau_is_stagnation_only_if_restarts_cannot_leave_it(solve_on_device):
     # GMRES gains nothing on a cyclic shift until its last iteration.
     a, b = sparse.csr_matrix(np.roll(np.eye(150), 1, axis=0)), np.eye(150)[0]

@@ -91,6 +91,7 @@ def test_a_constraint_that_fixes_no_value_behind_a_fault_does_not_hide_it(solve,
     assert abs(solve(*system, gmres_restart=400, ranks=3).x[:-1] - 1).max() < 1e-4
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("weight", [1e-3, 1e12])
 def test_a_constraint_on_the_mean_does_not_hide_a_fault(solve, weight):
     a, held = fault(1e8)

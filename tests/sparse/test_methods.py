@@ -22,6 +22,7 @@ def test_poisson_is_the_seven_point_laplacian(solve_on_device, sides):
     assert found.summary["nonzeros"] == a.count_nonzero()
 
 
+@pytest.mark.heavy
 @EACH_METHOD
 @pytest.mark.parametrize("preconditioner", ["jacobi", "none"])
 def test_the_history_is_that_of_scipys_method(solve_on_device, method, preconditioner):

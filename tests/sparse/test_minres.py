@@ -16,6 +16,7 @@ def saddle_point(unit=1.0):
     return a, normal(1, 400) * np.r_[np.ones(300), np.full(100, unit)]
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("preconditioner", ["jacobi", "none"])
 def test_the_history_is_that_of_scipys_method(solve_on_device, preconditioner):
     scales = sparse.diags(np.linspace(1, 1.5, 600))

@@ -115,6 +115,7 @@ def test_many_long_rows_are_spread_over_the_ranks(tmp_path):
     assert step["work"] < 1.1 * step["mean_work"]
 
 
+@pytest.mark.heavy
 def test_a_billion_points_on_a_thousand_ranks_are_nearly_cubes(tmp_path):
     step = step_of("poisson:1000x1000x1000", tmp_path, 1000)
     assert 8 * 6e4 <= step["bytes"] < 8 * 1e5

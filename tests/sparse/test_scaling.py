@@ -162,6 +162,7 @@ def test_the_advice_on_rows_of_the_identity_among_stiff_ones_works(solve):
     assert error(solve(a, b).x, scipy.sparse.linalg.spsolve(a, b)) < 1e-6
 
 
+@pytest.mark.heavy
 def test_a_fluid_at_rest_is_solved(solve):
     a = scipy.io.mmread(case("stokes-mantle")[0])
     pressure = np.load(CASES / "stokes-mantle-x.npy") * (a.diagonal() == 0)

@@ -89,6 +89,7 @@ def test_long_halos_on_some_ranks_and_a_short_one_on_another(solve, device, tran
     assert solve(*system, device=device, ranks=3, transport=transport).result() == expected
 
 
+@pytest.mark.heavy
 @EACH_METHOD
 def test_threads_do_not_change_the_bits(solve, method):
     options = {"method": method, "max_iterations": 12, "code": 3}

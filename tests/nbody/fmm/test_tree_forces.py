@@ -74,6 +74,7 @@ def test_a_body_a_billion_radii_away_spoils_no_force(run_on_device, tmp_path, co
     assert assert_within(result, mass, position, 0)[:6].max() < 2e-3
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("shape", [shapes.clumps, shapes.cube])
 def test_errors_follow_the_accuracy(run_on_device, tmp_path, shape):
     mass, position = shape(20_000)

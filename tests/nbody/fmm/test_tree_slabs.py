@@ -50,6 +50,7 @@ def test_output_does_not_change_it(run_on_device, alone):
     assert result.summary["checksum"] == alone.summary["checksum"]
 
 
+@pytest.mark.heavy
 def test_it_resumes_on_other_rank_counts(run_on_device, device, alone):
     folder = run_on_device(**MERGER | {"t_end": 0.3}, ranks=3).dir
     resume = ["nbody", "--resume", "--dir", folder, "--device", device]

@@ -104,6 +104,7 @@ def test_lengths_that_the_cells_cannot_give_are_refused(tmp_path, lengths, messa
     assert message in refusal("nbody", *words, ranks=2)
 
 
+@pytest.mark.heavy
 def test_a_tracer_does_not_shorten_the_steps_of_the_others(run, tmp_path):
     mass, position = clustered_bodies(2000)
     counts = []

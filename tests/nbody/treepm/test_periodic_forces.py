@@ -58,6 +58,7 @@ def test_the_errors_stay_under_the_accuracy(evaluate, bodies):
         assert tail < 2e-2 / 3e-3 * asked.get("accuracy", 3e-3)
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize(
     ("side", "accuracy", "limit"), [(32, 3e-3, 3e-3), (29, 3e-3, 3e-3), (32, 3e-4, 1e-3)]
 )
@@ -85,6 +86,7 @@ def test_a_zooms_finest_bodies_get_the_opening_angle_of_their_own_crowding(evalu
     assert error < 2e-2  # the usual angle gives 5e-2
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("seed", range(6))
 def test_any_box_mesh_and_softening_keep_the_accuracy(evaluate, seed):
     random = np.random.default_rng(seed)
