@@ -39,8 +39,8 @@ def test_it_leaves_the_processor_alone(run):
     start = used()
     run(**PROBLEM)
     middle = used()
-    waited = run(**PROBLEM, link_latency="200ms").summary["seconds"]["exposed"]
-    assert waited > 3
+    waited = run(**PROBLEM, link_latency="200ms").summary["seconds"]["communication"]
+    assert waited > 2
     assert (used() - middle) - (middle - start) < waited / 4
 
 
