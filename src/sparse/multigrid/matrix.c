@@ -30,7 +30,6 @@ Status csr_take_counted(const Setup *setup, Memory *memory, DeviceCsr *csr)
     return csr_take_entries(setup, memory, csr);
 }
 
-/* The global columns pass through the room of the values. */
 /* Only the columns need a stage, as they shrink to 32 bits. */
 static Status fill_pieces(const Setup *setup, Memory *scratch, const CsrMatrix *csr,
                           DeviceMatrix *matrix)
